@@ -1,0 +1,38 @@
+// Messages to the user, in clang's format: `file:line:col: error: ...`, the line and a caret.
+#pragma once
+
+#include "support/list.h"
+
+#include <stdio.h>
+
+typedef struct {
+    const char *path; // As the preprocessor spelled it.
+    const char *text; // NULL if the file cannot be read; NUL-terminated otherwise.
+    size_t size;
+} SourceFile;
+
+// A place in the user's own text. A zeroed location stands for none.
+typedef struct {
+    const SourceFile *file;
+    unsigned line, column; // From 1; the column counts bytes.
+} Location;
+
+typedef enum { WARNING_HOST_ONLY, WARNING_COUNT } Warning;
+typedef enum { SEVERITY_WARNING, SEVERITY_IGNORED, SEVERITY_ERROR } Severity;
+
+typedef struct {
+    FILE *stream;
+    Severity severity[WARNING_COUNT];
+    unsigned error_count;
+} Diagnostics;
+
+// The name that follows -W.
+const char *warning_name(Warning warning);
+
+void report_error(Diagnostics *diagnostics, Location location, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+// Returns whether anything was printed, so that notes can follow.
+bool report_warning(Diagnostics *diagnostics, Warning warning, Location location,
+                    const char *format, ...) __attribute__((format(printf, 4, 5)));
+void report_note(Diagnostics *diagnostics, Location location, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));

@@ -1,0 +1,31 @@
+// One source file after preprocessing, as tokens that remember where the user wrote them.
+#pragma once
+
+#include "source/diagnostics.h"
+
+typedef enum {
+    TOKEN_IDENTIFIER, // Keywords too.
+    TOKEN_NUMBER,
+    TOKEN_STRING,
+    TOKEN_CHARACTER,
+    TOKEN_PUNCTUATOR, // Digraphs are spelled as the tokens they stand for.
+    TOKEN_PRAGMA,     // A whole `#pragma ...` line, without its newline.
+    TOKEN_END,        // The last token; its text is empty.
+} TokenKind;
+
+typedef struct {
+    TokenKind kind;
+    bool in_system_header; // By the file it stands in, not by the macro it came from.
+    const char *text;
+    Location location; // A token that a macro made has the place of the macro's name.
+} Token;
+
+typedef struct {
+    const char *path;
+    LIST(Token) tokens;
+    struct Origins *origins; // What the rewriter needs to find the tokens' original text.
+} TokenStream;
+
+// Runs `command`, which is clang and the user's preprocessor options, on the file at `path`.
+// Returns NULL once the reason has been printed.
+TokenStream *preprocess(Arena *arena, const TextList *command, const char *path);

@@ -1,0 +1,60 @@
+// The process's OpenCL device, and checked calls on it. A function that returns false has set
+// `error` to the name of the call that failed and of its error code.
+#pragma once
+
+#include "support/error.h"
+
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct {
+    cl_device_id id;
+    cl_context context;
+    cl_command_queue queue; // In order.
+    char name[256];
+    bool is_cpu, is_nvidia;
+    bool shares_memory; // Kernels can follow host addresses, and CLUNK_MEMORY does not forbid it.
+    bool has_doubles, has_long_atomics;
+    bool has_exact_floats; // Correctly rounded float division and square root, and denormals.
+    unsigned compute_units;
+    size_t max_group_size;
+    uint64_t local_memory, global_memory, max_allocation;
+} ClunkDevice;
+
+// Opens the device that CLUNK_DEVICE names, or the best one. Later calls repeat the first answer.
+ClunkDevice *clunk_device_open(ClunkError *error);
+
+// Builds the concatenated sources, through the cache on disk. Adds the options that exact
+// floating point needs. The caller releases the program.
+bool clunk_program_build(ClunkDevice *device, const char *const *sources, unsigned source_count,
+                         const char *options, cl_program *program, ClunkError *error);
+bool clunk_kernel_create(cl_program program, const char *name, cl_kernel *kernel,
+                         ClunkError *error);
+bool clunk_kernel_set(cl_kernel kernel, unsigned index, size_t size, const void *value,
+                      ClunkError *error);
+// Enqueues without waiting. `name` outlives the process and labels the launch in a trace.
+bool clunk_kernel_launch(ClunkDevice *device, cl_kernel kernel, const char *name, size_t width,
+                         size_t group_size, ClunkError *error);
+
+// A zeroed buffer is empty.
+typedef struct {
+    cl_mem memory;
+    size_t size;
+} ClunkBuffer;
+
+// Makes the buffer at least `size` bytes long, keeping its first `kept` bytes. On failure the
+// buffer is unchanged.
+bool clunk_buffer_reserve(ClunkDevice *device, ClunkBuffer *buffer, size_t size, size_t kept,
+                          ClunkError *error);
+void clunk_buffer_release(ClunkBuffer *buffer);
+
+// A size of zero does nothing. Writes and reads return when they are done.
+bool clunk_buffer_write(ClunkDevice *device, const ClunkBuffer *buffer, size_t offset, size_t size,
+                        const void *from, ClunkError *error);
+bool clunk_buffer_read(ClunkDevice *device, const ClunkBuffer *buffer, size_t offset, size_t size,
+                       void *to, ClunkError *error);
+// Enqueued without waiting. The offset and the size are multiples of four.
+bool clunk_buffer_clear(ClunkDevice *device, const ClunkBuffer *buffer, size_t offset, size_t size,
+                        ClunkError *error);

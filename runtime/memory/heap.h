@@ -1,0 +1,20 @@
+// Knows the bounds of the program's heap blocks, by standing between it and the C library's
+// malloc. The blocks are still the C library's, so any code may allocate and free them.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+// Between these calls, what this thread allocates and the threads that it starts belong to the
+// runtime or the OpenCL driver, not to the program. Calls nest.
+void clunk_heap_enter_runtime(void);
+void clunk_heap_leave_runtime(void);
+
+typedef struct {
+    void *start; // A multiple of 16.
+    size_t size;
+} ClunkBlock;
+
+// Takes over a mapping in which tasks have allocated `blocks`. From now on they are heap blocks
+// like any other, which free and realloc accept. The mapping is unmapped with the last of them.
+bool clunk_heap_adopt(void *mapping, size_t mapping_size, const ClunkBlock *blocks, size_t count);

@@ -1,0 +1,15 @@
+// Failures travel to the caller as text; only the outermost layer decides what they mean.
+#pragma once
+
+#include <stdbool.h>
+
+typedef struct {
+    char message[4096];
+} ClunkError;
+
+// Sets the message and returns false, for `return clunk_fail(error, ...)`.
+bool clunk_fail(ClunkError *error, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+// Both print `clunk: warning: ...` or `clunk: error: ...` on stderr; the second exits with 1.
+void clunk_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
+_Noreturn void clunk_die(const char *format, ...) __attribute__((format(printf, 1, 2)));
