@@ -1,0 +1,34 @@
+cmake_minimum_required(VERSION 3.21)
+project(OpenCLunk VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "Cilk-to-OpenCL compiler and runtime")
+
+option(CLUNK_TESTS "Build the tests, which need cmocka, lit and FileCheck" OFF)
+option(CLUNK_WERROR "Treat warnings in OpenCLunk's own code as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS ON)
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra $<$<BOOL:${CLUNK_WERROR}>:-Werror>)
+
+list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/tools/cmake")
+find_package(LibClang 18 REQUIRED)
+find_package(OpenCL REQUIRED)
+
+if(EXISTS "${PROJECT_SOURCE_DIR}/runtime/CMakeLists.txt")
+    add_subdirectory(runtime)
+endif()
+add_subdirectory(compiler)
+
+# The build tree is laid out like an installation, so clunkcc finds its files in one way.
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/include")
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/include" "${PROJECT_BINARY_DIR}/include/openclunk" SYMBOLIC)
+
+if(CLUNK_TESTS)
+    enable_testing()
+    add_subdirectory(test)
+endif()

@@ -1,0 +1,38 @@
+# Each folder is one library, which may use only the libraries that follow its name below.
+function(add_layer folder)
+    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
+    list(FILTER sources EXCLUDE REGEX "/driver/main\\.c$")
+    if(NOT sources)
+        set(sources "${CMAKE_CURRENT_BINARY_DIR}/empty.c")
+        file(CONFIGURE OUTPUT "${sources}" CONTENT "")
+    endif()
+    add_library(clunk_${folder} STATIC ${sources})
+    target_include_directories(clunk_${folder} PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+    target_link_libraries(clunk_${folder} PUBLIC ${ARGN})
+endfunction()
+
+add_layer(support)
+add_layer(source clunk_support)
+add_layer(ir clunk_source m)
+add_layer(frontend clunk_ir)
+add_layer(analysis clunk_ir)
+add_layer(lower clunk_analysis)
+add_layer(emit clunk_lower)
+add_layer(driver clunk_frontend clunk_emit)
+
+target_link_libraries(clunk_frontend PRIVATE LibClang::LibClang)
+target_compile_definitions(clunk_support PUBLIC
+    CLUNK_CLANG="${CLUNK_CLANG}" CLUNK_VERSION="${PROJECT_VERSION}")
+
+set(runtime "${PROJECT_SOURCE_DIR}/runtime")
+set(embed_script "${PROJECT_SOURCE_DIR}/tools/cmake/EmbedFiles.cmake")
+file(GLOB device_files CONFIGURE_DEPENDS RELATIVE "${runtime}"
+     "${runtime}/kernel/*.cl" "${runtime}/kernel/*.h" "${runtime}/library/*.c")
+list(TRANSFORM device_files PREPEND "${runtime}/" OUTPUT_VARIABLE device_paths)
+add_custom_command(OUTPUT embedded.c
+    COMMAND "${CMAKE_COMMAND}" "-DROOT=${runtime}" "-DNAMES=${device_files}" -DOUTPUT=embedded.c
+            -P "${embed_script}"
+    DEPENDS "${embed_script}" ${device_paths}
+    COMMENT "Embedding device code"
+    VERBATIM)
+target_sources(clunk_support PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/embedded.c")
