@@ -3,11 +3,12 @@
 
 #include "support/list.h"
 
+#include <stdint.h>
 #include <stdio.h>
 
 typedef struct {
     const char *path; // As the preprocessor spelled it.
-    const char *text; // NULL if the file cannot be read; NUL-terminated otherwise.
+    const char *text; // NULL if the file has not been read; NUL-terminated otherwise.
     size_t size;
 } SourceFile;
 
@@ -23,7 +24,12 @@ typedef enum { SEVERITY_WARNING, SEVERITY_IGNORED, SEVERITY_ERROR } Severity;
 typedef struct {
     FILE *stream;
     Severity severity[WARNING_COUNT];
-    unsigned error_count;
+    unsigned error_count; // Repeats count, although they are not printed.
+
+    // A macro can repeat one mistake many times at one place. These start zeroed.
+    uint64_t recent_hashes[32];
+    unsigned printed_count;
+    bool is_muted; // The last message was not printed, so neither are its notes.
 } Diagnostics;
 
 // The name that follows -W.

@@ -1,7 +1,7 @@
 // Edits to the tokens of a stream, applied to the user's original text.
 //
 // What clang has preprocessed does not compile with gcc, so the host file is the original text,
-// comments and directives included. Only a line with an edit is replaced by its preprocessed
+// comments and directives included. Only a macro use with an edit inside is replaced by its
 // tokens, which lets edits reach into macros. The user's own headers are written in place of their
 // #include, and #line keeps every line at its original file and number.
 #pragma once

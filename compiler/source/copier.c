@@ -1,0 +1,85 @@
+#include "source/copier.h"
+
+#include "support/writer.h"
+
+static void put_bytes(Copier *copier, const char *bytes, size_t size)
+{
+    fwrite(bytes, 1, size, copier->out);
+    for (size_t i = 0; i < size; i++) {
+        if (bytes[i] == '\r')
+            continue;
+        copier->follows_splice = bytes[i] == '\n' && copier->last == '\\';
+        copier->last = bytes[i];
+    }
+}
+
+// Beside a line splice, the neighbouring character is out of sight.
+static void put_apart(Copier *copier, const char *bytes, size_t size)
+{
+    if (size == 0)
+        return;
+    bool is_beside_splice = copier->follows_splice || (bytes[0] == '\\' && copier->last != '\n');
+    if (is_beside_splice || could_join(copier->last, bytes[0]))
+        put_bytes(copier, " ", 1);
+    put_bytes(copier, bytes, size);
+}
+
+static void copy_to_offset(Copier *copier, size_t offset)
+{
+    put_apart(copier, copier->inclusion->file->source.text + copier->offset,
+              offset - copier->offset);
+    copier->offset = offset;
+}
+
+Copier copier_start(Arena *arena, FILE *out, const Inclusion *inclusion)
+{
+    Copier copier = {.arena = arena, .out = out, .inclusion = inclusion, .line = 1, .last = '\n'};
+    copier_resume(&copier);
+    return copier;
+}
+
+void copier_finish(Copier *copier)
+{
+    copy_to_offset(copier, copier->inclusion->file->source.size);
+    copier_interrupt(copier);
+}
+
+void copier_copy_to(Copier *copier, const Lexeme *token)
+{
+    copy_to_offset(copier, token->start);
+    copier->line = token->line;
+}
+
+void copier_drop_through(Copier *copier, const Lexeme *token)
+{
+    copier->offset = token->end;
+    copier_move_down(copier, token->end_line);
+}
+
+void copier_put(Copier *copier, const char *text)
+{
+    put_apart(copier, text, strlen(text));
+}
+
+void copier_move_down(Copier *copier, unsigned line)
+{
+    for (; copier->line < line; copier->line++)
+        put_bytes(copier, "\n", 1);
+}
+
+void copier_interrupt(Copier *copier)
+{
+    while (copier->last != '\n' || copier->follows_splice)
+        put_bytes(copier, "\n", 1);
+}
+
+void copier_resume(Copier *copier)
+{
+    const Inclusion *inclusion = copier->inclusion;
+    while (copier->numbering + 1 < inclusion->numberings.count &&
+           inclusion->numberings.items[copier->numbering + 1].line <= copier->line)
+        copier->numbering++;
+    Numbering numbering = inclusion->numberings.items[copier->numbering];
+    fprintf(copier->out, "#line %u %s\n", numbering.number + (copier->line - numbering.line),
+            quote_bytes(copier->arena, numbering.path, strlen(numbering.path)));
+}

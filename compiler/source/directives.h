@@ -1,0 +1,10 @@
+// Adapts directives to a text that holds all of the user's headers and may be compiled anywhere.
+#pragma once
+
+#include "source/copier.h"
+
+// For an #include whose header is not written in its place.
+void adapt_include(Copier *copier, const Origins *origins, const Include *include);
+
+// For any other directive.
+void adapt_directive(Copier *copier, const Origins *origins, const RawToken *directive);

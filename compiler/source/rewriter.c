@@ -1,0 +1,287 @@
+// A token that the user wrote is edited where it stands. An edit inside a macro's expansion has
+// that use of the macro, and no more, replaced by its tokens.
+#include "source/rewriter.h"
+
+#include "source/directives.h"
+
+#include <assert.h>
+
+typedef struct {
+    TextList before, after;
+    const char *replacement; // NULL keeps the token.
+} Edit;
+
+struct Rewriter {
+    Arena *arena;
+    const TokenStream *stream;
+    Edit **edits; // By token; NULL where there is none.
+};
+
+Rewriter *rewriter_create(Arena *arena, const TokenStream *stream)
+{
+    Rewriter *rewriter = NEW(arena, Rewriter);
+    *rewriter = (Rewriter){arena, stream, NEW_ARRAY(arena, Edit *, stream->tokens.count)};
+    return rewriter;
+}
+
+static Edit *edit_at(Rewriter *rewriter, size_t token)
+{
+    assert(token < rewriter->stream->tokens.count);
+    if (!rewriter->edits[token])
+        rewriter->edits[token] = NEW(rewriter->arena, Edit);
+    return rewriter->edits[token];
+}
+
+static const char *keep(Rewriter *rewriter, const char *text)
+{
+    assert(!strchr(text, '\n'));
+    return arena_copy_text(rewriter->arena, text, strlen(text));
+}
+
+void rewriter_insert_before(Rewriter *rewriter, size_t token, const char *text)
+{
+    Edit *edit = edit_at(rewriter, token);
+    LIST_PUSH(rewriter->arena, edit->before, keep(rewriter, text));
+}
+
+void rewriter_insert_after(Rewriter *rewriter, size_t token, const char *text)
+{
+    Edit *edit = edit_at(rewriter, token);
+    LIST_PUSH(rewriter->arena, edit->after, keep(rewriter, text));
+}
+
+void rewriter_replace(Rewriter *rewriter, size_t token, const char *text)
+{
+    edit_at(rewriter, token)->replacement = keep(rewriter, text);
+}
+
+static void put_all(Copier *copier, const TextList *texts)
+{
+    FOR_EACH (text, *texts)
+        copier_put(copier, text);
+}
+
+static void edit_in_place(Copier *copier, const Lexeme *token, const Edit *edit)
+{
+    copier_copy_to(copier, token);
+    put_all(copier, &edit->before);
+    copier_put(copier, edit->replacement ? edit->replacement : token->text);
+    put_all(copier, &edit->after);
+    copier_drop_through(copier, token);
+}
+
+static void edit_pragma(Copier *copier, const Lexeme *directive, const Edit *edit)
+{
+    if (edit->replacement) {
+        edit_in_place(copier, directive, edit);
+        return;
+    }
+    copier_copy_to(copier, directive);
+    put_all(copier, &edit->before);
+    copier_interrupt(copier);
+    copier_resume(copier);
+    Lexeme end = {.start = directive->end, .line = directive->end_line};
+    copier_copy_to(copier, &end);
+    copier_interrupt(copier);
+    copier_resume(copier);
+    put_all(copier, &edit->after);
+}
+
+// The operator form needs no line of its own.
+static const char *spell_as_operator(Arena *arena, const char *pragma)
+{
+    char *escaped = arena_allocate(arena, 2 * strlen(pragma) + 1), *out = escaped;
+    const char *text = pragma + strlen("#pragma");
+    for (text += strspn(text, " "); *text; text++) {
+        if (*text == '"' || *text == '\\')
+            *out++ = '\\';
+        *out++ = *text;
+    }
+    return arena_format(arena, "_Pragma(\"%s\")", escaped);
+}
+
+// A name that survived expansion, like the last one in `#define sa_handler u.sa_handler`, would
+// expand if it were read a second time.
+static bool could_expand_again(const Rewriter *rewriter, size_t index)
+{
+    const Token *token = &rewriter->stream->tokens.items[index];
+    if (token->kind != TOKEN_IDENTIFIER)
+        return false;
+    unsigned traits = macro_traits(&rewriter->stream->origins->macros, token->text);
+    bool could_be_called =
+        same_text(token[1].text, "(") || rewriter->edits[index] || rewriter->edits[index + 1];
+    return (traits & MACRO_CHANGES_NAME) || ((traits & MACRO_CHANGES_CALL) && could_be_called);
+}
+
+// The guard covers this name alone, so that the text around it still sees the macro.
+static void put_guarded(Copier *copier, const char *name)
+{
+    copier_interrupt(copier);
+    fprintf(copier->out, "#pragma push_macro(\"%s\")\n#undef %s\n", name, name);
+    copier_resume(copier);
+    copier_put(copier, name);
+    copier_interrupt(copier);
+    fprintf(copier->out, "#pragma pop_macro(\"%s\")\n", name);
+    copier_resume(copier);
+}
+
+static void paste_token(const Rewriter *rewriter, Copier *copier, size_t index)
+{
+    const Token *token = &rewriter->stream->tokens.items[index];
+    Edit edit = rewriter->edits[index] ? *rewriter->edits[index] : (Edit){0};
+    put_all(copier, &edit.before);
+    if (edit.replacement)
+        copier_put(copier, edit.replacement);
+    else if (token->kind == TOKEN_PRAGMA)
+        copier_put(copier, spell_as_operator(rewriter->arena, token->text));
+    else if (could_expand_again(rewriter, index))
+        put_guarded(copier, token->text);
+    else
+        copier_put(copier, token->text);
+    put_all(copier, &edit.after);
+}
+
+static void paste_expansion(const Rewriter *rewriter, Copier *copier, const Span *span)
+{
+    const RawToken *raw = copier->inclusion->file->tokens.items;
+    copier_copy_to(copier, &raw[span->raw.start].lexeme);
+    for (size_t i = span->tokens.start; i < span->tokens.end; i++) {
+        copier_move_down(copier, rewriter->stream->tokens.items[i].location.line);
+        if (i > span->tokens.start && rewriter->stream->origins->tokens.items[i].follows_space)
+            copier_put(copier, " ");
+        paste_token(rewriter, copier, i);
+    }
+    copier_drop_through(copier, &raw[span->raw.end - 1].lexeme);
+}
+
+// Once one use of __COUNTER__ is pasted the others would count wrongly, so all of them are.
+static bool needs_pasting(const Rewriter *rewriter, const RawToken *raw, const Span *span)
+{
+    for (size_t i = span->tokens.start; i < span->tokens.end; i++)
+        if (rewriter->edits[i])
+            return true;
+    for (size_t i = span->raw.start; i < span->raw.end; i++)
+        if (macro_traits(&rewriter->stream->origins->macros, raw[i].lexeme.text) & MACRO_COUNTS)
+            return true;
+    return false;
+}
+
+static void write_span(const Rewriter *rewriter, Copier *copier, const Span *span)
+{
+    const RawToken *raw = copier->inclusion->file->tokens.items;
+    if (span->kind == SPAN_EXPANSION) {
+        if (needs_pasting(rewriter, raw, span))
+            paste_expansion(rewriter, copier, span);
+        return;
+    }
+    for (size_t i = 0; i < range_length(span->tokens); i++) {
+        const Edit *edit = rewriter->edits[span->tokens.start + i];
+        if (edit && span->kind == SPAN_PRAGMA)
+            edit_pragma(copier, &raw[span->raw.start].lexeme, edit);
+        else if (edit)
+            edit_in_place(copier, &raw[span->raw.start + i].lexeme, edit);
+    }
+}
+
+static void write_inclusion(const Rewriter *rewriter, FILE *out, const Inclusion *inclusion);
+
+static void write_include(const Rewriter *rewriter, Copier *copier, const Include *include)
+{
+    if (!include->entered) {
+        adapt_include(copier, rewriter->stream->origins, include);
+        return;
+    }
+    const Lexeme *directive = &copier->inclusion->file->tokens.items[include->directive].lexeme;
+    copier_copy_to(copier, directive);
+    copier_interrupt(copier);
+    write_inclusion(rewriter, copier->out, include->entered);
+    copier_resume(copier);
+    copier_drop_through(copier, directive);
+}
+
+static void write_inclusion(const Rewriter *rewriter, FILE *out, const Inclusion *inclusion)
+{
+    Copier copier = copier_start(rewriter->arena, out, inclusion);
+    size_t span = 0, include = 0;
+    for (size_t i = 0; i < inclusion->file->tokens.count; i++) {
+        const RawToken *token = &inclusion->file->tokens.items[i];
+        if (span < inclusion->spans.count && inclusion->spans.items[span].raw.start == i)
+            write_span(rewriter, &copier, &inclusion->spans.items[span++]);
+        else if (include < inclusion->includes.count &&
+                 inclusion->includes.items[include].directive == i)
+            write_include(rewriter, &copier, &inclusion->includes.items[include++]);
+        else if (token->role == ROLE_DIRECTIVE)
+            adapt_directive(&copier, rewriter->stream->origins, token);
+    }
+    copier_finish(&copier);
+}
+
+static void write_forced_include(const Rewriter *rewriter, FILE *out, const Include *include)
+{
+    if (include->entered)
+        write_inclusion(rewriter, out, include->entered);
+    else if (include->path)
+        fprintf(out, "#include \"%s\"\n", include->name);
+}
+
+// The end of the stream is after the last line, which may be a directive or a comment.
+static void write_end(const Rewriter *rewriter, FILE *out)
+{
+    const Edit *edit = rewriter->edits[rewriter->stream->tokens.count - 1];
+    if (!edit)
+        return;
+    FOR_EACH (text, edit->before)
+        fprintf(out, "%s\n", text);
+    if (edit->replacement)
+        fprintf(out, "%s\n", edit->replacement);
+    FOR_EACH (text, edit->after)
+        fprintf(out, "%s\n", text);
+}
+
+// Why the token cannot be edited, or NULL.
+static const char *find_obstacle(const Rewriter *rewriter, size_t token)
+{
+    if (rewriter->stream->tokens.items[token].in_system_header)
+        return "it is in a system header; include the header through -I instead";
+    if (!rewriter->stream->origins->tokens.items[token].has_span)
+        return "its text cannot be found for certain; avoid directives among the arguments of a "
+               "macro, and #line directives that repeat a line number";
+    return NULL;
+}
+
+// Reports each run of such edits once.
+static bool check_edits(const Rewriter *rewriter, Diagnostics *diagnostics)
+{
+    bool is_sound = true;
+    const char *previous = NULL;
+    for (size_t i = 0; i + 1 < rewriter->stream->tokens.count; i++) {
+        const char *obstacle = rewriter->edits[i] ? find_obstacle(rewriter, i) : NULL;
+        if (obstacle && obstacle != previous) {
+            report_error(diagnostics, rewriter->stream->tokens.items[i].location,
+                         "cannot rewrite this code: %s", obstacle);
+            is_sound = false;
+        }
+        previous = obstacle;
+    }
+    return is_sound;
+}
+
+bool rewriter_write(Rewriter *rewriter, Diagnostics *diagnostics, FILE *out)
+{
+    const Origins *origins = rewriter->stream->origins;
+    if (origins->lost_include.file) {
+        report_error(diagnostics, origins->lost_include,
+                     "cannot find this #include: the #line directives before it are ambiguous");
+        return false;
+    }
+    if (!check_edits(rewriter, diagnostics))
+        return false;
+    // The output names the main file first, also when forced headers precede its text.
+    if (origins->forced.count)
+        copier_start(rewriter->arena, out, origins->main);
+    FOR_EACH (include, origins->forced)
+        write_forced_include(rewriter, out, &include);
+    write_inclusion(rewriter, out, origins->main);
+    write_end(rewriter, out);
+    return true;
+}
