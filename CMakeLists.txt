@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.21)
+cmake_minimum_required(VERSION 3.25)
 project(OpenCLunk VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "Cilk-to-OpenCL compiler and runtime")
 
@@ -23,10 +23,9 @@ if(EXISTS "${PROJECT_SOURCE_DIR}/runtime/CMakeLists.txt")
     add_subdirectory(runtime)
 endif()
 add_subdirectory(compiler)
-
-# The build tree is laid out like an installation, so clunkcc finds its files in one way.
-file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/include")
-file(CREATE_LINK "${PROJECT_SOURCE_DIR}/include" "${PROJECT_BINARY_DIR}/include/openclunk" SYMBOLIC)
+if(TARGET clunkcc)
+    include(Packaging)
+endif()
 
 if(CLUNK_TESTS)
     enable_testing()

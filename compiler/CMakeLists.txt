@@ -36,3 +36,9 @@ add_custom_command(OUTPUT embedded.c
     COMMENT "Embedding device code"
     VERBATIM)
 target_sources(clunk_support PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/embedded.c")
+
+if(TARGET clunk AND EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/driver/translate.c")
+    add_executable(clunkcc driver/main.c)
+    target_include_directories(clunkcc PRIVATE "${runtime}")
+    target_link_libraries(clunkcc PRIVATE clunk_driver clunk)
+endif()

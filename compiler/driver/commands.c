@@ -1,0 +1,197 @@
+#include "driver/commands.h"
+
+#include "driver/paths.h"
+
+#include <string.h>
+
+typedef struct {
+    const Driver *driver;
+    TextList words;
+    const char *language; // The -x in force.
+} Command;
+
+static const char *const cilk_macros[] = {"-D__cilk=300", "-D__CLUNK__"};
+
+static void add_array(Command *command, const char *const *words, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        LIST_PUSH(command->driver->arena, command->words, words[i]);
+}
+
+#define ADD(command, ...) \
+    add_array(command, (const char *[]){__VA_ARGS__}, COUNT_OF(((const char *[]){__VA_ARGS__})))
+
+static Command start_command(const Driver *driver, const char *program, bool with_cilk_macros)
+{
+    Command command = {.driver = driver, .language = "none"};
+    ADD(&command, program);
+    if (with_cilk_macros)
+        add_array(&command, cilk_macros, COUNT_OF(cilk_macros));
+    return command;
+}
+
+static void add_options(Command *command, unsigned destinations)
+{
+    FOR_EACH (argument, command->driver->options->arguments)
+        if (argument.destinations & destinations)
+            ADD(command, argument.word);
+}
+
+// Not -isystem, so that our headers are written into NAME.spec.c like the user's own.
+static void add_include_folder(Command *command)
+{
+    const Driver *driver = command->driver;
+    ADD(command, arena_format(driver->arena, "-I%s", driver->toolchain.include_folder));
+}
+
+static void add_file(Command *command, const char *path, const char *language)
+{
+    if (!language)
+        language = "none";
+    if (strcmp(language, command->language) != 0)
+        ADD(command, "-x", language);
+    command->language = language;
+    ADD(command, path);
+}
+
+// Like the option, a definition overrides the compiler's own and ends at a newline.
+static const char *macro_directives(Arena *arena, const char *option)
+{
+    const char *name = option + 2;
+    const char *undefine = arena_format(arena, "#undef %.*s\n", (int)strcspn(name, "(=\n"), name);
+    if (option[1] == 'U')
+        return undefine;
+    int head_length = (int)strcspn(name, "=\n");
+    const char *value = name[head_length] == '=' ? name + head_length + 1 : "1";
+    int length = (int)strcspn(value, "\n");
+    bool would_join_lines = length > 0 && value[length - 1] == '\\';
+    return arena_format(arena, "%s#define %.*s %.*s%s\n", undefine, head_length, name, length,
+                        value, would_join_lines ? "/**/" : "");
+}
+
+static const char *preamble(const Driver *driver)
+{
+    Arena *arena = driver->arena;
+    const char *text = "";
+    for (size_t i = 0; i < COUNT_OF(cilk_macros); i++)
+        text = arena_format(arena, "%s%s", text, macro_directives(arena, cilk_macros[i]));
+    FOR_EACH (option, driver->options->macros)
+        text = arena_format(arena, "%s%s", text, macro_directives(arena, option));
+    return text;
+}
+
+TranslationRequest translation_request(const Driver *driver, const Input *input)
+{
+    Command preprocessor = start_command(driver, CLUNK_CLANG, true), parser = {.driver = driver};
+    add_options(&preprocessor, TO_CLANG);
+    ADD(&preprocessor, "-w");
+    add_include_folder(&preprocessor);
+    add_options(&parser, TO_PARSER);
+    const Options *options = driver->options;
+    return (TranslationRequest){
+        .path = input->path,
+        .preprocessor = preprocessor.words,
+        .parser_options = parser.words,
+        .preamble = preamble(driver),
+        .dump_after = options->dump_after,
+        .schedule = options->schedule,
+        .serial = options->serial,
+        .explain = options->explain,
+        .strict = options->strict,
+    };
+}
+
+static Command read_original(const Driver *driver, const Input *input, unsigned destinations)
+{
+    Command command = start_command(driver, driver->toolchain.host_compiler, true);
+    add_options(&command, destinations);
+    ADD(&command, "-w");
+    add_include_folder(&command);
+    add_file(&command, input->path, "c");
+    return command;
+}
+
+TextList preprocess_command(const Driver *driver, const Input *input)
+{
+    Command command = read_original(driver, input, TO_ORIGINAL);
+    ADD(&command, "-E");
+    return command.words;
+}
+
+TextList dependency_command(const Driver *driver, const Input *input, const char *path,
+                            const char *target)
+{
+    const DependencyOptions *dependencies = &driver->options->dependencies;
+    Command command = read_original(driver, input, TO_ORIGINAL | TO_DEPENDENCIES);
+    ADD(&command, dependencies->mode, "-MF", path);
+    if (!dependencies->has_target)
+        ADD(&command, "-MQ", target);
+    return command.words;
+}
+
+TextList compile_command(const Driver *driver, const Input *input, const char *host_path,
+                         const char *output)
+{
+    Arena *arena = driver->arena;
+    const char *source_folder = path_folder(arena, input->path);
+    Command command = start_command(driver, driver->toolchain.host_compiler, false);
+    // Defaults, which the user's options override. The standard is the one libclang assumes.
+    ADD(&command, "-std=gnu17", "-iquote", source_folder);
+    if (input->kind == INPUT_CILK5)
+        ADD(&command, "-Wno-error=implicit-int", "-Wno-error=implicit-function-declaration");
+    add_options(&command, TO_TRANSLATED);
+    add_include_folder(&command);
+    // A device rounds after every operation, so the host must too.
+    ADD(&command, "-ffp-contract=off");
+    // Keeps the temporary folder's random name out of the object.
+    ADD(&command, arena_format(arena, "-ffile-prefix-map=%s=.", path_folder(arena, host_path)));
+    if (output)
+        ADD(&command, driver->options->stage == STAGE_ASSEMBLY ? "-S" : "-c", "-o", output);
+    else
+        ADD(&command, "-fsyntax-only");
+    ADD(&command, host_path);
+    return command.words;
+}
+
+// The linker takes from these libraries only what is called, so plain C gets none of them. The C
+// library goes first because the runtime also defines malloc, which plain C must not pull in.
+static void add_runtime(Command *command)
+{
+    ADD(command, "-lc");
+    add_file(command, command->driver->toolchain.runtime_library, NULL);
+    ADD(command, "-Wl,--push-state,--as-needed", "-lOpenCL", "-lm", "-lpthread", "-ldl",
+        "-Wl,--pop-state");
+}
+
+static bool links_runtime(const Options *options)
+{
+    return options->stage == STAGE_LINK && options->inputs.count > 0 && !options->serial &&
+           !options->static_link && !options->no_default_libraries;
+}
+
+static void add_input(Command *command, const Input *input)
+{
+    if (input->object)
+        add_file(command, input->object, NULL);
+    else if (!input->translation.host)
+        add_file(command, input->path, input->kind == INPUT_CILK5 ? "c" : input->language);
+}
+
+TextList remainder_command(const Driver *driver)
+{
+    const Options *options = driver->options;
+    bool with_cilk_macros = options->cilk_everywhere || options->stage == STAGE_PREPROCESS;
+    Command command = start_command(driver, driver->toolchain.host_compiler, with_cilk_macros);
+    FOR_EACH (argument, options->arguments) {
+        if (argument.input)
+            add_input(&command, argument.input);
+        else if (argument.destinations & TO_CC)
+            ADD(&command, argument.word);
+    }
+    add_include_folder(&command);
+    if (options->output)
+        ADD(&command, "-o", options->output);
+    if (links_runtime(options))
+        add_runtime(&command);
+    return command.words;
+}

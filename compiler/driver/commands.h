@@ -1,0 +1,28 @@
+// The command lines that clunkcc runs. Nothing here touches a file or starts a program.
+#pragma once
+
+#include "driver/options.h"
+#include "driver/toolchain.h"
+
+typedef struct {
+    Arena *arena;
+    Diagnostics *diagnostics;
+    const Options *options;
+    Toolchain toolchain;
+} Driver;
+
+TranslationRequest translation_request(const Driver *driver, const Input *input);
+
+// Prints `input` as the host compiler preprocesses it with the Cilk macros defined.
+TextList preprocess_command(const Driver *driver, const Input *input);
+
+// Writes to `path` the make rule for `target`, which names the user's own source and headers.
+TextList dependency_command(const Driver *driver, const Input *input, const char *path,
+                            const char *target);
+
+// Compiles `host_path`, the translation of `input`. `output` is NULL for -fsyntax-only.
+TextList compile_command(const Driver *driver, const Input *input, const char *host_path,
+                         const char *output);
+
+// The user's own command, for all that is left once the translated inputs have been compiled.
+TextList remainder_command(const Driver *driver);

@@ -1,0 +1,62 @@
+// clunkcc: a C compiler driver that translates Cilk for an OpenCL device on the way.
+#include "device/list.h"
+#include "driver/build.h"
+#include "driver/cleanup.h"
+#include "driver/option_table.h"
+#include "driver/response_files.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool list_devices(Diagnostics *diagnostics)
+{
+    ClunkError error;
+    if (clunk_device_list(stdout, &error))
+        return true;
+    report_error(diagnostics, (Location){0}, "%s", error.message);
+    return false;
+}
+
+static bool run_task(Arena *arena, Diagnostics *diagnostics, const Options *options)
+{
+    switch (options->task) {
+    case TASK_HELP:
+        print_help(stdout);
+        return true;
+    case TASK_VERSION:
+        puts("clunkcc (OpenCLunk) " CLUNK_VERSION);
+        return true;
+    case TASK_LIST_DEVICES:
+        return list_devices(diagnostics);
+    case TASK_BUILD:
+        break;
+    }
+    memcpy(diagnostics->severity, options->severity, sizeof diagnostics->severity);
+    Driver driver = {.arena = arena, .diagnostics = diagnostics, .options = options};
+    return find_toolchain(arena, diagnostics, options->host_compiler, &driver.toolchain) &&
+           build(&driver);
+}
+
+static bool flush_output(Diagnostics *diagnostics)
+{
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return true;
+    report_error(diagnostics, (Location){0}, "cannot write to standard output");
+    return false;
+}
+
+int main(int argc, char **argv)
+{
+    Arena *arena = arena_create();
+    Diagnostics diagnostics = {.stream = stderr};
+    TextList arguments = {0}, words = {0};
+    for (int i = 1; i < argc; i++)
+        LIST_PUSH(arena, arguments, argv[i]);
+    Options options;
+    bool succeeded = expand_response_files(arena, &diagnostics, &arguments, &words) &&
+                     parse_options(arena, &diagnostics, &words, &options) &&
+                     run_task(arena, &diagnostics, &options) && flush_output(&diagnostics);
+    clean_up(succeeded);
+    arena_destroy(arena);
+    return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
+}

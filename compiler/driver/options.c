@@ -1,0 +1,233 @@
+// Reads the command line by the rules of option_table.c.
+#include "driver/options.h"
+
+#include "driver/option_table.h"
+#include "driver/paths.h"
+
+#include <string.h>
+
+typedef enum { AS_ERROR_UNSET, AS_ERROR_YES, AS_ERROR_NO } AsError;
+
+typedef struct {
+    Arena *arena;
+    Diagnostics *diagnostics;
+    Options *options;
+    const char *language;
+    bool no_warnings, warnings_are_errors;
+    bool disabled[WARNING_COUNT];
+    AsError as_error[WARNING_COUNT];
+} Parser;
+
+static void forward(Parser *parser, const char *word, unsigned destinations)
+{
+    if (destinations)
+        LIST_PUSH(parser->arena, parser->options->arguments, (Argument){word, destinations, NULL});
+}
+
+// `-x c` leaves a .cilk file Cilk-5, because CMake writes it for every unusual suffix.
+static InputKind input_kind(const char *path, const char *language)
+{
+    const char *suffix = path_suffix(path), *name = language ? language : suffix;
+    if (strcmp(name, "c") == 0)
+        return strcmp(suffix, "cilk") == 0 ? INPUT_CILK5 : INPUT_C;
+    return strcmp(name, "cilk") == 0 ? INPUT_CILK5 : INPUT_OTHER;
+}
+
+static void add_input(Parser *parser, const char *path)
+{
+    Input *input = NEW(parser->arena, Input);
+    *input = (Input){path, parser->language, .kind = input_kind(path, parser->language)};
+    LIST_PUSH(parser->arena, parser->options->inputs, input);
+    LIST_PUSH(parser->arena, parser->options->arguments, (Argument){.input = input});
+}
+
+static bool skip_prefix(const char **text, const char *prefix)
+{
+    bool found = strncmp(*text, prefix, strlen(prefix)) == 0;
+    if (found)
+        *text += strlen(prefix);
+    return found;
+}
+
+// Takes -W[no-][error=]NAME if NAME is one of clunkcc's own warnings.
+static bool take_own_warning(Parser *parser, const char *word)
+{
+    if (!skip_prefix(&word, "-W"))
+        return false;
+    bool negated = skip_prefix(&word, "no-");
+    bool about_error = skip_prefix(&word, "error=");
+    for (Warning warning = 0; warning < WARNING_COUNT; warning++) {
+        if (strcmp(word, warning_name(warning)) != 0)
+            continue;
+        if (about_error)
+            parser->as_error[warning] = negated ? AS_ERROR_NO : AS_ERROR_YES;
+        if (!(about_error && negated))
+            parser->disabled[warning] = negated;
+        return true;
+    }
+    return false;
+}
+
+static Severity final_severity(const Parser *parser, Warning warning)
+{
+    if (parser->no_warnings || parser->disabled[warning])
+        return SEVERITY_IGNORED;
+    AsError as_error = parser->as_error[warning];
+    bool is_error =
+        as_error == AS_ERROR_UNSET ? parser->warnings_are_errors : as_error == AS_ERROR_YES;
+    return is_error ? SEVERITY_ERROR : SEVERITY_WARNING;
+}
+
+static void set_schedule(Parser *parser, const char *name)
+{
+    if (strcmp(name, "rounds") == 0)
+        parser->options->schedule = SCHEDULE_ROUNDS;
+    else if (strcmp(name, "levels") == 0)
+        parser->options->schedule = SCHEDULE_LEVELS;
+    else
+        report_error(parser->diagnostics, (Location){0},
+                     "unknown schedule '%s'; use 'rounds' or 'levels'", name);
+}
+
+static void stop_at(Options *options, Stage stage)
+{
+    if (stage > options->stage)
+        options->stage = stage;
+}
+
+static void apply(Parser *parser, const OptionRule *rule, const char *value)
+{
+    Options *options = parser->options;
+    switch (rule->action) {
+    case ACTION_NONE:
+        break;
+    case ACTION_HELP:
+        options->task = TASK_HELP;
+        break;
+    case ACTION_VERSION:
+        options->task = TASK_VERSION;
+        break;
+    case ACTION_LIST_DEVICES:
+        options->task = TASK_LIST_DEVICES;
+        break;
+    case ACTION_OBJECT:
+        stop_at(options, STAGE_OBJECT);
+        break;
+    case ACTION_ASSEMBLY:
+        stop_at(options, STAGE_ASSEMBLY);
+        break;
+    case ACTION_SYNTAX:
+        stop_at(options, STAGE_SYNTAX);
+        break;
+    case ACTION_PREPROCESS:
+        stop_at(options, STAGE_PREPROCESS);
+        break;
+    case ACTION_OUTPUT:
+        options->output = value;
+        break;
+    case ACTION_EMIT:
+        options->emit_folder = value;
+        break;
+    case ACTION_HOST_COMPILER:
+        options->host_compiler = value;
+        break;
+    case ACTION_DUMP_IR:
+        options->dump_after = value;
+        break;
+    case ACTION_SCHEDULE:
+        set_schedule(parser, value);
+        break;
+    case ACTION_SERIAL:
+        options->serial = true;
+        break;
+    case ACTION_EXPLAIN:
+        options->explain = true;
+        break;
+    case ACTION_STRICT:
+        options->strict = true;
+        break;
+    case ACTION_CILK_EVERYWHERE:
+        options->cilk_everywhere = true;
+        break;
+    case ACTION_LANGUAGE:
+        parser->language = strcmp(value, "none") == 0 ? NULL : value;
+        break;
+    case ACTION_MACRO:
+        LIST_PUSH(parser->arena, options->macros,
+                  arena_format(parser->arena, "%s%s", rule->name, value));
+        break;
+    case ACTION_ALL_DEPENDENCIES:
+    case ACTION_USER_DEPENDENCIES:
+        options->dependencies.mode = rule->action == ACTION_ALL_DEPENDENCIES ? "-M" : "-MM";
+        if (*value)
+            options->dependencies.path = value;
+        break;
+    case ACTION_DEPENDENCY_FILE:
+        options->dependencies.path = value;
+        break;
+    case ACTION_DEPENDENCY_TARGET:
+        options->dependencies.has_target = true;
+        break;
+    case ACTION_NO_WARNINGS:
+        parser->no_warnings = true;
+        break;
+    case ACTION_WERROR:
+    case ACTION_NO_WERROR:
+        parser->warnings_are_errors = rule->action == ACTION_WERROR;
+        break;
+    case ACTION_HOST_ONLY:
+        options->host_only_option = arena_format(parser->arena, "%s%s", rule->name, value);
+        break;
+    case ACTION_STATIC:
+        options->static_link = true;
+        break;
+    case ACTION_NO_DEFAULT_LIBRARIES:
+        options->no_default_libraries = true;
+        break;
+    }
+}
+
+// Returns whether `next`, which is NULL at the end of the command line, was the option's value.
+static bool take_option(Parser *parser, const char *word, const char *next)
+{
+    const OptionRule *rule = find_option_rule(word);
+    const char *value = word + strlen(rule->name);
+    bool wants_next = rule->form == FORM_SEPARATE || (rule->form == FORM_EITHER && !*value);
+    if (wants_next ? !next : rule->form == FORM_JOINED && !*value) {
+        report_error(parser->diagnostics, (Location){0}, "'%s' needs a value", word);
+        return false;
+    }
+    forward(parser, word, rule->destinations);
+    if (wants_next)
+        forward(parser, next, rule->destinations);
+    apply(parser, rule, wants_next ? next : value);
+    return wants_next;
+}
+
+static void settle(const Parser *parser)
+{
+    Options *options = parser->options;
+    if (options->schedule == SCHEDULE_LEVELS)
+        options->strict = true;
+    if (options->emit_folder && !options->output)
+        stop_at(options, STAGE_EMIT);
+    for (Warning warning = 0; warning < WARNING_COUNT; warning++)
+        options->severity[warning] = final_severity(parser, warning);
+}
+
+bool parse_options(Arena *arena, Diagnostics *diagnostics, const TextList *words, Options *options)
+{
+    *options = (Options){0};
+    Parser parser = {.arena = arena, .diagnostics = diagnostics, .options = options};
+    unsigned earlier_errors = diagnostics->error_count;
+    for (size_t i = 0; i < words->count; i++) {
+        const char *word = words->items[i];
+        const char *next = i + 1 < words->count ? words->items[i + 1] : NULL;
+        if (word[0] != '-' || word[1] == '\0')
+            add_input(&parser, word);
+        else if (!take_own_warning(&parser, word) && take_option(&parser, word, next))
+            i++;
+    }
+    settle(&parser);
+    return diagnostics->error_count == earlier_errors;
+}

@@ -1,0 +1,68 @@
+// The command line, sorted into what clunkcc acts on and what it hands to other programs.
+#pragma once
+
+#include "driver/translate.h"
+
+// Where the work stops. Of several, the latest in this list wins.
+typedef enum {
+    STAGE_LINK,
+    STAGE_EMIT,       // --emit without -o
+    STAGE_OBJECT,     // -c
+    STAGE_ASSEMBLY,   // -S
+    STAGE_SYNTAX,     // -fsyntax-only
+    STAGE_PREPROCESS, // -E, -M, -MM
+} Stage;
+
+typedef enum { TASK_BUILD, TASK_HELP, TASK_VERSION, TASK_LIST_DEVICES } Task;
+
+// The commands that an option can be handed to.
+typedef enum {
+    TO_CLANG = 1 << 0,        // clang, preprocessing a Cilk source.
+    TO_PARSER = 1 << 1,       // libclang, parsing the result.
+    TO_ORIGINAL = 1 << 2,     // The host compiler, preprocessing a source as the user wrote it.
+    TO_DEPENDENCIES = 1 << 3, // The same, when it lists the headers.
+    TO_TRANSLATED = 1 << 4,   // The host compiler, compiling NAME.spec.c.
+    TO_CC = 1 << 5,           // The host compiler, doing all the rest as cc would.
+} Destination;
+
+typedef enum { INPUT_OTHER, INPUT_C, INPUT_CILK5 } InputKind;
+
+typedef struct {
+    const char *path;
+    const char *language; // From -x, or NULL.
+    InputKind kind;
+    Translation translation; // Zeroed unless the file has turned out to hold Cilk.
+    const char *object;      // What stands for a translated file in the link.
+} Input;
+
+// One word to hand on, or an input. The two share a list because their order matters to a linker.
+typedef struct {
+    const char *word;
+    unsigned destinations;
+    Input *input;
+} Argument;
+
+typedef struct {
+    const char *mode; // "-M" for -MD, "-MM" for -MMD, or NULL.
+    const char *path;
+    bool has_target;
+} DependencyOptions;
+
+typedef struct {
+    Task task;
+    Stage stage;
+    LIST(Argument) arguments;
+    LIST(Input *) inputs;
+    TextList macros; // Each as -DNAME[=VALUE] or -UNAME.
+    const char *output, *emit_folder, *host_compiler, *dump_after;
+    const char *host_only_option; // One whose effect a device cannot match, or NULL.
+    DependencyOptions dependencies;
+    Schedule schedule;
+    Severity severity[WARNING_COUNT];
+    bool serial, explain, strict;
+    bool cilk_everywhere; // -fopencilk: plain C sees __cilk too.
+    bool static_link, no_default_libraries;
+} Options;
+
+// Returns false once errors have been reported.
+bool parse_options(Arena *arena, Diagnostics *diagnostics, const TextList *words, Options *options);

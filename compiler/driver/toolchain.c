@@ -1,0 +1,72 @@
+#include "driver/toolchain.h"
+
+#include "driver/paths.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const char own_program[] = "/proc/self/exe";
+// Set for the programs that clunkcc runs, to catch a wrapper script that leads back here.
+static const char nesting_variable[] = "CLUNK_CC_RUNNING";
+
+static bool is_other_program(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0 &&
+           !is_same_file(path, own_program);
+}
+
+// Passes over clunkcc itself, so that a link named `cc` can stand first on the PATH.
+static const char *find_other_program(Arena *arena, const char *name)
+{
+    if (strchr(name, '/'))
+        return is_other_program(name) ? name : NULL;
+    const char *search_path = getenv("PATH");
+    char *rest = arena_format(arena, "%s", search_path ? search_path : "/usr/bin:/bin");
+    for (const char *folder; (folder = strsep(&rest, ":"));) {
+        const char *path = arena_format(arena, "%s/%s", *folder ? folder : ".", name);
+        if (is_other_program(path))
+            return path;
+    }
+    return NULL;
+}
+
+static const char *find_host_compiler(Arena *arena, Diagnostics *diagnostics, const char *name)
+{
+    if (!name)
+        name = getenv("CLUNK_CC");
+    if (!name || !*name)
+        name = "cc";
+    const char *outer = getenv(nesting_variable);
+    const char *path = outer ? NULL : find_other_program(arena, name);
+    if (path)
+        setenv(nesting_variable, path, 1);
+    else
+        report_error(diagnostics, (Location){0},
+                     "the host compiler '%s' %s; name another with --host-cc= or CLUNK_CC",
+                     outer ? outer : name,
+                     outer ? "runs clunkcc again" : "is missing, or is clunkcc itself");
+    return path;
+}
+
+bool find_toolchain(Arena *arena, Diagnostics *diagnostics, const char *host_compiler,
+                    Toolchain *toolchain)
+{
+    char program[PATH_MAX];
+    if (!realpath(own_program, program)) {
+        report_error(diagnostics, (Location){0}, "cannot find where clunkcc is installed: %s: %s",
+                     own_program, strerror(errno));
+        return false;
+    }
+    const char *prefix = path_folder(arena, path_folder(arena, program));
+    *toolchain = (Toolchain){
+        .host_compiler = find_host_compiler(arena, diagnostics, host_compiler),
+        .include_folder = arena_format(arena, "%s/include/openclunk", prefix),
+        .runtime_library = arena_format(arena, "%s/lib/libclunk.a", prefix),
+    };
+    return toolchain->host_compiler != NULL;
+}

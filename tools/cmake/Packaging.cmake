@@ -1,0 +1,56 @@
+# Lays out the build tree and an installation alike, so that clunkcc, openclunk.pc and the CMake
+# package each find the rest by one relative path:
+#
+#   bin/clunkcc   include/openclunk/   lib/libclunk.a   lib/pkgconfig/   lib/cmake/OpenCLunk/
+
+set(tree "${PROJECT_BINARY_DIR}")
+set(templates "${CMAKE_CURRENT_LIST_DIR}")
+
+# $<1:...> keeps generators with several configurations from adding a folder for each.
+set_target_properties(clunkcc PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY "$<1:${tree}/bin>"
+    INSTALL_RPATH_USE_LINK_PATH ON)
+set_target_properties(clunk PROPERTIES
+    ARCHIVE_OUTPUT_DIRECTORY "$<1:${tree}/lib>"
+    POSITION_INDEPENDENT_CODE ON)
+
+file(MAKE_DIRECTORY "${tree}/include")
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/include" "${tree}/include/openclunk" SYMBOLIC)
+
+include(CMakePackageConfigHelpers)
+set(package "${tree}/lib/cmake/OpenCLunk")
+foreach(name OpenCLunkConfig.cmake OpenCLunkFunctions.cmake)
+    configure_file("${templates}/${name}" "${package}/${name}" COPYONLY)
+endforeach()
+write_basic_package_version_file("${package}/OpenCLunkConfigVersion.cmake"
+                                 COMPATIBILITY SameMinorVersion)
+configure_file("${templates}/openclunk.pc.in" "${tree}/lib/pkgconfig/openclunk.pc" @ONLY)
+
+install(TARGETS clunkcc clunk RUNTIME DESTINATION bin ARCHIVE DESTINATION lib)
+install(DIRECTORY "${PROJECT_SOURCE_DIR}/include/" DESTINATION include/openclunk)
+install(DIRECTORY "${tree}/lib/cmake" "${tree}/lib/pkgconfig" DESTINATION lib)
+install(DIRECTORY "${PROJECT_SOURCE_DIR}/docs/" DESTINATION share/doc/openclunk)
+
+# What find_package would define, for projects that use add_subdirectory or FetchContent.
+add_library(clunk_for_users INTERFACE)
+target_include_directories(clunk_for_users INTERFACE "${tree}/include/openclunk")
+target_link_libraries(clunk_for_users INTERFACE "$<LINK_ONLY:clunk>")
+add_library(OpenCLunk::runtime ALIAS clunk_for_users)
+add_executable(OpenCLunk::clunkcc ALIAS clunkcc)
+set_property(GLOBAL PROPERTY CLUNK_COMPILER "${tree}/bin/clunkcc")
+include(OpenCLunkFunctions)
+
+if(PROJECT_IS_TOP_LEVEL)
+    string(REGEX MATCH "^[0-9]+" llvm_major "${LibClang_VERSION}")
+    set(CPACK_GENERATOR DEB)
+    set(CPACK_PACKAGE_NAME openclunk)
+    set(CPACK_PACKAGE_CONTACT "The OpenCLunk developers")
+    set(CPACK_PACKAGE_DESCRIPTION
+        "clunkcc compiles Cilk-5 and OpenCilk programs to run on an OpenCL device.")
+    set(CPACK_STRIP_FILES ON)
+    set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+    set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+    set(CPACK_DEBIAN_PACKAGE_DEPENDS "clang-${llvm_major}, gcc, libc6-dev, ocl-icd-opencl-dev")
+    set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "pocl-opencl-icd | opencl-icd")
+    include(CPack)
+endif()
