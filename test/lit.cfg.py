@@ -1,0 +1,59 @@
+"""Configures lit. Run it through the build tree: `build/test/lit -v test/driver`.
+
+Besides FileCheck, not and split-file, a RUN line may use:
+
+  %clunkcc                  the compiler under test
+  %cc, %clang, %cmake       the programs that the build found
+  %build, %root             the build tree and the source tree
+  %run PROGRAM ARGS...      runs on the CPU device with shared and with copied memory
+  %compare SOURCE FLAGS...  builds, runs as %run does, and compares with the serial elision
+"""
+import os
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+import lit.formats
+
+if "site" not in lit_config.params:
+    lit_config.fatal("configure with -DCLUNK_TESTS=ON, then run build/test/lit")
+lit_config.load_config(config, lit_config.params["site"])
+
+source = Path(__file__).parent
+build = Path(config.build_root)
+
+config.name = "OpenCLunk"
+config.test_format = lit.formats.ShTest()
+config.suffixes = [".c", ".cilk", ".test"]
+config.excludes = ["Inputs", "support", "unit"]
+config.test_source_root = str(source)
+config.test_exec_root = str(build / "test" / "output")
+if not lit_config.maxIndividualTestTime:
+    lit_config.maxIndividualTestTime = 120
+if shutil.which("dpkg-shlibdeps"):
+    config.available_features.add("dpkg")
+
+config.environment["PATH"] = os.pathsep.join(
+    [str(Path(config.filecheck).parent), config.environment["PATH"], str(Path(config.cmake).parent)]
+)
+config.environment["CLUNK_CACHE"] = str(build / "test" / "cache" / "clunk")
+config.environment["POCL_CACHE_DIR"] = str(build / "test" / "cache" / "pocl")
+for name in ("OCL_ICD_VENDORS", "OCL_ICD_FILENAMES"):
+    if name in os.environ:
+        config.environment[name] = os.environ[name]
+
+clunkcc = str(build / "bin" / "clunkcc")
+checker = [sys.executable, str(source / "support" / "check_program.py")]
+commands = {
+    "clunkcc": [clunkcc],
+    "cc": [config.host_compiler],
+    "clang": [config.clang],
+    "cmake": [config.cmake],
+    "build": [str(build)],
+    "root": [str(source.parent)],
+    "run": [*checker, "run"],
+    "compare": [*checker, "compare", clunkcc],
+    "expect": [*checker, "expect", clunkcc],
+}
+config.substitutions += [(rf"%{name}\b", shlex.join(words)) for name, words in commands.items()]

@@ -1,0 +1,5 @@
+foreach(name command_line paths response_files)
+    add_executable(driver_${name}_test ${name}_test.c)
+    target_link_libraries(driver_${name}_test PRIVATE clunk_driver cmocka)
+    add_test(NAME driver/${name} COMMAND driver_${name}_test)
+endforeach()
