@@ -37,8 +37,9 @@ add_custom_command(OUTPUT embedded.c
     VERBATIM)
 target_sources(clunk_support PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/embedded.c")
 
-if(TARGET clunk AND EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/driver/translate.c")
+if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/driver/translate.c")
     add_executable(clunkcc driver/main.c)
     target_include_directories(clunkcc PRIVATE "${runtime}")
-    target_link_libraries(clunkcc PRIVATE clunk_driver clunk)
+    target_link_libraries(clunkcc PRIVATE clunk_driver clunk_devices)
+    add_dependencies(clunkcc clunk)
 endif()

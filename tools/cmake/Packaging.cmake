@@ -10,9 +10,7 @@ set(templates "${CMAKE_CURRENT_LIST_DIR}")
 set_target_properties(clunkcc PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY "$<1:${tree}/bin>"
     INSTALL_RPATH_USE_LINK_PATH ON)
-set_target_properties(clunk PROPERTIES
-    ARCHIVE_OUTPUT_DIRECTORY "$<1:${tree}/lib>"
-    POSITION_INDEPENDENT_CODE ON)
+set_target_properties(clunk PROPERTIES ARCHIVE_OUTPUT_DIRECTORY "$<1:${tree}/lib>")
 
 file(MAKE_DIRECTORY "${tree}/include")
 file(CREATE_LINK "${PROJECT_SOURCE_DIR}/include" "${tree}/include/openclunk" SYMBOLIC)
