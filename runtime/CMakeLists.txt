@@ -1,0 +1,32 @@
+# Each layer is an object library, so that it can be linked and tested without those above it.
+set(objects "")
+foreach(layer support device memory schedule)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${layer}/*.c")
+    if(NOT sources)
+        continue()
+    endif()
+    add_library(runtime_${layer} OBJECT ${sources})
+    set_target_properties(runtime_${layer} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+    target_include_directories(runtime_${layer}
+        PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
+    # A program cannot replace the runtime's own functions, so they may be inlined into malloc.
+    target_compile_options(runtime_${layer} PRIVATE -fno-semantic-interposition)
+    target_link_libraries(runtime_${layer} PUBLIC OpenCL::OpenCL)
+    list(APPEND objects $<TARGET_OBJECTS:runtime_${layer}>)
+endforeach()
+
+# These run inside malloc, which a sanitizer calls before instrumented code can work.
+set_source_files_properties(
+    memory/adopted.c memory/allocator.c memory/block_map.c memory/blocks.c memory/filter.c
+    memory/heap.c memory/threads.c
+    PROPERTIES COMPILE_OPTIONS -fno-sanitize=address,thread)
+
+add_library(clunk STATIC ${objects})
+set_target_properties(clunk PROPERTIES ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+target_include_directories(clunk PUBLIC "${PROJECT_SOURCE_DIR}/include")
+target_link_libraries(clunk PUBLIC OpenCL::OpenCL)
+
+# For tools that only ask about devices. With `clunk`, their calls to malloc would link its heap.
+add_library(clunk_devices STATIC
+    $<TARGET_OBJECTS:runtime_support> $<TARGET_OBJECTS:runtime_device>)
+target_link_libraries(clunk_devices PUBLIC OpenCL::OpenCL)

@@ -1,0 +1,147 @@
+// One file for each entry, named by its key. A file is written under another name and renamed, so
+// processes need no lock; its header catches whatever a crash or a full disk leaves behind.
+#include "device/cache.h"
+
+#include "support/error.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+enum { FORMAT_VERSION = 1 };
+
+typedef struct {
+    char magic[8];
+    uint64_t version;
+    ClunkCacheKey key;
+    uint64_t size, checksum;
+} Header;
+
+typedef struct {
+    char text[64];
+} Name;
+
+void clunk_cache_key_add(ClunkCacheKey *key, const char *text)
+{
+    XXH128_hash_t part = XXH3_128bits(text, strlen(text));
+    const uint64_t chain[] = {key->low, key->high, part.low64, part.high64};
+    XXH128_hash_t digest = XXH3_128bits(chain, sizeof chain);
+    *key = (ClunkCacheKey){digest.low64, digest.high64};
+}
+
+static Header header_for(ClunkCacheKey key, const void *bytes, size_t size)
+{
+    return (Header){"clunkcl", FORMAT_VERSION, key, size, XXH3_64bits(bytes, size)};
+}
+
+static Name entry_name(ClunkCacheKey key)
+{
+    Name name;
+    snprintf(name.text, sizeof name.text, "%016" PRIx64 "%016" PRIx64, key.high, key.low);
+    return name;
+}
+
+// Failures show when the directory is opened.
+static void make_directories(const char *directory)
+{
+    char *path = strdup(directory);
+    if (!path)
+        return;
+    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        mkdir(path, 0700);
+        *slash = '/';
+    }
+    mkdir(path, 0700);
+    free(path);
+}
+
+// Entries are code that we run, so nobody else may be able to plant one. Files are reached through
+// the descriptor that was checked, in case the path is swapped meanwhile.
+static int open_private_directory(const char *path)
+{
+    int directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (directory < 0)
+        return -1;
+    struct stat status;
+    if (fstat(directory, &status) == 0 && status.st_uid == geteuid() &&
+        !(status.st_mode & (S_IWGRP | S_IWOTH)))
+        return directory;
+    static atomic_flag has_warned = ATOMIC_FLAG_INIT;
+    if (!atomic_flag_test_and_set(&has_warned))
+        clunk_warn("not keeping kernels in '%s', which another user can write to", path);
+    close(directory);
+    return -1;
+}
+
+static FILE *open_file(int directory, const char *name, int flags, const char *mode)
+{
+    int descriptor = openat(directory, name, flags | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0600);
+    if (descriptor < 0)
+        return NULL;
+    FILE *file = fdopen(descriptor, mode);
+    if (!file)
+        close(descriptor);
+    return file;
+}
+
+static unsigned char *read_entry(FILE *file, ClunkCacheKey key, size_t *size)
+{
+    struct stat status;
+    Header found;
+    if (fstat(fileno(file), &status) != 0 || status.st_size <= (off_t)sizeof found ||
+        fread(&found, sizeof found, 1, file) != 1)
+        return NULL;
+    *size = (size_t)status.st_size - sizeof found;
+    unsigned char *bytes = found.size == *size ? malloc(*size) : NULL;
+    if (bytes && fread(bytes, *size, 1, file) == 1) {
+        Header expected = header_for(key, bytes, *size);
+        if (memcmp(&found, &expected, sizeof found) == 0)
+            return bytes;
+    }
+    free(bytes);
+    return NULL;
+}
+
+unsigned char *clunk_cache_load(const char *directory, ClunkCacheKey key, size_t *size)
+{
+    int descriptor = open_private_directory(directory);
+    if (descriptor < 0)
+        return NULL;
+    Name name = entry_name(key);
+    FILE *file = open_file(descriptor, name.text, O_RDONLY, "r");
+    close(descriptor);
+    if (!file)
+        return NULL;
+    unsigned char *bytes = read_entry(file, key, size);
+    fclose(file);
+    return bytes;
+}
+
+void clunk_cache_store(const char *directory, ClunkCacheKey key, const void *bytes, size_t size)
+{
+    make_directories(directory);
+    int descriptor = open_private_directory(directory);
+    if (descriptor < 0)
+        return;
+    Name name = entry_name(key), draft;
+    snprintf(draft.text, sizeof draft.text, "%.32s.%d", name.text, (int)gettid());
+    FILE *file = open_file(descriptor, draft.text, O_WRONLY | O_CREAT | O_TRUNC, "w");
+    if (file) {
+        Header header = header_for(key, bytes, size);
+        bool written =
+            fwrite(&header, sizeof header, 1, file) == 1 && fwrite(bytes, size, 1, file) == 1;
+        if (fclose(file) != 0 || !written ||
+            renameat(descriptor, draft.text, descriptor, name.text) != 0)
+            unlinkat(descriptor, draft.text, 0);
+    }
+    close(descriptor);
+}

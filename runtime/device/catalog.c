@@ -1,0 +1,230 @@
+#include "device/catalog.h"
+
+#include "device/status.h"
+#include "support/array.h"
+
+#include <CL/cl_ext.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+enum { MAX_PLATFORMS = 32, MAX_DEVICES_PER_PLATFORM = 64, NVIDIA_VENDOR_ID = 0x10DE };
+
+static char *allocate_text(size_t size, ClunkError *error)
+{
+    char *text = calloc(size + 1, 1);
+    if (!text)
+        clunk_fail(error, "out of memory");
+    return text;
+}
+
+char *clunk_device_text(cl_device_id device, cl_device_info property, ClunkError *error)
+{
+    size_t size;
+    if (!CLUNK_CALL(error, clGetDeviceInfo, device, property, 0, NULL, &size))
+        return NULL;
+    char *text = allocate_text(size, error);
+    if (text && CLUNK_CALL(error, clGetDeviceInfo, device, property, size, text, NULL))
+        return text;
+    free(text);
+    return NULL;
+}
+
+char *clunk_platform_text(cl_platform_id platform, cl_platform_info property, ClunkError *error)
+{
+    size_t size;
+    if (!CLUNK_CALL(error, clGetPlatformInfo, platform, property, 0, NULL, &size))
+        return NULL;
+    char *text = allocate_text(size, error);
+    if (text && CLUNK_CALL(error, clGetPlatformInfo, platform, property, size, text, NULL))
+        return text;
+    free(text);
+    return NULL;
+}
+
+// Frees `text`, which may be NULL.
+static bool keep_text(char *to, size_t size, char *text)
+{
+    if (!text)
+        return false;
+    snprintf(to, size, "%s", text);
+    free(text);
+    return true;
+}
+
+static bool read_extensions(ClunkDevice *device, ClunkError *error)
+{
+    char *extensions = clunk_device_text(device->id, CL_DEVICE_EXTENSIONS, error);
+    if (!extensions)
+        return false;
+    device->has_doubles = strstr(extensions, "cl_khr_fp64") != NULL;
+    device->has_long_atomics = strstr(extensions, "cl_khr_int64_base_atomics") &&
+                               strstr(extensions, "cl_khr_int64_extended_atomics");
+    free(extensions);
+    return true;
+}
+
+static bool read_properties(ClunkCandidate *candidate, ClunkError *error)
+{
+    ClunkDevice *device = &candidate->device;
+    cl_device_type type = 0;
+    cl_device_fp_config floats = 0;
+    cl_uint vendor = 0, address_bits = 0;
+    cl_bool available = 0, has_compiler = 0, little_endian = 0, unified_memory = 0;
+    const struct {
+        cl_device_info name;
+        void *value;
+        size_t size;
+    } properties[] = {
+        {CL_DEVICE_TYPE, &type, sizeof type},
+        {CL_DEVICE_SINGLE_FP_CONFIG, &floats, sizeof floats},
+        {CL_DEVICE_VENDOR_ID, &vendor, sizeof vendor},
+        {CL_DEVICE_ADDRESS_BITS, &address_bits, sizeof address_bits},
+        {CL_DEVICE_AVAILABLE, &available, sizeof available},
+        {CL_DEVICE_COMPILER_AVAILABLE, &has_compiler, sizeof has_compiler},
+        {CL_DEVICE_ENDIAN_LITTLE, &little_endian, sizeof little_endian},
+        {CL_DEVICE_HOST_UNIFIED_MEMORY, &unified_memory, sizeof unified_memory},
+        {CL_DEVICE_MAX_COMPUTE_UNITS, &device->compute_units, sizeof device->compute_units},
+        {CL_DEVICE_MAX_WORK_GROUP_SIZE, &device->max_group_size, sizeof device->max_group_size},
+        {CL_DEVICE_LOCAL_MEM_SIZE, &device->local_memory, sizeof device->local_memory},
+        {CL_DEVICE_GLOBAL_MEM_SIZE, &device->global_memory, sizeof device->global_memory},
+        {CL_DEVICE_MAX_MEM_ALLOC_SIZE, &device->max_allocation, sizeof device->max_allocation},
+    };
+    for (size_t i = 0; i < sizeof properties / sizeof *properties; i++) {
+        if (!CLUNK_CALL(error, clGetDeviceInfo, device->id, properties[i].name, properties[i].size,
+                        properties[i].value, NULL))
+            return false;
+    }
+
+    const cl_device_fp_config exact = CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT | CL_FP_DENORM;
+    device->has_exact_floats = (floats & exact) == exact;
+    device->is_nvidia = vendor == NVIDIA_VENDOR_ID;
+    // Oclgrind claims every type at once, and has memory of its own like a GPU.
+    candidate->is_gpu = (type & CL_DEVICE_TYPE_GPU) != 0;
+    device->is_cpu = (type & CL_DEVICE_TYPE_CPU) && !candidate->is_gpu;
+    candidate->is_integrated = unified_memory;
+
+    if (!available)
+        candidate->obstacle = "it is not available";
+    else if (!has_compiler)
+        candidate->obstacle = "it has no compiler";
+    else if (address_bits != 64)
+        candidate->obstacle = "its addresses are not 64 bits wide";
+    else if (!little_endian)
+        candidate->obstacle = "it is big-endian";
+    return true;
+}
+
+static bool describe(ClunkCandidate *candidate, ClunkError *error)
+{
+    ClunkDevice *device = &candidate->device;
+    return keep_text(device->name, sizeof device->name,
+                     clunk_device_text(device->id, CL_DEVICE_NAME, error)) &&
+           keep_text(candidate->platform_name, sizeof candidate->platform_name,
+                     clunk_platform_text(candidate->platform, CL_PLATFORM_NAME, error)) &&
+           read_extensions(device, error) && read_properties(candidate, error);
+}
+
+// Leaves the last failure, if any, in `error`.
+static void add_platform(ClunkCatalog *catalog, cl_platform_id platform, ClunkError *error)
+{
+    cl_device_id devices[MAX_DEVICES_PER_PLATFORM];
+    cl_uint count;
+    if (!CLUNK_CALL(error, clGetDeviceIDs, platform, CL_DEVICE_TYPE_ALL, MAX_DEVICES_PER_PLATFORM,
+                    devices, &count))
+        return;
+    for (cl_uint i = 0; i < count && i < MAX_DEVICES_PER_PLATFORM; i++) {
+        ClunkCandidate candidate = {.device.id = devices[i], .platform = platform};
+        if (!CLUNK_MAKE_ROOM(catalog))
+            clunk_fail(error, "out of memory");
+        else if (describe(&candidate, error))
+            catalog->items[catalog->count++] = candidate;
+    }
+}
+
+bool clunk_catalog_load(ClunkCatalog *catalog, ClunkError *error)
+{
+    *catalog = (ClunkCatalog){0};
+    ClunkError cause = {"no OpenCL driver is installed"};
+    cl_platform_id platforms[MAX_PLATFORMS];
+    cl_uint count = 0;
+    cl_int status = clGetPlatformIDs(MAX_PLATFORMS, platforms, &count);
+    if (status != CL_PLATFORM_NOT_FOUND_KHR && clunk_check(status, "clGetPlatformIDs", &cause)) {
+        for (cl_uint i = 0; i < count && i < MAX_PLATFORMS; i++)
+            add_platform(catalog, platforms[i], &cause);
+    }
+    if (catalog->count > 0)
+        return true;
+    clunk_catalog_release(catalog);
+    return clunk_fail(error, "found no OpenCL device: %s", cause.message);
+}
+
+void clunk_catalog_release(ClunkCatalog *catalog)
+{
+    free(catalog->items);
+    *catalog = (ClunkCatalog){0};
+}
+
+static bool fits(const ClunkCandidate *candidate, size_t index, const char *wanted)
+{
+    if (!wanted)
+        return true;
+    if (strcasecmp(wanted, "gpu") == 0)
+        return candidate->is_gpu;
+    if (strcasecmp(wanted, "cpu") == 0)
+        return candidate->device.is_cpu;
+    // Indexes have at most two digits, which leaves "4090" to be part of a name.
+    size_t digits = strspn(wanted, "0123456789");
+    if (wanted[digits] == '\0' && digits <= 2)
+        return strtoul(wanted, NULL, 10) == index;
+    return strcasestr(candidate->device.name, wanted) ||
+           strcasestr(candidate->platform_name, wanted);
+}
+
+static int rank(const ClunkCandidate *candidate)
+{
+    if (candidate->is_gpu)
+        return candidate->is_integrated ? 2 : 3;
+    return candidate->device.is_cpu ? 1 : 0;
+}
+
+static bool is_better(const ClunkCandidate *candidate, const ClunkCandidate *rival)
+{
+    if (rank(candidate) != rank(rival))
+        return rank(candidate) > rank(rival);
+    return candidate->device.compute_units > rival->device.compute_units;
+}
+
+ClunkCandidate *clunk_catalog_choose(const ClunkCatalog *catalog, const char *wanted)
+{
+    ClunkCandidate *best = NULL;
+    for (size_t i = 0; i < catalog->count; i++) {
+        ClunkCandidate *candidate = &catalog->items[i];
+        if (!candidate->obstacle && fits(candidate, i, wanted) &&
+            (!best || is_better(candidate, best)))
+            best = candidate;
+    }
+    return best;
+}
+
+static const char *type_name(const ClunkCandidate *candidate)
+{
+    if (candidate->is_gpu)
+        return "gpu";
+    return candidate->device.is_cpu ? "cpu" : "accelerator";
+}
+
+void clunk_catalog_print(const ClunkCatalog *catalog, const char *indent, FILE *out)
+{
+    const ClunkCandidate *best = clunk_catalog_choose(catalog, NULL);
+    for (size_t i = 0; i < catalog->count; i++) {
+        const ClunkCandidate *candidate = &catalog->items[i];
+        const ClunkDevice *device = &candidate->device;
+        fprintf(out, "%s%zu: %s (%s, %u compute units, %llu MiB, %s)", indent, i, device->name,
+                type_name(candidate), device->compute_units,
+                (unsigned long long)(device->global_memory >> 20), candidate->platform_name);
+        if (candidate->obstacle)
+            fprintf(out, " [unusable: %s]", candidate->obstacle);
+        fputs(candidate == best ? " [default]\n" : "\n", out);
+    }
+}

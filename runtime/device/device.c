@@ -1,0 +1,113 @@
+// Opens the process's one device. It stays open until exit, when drivers unload in an order that
+// makes releasing it unsafe.
+#include "device/device.h"
+
+#include "device/catalog.h"
+#include "device/sharing.h"
+#include "device/status.h"
+#include "support/profile.h"
+#include "support/settings.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+static ClunkDevice opened;
+static char *failure;
+static bool is_open, was_forked;
+
+static bool create_queue(const ClunkCandidate *candidate, ClunkDevice *device, ClunkError *error)
+{
+    *device = candidate->device;
+    const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
+                                                (cl_context_properties)candidate->platform, 0};
+    cl_int status;
+    device->context = clCreateContext(properties, 1, &device->id, NULL, NULL, &status);
+    if (!clunk_check(status, "clCreateContext", error))
+        return false;
+    cl_command_queue_properties timed = clunk_profile_is_on() ? CL_QUEUE_PROFILING_ENABLE : 0;
+    device->queue = clCreateCommandQueue(device->context, device->id, timed, &status);
+    if (clunk_check(status, "clCreateCommandQueue", error))
+        return true;
+    CLUNK_RELEASE(clReleaseContext, device->context);
+    return false;
+}
+
+static bool fail_with_list(const ClunkCatalog *catalog, const char *wanted, ClunkError *error)
+{
+    char list[sizeof error->message] = "";
+    FILE *out = fmemopen(list, sizeof list - 1, "w");
+    if (out) {
+        clunk_catalog_print(catalog, "  ", out);
+        fclose(out);
+    }
+    int length = list[0] ? (int)strlen(list) - 1 : 0; // Without the last newline.
+    if (wanted)
+        return clunk_fail(error, "no usable device matches CLUNK_DEVICE=%s; the devices are:\n%.*s",
+                          wanted, length, list);
+    return clunk_fail(error, "no OpenCL device is usable; the devices are:\n%.*s", length, list);
+}
+
+// A device that does not open gives way to the next best.
+static bool open_best(ClunkCatalog *catalog, const char *wanted, ClunkError *error)
+{
+    ClunkCandidate *candidate = clunk_catalog_choose(catalog, wanted);
+    if (!candidate)
+        return fail_with_list(catalog, wanted, error);
+    for (; candidate; candidate = clunk_catalog_choose(catalog, wanted)) {
+        if (create_queue(candidate, &opened, error))
+            return true;
+        clunk_fail(error, "cannot open %s: %s", candidate->device.name, error->message);
+        candidate->obstacle = "it does not open";
+    }
+    return false;
+}
+
+static void note_fork(void)
+{
+    was_forked = true;
+}
+
+static bool open_device(ClunkError *error)
+{
+    const ClunkSettings *settings = clunk_settings();
+    if (settings->host_only)
+        return clunk_fail(error, "CLUNK_DEVICE=host rules out every device");
+
+    clunk_profile_start();
+    double start_ms = clunk_profile_now();
+    pthread_atfork(NULL, NULL, note_fork);
+    ClunkCatalog catalog;
+    bool found =
+        clunk_catalog_load(&catalog, error) && open_best(&catalog, settings->device, error);
+    clunk_catalog_release(&catalog);
+    if (!found)
+        return false;
+    opened.shares_memory =
+        opened.is_cpu && !settings->copy_memory && clunk_device_sees_host_memory(&opened);
+    clunk_profile_open(opened.name, start_ms);
+    return true;
+}
+
+static void open_once(void)
+{
+    ClunkError error;
+    is_open = open_device(&error);
+    if (!is_open)
+        failure = strdup(error.message);
+}
+
+ClunkDevice *clunk_device_open(ClunkError *error)
+{
+    // The driver's threads are not copied into a child, so its calls would wait for ever.
+    if (was_forked) {
+        clunk_fail(error, "OpenCL cannot be used after a fork from a process that has used it");
+        return NULL;
+    }
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, open_once);
+    if (is_open)
+        return &opened;
+    clunk_fail(error, "%s", failure ? failure : "out of memory");
+    return NULL;
+}

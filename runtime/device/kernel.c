@@ -1,0 +1,33 @@
+#include "device/device.h"
+
+#include "device/status.h"
+#include "device/timing.h"
+#include "support/profile.h"
+
+bool clunk_kernel_create(cl_program program, const char *name, cl_kernel *kernel, ClunkError *error)
+{
+    cl_int status;
+    *kernel = clCreateKernel(program, name, &status);
+    return clunk_check(status, "clCreateKernel", error) ||
+           clunk_fail(error, "%s for '%s'", error->message, name);
+}
+
+bool clunk_kernel_set(cl_kernel kernel, unsigned index, size_t size, const void *value,
+                      ClunkError *error)
+{
+    return CLUNK_CALL(error, clSetKernelArg, kernel, index, size, value) ||
+           clunk_fail(error, "%s for argument %u", error->message, index);
+}
+
+bool clunk_kernel_launch(ClunkDevice *device, cl_kernel kernel, const char *name, size_t width,
+                         size_t group_size, ClunkError *error)
+{
+    bool is_timed = clunk_profile_is_on();
+    double queued_ms = is_timed ? clunk_profile_now() : 0;
+    cl_event event = NULL;
+    if (!CLUNK_CALL(error, clEnqueueNDRangeKernel, device->queue, kernel, 1, NULL, &width,
+                    group_size ? &group_size : NULL, 0, NULL, is_timed ? &event : NULL))
+        return false;
+    clunk_profile_launch();
+    return !is_timed || clunk_timing_watch(event, name, queued_ms, error);
+}

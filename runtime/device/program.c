@@ -1,0 +1,162 @@
+#include "device/program.h"
+
+#include "device/cache.h"
+#include "device/catalog.h"
+#include "device/status.h"
+#include "support/profile.h"
+#include "support/settings.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    ClunkDevice *device;
+    const char *const *sources;
+    unsigned source_count;
+    char *options;
+} Recipe;
+
+// The caller frees the result. Returns NULL on failure.
+static char *complete_options(const ClunkDevice *device, const char *options, ClunkError *error)
+{
+    cl_device_fp_config floats;
+    if (!CLUNK_CALL(error, clGetDeviceInfo, device->id, CL_DEVICE_SINGLE_FP_CONFIG, sizeof floats,
+                    &floats, NULL))
+        return NULL;
+    const char *rounding = floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT
+                               ? " -cl-fp32-correctly-rounded-divide-sqrt"
+                               : "";
+    // Without -w, some drivers count their warnings on the program's stderr.
+    char *complete;
+    if (asprintf(&complete, "-cl-std=CL1.2 -w%s %s", rounding, options ? options : "") >= 0)
+        return complete;
+    clunk_fail(error, "out of memory");
+    return NULL;
+}
+
+// Frees `text`, which may be NULL.
+static bool add_to_key(ClunkCacheKey *key, char *text)
+{
+    if (!text)
+        return false;
+    clunk_cache_key_add(key, text);
+    free(text);
+    return true;
+}
+
+static bool compute_key(const Recipe *recipe, ClunkCacheKey *key)
+{
+    *key = (ClunkCacheKey){0};
+    for (unsigned i = 0; i < recipe->source_count; i++)
+        clunk_cache_key_add(key, recipe->sources[i]);
+    clunk_cache_key_add(key, recipe->options);
+    clunk_cache_key_add(key, recipe->device->name);
+
+    ClunkError ignored;
+    cl_device_id device = recipe->device->id;
+    cl_platform_id platform;
+    return CLUNK_CALL(&ignored, clGetDeviceInfo, device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id),
+                      (void *)&platform, NULL) &&
+           add_to_key(key, clunk_platform_text(platform, CL_PLATFORM_NAME, &ignored)) &&
+           add_to_key(key, clunk_platform_text(platform, CL_PLATFORM_VERSION, &ignored)) &&
+           add_to_key(key, clunk_device_text(device, CL_DEVICE_VERSION, &ignored)) &&
+           add_to_key(key, clunk_device_text(device, CL_DRIVER_VERSION, &ignored));
+}
+
+static void append_build_log(cl_program program, cl_device_id device, ClunkError *error)
+{
+    size_t size;
+    if (clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size) != CL_SUCCESS)
+        return;
+    char *log = calloc(size + 1, 1);
+    if (log &&
+        clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, size, log, NULL) == CL_SUCCESS)
+        clunk_fail(error, "%s\n%s", error->message, log);
+    free(log);
+}
+
+// Releases the program on failure.
+static bool compile(const Recipe *recipe, cl_program program, ClunkError *error)
+{
+    cl_device_id device = recipe->device->id;
+    if (CLUNK_CALL(error, clBuildProgram, program, 1, &device, recipe->options, NULL, NULL))
+        return true;
+    append_build_log(program, device, error);
+    CLUNK_RELEASE(clReleaseProgram, program);
+    return false;
+}
+
+static bool build_from_source(const Recipe *recipe, cl_program *program, ClunkError *error)
+{
+    cl_int status;
+    cl_program created = clCreateProgramWithSource(recipe->device->context, recipe->source_count,
+                                                   (const char **)recipe->sources, NULL, &status);
+    if (!clunk_check(status, "clCreateProgramWithSource", error) ||
+        !compile(recipe, created, error))
+        return false;
+    *program = created;
+    return true;
+}
+
+static bool build_from_cache(const Recipe *recipe, const char *cache, ClunkCacheKey key,
+                             cl_program *program)
+{
+    size_t size;
+    unsigned char *binary = clunk_cache_load(cache, key, &size);
+    if (!binary)
+        return false;
+    const unsigned char *binaries[] = {binary};
+    cl_int status;
+    cl_program created = clCreateProgramWithBinary(recipe->device->context, 1, &recipe->device->id,
+                                                   &size, binaries, NULL, &status);
+    ClunkError ignored;
+    bool built = status == CL_SUCCESS && compile(recipe, created, &ignored);
+    free(binary);
+    if (built)
+        *program = created;
+    return built;
+}
+
+static void store_in_cache(cl_program program, const char *cache, ClunkCacheKey key)
+{
+    size_t size;
+    if (clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL) !=
+            CL_SUCCESS ||
+        size == 0)
+        return;
+    unsigned char *binary = malloc(size);
+    if (binary && clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, (void *)&binary,
+                                   NULL) == CL_SUCCESS)
+        clunk_cache_store(cache, key, binary, size);
+    free(binary);
+}
+
+bool clunk_program_obtain(ClunkDevice *device, const char *const *sources, unsigned source_count,
+                          const char *options, cl_program *program, bool *from_cache,
+                          ClunkError *error)
+{
+    *from_cache = false;
+    Recipe recipe = {device, sources, source_count, complete_options(device, options, error)};
+    if (!recipe.options)
+        return false;
+    const char *cache = clunk_settings()->cache_path;
+    ClunkCacheKey key;
+    bool is_cacheable = cache && compute_key(&recipe, &key);
+
+    *from_cache = is_cacheable && build_from_cache(&recipe, cache, key, program);
+    bool built = *from_cache || build_from_source(&recipe, program, error);
+    if (built && is_cacheable && !*from_cache)
+        store_in_cache(*program, cache, key);
+    free(recipe.options);
+    return built;
+}
+
+bool clunk_program_build(ClunkDevice *device, const char *const *sources, unsigned source_count,
+                         const char *options, cl_program *program, ClunkError *error)
+{
+    double start_ms = clunk_profile_now();
+    bool from_cache;
+    bool built =
+        clunk_program_obtain(device, sources, source_count, options, program, &from_cache, error);
+    clunk_profile_build(from_cache, start_ms);
+    return built;
+}

@@ -1,0 +1,11 @@
+// Times launches for the profile without making the host wait for them.
+#pragma once
+
+#include "device/device.h"
+
+// Takes over the event of a launch that was enqueued at `queued_ms` on the profile's clock.
+bool clunk_timing_watch(cl_event event, const char *name, double queued_ms, ClunkError *error);
+
+// Reports the launches that have finished. Call it after waiting for the queue: by the time that
+// the profile is written, the driver may have shut down.
+bool clunk_timing_collect(ClunkError *error);

@@ -1,0 +1,15 @@
+#include "memory/filter.h"
+
+_Atomic uint64_t clunk_filter[(1 << CLUNK_FILTER_BITS) / 64];
+
+void clunk_filter_add(ClunkRange range)
+{
+    uintptr_t last = range.end >> CLUNK_WINDOW_BITS;
+    for (uintptr_t window = range.start >> CLUNK_WINDOW_BITS; window <= last; window++) {
+        // Testing first keeps the cache line shared between threads that allocate.
+        if (clunk_filter_may_have(window << CLUNK_WINDOW_BITS))
+            continue;
+        unsigned bit = clunk_filter_bit(window);
+        atomic_fetch_or(&clunk_filter[bit / 64], UINT64_C(1) << bit % 64);
+    }
+}

@@ -1,0 +1,261 @@
+// Note [Edges]
+//
+// A kernel accepts a pointer to either end of a region. If that pointer really belongs to the
+// neighbouring object and the image lacks it, the kernel strays without noticing. So a pointer to
+// the edge of an object brings in whatever lies on the other side. Mappings are otherwise never
+// added on the strength of a mere word, but here they must be: the system packs them end to end,
+// with each other and with large heap blocks. Their edges are page boundaries, which keeps this
+// rare.
+#include "memory/reach.h"
+
+#include "memory/blocks.h"
+#include "memory/bytes.h"
+#include "memory/filter.h"
+#include "memory/stack.h"
+#include "support/array.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+typedef enum { MAY_BE_POINTER, IS_POINTER } Certainty;
+
+static const char out_of_memory[] = "out of memory";
+
+bool clunk_reach_start(ClunkReach *reach, const void *stack_floor)
+{
+    *reach = (ClunkReach){.statics = clunk_statics_acquire()};
+    // A coroutine's stack lies elsewhere, and is found as the block or mapping that it is.
+    uintptr_t floor = (uintptr_t)stack_floor;
+    ClunkRange stack = clunk_stack_bounds(floor);
+    if (clunk_range_has(stack, floor)) {
+        reach->runtime_stack = (ClunkRange){stack.start, floor};
+        reach->stack = (ClunkRange){floor, stack.end};
+        clunk_filter_add(reach->stack);
+    }
+    return reach->statics != NULL;
+}
+
+void clunk_reach_release(ClunkReach *reach)
+{
+    clunk_objects_release(&reach->objects);
+    clunk_statics_release(reach->statics);
+    clunk_mappings_release(&reach->system_mappings);
+    free(reach->mappings.items);
+    free(reach->aligned_roots.items);
+}
+
+static ClunkObjectKind kind_of_piece(const ClunkPiece *piece)
+{
+    if (!piece->is_variable)
+        return CLUNK_OBJECT_MIXED;
+    return piece->is_writable ? CLUNK_OBJECT_VARIABLE : CLUNK_OBJECT_CONSTANT;
+}
+
+static bool find_object(const ClunkReach *reach, uintptr_t address, Certainty certainty,
+                        ClunkObject *object)
+{
+    *object = (ClunkObject){.range = reach->stack, .kind = CLUNK_OBJECT_MIXED};
+    if (clunk_range_has(reach->stack, address))
+        return true;
+    if (clunk_range_has(reach->runtime_stack, address))
+        return false;
+
+    ClunkOwner owner = clunk_blocks_find(address, &object->range);
+    if (owner != CLUNK_OWNER_NONE) {
+        object->kind = owner == CLUNK_OWNER_TASK ? CLUNK_OBJECT_TASK_BLOCK : CLUNK_OBJECT_BLOCK;
+        return true;
+    }
+
+    // Every stack is full of return addresses and of pointers into the C library.
+    const ClunkPiece *piece = clunk_statics_find(reach->statics, address);
+    if (!piece || (certainty == MAY_BE_POINTER && !piece->is_program_data))
+        return false;
+    *object = (ClunkObject){.range = piece->range, .kind = kind_of_piece(piece)};
+    return true;
+}
+
+// A program that aligns a large object to a page may mean to call mprotect on it.
+static bool is_protected(ClunkReach *reach, const ClunkObject *object)
+{
+    return (object->kind == CLUNK_OBJECT_BLOCK || object->kind == CLUNK_OBJECT_VARIABLE) &&
+           object->range.start % CLUNK_PAGE == 0 &&
+           clunk_range_size(object->range) >= CLUNK_LARGE_OBJECT &&
+           !clunk_mappings_allow_writing(&reach->system_mappings, object->range);
+}
+
+static void add_object(ClunkReach *reach, ClunkObject object)
+{
+    if (clunk_objects_have(&reach->objects, object.range))
+        return;
+    if (is_protected(reach, &object))
+        object.kind = CLUNK_OBJECT_MAPPING;
+    if (!clunk_objects_add(&reach->objects, object))
+        reach->failure = out_of_memory;
+}
+
+static bool has_mapping_at(const ClunkReach *reach, uintptr_t address)
+{
+    for (size_t i = 0; i < reach->mappings.count; i++) {
+        if (clunk_range_has(reach->mappings.items[i], address))
+            return true;
+    }
+    return false;
+}
+
+static bool add_mapping(ClunkReach *reach, uintptr_t address)
+{
+    if (has_mapping_at(reach, address))
+        return true;
+    ClunkRange range = clunk_mappings_find(&reach->system_mappings, address);
+    range = clunk_range_avoid(range, address, reach->runtime_stack);
+    range = clunk_blocks_avoid(range, address);
+    // A larger one is a reservation, which could never be copied.
+    size_t physical_memory = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)getpagesize();
+    if (!clunk_range_has(range, address) || clunk_range_size(range) > physical_memory)
+        return false;
+
+    if (CLUNK_MAKE_ROOM(&reach->mappings))
+        reach->mappings.items[reach->mappings.count++] = range;
+    else
+        reach->failure = out_of_memory;
+    clunk_filter_add(range);
+    add_object(reach, (ClunkObject){.range = range, .kind = CLUNK_OBJECT_MAPPING});
+    return true;
+}
+
+// Adds the object that the address points into, and the one that it points just past.
+static bool add_address(ClunkReach *reach, uintptr_t address, Certainty certainty)
+{
+    ClunkObject above, below;
+    bool has_above = find_object(reach, address, certainty, &above);
+    if (has_above) {
+        add_object(reach, above);
+        if (above.range.start != address)
+            return true;
+    }
+    bool has_below = find_object(reach, address - 1, certainty, &below);
+    if (has_below)
+        add_object(reach, below);
+
+    // See Note [Edges].
+    bool is_known = has_above || has_below;
+    bool is_edge = address % CLUNK_PAGE == 0 && (is_known || has_mapping_at(reach, address) ||
+                                                 has_mapping_at(reach, address - 1));
+    if (!is_edge && (is_known || certainty == MAY_BE_POINTER))
+        return is_known;
+    // Below other objects lies a header, or more of the same stack or module.
+    bool may_follow_mapping = !has_above || above.kind == CLUNK_OBJECT_TASK_BLOCK;
+    if (!has_above)
+        has_above = add_mapping(reach, address);
+    if (!has_below && may_follow_mapping)
+        has_below = add_mapping(reach, address - 1);
+    return has_above || has_below;
+}
+
+static ClunkRange whole_words(ClunkRange range)
+{
+    const uintptr_t mask = sizeof(uintptr_t) - 1;
+    return clunk_range_overlap(range,
+                               (ClunkRange){(range.start + mask) & ~mask, range.end & ~mask});
+}
+
+CLUNK_UNCHECKED static uintptr_t read_word(uintptr_t address)
+{
+    return *(const volatile ClunkAnyWord *)clunk_pointer(address);
+}
+
+static void scan(ClunkReach *reach, ClunkRange range)
+{
+    ClunkRange words = whole_words(range);
+    uintptr_t previous = 0;
+    for (uintptr_t at = words.start; at < words.end; at += sizeof(uintptr_t)) {
+        uintptr_t word = read_word(at);
+        if (word >= CLUNK_PAGE && clunk_filter_may_have(word) && word != previous) {
+            add_address(reach, word, MAY_BE_POINTER);
+            previous = word;
+        }
+    }
+}
+
+static void scan_carefully(ClunkReach *reach, ClunkRange range)
+{
+    enum { STEP = 32 << 10 };
+    void *copy = malloc(STEP);
+    if (!copy)
+        reach->failure = out_of_memory;
+    ClunkRange words = whole_words(range);
+    for (uintptr_t at = words.start; at < words.end && !reach->failure; at += STEP) {
+        ClunkRange part = clunk_range_overlap(words, (ClunkRange){at, at + STEP});
+        if (clunk_bytes_copy_carefully(copy, part))
+            scan(reach, clunk_range(copy, clunk_range_size(part)));
+        else
+            reach->failure = "the system does not let the process read its own mappings";
+    }
+    free(copy);
+}
+
+void clunk_reach_add_range(ClunkReach *reach, ClunkRange range)
+{
+    if (range.start == range.end)
+        return;
+    ClunkObject whole;
+    bool is_part =
+        find_object(reach, range.start, IS_POINTER, &whole) && range.end <= whole.range.end;
+    add_object(reach,
+               (ClunkObject){.range = range, .kind = is_part ? whole.kind : CLUNK_OBJECT_MIXED});
+}
+
+bool clunk_reach_add_pointer(ClunkReach *reach, uintptr_t address)
+{
+    return address >= CLUNK_PAGE && add_address(reach, address, IS_POINTER);
+}
+
+void clunk_reach_add_words(ClunkReach *reach, ClunkRange words)
+{
+    scan(reach, words);
+    words = whole_words(words);
+    for (uintptr_t at = words.start; at < words.end; at += sizeof(uintptr_t)) {
+        uintptr_t word = read_word(at);
+        if (word == 0 || word % CLUNK_PAGE != 0)
+            continue;
+        if (CLUNK_MAKE_ROOM(&reach->aligned_roots))
+            reach->aligned_roots.items[reach->aligned_roots.count++] = word;
+        else
+            reach->failure = out_of_memory;
+    }
+}
+
+// A word that led nowhere may be the edge of a mapping that was added later. See Note [Edges].
+static void reconsider_words(ClunkReach *reach)
+{
+    reach->mappings_at_last_scan = reach->mappings.count;
+    for (size_t i = 0; i < reach->objects.count; i++)
+        reach->objects.items[i].is_scanned = false;
+    for (size_t i = 0; i < reach->aligned_roots.count; i++)
+        add_address(reach, reach->aligned_roots.items[i], MAY_BE_POINTER);
+}
+
+// The list of objects is its own work queue.
+static void scan_objects(ClunkReach *reach)
+{
+    for (size_t i = 0; i < reach->objects.count && !reach->failure; i++) {
+        ClunkObject object = reach->objects.items[i];
+        if (object.is_scanned)
+            continue;
+        reach->objects.items[i].is_scanned = true;
+        if (clunk_object_is_stable(&object))
+            scan(reach, object.range);
+        else if (object.kind == CLUNK_OBJECT_MAPPING)
+            scan_carefully(reach, object.range);
+    }
+}
+
+void clunk_reach_close(ClunkReach *reach, bool follow_pointers)
+{
+    do {
+        if (reach->mappings_at_last_scan != reach->mappings.count)
+            reconsider_words(reach);
+        if (follow_pointers)
+            scan_objects(reach);
+    } while (reach->mappings_at_last_scan != reach->mappings.count);
+}

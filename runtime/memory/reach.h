@@ -1,0 +1,36 @@
+// Collects the objects that a job can reach from its roots, as a conservative garbage collector
+// would. Adding and following need a hold on the heap's blocks; image.h says what they do.
+#pragma once
+
+#include "memory/mappings.h"
+#include "memory/objects.h"
+#include "memory/statics.h"
+
+typedef struct {
+    ClunkObjects objects;
+    const char *failure; // Why `objects` is incomplete, or NULL.
+
+    ClunkRange stack, runtime_stack; // Above and below the floor.
+    ClunkStatics *statics;
+    ClunkMappings system_mappings;
+    struct {
+        ClunkRange *items;
+        size_t count, capacity;
+    } mappings; // Those among the objects.
+    struct {
+        uintptr_t *items;
+        size_t count, capacity;
+    } aligned_roots; // Root words that may be the edge of a mapping.
+    size_t mappings_at_last_scan;
+} ClunkReach;
+
+// Returns false when out of memory.
+bool clunk_reach_start(ClunkReach *reach, const void *stack_floor);
+void clunk_reach_release(ClunkReach *reach);
+
+void clunk_reach_add_range(ClunkReach *reach, ClunkRange range);
+bool clunk_reach_add_pointer(ClunkReach *reach, uintptr_t address);
+void clunk_reach_add_words(ClunkReach *reach, ClunkRange words);
+
+// Adds what the root words lead to by now and, with `follow_pointers`, the objects' words too.
+void clunk_reach_close(ClunkReach *reach, bool follow_pointers);

@@ -1,0 +1,9 @@
+// The bounds of the calling thread's stack.
+#pragma once
+
+#include "memory/range.h"
+
+// On the main thread they include the arguments and the environment. They are empty unless they
+// have `frame`, which a coroutine's frames are not in. Slow only when the stack is new or has
+// grown.
+ClunkRange clunk_stack_bounds(uintptr_t frame);

@@ -1,0 +1,11 @@
+// Tells the program's threads from those of the runtime and the OpenCL driver.
+#pragma once
+
+#include <stdbool.h>
+
+// Whether this thread is between clunk_heap_enter_runtime and clunk_heap_leave_runtime, or was
+// started by one that was.
+bool clunk_thread_is_in_runtime(void);
+
+// Whether the program has ever started a thread of its own. True when in doubt.
+bool clunk_program_has_threads(void);

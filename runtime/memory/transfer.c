@@ -1,0 +1,265 @@
+// Regions hold much that is not the job's: allocator headers, the runtime's variables, other
+// threads' data, read-only pages. So they travel by way of a snapshot, and only the bytes that
+// differ from it are written back. Gaps between objects are treated no differently, since a kernel
+// cannot tell them apart and may have a pointer to an object there that we never found.
+//
+// A large object that nobody else can write to meanwhile skips the snapshot.
+#include "memory/transfer.h"
+
+#include "memory/blocks.h"
+#include "memory/bytes.h"
+#include "memory/threads.h"
+#include "support/array.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+// Small enough to be compared while it is still in the cache.
+enum { WINDOW_SIZE = 4 << 20 };
+
+typedef enum { BY_SNAPSHOT, DIRECTLY, ONE_WAY } Route;
+
+// A part of a region. Consecutive spans that go by snapshot form a batch, which lies in the
+// snapshot as it does in the buffer, so that one transfer moves it.
+struct ClunkSpan {
+    ClunkRange host;
+    size_t offset;
+    Route route;
+    ClunkObject object; // What a direct span belongs to.
+    bool is_fragile;    // Some page may be unreadable.
+    size_t position;    // In the snapshot.
+    size_t batch_end;   // In the buffer.
+};
+
+void clunk_transfer_release(ClunkTransfer *transfer)
+{
+    free(transfer->items);
+    free(transfer->snapshot);
+    *transfer = (ClunkTransfer){0};
+}
+
+// Even without other threads, the runtime's stack and what it prints for tasks change during a job.
+// The program chooses where those lie if it uses coroutines or setvbuf.
+static bool is_used_by_runtime(ClunkRange range)
+{
+    return clunk_range_has(range, (uintptr_t)__builtin_frame_address(0)) ||
+           clunk_range_has(range, (uintptr_t)stdout->_IO_buf_base) ||
+           clunk_range_has(range, (uintptr_t)stderr->_IO_buf_base);
+}
+
+static Route choose_route(const ClunkObject *object)
+{
+    if (clunk_range_size(object->range) < CLUNK_LARGE_OBJECT)
+        return BY_SNAPSHOT;
+    if (object->kind == CLUNK_OBJECT_CONSTANT)
+        return ONE_WAY;
+    if (object->kind == CLUNK_OBJECT_MIXED || clunk_program_has_threads() ||
+        is_used_by_runtime(object->range))
+        return BY_SNAPSHOT;
+    return DIRECTLY;
+}
+
+static bool add_span(ClunkTransfer *transfer, const ClunkRegion *region, ClunkSpan span)
+{
+    if (span.host.start >= span.host.end)
+        return true;
+    if (!CLUNK_MAKE_ROOM(transfer))
+        return false;
+    span.offset = region->offset + (span.host.start - region->host);
+    transfer->items[transfer->count++] = span;
+    return true;
+}
+
+// `next` is the index of the region's first object, and becomes that of the next region's.
+static bool plan_region(ClunkTransfer *transfer, const ClunkRegion *region,
+                        const ClunkObjects *objects, size_t *next)
+{
+    ClunkRange rest = {region->host, region->host + region->size};
+    size_t first_span = transfer->count;
+    bool is_fragile = false;
+    for (; *next < objects->count && objects->items[*next].range.start < rest.end; ++*next) {
+        const ClunkObject *object = &objects->items[*next];
+        bool is_stable = clunk_object_is_stable(object);
+        is_fragile |= !is_stable;
+        Route route = is_stable ? choose_route(object) : BY_SNAPSHOT;
+        if (route == BY_SNAPSHOT || object->range.end <= rest.start)
+            continue;
+        ClunkRange own = clunk_range_overlap(object->range, rest);
+        if (!add_span(transfer, region, (ClunkSpan){.host = {rest.start, own.start}}) ||
+            !add_span(transfer, region,
+                      (ClunkSpan){.host = own, .route = route, .object = *object}))
+            return false;
+        rest.start = own.end;
+    }
+    if (!add_span(transfer, region, (ClunkSpan){.host = rest}))
+        return false;
+    for (size_t i = first_span; i < transfer->count; i++)
+        transfer->items[i].is_fragile = is_fragile;
+    return true;
+}
+
+static size_t end_offset(const ClunkSpan *span)
+{
+    return span->offset + clunk_range_size(span->host);
+}
+
+// The index after the batch that starts at `first`. Any other span stands alone.
+static size_t after_batch(const ClunkTransfer *transfer, size_t first)
+{
+    size_t next = first + 1;
+    while (transfer->items[first].route == BY_SNAPSHOT && next < transfer->count &&
+           transfer->items[next].route == BY_SNAPSHOT)
+        next++;
+    return next;
+}
+
+static void lay_out_snapshot(ClunkTransfer *transfer)
+{
+    ClunkSpan *spans = transfer->items;
+    for (size_t first = 0, next; first < transfer->count; first = next) {
+        next = after_batch(transfer, first);
+        for (size_t i = first; i < next; i++) {
+            spans[i].position = transfer->snapshot_size + (spans[i].offset - spans[first].offset);
+            spans[i].batch_end = end_offset(&spans[next - 1]);
+        }
+        if (spans[first].route == BY_SNAPSHOT)
+            transfer->snapshot_size += spans[first].batch_end - spans[first].offset;
+    }
+}
+
+static bool take_snapshot(ClunkTransfer *transfer, ClunkError *error)
+{
+    if (transfer->snapshot_size == 0)
+        return true;
+    transfer->snapshot = malloc(transfer->snapshot_size);
+    if (!transfer->snapshot)
+        return clunk_fail(error, "out of memory for a copy of %zu bytes of the program's data",
+                          transfer->snapshot_size);
+    unsigned char *filled = transfer->snapshot;
+    for (size_t i = 0; i < transfer->count; i++) {
+        const ClunkSpan *span = &transfer->items[i];
+        if (span->route != BY_SNAPSHOT)
+            continue;
+        unsigned char *copy = transfer->snapshot + span->position;
+        memset(filled, 0, (size_t)(copy - filled));
+        if (!span->is_fragile)
+            clunk_bytes_copy(copy, span->host);
+        else if (!clunk_bytes_copy_carefully(copy, span->host))
+            return clunk_fail(error, "the system does not let the process read its own mappings");
+        filled = copy + clunk_range_size(span->host);
+    }
+    return true;
+}
+
+static bool prepare(ClunkTransfer *transfer, const ClunkLayout *layout, const ClunkObjects *objects,
+                    ClunkError *error)
+{
+    size_t next_object = 0;
+    for (size_t i = 0; i < layout->region_count; i++) {
+        if (!plan_region(transfer, &layout->regions[i], objects, &next_object))
+            return clunk_fail(error, "out of memory");
+    }
+    lay_out_snapshot(transfer);
+    return take_snapshot(transfer, error);
+}
+
+static bool send(const ClunkTransfer *transfer, ClunkDevice *device, const ClunkBuffer *buffer,
+                 ClunkError *error)
+{
+    for (size_t i = 0; i < transfer->count; i = after_batch(transfer, i)) {
+        const ClunkSpan *span = &transfer->items[i];
+        const void *bytes = span->route == BY_SNAPSHOT ? transfer->snapshot + span->position
+                                                       : clunk_pointer(span->host.start);
+        if (!clunk_buffer_write(device, buffer, span->offset, span->batch_end - span->offset, bytes,
+                                error))
+            return false;
+    }
+    return true;
+}
+
+bool clunk_transfer_upload(ClunkTransfer *transfer, const ClunkLayout *layout,
+                           const ClunkObjects *objects, ClunkDevice *device,
+                           const ClunkBuffer *buffer, ClunkError *error)
+{
+    clunk_transfer_release(transfer);
+    // Sending needs no hold: a block goes directly only if there is no other thread to free it.
+    clunk_blocks_begin_hold();
+    bool is_prepared = prepare(transfer, layout, objects, error);
+    clunk_blocks_end_hold();
+    if (is_prepared && send(transfer, device, buffer, error))
+        return true;
+    clunk_transfer_release(transfer);
+    return false;
+}
+
+// The part of the buffer that was read last.
+typedef struct {
+    ClunkDevice *device;
+    const ClunkBuffer *buffer;
+    unsigned char *bytes;
+    size_t capacity;
+    ClunkRange offsets;
+} Window;
+
+static bool move_window(Window *window, size_t start, size_t limit, ClunkError *error)
+{
+    size_t size = limit - start < WINDOW_SIZE ? limit - start : WINDOW_SIZE;
+    if (size > window->capacity) {
+        free(window->bytes);
+        window->bytes = malloc(size);
+        window->capacity = size;
+    }
+    if (!window->bytes)
+        return clunk_fail(error, "out of memory");
+    window->offsets = (ClunkRange){start, start + size};
+    return clunk_buffer_read(window->device, window->buffer, start, size, window->bytes, error);
+}
+
+static bool merge_changes(ClunkTransfer *transfer, const ClunkSpan *span, ClunkRange part,
+                          Window *window, ClunkError *error)
+{
+    size_t offset = span->offset + (part.start - span->host.start);
+    size_t end = offset + clunk_range_size(part);
+    size_t limit = part.end < span->host.end ? end : span->batch_end;
+    while (offset < end) {
+        if (!clunk_range_has(window->offsets, offset) && !move_window(window, offset, limit, error))
+            return false;
+        size_t size = (window->offsets.end < end ? window->offsets.end : end) - offset;
+        size_t within = offset - span->offset;
+        uintptr_t host = span->host.start + within;
+        clunk_bytes_merge((ClunkRange){host, host + size},
+                          transfer->snapshot + span->position + within,
+                          window->bytes + (offset - window->offsets.start));
+        offset += size;
+    }
+    return true;
+}
+
+static bool fetch_directly(const ClunkSpan *span, ClunkRange part, const Window *window,
+                           ClunkError *error)
+{
+    clunk_blocks_begin_hold();
+    bool is_freed = !clunk_object_is_stable(&span->object);
+    clunk_blocks_end_hold();
+    return is_freed || clunk_buffer_read(window->device, window->buffer,
+                                         span->offset + (part.start - span->host.start),
+                                         clunk_range_size(part), clunk_pointer(part.start), error);
+}
+
+bool clunk_transfer_download(ClunkTransfer *transfer, ClunkRange wanted, ClunkDevice *device,
+                             const ClunkBuffer *buffer, ClunkError *error)
+{
+    Window window = {.device = device, .buffer = buffer};
+    bool succeeded = true;
+    for (size_t i = 0; succeeded && i < transfer->count; i++) {
+        const ClunkSpan *span = &transfer->items[i];
+        ClunkRange part = clunk_range_overlap(span->host, wanted);
+        if (part.start == part.end || span->route == ONE_WAY)
+            continue;
+        succeeded = span->route == DIRECTLY ? fetch_directly(span, part, &window, error)
+                                            : merge_changes(transfer, span, part, &window, error);
+    }
+    free(window.bytes);
+    return succeeded;
+}

@@ -1,0 +1,109 @@
+#include "support/settings.h"
+
+#include "support/error.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <pthread.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+static ClunkSettings settings;
+
+static const char *variable(const char *name)
+{
+    const char *value = secure_getenv(name);
+    return value && *value ? value : NULL;
+}
+
+// Values are copied because the program may change its environment.
+static const char *join(const char *first, const char *separator, const char *second)
+{
+    char *text;
+    if (asprintf(&text, "%s%s%s", first, separator, second) < 0)
+        clunk_die("out of memory");
+    return text;
+}
+
+static const char *copy(const char *value)
+{
+    return value ? join(value, "", "") : NULL;
+}
+
+// The program may also change its directory before the file is written.
+static const char *absolute(const char *path)
+{
+    char *directory = path && path[0] != '/' ? getcwd(NULL, 0) : NULL;
+    const char *result = directory ? join(directory, "/", path) : copy(path);
+    free(directory);
+    return result;
+}
+
+static bool parse_size(const char *text, size_t *size)
+{
+    if (!isdigit((unsigned char)text[0]))
+        return false;
+    char *suffix;
+    errno = 0;
+    unsigned long long number = strtoull(text, &suffix, 10);
+    if (errno != 0 || number == 0)
+        return false;
+
+    static const char units[] = "KMGT";
+    const char *unit = *suffix ? strchr(units, toupper((unsigned char)*suffix)) : NULL;
+    unsigned shift = 0;
+    if (unit) {
+        shift = 10 * (unsigned)(unit - units + 1);
+        suffix += strcasecmp(suffix + 1, "iB") == 0 ? 2 : 1;
+    }
+    if ((*suffix && strcasecmp(suffix, "B") != 0) || number > SIZE_MAX >> shift)
+        return false;
+    *size = (size_t)number << shift;
+    return true;
+}
+
+static const char *find_cache(void)
+{
+    const char *chosen = variable("CLUNK_CACHE");
+    if (chosen)
+        return strcasecmp(chosen, "off") == 0 ? NULL : absolute(chosen);
+    // The XDG Base Directory Specification says to ignore a relative path.
+    const char *base = variable("XDG_CACHE_HOME");
+    if (base && base[0] == '/')
+        return join(base, "/", "openclunk");
+    const char *home = variable("HOME");
+    return home && home[0] == '/' ? join(home, "/", ".cache/openclunk") : NULL;
+}
+
+static void read_settings(void)
+{
+    int saved_errno = errno;
+    settings.device = copy(variable("CLUNK_DEVICE"));
+    settings.host_only = settings.device && strcasecmp(settings.device, "host") == 0;
+
+    const char *memory = variable("CLUNK_MEMORY");
+    if (memory && strcasecmp(memory, "copy") != 0)
+        clunk_die("CLUNK_MEMORY is '%s'; it must be 'copy' or unset", memory);
+    settings.copy_memory = memory != NULL;
+
+    const char *limit = variable("CLUNK_MAX_MEMORY");
+    if (limit && !parse_size(limit, &settings.max_memory))
+        clunk_die("CLUNK_MAX_MEMORY is '%s'; it must be a size such as 256M or 2G", limit);
+
+    settings.stats_path = absolute(variable("CLUNK_STATS"));
+    settings.trace_path = absolute(variable("CLUNK_TRACE"));
+    settings.cache_path = find_cache();
+    settings.tuning = copy(variable("CLUNK_TUNE"));
+    errno = saved_errno;
+}
+
+const ClunkSettings *clunk_settings(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_settings);
+    return &settings;
+}

@@ -1,0 +1,91 @@
+#include "support/trace.h"
+
+#include "support/json.h"
+
+#include <math.h>
+#include <stdbool.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+typedef struct {
+    char name[64];
+    bool is_counter;
+    ClunkLane lane;
+    int thread;
+    double time_ms;
+    double value; // Of a counter, or else the duration in milliseconds.
+} Event;
+
+// Mapped, not allocated, so that a job never mistakes them for the program's data.
+static Event *events;
+static size_t event_count, event_capacity;
+
+static bool make_room(void)
+{
+    if (event_count < event_capacity)
+        return true;
+    size_t capacity = events ? 2 * event_capacity : 4096;
+    size_t size = capacity * sizeof *events;
+    void *grown =
+        events ? mremap(events, event_capacity * sizeof *events, size, MREMAP_MAYMOVE)
+               : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (grown == MAP_FAILED)
+        return false;
+    events = grown;
+    event_capacity = capacity;
+    return true;
+}
+
+static void append(Event event, const char *name)
+{
+    size_t length = strnlen(name, sizeof event.name - 1);
+    while (length > 0 && ((unsigned char)name[length] & 0xC0) == 0x80)
+        length--; // Do not cut a UTF-8 sequence in two.
+    memcpy(event.name, name, length);
+    event.thread = event.lane == CLUNK_LANE_HOST ? gettid() : 0;
+    if (isfinite(event.value) && make_room())
+        events[event_count++] = event;
+}
+
+void clunk_trace_span(ClunkLane lane, const char *name, double start_ms, double duration_ms)
+{
+    append((Event){.lane = lane, .time_ms = start_ms, .value = duration_ms}, name);
+}
+
+void clunk_trace_counter(const char *name, double time_ms, double value)
+{
+    append((Event){.is_counter = true, .time_ms = time_ms, .value = value}, name);
+}
+
+// Each lane is a process in the format's terms, and those count from one.
+static void print_lane(FILE *out, ClunkLane lane, const char *name)
+{
+    fprintf(out, "{\"name\":\"process_name\",\"ph\":\"M\",\"pid\":%d,\"args\":{\"name\":\"%s\"}}",
+            (int)lane + 1, name);
+}
+
+static void print_event(FILE *out, const Event *event)
+{
+    fputs("{\"name\":", out);
+    clunk_json_string(out, event->name);
+    fprintf(out, ",\"pid\":%d,\"tid\":%d,\"ts\":%.3f,", (int)event->lane + 1, event->thread,
+            1e3 * event->time_ms);
+    if (event->is_counter)
+        fprintf(out, "\"ph\":\"C\",\"args\":{\"value\":%.17g}}", event->value);
+    else
+        fprintf(out, "\"ph\":\"X\",\"dur\":%.3f}", 1e3 * event->value);
+}
+
+void clunk_trace_print(FILE *out)
+{
+    fputs("{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n", out);
+    print_lane(out, CLUNK_LANE_HOST, "host");
+    fputs(",\n", out);
+    print_lane(out, CLUNK_LANE_DEVICE, "device");
+    for (size_t i = 0; i < event_count; i++) {
+        fputs(",\n", out);
+        print_event(out, &events[i]);
+    }
+    fputs("\n]}\n", out);
+}
