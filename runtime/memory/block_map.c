@@ -12,6 +12,7 @@
 #include <errno.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
+#include <sys/single_threaded.h>
 #include <unistd.h>
 
 enum {
@@ -86,13 +87,23 @@ static bool can_be_start(uintptr_t address)
     return address < address_limit && address % (1 << GRAIN_BITS) == 0;
 }
 
+// A locked instruction costs as much as all of malloc, so a lone thread does without.
+static inline void flip(Word *word, uint64_t bit)
+{
+    uint64_t mask = UINT64_C(1) << bit % 64;
+    if (__libc_single_threaded)
+        atomic_store_explicit(word, *word ^ mask, memory_order_relaxed);
+    else
+        atomic_fetch_xor(word, mask);
+}
+
 static void clear_marks(ClunkBlockMap *map, uintptr_t start, int levels)
 {
     for (int level = 0; level < levels; level++) {
         uint64_t bit = bit_of(start, level);
         Word *word = find_word(map, bit / 64, false);
-        if (word)
-            atomic_fetch_and(word, ~(UINT64_C(1) << bit % 64));
+        if (word && (*word >> bit % 64 & 1))
+            flip(word, bit);
     }
 }
 
@@ -108,7 +119,8 @@ void clunk_block_map_add(ClunkBlockMap *map, ClunkRange block)
             clear_marks(map, block.start, level);
             return;
         }
-        atomic_fetch_or(word, UINT64_C(1) << bit % 64);
+        if (!(*word >> bit % 64 & 1))
+            flip(word, bit);
     }
 }
 

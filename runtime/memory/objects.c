@@ -15,7 +15,8 @@ void clunk_objects_release(ClunkObjects *objects)
 // The range's slot, or the free one where it belongs.
 static ClunkRange *find_slot(const ClunkObjects *objects, ClunkRange range)
 {
-    size_t index = range.start * UINT64_C(0x9E3779B97F4A7C15) >> 32;
+    // Neighbours get neighbouring slots, since they are often found one after another.
+    size_t index = (range.start / 512 * UINT64_C(0x9E3779B97F4A7C15) >> 32) + range.start / 32 % 16;
     for (;; index++) {
         ClunkRange *slot = &objects->slots[index & (objects->slot_count - 1)];
         if (slot->end == 0 || (slot->start == range.start && slot->end == range.end))

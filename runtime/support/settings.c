@@ -37,7 +37,7 @@ static const char *copy(const char *value)
 // The program may also change its directory before the file is written.
 static const char *absolute(const char *path)
 {
-    char *directory = path && path[0] != '/' ? getcwd(NULL, 0) : NULL;
+    char *directory = path && path[0] != '/' ? get_current_dir_name() : NULL;
     const char *result = directory ? join(directory, "/", path) : copy(path);
     free(directory);
     return result;
