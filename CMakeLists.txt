@@ -21,9 +21,7 @@ find_package(OpenCL REQUIRED)
 
 add_subdirectory(runtime)
 add_subdirectory(compiler)
-if(TARGET clunkcc)
-    include(Packaging)
-endif()
+include(Packaging)
 
 if(CLUNK_TESTS)
     enable_testing()

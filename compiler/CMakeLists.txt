@@ -2,10 +2,6 @@
 function(add_layer folder)
     file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
     list(FILTER sources EXCLUDE REGEX "/driver/main\\.c$")
-    if(NOT sources)
-        set(sources "${CMAKE_CURRENT_BINARY_DIR}/empty.c")
-        file(CONFIGURE OUTPUT "${sources}" CONTENT "")
-    endif()
     add_library(clunk_${folder} STATIC ${sources})
     target_include_directories(clunk_${folder} PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
     target_link_libraries(clunk_${folder} PUBLIC ${ARGN})
@@ -25,6 +21,8 @@ target_compile_definitions(clunk_support PUBLIC
     CLUNK_CLANG="${CLUNK_CLANG}" CLUNK_VERSION="${PROJECT_VERSION}")
 
 set(runtime "${PROJECT_SOURCE_DIR}/runtime")
+# The emitters state sizes and formats that the runtime defines.
+target_include_directories(clunk_emit PRIVATE "${runtime}" "${PROJECT_SOURCE_DIR}/include")
 set(embed_script "${PROJECT_SOURCE_DIR}/tools/cmake/EmbedFiles.cmake")
 file(GLOB device_files CONFIGURE_DEPENDS RELATIVE "${runtime}"
      "${runtime}/kernel/*.cl" "${runtime}/kernel/*.h" "${runtime}/library/*.c")
@@ -37,9 +35,7 @@ add_custom_command(OUTPUT embedded.c
     VERBATIM)
 target_sources(clunk_support PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/embedded.c")
 
-if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/driver/translate.c")
-    add_executable(clunkcc driver/main.c)
-    target_include_directories(clunkcc PRIVATE "${runtime}")
-    target_link_libraries(clunkcc PRIVATE clunk_driver clunk_devices)
-    add_dependencies(clunkcc clunk)
-endif()
+add_executable(clunkcc driver/main.c)
+target_include_directories(clunkcc PRIVATE "${runtime}")
+target_link_libraries(clunkcc PRIVATE clunk_driver clunk_devices)
+add_dependencies(clunkcc clunk)

@@ -1,9 +1,7 @@
 find_package(cmocka REQUIRED CONFIG)
 
 foreach(folder compiler driver runtime)
-    if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/unit/${folder}/CMakeLists.txt")
-        add_subdirectory(unit/${folder})
-    endif()
+    add_subdirectory(unit/${folder})
 endforeach()
 
 # lit needs psutil to time a test out, and the first Python on the PATH may not have it.

@@ -1,10 +1,13 @@
 #include "support/writer.h"
 
 #include <stdbool.h>
+#include <stdlib.h>
 
 static void write_between(Writer *out, const char *prefix, const char *format, va_list arguments,
                           const char *suffix)
 {
+    if (!out->file)
+        return;
     fprintf(out->file, "%*s%s", 4 * out->depth, "", prefix);
     vfprintf(out->file, format, arguments);
     fprintf(out->file, "%s\n", suffix);
@@ -20,7 +23,8 @@ void write_line(Writer *out, const char *format, ...)
 
 void write_blank_line(Writer *out)
 {
-    fputc('\n', out->file);
+    if (out->file)
+        fputc('\n', out->file);
 }
 
 void write_open(Writer *out, const char *format, ...)
@@ -53,6 +57,23 @@ void write_close(Writer *out, const char *suffix)
 {
     out->depth--;
     write_line(out, "}%s", suffix);
+}
+
+void text_stream_open(TextStream *stream)
+{
+    stream->file = open_memstream(&stream->text, &stream->size);
+    if (!stream->file) {
+        perror("clunkcc");
+        exit(1);
+    }
+}
+
+char *text_stream_close(Arena *arena, TextStream *stream)
+{
+    fclose(stream->file);
+    char *text = arena_copy_text(arena, stream->text, stream->size);
+    free(stream->text);
+    return text;
 }
 
 const char *quote_bytes(Arena *arena, const char *bytes, size_t size)

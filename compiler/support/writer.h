@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 typedef struct {
-    FILE *file;
+    FILE *file; // If NULL, nothing is written.
     int depth;
 } Writer;
 
@@ -21,6 +21,16 @@ void write_reopen(Writer *out, const char *format, ...) __attribute__((format(pr
 void write_open_function(Writer *out, const char *signature);
 // `suffix` follows the brace.
 void write_close(Writer *out, const char *suffix);
+
+// A file in memory, which must stay where it is while it is open.
+typedef struct {
+    FILE *file;
+    char *text;
+    size_t size;
+} TextStream;
+
+void text_stream_open(TextStream *stream);
+char *text_stream_close(Arena *arena, TextStream *stream);
 
 // The bytes as a C string literal, quotes included.
 const char *quote_bytes(Arena *arena, const char *bytes, size_t size);

@@ -1,0 +1,13 @@
+// The call graph, and what flows along it.
+#pragma once
+
+#include "ir/ir.h"
+
+// Sets each function's callees, effects and is_recursive, and gives an obstacle to every function
+// that reaches one. Spawns count as calls. May be run again after the code has changed.
+void analyse_calls(Program *program);
+
+// For each function by index, whether it is one of `roots` or they reach it.
+bool *find_reachable(const Program *program, const FunctionList *roots);
+
+bool can_run_on_device(const Function *function);

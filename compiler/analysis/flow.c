@@ -1,0 +1,85 @@
+#include "analysis/flow.h"
+
+#include "ir/walk.h"
+
+bool dominates(const BlockFlow *flow, const Block *dominator, const Block *block)
+{
+    while (block && block->index > dominator->index)
+        block = flow[block->index].dominator;
+    return block == dominator;
+}
+
+bool loop_contains(const BlockFlow *flow, const Block *header, const Block *block)
+{
+    const Block *loop = flow[block->index].loop;
+    while (loop && loop != header)
+        loop = flow[loop->index].outer_loop;
+    return loop != NULL;
+}
+
+static Block *common_dominator(const BlockFlow *flow, Block *a, Block *b)
+{
+    while (a && b && a != b) {
+        if (a->index > b->index)
+            a = flow[a->index].dominator;
+        else
+            b = flow[b->index].dominator;
+    }
+    return a == b ? a : NULL;
+}
+
+// Cooper, Harvey and Kennedy's iteration, with NULL as a root above all heads.
+static void find_dominators(const Function *function, BlockFlow *flow)
+{
+    for (bool is_first = true, changed = true; changed; is_first = false) {
+        changed = is_first;
+        for (size_t index = 1; index < function->blocks.count; index++) {
+            Block *dominator = NULL;
+            bool has_one = false;
+            FOR_EACH (predecessor, flow[index].predecessors) {
+                if (is_first && predecessor->index >= index)
+                    continue;
+                dominator = has_one ? common_dominator(flow, dominator, predecessor) : predecessor;
+                has_one = true;
+            }
+            changed |= dominator != flow[index].dominator;
+            flow[index].dominator = dominator;
+        }
+    }
+}
+
+// Inner loops are found first, and each is then passed over by way of its header.
+static void find_loop(Arena *arena, BlockFlow *flow, Block *header)
+{
+    BlockList found = {0};
+    FOR_EACH (latch, flow[header->index].predecessors)
+        if (dominates(flow, header, latch)) {
+            flow[header->index].loop = header;
+            LIST_PUSH(arena, found, latch);
+        }
+    FOR_EACH (block, found) {
+        Block *outermost = flow[block->index].loop;
+        while (outermost && flow[outermost->index].outer_loop)
+            outermost = flow[outermost->index].outer_loop;
+        if (outermost == header)
+            continue;
+        if (outermost)
+            flow[outermost->index].outer_loop = header;
+        else
+            flow[block->index].loop = header;
+        FOR_EACH (predecessor, flow[(outermost ? outermost : block)->index].predecessors)
+            LIST_PUSH(arena, found, predecessor);
+    }
+}
+
+BlockFlow *find_flow(Arena *arena, const Function *function)
+{
+    BlockFlow *flow = NEW_ARRAY(arena, BlockFlow, function->blocks.count);
+    FOR_EACH (block, function->blocks)
+        for (unsigned i = 0; block->exit.kind != EXIT_SUSPEND && i < successor_count(block); i++)
+            LIST_PUSH(arena, flow[block->exit.targets[i]->index].predecessors, block);
+    find_dominators(function, flow);
+    for (size_t index = function->blocks.count; index-- > 0;)
+        find_loop(arena, flow, function->blocks.items[index]);
+    return flow;
+}

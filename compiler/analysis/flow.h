@@ -1,0 +1,21 @@
+// Dominators and loops of a tidy function.
+//
+// Edges out of suspensions are left out, since control comes back from those through the frame
+// machine's loop. The graph then falls into segments: each starts at a head, where the machine can
+// enter, and holds the blocks that the head dominates. A plain function is one segment.
+#pragma once
+
+#include "ir/ir.h"
+
+typedef struct {
+    BlockList predecessors;
+    Block *dominator;  // The immediate one; NULL for a head.
+    Block *loop;       // The header of the innermost loop around it; a header has itself.
+    Block *outer_loop; // Of a header.
+} BlockFlow;
+
+// For each block by index.
+BlockFlow *find_flow(Arena *arena, const Function *function);
+
+bool dominates(const BlockFlow *flow, const Block *dominator, const Block *block);
+bool loop_contains(const BlockFlow *flow, const Block *header, const Block *block);

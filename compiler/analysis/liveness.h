@@ -1,0 +1,21 @@
+// Which variables may still be read. Variables whose address escapes are beyond it.
+#pragma once
+
+#include "ir/ir.h"
+
+// A bit for each variable by index.
+typedef uint64_t *VariableSet;
+
+typedef struct {
+    Arena *arena;
+    size_t words;
+    VariableSet *at_start; // For each block by index.
+} Liveness;
+
+Liveness find_liveness(Arena *arena, const Function *function);
+bool set_contains(const uint64_t *set, const Variable *variable);
+
+// A new set of what is live before the block's exit, which `step_back` then moves over its
+// instructions from the last to the first.
+VariableSet live_before_exit(const Liveness *liveness, const Block *block);
+void step_back(VariableSet live, const Instruction *instruction);

@@ -1,0 +1,20 @@
+// For how long each spawned child may be outstanding.
+#pragma once
+
+#include "ir/ir.h"
+
+typedef struct {
+    Instruction *spawn;
+    InstructionList during; // What the parent may run before it syncs; the spawn too, in a loop.
+    InstructionList syncs;  // Those that may be the first after the spawn.
+} SpawnExtent;
+
+typedef LIST(SpawnExtent) SpawnExtents;
+
+// In the order of the blocks.
+SpawnExtents find_spawn_extents(Arena *arena, const Function *function);
+
+bool contains_instruction(const InstructionList *list, const Instruction *instruction);
+
+// Removes the syncs that no child can reach.
+void prune_syncs(Arena *arena, Function *function);

@@ -1,0 +1,207 @@
+#include "analysis/placement.h"
+
+#include "analysis/calls.h"
+#include "analysis/outstanding.h"
+#include "ir/walk.h"
+
+#include <string.h>
+
+// Arguments and results travel in frames, which have a limit (see runtime/kernel/protocol.h).
+enum { MAX_PASSED_BYTES = 4096 };
+
+static const char *signature_fault(const Function *function)
+{
+    uint64_t bytes = 0;
+    bool is_nameless = function->result.host_name && strchr(function->result.host_name, '(');
+    FOR_EACH (parameter, function->parameters) {
+        bytes += parameter->type.size;
+        is_nameless |= parameter->type.host_name && strchr(parameter->type.host_name, '(');
+    }
+    if (is_nameless)
+        return "it takes or returns a struct that has neither a tag nor a typedef";
+    if (bytes > MAX_PASSED_BYTES || function->result.size > MAX_PASSED_BYTES)
+        return "it takes or returns more than 4096 bytes by value";
+    return NULL;
+}
+
+static void check_signatures(Program *program)
+{
+    FOR_EACH (function, program->functions) {
+        const char *fault = signature_fault(function);
+        if (fault && function->kind == FUNCTION_SOURCE && !function->obstacle.reason)
+            function->obstacle = (Obstacle){.reason = fault, .location = function->location};
+    }
+    analyse_calls(program);
+}
+
+static void find_drivers(Program *program)
+{
+    FunctionList recursions = {0};
+    FOR_EACH (function, program->functions)
+        if (function->spawns && function->is_recursive)
+            LIST_PUSH(program->arena, recursions, function);
+    const bool *is_beneath = find_reachable(program, &recursions);
+    FOR_EACH (function, program->functions)
+        function->is_driver =
+            function->kind == FUNCTION_SOURCE && function->spawns && !is_beneath[function->index];
+}
+
+// A parent comes before what is outlined from it.
+static void place_function(Function *function)
+{
+    bool is_capable = can_run_on_device(function);
+    if (function->kind == FUNCTION_SOURCE) {
+        function->offloads_calls = is_capable && function->spawns && !function->is_driver;
+        function->runs_on_host = !function->offloads_calls;
+    } else if (function->parent && function->parent->runs_on_host) {
+        function->offloads_calls = is_capable && function->kind == FUNCTION_LOOP;
+        function->runs_on_host = !function->offloads_calls;
+    }
+    function->is_entry = function->offloads_calls;
+}
+
+static bool leads_to_driver(Program *program, Function *function)
+{
+    const bool *is_reached = find_reachable(program, &(FunctionList){&function, 1, 1});
+    FOR_EACH (other, program->functions)
+        if (other->is_driver && is_reached[other->index])
+            return true;
+    return false;
+}
+
+static bool has_sibling(const SpawnExtents *extents, const Instruction *spawn)
+{
+    FOR_EACH (extent, *extents)
+        FOR_EACH (later, extent.during)
+            if (later->kind == INSTRUCTION_SPAWN && (later == spawn || extent.spawn == spawn))
+                return true;
+    return false;
+}
+
+static bool is_in_scope_until_sync(const SpawnExtent *extent, TokenRange scope)
+{
+    size_t start = extent->spawn->spawn->syntax.keyword;
+    if (start < scope.first || start > scope.last)
+        return true;
+    FOR_EACH (sync, extent->syncs)
+        if (sync->sync_tokens.last < scope.first || sync->sync_tokens.last > scope.last)
+            return false;
+    return true;
+}
+
+// A child that the host holds back must not outlive a variable that it could reach.
+static bool can_defer(const Function *function, const SpawnExtent *extent, const bool *escapes)
+{
+    const Spawn *spawn = extent->spawn->spawn;
+    if (!spawn->syntax.can_wait || function->kind != FUNCTION_SOURCE || function->has_hidden_jumps)
+        return false;
+    const Expression *target = spawn->delivery.count ? LIST_LAST(spawn->delivery)->target : NULL;
+    FOR_EACH (variable, function->variables) {
+        bool is_reachable = escapes[variable->index] || variable->points_into_scope ||
+                            (target && variable_of(target) == variable);
+        if (is_reachable && !is_in_scope_until_sync(extent, variable->scope))
+            return false;
+    }
+    return true;
+}
+
+static void add_host_step(Arena *arena, Function *function, const Instruction *instruction)
+{
+    Instruction *copy = NEW(arena, Instruction);
+    *copy = *instruction;
+    LIST_PUSH(arena, function->host_steps, copy);
+}
+
+static void place_spawns(Program *program, Function *function)
+{
+    SpawnExtents extents = find_spawn_extents(program->arena, function);
+    const bool *escapes = find_escaping_variables(program->arena, function);
+    InstructionList syncs = {0};
+    FOR_EACH (extent, extents) {
+        Spawn *spawn = extent.spawn->spawn;
+        Function *child = extent.spawn->callee;
+        // A driver on its own does better on the host, where its serial parts are fast.
+        spawn->is_offloaded =
+            spawn->syntax.is_direct_call && can_run_on_device(child) &&
+            (has_sibling(&extents, extent.spawn) || !leads_to_driver(program, child));
+        // Each task of a job would take itself for the first to update a reducer.
+        spawn->is_deferred = spawn->is_offloaded &&
+                             !((function->effects | child->effects) & EFFECT_USES_VIEWS) &&
+                             can_defer(function, &extent, escapes);
+        child->is_entry |= spawn->is_offloaded;
+        add_host_step(program->arena, function, extent.spawn);
+        FOR_EACH (sync, extent.syncs)
+            if (spawn->is_deferred && !contains_instruction(&syncs, sync))
+                LIST_PUSH(program->arena, syncs, sync);
+    }
+    FOR_EACH (sync, syncs)
+        add_host_step(program->arena, function, sync);
+}
+
+void place_functions(Program *program)
+{
+    check_signatures(program);
+    find_drivers(program);
+    FOR_EACH (function, program->functions)
+        place_function(function);
+    FOR_EACH (function, program->functions)
+        if (function->runs_on_host)
+            place_spawns(program, function);
+
+    FunctionList entries = {0};
+    FOR_EACH (function, program->functions) {
+        if (!function->is_entry)
+            continue;
+        LIST_PUSH(program->arena, entries, function);
+        function->host_effects = function->effects;
+        FOR_EACH (parameter, function->parameters)
+            LIST_PUSH(program->arena, function->host_parameters, parameter);
+    }
+    const bool *is_reached = find_reachable(program, &entries);
+    FOR_EACH (function, program->functions)
+        function->is_on_device = is_reached[function->index];
+}
+
+const Function *find_cause(const Function *function, Location *location)
+{
+    for (;; function = function->obstacle.callee) {
+        if (function->obstacle.location.file && function->kind != FUNCTION_LIBRARY)
+            *location = function->obstacle.location;
+        if (!function->obstacle.callee)
+            return function;
+    }
+}
+
+static void explain_obstacle(const Function *function, Diagnostics *diagnostics)
+{
+    Location location = function->location;
+    const Function *cause = find_cause(function, &location);
+    for (const Function *caller = function; caller != cause; caller = caller->obstacle.callee) {
+        const Function *callee = caller->obstacle.callee;
+        if (callee->kind == FUNCTION_DISPATCH && caller->kind != FUNCTION_LIBRARY)
+            report_note(diagnostics, caller->obstacle.location, "it calls through a pointer here");
+        else if (callee->kind == FUNCTION_SOURCE)
+            report_note(diagnostics, caller->obstacle.location,
+                        caller->kind == FUNCTION_DISPATCH ? "that may point at '%s'"
+                                                          : "it calls '%s' here",
+                        callee->name);
+    }
+    report_note(diagnostics, location, "%s", cause->obstacle.reason);
+}
+
+void warn_of_host_only(const Program *program, Diagnostics *diagnostics)
+{
+    FOR_EACH (function, program->functions) {
+        if (can_run_on_device(function))
+            continue;
+        bool has_warned = false;
+        if (function->kind == FUNCTION_LOOP)
+            has_warned = report_warning(diagnostics, WARNING_HOST_ONLY, function->location,
+                                        "this cilk_for runs serially on the host");
+        else if (function->kind == FUNCTION_SOURCE && function->spawns && function->is_recursive)
+            has_warned = report_warning(diagnostics, WARNING_HOST_ONLY, function->location,
+                                        "'%s' runs serially on the host", function->name);
+        if (has_warned)
+            explain_obstacle(function, diagnostics);
+    }
+}

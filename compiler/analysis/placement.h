@@ -1,0 +1,14 @@
+// Decides what runs where. Needs the call graph.
+#pragma once
+
+#include "ir/ir.h"
+
+// Marks drivers, entries and device code, and how the host treats each of its own spawns.
+void place_functions(Program *program);
+
+// -Whost-only, with the chain of calls that leads to the cause.
+void warn_of_host_only(const Program *program, Diagnostics *diagnostics);
+
+// The function at the end of an obstacle's chain of calls, and the last place on the way that is
+// in the user's own code.
+const Function *find_cause(const Function *function, Location *location);

@@ -1,0 +1,155 @@
+#include "driver/translate.h"
+
+#include "analysis/outstanding.h"
+#include "analysis/placement.h"
+#include "emit/emit.h"
+#include "emit/explain.h"
+#include "frontend/frontend.h"
+#include "ir/print.h"
+#include "ir/verify.h"
+#include "lower/passes.h"
+
+#include <string.h>
+
+static void prune_all_syncs(Program *program)
+{
+    FOR_EACH (function, program->functions)
+        prune_syncs(program->arena, function);
+}
+
+typedef struct {
+    const char *name;
+    void (*run)(Program *program);
+} Pass;
+
+static const Pass analysis_passes[] = {
+    {"lift", NULL},
+    {"prune-syncs", prune_all_syncs},
+    {"place", place_functions},
+};
+
+static const Pass lowering_passes[] = {
+    {"add-roots", add_roots},
+    {"call-last-spawns", call_last_spawns},
+    {"order-updates", order_updates},
+    {"accumulate", accumulate_results},
+    {"loop-tail-calls", loop_tail_calls},
+    {"thread-views", thread_views},
+    {"find-machines", find_machines},
+    {"pin-variables", pin_variables},
+    {"make-suspensions", make_suspensions},
+    {"lay-out-frames", lay_out_frames},
+    {"number-objects", number_objects},
+};
+
+typedef struct {
+    Program *program;
+    Diagnostics *diagnostics;
+    const TranslationRequest *request;
+} Pipeline;
+
+static bool verify_program(const Pipeline *pipeline, const Pass *pass)
+{
+    FOR_EACH (function, pipeline->program->functions) {
+        const char *fault =
+            function->is_on_device ? verify_function(pipeline->program->arena, function) : NULL;
+        if (fault) {
+            report_error(pipeline->diagnostics, function->location,
+                         "internal error: after the pass '%s', '%s' has %s", pass->name,
+                         function->name, fault);
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool run_passes(const Pipeline *pipeline, const Pass *passes, size_t count)
+{
+    const char *dump_after = pipeline->request->dump_after;
+    for (const Pass *pass = passes; pass < passes + count; pass++) {
+        if (pass->run)
+            pass->run(pipeline->program);
+        FOR_EACH (function, pipeline->program->functions)
+            if (dump_after && strcmp(dump_after, pass->name) == 0 && function->blocks.count &&
+                (passes == analysis_passes || function->is_on_device))
+                print_function(stdout, function);
+        if (!verify_program(pipeline, pass))
+            return false;
+    }
+    return true;
+}
+
+static const char *append_names(Arena *arena, const char *names, const Pass *passes, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        names = arena_format(arena, "%s %s", names, passes[i].name);
+    return names;
+}
+
+static bool check_pass_name(Arena *arena, Diagnostics *diagnostics, const char *name)
+{
+    const char *names = append_names(arena, "", analysis_passes, COUNT_OF(analysis_passes));
+    names = append_names(arena, names, lowering_passes, COUNT_OF(lowering_passes));
+    if (!name || strstr(arena_format(arena, "%s ", names), arena_format(arena, " %s ", name)))
+        return true;
+    report_error(diagnostics, (Location){0}, "there is no pass '%s'; the passes are:%s", name,
+                 names);
+    return false;
+}
+
+static bool has_entry(const Program *program)
+{
+    FOR_EACH (function, program->functions)
+        if (function->is_entry)
+            return true;
+    return false;
+}
+
+static bool make_kernel(const Pipeline *pipeline, const char **kernel)
+{
+    Program *program = pipeline->program;
+    unsigned earlier_errors = pipeline->diagnostics->error_count;
+    if (!run_passes(pipeline, analysis_passes, COUNT_OF(analysis_passes)))
+        return false;
+    warn_of_host_only(program, pipeline->diagnostics);
+    if (pipeline->diagnostics->error_count > earlier_errors ||
+        !run_passes(pipeline, lowering_passes, COUNT_OF(lowering_passes)))
+        return false;
+    if (pipeline->request->explain)
+        explain_program(stdout, program);
+    if (!has_entry(program))
+        return true;
+    *kernel = emit_kernel(program, pipeline->diagnostics, pipeline->request->path);
+    return *kernel != NULL;
+}
+
+bool translate(Arena *arena, Diagnostics *diagnostics, const TranslationRequest *request,
+               Translation *result)
+{
+    *result = (Translation){0};
+    if (!check_pass_name(arena, diagnostics, request->dump_after))
+        return false;
+    if (request->strict) {
+        report_error(diagnostics, (Location){0},
+                     "--strict and --schedule=levels are not implemented yet");
+        return false;
+    }
+    TextList preprocessor = {0};
+    FOR_EACH (word, request->preprocessor)
+        LIST_PUSH(arena, preprocessor, word);
+    // Fortified wrappers would hide the library functions that the device knows.
+    LIST_PUSH(arena, preprocessor, "-U_FORTIFY_SOURCE");
+    if (is_cilk5_path(request->path))
+        LIST_PUSH(arena, preprocessor, "-includecilk.h");
+    const TokenStream *stream = preprocess(arena, &preprocessor, request->path);
+    if (!stream || !uses_cilk(arena, stream))
+        return stream != NULL;
+
+    Pipeline pipeline = {lift_program(arena, diagnostics, stream, &request->parser_options),
+                         diagnostics, request};
+    if (!pipeline.program || (!request->serial && !make_kernel(&pipeline, &result->kernel)))
+        return false;
+    result->host = emit_host(pipeline.program, diagnostics,
+                             (HostRequest){stream, request->preamble, result->kernel});
+    return result->host != NULL;
+}

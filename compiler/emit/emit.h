@@ -1,0 +1,19 @@
+// Prints the lowered program. Nothing is decided here.
+#pragma once
+
+#include "ir/ir.h"
+#include "source/tokens.h"
+
+// NAME.cl: the support code from runtime/kernel, then the program's functions. Returns NULL after
+// reporting that the program exceeds a limit of the scheduler's.
+const char *emit_kernel(const Program *program, Diagnostics *diagnostics, const char *source_name);
+
+typedef struct {
+    const TokenStream *stream;
+    const char *preamble;
+    const char *kernel; // If NULL, the result is the serial elision.
+} HostRequest;
+
+// NAME.spec.c: the user's text with Cilk's keywords replaced, then what describes the kernel to
+// the runtime. Returns NULL after reporting an error.
+const char *emit_host(const Program *program, Diagnostics *diagnostics, HostRequest request);

@@ -1,0 +1,50 @@
+#include "emit/explain.h"
+
+#include "analysis/calls.h"
+#include "analysis/placement.h"
+#include "lower/passes.h"
+
+static void explain_place(FILE *out, const Function *function)
+{
+    if (function->is_driver) {
+        fprintf(out, "runs on the host, as a driver%s\n",
+                function->is_on_device ? ", and on the device where it is one of several children"
+                                       : "");
+    } else if (function->is_on_device) {
+        fputs("runs on the device\n", out);
+    } else if (can_run_on_device(function)) {
+        fputs("runs on the host, which only calls it\n", out);
+    } else {
+        Location location = function->location;
+        const Function *cause = find_cause(function, &location);
+        fprintf(out, "runs on the host: %s (line %u)\n", cause->obstacle.reason, location.line);
+    }
+}
+
+// A cilk_for's frames are those of the functions outlined from it.
+static unsigned frame_bytes(const Program *program, const Function *function)
+{
+    unsigned words = largest_frame_words(function);
+    FOR_EACH (other, program->functions)
+        if (function->kind == FUNCTION_LOOP && other->parent == function &&
+            largest_frame_words(other) > words)
+            words = largest_frame_words(other);
+    return 4 * words;
+}
+
+void explain_program(FILE *out, const Program *program)
+{
+    FOR_EACH (function, program->functions) {
+        bool is_task = function->spawns || function->is_cilk || function->is_entry;
+        if (!is_task || (function->kind != FUNCTION_SOURCE && function->kind != FUNCTION_LOOP))
+            continue;
+        Location location = function->location;
+        fprintf(out, "%s:%u:%u: ", location.file->path, location.line, location.column);
+        fprintf(out, function->kind == FUNCTION_LOOP ? "cilk_for " : "'%s' ", function->name);
+        explain_place(out, function);
+        if (function->is_machine)
+            fprintf(out, "  frame: %u bytes\n", frame_bytes(program, function));
+        if (function->is_join_free)
+            fputs("  joins: none, since children add to a running total\n", out);
+    }
+}

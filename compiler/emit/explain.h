@@ -1,0 +1,7 @@
+// --explain
+#pragma once
+
+#include "ir/ir.h"
+
+// For each spawning function and cilk_for: where it runs and why, and the size of its frame.
+void explain_program(FILE *out, const Program *program);

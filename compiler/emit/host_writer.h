@@ -1,0 +1,31 @@
+// What the files that print the host's code share.
+#pragma once
+
+#include "emit/emit.h"
+#include "source/rewriter.h"
+#include "support/writer.h"
+
+// A function that stores results for one spawn of the host's.
+typedef struct {
+    const char *name;
+    Type target, result;
+    const char *assignment; // The operator.
+} Delivery;
+
+typedef struct {
+    Arena *arena;
+    const Program *program;
+    const TokenStream *stream;
+    Rewriter *rewriter;
+    LIST(Delivery) deliveries;
+} HostWriter;
+
+// host_edits.c: turns the host's spawns, syncs and calls of entries into calls of the runtime.
+void edit_host_code(HostWriter *writer);
+
+// host_module.c: what follows the user's text.
+void write_host_module(HostWriter *writer, Writer *out, const char *kernel);
+// The functions through which the host reaches an entry: `clunk_call_fib`, `clunk_spawn_fib`.
+const char *stub_name(const HostWriter *writer, const char *verb, const Function *entry);
+const char *call_signature(const HostWriter *writer, const Function *entry);
+const char *spawn_signature(const HostWriter *writer, const Function *entry);

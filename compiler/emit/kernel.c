@@ -1,0 +1,138 @@
+// Puts NAME.cl together.
+#include "emit/emit.h"
+#include "emit/kernel_writer.h"
+#include "emit/measures.h"
+#include "kernel/protocol.h"
+#include "lower/passes.h"
+#include "support/embedded.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+// In the order in which they depend on each other.
+static const char *const support_files[] = {"protocol.h", "prelude.cl", "bits.cl",
+                                            "worker.cl",  "memory.cl",  "pool.cl",
+                                            "joins.cl",   "stack.cl",   "rounds.cl"};
+
+static bool is_plain(const Function *function)
+{
+    return function->is_on_device && !function->is_machine;
+}
+
+static const char *signature_of(KernelWriter *writer, const Function *function)
+{
+    const FunctionNames *names = &writer->names[function->index];
+    const char *text = arena_format(writer->arena, "static %s %s(Worker *w",
+                                    type_text(writer, function->result), names->name);
+    FOR_EACH (parameter, function->parameters)
+        text = arena_format(writer->arena, "%s, %s %s", text, type_text(writer, parameter->type),
+                            names->variables[parameter->index]);
+    return arena_format(writer->arena, "%s)", text);
+}
+
+static void write_plain_functions(KernelWriter *writer)
+{
+    Writer *out = &writer->out;
+    FOR_EACH (function, writer->program->functions)
+        if (is_plain(function)) {
+            name_variables(writer, &(Scope){.arena = writer->arena, .outer = &writer->file_scope},
+                           function);
+            write_line(out, "%s;", signature_of(writer, function));
+        }
+    FOR_EACH (function, writer->program->functions)
+        if (is_plain(function)) {
+            writer->function = function;
+            write_blank_line(out);
+            write_open_function(out, signature_of(writer, function));
+            declare_variables(writer, function);
+            write_segment(writer, function->blocks.items[0]);
+            write_close(out, "");
+        }
+    write_blank_line(out);
+}
+
+static const char *functions_text(KernelWriter *writer)
+{
+    FOR_EACH (function, writer->program->functions) {
+        if (function->is_on_device)
+            writer->names[function->index].flow = find_flow(writer->arena, function);
+        if (is_plain(function))
+            writer->names[function->index].name = claim_name(&writer->file_scope, function->name);
+    }
+    TextStream text;
+    text_stream_open(&text);
+    writer->out.file = text.file;
+    write_plain_functions(writer);
+    write_machines(writer);
+    return text_stream_close(writer->arena, &text);
+}
+
+static void write_measures(Writer *out, const Measures *measures)
+{
+    write_line(out, "#define CLUNK_FRAME_WORDS %u", measures->frame_words);
+    write_line(out, "#define CLUNK_START_WORDS %u", measures->start_words);
+    write_line(out, "#define CLUNK_RESULT_WORDS %u", measures->result_words);
+    write_line(out, "#define CLUNK_CAPTURED_WORDS %u", measures->captured_words);
+    write_line(out, "#define CLUNK_USES_VIEWS %d", (measures->effects & EFFECT_USES_VIEWS) != 0);
+    write_line(out, "#define CLUNK_USES_ABORT %d", (measures->effects & EFFECT_ABORTS) != 0);
+}
+
+static void write_heading(Writer *out, const char *title)
+{
+    write_blank_line(out);
+    write_line(out, "// ==== %s ====", title);
+    write_blank_line(out);
+}
+
+static bool check_limits(const Measures *measures, Diagnostics *diagnostics)
+{
+    const Function *largest = measures->largest;
+    if (largest_frame_words(largest) > CLUNK_MAX_FRAME_WORDS)
+        report_error(diagnostics, largest->location,
+                     "'%s' keeps more than %d bytes of small variables across a spawn or call",
+                     largest->name, 4 * CLUNK_MAX_FRAME_WORDS);
+    else if (measures->point_count > CLUNK_MAX_POINTS / 4)
+        report_error(
+            diagnostics, largest->location,
+            "the device code of this file has more than %d spawns, syncs and recursive calls",
+            CLUNK_MAX_POINTS / 4);
+    else
+        return true;
+    return false;
+}
+
+const char *emit_kernel(const Program *program, Diagnostics *diagnostics, const char *source_name)
+{
+    Arena *arena = program->arena;
+    Measures measures = measure_program(program);
+    if (!check_limits(&measures, diagnostics))
+        return NULL;
+    KernelWriter writer = {.arena = arena,
+                           .program = program,
+                           .file_scope = {.arena = arena},
+                           .names = NEW_ARRAY(arena, FunctionNames, program->functions.count)};
+    const char *functions = functions_text(&writer);
+
+    TextStream text;
+    text_stream_open(&text);
+    Writer *out = &(Writer){.file = text.file};
+    write_line(out, "// The kernel that clunkcc made from %s.",
+               quote_bytes(arena, source_name, strlen(source_name)));
+    write_line(
+        out,
+        "// The scheduler comes first; the program's own functions are under the last heading.");
+    write_blank_line(out);
+    write_measures(out, &measures);
+    for (size_t i = 0; i < COUNT_OF(support_files); i++) {
+        write_heading(out, support_files[i]);
+        fputs(embedded_file(arena_format(arena, "kernel/%s", support_files[i])), text.file);
+    }
+    write_heading(out, "The program");
+    FOR_EACH (type, writer.bytes_types) {
+        uint64_t units = type.size / type.alignment;
+        write_line(out, "CLUNK_BYTES_TYPE(%s, %s, %" PRIu64 ");", type_text(&writer, type),
+                   type_text(&writer, integer_type(type.alignment, false)), units ? units : 1);
+    }
+    fputs(functions, text.file);
+    return text_stream_close(arena, &text);
+}

@@ -1,0 +1,52 @@
+// What the files that print the kernel share. Each section below names the file behind it.
+#pragma once
+
+#include "analysis/flow.h"
+#include "emit/names.h"
+#include "ir/expression.h"
+#include "support/writer.h"
+
+// The names of one function's parts.
+typedef struct {
+    const char *name;
+    const char **variables; // By index; NULL for one that is never mentioned.
+    const char **points;    // By block index, for the heads of a machine's segments.
+    const BlockFlow *flow;
+} FunctionNames;
+
+typedef struct {
+    Arena *arena;
+    const Program *program;
+    Writer out;
+    Scope file_scope;
+    FunctionNames *names;     // By function index.
+    const Function *function; // The one being written.
+    LIST(Type) bytes_types;   // Those mentioned so far.
+    unsigned label_count;
+} KernelWriter;
+
+// kernel_expression.c
+const char *type_text(KernelWriter *writer, Type type);
+const char *expression_text(KernelWriter *writer, const Expression *expression);
+const char *variable_text(const KernelWriter *writer, const Variable *variable);
+// Each argument after a comma.
+const char *arguments_text(KernelWriter *writer, const ExpressionList *arguments);
+void write_assignment(KernelWriter *writer, const Expression *place, const Expression *value);
+
+// kernel_statements.c
+// Names the function's variables, and declares those that are not parameters of a plain function.
+void name_variables(KernelWriter *writer, Scope *scope, const Function *function);
+void declare_variables(KernelWriter *writer, const Function *function);
+void write_instruction(KernelWriter *writer, const Instruction *instruction);
+// Returns from the function being written, if the condition holds.
+void write_bail_out(KernelWriter *writer, const char *condition);
+
+// kernel_control.c
+// Writes the segment that starts at `head` as nested statements.
+void write_segment(KernelWriter *writer, const Block *head);
+
+// kernel_machines.c
+void write_machines(KernelWriter *writer);
+// A machine's return or suspension. Returns whether control goes on to the segment's end.
+bool write_machine_exit(KernelWriter *writer, const Exit *exit);
+void write_take(KernelWriter *writer, const Instruction *instruction);

@@ -1,0 +1,40 @@
+#include "emit/measures.h"
+
+#include "lower/passes.h"
+
+static void raise_to(unsigned *maximum, unsigned value)
+{
+    *maximum = value > *maximum ? value : *maximum;
+}
+
+static void measure_machine(Measures *measures, const Function *function)
+{
+    raise_to(&measures->result_words, type_words(function->result));
+    if (!measures->largest ||
+        largest_frame_words(function) > largest_frame_words(measures->largest))
+        measures->largest = function;
+    FOR_EACH (block, function->blocks) {
+        if (block->exit.kind != EXIT_SUSPEND)
+            continue;
+        const Suspension *suspension = block->exit.suspension;
+        raise_to(suspension->kind == SUSPEND_START ? &measures->start_words
+                                                   : &measures->frame_words,
+                 frame_words(suspension));
+        if (suspension->spawn)
+            raise_to(&measures->captured_words, variables_words(&suspension->spawn->captured));
+        raise_to(&measures->point_count, suspension->number + 1);
+    }
+}
+
+Measures measure_program(const Program *program)
+{
+    Measures measures = {
+        .frame_words = 1, .start_words = 1, .result_words = 1, .captured_words = 1};
+    FOR_EACH (function, program->functions) {
+        if (function->is_on_device)
+            measures.effects |= function->effects;
+        if (function->is_machine)
+            measure_machine(&measures, function);
+    }
+    return measures;
+}

@@ -1,0 +1,14 @@
+// The sizes that the kernel and the host's description of it both state.
+#pragma once
+
+#include "ir/ir.h"
+
+// In words, each the largest in the program and at least 1.
+typedef struct {
+    unsigned frame_words, start_words, result_words, captured_words;
+    unsigned point_count;
+    unsigned effects;        // Of all device code.
+    const Function *largest; // The function with the largest frame.
+} Measures;
+
+Measures measure_program(const Program *program);

@@ -1,0 +1,58 @@
+// C's types as the lifter needs them: an IR type, plus what indexing and member access look at.
+#pragma once
+
+#include "ir/expression.h"
+#include "support/map.h"
+
+#include <clang-c/Index.h>
+
+typedef enum {
+    C_VOID,
+    C_BOOL,
+    C_NUMBER,
+    C_POINTER,
+    C_ARRAY,
+    C_RECORD,
+    C_FUNCTION,
+    C_UNSUPPORTED, // long double, complex, vectors and 128-bit integers.
+} CKind;
+
+typedef struct CType CType;
+
+typedef struct {
+    const char *name; // Empty for an anonymous struct or union.
+    const CType *type;
+    uint64_t bit_offset;
+    unsigned bit_width; // 0 unless it is a bit-field.
+} Field;
+
+struct CType {
+    CKind kind;
+    Type ir;
+    bool is_atomic, is_volatile, is_union;
+    const CType *element; // Of an array, or what a pointer points at.
+    uint64_t count;       // Of an array; 0 if not constant.
+    LIST(Field) fields;   // Of a record, without unnamed bit-fields.
+    CXType clang;
+    // A type that involves a variable-length array has its sizes only once it has been resolved.
+    bool is_variably_modified, is_variable_array;
+    Expression *size; // Of a resolved variable array, in bytes.
+};
+
+typedef struct {
+    Arena *arena;
+    Map known;
+} TypeTable;
+
+const CType *convert_type(TypeTable *table, CXType type);
+const CType *pointer_to(Arena *arena, const CType *element);
+// Arrays and functions become pointers.
+const CType *decay(Arena *arena, const CType *type);
+const CType *number_type(Arena *arena, Type ir);
+
+bool is_aggregate(const CType *type);
+bool is_data_pointer(const CType *type);
+
+// The indices that lead through anonymous members to the field, if the record has it.
+typedef LIST(size_t) FieldPath;
+bool find_field(Arena *arena, const CType *record, const char *name, FieldPath *path);

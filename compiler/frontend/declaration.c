@@ -1,0 +1,147 @@
+// Block-scope declarations, and the storage whose size is known only at run time.
+#include "frontend/lifter.h"
+
+Expression *size_of(Body *body, const CType *type, CXCursor use)
+{
+    if (type->size)
+        return type->size;
+    if (type->is_variable_array)
+        unsupported(body, use, "the bounds of this variable-length array are out of reach");
+    // GNU C counts void in bytes.
+    return make_integer(body->arena, long_type, type->kind == C_VOID ? 1 : type->ir.size);
+}
+
+// libclang lists the bounds as children, the outermost last.
+static const CType *resolve_bounds(Body *body, CXType written, CursorList *bounds, CXCursor use)
+{
+    const CType *type = convert_type(&body->lifter->types, written);
+    if (!type->is_variably_modified)
+        return type;
+    if (written.kind == CXType_Elaborated)
+        return resolve_bounds(body, clang_Type_getNamedType(written), bounds, use);
+    if (written.kind == CXType_Typedef) {
+        size_t token = name_token(body->syntax, clang_getTypeDeclaration(written));
+        const CType *named = find_by_token(&body->typedefs, token);
+        return named ? named : type;
+    }
+    if (written.kind == CXType_Pointer)
+        return pointer_to(body->arena,
+                          resolve_bounds(body, clang_getPointeeType(written), bounds, use));
+    bool has_bound = written.kind == CXType_VariableArray || written.kind == CXType_ConstantArray;
+    if (has_bound ? bounds->count == 0 : written.kind != CXType_IncompleteArray)
+        return type;
+
+    Expression *count =
+        has_bound ? lift_value(body, bounds->items[--bounds->count]).expression : NULL;
+    CType *array = NEW(body->arena, CType);
+    *array = *type;
+    array->element = resolve_bounds(body, clang_getArrayElementType(written), bounds, use);
+    if (count && type->is_variable_array)
+        array->size =
+            build_snapshot(&body->builder, make_binary(body->arena, OPERATOR_MULTIPLY,
+                                                       make_convert(body->arena, long_type, count),
+                                                       size_of(body, array->element, use)));
+    return array;
+}
+
+const CType *resolve_type(Body *body, CXCursor cursor, CXCursor excluded_child)
+{
+    const CType *type = type_of(body, cursor);
+    if (!type->is_variably_modified)
+        return type;
+    CursorList children = children_of(body->syntax, cursor), bounds = {0};
+    FOR_EACH (child, children)
+        if (clang_isExpression(child.kind) &&
+            (clang_Cursor_isNull(excluded_child) ||
+             first_token(body->syntax, child) < first_token(body->syntax, excluded_child)))
+            LIST_PUSH(body->arena, bounds, child);
+    CXType written = cursor.kind == CXCursor_TypedefDecl
+                         ? clang_getTypedefDeclUnderlyingType(cursor)
+                         : clang_getCursorType(cursor);
+    return resolve_bounds(body, written, &bounds, cursor);
+}
+
+static Variable *add_scratch_chain(Body *body, const char *name)
+{
+    Variable *chain = add_variable(body->arena, body->builder.function, name, pointer_type);
+    LIST_PUSH(body->arena, body->scratch_chains, chain);
+    return chain;
+}
+
+// A chain is the address of its newest block, which links to the older ones.
+static Expression *extend_chain(Body *body, PrimitiveName how, Variable *chain, Expression *size)
+{
+    Builder *builder = &body->builder;
+    Expression *newest = make_variable(body->arena, chain);
+    size = make_convert(body->arena, ulong_type, size);
+    Expression *block =
+        build_primitive(builder, primitive(how), pointer_type, ARGUMENTS(builder, newest, size));
+    build_assign(builder, newest, block);
+    return block;
+}
+
+Expression *lift_alloca(Body *body, Expression *size)
+{
+    if (!body->alloca_chain)
+        body->alloca_chain = add_scratch_chain(body, "allocas");
+    return extend_chain(body, PRIMITIVE_PUSH_SCRATCH, body->alloca_chain, size);
+}
+
+static void check_attributes(Body *body, CXCursor declaration)
+{
+    if (!clang_Cursor_hasAttrs(declaration))
+        return;
+    CursorList children = children_of(body->syntax, declaration);
+    FOR_EACH (child, children) {
+        size_t token = first_token(body->syntax, child);
+        if (clang_isAttribute(child.kind) &&
+            (token_is(&body->syntax->marked, token, "cleanup") ||
+             token_is(&body->syntax->marked, token, "__cleanup__")))
+            unsupported(body, declaration, "a device does not run cleanup functions");
+    }
+}
+
+static void lift_variable(Body *body, CXCursor declaration)
+{
+    CXCursor initializer = clang_Cursor_getVarDeclInitializer(declaration);
+    const CType *type = resolve_type(body, declaration, initializer);
+    const char *name = spelling_of(body->syntax, declaration);
+    Variable *variable = type->is_variable_array
+                             ? add_scratch_chain(body, name)
+                             : add_variable(body->arena, body->builder.function, name, type->ir);
+    variable->scope = (TokenRange){name_token(body->syntax, declaration), body->block_end};
+    check_attributes(body, declaration);
+    if (type->is_variable_array) {
+        variable->points_into_scope = true;
+        extend_chain(body, PRIMITIVE_RENEW_SCRATCH, variable, size_of(body, type, declaration));
+        bind_local(body, declaration, type, make_variable(body->arena, variable));
+        return;
+    }
+
+    Place place = variable_place(body, type, variable);
+    bind_local(body, declaration, type, place.address);
+    if (clang_Cursor_isNull(initializer))
+        build_set(&body->builder, variable, make_undefined(body->arena, type->ir));
+    else if (!lift_spawn_initializer(body, declaration, place, initializer))
+        lift_initializer(body, place, initializer);
+    if (is_reducer(body->lifter, declaration))
+        declare_reducer(body, declaration, place);
+}
+
+void lift_declarations(Body *body, CXCursor statement)
+{
+    CursorList declarations = children_of(body->syntax, statement);
+    FOR_EACH (declaration, declarations) {
+        if (declaration.kind == CXCursor_TypedefDecl)
+            set_by_token(body, &body->typedefs, name_token(body->syntax, declaration),
+                         (void *)resolve_type(body, declaration, clang_getNullCursor()));
+        if (declaration.kind != CXCursor_VarDecl)
+            continue;
+        if (clang_Cursor_hasVarDeclGlobalStorage(declaration)) {
+            is_reducer(body->lifter, declaration);
+            declare_block_scope_object(body, declaration, tokens_of(body->syntax, statement).last);
+        } else {
+            lift_variable(body, declaration);
+        }
+    }
+}

@@ -1,0 +1,133 @@
+// Begins and ends the lifting of one function, and keeps its names.
+#include "frontend/lifter.h"
+
+void *find_by_token(const Map *map, size_t token)
+{
+    return map_find(map, &token, sizeof token);
+}
+
+void set_by_token(Body *body, Map *map, size_t token, void *value)
+{
+    map_set(body->arena, map, &token, sizeof token, value);
+}
+
+void bind_local(Body *body, CXCursor declaration, const CType *type, Expression *address)
+{
+    Local *local = NEW(body->arena, Local);
+    *local = (Local){spelling_of(body->syntax, declaration), {.type = type, .address = address}};
+    set_by_token(body, &body->locals, name_token(body->syntax, declaration), local);
+}
+
+const CType *type_of(Body *body, CXCursor cursor)
+{
+    return convert_type(&body->lifter->types, clang_getCursorType(cursor));
+}
+
+Value unsupported(Body *body, CXCursor cursor, const char *format, ...)
+{
+    Obstacle *obstacle = &body->builder.function->obstacle;
+    if (!obstacle->reason) {
+        va_list arguments;
+        va_start(arguments, format);
+        obstacle->reason = arena_format_list(body->arena, format, arguments);
+        va_end(arguments);
+        obstacle->location = location_of(body->syntax, cursor);
+    }
+    const CType *type = decay(body->arena, type_of(body, cursor));
+    if (type->kind == C_VOID)
+        return (Value){type, NULL};
+    // Not a constant, which would fold away branches that the host takes.
+    Variable *unknown = add_variable(body->arena, body->builder.function, NULL, type->ir);
+    return (Value){type, make_variable(body->arena, unknown)};
+}
+
+bool match_keyword_before(Body *body, size_t token, Keyword keyword)
+{
+    if (token == 0 || body->syntax->marked.keywords[token - 1] != keyword)
+        return false;
+    body->lifter->is_matched[token - 1] = true;
+    return true;
+}
+
+Body begin_body(Lifter *lifter, Function *function, TokenRange tokens)
+{
+    function->tokens = tokens;
+    Body body = {.lifter = lifter,
+                 .syntax = lifter->syntax,
+                 .arena = lifter->arena,
+                 .builder = start_building(lifter->arena, function),
+                 .block_end = tokens.last,
+                 .spawned_call = clang_getNullCursor()};
+    // The first block is kept free for what end_body has to initialise.
+    build_fall_into(&body.builder, new_block(&body.builder));
+    return body;
+}
+
+// Scratch memory and reducers last until the function returns, when its children have finished.
+static void release_at_return(Body *body, Block *block)
+{
+    Builder *builder = &body->builder;
+    builder->block = block;
+    if (block->exit.value)
+        block->exit.value = build_snapshot(builder, block->exit.value);
+    FOR_EACH (key, body->reducer_keys)
+        call_library(body, "forget_reducer", ARGUMENTS(builder, make_variable(body->arena, key)));
+    FOR_EACH (chain, body->scratch_chains)
+        build_primitive(builder, primitive(PRIMITIVE_FREE_SCRATCH), void_type,
+                        ARGUMENTS(builder, make_variable(body->arena, chain)));
+}
+
+void end_body(Body *body)
+{
+    Builder *builder = &body->builder;
+    Function *function = builder->function;
+    builder->location = token_location(body->syntax, function->tokens.last);
+    build_sync(builder, SYNC_FUNCTION_END, function->tokens);
+    build_return(builder, function->result.kind == TYPE_VOID
+                              ? NULL
+                              : make_zero(body->arena, function->result));
+    FOR_EACH (label, body->label_list)
+        if (!label->is_defined)
+            report_error(
+                body->lifter->diagnostics, token_location(body->syntax, label->token),
+                "a jump may not enter or leave a cilk_for, an inlet or a spawned statement");
+
+    if (body->scratch_chains.count + body->reducer_keys.count == 0)
+        return;
+    FOR_EACH (block, function->blocks)
+        if (block->exit.kind == EXIT_RETURN)
+            release_at_return(body, block);
+    builder->block = function->blocks.items[0];
+    FOR_EACH (chain, body->scratch_chains)
+        build_set(builder, chain, make_zero(body->arena, pointer_type));
+    FOR_EACH (key, body->reducer_keys)
+        build_set(builder, key, make_zero(body->arena, pointer_type));
+}
+
+void lift_definition(Lifter *lifter, CXCursor definition)
+{
+    Function *function = function_for(lifter, definition);
+    CXCursor statement = clang_getNullCursor();
+    CursorList children = children_of(lifter->syntax, definition);
+    FOR_EACH (child, children)
+        if (child.kind == CXCursor_CompoundStmt)
+            statement = child;
+    if (clang_Cursor_isNull(statement)) {
+        function->obstacle = (Obstacle){.reason = "an alias has no body for a device to run",
+                                        .location = function->location};
+        return;
+    }
+
+    Body body = begin_body(lifter, function, tokens_of(lifter->syntax, statement));
+    function->first_token = first_token(lifter->syntax, definition);
+    body.result = convert_type(&lifter->types, clang_getCursorResultType(definition));
+    body.addressed = find_addressed_variables(&body, statement);
+    FOR_EACH (parameter, function->parameters) {
+        CXCursor declaration = clang_Cursor_getArgument(definition, (unsigned)parameter_index);
+        const CType *type = resolve_type(&body, declaration, clang_getNullCursor());
+        bind_local(&body, declaration, decay(body.arena, type),
+                   make_address(body.arena, parameter));
+    }
+    lift_compound(&body, statement, false);
+    end_body(&body);
+}

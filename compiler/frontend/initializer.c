@@ -1,0 +1,180 @@
+// Initialisers become stores. libclang gives them as written, so this is the walk over the
+// "current object" of C11 6.7.9, with designators and elided braces.
+#include "frontend/lifter.h"
+
+typedef struct {
+    Place aggregate;
+    uint64_t index; // Of the member or element that comes next.
+} Level;
+
+typedef LIST(Level) Levels;
+
+static uint64_t member_count(const CType *type)
+{
+    return type->kind == C_ARRAY ? type->count : type->fields.count;
+}
+
+static Place current_member(Body *body, Level level)
+{
+    const CType *type = level.aggregate.type;
+    if (type->kind == C_RECORD)
+        return field_place(body, level.aggregate, &type->fields.items[level.index]);
+    Place element = level.aggregate;
+    element.type = type->element;
+    element.address =
+        make_constant_offset(body->arena, element.address, level.index * type->element->ir.size);
+    return element;
+}
+
+static void descend(Body *body, Levels *levels)
+{
+    LIST_PUSH(body->arena, *levels, (Level){current_member(body, LIST_LAST(*levels)), 0});
+}
+
+static bool is_exhausted(const Levels *levels)
+{
+    return LIST_LAST(*levels).index >= member_count(LIST_LAST(*levels).aggregate.type);
+}
+
+static void advance(Levels *levels)
+{
+    for (;; levels->count--) {
+        Level *level = &LIST_LAST(*levels);
+        const CType *type = level->aggregate.type;
+        level->index = type->is_union ? member_count(type) : level->index + 1;
+        if (!is_exhausted(levels) || levels->count == 1)
+            return;
+    }
+}
+
+static bool is_string_for(Body *body, const CType *type, CXCursor value)
+{
+    return type->kind == C_ARRAY && type->element->kind == C_NUMBER &&
+           skip_wrappers(body->syntax, value).kind == CXCursor_StringLiteral;
+}
+
+static bool fills_whole(Body *body, const CType *type, CXCursor value)
+{
+    if (!is_aggregate(type) || value.kind == CXCursor_InitListExpr || member_count(type) == 0)
+        return true;
+    if (type->kind == C_ARRAY)
+        return is_string_for(body, type, value);
+    return clang_equalCursors(clang_getTypeDeclaration(type->clang),
+                              clang_getTypeDeclaration(type_of(body, value)->clang));
+}
+
+static void clear(Body *body, Place object)
+{
+    Expression model = {.type = object.type->ir, .is_unaligned = object.is_unaligned};
+    build_assign(&body->builder, make_load_like(body->arena, &model, object.address),
+                 make_zero(body->arena, model.type));
+}
+
+static void copy_string(Body *body, Place array, CXCursor literal)
+{
+    const Object *string = string_place(body, skip_wrappers(body->syntax, literal)).address->object;
+    clear(body, array);
+    for (uint64_t i = 0; i + 1 < string->size && i < array.type->count; i++) {
+        Expression *address = make_constant_offset(body->arena, array.address, i);
+        build_assign(&body->builder, make_load(body->arena, byte_type, address),
+                     make_integer(body->arena, byte_type, (uint64_t)string->name[i]));
+    }
+}
+
+// Returns how many elements the designation covers, which is more than one for GNU's `[a ... b]`.
+static uint64_t follow_designators(Body *body, Levels *levels, CursorList parts)
+{
+    uint64_t repeats = 1;
+    bool is_first = true;
+    levels->count = 1;
+    for (size_t i = 0; i + 1 < parts.count; i++) {
+        CXCursor part = parts.items[i];
+        CXType member_type = clang_getCursorType(clang_getCursorReferenced(part));
+        if (part.kind == CXCursor_MemberRef &&
+            clang_Cursor_isAnonymousRecordDecl(clang_getTypeDeclaration(member_type)))
+            continue;
+        if (repeats > 1)
+            unsupported(body, part, "a device supports a range only as the last designator");
+        if (!is_first)
+            descend(body, levels);
+        is_first = false;
+        if (part.kind == CXCursor_MemberRef) {
+            FieldPath path = {0};
+            find_field(body->arena, LIST_LAST(*levels).aggregate.type,
+                       spelling_of(body->syntax, part), &path);
+            FOR_EACH (index, path) {
+                if (index_index)
+                    descend(body, levels);
+                LIST_LAST(*levels).index = index;
+            }
+            continue;
+        }
+        evaluate_integer(part, &LIST_LAST(*levels).index);
+        if (token_is(&body->syntax->marked, tokens_of(body->syntax, part).last + 1, "...") &&
+            evaluate_integer(parts.items[++i], &repeats))
+            repeats -= LIST_LAST(*levels).index - 1;
+    }
+    return repeats;
+}
+
+static void repeat_element(Body *body, Level *level, uint64_t repeats)
+{
+    Place first = current_member(body, *level);
+    Expression model = {.type = first.type->ir, .is_unaligned = first.is_unaligned};
+    for (uint64_t i = 1; i < repeats; i++) {
+        level->index++;
+        build_assign(&body->builder,
+                     make_load_like(body->arena, &model, current_member(body, *level).address),
+                     make_load_like(body->arena, &model, first.address));
+    }
+}
+
+static void lift_list(Body *body, Place object, CursorList items)
+{
+    Levels levels = {0};
+    LIST_PUSH(body->arena, levels, (Level){object, 0});
+    clear(body, object);
+    FOR_EACH (item, items) {
+        uint64_t repeats = 1;
+        if (item.kind == CXCursor_UnexposedExpr && type_of(body, item)->kind == C_VOID) {
+            CursorList parts = children_of(body->syntax, item);
+            repeats = follow_designators(body, &levels, parts);
+            item = LIST_LAST(parts);
+        }
+        if (is_exhausted(&levels))
+            continue;
+        size_t depth = levels.count;
+        while (!fills_whole(body, current_member(body, LIST_LAST(levels)).type, item))
+            descend(body, &levels);
+        lift_initializer(body, current_member(body, LIST_LAST(levels)), item);
+        repeat_element(body, &levels.items[depth - 1], repeats);
+        advance(&levels);
+    }
+}
+
+void lift_initializer(Body *body, Place object, CXCursor initializer)
+{
+    // Initialising is not an atomic access.
+    if (object.type->is_atomic) {
+        CType *plain = NEW(body->arena, CType);
+        *plain = *object.type;
+        plain->is_atomic = false;
+        object.type = plain;
+    }
+    if (is_string_for(body, object.type, initializer)) {
+        copy_string(body, object, initializer);
+        return;
+    }
+    if (initializer.kind != CXCursor_InitListExpr) {
+        store(body, object, lift_value(body, initializer));
+        return;
+    }
+    CursorList items = children_of(body->syntax, initializer);
+    if (items.count &&
+        (!is_aggregate(object.type) || is_string_for(body, object.type, items.items[0])))
+        lift_initializer(body, object, items.items[0]);
+    else if (is_aggregate(object.type))
+        lift_list(body, object, items);
+    else
+        store(body, object, (Value){object.type, make_zero(body->arena, object.type->ir)});
+}

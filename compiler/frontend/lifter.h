@@ -1,0 +1,213 @@
+// What the files that turn syntax into IR share. Each section below names the file behind it.
+#pragma once
+
+#include "frontend/c_type.h"
+#include "frontend/syntax.h"
+#include "ir/builder.h"
+
+// The whole source file.
+typedef struct {
+    Arena *arena;
+    Diagnostics *diagnostics;
+    Syntax *syntax;
+    Program *program;
+    TypeTable types;
+    Map function_declarations; // By name, to a CXCursor.
+    Map functions, objects, dispatchers;
+    CursorList unlifted;             // Definitions that have a Function but no code yet.
+    LIST(struct Callback) callbacks; // Functions whose address is taken.
+    bool *is_matched;                // For each token that is a keyword.
+} Lifter;
+
+typedef struct Callback {
+    Function *function;
+    Object *address;
+} Callback;
+
+// An rvalue. It stays right only until the next side effect on what it reads.
+typedef struct {
+    const CType *type;
+    Expression *expression; // NULL if void.
+} Value;
+
+// An lvalue.
+typedef struct {
+    const CType *type;
+    Expression *address;
+    unsigned bit_offset, bit_width; // From `address`; the width is 0 unless it is a bit-field.
+    bool is_unaligned;
+    const char *member;
+} Place;
+
+// A variable of the source, as the function being lifted reaches it.
+typedef struct {
+    const char *name;
+    Place place;
+} Local;
+
+// An outlined function, and the arguments that pass its captures.
+typedef struct {
+    Function *function;
+    ExpressionList captures;
+} Closure;
+
+typedef struct {
+    Block *block;
+    size_t token;
+    bool is_defined;
+} Label;
+
+typedef struct {
+    uint64_t low, high;
+    Block *block;
+} Case;
+
+typedef struct {
+    LIST(Case) cases;
+    Block *otherwise;
+} Switch;
+
+// Where `break` or `continue` goes, and the token of the statement that it belongs to.
+typedef struct {
+    Block *block;
+    size_t token;
+} JumpTarget;
+
+// The function being lifted.
+typedef struct {
+    Lifter *lifter;
+    Syntax *syntax;
+    Arena *arena;
+    Builder builder;
+    const CType *result;
+    Map *addressed; // Declarations to which the outermost function applies `&`.
+    Map locals, typedefs, inlets, labels; // By the token of the name's declaration.
+    LIST(Label *) label_list;
+    JumpTarget break_target, continue_target;
+    Switch *current_switch;
+    size_t block_end;                          // The last token of the innermost C scope.
+    TokenRange cilk_scope;                     // The innermost; zero if there is none.
+    VariableList scratch_chains, reducer_keys; // Released when the function returns.
+    Variable *alloca_chain;
+    // While a delivery is lifted, the spawned call stands for its result.
+    CXCursor spawned_call;
+    Value spawned_result;
+} Body;
+
+// symbols.c: the functions and objects that a name can refer to.
+Function *function_for(Lifter *lifter, CXCursor declaration);
+// NULL if the file declares none.
+Function *function_named(Lifter *lifter, const char *name);
+Expression *function_address(Lifter *lifter, Function *function);
+Place object_place(Body *body, CXCursor declaration, CXCursor use);
+void declare_block_scope_object(Body *body, CXCursor declaration, size_t semicolon);
+Place string_place(Body *body, CXCursor literal);
+
+// function.c: beginning and ending a function.
+void lift_definition(Lifter *lifter, CXCursor definition);
+Body begin_body(Lifter *lifter, Function *function, TokenRange tokens);
+void end_body(Body *body);
+void *find_by_token(const Map *map, size_t token);
+void set_by_token(Body *body, Map *map, size_t token, void *value);
+void bind_local(Body *body, CXCursor declaration, const CType *type, Expression *address);
+// Keeps the function on the host, and returns a stand-in for the cursor's value.
+Value unsupported(Body *body, CXCursor cursor, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+// Whether this keyword stands directly before the token. It then counts as understood.
+bool match_keyword_before(Body *body, size_t token, Keyword keyword);
+const CType *type_of(Body *body, CXCursor cursor);
+
+// statement.c
+void lift_statement(Body *body, CXCursor statement);
+// Ignores the Cilk keywords before it.
+void lift_plain_statement(Body *body, CXCursor statement);
+// Returns the value of the last statement, if that is an expression and `keeps_value` is set.
+Value lift_compound(Body *body, CXCursor compound, bool keeps_value);
+typedef struct {
+    CXCursor start, condition, step, body; // Null cursors where absent.
+} ForClauses;
+ForClauses split_for(Body *body, CXCursor statement);
+
+// declaration.c
+void lift_declarations(Body *body, CXCursor statement);
+// Evaluates the bounds in the type that a declaration or cast writes.
+const CType *resolve_type(Body *body, CXCursor cursor, CXCursor excluded_child);
+Expression *size_of(Body *body, const CType *type, CXCursor use);
+Expression *lift_alloca(Body *body, Expression *size);
+
+// initializer.c
+void lift_initializer(Body *body, Place object, CXCursor initializer);
+
+// expression.c
+Value lift_value(Body *body, CXCursor cursor);
+void lift_effect(Body *body, CXCursor cursor);
+Expression *lift_condition(Body *body, CXCursor cursor);
+// Lifts `second`, keeping `first` from changing with the memory that it writes.
+Value lift_after(Body *body, Expression **first, CXCursor second);
+
+// operators.c
+Value convert_value(Body *body, Value value, const CType *type);
+Value lift_unary(Body *body, CXCursor cursor, bool is_used);
+Value lift_binary(Body *body, CXCursor cursor, bool is_used);
+Value lift_conditional(Body *body, CXCursor cursor, Value test, CXCursor yes, CXCursor no);
+bool is_assignment(CXCursor cursor);
+// Does what the assignment operator at `cursor` does, with operands already lifted.
+Value apply_assignment(Body *body, CXCursor cursor, Place target, Value value, bool is_used);
+
+// place.c
+Place lift_place(Body *body, CXCursor cursor);
+bool is_place_syntax(CXCursor cursor);
+Place variable_place(Body *body, const CType *type, Variable *variable);
+Place field_place(Body *body, Place record, const Field *field);
+Value load(Body *body, Place place);
+void store(Body *body, Place place, Value value);
+
+// call.c
+typedef struct {
+    Function *function;
+    ExpressionList arguments;
+} Call;
+Value lift_call(Body *body, CXCursor cursor, bool is_used);
+// The declaration that a call names, or a null cursor for a call through a pointer.
+CXCursor direct_callee(Body *body, CXCursor call);
+// Evaluates the callee and the arguments.
+Call prepare_call(Body *body, CXCursor cursor);
+// Evaluates a call's arguments, except that `skipped`, if among them, leaves a NULL.
+ExpressionList lift_arguments(Body *body, CXCursor call, CXCursor skipped);
+// Converts arguments to the callee's parameters, which a call without a prototype has not done.
+bool fit_arguments(Arena *arena, const Function *callee, ExpressionList *arguments);
+Expression *call_library(Body *body, const char *name, ExpressionList arguments);
+
+// dispatch.c
+Function *dispatcher_for(Lifter *lifter, Type result, const ExpressionList *arguments);
+void define_dispatchers(Lifter *lifter);
+
+// builtins.c
+// Lifts a call of a function that the device has its own version of, and says whether it is one.
+bool lift_builtin(Body *body, CXCursor call, const char *name, bool is_used, Value *result);
+// Gives such a function a body, for calls through a pointer.
+void define_builtin(Lifter *lifter, Function *function);
+
+// outline.c
+// Starts a function for the statement, with its captures as the first parameters. `copied`, if
+// not a null cursor, is a declaration that the function gets a private copy of.
+Closure begin_outline(Body *outer, Body *inner, FunctionKind kind, CXCursor statement,
+                      CXCursor copied);
+Map *find_addressed_variables(Body *body, CXCursor function_body);
+bool assigns_variable(Body *body, CXCursor statement, CXCursor declaration);
+
+// spawn.c
+// Each says whether the syntax had the form of a spawn.
+bool lift_spawn_expression(Body *body, CXCursor cursor);
+bool lift_spawn_initializer(Body *body, CXCursor declaration, Place target, CXCursor initializer);
+void lift_spawned_statement(Body *body, CXCursor statement);
+void lift_inlet(Body *body, CXCursor declaration, CXCursor block);
+
+// parallel_loop.c
+void lift_parallel_loop(Body *body, CXCursor statement);
+
+// reducers.c
+void declare_reducer(Body *body, CXCursor declaration, Place variable);
+bool is_reducer(Lifter *lifter, CXCursor declaration);
+// The running strand's view of the variable.
+Place view_place(Body *body, CXCursor declaration, Place variable);

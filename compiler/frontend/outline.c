@@ -1,0 +1,142 @@
+// Makes a function out of a statement. The variables that it uses from outside become parameters:
+// by value if it only reads them and nothing else can write them meanwhile, otherwise by address.
+#include "frontend/lifter.h"
+
+typedef enum { USE_READ, USE_ASSIGN, USE_ADDRESS, USE_OTHER } UseKind;
+
+typedef struct {
+    CXCursor declaration;
+    UseKind kind;
+} Use;
+
+typedef struct {
+    Body *body;
+    LIST(Use) uses;
+} UseFinder;
+
+static UseKind use_by(CXCursor parent)
+{
+    enum CXUnaryOperatorKind unary = clang_getCursorUnaryOperatorKind(parent);
+    if (parent.kind == CXCursor_UnexposedExpr)
+        return USE_READ;
+    if (is_assignment(parent) ||
+        (unary >= CXUnaryOperator_PostInc && unary <= CXUnaryOperator_PreDec))
+        return USE_ASSIGN;
+    return unary == CXUnaryOperator_AddrOf ? USE_ADDRESS : USE_OTHER;
+}
+
+static enum CXChildVisitResult find_use(CXCursor cursor, CXCursor parent, CXClientData data)
+{
+    UseFinder *finder = data;
+    CXCursor inner = skip_parentheses(finder->body->syntax, cursor);
+    if (inner.kind != CXCursor_DeclRefExpr)
+        return CXChildVisit_Recurse;
+    LIST_PUSH(finder->body->arena, finder->uses,
+              (Use){clang_getCursorReferenced(inner), use_by(parent)});
+    return CXChildVisit_Continue;
+}
+
+static UseFinder find_uses(Body *body, CXCursor statement)
+{
+    UseFinder finder = {.body = body};
+    clang_visitChildren(statement, find_use, &finder);
+    return finder;
+}
+
+Map *find_addressed_variables(Body *body, CXCursor function_body)
+{
+    Map *addressed = NEW(body->arena, Map);
+    UseFinder finder = find_uses(body, function_body);
+    FOR_EACH (use, finder.uses)
+        if (use.kind == USE_ADDRESS)
+            set_by_token(body, addressed, name_token(body->syntax, use.declaration), addressed);
+    return addressed;
+}
+
+bool assigns_variable(Body *body, CXCursor statement, CXCursor declaration)
+{
+    UseFinder finder = find_uses(body, statement);
+    FOR_EACH (use, finder.uses)
+        if (use.kind == USE_ASSIGN && clang_equalCursors(use.declaration, declaration))
+            return true;
+    return false;
+}
+
+static Variable *add_capture(Closure *closure, Arena *arena, Capture capture, const char *name,
+                             Expression *argument)
+{
+    LIST_PUSH(arena, closure->function->captures, capture);
+    LIST_PUSH(arena, closure->captures, argument);
+    return add_parameter(arena, closure->function, name, argument->type);
+}
+
+// The sizes of variable-length arrays travel too. `lvalue` is C text with the given type.
+static const CType *capture_sizes(Closure *closure, Arena *arena, const CType *type,
+                                  const char *lvalue)
+{
+    if (!type->is_variably_modified)
+        return type;
+    CType *copy = NEW(arena, CType);
+    *copy = *type;
+    copy->element =
+        capture_sizes(closure, arena, type->element, arena_format(arena, "*%s", lvalue));
+    if (type->size) {
+        Capture capture = {.name = arena_format(arena, "sizeof %s", lvalue)};
+        copy->size = make_variable(arena, add_capture(closure, arena, capture, "size", type->size));
+    }
+    return copy;
+}
+
+static void capture_local(Body *outer, Body *inner, Closure *closure, CXCursor declaration,
+                          bool by_address)
+{
+    Arena *arena = outer->arena;
+    const Local *local = find_by_token(&outer->locals, name_token(outer->syntax, declaration));
+    Expression *argument = local->place.address;
+    if (!by_address)
+        argument = make_load(arena, local->place.type->ir, argument);
+    Variable *parameter =
+        add_capture(closure, arena, (Capture){local->name, by_address}, local->name, argument);
+    if (!by_address)
+        parameter->type = local->place.type->ir;
+    bind_local(inner, declaration, capture_sizes(closure, arena, local->place.type, local->name),
+               by_address ? make_variable(arena, parameter) : make_address(arena, parameter));
+}
+
+static bool must_be_shared(Body *body, Use use)
+{
+    size_t token = name_token(body->syntax, use.declaration);
+    const CType *type = ((const Local *)find_by_token(&body->locals, token))->place.type;
+    return use.kind != USE_READ || type->ir.kind == TYPE_BYTES || type->is_atomic ||
+           find_by_token(body->addressed, token) || is_reducer(body->lifter, use.declaration);
+}
+
+Closure begin_outline(Body *outer, Body *inner, FunctionKind kind, CXCursor statement,
+                      CXCursor copied)
+{
+    static const char *const suffixes[] = {[FUNCTION_LOOP] = "loop",
+                                           [FUNCTION_LOOP_BODY] = "body",
+                                           [FUNCTION_BLOCK] = "block",
+                                           [FUNCTION_INLET] = "inlet"};
+    Function *parent = outer->builder.function;
+    TokenRange tokens = statement_tokens(outer->syntax, statement);
+    const char *name = arena_format(outer->arena, "%s_%s", parent->name, suffixes[kind]);
+    Closure closure = {.function = add_function(outer->lifter->program, kind, name,
+                                                token_location(outer->syntax, tokens.first))};
+    closure.function->parent = parent;
+    *inner = begin_body(outer->lifter, closure.function, tokens);
+    inner->addressed = outer->addressed;
+
+    if (!clang_Cursor_isNull(copied))
+        capture_local(outer, inner, &closure, copied, false);
+    // Those that must be shared go first, so that one use is enough to make it so.
+    UseFinder finder = find_uses(outer, statement);
+    for (int by_address = 1; by_address >= 0; by_address--)
+        FOR_EACH (use, finder.uses) {
+            size_t token = name_token(outer->syntax, use.declaration);
+            if (find_by_token(&outer->locals, token) && !find_by_token(&inner->locals, token) &&
+                must_be_shared(outer, use) == by_address)
+                capture_local(outer, inner, &closure, use.declaration, by_address);
+        }
+    return closure;
+}

@@ -1,0 +1,240 @@
+// Lvalues become addresses, and are read and written through them.
+#include "frontend/lifter.h"
+
+Place variable_place(Body *body, const CType *type, Variable *variable)
+{
+    return (Place){.type = type, .address = make_address(body->arena, variable)};
+}
+
+static Place unknown_place(Body *body, CXCursor cursor)
+{
+    const CType *type = type_of(body, cursor);
+    return variable_place(body, type,
+                          add_variable(body->arena, body->builder.function, NULL, type->ir));
+}
+
+static Place name_place(Body *body, CXCursor cursor)
+{
+    CXCursor declaration = clang_getCursorReferenced(cursor);
+    if (declaration.kind == CXCursor_FunctionDecl)
+        return (Place){.type = type_of(body, declaration),
+                       .address =
+                           function_address(body->lifter, function_for(body->lifter, declaration))};
+
+    Place place;
+    const Local *local = find_by_token(&body->locals, name_token(body->syntax, declaration));
+    if (local) {
+        place = local->place;
+    } else if (clang_Cursor_hasVarDeclGlobalStorage(declaration) == 1) {
+        place = object_place(body, declaration, cursor);
+    } else {
+        unsupported(body, cursor, "a device cannot use '%s' here",
+                    spelling_of(body->syntax, cursor));
+        return unknown_place(body, cursor);
+    }
+    return is_reducer(body->lifter, declaration) ? view_place(body, declaration, place) : place;
+}
+
+Place field_place(Body *body, Place record, const Field *field)
+{
+    uint64_t offset = field->bit_offset / 8;
+    unsigned alignment = field->type->ir.alignment;
+    return (Place){.type = field->type,
+                   .address = make_constant_offset(body->arena, record.address, offset),
+                   .bit_offset = field->bit_offset % 8,
+                   .bit_width = field->bit_width,
+                   .is_unaligned = record.is_unaligned || offset % alignment ||
+                                   record.type->ir.alignment < alignment,
+                   .member = field->name};
+}
+
+static Place pointee_place(Body *body, CXCursor use, Value pointer)
+{
+    if (pointer.type->kind == C_POINTER)
+        return (Place){.type = pointer.type->element, .address = pointer.expression};
+    unsupported(body, use, "a device cannot index this");
+    return unknown_place(body, use);
+}
+
+static bool is_anonymous_member(CXCursor cursor)
+{
+    return cursor.kind == CXCursor_MemberRefExpr &&
+           clang_Cursor_isAnonymousRecordDecl(
+               clang_getTypeDeclaration(clang_getCursorType(cursor)));
+}
+
+// libclang shows some of the anonymous members on the way, so search from the nearest named base.
+static Place member_place(Body *body, CXCursor cursor)
+{
+    CXCursor base = last_child(body->syntax, cursor);
+    while (is_anonymous_member(base))
+        base = last_child(body->syntax, base);
+    Place place = type_of(body, base)->kind == C_RECORD
+                      ? lift_place(body, base)
+                      : pointee_place(body, cursor, lift_value(body, base));
+    FieldPath path = {0};
+    if (!find_field(body->arena, place.type, spelling_of(body->syntax, cursor), &path)) {
+        unsupported(body, cursor, "a device cannot reach this member");
+        return unknown_place(body, cursor);
+    }
+    FOR_EACH (index, path)
+        place = field_place(body, place, &place.type->fields.items[index]);
+    if (place.bit_offset + place.bit_width > 64)
+        unsupported(body, cursor, "this bit-field spans more than eight bytes");
+    return place;
+}
+
+static Place element_place(Body *body, CXCursor cursor)
+{
+    CursorList operands = children_of(body->syntax, cursor);
+    bool index_is_first = type_of(body, operands.items[0])->ir.kind == TYPE_INTEGER;
+    CXCursor base = operands.items[index_is_first], array = skip_wrappers(body->syntax, base);
+    // Indexing an array directly keeps what is known of its alignment and its name.
+    Place whole = {0};
+    if (is_place_syntax(array) && type_of(body, array)->kind == C_ARRAY)
+        whole = lift_place(body, array);
+    Value pointer = whole.type ? load(body, whole) : lift_value(body, base);
+    Value index = lift_after(body, &pointer.expression, operands.items[!index_is_first]);
+    Place element = pointee_place(body, cursor, pointer);
+    element.address =
+        make_offset(body->arena, element.address,
+                    make_binary(body->arena, OPERATOR_MULTIPLY,
+                                make_convert(body->arena, long_type, index.expression),
+                                size_of(body, element.type, cursor)));
+    element.is_unaligned = whole.is_unaligned;
+    element.member = whole.member;
+    return element;
+}
+
+static Place compound_literal_place(Body *body, CXCursor cursor)
+{
+    Place place = unknown_place(body, cursor);
+    place.address->variable->scope =
+        (TokenRange){first_token(body->syntax, cursor), body->block_end};
+    lift_initializer(body, place, last_child(body->syntax, cursor));
+    return place;
+}
+
+// A struct that a call or an operator yields has members too.
+static Place value_place(Body *body, CXCursor cursor)
+{
+    Value value = lift_value(body, cursor);
+    if (!value.expression || value.type->kind != C_RECORD) {
+        unsupported(body, cursor, "a device cannot use this as an lvalue");
+        return unknown_place(body, cursor);
+    }
+    if (is_place(value.expression))
+        return (Place){.type = value.type,
+                       .address = address_of_place(body->arena, value.expression),
+                       .is_unaligned = value.expression->is_unaligned};
+    Place copy = unknown_place(body, cursor);
+    store(body, copy, value);
+    return copy;
+}
+
+bool is_place_syntax(CXCursor cursor)
+{
+    switch (cursor.kind) {
+    case CXCursor_DeclRefExpr:
+    case CXCursor_MemberRefExpr:
+    case CXCursor_ArraySubscriptExpr:
+    case CXCursor_CompoundLiteralExpr:
+    case CXCursor_StringLiteral:
+        return true;
+    default:
+        return clang_getCursorUnaryOperatorKind(cursor) == CXUnaryOperator_Deref;
+    }
+}
+
+Place lift_place(Body *body, CXCursor cursor)
+{
+    cursor = skip_parentheses(body->syntax, cursor);
+    if (!is_place_syntax(cursor))
+        return value_place(body, cursor);
+    switch (cursor.kind) {
+    case CXCursor_DeclRefExpr:
+        return name_place(body, cursor);
+    case CXCursor_MemberRefExpr:
+        return member_place(body, cursor);
+    case CXCursor_ArraySubscriptExpr:
+        return element_place(body, cursor);
+    case CXCursor_CompoundLiteralExpr:
+        return compound_literal_place(body, cursor);
+    case CXCursor_StringLiteral:
+        return string_place(body, cursor);
+    default:
+        return pointee_place(body, cursor, lift_value(body, last_child(body->syntax, cursor)));
+    }
+}
+
+static Expression *access(Body *body, Place place, Type type, uint64_t offset)
+{
+    Obstacle *obstacle = &body->builder.function->obstacle;
+    if (place.type->is_atomic && !obstacle->reason)
+        *obstacle = (Obstacle){.reason = "atomic objects are not supported on a device",
+                               .location = body->builder.location};
+    Expression model = {.type = type,
+                        .is_unaligned = place.is_unaligned && type.alignment > 1,
+                        .is_volatile = place.type->is_volatile,
+                        .member = place.member};
+    return make_load_like(body->arena, &model,
+                          make_constant_offset(body->arena, place.address, offset));
+}
+
+static Expression *with_constant(Body *body, Operator operation, Expression *left, uint64_t right)
+{
+    return make_binary(body->arena, operation, left, make_integer(body->arena, left->type, right));
+}
+
+// Bit-fields are read and written a byte at a time, so that no neighbouring member is touched.
+static Expression *load_bits(Body *body, Place place)
+{
+    Arena *arena = body->arena;
+    Expression *bits = make_zero(arena, ulong_type);
+    unsigned end = place.bit_offset + place.bit_width;
+    for (unsigned at = 0; at < end; at += 8) {
+        Expression *byte = make_convert(arena, ulong_type, access(body, place, byte_type, at / 8));
+        bits = make_binary(arena, OPERATOR_OR, bits,
+                           with_constant(body, OPERATOR_SHIFT_LEFT, byte, at));
+    }
+    bits = with_constant(body, OPERATOR_SHIFT_LEFT, bits, 64 - end);
+    bits = make_convert(arena, integer_type(8, place.type->ir.is_signed), bits);
+    return make_convert(arena, place.type->ir,
+                        with_constant(body, OPERATOR_SHIFT_RIGHT, bits, 64 - place.bit_width));
+}
+
+static void store_bits(Body *body, Place place, Expression *value)
+{
+    Arena *arena = body->arena;
+    uint64_t mask = UINT64_MAX >> (64 - place.bit_width) << place.bit_offset;
+    Expression *bits = with_constant(body, OPERATOR_SHIFT_LEFT,
+                                     make_convert(arena, ulong_type, value), place.bit_offset);
+    bits = build_snapshot(&body->builder, with_constant(body, OPERATOR_AND, bits, mask));
+    for (unsigned at = 0; at < 64 && mask >> at; at += 8) {
+        Expression *byte = access(body, place, byte_type, at / 8);
+        Expression *kept = with_constant(body, OPERATOR_AND, make_convert(arena, ulong_type, byte),
+                                         ~mask >> at & 0xff);
+        Expression *merged = make_binary(arena, OPERATOR_OR, kept,
+                                         with_constant(body, OPERATOR_SHIFT_RIGHT, bits, at));
+        build_assign(&body->builder, byte, make_convert(arena, byte_type, merged));
+    }
+}
+
+Value load(Body *body, Place place)
+{
+    if (place.type->kind == C_ARRAY || place.type->kind == C_FUNCTION)
+        return (Value){decay(body->arena, place.type), place.address};
+    if (place.type->kind == C_VOID)
+        return (Value){place.type, NULL};
+    return (Value){place.type, place.bit_width ? load_bits(body, place)
+                                               : access(body, place, place.type->ir, 0)};
+}
+
+void store(Body *body, Place place, Value value)
+{
+    Expression *converted = convert_value(body, value, place.type).expression;
+    if (place.bit_width)
+        store_bits(body, place, converted);
+    else
+        build_assign(&body->builder, access(body, place, place.type->ir, 0), converted);
+}

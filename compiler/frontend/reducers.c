@@ -1,0 +1,75 @@
+// Reducers: each mention of one asks the device library for the running strand's view of it.
+#include "frontend/lifter.h"
+
+// The keyword's token if its arguments end just before the declaration's name, else 0.
+static size_t reducer_keyword(const Syntax *syntax, CXCursor declaration)
+{
+    if (declaration.kind != CXCursor_VarDecl)
+        return 0;
+    size_t token = name_token(syntax, declaration);
+    while (token && syntax->marked.keywords[token - 1] == KEYWORD_IGNORED)
+        token--;
+    return token && syntax->marked.keywords[token - 1] == KEYWORD_REDUCER ? token - 1 : 0;
+}
+
+bool is_reducer(Lifter *lifter, CXCursor declaration)
+{
+    size_t keyword = reducer_keyword(lifter->syntax, declaration);
+    lifter->is_matched[keyword] |= keyword != 0;
+    return keyword != 0;
+}
+
+typedef struct {
+    Function *identity, *reduce;
+} Monoid;
+
+static Monoid find_monoid(Body *body, CXCursor declaration)
+{
+    const Token *tokens = body->syntax->marked.tokens.items;
+    size_t opening = reducer_keyword(body->syntax, declaration) + 1, count = 0;
+    Function *named[2] = {0};
+    for (size_t i = opening; i < closing_bracket(tokens, opening); i++)
+        if (tokens[i].kind == TOKEN_IDENTIFIER && count++ < COUNT_OF(named))
+            named[count - 1] = function_named(body->lifter, tokens[i].text);
+    if (count != 2 || !named[0] || !named[1] || named[0]->parameters.count != 1 ||
+        named[1]->parameters.count != 2) {
+        unsupported(body, declaration,
+                    "a device needs a reducer's identity and reduce functions by name");
+        return (Monoid){0};
+    }
+    body->lifter->program->merge_views = function_named(body->lifter, "__clunk_merge_views");
+    return (Monoid){named[0], named[1]};
+}
+
+void declare_reducer(Body *body, CXCursor declaration, Place variable)
+{
+    Monoid monoid = find_monoid(body, declaration);
+    if (!monoid.reduce)
+        return;
+    Builder *builder = &body->builder;
+    Variable *key = add_variable(body->arena, builder->function, "reducer", pointer_type);
+    LIST_PUSH(body->arena, body->reducer_keys, key);
+    build_set(builder, key, variable.address);
+    call_library(
+        body, "declare_reducer",
+        ARGUMENTS(builder, variable.address, function_address(body->lifter, monoid.reduce)));
+}
+
+Place view_place(Body *body, CXCursor declaration, Place variable)
+{
+    Monoid monoid = find_monoid(body, declaration);
+    if (!monoid.reduce)
+        return variable;
+    Builder *builder = &body->builder;
+    Expression *view = call_library(body, "find_view", ARGUMENTS(builder, variable.address));
+    Block *missing = new_block(builder), *found = new_block(builder);
+    build_branch(builder, view, found, missing);
+    builder->block = missing;
+    ExpressionList arguments =
+        ARGUMENTS(builder, variable.address, function_address(body->lifter, monoid.reduce),
+                  size_of(body, variable.type, declaration));
+    build_assign(builder, view, call_library(body, "add_view", arguments));
+    build_call(builder, monoid.identity, ARGUMENTS(builder, view));
+    build_fall_into(builder, found);
+    return (Place){.type = variable.type, .address = view};
+}

@@ -1,0 +1,51 @@
+// Types, and constructors for expressions. The constructors fold what is plainly constant.
+#pragma once
+
+#include "ir/ir.h"
+
+extern const Type void_type, int_type, uint_type, long_type, ulong_type, byte_type, pointer_type;
+
+Type integer_type(uint64_t size, bool is_signed);
+Type float_type(uint64_t size);
+Type bytes_type(uint64_t size, unsigned alignment);
+bool same_type(Type a, Type b);
+uint64_t align_up(uint64_t size, uint64_t alignment);
+
+const char *operator_spelling(Operator operation);
+int operator_precedence(Operator operation);
+bool is_comparison(Operator operation);
+
+Expression *make_integer(Arena *arena, Type type, uint64_t value);
+Expression *make_float(Arena *arena, Type type, double value);
+Expression *make_zero(Arena *arena, Type type);
+Expression *make_undefined(Arena *arena, Type type);
+Expression *make_object(Arena *arena, Object *object);
+Expression *make_variable(Arena *arena, Variable *variable);
+Expression *make_address(Arena *arena, Variable *variable);
+
+// A place at a variable's address becomes the variable or a part of it. So an address remains in
+// the IR only where it escapes, and only those variables need memory.
+Expression *make_load(Arena *arena, Type type, Expression *address);
+// The same place with the alignment, volatility and name of `model`.
+Expression *make_load_like(Arena *arena, const Expression *model, Expression *address);
+Expression *address_of_place(Arena *arena, const Expression *place);
+// `bytes` is any integer.
+Expression *make_offset(Arena *arena, Expression *pointer, Expression *bytes);
+Expression *make_constant_offset(Arena *arena, Expression *pointer, uint64_t bytes);
+
+Expression *make_unary(Arena *arena, Operator operation, Expression *operand);
+// The operands have one type, except for shifts, && and ||. Two pointers subtract to a long.
+Expression *make_binary(Arena *arena, Operator operation, Expression *left, Expression *right);
+Expression *make_convert(Arena *arena, Type type, Expression *operand);
+Expression *make_select(Arena *arena, Expression *condition, Expression *yes, Expression *no);
+Expression *make_primitive(Arena *arena, Type type, const Primitive *primitive,
+                           Expression *const *operands, unsigned count);
+// An int that is 1 if the scalar is not zero.
+Expression *make_truth(Arena *arena, Expression *scalar);
+
+// Builds `model` again over other operands.
+Expression *remake_expression(Arena *arena, const Expression *model, Expression *const *operands);
+
+bool is_place(const Expression *expression);
+bool is_integer_constant(const Expression *expression, uint64_t value);
+bool same_expression(const Expression *a, const Expression *b);

@@ -1,0 +1,305 @@
+// The intermediate representation: functions as graphs of basic blocks over pure expression trees.
+//
+// C's surface is gone here. Every conversion is explicit, structs, unions and arrays are runs of
+// bytes with the host's layout, and pointer arithmetic counts bytes. What is left of Cilk is two
+// instructions, spawn and sync; cilk_for, spawned blocks and inlets are functions of their own.
+#pragma once
+
+#include "ir/primitives.h"
+#include "source/diagnostics.h"
+
+#include <stdint.h>
+
+typedef struct Block Block;
+typedef struct Expression Expression;
+typedef struct Function Function;
+typedef struct Instruction Instruction;
+typedef struct Object Object;
+typedef struct Variable Variable;
+
+typedef LIST(Block *) BlockList;
+typedef LIST(Expression *) ExpressionList;
+typedef LIST(Function *) FunctionList;
+typedef LIST(Instruction *) InstructionList;
+typedef LIST(Variable *) VariableList;
+
+// Indices into the token stream, both included. Host code is made by editing these tokens.
+typedef struct {
+    size_t first, last;
+} TokenRange;
+
+typedef enum { TYPE_VOID, TYPE_INTEGER, TYPE_FLOAT, TYPE_POINTER, TYPE_BYTES } TypeKind;
+
+typedef struct {
+    TypeKind kind;
+    bool is_signed;
+    unsigned alignment;
+    uint64_t size;
+    const char *host_name; // Its C spelling, where the fields above do not determine one.
+} Type;
+
+struct Variable {
+    const char *name; // NULL for a temporary.
+    Type type;
+    size_t index;           // In its function's list.
+    TokenRange scope;       // Of a block-scope variable from the source; otherwise zero.
+    bool points_into_scope; // At a variable-length array, which lives no longer than it.
+    bool is_storage;        // Points at its function's pinned variables, so it needs no check.
+};
+
+typedef enum { OBJECT_GLOBAL, OBJECT_STATIC_LOCAL, OBJECT_STRING, OBJECT_FUNCTION } ObjectKind;
+
+// Something that the host's linker places, so that its address is known only at run time.
+struct Object {
+    ObjectKind kind;
+    const char *name;       // For a string, its bytes.
+    uint64_t size;          // 0 if unknown.
+    bool is_defined_here;   // So the host's code can surely take its address.
+    size_t declaration_end; // OBJECT_STATIC_LOCAL: the semicolon's token.
+    bool is_used;           // By device code.
+    size_t index;           // In the program's list, where the used ones come first.
+};
+
+// Name, spelling and precedence in C.
+#define OPERATORS(X) \
+    X(NEGATE, "-", 14) \
+    X(COMPLEMENT, "~", 14) \
+    X(NOT, "!", 14) \
+    X(MULTIPLY, "*", 13) \
+    X(DIVIDE, "/", 13) \
+    X(REMAINDER, "%", 13) \
+    X(ADD, "+", 12) \
+    X(SUBTRACT, "-", 12) \
+    X(SHIFT_LEFT, "<<", 11) \
+    X(SHIFT_RIGHT, ">>", 11) \
+    X(LESS, "<", 10) \
+    X(GREATER, ">", 10) \
+    X(LESS_EQUAL, "<=", 10) \
+    X(GREATER_EQUAL, ">=", 10) \
+    X(EQUAL, "==", 9) \
+    X(NOT_EQUAL, "!=", 9) \
+    X(AND, "&", 8) \
+    X(XOR, "^", 7) \
+    X(OR, "|", 6) \
+    X(LOGICAL_AND, "&&", 5) \
+    X(LOGICAL_OR, "||", 4)
+
+typedef enum {
+#define X(name, spelling, precedence) OPERATOR_##name,
+    OPERATORS(X)
+#undef X
+} Operator;
+
+typedef enum {
+    EXPRESSION_INTEGER, // Also a constant pointer, or all-zero bytes.
+    EXPRESSION_FLOAT,
+    EXPRESSION_UNDEFINED, // Only as an assigned value: the variable's old contents are dead.
+    EXPRESSION_OBJECT,    // The address of an object.
+    EXPRESSION_ADDRESS,   // The address of a variable.
+    // These three are places, which can be assigned.
+    EXPRESSION_VARIABLE,
+    EXPRESSION_PART, // Of a variable, at the byte offset in operand 0.
+    EXPRESSION_LOAD, // From the address in operand 0.
+    EXPRESSION_UNARY,
+    EXPRESSION_BINARY, // Operand 1 of && and || is evaluated only if needed.
+    EXPRESSION_CONVERT,
+    EXPRESSION_SELECT, // Evaluates only the operand that it chooses.
+    EXPRESSION_PRIMITIVE,
+} ExpressionKind;
+
+enum { MAX_OPERANDS = 3 };
+
+// Never changed once built, so trees may share nodes.
+struct Expression {
+    ExpressionKind kind;
+    Type type;
+    bool is_unaligned, is_volatile; // Of a place.
+    const char *member;             // Of a place: what the source called it, for readers.
+    unsigned height;
+    unsigned operand_count;
+    Expression *operands[MAX_OPERANDS];
+    union {
+        uint64_t integer; // Sign-extended if the type is signed.
+        double real;
+        Object *object;
+        Variable *variable;
+        Operator operation;
+        const Primitive *primitive;
+    };
+};
+
+// How a spawn is written, for the host's copy of its function.
+typedef struct {
+    bool is_direct_call;     // The remaining fields are valid only if so.
+    size_t keyword, opening; // Tokens: the keyword and the parenthesis before the arguments.
+    size_t closing;
+    bool has_target;
+    bool can_wait;             // The host can store the result at the sync, by the fields below.
+    TokenRange target;         // Of an assignment; its operator follows.
+    const char *declared_name; // Of a declaration that the spawn initialises.
+    Type target_type;
+} SpawnSyntax;
+
+// A child that returns while its parent waits on the same stack hands over its result at once.
+// If the parent has gone on without it, the result arrives at the parent's next sync.
+typedef struct {
+    Variable *result;      // Receives the child's result before a delivery; may be NULL.
+    VariableList captured; // Set before the spawn; a late delivery sees those values.
+    InstructionList delivery, late_delivery;
+    InstructionList on_steal; // Runs when the parent goes on without the child.
+    bool is_ordered;          // Deliveries must happen in the order of the spawns.
+    SpawnSyntax syntax;
+    bool is_offloaded, is_deferred; // On the host: sent to the device, and not before the sync.
+} Spawn;
+
+typedef enum {
+    SYNC_STATEMENT,
+    SYNC_SCOPE_END,
+    SYNC_BEFORE_JUMP, // A return, or a jump out of a cilk_scope.
+    SYNC_FUNCTION_END,
+    SYNC_INSERTED, // By a pass; it has no tokens.
+} SyncKind;
+
+typedef enum {
+    SUSPEND_START,
+    SUSPEND_CALL,
+    SUSPEND_SPAWN,
+    SUSPEND_WAIT,
+    SUSPEND_PAUSE
+} SuspendKind;
+
+// A point at which a frame machine saves its variables as a frame and gives up control.
+typedef struct {
+    SuspendKind kind;
+    Location location;
+    Function *callee; // SUSPEND_CALL and SUSPEND_SPAWN
+    ExpressionList arguments;
+    Spawn *spawn;
+    bool wakes_early;   // A wait that ends with each child, not with the last.
+    VariableList saved; // A spawn's captured variables come first.
+    unsigned number;    // Unique in the program.
+} Suspension;
+
+typedef enum {
+    INSTRUCTION_ASSIGN,
+    INSTRUCTION_CALL,
+    INSTRUCTION_PRIMITIVE,
+    // Until frames are made:
+    INSTRUCTION_SPAWN,
+    INSTRUCTION_SYNC,
+    // Afterwards:
+    INSTRUCTION_TAKE_RESULT,  // Of the frame machine that has just returned.
+    INSTRUCTION_TAKE_RECEIPT, // Sets the result and captured variables of a late delivery.
+} InstructionKind;
+
+struct Instruction {
+    InstructionKind kind;
+    Location location;
+    Expression *target;       // A place; for anything but an assignment, a variable or NULL.
+    ExpressionList arguments; // An assignment has one: its value.
+    Function *callee;
+    const Primitive *primitive;
+    Spawn *spawn;
+    SyncKind sync_kind;
+    TokenRange sync_tokens; // The statement that syncs, or the function's closing brace.
+};
+
+typedef enum { EXIT_NONE, EXIT_JUMP, EXIT_BRANCH, EXIT_RETURN, EXIT_SUSPEND } ExitKind;
+
+typedef struct {
+    ExitKind kind;
+    Location location;
+    Expression *value; // The condition or the result.
+    // A branch has its true target first. A suspension resumes at the first, or at the second
+    // when it is a spawn and the frame goes on without the child.
+    Block *targets[2];
+    Suspension *suspension;
+} Exit;
+
+struct Block {
+    size_t index; // In its function's list.
+    InstructionList instructions;
+    Exit exit;
+};
+
+typedef enum {
+    FUNCTION_SOURCE,
+    FUNCTION_EXTERNAL,   // Declared only.
+    FUNCTION_LIBRARY,    // From the device library.
+    FUNCTION_LOOP,       // A whole cilk_for statement.
+    FUNCTION_LOOP_RANGE, // Some of its iterations.
+    FUNCTION_LOOP_BODY,  // One of them.
+    FUNCTION_BLOCK,      // A spawned statement.
+    FUNCTION_INLET,
+    FUNCTION_DISPATCH, // Stands for every call through a pointer with one signature.
+    FUNCTION_ROOT,     // Unpacks the arguments of a task that the host has sent.
+} FunctionKind;
+
+// What an outlined statement takes from the function around it.
+typedef struct {
+    const char *name;
+    bool by_address;
+} Capture;
+
+// Why a function cannot run on a device.
+typedef struct {
+    const char *reason; // NULL if there is none in the function itself.
+    Location location;
+    Function *callee; // Otherwise the function, called at `location`, that cannot.
+} Obstacle;
+
+struct Function {
+    FunctionKind kind;
+    const char *name;
+    Location location;
+    size_t index; // In the program's list.
+    Type result;
+    VariableList parameters, variables; // The second includes the first.
+    BlockList blocks;                   // The entry is first.
+
+    TokenRange tokens;      // Its body; for FUNCTION_LOOP the whole statement.
+    size_t first_token;     // Of its definition, if that is at file scope.
+    Function *parent;       // The function that it was outlined from.
+    LIST(Capture) captures; // One for each leading parameter.
+    bool is_cilk;           // Declared with Cilk-5's keyword.
+    bool spawns;            // Has a spawn or a cilk_for of its own.
+    bool has_hidden_jumps;  // A computed goto, which the blocks do not show.
+    Obstacle obstacle;
+
+    // From analysis/calls.h:
+    FunctionList callees;
+    bool is_recursive;
+    unsigned effects; // Its own and its callees'.
+
+    // From analysis/placement.h:
+    bool is_driver;
+    bool runs_on_host;   // Even when there is a device.
+    bool offloads_calls; // A call on the host becomes a job.
+    bool is_entry;       // The host can send it to the device.
+    bool is_on_device;
+    // What the host's code needs to know, as it was before lowering changed the function.
+    InstructionList host_steps; // The spawns and syncs that the host runs.
+    VariableList host_parameters;
+    unsigned host_effects;
+
+    // From lowering:
+    Function *root;    // Of an entry.
+    bool is_machine;   // It may suspend.
+    Suspension *start; // Of a machine: the frame of an activation that has not begun.
+    bool is_join_free;
+};
+
+typedef struct {
+    size_t token;
+    const char *replacement;
+} Edit;
+
+typedef struct {
+    Arena *arena;
+    FunctionList functions;
+    LIST(Object *) objects;
+    bool signed_overflow_wraps;
+    LIST(Edit) elision; // Makes the source its serial elision.
+    // The device library's functions that lowering calls; NULL if there are no reducers.
+    Function *merge_views;
+} Program;

@@ -1,0 +1,79 @@
+// Operations that the kernel's support code implements (runtime/kernel), and what they do besides
+// computing a value.
+#pragma once
+
+typedef enum {
+    EFFECT_STOPS = 1 << 0, // May end the job, after which the caller must return at once.
+    EFFECT_SUSPENDS = 1 << 1,
+    EFFECT_ALLOCATES = 1 << 2, // Heap blocks, which the host may inherit.
+    EFFECT_LOCKS = 1 << 3,
+    EFFECT_ABORTS = 1 << 4,
+    EFFECT_USES_VIEWS = 1 << 5,
+    EFFECT_USES_WORKER_NUMBER = 1 << 6,
+    EFFECT_WRITES_MEMORY = 1 << 7,
+    EFFECT_READS_MEMORY = 1 << 8,
+    EFFECT_LOADS_POINTERS = 1 << 9, // From memory, or out of integers.
+    EFFECT_USES_FLOATS = 1 << 10,
+    EFFECT_USES_DOUBLES = 1 << 11,
+    EFFECT_USES_LONG_ATOMICS = 1 << 12,
+    EFFECT_POLLS = 1 << 13, // Reads what another task may be about to change.
+    EFFECT_SPAWNS = 1 << 14,
+} Effect;
+
+typedef struct {
+    const char *name; // In the kernel.
+    enum {
+        PRIMITIVE_PURE,  // A function of its arguments.
+        PRIMITIVE_QUERY, // Also reads the worker, which it takes as a first argument.
+        PRIMITIVE_ACTION // Takes the worker, and is an instruction.
+    } kind;
+    unsigned effects;
+} Primitive;
+
+#define EFFECT_UPDATES (EFFECT_READS_MEMORY | EFFECT_WRITES_MEMORY)
+
+// The device library calls these as `__` followed by the name.
+#define PRIMITIVES(X) \
+    X(REINTERPRET, clunk_reinterpret, PURE, 0) \
+    X(GRAIN, clunk_grain, PURE, 0) \
+    X(HAS_CHILDREN, clunk_has_children, QUERY, 0) \
+    X(MUST_YIELD, clunk_must_yield, QUERY, 0) \
+    X(NEXT_RECEIPT, clunk_next_receipt, ACTION, 0) \
+    X(NEXT_ARRIVAL, clunk_next_arrival, ACTION, 0) \
+    X(IS_RECEIPT, clunk_is_receipt, QUERY, 0) \
+    X(ABORT_CHILDREN, clunk_abort_children, ACTION, EFFECT_ABORTS) \
+    X(PAUSE, clunk_pause, ACTION, EFFECT_SUSPENDS) \
+    X(WORKER_NUMBER, clunk_worker_number, QUERY, EFFECT_USES_WORKER_NUMBER) \
+    X(GET_VIEWS, clunk_get_views, ACTION, EFFECT_USES_VIEWS) \
+    X(SET_VIEWS, clunk_set_views, ACTION, EFFECT_USES_VIEWS) \
+    X(RECEIPT_VIEWS, clunk_receipt_views, ACTION, EFFECT_USES_VIEWS) \
+    X(RESERVE, clunk_reserve, ACTION, EFFECT_STOPS) \
+    X(RELEASE, clunk_release, ACTION, 0) \
+    X(PUSH_SCRATCH, clunk_push_scratch, ACTION, EFFECT_STOPS) \
+    X(RENEW_SCRATCH, clunk_renew_scratch, ACTION, EFFECT_STOPS) \
+    X(FREE_SCRATCH, clunk_free_scratch, ACTION, 0) \
+    X(HEAP_ALLOCATE, clunk_heap_allocate, ACTION, EFFECT_STOPS | EFFECT_ALLOCATES) \
+    X(HEAP_FREE, clunk_heap_free, ACTION, EFFECT_STOPS | EFFECT_ALLOCATES) \
+    X(HEAP_SIZE, clunk_heap_size, ACTION, EFFECT_ALLOCATES) \
+    X(REQUEST, clunk_request, ACTION, EFFECT_STOPS) \
+    X(HALT, clunk_halt, ACTION, EFFECT_STOPS) \
+    X(UNKNOWN_FUNCTION, clunk_unknown_function, ACTION, EFFECT_STOPS) \
+    X(UNREACHABLE, clunk_unreachable, ACTION, EFFECT_STOPS) \
+    X(TRY_LOCK, clunk_try_lock, ACTION, EFFECT_LOCKS | EFFECT_UPDATES) \
+    X(UNLOCK, clunk_unlock, ACTION, EFFECT_LOCKS | EFFECT_UPDATES) \
+    X(FENCE, clunk_order_memory, ACTION, EFFECT_STOPS) \
+    X(ATOMIC_32, clunk_atomic_32, ACTION, EFFECT_UPDATES) \
+    X(ATOMIC_64, clunk_atomic_64, ACTION, EFFECT_UPDATES | EFFECT_USES_LONG_ATOMICS) \
+    X(COMPARE_SWAP_32, clunk_compare_swap_32, ACTION, EFFECT_UPDATES | EFFECT_POLLS) \
+    X(COMPARE_SWAP_64, clunk_compare_swap_64, ACTION, \
+      EFFECT_UPDATES | EFFECT_POLLS | EFFECT_USES_LONG_ATOMICS)
+
+typedef enum {
+#define X(identifier, name, kind, effects) PRIMITIVE_##identifier,
+    PRIMITIVES(X)
+#undef X
+} PrimitiveName;
+
+const Primitive *primitive(PrimitiveName name);
+// NULL if there is none.
+const Primitive *find_primitive(const char *name);

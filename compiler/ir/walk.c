@@ -1,0 +1,142 @@
+#include "ir/walk.h"
+
+enum { SPAWN_PARTS = 3 };
+
+static const InstructionList *spawn_part(const Instruction *instruction, int index)
+{
+    static const InstructionList nothing;
+    if (instruction->kind != INSTRUCTION_SPAWN)
+        return &nothing;
+    const Spawn *spawn = instruction->spawn;
+    const InstructionList *parts[] = {&spawn->delivery, &spawn->late_delivery, &spawn->on_steal};
+    return parts[index];
+}
+
+unsigned successor_count(const Block *block)
+{
+    return (block->exit.targets[0] != NULL) + (block->exit.targets[1] != NULL);
+}
+
+InstructionList all_instructions(Arena *arena, const Function *function)
+{
+    InstructionList all = {0};
+    FOR_EACH (block, function->blocks)
+        FOR_EACH (instruction, block->instructions) {
+            LIST_PUSH(arena, all, instruction);
+            for (int part = 0; part < SPAWN_PARTS; part++)
+                FOR_EACH (inner, *spawn_part(instruction, part))
+                    LIST_PUSH(arena, all, inner);
+        }
+    return all;
+}
+
+void visit_expression(const Expression *expression, ExpressionVisitor *visit, void *context)
+{
+    if (!expression)
+        return;
+    for (unsigned i = 0; i < expression->operand_count; i++)
+        visit_expression(expression->operands[i], visit, context);
+    visit(expression, context);
+}
+
+void visit_instruction(const Instruction *instruction, ExpressionVisitor *visit, void *context)
+{
+    FOR_EACH (argument, instruction->arguments)
+        visit_expression(argument, visit, context);
+    visit_expression(instruction->target, visit, context);
+    for (int part = 0; part < SPAWN_PARTS; part++)
+        FOR_EACH (inner, *spawn_part(instruction, part))
+            visit_instruction(inner, visit, context);
+}
+
+void visit_exit(const Exit *exit, ExpressionVisitor *visit, void *context)
+{
+    visit_expression(exit->value, visit, context);
+    if (exit->kind == EXIT_SUSPEND)
+        FOR_EACH (argument, exit->suspension->arguments)
+            visit_expression(argument, visit, context);
+}
+
+void visit_function(const Function *function, ExpressionVisitor *visit, void *context)
+{
+    FOR_EACH (block, function->blocks) {
+        FOR_EACH (instruction, block->instructions)
+            visit_instruction(instruction, visit, context);
+        visit_exit(&block->exit, visit, context);
+    }
+}
+
+Expression *rewrite_expression(Arena *arena, Expression *expression, RewriteRule *rule,
+                               void *context)
+{
+    if (!expression)
+        return NULL;
+    Expression *operands[MAX_OPERANDS] = {0};
+    bool changed = false;
+    for (unsigned i = 0; i < expression->operand_count; i++) {
+        operands[i] = rewrite_expression(arena, expression->operands[i], rule, context);
+        changed |= operands[i] != expression->operands[i];
+    }
+    return rule(changed ? remake_expression(arena, expression, operands) : expression, context);
+}
+
+static void rewrite_list(Arena *arena, ExpressionList *list, RewriteRule *rule, void *context)
+{
+    for (size_t i = 0; i < list->count; i++)
+        list->items[i] = rewrite_expression(arena, list->items[i], rule, context);
+}
+
+static void rewrite_instruction(Arena *arena, Instruction *instruction, RewriteRule *rule,
+                                void *context)
+{
+    rewrite_list(arena, &instruction->arguments, rule, context);
+    instruction->target = rewrite_expression(arena, instruction->target, rule, context);
+    for (int part = 0; part < SPAWN_PARTS; part++)
+        FOR_EACH (inner, *spawn_part(instruction, part))
+            rewrite_instruction(arena, inner, rule, context);
+}
+
+void rewrite_block(Arena *arena, Block *block, RewriteRule *rule, void *context)
+{
+    FOR_EACH (instruction, block->instructions)
+        rewrite_instruction(arena, instruction, rule, context);
+    block->exit.value = rewrite_expression(arena, block->exit.value, rule, context);
+    if (block->exit.kind == EXIT_SUSPEND)
+        rewrite_list(arena, &block->exit.suspension->arguments, rule, context);
+}
+
+Variable *variable_of(const Expression *expression)
+{
+    bool names_one = expression->kind == EXPRESSION_VARIABLE ||
+                     expression->kind == EXPRESSION_PART || expression->kind == EXPRESSION_ADDRESS;
+    return names_one ? expression->variable : NULL;
+}
+
+bool mentions_variable(const Expression *expression, const Variable *variable)
+{
+    for (unsigned i = 0; i < expression->operand_count; i++)
+        if (mentions_variable(expression->operands[i], variable))
+            return true;
+    return variable_of(expression) == variable;
+}
+
+bool contains_kind(const Expression *expression, ExpressionKind kind)
+{
+    for (unsigned i = 0; i < expression->operand_count; i++)
+        if (contains_kind(expression->operands[i], kind))
+            return true;
+    return expression->kind == kind;
+}
+
+static void note_escape(const Expression *expression, void *escapes)
+{
+    if (expression->kind == EXPRESSION_ADDRESS)
+        ((bool *)escapes)[expression->variable->index] = true;
+}
+
+bool *find_escaping_variables(Arena *arena, const Function *function)
+{
+    bool *escapes = NEW_ARRAY(arena, bool, function->variables.count);
+    visit_function(function, note_escape, escapes);
+    return escapes;
+}

@@ -1,0 +1,321 @@
+// Join-free reductions.
+//
+// Suppose that every result of a recursive call, and every term that the function adds of its
+// own, ends up exactly once in the value that it returns, and is used for nothing else. Integer
+// +, max and min can be regrouped freely, so the function may as well take a running total, add
+// its own terms to it and hand it to each child in turn. Nothing is then kept in the frame for
+// after the sync, and the last child is a tail call. A continuation that is stolen starts a total
+// of its own, and the two meet at the sync.
+#include "ir/builder.h"
+#include "ir/walk.h"
+#include "lower/passes.h"
+
+typedef enum { REDUCE_SUM, REDUCE_MAX, REDUCE_MIN, REDUCTION_COUNT } Reduction;
+
+// What may be true of a variable that carries results.
+enum { HOLDS_TERMS = 1, IS_SPENT = 2 };
+
+typedef struct {
+    Arena *arena;
+    Function *function;
+    Reduction reduction;
+    bool *carries; // For each variable by index, with room for the total.
+    bool is_valid;
+    Expression *total;
+} Accumulator;
+
+static bool fits(const Accumulator *pass, Type type)
+{
+    Type result = pass->function->result;
+    return type.kind == TYPE_INTEGER && type.size == result.size &&
+           (pass->reduction == REDUCE_SUM || type.is_signed == result.is_signed);
+}
+
+static bool is_extreme(const Expression *select, Reduction reduction)
+{
+    const Expression *test = select->operands[0];
+    if (test->kind != EXPRESSION_BINARY || test->operation < OPERATOR_LESS ||
+        test->operation > OPERATOR_GREATER_EQUAL)
+        return false;
+    bool tests_greater =
+        test->operation == OPERATOR_GREATER || test->operation == OPERATOR_GREATER_EQUAL;
+    int chosen = tests_greater == (reduction == REDUCE_MAX) ? 0 : 1;
+    return same_expression(test->operands[chosen], select->operands[1]) &&
+           same_expression(test->operands[!chosen], select->operands[2]);
+}
+
+static void split_terms(const Accumulator *pass, Expression *value, ExpressionList *terms)
+{
+    Expression **operands = value->operands;
+    bool is_sum = pass->reduction == REDUCE_SUM;
+    if (fits(pass, value->type) && value->kind == EXPRESSION_CONVERT &&
+        fits(pass, operands[0]->type)) {
+        split_terms(pass, operands[0], terms);
+    } else if (is_sum && value->kind == EXPRESSION_BINARY && value->operation == OPERATOR_ADD) {
+        split_terms(pass, operands[0], terms);
+        split_terms(pass, operands[1], terms);
+    } else if (!is_sum && value->kind == EXPRESSION_SELECT && is_extreme(value, pass->reduction)) {
+        split_terms(pass, operands[1], terms);
+        split_terms(pass, operands[2], terms);
+    } else {
+        LIST_PUSH(pass->arena, *terms, value);
+    }
+}
+
+static ExpressionList terms_of(const Accumulator *pass, Expression *value)
+{
+    ExpressionList terms = {0};
+    split_terms(pass, value, &terms);
+    return terms;
+}
+
+static bool is_carrier(const Accumulator *pass, const Expression *expression)
+{
+    return expression && expression->kind == EXPRESSION_VARIABLE &&
+           pass->carries[expression->variable->index];
+}
+
+static Expression *identity(const Accumulator *pass)
+{
+    Type type = pass->function->result;
+    uint64_t lowest = type.is_signed ? UINT64_C(1) << (8 * type.size - 1) : 0;
+    const uint64_t identities[] = {[REDUCE_SUM] = 0, [REDUCE_MAX] = lowest, [REDUCE_MIN] = ~lowest};
+    return make_integer(pass->arena, type, identities[pass->reduction]);
+}
+
+static bool is_identity(const Accumulator *pass, const Expression *term)
+{
+    return term->kind == EXPRESSION_UNDEFINED || is_integer_constant(term, identity(pass)->integer);
+}
+
+// The variable that receives a child's result, or NULL.
+static Variable *receiver(const Instruction *instruction)
+{
+    if (instruction->kind == INSTRUCTION_SPAWN)
+        return instruction->spawn->result;
+    return instruction->target ? instruction->target->variable : NULL;
+}
+
+static void find_carriers(Accumulator *pass)
+{
+    InstructionList instructions = all_instructions(pass->arena, pass->function);
+    FOR_EACH (instruction, instructions)
+        if (instruction->callee == pass->function && receiver(instruction))
+            pass->carries[receiver(instruction)->index] = true;
+    for (bool changed = true; changed;) {
+        changed = false;
+        FOR_EACH (instruction, instructions) {
+            const Expression *target = instruction->target;
+            if (instruction->kind != INSTRUCTION_ASSIGN || target->kind != EXPRESSION_VARIABLE ||
+                is_carrier(pass, target) || !fits(pass, target->type))
+                continue;
+            ExpressionList terms = terms_of(pass, instruction->arguments.items[0]);
+            FOR_EACH (term, terms)
+                if (is_carrier(pass, term))
+                    changed = pass->carries[target->variable->index] = true;
+        }
+    }
+    FOR_EACH (parameter, pass->function->parameters)
+        pass->is_valid &= !pass->carries[parameter->index];
+}
+
+static void reject_carriers(const Expression *expression, void *context)
+{
+    Accumulator *pass = context;
+    const Variable *variable = variable_of(expression);
+    pass->is_valid &= !variable || !pass->carries[variable->index];
+}
+
+// Returns whether the value may hold terms.
+static bool consume(Accumulator *pass, uint8_t *states, Expression *value)
+{
+    bool holds_terms = false;
+    ExpressionList terms = terms_of(pass, value);
+    FOR_EACH (term, terms) {
+        if (!is_carrier(pass, term)) {
+            visit_expression(term, reject_carriers, pass);
+            holds_terms |= !is_identity(pass, term);
+            continue;
+        }
+        uint8_t *state = &states[term->variable->index];
+        pass->is_valid &= !(*state & IS_SPENT);
+        holds_terms |= *state & HOLDS_TERMS;
+        *state = IS_SPENT;
+    }
+    return holds_terms;
+}
+
+static void overwrite(Accumulator *pass, uint8_t *states, const Variable *variable,
+                      bool holds_terms)
+{
+    pass->is_valid &= !(states[variable->index] & HOLDS_TERMS);
+    states[variable->index] = holds_terms ? HOLDS_TERMS : 0;
+}
+
+static void check_instruction(Accumulator *pass, uint8_t *states, const Instruction *instruction)
+{
+    if (instruction->kind == INSTRUCTION_ASSIGN && is_carrier(pass, instruction->target)) {
+        overwrite(pass, states, instruction->target->variable,
+                  consume(pass, states, instruction->arguments.items[0]));
+    } else if (instruction->callee == pass->function && receiver(instruction)) {
+        FOR_EACH (argument, instruction->arguments)
+            visit_expression(argument, reject_carriers, pass);
+        overwrite(pass, states, receiver(instruction), true);
+        if (instruction->spawn)
+            FOR_EACH (step, instruction->spawn->delivery)
+                check_instruction(pass, states, step);
+    } else {
+        pass->is_valid &=
+            instruction->kind != INSTRUCTION_SPAWN && instruction->callee != pass->function;
+        visit_instruction(instruction, reject_carriers, pass);
+    }
+}
+
+// Returns whether a successor has learnt something.
+static bool check_block(Accumulator *pass, const Block *block, uint8_t **at_start, uint8_t *states)
+{
+    size_t count = pass->function->variables.count;
+    for (size_t i = 0; i < count; i++)
+        states[i] = at_start[block->index][i];
+    FOR_EACH (instruction, block->instructions)
+        check_instruction(pass, states, instruction);
+    if (block->exit.kind == EXIT_RETURN)
+        consume(pass, states, block->exit.value);
+    else
+        visit_exit(&block->exit, reject_carriers, pass);
+    bool changed = false;
+    for (size_t i = 0; i < count; i++) {
+        pass->is_valid &= block->exit.kind != EXIT_RETURN || !(states[i] & HOLDS_TERMS);
+        for (unsigned k = 0; k < successor_count(block); k++) {
+            uint8_t *next = &at_start[block->exit.targets[k]->index][i];
+            changed |= (states[i] & ~*next) != 0;
+            *next |= states[i];
+        }
+    }
+    return changed;
+}
+
+static bool counts_each_term_once(Accumulator *pass)
+{
+    const Function *function = pass->function;
+    find_carriers(pass);
+    uint8_t **at_start = NEW_ARRAY(pass->arena, uint8_t *, function->blocks.count);
+    FOR_EACH (block, function->blocks)
+        at_start[block->index] = NEW_ARRAY(pass->arena, uint8_t, function->variables.count);
+    uint8_t *states = NEW_ARRAY(pass->arena, uint8_t, function->variables.count);
+    for (bool changed = true; changed && pass->is_valid;) {
+        changed = false;
+        FOR_EACH (block, function->blocks)
+            changed |= check_block(pass, block, at_start, states);
+    }
+    return pass->is_valid;
+}
+
+static Expression *combine(const Accumulator *pass, Expression *total, Expression *term)
+{
+    Arena *arena = pass->arena;
+    if (pass->reduction != REDUCE_SUM) {
+        Operator beats = pass->reduction == REDUCE_MAX ? OPERATOR_GREATER : OPERATOR_LESS;
+        return make_select(arena, make_binary(arena, beats, term, total), term, total);
+    }
+    // A regrouped sum may overflow where the original did not.
+    Type wrapping = integer_type(total->type.size, false);
+    return make_convert(arena, total->type,
+                        make_binary(arena, OPERATOR_ADD, make_convert(arena, wrapping, total),
+                                    make_convert(arena, wrapping, term)));
+}
+
+static Expression *add_own_terms(const Accumulator *pass, Expression *value)
+{
+    Expression *total = pass->total;
+    ExpressionList terms = terms_of(pass, value);
+    FOR_EACH (term, terms)
+        if (!is_carrier(pass, term) && !is_identity(pass, term))
+            total = combine(pass, total, term);
+    return total;
+}
+
+static InstructionList assignment(const Accumulator *pass, Location location, Expression *value)
+{
+    Builder fragment = start_fragment(pass->arena, pass->function, location);
+    build_assign(&fragment, pass->total, value);
+    return fragment.block->instructions;
+}
+
+static void rewrite_instruction(const Accumulator *pass, Block *block, Instruction *instruction)
+{
+    if (instruction->kind == INSTRUCTION_ASSIGN && is_carrier(pass, instruction->target)) {
+        instruction->target = pass->total;
+        instruction->arguments.items[0] = add_own_terms(pass, instruction->arguments.items[0]);
+        if (instruction->arguments.items[0] == pass->total)
+            return;
+    }
+    LIST_PUSH(pass->arena, block->instructions, instruction);
+    if (instruction->callee != pass->function)
+        return;
+    LIST_PUSH(pass->arena, instruction->arguments, pass->total);
+    Spawn *spawn = instruction->spawn;
+    if (!spawn) {
+        instruction->target = pass->total;
+        return;
+    }
+    Expression *result = make_variable(pass->arena, spawn->result);
+    spawn->delivery = assignment(pass, instruction->location, result);
+    spawn->on_steal = assignment(pass, instruction->location, identity(pass));
+    spawn->late_delivery =
+        assignment(pass, instruction->location, combine(pass, pass->total, result));
+}
+
+static void pass_running_total(Accumulator *pass, Program *program)
+{
+    Function *function = pass->function;
+    pass->total =
+        make_variable(pass->arena, add_parameter(pass->arena, function, "total", function->result));
+    FOR_EACH (block, function->blocks) {
+        InstructionList instructions = block->instructions;
+        block->instructions = (InstructionList){0};
+        FOR_EACH (instruction, instructions)
+            rewrite_instruction(pass, block, instruction);
+        if (block->exit.kind == EXIT_RETURN)
+            block->exit.value = add_own_terms(pass, block->exit.value);
+    }
+    FOR_EACH (caller, program->functions) {
+        InstructionList instructions = all_instructions(pass->arena, caller);
+        FOR_EACH (instruction, instructions)
+            if (caller != function && instruction->callee == function)
+                LIST_PUSH(pass->arena, instruction->arguments, identity(pass));
+    }
+    function->is_join_free = true;
+}
+
+static bool is_candidate(Arena *arena, const Function *function)
+{
+    if (!function->is_on_device || !function->is_recursive ||
+        function->result.kind != TYPE_INTEGER || function->result.size < 4 ||
+        (function->effects & EFFECT_ABORTS))
+        return false;
+    bool calls_itself = false;
+    InstructionList instructions = all_instructions(arena, function);
+    FOR_EACH (instruction, instructions)
+        calls_itself |= instruction->callee == function;
+    return calls_itself;
+}
+
+void accumulate_results(Program *program)
+{
+    FOR_EACH (function, program->functions) {
+        if (!is_candidate(program->arena, function))
+            continue;
+        for (Reduction reduction = 0; reduction < REDUCTION_COUNT && !function->is_join_free;
+             reduction++) {
+            Accumulator pass = {.arena = program->arena,
+                                .function = function,
+                                .reduction = reduction,
+                                .carries =
+                                    NEW_ARRAY(program->arena, bool, function->variables.count + 1),
+                                .is_valid = true};
+            if (counts_each_term_once(&pass))
+                pass_running_total(&pass, program);
+        }
+    }
+}

@@ -1,0 +1,50 @@
+// The passes that turn device code into frame machines, in the order in which they run. Each
+// changes only functions that are on the device.
+#pragma once
+
+#include "ir/ir.h"
+
+// Gives each entry a root: a function that unpacks the host's arguments and stores the result.
+void add_roots(Program *program);
+
+// A spawn just before a sync leaves nothing to run beside it, and becomes a call.
+void call_last_spawns(Program *program);
+
+// Makes a function sync before it changes a variable on which ordered deliveries are due.
+void order_updates(Program *program);
+
+// A function that returns an integer sum, maximum or minimum of its children's results and its
+// own terms instead passes one running total from child to child.
+void accumulate_results(Program *program);
+
+// A function that ends by calling itself loops instead.
+void loop_tail_calls(Program *program);
+
+// Gives each continuation fresh views of the reducers, and merges them in serial order.
+void thread_views(Program *program);
+bool uses_views(const Program *program);
+
+// Sets is_machine on every function that may suspend.
+void find_machines(Program *program);
+
+// Moves variables whose address escapes, and large ones, to memory that never moves. Afterwards
+// no variable's address is taken.
+void pin_variables(Program *program);
+
+// Replaces spawns, syncs and calls of machines by suspensions.
+void make_suspensions(Program *program);
+
+// Decides which variables each suspension saves.
+void lay_out_frames(Program *program);
+
+// Puts the objects that device code uses first in the program's list.
+void number_objects(Program *program);
+
+// Where a root finds its entry's parameter `index`; one past the last, the size of them all.
+uint64_t argument_offset(const VariableList *parameters, size_t index);
+
+// In 32-bit words. A frame ends with the word that says where it resumes.
+unsigned type_words(Type type);
+unsigned variables_words(const VariableList *variables);
+unsigned frame_words(const Suspension *suspension);
+unsigned largest_frame_words(const Function *function);

@@ -1,0 +1,90 @@
+// Reducers. A child takes over its parent's views, and the continuation starts with none, stolen
+// or not. So views are grouped by the spawn tree alone, and floats round alike on every run.
+#include "ir/builder.h"
+#include "lower/passes.h"
+
+typedef struct {
+    Function *merge;
+    Variable *earlier; // The merged views of the children that have returned since the last sync.
+} Views;
+
+static Expression *read_views(Builder *builder, PrimitiveName source)
+{
+    return build_primitive(builder, primitive(source), pointer_type, NO_ARGUMENTS);
+}
+
+static void set_views(Builder *builder, Expression *views)
+{
+    build_primitive(builder, primitive(PRIMITIVE_SET_VIEWS), void_type, ARGUMENTS(builder, views));
+}
+
+static Expression *merge_after_earlier(Builder *builder, Views views, Expression *later)
+{
+    return build_call(builder, views.merge,
+                      ARGUMENTS(builder, make_variable(builder->arena, views.earlier), later));
+}
+
+static void thread_spawn(Builder *parent, Views views, Spawn *spawn)
+{
+    Expression *none = make_zero(parent->arena, pointer_type);
+    Builder returned = start_fragment(parent->arena, parent->function, parent->location);
+    build_copies(&returned, &spawn->delivery);
+    Expression *childs = read_views(&returned, PRIMITIVE_GET_VIEWS);
+    build_set(&returned, views.earlier, merge_after_earlier(&returned, views, childs));
+    set_views(&returned, none);
+    spawn->delivery = returned.block->instructions;
+
+    Builder stolen = start_fragment(parent->arena, parent->function, parent->location);
+    build_copies(&stolen, &spawn->on_steal);
+    set_views(&stolen, none);
+    spawn->on_steal = stolen.block->instructions;
+
+    Builder late = start_fragment(parent->arena, parent->function, parent->location);
+    childs = read_views(&late, PRIMITIVE_RECEIPT_VIEWS);
+    build_copies(&late, &spawn->late_delivery);
+    build_set(&late, views.earlier, merge_after_earlier(&late, views, childs));
+    spawn->late_delivery = late.block->instructions;
+    spawn->is_ordered = true;
+}
+
+static void thread_block(Builder *builder, Views views)
+{
+    Expression *none = make_zero(builder->arena, pointer_type);
+    InstructionList instructions = builder->block->instructions;
+    builder->block->instructions = (InstructionList){0};
+    if (builder->block->index == 0)
+        build_set(builder, views.earlier, none);
+    FOR_EACH (instruction, instructions) {
+        builder->location = instruction->location;
+        bool is_sync = instruction->kind == INSTRUCTION_SYNC;
+        Expression *own = is_sync ? read_views(builder, PRIMITIVE_GET_VIEWS) : NULL;
+        LIST_PUSH(builder->arena, builder->block->instructions, instruction);
+        if (instruction->kind == INSTRUCTION_SPAWN)
+            thread_spawn(builder, views, instruction->spawn);
+        if (is_sync) {
+            set_views(builder, merge_after_earlier(builder, views, own));
+            build_set(builder, views.earlier, none);
+        }
+    }
+}
+
+bool uses_views(const Program *program)
+{
+    return program->merge_views && program->merge_views->is_on_device;
+}
+
+// A function that uses no reducer still has to hand its caller's views back.
+void thread_views(Program *program)
+{
+    if (!uses_views(program))
+        return;
+    FOR_EACH (function, program->functions) {
+        if (!function->is_on_device || !function->spawns)
+            continue;
+        Views views = {program->merge_views,
+                       add_variable(program->arena, function, "earlier_views", pointer_type)};
+        prepend_entry_block(program->arena, function);
+        FOR_EACH (block, function->blocks)
+            thread_block(&(Builder){program->arena, function, block, function->location}, views);
+    }
+}

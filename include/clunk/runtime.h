@@ -1,0 +1,99 @@
+/* What the host code that clunkcc writes (NAME.spec.c) asks of the runtime library.
+ *
+ * This comes before the program's own text, so it includes no header that feature macros affect,
+ * and it is valid in every version of C. */
+#ifndef CLUNK_RUNTIME_H
+#define CLUNK_RUNTIME_H
+
+/* Of the structures below. A module of another format is refused. */
+#define CLUNK_MODULE_FORMAT 1
+
+/* What a module or an entry needs. */
+enum {
+    CLUNK_NEEDS_FLOATS = 1,
+    CLUNK_NEEDS_DOUBLES = 2,
+    CLUNK_NEEDS_LONG_ATOMICS = 4,
+    CLUNK_NEEDS_WORKER_NUMBERS = 8,
+    CLUNK_LOADS_POINTERS = 16, /* So all that the data points at is reachable too. */
+    CLUNK_WRITES_MEMORY = 32,
+    CLUNK_SPAWNS = 64
+};
+
+/* A variable with static storage, a string literal or a function. */
+typedef struct ClunkObject {
+    const volatile void *clunk_address; /* Null for a static local; see ClunkStaticLocal. */
+    unsigned long clunk_size;           /* 0 if unknown. */
+    int clunk_is_function;
+} ClunkObject;
+
+struct ClunkStaticLocal;
+
+/* The device code of one source file. */
+typedef struct ClunkModule {
+    unsigned clunk_format;
+    const char *clunk_name;
+    const char *clunk_kernel;
+    unsigned clunk_needs;
+    unsigned clunk_frame_words, clunk_start_words; /* The largest of each. */
+    ClunkObject *clunk_objects;                    /* Those that the kernel uses come first. */
+    unsigned clunk_object_count, clunk_used_count;
+    const struct ClunkStaticLocal *clunk_statics, *clunk_statics_end;
+    void *clunk_state; /* The runtime's. */
+} ClunkModule;
+
+/* A static local has no name outside its block, so it leaves its address in a section. */
+typedef struct ClunkStaticLocal {
+    const ClunkModule *clunk_module;
+    unsigned long clunk_index;
+    const volatile void *clunk_address;
+} ClunkStaticLocal;
+
+#define CLUNK_STATIC_LOCAL(index, variable) \
+    static const ClunkStaticLocal clunk_static_##index __attribute__(( \
+        __used__, __aligned__(8), __section__("clunk_statics"))) = {&clunk_module, index, &variable};
+
+extern const ClunkStaticLocal clunk_statics_begin[] __asm__("__start_clunk_statics")
+    __attribute__((__weak__, __visibility__("hidden")));
+extern const ClunkStaticLocal clunk_statics_end[] __asm__("__stop_clunk_statics")
+    __attribute__((__weak__, __visibility__("hidden")));
+
+/* The device has the layout that clang saw. This fails if the host compiler sees another. */
+#define CLUNK_CHECK_SIZE(subject, size) \
+    extern char clunk_host_and_device_must_agree[sizeof(subject) == (size) ? 1 : -1]
+#define CLUNK_ALIGNED(bytes) __attribute__((__packed__, __aligned__(bytes)))
+
+/* A function or cilk_for that the host can send to the device as a task. */
+typedef struct ClunkEntry {
+    ClunkModule *clunk_module;
+    const char *clunk_name;
+    unsigned clunk_point; /* Where the kernel starts it. */
+    unsigned clunk_needs;
+    unsigned long clunk_arguments_size, clunk_result_size;
+    const unsigned *clunk_pointer_offsets; /* Of the arguments that are pointers. */
+    unsigned clunk_pointer_count;
+    const unsigned *clunk_objects; /* Indices of those that it can reach by name. */
+    unsigned clunk_object_count;
+    /* Runs the serial elision. Null for a cilk_for, whose caller has that code. */
+    void (*clunk_run_on_host)(void *clunk_arguments, void *clunk_result);
+} ClunkEntry;
+
+/* Does with a result what the spawn's assignment says. */
+typedef void ClunkDelivery(volatile void *clunk_target, const void *clunk_result);
+
+/* Set while this thread runs the serial elision in place of a job. */
+extern __thread int clunk_on_host;
+
+/* Called once for each module, before main. */
+void clunk_register(ClunkModule *clunk_module);
+
+/* Adds a task to this thread's next job. `clunk_deliver` may be null. */
+void clunk_spawn(const ClunkEntry *clunk_entry, void *clunk_arguments, volatile void *clunk_target,
+                 ClunkDelivery *clunk_deliver);
+
+/* Runs that job and delivers its results, in the order of the spawns. */
+void clunk_sync(void);
+
+/* Both at once. Returns 0 if the entry has no serial elision and the caller has to run its own. */
+int clunk_call(const ClunkEntry *clunk_entry, void *clunk_arguments, void *clunk_result);
+
+#endif

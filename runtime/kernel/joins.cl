@@ -1,0 +1,195 @@
+// Frames that have left their stack, and how results find their way back to them.
+//
+// A frame's link says what awaits its result. It is 0 for a root, an odd number for a caller's
+// frame, which then simply resumes, and otherwise a receipt. A receipt belongs to the join of a
+// parent that has gone on without this child, and holds the result until the parent's sync.
+
+typedef CLUNK_RECORD
+{
+    uint link;
+    ClunkBlock join;
+    uint point;
+    uint padding;
+#if CLUNK_USES_VIEWS
+    Pointer views;
+#endif
+    uint words[1]; // As many as the point says, less the point itself.
+}
+ClunkFrame;
+
+typedef CLUNK_RECORD
+{
+    int balance;      // Children that have finished, less those that the parent has waited for.
+    uint outstanding; // Not yet waited for. Only the parent touches this and the list.
+    ClunkBlock first, last;
+    ClunkBlock frame; // The parent, while it waits.
+    uint link;        // The parent's.
+}
+ClunkJoin;
+
+typedef CLUNK_RECORD
+{
+    ClunkBlock join, next;
+    uint finished; // The round after the one in which the child finished; 0 until then.
+    uint point;    // Of the spawn.
+#if CLUNK_USES_VIEWS
+    Pointer views;
+#endif
+#if CLUNK_USES_ABORT
+    uint is_aborted;
+#endif
+    uint result[CLUNK_RESULT_WORDS];
+    uint captured[CLUNK_CAPTURED_WORDS];
+}
+ClunkReceipt;
+
+#define CLUNK_FRAME(w, block) CLUNK_IN_POOL(ClunkFrame, w, block)
+#define CLUNK_JOIN(w, block) CLUNK_IN_POOL(ClunkJoin, w, block)
+#define CLUNK_RECEIPT(w, block) CLUNK_IN_POOL(ClunkReceipt, w, block)
+#define CLUNK_FRAME_BYTES(point) \
+    (__builtin_offsetof(ClunkFrame, words) + 4 * (CLUNK_POINT_WORDS(point) - 1))
+#define CLUNK_FRAME_WORD(frame, index) ((global Any_uint *)(frame)->words)[index]
+
+// For the generated code.
+#define RECEIPT_RESULT(index) CLUNK_RECEIPT(w, w->receipt)->result[index]
+#define RECEIPT_CAPTURED(index) CLUNK_RECEIPT(w, w->receipt)->captured[index]
+#define clunk_is_receipt(w, number) \
+    (CLUNK_POINT_NUMBER(CLUNK_RECEIPT(w, (w)->receipt)->point) == (number))
+#define clunk_receipt_views(w) (CLUNK_RECEIPT(w, (w)->receipt)->views)
+
+// An entry is a frame or, if odd, a join whose parent is to be woken. It runs in a later round.
+CLUNK_INLINE void clunk_enqueue(Worker *w, uint entry)
+{
+    uint position = w->queue_count + atomic_inc(&CLUNK_ROUND(w, 0)->added);
+    if (position > w->launch.queue_mask)
+        clunk_stop(w, CLUNK_STOP_QUEUE_FULL, 0);
+    else
+        w->queue[(w->queue_first + position) & w->launch.queue_mask] = entry;
+    if (position == w->launch.queue_alarm)
+        clunk_halt_rounds(w);
+}
+
+// The caller fills in the words, unless the job has stopped.
+CLUNK_INLINE ClunkBlock clunk_new_frame(Worker *w, uint point, uint link, ClunkBlock join)
+{
+    ClunkBlock block = clunk_allocate(w, CLUNK_FRAME_BYTES(point));
+    global ClunkFrame *frame = CLUNK_FRAME(w, block);
+    frame->link = link;
+    frame->join = join;
+    frame->point = point;
+#if CLUNK_USES_VIEWS
+    frame->views = w->views;
+#endif
+    return block;
+}
+
+// Gives the oldest frame a receipt for the child of the spawn at `point`, and a join if it has
+// none. The caller fills in the captured words, unless the job has stopped.
+CLUNK_INLINE ClunkBlock clunk_new_receipt(Worker *w, uint point)
+{
+    bool is_first = !w->join;
+    if (is_first)
+        w->join = clunk_allocate(w, sizeof(ClunkJoin));
+    ClunkBlock block = clunk_allocate(w, sizeof(ClunkReceipt));
+    if (w->stopped)
+        return 0;
+    global ClunkJoin *join = CLUNK_JOIN(w, w->join);
+    if (is_first) {
+        *join = (ClunkJoin){.outstanding = 1, .first = block, .last = block, .link = w->link};
+    } else {
+        CLUNK_RECEIPT(w, join->last)->next = block;
+        join->last = block;
+        join->outstanding++;
+    }
+    global ClunkReceipt *receipt = CLUNK_RECEIPT(w, block);
+    receipt->join = w->join;
+    receipt->next = receipt->finished = 0;
+    receipt->point = point;
+#if CLUNK_USES_ABORT
+    receipt->is_aborted = false;
+#endif
+    return block;
+}
+
+CLUNK_INLINE void clunk_drop_join(Worker *w)
+{
+    clunk_free(w, w->join, sizeof(ClunkJoin));
+    w->join = 0;
+    w->home = CLUNK_NOWHERE;
+}
+
+// After a wait: makes the next receipt the current one, in the order of the spawns. It is freed
+// already, but what a delivery reads of it stays intact until the next allocation.
+CLUNK_INLINE bool clunk_next_receipt(Worker *w)
+{
+    global ClunkJoin *join = CLUNK_JOIN(w, w->join);
+    w->receipt = join->first;
+    if (!w->receipt) {
+        clunk_drop_join(w);
+        return false;
+    }
+    join->first = CLUNK_RECEIPT(w, w->receipt)->next;
+    clunk_free(w, w->receipt, sizeof(ClunkReceipt));
+    return true;
+}
+
+#if CLUNK_USES_ABORT
+
+// After a wait for any one child: likewise for a receipt that has arrived. Returns false if it is
+// not to be delivered.
+CLUNK_INLINE bool clunk_next_arrival(Worker *w)
+{
+    global ClunkJoin *join = CLUNK_JOIN(w, w->join);
+    ClunkBlock before = 0, block = join->first;
+    for (;; before = block, block = CLUNK_RECEIPT(w, block)->next) {
+        uint finished = CLUNK_PEEK(CLUNK_RECEIPT(w, block)->finished);
+        if (finished && (CLUNK_COHERENT || finished <= w->launch.round))
+            break;
+    }
+    clunk_fence();
+    global ClunkReceipt *receipt = CLUNK_RECEIPT(w, block);
+    if (before)
+        CLUNK_RECEIPT(w, before)->next = receipt->next;
+    else
+        join->first = receipt->next;
+    if (join->last == block)
+        join->last = before;
+    if (!join->first)
+        clunk_drop_join(w);
+    clunk_free(w, block, sizeof(ClunkReceipt));
+    w->receipt = block;
+    return !receipt->is_aborted;
+}
+
+// A child on this worker's own stack has returned by now, so only those with receipts are left.
+CLUNK_INLINE void clunk_abort_children(Worker *w)
+{
+    if (!clunk_has_children(w))
+        return;
+    for (ClunkBlock block = CLUNK_JOIN(w, w->join)->first; block;
+         block = CLUNK_RECEIPT(w, block)->next)
+        atomic_xchg(&CLUNK_RECEIPT(w, block)->is_aborted, true);
+    clunk_fence();
+    atomic_inc(&CLUNK_STATUS(w)->aborts);
+}
+
+// Whether an ancestor has aborted what is on the stack. The walk is made only after news.
+CLUNK_INLINE bool clunk_is_aborted(Worker *w)
+{
+    uint aborts = atomic_or(&CLUNK_STATUS(w)->aborts, 0);
+    if (aborts == w->aborts_seen)
+        return false;
+    w->aborts_seen = aborts;
+    for (uint link = w->link; link;) {
+        if (link & 1) {
+            link = CLUNK_FRAME(w, link - 1)->link;
+            continue;
+        }
+        if (atomic_or(&CLUNK_RECEIPT(w, link)->is_aborted, 0))
+            return true;
+        link = CLUNK_JOIN(w, CLUNK_RECEIPT(w, link)->join)->link;
+    }
+    return false;
+}
+
+#endif

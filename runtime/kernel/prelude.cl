@@ -1,0 +1,86 @@
+// Everything that differs between devices. The runtime defines, for each build:
+//   CLUNK_SHARED_MEMORY  pointers are the host's own
+//   CLUNK_NVIDIA, CLUNK_CPU
+//   CLUNK_COHERENT       a fence reaches other work-groups; see Note [Visibility]
+//   CLUNK_WIDTH, CLUNK_GROUP_SIZE, CLUNK_LOCAL_WINDOW, CLUNK_WINDOW_WORDS, CLUNK_SPILL_WORDS
+
+// The host does not fuse a * b + c either.
+#pragma OPENCL FP_CONTRACT OFF
+#ifdef cl_khr_fp64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+
+typedef ulong Pointer;
+
+#define CLUNK_INLINE static inline __attribute__((always_inline))
+#define CLUNK_RARELY(condition) __builtin_expect((condition) != 0, 0)
+
+// Note [Visibility]
+// OpenCL 1.2 promises that a work-item sees another's writes only in a later launch, and the
+// scheduler needs no more: work changes hands between rounds. Where a real fence exists, the last
+// child of a sync goes on with its parent at once, which saves a round for each level of the tree.
+CLUNK_INLINE void clunk_fence(void)
+{
+#if CLUNK_COHERENT && CLUNK_NVIDIA
+    // NVIDIA's mem_fence stops at the work-group.
+    __asm__ volatile("membar.gl;" ::: "memory");
+#elif CLUNK_COHERENT
+    __sync_synchronize();
+#else
+    mem_fence(CLK_GLOBAL_MEM_FENCE);
+#endif
+}
+
+// A real clock reads alike in all lanes of a warp, so they end their bursts together. Without
+// one, steps and loop iterations are counted instead.
+#if CLUNK_NVIDIA
+CLUNK_INLINE uint clunk_read_clock(void)
+{
+    uint cycles;
+    __asm__ volatile("mov.u32 %0, %%clock;" : "=r"(cycles));
+    return cycles;
+}
+#define CLUNK_NOW(w) clunk_read_clock()
+#define CLUNK_SPEND(w, ticks) ((void)0)
+#else
+#define CLUNK_NOW(w) ((w)->clock)
+#define CLUNK_SPEND(w, ticks) ((w)->clock += (ticks))
+#endif
+
+// Frames, unions and recycled blocks are all read as one type after being written as another.
+#define CLUNK_ACCESS_TYPES(Type) \
+    typedef Type __attribute__((may_alias)) Any_##Type; \
+    typedef struct __attribute__((packed, may_alias)) { \
+        Any_##Type value; \
+    } Unaligned_##Type
+
+CLUNK_ACCESS_TYPES(char);
+CLUNK_ACCESS_TYPES(uchar);
+CLUNK_ACCESS_TYPES(short);
+CLUNK_ACCESS_TYPES(ushort);
+CLUNK_ACCESS_TYPES(int);
+CLUNK_ACCESS_TYPES(uint);
+CLUNK_ACCESS_TYPES(long);
+CLUNK_ACCESS_TYPES(ulong);
+CLUNK_ACCESS_TYPES(Pointer);
+CLUNK_ACCESS_TYPES(float);
+#ifdef cl_khr_fp64
+CLUNK_ACCESS_TYPES(double);
+#endif
+
+// Structs, unions and arrays are runs of bytes with the host's layout.
+#define CLUNK_BYTES_TYPE(Name, Unit, count) \
+    typedef struct __attribute__((may_alias)) { \
+        Any_##Unit units[count]; \
+    } Name; \
+    CLUNK_ACCESS_TYPES(Name)
+
+// A member or element of a variable.
+#define PART(Type, variable, offset) (*(Any_##Type *)((uchar *)&(variable) + (offset)))
+#define UNALIGNED_PART(Type, variable, offset) \
+    (((Unaligned_##Type *)((uchar *)&(variable) + (offset)))->value)
+
+#define clunk_reinterpret(value) (value)
+
+// How many iterations of a cilk_for make one task. It depends on nothing that varies between runs.
+#define clunk_grain(count) clamp((ulong)(count) / (8ul * CLUNK_WIDTH), 1ul, 2048ul)

@@ -1,0 +1,172 @@
+// A worker is one work-item. It runs tasks depth first on a stack of frames, whose newest part,
+// the window, is in fast memory.
+
+// A frame is the words of its saved variables, then a point: where it resumes, what it is waiting
+// for and how long it is.
+enum {
+    CLUNK_BOTTOM, // Not a frame: the word below the window's first.
+    CLUNK_START,
+    CLUNK_CALL,
+    CLUNK_WAIT,
+    CLUNK_SPAWN,
+    CLUNK_STOLEN, // A spawn that goes on without its child.
+    CLUNK_PAUSE,
+    CLUNK_SEGMENT,         // Not a frame either: a jump within the machine.
+    CLUNK_ORDERED = 8,     // A spawn whose result may not overtake earlier ones.
+    CLUNK_WAKES_EARLY = 16 // A wait that ends with each child.
+};
+
+#define CLUNK_POINT(number, kind, words) ((number) << 17 | (words) << 5 | (kind))
+#define CLUNK_POINT_NUMBER(point) ((uint)(point) >> 17)
+#define CLUNK_POINT_WORDS(point) ((int)((point) >> 5 & CLUNK_MAX_FRAME_WORDS))
+#define CLUNK_POINT_KIND(point) ((point) & 7)
+
+// An activation that passes the check at its start can push a frame, and its callee another.
+#define CLUNK_WINDOW_LIMIT (CLUNK_WINDOW_WORDS - CLUNK_FRAME_WORDS - CLUNK_START_WORDS)
+#define CLUNK_NOWHERE (-1)
+
+// In local memory the windows are interleaved, so that no two lanes share a bank.
+#if CLUNK_LOCAL_WINDOW
+typedef local uint *ClunkWindow;
+#define CLUNK_WINDOW(w, index) (w)->window[(index) * CLUNK_GROUP_SIZE]
+#else
+typedef uint *ClunkWindow;
+#define CLUNK_WINDOW(w, index) (w)->window[index]
+#endif
+
+// A block of the pool, in units from its start; 0 for none.
+typedef uint ClunkBlock;
+
+typedef struct {
+    ulong host, offset, size;
+} ClunkRegion;
+
+// What a worker keeps from one launch to the next.
+typedef struct {
+    uint link, join, views_low, views_high;
+    uint spill_bottom, spill_top;
+    ClunkBlock chunk, chunk_end;
+    uint depot_turn;
+    ClunkBlock free_lists[CLUNK_SIZE_CLASSES];
+} ClunkState;
+
+typedef struct {
+    // The kernel's arguments.
+    ClunkLaunch launch;
+    global ClunkControl *control;
+    global uchar *memory;
+    global ClunkBlock *queue;
+    global ClunkState *states;
+    global uint *spills;
+    constant ulong *objects;
+    global const ClunkRegion *regions;
+
+    // What the frame machines use.
+    ClunkWindow window;
+    int top;        // The first free word of the window.
+    int limit;      // An activation that starts above this yields to the scheduler.
+    int home;       // The value of `top` while the frame that owns `join` runs.
+    int fan_out_at; // Likewise for a frame whose children are to be queued.
+    uint burst_end, clock;
+    uint result[CLUNK_RESULT_WORDS];
+    Pointer views;
+    ClunkBlock receipt; // The one being delivered.
+    bool stopped;
+    bool has_fault; // An access has failed; only the first is of interest.
+    Pointer fault;
+
+    // The oldest frame of the stack is the only one that others know of.
+    uint link;       // Where its result goes; see joins.cl.
+    ClunkBlock join; // Its children that run elsewhere.
+    uint spill_bottom, spill_top;
+    uint long_lists; // A bit for each size class with blocks to spare.
+    uint aborts_seen;
+
+    uint queue_first, queue_count; // At the start of the round.
+    uint fan_out;                  // Children that may still be queued in it.
+} Worker;
+
+#define CLUNK_STATE(w) ((w)->states + get_global_id(0))
+#define CLUNK_STATUS(w) (&(w)->control->status)
+#define CLUNK_ROUND(w, later) (CLUNK_STATUS(w)->rounds + ((w)->launch.round + 3 + (later)) % 3)
+#define CLUNK_PEEK(word) (*(volatile global uint *)&(word))
+
+// For the generated code: the frame being pushed or popped, and a returning machine's result.
+#define FRAME(index) CLUNK_WINDOW(w, w->top + (index))
+#define RESULT(index) w->result[index]
+
+// Values as words. A run of bytes may end within its last word.
+#define PUT_64(AREA, index, value) \
+    (AREA(index) = (uint)as_ulong(value), AREA((index) + 1) = (uint)(as_ulong(value) >> 32))
+#define GET_64(AREA, index) upsample(AREA((index) + 1), AREA(index))
+#define GET_WORD(bytes, index) \
+    clunk_get_word((uchar *)&(bytes) + 4 * (index), sizeof(bytes) - 4 * (index))
+#define SET_WORD(bytes, index, word) \
+    clunk_set_word((uchar *)&(bytes) + 4 * (index), sizeof(bytes) - 4 * (index), word)
+
+CLUNK_INLINE uint clunk_get_word(const uchar *bytes, uint size)
+{
+    if (size >= 4)
+        return ((const Unaligned_uint *)bytes)->value;
+    return bytes[0] | (size > 1 ? bytes[1] << 8 : 0) | (size > 2 ? bytes[2] << 16 : 0);
+}
+
+CLUNK_INLINE void clunk_set_word(uchar *bytes, uint size, uint word)
+{
+    if (size >= 4)
+        ((Unaligned_uint *)bytes)->value = word;
+    for (uint i = 0; size < 4 && i < size; i++)
+        bytes[i] = (uchar)(word >> 8 * i);
+}
+
+CLUNK_INLINE bool clunk_must_yield(const Worker *w)
+{
+    return CLUNK_RARELY(w->top > w->limit);
+}
+
+CLUNK_INLINE bool clunk_has_children(const Worker *w)
+{
+    return CLUNK_RARELY(w->top == w->home);
+}
+
+// Before a spawn: has the child yield at once if it is to be queued.
+CLUNK_INLINE void clunk_offer_child(Worker *w, bool is_ordered)
+{
+    if (w->top == w->fan_out_at || (is_ordered && w->top == w->home))
+        w->limit = CLUNK_NOWHERE;
+}
+
+// After each step of the machines.
+CLUNK_INLINE void clunk_count_step(Worker *w)
+{
+    CLUNK_SPEND(w, 32);
+    if ((int)(CLUNK_NOW(w) - w->burst_end) >= 0)
+        w->limit = CLUNK_NOWHERE;
+}
+
+CLUNK_INLINE void clunk_halt_rounds(Worker *w)
+{
+    atomic_or(&CLUNK_ROUND(w, 0)->idle, CLUNK_HALTED);
+}
+
+// Ends the job. Whatever is running returns as soon as it looks at `stopped`.
+CLUNK_INLINE void clunk_stop(Worker *w, uint reason, ulong address)
+{
+    // After a fault the task has been computing with nonsense.
+    if (w->has_fault) {
+        reason = CLUNK_STOP_BAD_ADDRESS;
+        address = w->fault;
+    }
+    if (!w->stopped &&
+        atomic_cmpxchg(&CLUNK_STATUS(w)->stop, CLUNK_RUNNING, reason) == CLUNK_RUNNING) {
+        CLUNK_STATUS(w)->stop_address = address;
+        clunk_halt_rounds(w);
+    }
+    w->stopped = true;
+}
+
+#define clunk_unknown_function(w, address) clunk_stop(w, CLUNK_STOP_UNKNOWN_FUNCTION, address)
+#define clunk_unreachable(w) clunk_stop(w, CLUNK_STOP_UNREACHABLE, 0)
+#define clunk_worker_number(w) ((int)get_global_id(0))
+#define clunk_get_views(w) ((w)->views)
+#define clunk_set_views(w, new_views) ((w)->views = (new_views))

@@ -1,0 +1,20 @@
+// A module as the device has it: built kernels, and the shape of the workers that run them.
+#pragma once
+
+#include "device/device.h"
+#include "kernel/protocol.h"
+
+#include <clunk/runtime.h>
+
+typedef struct {
+    cl_kernel start_job, run_round;
+    size_t width, group_size;
+    size_t spill_words; // For each worker.
+    unsigned batch;     // Rounds that are enqueued before the host looks.
+    size_t pool_bytes;  // To begin with.
+    ClunkPolicy policy;
+} ClunkKernels;
+
+// Builds the module on first use. The caller holds the lock on jobs.
+const ClunkKernels *clunk_module_kernels(ClunkDevice *device, ClunkModule *module,
+                                         ClunkError *error);

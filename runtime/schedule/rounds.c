@@ -1,0 +1,199 @@
+#include "schedule/rounds.h"
+
+#include "support/profile.h"
+#include "support/settings.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+// Blocks are named by 32-bit counts of units, and the counter needs room to overshoot.
+#define MAX_POOL_BYTES (UINT64_C(48) << 30)
+
+static size_t smaller(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+static size_t left_of(size_t total, size_t used)
+{
+    return total > used ? total - used : 0;
+}
+
+static size_t stack_bytes(const ClunkRun *run)
+{
+    return run->width * run->kernels->spill_words * sizeof(ClunkWord);
+}
+
+size_t clunk_rounds_pool_limit(const ClunkRun *run)
+{
+    size_t others = sizeof(ClunkControl) + stack_bytes(run) + run->width * CLUNK_STATE_BYTES +
+                    run->queue_entries * sizeof(ClunkWord);
+    // Growing holds the old buffer and the new one at once.
+    size_t limit = smaller(run->buffers->window_size, run->device->global_memory / 2);
+    if (!run->device->shares_memory)
+        limit = smaller(limit, left_of(run->device->max_allocation, run->pool_offset));
+    if (clunk_settings()->max_memory)
+        limit = smaller(limit, left_of(clunk_settings()->max_memory, others));
+    return limit / CLUNK_UNIT_BYTES * CLUNK_UNIT_BYTES;
+}
+
+// Pages are committed only as they are touched. The inaccessible ends keep the mapping from
+// merging with one of the program's.
+static bool map_window(ClunkBuffers *buffers, ClunkError *error)
+{
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    for (size_t size = MAX_POOL_BYTES; !buffers->window && size >= 1 << 20; size /= 2) {
+        char *start = mmap(NULL, size + 2 * page, PROT_NONE,
+                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        if (start == MAP_FAILED)
+            continue;
+        if (mprotect(start + page, size, PROT_READ | PROT_WRITE) == 0) {
+            buffers->window = start + page;
+            buffers->window_size = size;
+        } else {
+            munmap(start, size + 2 * page);
+        }
+    }
+    return buffers->window ||
+           clunk_fail(error, "no address space is left for the scheduler's pool");
+}
+
+static bool size_pool(ClunkRun *run, size_t bytes, size_t kept, ClunkError *error)
+{
+    size_t limit = clunk_rounds_pool_limit(run);
+    bool is_shared = run->device->shares_memory;
+    bytes = is_shared ? limit : smaller(bytes, limit);
+    if (!clunk_buffer_reserve(run->device, &run->buffers->memory,
+                              is_shared ? 1 : run->pool_offset + bytes, kept, error))
+        return false;
+    // An earlier job may have left a larger buffer.
+    if (!is_shared)
+        bytes = smaller(run->buffers->memory.size - run->pool_offset, limit);
+    ClunkLaunch *launch = &run->launch;
+    run->pool_bytes = bytes;
+    launch->memory_size = run->pool_offset + bytes;
+    launch->pool_host = (uintptr_t)run->buffers->window;
+    launch->pool = is_shared ? launch->pool_host : CLUNK_DEVICE_BASE + run->pool_offset;
+    launch->pool_units = (ClunkWord)(bytes / CLUNK_UNIT_BYTES);
+    launch->pool_alarm = bytes < limit ? launch->pool_units / 2 : launch->pool_units;
+    return true;
+}
+
+static bool size_queue(ClunkRun *run, size_t entries, size_t kept, ClunkError *error)
+{
+    if (entries > UINT32_MAX / 2)
+        return clunk_fail(error, "more than a billion tasks are waiting at once");
+    if (!clunk_buffer_reserve(run->device, &run->buffers->queue, entries * sizeof(ClunkWord), kept,
+                              error))
+        return false;
+    run->queue_entries = entries;
+    run->launch.queue_mask = (ClunkWord)entries - 1;
+    run->launch.queue_alarm = (ClunkWord)entries / 2;
+    return true;
+}
+
+bool clunk_rounds_prepare(ClunkRun *run, ClunkError *error)
+{
+    ClunkBuffers *buffers = run->buffers;
+    size_t entries = 1 << 14, tasks = run->launch.task_count;
+    while (entries < run->queue_entries || entries < 16 * run->width || entries < 4 * tasks)
+        entries *= 2;
+    size_t root_bytes = (CLUNK_FIRST_ROOT + 2 * tasks) * CLUNK_UNIT_BYTES;
+    if (!map_window(buffers, error) || !size_queue(run, entries, 0, error) ||
+        !size_pool(run, run->pool_bytes + 2 * root_bytes, 0, error))
+        return false;
+    if (run->pool_bytes < root_bytes)
+        return clunk_fail(error,
+                          "the scheduler has no room for the job; is CLUNK_MAX_MEMORY too small?");
+
+    // Thresholds were chosen for the full width.
+    ClunkPolicy *policy = &run->launch.policy;
+    *policy = run->kernels->policy;
+    size_t full = run->kernels->width;
+    policy->idle_limit = (ClunkWord)((policy->idle_limit * run->width + full - 1) / full);
+    policy->hungry_below = (ClunkWord)(policy->hungry_below * run->width / full);
+    return clunk_buffer_reserve(run->device, &buffers->control, sizeof(ClunkControl), 0, error) &&
+           clunk_buffer_reserve(run->device, &buffers->states, run->width * CLUNK_STATE_BYTES, 0,
+                                error) &&
+           clunk_buffer_reserve(run->device, &buffers->spills, stack_bytes(run), 0, error);
+}
+
+static bool set_buffers(const ClunkRun *run, cl_kernel kernel, ClunkError *error)
+{
+    const ClunkBuffers *all = run->buffers;
+    const ClunkBuffer *buffers[] = {&all->control, &all->memory,  &all->queue,  &all->states,
+                                    &all->spills,  &all->objects, &all->regions};
+    for (unsigned i = 0; i < sizeof buffers / sizeof *buffers; i++)
+        if (!clunk_kernel_set(kernel, i + 1, sizeof(cl_mem), (const void *)&buffers[i]->memory,
+                              error))
+            return false;
+    return true;
+}
+
+static bool launch(ClunkRun *run, cl_kernel kernel, const char *name, ClunkError *error)
+{
+    return clunk_kernel_set(kernel, 0, sizeof run->launch, &run->launch, error) &&
+           clunk_kernel_launch(run->device, kernel, name, run->width, run->kernels->group_size,
+                               error);
+}
+
+// Positions in the queue only ever rise and are masked, so a copy in each half keeps them valid.
+static bool double_queue(ClunkRun *run, ClunkError *error)
+{
+    size_t bytes = run->queue_entries * sizeof(ClunkWord);
+    void *entries = malloc(bytes);
+    const ClunkBuffer *queue = &run->buffers->queue;
+    bool doubled = (entries || clunk_fail(error, "out of memory")) &&
+                   clunk_buffer_read(run->device, queue, 0, bytes, entries, error) &&
+                   size_queue(run, 2 * run->queue_entries, bytes, error) &&
+                   clunk_buffer_write(run->device, queue, bytes, bytes, entries, error);
+    free(entries);
+    return doubled;
+}
+
+static size_t queued_after(const ClunkRound *round)
+{
+    return round->count - smaller(round->taken, round->count) + round->added;
+}
+
+static bool make_room_and_resume(ClunkRun *run, ClunkRound *last, ClunkError *error)
+{
+    size_t used = (size_t)run->status.pool_top * CLUNK_UNIT_BYTES;
+    if (run->status.pool_top > run->launch.pool_alarm &&
+        !size_pool(run, 4 * used, run->pool_offset + used, error))
+        return false;
+    while (queued_after(last) > run->launch.queue_alarm / 2)
+        if (!double_queue(run, error))
+            return false;
+    last->idle = 0;
+    size_t offset = (size_t)((char *)&last->idle - (char *)&run->status);
+    return clunk_buffer_write(run->device, &run->buffers->control, offset, sizeof last->idle,
+                              &last->idle, error) &&
+           set_buffers(run, run->kernels->run_round, error);
+}
+
+bool clunk_rounds_run(ClunkRun *run, ClunkError *error)
+{
+    const ClunkKernels *kernels = run->kernels;
+    run->launch.round = 0;
+    if (!set_buffers(run, kernels->start_job, error) ||
+        !set_buffers(run, kernels->run_round, error) ||
+        !launch(run, kernels->start_job, "start", error))
+        return false;
+    for (;;) {
+        for (unsigned i = 0; i < kernels->batch; i++, run->launch.round++)
+            if (!launch(run, kernels->run_round, "round", error))
+                return false;
+        if (!clunk_buffer_read(run->device, &run->buffers->control, 0, sizeof run->status,
+                               &run->status, error))
+            return false;
+        ClunkRound *last = &run->status.rounds[(run->launch.round - 1) % 3];
+        clunk_profile_counter("queued tasks", (double)queued_after(last));
+        clunk_profile_counter("busy workers", last->parked);
+        if (run->status.stop || queued_after(last) + last->parked == 0)
+            return true;
+        if (last->idle & CLUNK_HALTED && !make_room_and_resume(run, last, error))
+            return false;
+    }
+}

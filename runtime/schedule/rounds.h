@@ -1,0 +1,32 @@
+// The host's half of the scheduler: launches rounds until no work is left, and grows the pool and
+// the queue when the kernel asks. The device's half is runtime/kernel/rounds.cl.
+#pragma once
+
+#include "schedule/module.h"
+
+// Kept from job to job.
+typedef struct {
+    ClunkBuffer control, memory, queue, states, spills, objects, regions;
+    void *window; // Host addresses for the pool; with shared memory, the pool itself.
+    size_t window_size;
+} ClunkBuffers;
+
+typedef struct {
+    ClunkDevice *device;
+    const ClunkKernels *kernels;
+    ClunkBuffers *buffers;
+    size_t width;       // May be less than the kernels', to save memory.
+    size_t pool_offset; // In the memory buffer, after the image.
+    size_t pool_bytes, queue_entries;
+    ClunkLaunch launch; // The caller sets the tasks and the number of regions.
+    ClunkStatus status; // At the end.
+} ClunkRun;
+
+// Sizes the buffers. The contents of the memory buffer are lost.
+bool clunk_rounds_prepare(ClunkRun *run, ClunkError *error);
+
+// Returns true also if the kernel has stopped the job; `status` then says why.
+bool clunk_rounds_run(ClunkRun *run, ClunkError *error);
+
+// The most that the pool may grow to.
+size_t clunk_rounds_pool_limit(const ClunkRun *run);

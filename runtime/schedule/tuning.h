@@ -1,0 +1,34 @@
+// The scheduler's parameters: defaults for the device and the program, then CLUNK_TUNE.
+#pragma once
+
+#include "device/device.h"
+
+#include <clunk/runtime.h>
+
+// Name and least value.
+#define CLUNK_TUNABLES(X) \
+    X(width, 1) \
+    X(group, 1) \
+    X(local, 0) \
+    X(window, 0) \
+    X(spill, 0) \
+    X(registers, 0) \
+    X(fence, 0) \
+    X(batch, 1) \
+    X(pool, 1) \
+    X(burst, 0) \
+    X(quantum, 0) \
+    X(budget, 0) \
+    X(idle, 0) \
+    X(share, 1) \
+    X(hungry, 0) \
+    X(fan_out, 0)
+
+typedef struct {
+#define X(name, least) unsigned name;
+    CLUNK_TUNABLES(X)
+#undef X
+} ClunkTuning;
+
+// A malformed CLUNK_TUNE ends the program.
+ClunkTuning clunk_choose_tuning(const ClunkDevice *device, const ClunkModule *module);
