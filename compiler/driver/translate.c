@@ -2,6 +2,7 @@
 
 #include "analysis/outstanding.h"
 #include "analysis/placement.h"
+#include "analysis/restrictions.h"
 #include "emit/emit.h"
 #include "emit/explain.h"
 #include "frontend/frontend.h"
@@ -105,15 +106,25 @@ static bool has_entry(const Program *program)
     return false;
 }
 
-static bool make_kernel(const Pipeline *pipeline, const char **kernel)
+static bool analyse(const Pipeline *pipeline)
 {
-    Program *program = pipeline->program;
+    const TranslationRequest *request = pipeline->request;
     unsigned earlier_errors = pipeline->diagnostics->error_count;
     if (!run_passes(pipeline, analysis_passes, COUNT_OF(analysis_passes)))
         return false;
-    warn_of_host_only(program, pipeline->diagnostics);
-    if (pipeline->diagnostics->error_count > earlier_errors ||
-        !run_passes(pipeline, lowering_passes, COUNT_OF(lowering_passes)))
+    if (!request->serial)
+        warn_of_host_only(pipeline->program, pipeline->diagnostics);
+    if (request->strict || request->explain)
+        check_restrictions(pipeline->program);
+    if (request->strict)
+        report_broken_restrictions(pipeline->program, pipeline->diagnostics);
+    return pipeline->diagnostics->error_count == earlier_errors;
+}
+
+static bool make_kernel(const Pipeline *pipeline, const char **kernel)
+{
+    Program *program = pipeline->program;
+    if (!run_passes(pipeline, lowering_passes, COUNT_OF(lowering_passes)))
         return false;
     if (pipeline->request->explain)
         explain_program(stdout, program);
@@ -129,9 +140,8 @@ bool translate(Arena *arena, Diagnostics *diagnostics, const TranslationRequest 
     *result = (Translation){0};
     if (!check_pass_name(arena, diagnostics, request->dump_after))
         return false;
-    if (request->strict) {
-        report_error(diagnostics, (Location){0},
-                     "--strict and --schedule=levels are not implemented yet");
+    if (request->schedule == SCHEDULE_LEVELS) {
+        report_error(diagnostics, (Location){0}, "--schedule=levels is not implemented yet");
         return false;
     }
     TextList preprocessor = {0};
@@ -147,7 +157,8 @@ bool translate(Arena *arena, Diagnostics *diagnostics, const TranslationRequest 
 
     Pipeline pipeline = {lift_program(arena, diagnostics, stream, &request->parser_options),
                          diagnostics, request};
-    if (!pipeline.program || (!request->serial && !make_kernel(&pipeline, &result->kernel)))
+    if (!pipeline.program || ((request->strict || !request->serial) && !analyse(&pipeline)) ||
+        (!request->serial && !make_kernel(&pipeline, &result->kernel)))
         return false;
     result->host = emit_host(pipeline.program, diagnostics,
                              (HostRequest){stream, request->preamble, result->kernel});

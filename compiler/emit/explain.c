@@ -2,6 +2,7 @@
 
 #include "analysis/calls.h"
 #include "analysis/placement.h"
+#include "analysis/restrictions.h"
 #include "lower/passes.h"
 
 static void explain_place(FILE *out, const Function *function)
@@ -18,6 +19,22 @@ static void explain_place(FILE *out, const Function *function)
         Location location = function->location;
         const Function *cause = find_cause(function, &location);
         fprintf(out, "runs on the host: %s (line %u)\n", cause->obstacle.reason, location.line);
+    }
+}
+
+static void explain_restrictions(FILE *out, const TaskShape *shape)
+{
+    for (Rule rule = 0; rule < RULE_COUNT; rule++) {
+        Verdict verdict = shape->verdicts[rule];
+        fprintf(out, "  %s: ", rule_name(rule));
+        if (verdict.is_consequence)
+            fputs("not judged, since an earlier restriction is broken\n", out);
+        else if (verdict.fault)
+            fprintf(out, "broken at line %u: %s\n", verdict.location.line, verdict.fault);
+        else if (rule == RULE_SPAWN_COUNT)
+            fprintf(out, "kept (0 or %u)\n", shape->spawn_count);
+        else
+            fputs("kept\n", out);
     }
 }
 
@@ -42,6 +59,8 @@ void explain_program(FILE *out, const Program *program)
         fprintf(out, "%s:%u:%u: ", location.file->path, location.line, location.column);
         fprintf(out, function->kind == FUNCTION_LOOP ? "cilk_for " : "'%s' ", function->name);
         explain_place(out, function);
+        if (function->shape)
+            explain_restrictions(out, function->shape);
         if (function->is_machine)
             fprintf(out, "  frame: %u bytes\n", frame_bytes(program, function));
         if (function->is_join_free)

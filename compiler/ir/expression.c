@@ -202,6 +202,8 @@ Expression *make_unary(Arena *arena, Operator operation, Expression *operand)
             return make_integer(arena, type, !value);
         return make_integer(arena, type, operation == OPERATOR_NEGATE ? -value : ~value);
     }
+    if (operand->kind == EXPRESSION_FLOAT && operation == OPERATOR_NEGATE)
+        return make_float(arena, type, -operand->real);
     // Floats have no opposite comparison, because of NaN.
     if (operation == OPERATOR_NOT && operand->kind == EXPRESSION_BINARY &&
         is_comparison(operand->operation) && operand->operands[0]->type.kind != TYPE_FLOAT)
@@ -288,6 +290,9 @@ Expression *make_binary(Arena *arena, Operator operation, Expression *left, Expr
     if (left->kind == EXPRESSION_INTEGER && right->kind == EXPRESSION_INTEGER &&
         fold_integers(operation, left->type, left->integer, right->integer, &folded))
         return make_integer(arena, type, folded);
+    if (is_logical && left->kind == EXPRESSION_INTEGER)
+        return make_truth(arena,
+                          !left->integer == (operation == OPERATOR_LOGICAL_OR) ? right : left);
     if (is_right_identity(operation, right))
         return left;
     if ((operation == OPERATOR_ADD || operation == OPERATOR_OR) && is_integer_constant(left, 0))

@@ -15,6 +15,7 @@ typedef struct Expression Expression;
 typedef struct Function Function;
 typedef struct Instruction Instruction;
 typedef struct Object Object;
+typedef struct TaskShape TaskShape;
 typedef struct Variable Variable;
 
 typedef LIST(Block *) BlockList;
@@ -281,6 +282,9 @@ struct Function {
     InstructionList host_steps; // The spawns and syncs that the host runs.
     VariableList host_parameters;
     unsigned host_effects;
+
+    // From analysis/restrictions.h, where they apply and were asked for:
+    TaskShape *shape;
 
     // From lowering:
     Function *root;    // Of an entry.
