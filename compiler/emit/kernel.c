@@ -12,7 +12,7 @@
 // In the order in which they depend on each other.
 static const char *const support_files[] = {"protocol.h", "prelude.cl", "bits.cl",
                                             "worker.cl",  "memory.cl",  "pool.cl",
-                                            "joins.cl",   "stack.cl",   "rounds.cl"};
+                                            "joins.cl",   "queue.cl", "stack.cl",   "rounds.cl"};
 
 static bool is_plain(const Function *function)
 {

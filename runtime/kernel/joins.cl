@@ -57,18 +57,6 @@ ClunkReceipt;
     (CLUNK_POINT_NUMBER(CLUNK_RECEIPT(w, (w)->receipt)->point) == (number))
 #define clunk_receipt_views(w) (CLUNK_RECEIPT(w, (w)->receipt)->views)
 
-// An entry is a frame or, if odd, a join whose parent is to be woken. It runs in a later round.
-CLUNK_INLINE void clunk_enqueue(Worker *w, uint entry)
-{
-    uint position = w->queue_count + atomic_inc(&CLUNK_ROUND(w, 0)->added);
-    if (position > w->launch.queue_mask)
-        clunk_stop(w, CLUNK_STOP_QUEUE_FULL, 0);
-    else
-        w->queue[(w->queue_first + position) & w->launch.queue_mask] = entry;
-    if (position == w->launch.queue_alarm)
-        clunk_halt_rounds(w);
-}
-
 // The caller fills in the words, unless the job has stopped.
 CLUNK_INLINE ClunkBlock clunk_new_frame(Worker *w, uint point, uint link, ClunkBlock join)
 {

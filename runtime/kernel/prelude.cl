@@ -17,8 +17,8 @@ typedef ulong Pointer;
 
 // Note [Visibility]
 // OpenCL 1.2 promises that a work-item sees another's writes only in a later launch, and the
-// scheduler needs no more: work changes hands between rounds. Where a real fence exists, the last
-// child of a sync goes on with its parent at once, which saves a round for each level of the tree.
+// scheduler needs no more: work changes hands between rounds. Where a real fence exists, it changes
+// hands within a round too, and the last child of a sync goes on with its parent at once.
 CLUNK_INLINE void clunk_fence(void)
 {
 #if CLUNK_COHERENT && CLUNK_NVIDIA
@@ -46,6 +46,20 @@ CLUNK_INLINE uint clunk_read_clock(void)
 #define CLUNK_NOW(w) ((w)->clock)
 #define CLUNK_SPEND(w, ticks) ((w)->clock += (ticks))
 #endif
+
+// Whether the condition holds in every lane of the warp. Asking brings the lanes back together.
+CLUNK_INLINE bool clunk_in_all_lanes(bool condition)
+{
+#if CLUNK_NVIDIA && CLUNK_GROUP_SIZE % 32 == 0
+    uint lanes;
+    __asm__ volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, -1; }"
+                     : "=r"(lanes)
+                     : "r"((uint)condition));
+    return lanes == UINT_MAX;
+#else
+    return condition;
+#endif
+}
 
 // Frames, unions and recycled blocks are all read as one type after being written as another.
 #define CLUNK_ACCESS_TYPES(Type) \

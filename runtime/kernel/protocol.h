@@ -21,7 +21,7 @@ enum {
     CLUNK_SIZE_CLASSES = 31,     // Blocks have 32 << class bytes.
     CLUNK_DEPOT_SHARDS = 256,
     CLUNK_FIRST_ROOT = 2,    // The roots' frames start the pool, two units each.
-    CLUNK_STATE_BYTES = 160, // What a worker keeps between launches, apart from its stack.
+    CLUNK_STATE_BYTES = 168, // What a worker keeps between launches, apart from its stack.
     CLUNK_MAX_FRAME_WORDS = 4095,
     CLUNK_MAX_POINTS = 1 << 15,
 };
@@ -36,16 +36,19 @@ enum {
     CLUNK_STOP_UNREACHABLE,
 };
 
-// Set in a round's idle count: launches do nothing until the host has looked and cleared it.
-#define CLUNK_HALTED 0x80000000u
+// A round's flags.
+enum {
+    CLUNK_ROUND_OVER = 1,
+    CLUNK_HALTED = 2, // Later launches do nothing either, until the host has looked and cleared it.
+};
 
-// One launch. Each has a cache line to itself.
+// One launch. Each has a cache line to itself. Positions in the queue only ever rise.
 typedef struct {
-    ClunkWord first, count; // The queue's entries when it began.
-    ClunkWord taken;        // May overshoot `count`.
-    ClunkWord added;        // For later rounds.
-    ClunkWord idle;         // Workers that found nothing to take.
-    ClunkWord parked;       // Workers that left work on their stacks.
+    ClunkWord added;   // Entries.
+    ClunkWord claimed; // Positions, by workers in need of a task; these may be ahead of the entries.
+    ClunkWord gone;    // Workers that have left for want of work.
+    ClunkWord flags;
+    ClunkWord first_added, first_claimed;
     ClunkWord padding[26];
 } ClunkRound;
 
@@ -55,7 +58,8 @@ typedef struct {
     ClunkWord stop;
     ClunkLong stop_address;
     ClunkWord aborts;
-    ClunkWord padding[27];
+    ClunkWord roots_left;
+    ClunkWord padding[26];
 } ClunkStatus;
 
 typedef struct {
@@ -65,14 +69,15 @@ typedef struct {
 
 // Times are in ticks, which are roughly the device's cycles.
 typedef struct {
-    ClunkWord burst;        // Between two looks at the round's counters.
-    ClunkWord quantum;      // The least that a round lasts.
-    ClunkWord budget;       // The most.
-    ClunkWord idle_limit;   // A round is over when this many workers are idle.
-    ClunkWord share;        // Frames to give away then, for each idle worker.
-    ClunkWord hungry_below; // With fewer tasks than this, children are queued as they are spawned.
-    ClunkWord fan_out;      // The most that one worker queues so in a round.
-    ClunkWord padding;
+    ClunkWord burst;      // Between two looks at the round's counters.
+    ClunkWord age;        // A task that has run for less is not worth splitting.
+    ClunkWord demand;     // Nor is any, until this many workers are waiting.
+    ClunkWord hunger;     // With this many waiting, children are queued as they are spawned.
+    ClunkWord patience;   // How long a worker waits for a task before it leaves.
+    ClunkWord gone_limit; // A round is over when this many have left,
+    ClunkWord quantum;    // though not before this time,
+    ClunkWord budget;     // and at this time in any case.
+    ClunkWord stock;      // Extra tasks to queue for each worker that has left.
 } ClunkPolicy;
 
 typedef struct {
@@ -86,6 +91,7 @@ typedef struct {
     ClunkWord queue_mask, queue_alarm;
     ClunkWord region_count;
     ClunkWord round;
+    ClunkWord queue_epoch; // Claims from before the queue was last rebuilt are void. Never 0.
     ClunkPolicy policy;
 } ClunkLaunch;
 

@@ -1,6 +1,7 @@
 // The scheduler. A round is one launch: each worker resumes its stack or takes a task from the
-// queue, and runs depth first. Once enough workers are idle, the others queue their oldest frames
-// for the next round, park their stacks and leave. Nobody ever waits for anybody.
+// queue, and runs depth first in bursts. Between bursts it looks at how many workers are waiting,
+// and queues its oldest frames for them. When the round is over it parks its stack and leaves. No
+// wait outlasts a round, so nothing depends on work-groups running at the same time.
 
 // The program's frame machines. Returns when the top of the window needs the scheduler.
 CLUNK_INLINE void clunk_run_machines(Worker *w);
@@ -8,25 +9,16 @@ CLUNK_INLINE void clunk_run_machines(Worker *w);
 // The views of the strand that comes first in serial order: the reducers themselves.
 #define CLUNK_LEFTMOST_VIEWS 1
 
-// Returns the frame to go on with, or 0.
-CLUNK_INLINE ClunkBlock clunk_take(Worker *w)
-{
-    global ClunkWord *taken = &CLUNK_ROUND(w, 0)->taken;
-    uint position = w->queue_count ? atomic_inc(taken) : 0;
-    if (position >= w->queue_count)
-        return 0;
-    uint entry = w->queue[(w->queue_first + position) & w->launch.queue_mask];
-    return entry & 1 ? CLUNK_JOIN(w, entry - 1)->frame : entry;
-}
-
 // The oldest frame has returned. Returns the frame to go on with, or 0.
 CLUNK_INLINE ClunkBlock clunk_finish(Worker *w)
 {
+    if (!w->link && atomic_dec(&CLUNK_STATUS(w)->roots_left) == 1)
+        clunk_halt_rounds(w);
     if (!w->link || w->link & 1)
         return w->link & ~1u;
     global ClunkReceipt *receipt = CLUNK_RECEIPT(w, w->link);
     ClunkBlock join = receipt->join;
-#pragma unroll 16
+#pragma unroll
     for (int i = 0; i < CLUNK_RESULT_WORDS; i++)
         receipt->result[i] = w->result[i];
 #if CLUNK_USES_VIEWS
@@ -78,33 +70,12 @@ CLUNK_INLINE void clunk_queue_child(Worker *w, uint spawn)
     CLUNK_TOP_POINT(w) = spawn + CLUNK_STOLEN - CLUNK_SPAWN;
 }
 
-// The window holds a caller and its callee's start. Moving the caller to the pool makes the callee
-// the oldest frame, whose children can be queued.
-CLUNK_INLINE void clunk_set_caller_aside(Worker *w)
+// After an activation has yielded at its start: the point of its parent, if that is the oldest frame.
+CLUNK_INLINE uint clunk_oldest_parent(const Worker *w)
 {
-    int end = w->top, callee = w->top -= CLUNK_POINT_WORDS(CLUNK_TOP_POINT(w));
-    w->link = clunk_pop_frame(w, w->link, w->join) + 1;
-    w->join = 0;
-    while (callee < end)
-        CLUNK_WINDOW(w, w->top++) = CLUNK_WINDOW(w, callee++);
-}
-
-// An activation has yielded at its start. Returns whether that was to spread work.
-CLUNK_INLINE bool clunk_spread_work(Worker *w)
-{
-    int start = w->top - CLUNK_POINT_WORDS(CLUNK_TOP_POINT(w));
-    uint parent = CLUNK_WINDOW(w, start - 1);
-    if (w->spill_top > w->spill_bottom || start == 1 || start - CLUNK_POINT_WORDS(parent) != 1)
-        return false;
-    bool is_spawn = CLUNK_POINT_KIND(parent) == CLUNK_SPAWN;
-    if (!w->fan_out && !(is_spawn && w->join && parent & CLUNK_ORDERED))
-        return false;
-    if (is_spawn)
-        clunk_queue_child(w, parent);
-    else
-        clunk_set_caller_aside(w);
-    w->fan_out = sub_sat(w->fan_out, 1u);
-    return w->fan_out;
+    int start = clunk_frame_below(w, w->top);
+    bool is_oldest = !clunk_has_spilled(w) && start > 1 && clunk_frame_below(w, start) == 1;
+    return is_oldest ? CLUNK_WINDOW(w, start - 1) : CLUNK_BOTTOM;
 }
 
 #if CLUNK_USES_ABORT
@@ -132,9 +103,9 @@ CLUNK_INLINE void clunk_run(Worker *w)
         return;
     }
 #endif
-    int oldest = w->spill_top == w->spill_bottom ? 1 : CLUNK_NOWHERE;
+    int oldest = clunk_has_spilled(w) ? CLUNK_NOWHERE : 1;
     w->home = w->join ? oldest : CLUNK_NOWHERE;
-    w->fan_out_at = w->fan_out ? oldest : CLUNK_NOWHERE;
+    w->fan_out_at = w->is_hungry ? oldest : CLUNK_NOWHERE;
     w->limit = CLUNK_WINDOW_LIMIT;
     w->burst_end = CLUNK_NOW(w) + w->launch.policy.burst;
     clunk_run_machines(w);
@@ -142,64 +113,101 @@ CLUNK_INLINE void clunk_run(Worker *w)
         clunk_stop(w, CLUNK_STOP_BAD_ADDRESS, w->fault);
 }
 
-// Returns how many frames to give away if the round is over, and otherwise -1.
-CLUNK_INLINE int clunk_check_round(Worker *w, uint began, bool is_spreading)
+// What a worker concludes from the round's counters.
+typedef struct {
+    bool is_over;
+    int waiting; // Workers; negative if tasks are waiting instead.
+} ClunkOutlook;
+
+CLUNK_INLINE ClunkOutlook clunk_look_around(Worker *w, uint elapsed)
 {
     ClunkPolicy policy = w->launch.policy;
-    uint idle = CLUNK_PEEK(CLUNK_ROUND(w, 0)->idle), elapsed = CLUNK_NOW(w) - began;
-    if (idle & CLUNK_HALTED)
-        return 0;
-    uint busy = get_global_size(0) - idle;
-    if (idle >= policy.idle_limit && elapsed >= policy.quantum && !is_spreading)
-        return max(1u, (policy.share * idle + busy - 1) / busy);
-    return elapsed >= policy.budget ? 0 : -1;
-}
-
-// Empties the window, and gives away up to `shared` frames. A full stack gives away all but the
-// window, so depth is limited only by the pool.
-CLUNK_INLINE void clunk_put_aside(Worker *w, uint shared)
-{
-    uint size = clunk_spilled_size(w);
-    bool is_full = w->spill_top + size > CLUNK_SPILL_WORDS;
-    for (int pass = !is_full; pass < 2 && !w->stopped; pass++) {
-        if (pass)
-            clunk_spill(w, size);
-        clunk_give_away(w, pass ? shared : UINT_MAX);
+    global ClunkRound *round = CLUNK_ROUND(w, 0);
+    uint added = w->first_added + CLUNK_PEEK(round->added), gone = CLUNK_PEEK(round->gone);
+    uint claimed = w->first_claimed + CLUNK_PEEK(round->claimed), flags = CLUNK_PEEK(round->flags);
+    ClunkOutlook outlook = {.is_over = flags, .waiting = (int)(claimed - added)};
+    // At the very start, the others may not have had time to claim anything.
+    w->is_hungry = outlook.waiting >= (int)policy.hunger || added + policy.hunger < get_global_size(0);
+    if (-outlook.waiting > (int)w->launch.queue_alarm)
+        clunk_halt_rounds(w);
+    if (!flags && elapsed >= policy.budget)
+        atomic_or(&round->flags, CLUNK_ROUND_OVER);
+    if (gone >= policy.gone_limit && elapsed >= policy.quantum) {
+        outlook.is_over = true;
+        outlook.waiting += policy.stock * max(gone, 1u);
     }
+    return outlook;
 }
 
-// Returns whether the worker still has a stack when its round is over.
-CLUNK_INLINE bool clunk_work(Worker *w, bool is_busy)
+// This worker's share of the tasks that are wanted, rounded up or down at random.
+CLUNK_INLINE uint clunk_share(const Worker *w, int waiting, uint age)
 {
-    uint began = CLUNK_NOW(w);
-    for (ClunkBlock next = 0;;) {
-        if (!is_busy && !next && !(next = clunk_take(w))) {
-            atomic_inc(&CLUNK_ROUND(w, 0)->idle);
-            return false;
-        }
-        if (next)
+    ClunkPolicy policy = w->launch.policy;
+    if (waiting < (int)policy.demand || (age < policy.age && !w->is_hungry))
+        return 0;
+    uint busy = max((int)get_global_size(0) - waiting, 1);
+    uint random = ((uint)get_global_id(0) * 0x9e3779b9u + CLUNK_NOW(w)) * 0x85ebca6bu;
+    return (waiting + mul_hi(random, busy)) / busy;
+}
+
+// Gives away `share` frames, and makes room in the window or empties it. A stack that is full gives
+// away all that it has spilled, so depth is limited only by the pool.
+CLUNK_INLINE void clunk_tend_stack(Worker *w, uint share, bool is_leaving)
+{
+    bool is_start = CLUNK_POINT_KIND(CLUNK_TOP_POINT(w)) == CLUNK_START;
+    uint parent = is_start ? clunk_oldest_parent(w) : CLUNK_BOTTOM;
+    if (CLUNK_POINT_KIND(parent) == CLUNK_SPAWN && (w->is_hungry || (w->join && parent & CLUNK_ORDERED)))
+        clunk_queue_child(w, parent);
+    bool must_spill = is_leaving || clunk_frame_below(w, w->top) > CLUNK_WINDOW_LIMIT;
+    while (!w->stopped && (share || (must_spill && !clunk_can_spill(w)))) {
+        uint kind = clunk_give_away(w);
+        share = kind == CLUNK_CALL ? share : kind == CLUNK_SPAWN ? sub_sat(share, 1u) : 0;
+    }
+    if (!w->stopped && must_spill && clunk_can_spill(w))
+        clunk_spill(w, is_leaving ? 0 : CLUNK_WINDOW_LIMIT / 2);
+}
+
+// Runs until the round is over. The loop has one way round, so that a warp takes each turn together.
+CLUNK_INLINE void clunk_work(Worker *w)
+{
+    ClunkPolicy policy = w->launch.policy;
+    uint began = CLUNK_NOW(w), changed = began, looked = began;
+    bool is_busy = clunk_has_spilled(w);
+    // One that starts late may be late every time, and should not make a task wait for it.
+    bool has_left = clunk_look_around(w, 0).is_over && !is_busy && !w->has_claim && policy.gone_limit;
+    for (ClunkBlock next = 0; !clunk_in_all_lanes(has_left);) {
+        if (!has_left && !is_busy && !next)
+            next = clunk_dequeue(w);
+        if (next) {
             clunk_adopt_frame(w, next);
-        clunk_run(w);
-        if (w->stopped)
-            return false;
-
-        uint point = CLUNK_TOP_POINT(w), kind = CLUNK_POINT_KIND(point);
-        is_busy = kind == CLUNK_BOTTOM ? w->spill_top > w->spill_bottom : kind != CLUNK_WAIT;
-        next = is_busy ? 0 : kind == CLUNK_WAIT ? clunk_wait(w) : clunk_finish(w);
+            changed = CLUNK_NOW(w);
+        }
+        bool has_run = !has_left && (is_busy || next);
+        if (has_run)
+            clunk_run(w);
+        has_left |= w->stopped;
         CLUNK_SPEND(w, 64);
-        // A result that is on its way to a caller is in no frame, so the worker cannot leave.
-        if (next || (is_busy && kind == CLUNK_BOTTOM))
-            continue;
 
-        bool is_spreading = kind == CLUNK_START && clunk_spread_work(w);
-        int shared = clunk_check_round(w, began, is_spreading);
-        if (is_busy &&
-            (shared >= 0 || w->top - CLUNK_POINT_WORDS(CLUNK_TOP_POINT(w)) > CLUNK_WINDOW_LIMIT))
-            clunk_put_aside(w, max(shared, 0));
-        if (w->stopped || (shared >= 0 && is_busy))
-            return true;
-        if (shared >= 0 && CLUNK_PEEK(CLUNK_ROUND(w, 0)->taken) < w->queue_count)
-            return false;
+        uint kind = CLUNK_POINT_KIND(CLUNK_TOP_POINT(w)), now = CLUNK_NOW(w);
+        is_busy = kind == CLUNK_BOTTOM ? clunk_has_spilled(w) : kind != CLUNK_WAIT;
+        next = 0;
+        if (has_run && !has_left && !is_busy) {
+            next = kind == CLUNK_WAIT ? clunk_wait(w) : clunk_finish(w);
+            changed = now;
+        }
+        // A result that is on its way to a caller is in no frame, so the worker cannot leave yet.
+        bool can_leave = !has_left && !next && !(is_busy && kind == CLUNK_BOTTOM);
+        bool gives_up = is_busy ? kind == CLUNK_PAUSE && !CLUNK_COHERENT : !has_run && now - changed >= policy.patience;
+        if (can_leave && (has_run || gives_up || now - looked >= policy.burst)) {
+            looked = now;
+            ClunkOutlook outlook = clunk_look_around(w, now - began);
+            has_left = outlook.is_over || gives_up;
+            if (is_busy)
+                clunk_tend_stack(w, clunk_share(w, outlook.waiting, has_left ? UINT_MAX : now - changed), has_left);
+            if (gives_up)
+                atomic_inc(&CLUNK_ROUND(w, 0)->gone);
+        }
+        has_left |= w->stopped;
     }
 }
 
@@ -230,7 +238,7 @@ kernel void clunk_start_job(CLUNK_KERNEL_PARAMETERS)
         CLUNK_FRAME_WORD(frame, 1) = (uint)((task + 8) >> 32);
     }
     if (id == 0) {
-        control->status = (ClunkStatus){.pool_top = CLUNK_FIRST_ROOT + 2 * launch.task_count};
+        control->status = (ClunkStatus){.pool_top = CLUNK_FIRST_ROOT + 2 * launch.task_count, .roots_left = launch.task_count};
         CLUNK_ROUND(w, -1)->added = launch.task_count;
     }
 }
@@ -239,23 +247,44 @@ kernel void clunk_start_job(CLUNK_KERNEL_PARAMETERS)
 CLUNK_INLINE bool clunk_begin_round(Worker *w)
 {
     global const ClunkRound *last = CLUNK_ROUND(w, -1);
-    uint taken = min(last->taken, last->count), halted = last->idle & CLUNK_HALTED;
-    w->queue_first = last->first + taken;
-    w->queue_count = last->count - taken + last->added;
+    uint halted = last->flags & CLUNK_HALTED;
+    w->first_added = last->first_added + last->added;
+    w->first_claimed = last->first_claimed + last->claimed;
     if (get_global_id(0) == 0) {
         global ClunkRound *now = CLUNK_ROUND(w, 0), *next = CLUNK_ROUND(w, 1);
-        now->first = w->queue_first;
-        now->count = w->queue_count;
-        if (halted) {
-            now->idle = halted;
-            now->parked = last->parked;
-        }
-        next->taken = next->added = next->idle = next->parked = 0;
+        now->first_added = w->first_added;
+        now->first_claimed = w->first_claimed;
+        if (halted)
+            now->flags = halted;
+        next->added = next->claimed = next->gone = next->flags = 0;
     }
-    uint tasks = w->queue_count + last->parked;
-    ClunkPolicy policy = w->launch.policy;
-    w->fan_out = tasks < policy.hungry_below ? policy.fan_out : 0;
-    return tasks && !halted;
+    return !halted;
+}
+
+CLUNK_INLINE void clunk_resume_worker(Worker *w)
+{
+    global const ClunkState *state = CLUNK_STATE(w);
+    w->link = state->link;
+    w->join = state->join;
+    w->views = upsample(state->views_high, state->views_low);
+    w->spill_bottom = state->spill_bottom;
+    w->spill_top = state->spill_top;
+    w->claim = state->claim;
+    w->has_claim = state->claim_epoch == w->launch.queue_epoch;
+}
+
+CLUNK_INLINE void clunk_park_worker(Worker *w)
+{
+    global ClunkState *state = CLUNK_STATE(w);
+    state->link = w->link;
+    state->join = w->join;
+    state->views_low = CLUNK_USES_VIEWS ? (uint)w->views : 0;
+    state->views_high = CLUNK_USES_VIEWS ? (uint)(w->views >> 32) : 0;
+    state->spill_bottom = w->spill_bottom;
+    state->spill_top = w->spill_top;
+    state->claim = w->claim;
+    state->claim_epoch = w->has_claim ? w->launch.queue_epoch : 0;
+    clunk_leave_long_lists(w);
 }
 
 kernel __attribute__((reqd_work_group_size(CLUNK_GROUP_SIZE, 1, 1))) void
@@ -272,27 +301,7 @@ clunk_run_round(CLUNK_KERNEL_PARAMETERS)
         return;
     w->window = window;
     CLUNK_WINDOW(w, w->top++) = CLUNK_BOTTOM;
-    global ClunkState *state = CLUNK_STATE(w);
-    w->spill_bottom = state->spill_bottom;
-    w->spill_top = state->spill_top;
-    bool was_parked = w->spill_top > w->spill_bottom;
-    if (was_parked) {
-        w->link = state->link;
-        w->join = state->join;
-        w->views = CLUNK_USES_VIEWS ? upsample(state->views_high, state->views_low) : 0;
-    }
-
-    bool is_parked = clunk_work(w, was_parked);
-    if (is_parked) {
-        atomic_inc(&CLUNK_ROUND(w, 0)->parked);
-        state->link = w->link;
-        state->join = w->join;
-        state->views_low = (uint)w->views;
-        state->views_high = (uint)(w->views >> 32);
-    }
-    if (is_parked || was_parked) {
-        state->spill_bottom = w->spill_bottom;
-        state->spill_top = w->spill_top;
-    }
-    clunk_leave_long_lists(w);
+    clunk_resume_worker(w);
+    clunk_work(w);
+    clunk_park_worker(w);
 }

@@ -4,53 +4,84 @@
 #define CLUNK_SPILL(w, index) (w)->spills[(ulong)get_global_id(0) * CLUNK_SPILL_WORDS + (index)]
 #define CLUNK_TOP_POINT(w) CLUNK_WINDOW(w, (w)->top - 1)
 
-// Moves the oldest frames to the pool until `count` of them have been queued. A frame at a spawn
-// can go on without its child; one at a call has to wait for it, and merely gets out of the way.
-CLUNK_INLINE void clunk_give_away(Worker *w, uint count)
+CLUNK_INLINE bool clunk_has_spilled(const Worker *w)
 {
-    while (count && w->spill_bottom < w->spill_top && !w->stopped) {
-        uint point = CLUNK_SPILL(w, w->spill_bottom), first = w->spill_bottom + 1;
-        bool is_spawn = CLUNK_POINT_KIND(point) == CLUNK_SPAWN;
-        if (!is_spawn && CLUNK_POINT_KIND(point) != CLUNK_CALL)
-            return;
-        ClunkBlock receipt = is_spawn ? clunk_new_receipt(w, point) : 0;
-        ClunkBlock frame = clunk_new_frame(w, point + (is_spawn ? CLUNK_STOLEN - CLUNK_SPAWN : 0),
-                                           w->link, w->join);
-        for (int i = 0; i < CLUNK_POINT_WORDS(point) - 1 && !w->stopped; i++) {
-            uint word = CLUNK_SPILL(w, first + i);
-            CLUNK_FRAME_WORD(CLUNK_FRAME(w, frame), i) = word;
-            if (is_spawn && i < CLUNK_CAPTURED_WORDS)
-                CLUNK_RECEIPT(w, receipt)->captured[i] = word;
-        }
-        if (is_spawn)
-            clunk_enqueue(w, frame);
-        count -= is_spawn;
-        w->link = is_spawn ? receipt : frame + 1;
-        w->join = 0;
-        w->spill_bottom = first + CLUNK_POINT_WORDS(point);
+    return w->spill_top > w->spill_bottom;
+}
+
+CLUNK_INLINE int clunk_frame_below(const Worker *w, int top)
+{
+    return top - CLUNK_POINT_WORDS(CLUNK_WINDOW(w, top - 1));
+}
+
+// Drops the window's frames below `end`.
+CLUNK_INLINE void clunk_shift_window(Worker *w, int end)
+{
+    for (int i = end; i < w->top; i++)
+        CLUNK_WINDOW(w, 1 + i - end) = CLUNK_WINDOW(w, i);
+    w->top -= end - 1;
+}
+
+// Moves the oldest frame to the pool, unless it is the newest too. One at a spawn can go on without
+// its child, and is queued; one at a call has to wait for it, and merely gets out of the way.
+// Returns the frame's kind.
+CLUNK_INLINE uint clunk_give_away(Worker *w)
+{
+    bool is_spilled = clunk_has_spilled(w);
+    int end = w->top;
+    while (!is_spilled && clunk_frame_below(w, end) > 1)
+        end = clunk_frame_below(w, end);
+    uint point = is_spilled ? CLUNK_SPILL(w, w->spill_bottom) : CLUNK_WINDOW(w, end - 1);
+    uint kind = CLUNK_POINT_KIND(point);
+    if (kind != CLUNK_SPAWN && kind != CLUNK_CALL)
+        return kind;
+
+    bool is_spawn = kind == CLUNK_SPAWN;
+    ClunkBlock receipt = is_spawn ? clunk_new_receipt(w, point) : 0;
+    ClunkBlock frame = clunk_new_frame(w, point + (is_spawn ? CLUNK_STOLEN - CLUNK_SPAWN : 0), w->link, w->join);
+    if (w->stopped)
+        return CLUNK_BOTTOM;
+    for (int i = 0; i < CLUNK_POINT_WORDS(point) - 1; i++) {
+        uint word = is_spilled ? CLUNK_SPILL(w, w->spill_bottom + 1 + i) : CLUNK_WINDOW(w, 1 + i);
+        CLUNK_FRAME_WORD(CLUNK_FRAME(w, frame), i) = word;
+        if (is_spawn && i < CLUNK_CAPTURED_WORDS)
+            CLUNK_RECEIPT(w, receipt)->captured[i] = word;
     }
+    if (is_spawn)
+        clunk_enqueue(w, frame);
+    w->link = is_spawn ? receipt : frame + 1;
+    w->join = 0;
+    if (is_spilled)
+        w->spill_bottom += 1 + CLUNK_POINT_WORDS(point);
+    else
+        clunk_shift_window(w, end);
+    return kind;
 }
 
-CLUNK_INLINE uint clunk_spilled_size(const Worker *w)
+// Whether all of the window would fit, even if each of its frames were a single word.
+CLUNK_INLINE bool clunk_can_spill(Worker *w)
 {
-    uint size = 0;
-    for (int top = w->top; top > 1; top -= CLUNK_POINT_WORDS(CLUNK_WINDOW(w, top - 1)))
-        size++;
-    return size + w->top - 1;
-}
-
-// Empties the window, which takes `size` words.
-CLUNK_INLINE void clunk_spill(Worker *w, uint size)
-{
-    if (w->spill_bottom == w->spill_top)
+    if (!clunk_has_spilled(w))
         w->spill_bottom = w->spill_top = 0;
-    uint at = w->spill_top += size;
-    while (w->top > 1) {
-        uint point = CLUNK_TOP_POINT(w);
+    return w->spill_top + 2 * w->top <= CLUNK_SPILL_WORDS;
+}
+
+// Moves frames out of the window, apart from the newest ones that fit into `kept` words.
+CLUNK_INLINE void clunk_spill(Worker *w, int kept)
+{
+    int end = w->top;
+    while (end > 1 && w->top - clunk_frame_below(w, end) <= kept)
+        end = clunk_frame_below(w, end);
+    for (int top = end; top > 1; top = clunk_frame_below(w, top))
+        w->spill_top++;
+    uint at = w->spill_top += end - 1;
+    for (int top = end; top > 1;) {
+        uint point = CLUNK_WINDOW(w, top - 1);
         for (int words = CLUNK_POINT_WORDS(point); words > 0; words--)
-            CLUNK_SPILL(w, --at) = CLUNK_WINDOW(w, --w->top);
+            CLUNK_SPILL(w, --at) = CLUNK_WINDOW(w, --top);
         CLUNK_SPILL(w, --at) = point;
     }
+    clunk_shift_window(w, end);
 }
 
 // Fills up to half of the empty window, with at least one frame.

@@ -47,6 +47,7 @@ typedef struct {
     uint spill_bottom, spill_top;
     ClunkBlock chunk, chunk_end;
     uint depot_turn;
+    uint claim, claim_epoch;
     ClunkBlock free_lists[CLUNK_SIZE_CLASSES];
 } ClunkState;
 
@@ -82,8 +83,10 @@ typedef struct {
     uint long_lists; // A bit for each size class with blocks to spare.
     uint aborts_seen;
 
-    uint queue_first, queue_count; // At the start of the round.
-    uint fan_out;                  // Children that may still be queued in it.
+    uint first_added, first_claimed; // Of the round.
+    uint claim;                      // The position in the queue that the worker is waiting on.
+    bool has_claim;
+    bool is_hungry; // So many others are waiting that children are queued as they are spawned.
 } Worker;
 
 #define CLUNK_STATE(w) ((w)->states + get_global_id(0))
@@ -146,7 +149,7 @@ CLUNK_INLINE void clunk_count_step(Worker *w)
 
 CLUNK_INLINE void clunk_halt_rounds(Worker *w)
 {
-    atomic_or(&CLUNK_ROUND(w, 0)->idle, CLUNK_HALTED);
+    atomic_or(&CLUNK_ROUND(w, 0)->flags, CLUNK_ROUND_OVER | CLUNK_HALTED);
 }
 
 // Ends the job. Whatever is running returns as soon as it looks at `stopped`.

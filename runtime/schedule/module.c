@@ -58,11 +58,6 @@ static bool build(ClunkDevice *device, const ClunkModule *module, const ClunkTun
            clunk_kernel_create(program, "clunk_run_round", &kernels->run_round, error);
 }
 
-static unsigned percent_of(unsigned percent, unsigned whole)
-{
-    return (unsigned)(((uint64_t)percent * whole + 99) / 100);
-}
-
 typedef struct {
     ClunkKernels kernels;
     bool is_built;
@@ -72,19 +67,21 @@ typedef struct {
 static void prepare(ClunkDevice *device, const ClunkModule *module, ModuleState *state)
 {
     ClunkTuning tuning = clunk_choose_tuning(device, module);
-    state->kernels =
-        (ClunkKernels){.width = tuning.width,
-                       .group_size = tuning.group,
-                       .spill_words = tuning.spill,
-                       .batch = tuning.batch,
-                       .pool_bytes = (size_t)tuning.pool << 10,
-                       .policy = {.burst = tuning.burst,
-                                  .quantum = tuning.quantum,
-                                  .budget = tuning.budget,
-                                  .idle_limit = percent_of(tuning.idle, tuning.width),
-                                  .share = tuning.share,
-                                  .hungry_below = percent_of(tuning.hungry, tuning.width),
-                                  .fan_out = tuning.fan_out}};
+    ClunkPolicy policy = {.burst = tuning.burst,
+                          .age = tuning.age,
+                          .demand = tuning.demand,
+                          .hunger = tuning.hunger,
+                          .patience = tuning.patience,
+                          .gone_limit = tuning.idle,
+                          .quantum = tuning.quantum,
+                          .budget = tuning.budget,
+                          .stock = tuning.stock};
+    state->kernels = (ClunkKernels){.width = tuning.width,
+                                    .group_size = tuning.group,
+                                    .spill_words = tuning.spill,
+                                    .batch = tuning.batch,
+                                    .pool_bytes = (size_t)tuning.pool << 10,
+                                    .policy = policy};
     state->is_built = check_device(device, module->clunk_needs, &state->failure) &&
                       build(device, module, &tuning, &state->kernels, &state->failure);
 }

@@ -12,7 +12,7 @@ typedef struct {
     size_t spill_words; // For each worker.
     unsigned batch;     // Rounds that are enqueued before the host looks.
     size_t pool_bytes;  // To begin with.
-    ClunkPolicy policy;
+    ClunkPolicy policy; // With percentages in place of numbers of workers.
 } ClunkKernels;
 
 // Builds the module on first use. The caller holds the lock on jobs.

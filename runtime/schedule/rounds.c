@@ -80,39 +80,49 @@ static bool size_pool(ClunkRun *run, size_t bytes, size_t kept, ClunkError *erro
     return true;
 }
 
-static bool size_queue(ClunkRun *run, size_t entries, size_t kept, ClunkError *error)
+static bool size_queue(ClunkRun *run, size_t entries, ClunkError *error)
 {
     if (entries > UINT32_MAX / 2)
         return clunk_fail(error, "more than a billion tasks are waiting at once");
-    if (!clunk_buffer_reserve(run->device, &run->buffers->queue, entries * sizeof(ClunkWord), kept,
-                              error))
+    ClunkBuffers *buffers = run->buffers;
+    buffers->queue_is_empty &= entries * sizeof(ClunkWord) <= buffers->queue.size;
+    if (!clunk_buffer_reserve(run->device, &buffers->queue, entries * sizeof(ClunkWord), 0, error))
         return false;
     run->queue_entries = entries;
     run->launch.queue_mask = (ClunkWord)entries - 1;
     run->launch.queue_alarm = (ClunkWord)entries / 2;
-    return true;
+    run->launch.queue_epoch++;
+    bool was_empty = buffers->queue_is_empty;
+    buffers->queue_is_empty = false;
+    return was_empty || clunk_buffer_clear(run->device, &buffers->queue, 0, buffers->queue.size, error);
+}
+
+static ClunkWord percent_of_workers(const ClunkRun *run, size_t percent)
+{
+    return (ClunkWord)((percent * run->width + 99) / 100);
 }
 
 bool clunk_rounds_prepare(ClunkRun *run, ClunkError *error)
 {
     ClunkBuffers *buffers = run->buffers;
-    size_t entries = 1 << 14, tasks = run->launch.task_count;
-    while (entries < run->queue_entries || entries < 16 * run->width || entries < 4 * tasks)
+    // With shared memory a job cannot start again, so every stack must be able to overflow at once.
+    size_t per_worker = run->device->shares_memory ? 2 * run->kernels->spill_words : 16;
+    size_t entries = 1 << 15, tasks = run->launch.task_count;
+    while (entries < run->queue_entries || entries < per_worker * run->width || entries < 4 * tasks)
         entries *= 2;
     size_t root_bytes = (CLUNK_FIRST_ROOT + 2 * tasks) * CLUNK_UNIT_BYTES;
-    if (!map_window(buffers, error) || !size_queue(run, entries, 0, error) ||
+    if (!map_window(buffers, error) || !size_queue(run, entries, error) ||
         !size_pool(run, run->pool_bytes + 2 * root_bytes, 0, error))
         return false;
     if (run->pool_bytes < root_bytes)
         return clunk_fail(error,
                           "the scheduler has no room for the job; is CLUNK_MAX_MEMORY too small?");
 
-    // Thresholds were chosen for the full width.
     ClunkPolicy *policy = &run->launch.policy;
     *policy = run->kernels->policy;
-    size_t full = run->kernels->width;
-    policy->idle_limit = (ClunkWord)((policy->idle_limit * run->width + full - 1) / full);
-    policy->hungry_below = (ClunkWord)(policy->hungry_below * run->width / full);
+    policy->demand = percent_of_workers(run, policy->demand);
+    policy->hunger = percent_of_workers(run, policy->hunger);
+    policy->gone_limit = percent_of_workers(run, policy->gone_limit);
     return clunk_buffer_reserve(run->device, &buffers->control, sizeof(ClunkControl), 0, error) &&
            clunk_buffer_reserve(run->device, &buffers->states, run->width * CLUNK_STATE_BYTES, 0,
                                 error) &&
@@ -138,23 +148,29 @@ static bool launch(ClunkRun *run, cl_kernel kernel, const char *name, ClunkError
                                error);
 }
 
-// Positions in the queue only ever rise and are masked, so a copy in each half keeps them valid.
-static bool double_queue(ClunkRun *run, ClunkError *error)
+// Negative when workers are waiting for tasks.
+static int64_t backlog(const ClunkRound *round)
 {
-    size_t bytes = run->queue_entries * sizeof(ClunkWord);
-    void *entries = malloc(bytes);
-    const ClunkBuffer *queue = &run->buffers->queue;
-    bool doubled = (entries || clunk_fail(error, "out of memory")) &&
-                   clunk_buffer_read(run->device, queue, 0, bytes, entries, error) &&
-                   size_queue(run, 2 * run->queue_entries, bytes, error) &&
-                   clunk_buffer_write(run->device, queue, bytes, bytes, entries, error);
-    free(entries);
-    return doubled;
+    return (int32_t)(round->first_added + round->added - round->first_claimed - round->claimed);
 }
 
-static size_t queued_after(const ClunkRound *round)
+// Moves the entries to the start of a larger ring.
+static bool grow_queue(ClunkRun *run, ClunkRound *last, ClunkError *error)
 {
-    return round->count - smaller(round->taken, round->count) + round->added;
+    size_t size = run->queue_entries;
+    ClunkWord *entries = malloc(size * sizeof *entries), count = 0;
+    const ClunkBuffer *queue = &run->buffers->queue;
+    if (!entries)
+        return clunk_fail(error, "out of memory");
+    bool is_read = clunk_buffer_read(run->device, queue, 0, size * sizeof *entries, entries, error);
+    for (size_t i = 0; is_read && i < size; i++)
+        if (entries[i])
+            entries[count++] = entries[i];
+    *last = (ClunkRound){.added = count};
+    bool has_grown = is_read && size_queue(run, 4 * size, error) &&
+                     clunk_buffer_write(run->device, queue, 0, count * sizeof *entries, entries, error);
+    free(entries);
+    return has_grown;
 }
 
 static bool make_room_and_resume(ClunkRun *run, ClunkRound *last, ClunkError *error)
@@ -163,14 +179,19 @@ static bool make_room_and_resume(ClunkRun *run, ClunkRound *last, ClunkError *er
     if (run->status.pool_top > run->launch.pool_alarm &&
         !size_pool(run, 4 * used, run->pool_offset + used, error))
         return false;
-    while (queued_after(last) > run->launch.queue_alarm / 2)
-        if (!double_queue(run, error))
-            return false;
-    last->idle = 0;
-    size_t offset = (size_t)((char *)&last->idle - (char *)&run->status);
-    return clunk_buffer_write(run->device, &run->buffers->control, offset, sizeof last->idle,
-                              &last->idle, error) &&
+    if (backlog(last) > run->launch.queue_alarm / 2 && !grow_queue(run, last, error))
+        return false;
+    last->flags = 0;
+    size_t offset = (size_t)((char *)last - (char *)&run->status);
+    return clunk_buffer_write(run->device, &run->buffers->control, offset, sizeof *last, last, error) &&
            set_buffers(run, run->kernels->run_round, error);
+}
+
+static void report_progress(const ClunkRun *run, const ClunkRound *last)
+{
+    int64_t queued = backlog(last), busy = (int64_t)run->width + (queued < 0 ? queued : 0);
+    clunk_profile_counter("queued tasks", queued > 0 ? (double)queued : 0);
+    clunk_profile_counter("busy workers", run->status.roots_left ? (double)busy : 0);
 }
 
 bool clunk_rounds_run(ClunkRun *run, ClunkError *error)
@@ -189,11 +210,11 @@ bool clunk_rounds_run(ClunkRun *run, ClunkError *error)
                                &run->status, error))
             return false;
         ClunkRound *last = &run->status.rounds[(run->launch.round - 1) % 3];
-        clunk_profile_counter("queued tasks", (double)queued_after(last));
-        clunk_profile_counter("busy workers", last->parked);
-        if (run->status.stop || queued_after(last) + last->parked == 0)
+        report_progress(run, last);
+        run->buffers->queue_is_empty = !run->status.roots_left;
+        if (run->status.stop || !run->status.roots_left)
             return true;
-        if (last->idle & CLUNK_HALTED && !make_room_and_resume(run, last, error))
+        if (last->flags & CLUNK_HALTED && !make_room_and_resume(run, last, error))
             return false;
     }
 }

@@ -9,6 +9,7 @@ typedef struct {
     ClunkBuffer control, memory, queue, states, spills, objects, regions;
     void *window; // Host addresses for the pool; with shared memory, the pool itself.
     size_t window_size;
+    bool queue_is_empty; // As a job that finishes leaves it.
 } ClunkBuffers;
 
 typedef struct {

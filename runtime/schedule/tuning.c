@@ -20,42 +20,60 @@ static ClunkTuning cpu_tuning(const ClunkDevice *device)
                          .window = 2048,
                          .spill = 16384,
                          .fence = true,
-                         .batch = 2,
+                         .batch = 1,
                          .pool = 16 << 10,
-                         .burst = 20000,
-                         .quantum = 400000,
-                         .budget = 100000000,
+                         .burst = 10000,
+                         .age = 10000,
+                         .demand = 1,
+                         .hunger = 50,
+                         .patience = 4000000,
                          .idle = 1,
-                         .share = 2,
-                         .hungry = 100,
-                         .fan_out = 64};
+                         .quantum = 2000000,
+                         .budget = 400000000,
+                         .stock = 1};
 }
 
-// As many workers as stay resident, since one that starts late cannot help to balance a round.
+// Workers wait within a round, so there should be as many as stay resident. Their windows share
+// what a multiprocessor of a recent GPU has of local memory; if it has less, the rest sit out.
+static void shape_for_nvidia(ClunkTuning *tuning, const ClunkDevice *device, const ClunkModule *module)
+{
+    enum { LOCAL_BYTES = 216 << 10, MAX_RESIDENT = 1024, MIN_RESIDENT = 256, WINDOW_FRAMES = 14 };
+    unsigned wanted = WINDOW_FRAMES * module->clunk_frame_words + module->clunk_start_words;
+    unsigned resident = MAX_RESIDENT;
+    while (resident > MIN_RESIDENT && 4 * wanted * resident > LOCAL_BYTES)
+        resident -= 128;
+    tuning->window = LOCAL_BYTES / 4 / resident;
+    tuning->group = 4ul * tuning->window * 128 <= device->local_memory ? 128 : 32;
+    tuning->local = tuning->window >= 4 * module->clunk_frame_words + module->clunk_start_words;
+    tuning->width = device->compute_units * resident;
+    tuning->registers = resident > 256 ? 65536 / resident / 8 * 8 : 0;
+    tuning->fence = true;
+    tuning->batch = 1;
+    tuning->burst = 20000;
+    tuning->age = 40000;
+    tuning->quantum = 200000;
+    tuning->patience = tuning->budget = 50000000;
+}
+
 static ClunkTuning gpu_tuning(const ClunkDevice *device, const ClunkModule *module)
 {
-    enum { LOCAL_WINDOW_WORDS = 48, GROUP_SIZE = 128 };
-    unsigned group =
-        device->max_group_size < GROUP_SIZE ? (unsigned)device->max_group_size : GROUP_SIZE;
-    bool has_small_frames =
-        3 * module->clunk_frame_words + module->clunk_start_words <= LOCAL_WINDOW_WORDS;
-    bool is_local = has_small_frames && 4ul * LOCAL_WINDOW_WORDS * group <= device->local_memory;
-    return (ClunkTuning){.width = device->compute_units * (device->is_nvidia ? 1024 : 256),
-                         .group = group,
-                         .local = is_local,
-                         .window = is_local ? LOCAL_WINDOW_WORDS : 256,
-                         .spill = 256,
-                         .registers = 64,
-                         .fence = device->is_nvidia,
-                         .batch = 8,
-                         .pool = 256 << 10,
-                         .burst = device->is_nvidia ? 20000 : 2000,
-                         .quantum = device->is_nvidia ? 20000 : 2000,
-                         .budget = device->is_nvidia ? 50000000 : 1000000,
-                         .idle = 25,
-                         .share = 2,
-                         .hungry = 10,
-                         .fan_out = 256};
+    ClunkTuning tuning = {.width = device->compute_units * 256,
+                          .group = device->max_group_size < 64 ? (unsigned)device->max_group_size : 64,
+                          .window = 256,
+                          .spill = 512,
+                          .batch = 8,
+                          .pool = 256 << 10,
+                          .burst = 2000,
+                          .age = 4000,
+                          .demand = 3,
+                          .hunger = 90,
+                          .idle = 25,
+                          .quantum = 16000,
+                          .budget = 1000000,
+                          .stock = 1};
+    if (device->is_nvidia)
+        shape_for_nvidia(&tuning, device, module);
+    return tuning;
 }
 
 static void apply_setting(ClunkTuning *tuning, const char *text, size_t length)
@@ -102,6 +120,7 @@ ClunkTuning clunk_choose_tuning(const ClunkDevice *device, const ClunkModule *mo
         text += length + (text[length] == ',');
     }
     tuning.fence &= device->is_cpu || device->is_nvidia;
+    tuning.patience = tuning.fence ? tuning.patience : 0;
     // The window holds at least one frame below its limit, and the spill area a whole window.
     tuning.window =
         at_least(tuning.window, 2 * module->clunk_frame_words + module->clunk_start_words + 1);

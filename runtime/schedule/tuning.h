@@ -17,12 +17,14 @@
     X(batch, 1) \
     X(pool, 1) \
     X(burst, 0) \
+    X(age, 0) \
+    X(demand, 0) \
+    X(hunger, 0) \
+    X(patience, 0) \
+    X(idle, 0) \
     X(quantum, 0) \
     X(budget, 0) \
-    X(idle, 0) \
-    X(share, 1) \
-    X(hungry, 0) \
-    X(fan_out, 0)
+    X(stock, 0)
 
 typedef struct {
 #define X(name, least) unsigned name;
