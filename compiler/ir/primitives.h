@@ -49,6 +49,8 @@ typedef struct {
     X(RECEIPT_VIEWS, clunk_receipt_views, ACTION, EFFECT_USES_VIEWS) \
     X(RESERVE, clunk_reserve, ACTION, EFFECT_STOPS) \
     X(RELEASE, clunk_release, ACTION, 0) \
+    X(RESERVE_LOCALS, clunk_reserve_locals, ACTION, EFFECT_STOPS) \
+    X(RELEASE_LOCALS, clunk_release_locals, ACTION, 0) \
     X(PUSH_SCRATCH, clunk_push_scratch, ACTION, EFFECT_STOPS) \
     X(RENEW_SCRATCH, clunk_renew_scratch, ACTION, EFFECT_STOPS) \
     X(FREE_SCRATCH, clunk_free_scratch, ACTION, 0) \

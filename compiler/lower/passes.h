@@ -4,6 +4,9 @@
 
 #include "ir/ir.h"
 
+// Inlines the helpers that are handed the address of a variable.
+void inline_helpers(Program *program);
+
 // Gives each entry a root: a function that unpacks the host's arguments and stores the result.
 void add_roots(Program *program);
 
@@ -23,6 +26,9 @@ void loop_tail_calls(Program *program);
 // Gives each continuation fresh views of the reducers, and merges them in serial order.
 void thread_views(Program *program);
 bool uses_views(const Program *program);
+
+// Has callers test for a callee's base case, where that is cheap.
+void test_base_cases(Program *program);
 
 // Sets is_machine on every function that may suspend.
 void find_machines(Program *program);

@@ -119,7 +119,7 @@ static void reserve_if_found(const Pinning *pass, Builder *builder, Search searc
         return;
     Expression *size = make_integer(pass->arena, ulong_type, pass->size);
     build_assign(builder, pass->storage,
-                 build_primitive(builder, primitive(PRIMITIVE_RESERVE), pointer_type,
+                 build_primitive(builder, primitive(PRIMITIVE_RESERVE_LOCALS), pointer_type,
                                  ARGUMENTS(builder, pass->storage, size)));
     *is_reserved = true;
 }
@@ -154,7 +154,7 @@ static bool reserve_in_block(const Pinning *pass, Block *block, bool is_reserved
         if (block->exit.value)
             block->exit.value = build_snapshot(&builder, block->exit.value);
         Expression *size = make_integer(pass->arena, ulong_type, pass->size);
-        build_primitive(&builder, primitive(PRIMITIVE_RELEASE), void_type,
+        build_primitive(&builder, primitive(PRIMITIVE_RELEASE_LOCALS), void_type,
                         ARGUMENTS(&builder, pass->storage, size));
     }
     return is_reserved;

@@ -1,5 +1,5 @@
 #include "analysis/calls.h"
-#include "ir/builder.h"
+#include "ir/clone.h"
 #include "ir/tidy.h"
 #include "ir/walk.h"
 #include "lower/passes.h"
@@ -40,11 +40,7 @@ static void loop_tail_call(Arena *arena, Function *function, Block *block, size_
 {
     const Instruction *call = block->instructions.items[position];
     Builder builder = {arena, function, block, call->location};
-    Block *ordinary = new_block(&builder);
-    for (size_t i = position; i < block->instructions.count; i++)
-        LIST_PUSH(arena, ordinary->instructions, block->instructions.items[i]);
-    ordinary->exit = block->exit;
-    block->instructions.count = position;
+    Block *ordinary = split_block(arena, function, block, position);
     // A frame that children have yet to report to must stay.
     if (tail == TAIL_AFTER_SYNC) {
         Block *alone = new_block(&builder);

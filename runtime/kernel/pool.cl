@@ -133,7 +133,7 @@ CLUNK_INLINE void clunk_free(Worker *w, ClunkBlock block, ulong bytes)
         w->long_lists |= 1u << size_class;
 }
 
-// An activation's pinned variables: `storage` is null until they are first needed.
+// For the device library.
 CLUNK_INLINE Pointer clunk_reserve(Worker *w, Pointer storage, ulong bytes)
 {
     return storage ? storage : clunk_block_pointer(w, clunk_allocate(w, bytes));
@@ -143,6 +143,45 @@ CLUNK_INLINE void clunk_release(Worker *w, Pointer storage, ulong bytes)
 {
     if (storage)
         clunk_free(w, clunk_block_at(w, storage), bytes);
+}
+
+// An activation's pinned variables: `storage` is null until they are first needed. Their size is
+// a constant, so the head of a second free list for it can stay in a register.
+CLUNK_INLINE Pointer clunk_reserve_locals(Worker *w, Pointer storage, ulong bytes)
+{
+    if (storage)
+        return storage;
+    uint size_class = clunk_size_class(bytes);
+    bool has_spares = size_class < CLUNK_SPARE_CLASSES;
+    ClunkBlock block = has_spares ? w->spares[size_class] : 0;
+    if (CLUNK_RARELY(!block))
+        return clunk_block_pointer(w, clunk_allocate(w, bytes));
+    w->spares[size_class] = CLUNK_IN_POOL(ClunkFreeBlock, w, block)->next;
+    return clunk_block_pointer(w, block);
+}
+
+CLUNK_INLINE void clunk_release_locals(Worker *w, Pointer storage, ulong bytes)
+{
+    if (!storage)
+        return;
+    uint size_class = clunk_size_class(bytes);
+    ClunkBlock block = clunk_block_at(w, storage);
+    if (size_class >= CLUNK_SPARE_CLASSES) {
+        clunk_free(w, block, bytes);
+        return;
+    }
+    CLUNK_IN_POOL(ClunkFreeBlock, w, block)->next = w->spares[size_class];
+    w->spares[size_class] = block;
+}
+
+CLUNK_INLINE void clunk_free_spares(Worker *w)
+{
+#pragma unroll
+    for (int size_class = 0; size_class < CLUNK_SPARE_CLASSES; size_class++)
+        for (ClunkBlock block = w->spares[size_class], next; block; block = next) {
+            next = CLUNK_IN_POOL(ClunkFreeBlock, w, block)->next;
+            clunk_free(w, block, 32 << size_class);
+        }
 }
 
 // Scratch memory, for alloca and variable-length arrays. This header precedes each block's data.

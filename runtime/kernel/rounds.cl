@@ -284,6 +284,7 @@ CLUNK_INLINE void clunk_park_worker(Worker *w)
     state->spill_top = w->spill_top;
     state->claim = w->claim;
     state->claim_epoch = w->has_claim ? w->launch.queue_epoch : 0;
+    clunk_free_spares(w);
     clunk_leave_long_lists(w);
 }
 

@@ -36,6 +36,7 @@ typedef uint *ClunkWindow;
 
 // A block of the pool, in units from its start; 0 for none.
 typedef uint ClunkBlock;
+#define CLUNK_SPARE_CLASSES 8
 
 typedef struct {
     ulong host, offset, size;
@@ -72,6 +73,7 @@ typedef struct {
     uint result[CLUNK_RESULT_WORDS];
     Pointer views;
     ClunkBlock receipt; // The one being delivered.
+    ClunkBlock spares[CLUNK_SPARE_CLASSES]; // Freed blocks of pinned variables.
     bool stopped;
     bool has_fault; // An access has failed; only the first is of interest.
     Pointer fault;

@@ -1,6 +1,7 @@
 #include "schedule/module.h"
 
 #include "memory/image.h"
+#include "schedule/source.h"
 #include "schedule/tuning.h"
 #include "support/profile.h"
 
@@ -53,7 +54,7 @@ static bool build(ClunkDevice *device, const ClunkModule *module, const ClunkTun
              tuning->group, tuning->local != 0, tuning->window, tuning->spill, registers);
     cl_program program = NULL;
     // The program and its kernels last as long as the process.
-    return clunk_program_build(device, &module->clunk_kernel, 1, options, &program, error) &&
+    return clunk_build_module(device, module, options, &program, error) &&
            clunk_kernel_create(program, "clunk_start_job", &kernels->start_job, error) &&
            clunk_kernel_create(program, "clunk_run_round", &kernels->run_round, error);
 }

@@ -97,6 +97,7 @@ static void read_settings(void)
     settings.stats_path = absolute(variable("CLUNK_STATS"));
     settings.trace_path = absolute(variable("CLUNK_TRACE"));
     settings.cache_path = find_cache();
+    settings.kernel_path = absolute(variable("CLUNK_KERNELS"));
     settings.tuning = copy(variable("CLUNK_TUNE"));
     errno = saved_errno;
 }

@@ -5,14 +5,15 @@
 #include <stddef.h>
 
 typedef struct {
-    const char *device;     // CLUNK_DEVICE; NULL when unset or empty.
-    bool host_only;         // CLUNK_DEVICE=host
-    bool copy_memory;       // CLUNK_MEMORY=copy
-    size_t max_memory;      // CLUNK_MAX_MEMORY in bytes; 0 when unset.
-    const char *stats_path; // CLUNK_STATS, or NULL.
-    const char *trace_path; // CLUNK_TRACE, or NULL.
-    const char *cache_path; // Where built kernels are kept; NULL for nowhere.
-    const char *tuning;     // CLUNK_TUNE, which the scheduler parses, or NULL.
+    const char *device;      // CLUNK_DEVICE; NULL when unset or empty.
+    bool host_only;          // CLUNK_DEVICE=host
+    bool copy_memory;        // CLUNK_MEMORY=copy
+    size_t max_memory;       // CLUNK_MAX_MEMORY in bytes; 0 when unset.
+    const char *stats_path;  // CLUNK_STATS, or NULL.
+    const char *trace_path;  // CLUNK_TRACE, or NULL.
+    const char *cache_path;  // Where built kernels are kept; NULL for nowhere.
+    const char *kernel_path; // CLUNK_KERNELS, a folder of edited kernels, or NULL.
+    const char *tuning;      // CLUNK_TUNE, which the scheduler parses, or NULL.
 } ClunkSettings;
 
 const ClunkSettings *clunk_settings(void);

@@ -1,0 +1,21 @@
+// Copies one function's code into another, or into itself.
+#pragma once
+
+#include "ir/builder.h"
+
+typedef struct {
+    Arena *arena;
+    Function *destination;
+    Variable **copies;   // For each of the source's variables by index; made on first use.
+    Expression **values; // Likewise; if set, it stands for the variable, which must only be read.
+} Cloner;
+
+Cloner start_cloning(Arena *arena, const Function *source, Function *destination);
+Variable *clone_variable(Cloner *cloner, const Variable *variable);
+// NULL stays NULL.
+Expression *clone_expression(Cloner *cloner, const Expression *expression);
+// Not for spawns.
+void clone_instruction(Cloner *cloner, Builder *builder, const Instruction *instruction);
+
+// Moves the instructions from `position` on, and the exit, to a new block.
+Block *split_block(Arena *arena, Function *function, Block *block, size_t position);
