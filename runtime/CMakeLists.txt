@@ -1,6 +1,6 @@
 # Each layer is an object library, so that it can be linked and tested without those above it.
 set(objects "")
-foreach(layer support device memory schedule)
+foreach(layer support device memory levels schedule)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${layer}/*.c")
     if(NOT sources)
         continue()

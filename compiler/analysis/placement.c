@@ -124,6 +124,9 @@ static void place_spawns(Program *program, Function *function)
         spawn->is_offloaded =
             spawn->syntax.is_direct_call && can_run_on_device(child) &&
             (has_sibling(&extents, extent.spawn) || !leads_to_driver(program, child));
+        // A level holds calls of one function, which may spawn only itself.
+        if (program->runs_by_levels && child->effects & EFFECT_SPAWNS)
+            spawn->is_offloaded &= child->offloads_calls;
         // Each task of a job would take itself for the first to update a reducer.
         spawn->is_deferred = spawn->is_offloaded &&
                              !((function->effects | child->effects) & EFFECT_USES_VIEWS) &&

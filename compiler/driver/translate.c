@@ -1,5 +1,6 @@
 #include "driver/translate.h"
 
+#include "analysis/level_limits.h"
 #include "analysis/outstanding.h"
 #include "analysis/placement.h"
 #include "analysis/restrictions.h"
@@ -8,6 +9,7 @@
 #include "frontend/frontend.h"
 #include "ir/print.h"
 #include "ir/verify.h"
+#include "lower/levels.h"
 #include "lower/passes.h"
 
 #include <string.h>
@@ -36,6 +38,12 @@ static const Pass lowering_passes[] = {
     {"thread-views", thread_views},         {"test-base-cases", test_base_cases},
     {"find-machines", find_machines},       {"pin-variables", pin_variables},
     {"make-suspensions", make_suspensions}, {"lay-out-frames", lay_out_frames},
+    {"number-objects", number_objects},
+};
+
+static const Pass level_passes[] = {
+    {"cut-tasks", cut_tasks_at_sync},
+    {"pin-variables", pin_variables},
     {"number-objects", number_objects},
 };
 
@@ -83,10 +91,14 @@ static const char *append_names(Arena *arena, const char *names, const Pass *pas
     return names;
 }
 
-static bool check_pass_name(Arena *arena, Diagnostics *diagnostics, const char *name)
+static bool check_pass_name(Arena *arena, Diagnostics *diagnostics,
+                            const TranslationRequest *request)
 {
+    const char *name = request->dump_after;
     const char *names = append_names(arena, "", analysis_passes, COUNT_OF(analysis_passes));
-    names = append_names(arena, names, lowering_passes, COUNT_OF(lowering_passes));
+    names = request->schedule == SCHEDULE_LEVELS
+                ? append_names(arena, names, level_passes, COUNT_OF(level_passes))
+                : append_names(arena, names, lowering_passes, COUNT_OF(lowering_passes));
     if (!name || strstr(arena_format(arena, "%s ", names), arena_format(arena, " %s ", name)))
         return true;
     report_error(diagnostics, (Location){0}, "there is no pass '%s'; the passes are:%s", name,
@@ -106,6 +118,7 @@ static bool analyse(const Pipeline *pipeline)
 {
     const TranslationRequest *request = pipeline->request;
     unsigned earlier_errors = pipeline->diagnostics->error_count;
+    pipeline->program->runs_by_levels = request->schedule == SCHEDULE_LEVELS && !request->serial;
     if (!run_passes(pipeline, analysis_passes, COUNT_OF(analysis_passes)))
         return false;
     if (!request->serial)
@@ -114,19 +127,25 @@ static bool analyse(const Pipeline *pipeline)
         check_restrictions(pipeline->program);
     if (request->strict)
         report_broken_restrictions(pipeline->program, pipeline->diagnostics);
+    if (pipeline->program->runs_by_levels && pipeline->diagnostics->error_count == earlier_errors)
+        check_level_limits(pipeline->program, pipeline->diagnostics);
     return pipeline->diagnostics->error_count == earlier_errors;
 }
 
 static bool make_kernel(const Pipeline *pipeline, const char **kernel)
 {
     Program *program = pipeline->program;
-    if (!run_passes(pipeline, lowering_passes, COUNT_OF(lowering_passes)))
+    if (!(program->runs_by_levels
+              ? run_passes(pipeline, level_passes, COUNT_OF(level_passes))
+              : run_passes(pipeline, lowering_passes, COUNT_OF(lowering_passes))))
         return false;
     if (pipeline->request->explain)
         explain_program(stdout, program);
     if (!has_entry(program))
         return true;
-    *kernel = emit_kernel(program, pipeline->diagnostics, pipeline->request->path);
+    *kernel = program->runs_by_levels
+                  ? emit_levels_kernel(program, pipeline->request->path)
+                  : emit_kernel(program, pipeline->diagnostics, pipeline->request->path);
     return *kernel != NULL;
 }
 
@@ -134,12 +153,8 @@ bool translate(Arena *arena, Diagnostics *diagnostics, const TranslationRequest 
                Translation *result)
 {
     *result = (Translation){0};
-    if (!check_pass_name(arena, diagnostics, request->dump_after))
+    if (!check_pass_name(arena, diagnostics, request))
         return false;
-    if (request->schedule == SCHEDULE_LEVELS) {
-        report_error(diagnostics, (Location){0}, "--schedule=levels is not implemented yet");
-        return false;
-    }
     TextList preprocessor = {0};
     FOR_EACH (word, request->preprocessor)
         LIST_PUSH(arena, preprocessor, word);

@@ -8,6 +8,9 @@
 // reporting that the program exceeds a limit of the scheduler's.
 const char *emit_kernel(const Program *program, Diagnostics *diagnostics, const char *source_name);
 
+// The same for --schedule=levels.
+const char *emit_levels_kernel(const Program *program, const char *source_name);
+
 typedef struct {
     const TokenStream *stream;
     const char *preamble;

@@ -5,6 +5,8 @@
 #include "analysis/restrictions.h"
 #include "lower/passes.h"
 
+#include <inttypes.h>
+
 static void explain_place(FILE *out, const Function *function)
 {
     if (function->is_driver) {
@@ -63,6 +65,9 @@ void explain_program(FILE *out, const Program *program)
             explain_restrictions(out, function->shape);
         if (function->is_machine)
             fprintf(out, "  frame: %u bytes\n", frame_bytes(program, function));
+        if (program->runs_by_levels && function->is_entry)
+            fprintf(out, "  frame: %" PRIu64 " bytes of arguments\n",
+                    argument_offset(&function->parameters, function->parameters.count));
         if (function->is_join_free)
             fputs("  joins: none, since children add to a running total\n", out);
     }

@@ -17,6 +17,9 @@ const char *emit_host(const Program *program, Diagnostics *diagnostics, HostRequ
     Writer out = {.file = text.file};
     write_line(&out, "/* Written by clunkcc: the program's own text%s. */",
                request.kernel ? ", then its tasks and kernel" : " as its serial elision");
+    // Its parameters have plain names, which the user's macros could replace.
+    if (request.kernel && program->runs_by_levels)
+        write_line(&out, "#include <clunk/spec.h>");
     fputs(request.preamble, text.file);
     if (request.kernel) {
         write_line(&out, "#include <clunk/runtime.h>");

@@ -4,13 +4,14 @@
 #include "emit/host_writer.h"
 #include "emit/measures.h"
 #include "ir/walk.h"
+#include "lower/levels.h"
 #include "lower/passes.h"
 
 #include <clunk/runtime.h>
 #include <inttypes.h>
 #include <string.h>
 
-static const char *host_type(Type type)
+const char *host_type(Type type)
 {
     static const char *const signed_names[] = {
         [1] = "signed char", [2] = "short", [4] = "int", [8] = "long"};
@@ -171,13 +172,17 @@ static void note_object(const Expression *expression, void *is_named)
         ((bool *)is_named)[expression->object->index] = true;
 }
 
-static Numbers objects_named_by(const Program *program, Function *root)
+static Numbers objects_named_by(const Program *program, Function *entry)
 {
+    Function *root = program->runs_by_levels ? entry : entry->root;
     bool *is_named = NEW_ARRAY(program->arena, bool, program->objects.count);
     const bool *is_reached = find_reachable(program, &(FunctionList){&root, 1, 1});
     FOR_EACH (function, program->functions)
         if (is_reached[function->index])
             visit_function(function, note_object, is_named);
+    Cells records = program->runs_by_levels ? reduction_of(entry).records : (Cells){0};
+    FOR_EACH (record, records)
+        visit_expression(record.place, note_object, is_named);
     Numbers indices = {0};
     FOR_EACH (object, program->objects)
         if (is_named[object->index])
@@ -185,11 +190,11 @@ static Numbers objects_named_by(const Program *program, Function *root)
     return indices;
 }
 
-static void write_descriptor(const HostWriter *writer, Writer *out, const Function *entry)
+static void write_descriptor(const HostWriter *writer, Writer *out, Function *entry)
 {
     Arena *arena = writer->arena;
     const VariableList *parameters = &entry->host_parameters;
-    Numbers offsets = {0}, objects = objects_named_by(writer->program, entry->root);
+    Numbers offsets = {0}, objects = objects_named_by(writer->program, entry);
     FOR_EACH (parameter, *parameters)
         if (parameter->type.kind == TYPE_POINTER)
             LIST_PUSH(arena, offsets, argument_offset(parameters, parameter_index));
@@ -200,12 +205,14 @@ static void write_descriptor(const HostWriter *writer, Writer *out, const Functi
         write_numbers(writer, out, stub_name(writer, "objects", entry), &objects);
     write_open(out, "static const ClunkEntry %s =", stub_name(writer, "entry", entry));
     write_line(out, "&clunk_module, \"%s\", /* start */ %u,", entry->name,
-               entry->root->start->number);
+               entry->root ? entry->root->start->number : 0);
     write_line(out, "%s,", needs_text(arena, entry->host_effects));
     write_line(out, "/* bytes of arguments and result */ %" PRIu64 ", %" PRIu64 ",",
                argument_offset(parameters, parameters->count), entry->result.size);
     write_line(out, "/* pointers */ %s, /* objects */ %s,", pointer_fields, object_fields);
-    write_line(out, "%s", entry->kind == FUNCTION_LOOP ? "0" : stub_name(writer, "serial", entry));
+    write_line(out, "%s, %s%s",
+               entry->kind == FUNCTION_LOOP ? "0" : stub_name(writer, "serial", entry),
+               entry->root ? "" : "&", entry->root ? "0" : stub_name(writer, "levels", entry));
     write_close(out, ";");
 }
 
@@ -303,6 +310,8 @@ void write_host_module(HostWriter *writer, Writer *out, const char *kernel)
         write_arguments_type(writer, out, entry);
         if (entry->kind != FUNCTION_LOOP)
             write_serial_thunk(writer, out, entry);
+        if (writer->program->runs_by_levels)
+            write_level_task(writer, out, entry);
         write_descriptor(writer, out, entry);
         write_stubs(writer, out, entry);
     }
@@ -321,7 +330,8 @@ void write_host_module(HostWriter *writer, Writer *out, const char *kernel)
     write_open(out, "static ClunkModule clunk_module =");
     write_line(out, "%d, %s, clunk_kernel,", CLUNK_MODULE_FORMAT,
                quote_bytes(arena, path, strlen(path)));
-    write_line(out, "%s,", needs_text(arena, measures.effects));
+    write_line(out, "%s%s,", needs_text(arena, measures.effects),
+               writer->program->runs_by_levels ? " | CLUNK_RUNS_BY_LEVELS" : "");
     write_line(out, "/* words of the largest frame and start */ %u, %u,", measures.frame_words,
                measures.start_words);
     write_line(out, "clunk_objects, %zu, %zu, clunk_statics_begin, clunk_statics_end, 0",

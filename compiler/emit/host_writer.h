@@ -25,7 +25,11 @@ void edit_host_code(HostWriter *writer);
 
 // host_module.c: what follows the user's text.
 void write_host_module(HostWriter *writer, Writer *out, const char *kernel);
+const char *host_type(Type type);
 // The functions through which the host reaches an entry: `clunk_call_fib`, `clunk_spawn_fib`.
 const char *stub_name(const HostWriter *writer, const char *verb, const Function *entry);
 const char *call_signature(const HostWriter *writer, const Function *entry);
 const char *spawn_signature(const HostWriter *writer, const Function *entry);
+
+// host_levels.c: defines `clunk_levels_fib`, the ClunkLevelTask of an entry.
+void write_level_task(const HostWriter *writer, Writer *out, Function *entry);

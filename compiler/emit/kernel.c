@@ -10,9 +10,9 @@
 #include <string.h>
 
 // In the order in which they depend on each other.
-static const char *const support_files[] = {"protocol.h", "prelude.cl", "bits.cl",
-                                            "worker.cl",  "memory.cl",  "pool.cl",
-                                            "joins.cl",   "queue.cl", "stack.cl",   "rounds.cl"};
+static const char *const support_files[] = {"protocol.h", "prelude.cl", "bits.cl",  "worker.cl",
+                                            "memory.cl",  "pool.cl",    "joins.cl", "queue.cl",
+                                            "stack.cl",   "rounds.cl"};
 
 static bool is_plain(const Function *function)
 {
@@ -30,9 +30,20 @@ static const char *signature_of(KernelWriter *writer, const Function *function)
     return arena_format(writer->arena, "%s)", text);
 }
 
-static void write_plain_functions(KernelWriter *writer)
+static void name_functions(KernelWriter *writer)
+{
+    FOR_EACH (function, writer->program->functions) {
+        if (function->is_on_device)
+            writer->names[function->index].flow = find_flow(writer->arena, function);
+        if (is_plain(function))
+            writer->names[function->index].name = claim_name(&writer->file_scope, function->name);
+    }
+}
+
+void write_plain_functions(KernelWriter *writer)
 {
     Writer *out = &writer->out;
+    name_functions(writer);
     FOR_EACH (function, writer->program->functions)
         if (is_plain(function)) {
             name_variables(writer, &(Scope){.arena = writer->arena, .outer = &writer->file_scope},
@@ -51,14 +62,17 @@ static void write_plain_functions(KernelWriter *writer)
     write_blank_line(out);
 }
 
+void write_bytes_types(KernelWriter *writer, Writer *out)
+{
+    FOR_EACH (type, writer->bytes_types) {
+        uint64_t units = type.size / type.alignment;
+        write_line(out, "CLUNK_BYTES_TYPE(%s, %s, %" PRIu64 ");", type_text(writer, type),
+                   type_text(writer, integer_type(type.alignment, false)), units ? units : 1);
+    }
+}
+
 static const char *functions_text(KernelWriter *writer)
 {
-    FOR_EACH (function, writer->program->functions) {
-        if (function->is_on_device)
-            writer->names[function->index].flow = find_flow(writer->arena, function);
-        if (is_plain(function))
-            writer->names[function->index].name = claim_name(&writer->file_scope, function->name);
-    }
     TextStream text;
     text_stream_open(&text);
     writer->out.file = text.file;
@@ -77,7 +91,7 @@ static void write_measures(Writer *out, const Measures *measures)
     write_line(out, "#define CLUNK_USES_ABORT %d", (measures->effects & EFFECT_ABORTS) != 0);
 }
 
-static void write_heading(Writer *out, const char *title)
+void write_heading(Writer *out, const char *title)
 {
     write_blank_line(out);
     write_line(out, "// ==== %s ====", title);
@@ -128,11 +142,7 @@ const char *emit_kernel(const Program *program, Diagnostics *diagnostics, const 
         fputs(embedded_file(arena_format(arena, "kernel/%s", support_files[i])), text.file);
     }
     write_heading(out, "The program");
-    FOR_EACH (type, writer.bytes_types) {
-        uint64_t units = type.size / type.alignment;
-        write_line(out, "CLUNK_BYTES_TYPE(%s, %s, %" PRIu64 ");", type_text(&writer, type),
-                   type_text(&writer, integer_type(type.alignment, false)), units ? units : 1);
-    }
+    write_bytes_types(&writer, out);
     fputs(functions, text.file);
     return text_stream_close(arena, &text);
 }

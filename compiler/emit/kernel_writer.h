@@ -25,6 +25,12 @@ typedef struct {
     unsigned label_count;
 } KernelWriter;
 
+// kernel.c
+void write_plain_functions(KernelWriter *writer);
+// Declares those that the text so far has mentioned.
+void write_bytes_types(KernelWriter *writer, Writer *out);
+void write_heading(Writer *out, const char *title);
+
 // kernel_expression.c
 const char *type_text(KernelWriter *writer, Type type);
 const char *expression_text(KernelWriter *writer, const Expression *expression);

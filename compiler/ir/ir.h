@@ -303,7 +303,8 @@ typedef struct {
     FunctionList functions;
     LIST(Object *) objects;
     bool signed_overflow_wraps;
-    LIST(Edit) elision; // Makes the source its serial elision.
+    bool runs_by_levels; // --schedule=levels
+    LIST(Edit) elision;  // Makes the source its serial elision.
     // The device library's functions that lowering calls; NULL if there are no reducers.
     Function *merge_views;
 } Program;

@@ -10,6 +10,7 @@
 
 /* What a module or an entry needs. */
 enum {
+    CLUNK_RUNS_BY_LEVELS = 128, /* A module of --schedule=levels. */
     CLUNK_NEEDS_FLOATS = 1,
     CLUNK_NEEDS_DOUBLES = 2,
     CLUNK_NEEDS_LONG_ATOMICS = 4,
@@ -62,6 +63,23 @@ extern const ClunkStaticLocal clunk_statics_end[] __asm__("__stop_clunk_statics"
     extern char clunk_host_and_device_must_agree[sizeof(subject) == (size) ? 1 : -1]
 #define CLUNK_ALIGNED(bytes) __attribute__((__packed__, __aligned__(bytes)))
 
+/* A global, or a part of one, that a reduction sets. */
+typedef struct ClunkRecord {
+    unsigned clunk_object;
+    unsigned long clunk_offset, clunk_size;
+} ClunkRecord;
+
+struct ClunkSpec;
+
+/* What --schedule=levels adds to an entry. */
+typedef struct ClunkLevelTask {
+    /* Gives the spec its kernel, its reduction and a root's arguments; see <clunk/spec.h>. */
+    void (*clunk_specify)(struct ClunkSpec *clunk_spec, const void *clunk_root);
+    unsigned long clunk_locals_size;  /* Of one task's variables whose address is taken. */
+    const ClunkRecord *clunk_records; /* The reduction's data is a pointer to each. */
+    unsigned clunk_record_count;
+} ClunkLevelTask;
+
 /* A function or cilk_for that the host can send to the device as a task. */
 typedef struct ClunkEntry {
     ClunkModule *clunk_module;
@@ -75,6 +93,7 @@ typedef struct ClunkEntry {
     unsigned clunk_object_count;
     /* Runs the serial elision. Null for a cilk_for, whose caller has that code. */
     void (*clunk_run_on_host)(void *clunk_arguments, void *clunk_result);
+    const ClunkLevelTask *clunk_levels; /* Null under --schedule=rounds. */
 } ClunkEntry;
 
 /* Does with a result what the spawn's assignment says. */

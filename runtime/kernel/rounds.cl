@@ -70,7 +70,8 @@ CLUNK_INLINE void clunk_queue_child(Worker *w, uint spawn)
     CLUNK_TOP_POINT(w) = spawn + CLUNK_STOLEN - CLUNK_SPAWN;
 }
 
-// After an activation has yielded at its start: the point of its parent, if that is the oldest frame.
+// After an activation has yielded at its start: the point of its parent, if that is the oldest
+// frame.
 CLUNK_INLINE uint clunk_oldest_parent(const Worker *w)
 {
     int start = clunk_frame_below(w, w->top);
@@ -127,7 +128,8 @@ CLUNK_INLINE ClunkOutlook clunk_look_around(Worker *w, uint elapsed)
     uint claimed = w->first_claimed + CLUNK_PEEK(round->claimed), flags = CLUNK_PEEK(round->flags);
     ClunkOutlook outlook = {.is_over = flags, .waiting = (int)(claimed - added)};
     // At the very start, the others may not have had time to claim anything.
-    w->is_hungry = outlook.waiting >= (int)policy.hunger || added + policy.hunger < get_global_size(0);
+    w->is_hungry =
+        outlook.waiting >= (int)policy.hunger || added + policy.hunger < get_global_size(0);
     if (-outlook.waiting > (int)w->launch.queue_alarm)
         clunk_halt_rounds(w);
     if (!flags && elapsed >= policy.budget)
@@ -156,7 +158,8 @@ CLUNK_INLINE void clunk_tend_stack(Worker *w, uint share, bool is_leaving)
 {
     bool is_start = CLUNK_POINT_KIND(CLUNK_TOP_POINT(w)) == CLUNK_START;
     uint parent = is_start ? clunk_oldest_parent(w) : CLUNK_BOTTOM;
-    if (CLUNK_POINT_KIND(parent) == CLUNK_SPAWN && (w->is_hungry || (w->join && parent & CLUNK_ORDERED)))
+    if (CLUNK_POINT_KIND(parent) == CLUNK_SPAWN &&
+        (w->is_hungry || (w->join && parent & CLUNK_ORDERED)))
         clunk_queue_child(w, parent);
     bool must_spill = is_leaving || clunk_frame_below(w, w->top) > CLUNK_WINDOW_LIMIT;
     while (!w->stopped && (share || (must_spill && !clunk_can_spill(w)))) {
@@ -167,14 +170,16 @@ CLUNK_INLINE void clunk_tend_stack(Worker *w, uint share, bool is_leaving)
         clunk_spill(w, is_leaving ? 0 : CLUNK_WINDOW_LIMIT / 2);
 }
 
-// Runs until the round is over. The loop has one way round, so that a warp takes each turn together.
+// Runs until the round is over. The loop has one way round, so that a warp takes each turn
+// together.
 CLUNK_INLINE void clunk_work(Worker *w)
 {
     ClunkPolicy policy = w->launch.policy;
     uint began = CLUNK_NOW(w), changed = began, looked = began;
     bool is_busy = clunk_has_spilled(w);
     // One that starts late may be late every time, and should not make a task wait for it.
-    bool has_left = clunk_look_around(w, 0).is_over && !is_busy && !w->has_claim && policy.gone_limit;
+    bool has_left =
+        clunk_look_around(w, 0).is_over && !is_busy && !w->has_claim && policy.gone_limit;
     for (ClunkBlock next = 0; !clunk_in_all_lanes(has_left);) {
         if (!has_left && !is_busy && !next)
             next = clunk_dequeue(w);
@@ -197,13 +202,16 @@ CLUNK_INLINE void clunk_work(Worker *w)
         }
         // A result that is on its way to a caller is in no frame, so the worker cannot leave yet.
         bool can_leave = !has_left && !next && !(is_busy && kind == CLUNK_BOTTOM);
-        bool gives_up = is_busy ? kind == CLUNK_PAUSE && !CLUNK_COHERENT : !has_run && now - changed >= policy.patience;
+        bool gives_up = is_busy ? kind == CLUNK_PAUSE && !CLUNK_COHERENT
+                                : !has_run && now - changed >= policy.patience;
         if (can_leave && (has_run || gives_up || now - looked >= policy.burst)) {
             looked = now;
             ClunkOutlook outlook = clunk_look_around(w, now - began);
             has_left = outlook.is_over || gives_up;
             if (is_busy)
-                clunk_tend_stack(w, clunk_share(w, outlook.waiting, has_left ? UINT_MAX : now - changed), has_left);
+                clunk_tend_stack(
+                    w, clunk_share(w, outlook.waiting, has_left ? UINT_MAX : now - changed),
+                    has_left);
             if (gives_up)
                 atomic_inc(&CLUNK_ROUND(w, 0)->gone);
         }
@@ -238,7 +246,8 @@ kernel void clunk_start_job(CLUNK_KERNEL_PARAMETERS)
         CLUNK_FRAME_WORD(frame, 1) = (uint)((task + 8) >> 32);
     }
     if (id == 0) {
-        control->status = (ClunkStatus){.pool_top = CLUNK_FIRST_ROOT + 2 * launch.task_count, .roots_left = launch.task_count};
+        control->status = (ClunkStatus){.pool_top = CLUNK_FIRST_ROOT + 2 * launch.task_count,
+                                        .roots_left = launch.task_count};
         CLUNK_ROUND(w, -1)->added = launch.task_count;
     }
 }

@@ -3,6 +3,7 @@
 #include "schedule/job.h"
 
 #include "memory/image.h"
+#include "schedule/levels.h"
 #include "schedule/rounds.h"
 
 #include <inttypes.h>
@@ -100,7 +101,10 @@ static bool run_once(Attempt *attempt)
     run->pool_offset = (layout.end + 4095) / 4096 * 4096;
     run->launch.region_count = (ClunkWord)layout.region_count;
     run->launch.tasks = device_address(attempt, attempt->job->tasks);
-    if (!clunk_rounds_prepare(run, attempt->error) || !write_object_table(attempt) ||
+    bool is_prepared = run->kernels->levels
+                           ? clunk_levels_prepare(run, attempt->job, attempt->error)
+                           : clunk_rounds_prepare(run, attempt->error);
+    if (!is_prepared || !write_object_table(attempt) ||
         !write_table(attempt, &buffers.regions, layout.regions,
                      layout.region_count * sizeof(ClunkRegion)))
         return false;
@@ -108,7 +112,9 @@ static bool run_once(Attempt *attempt)
         !clunk_image_upload(attempt->image, run->device, &buffers.memory, attempt->error))
         return false;
     attempt->has_started = true;
-    return clunk_rounds_run(run, attempt->error);
+    return run->kernels->levels
+               ? clunk_levels_run(run, attempt->job, attempt->image, attempt->error)
+               : clunk_rounds_run(run, attempt->error);
 }
 
 // Fewer workers hold less memory at once.

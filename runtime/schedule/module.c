@@ -1,6 +1,7 @@
 #include "schedule/module.h"
 
 #include "memory/image.h"
+#include "schedule/levels.h"
 #include "schedule/source.h"
 #include "schedule/tuning.h"
 #include "support/profile.h"
@@ -97,7 +98,12 @@ const ClunkKernels *clunk_module_kernels(ClunkDevice *device, ClunkModule *modul
             clunk_fail(error, "out of memory");
             return NULL;
         }
-        prepare(device, module, state);
+        if (module->clunk_needs & CLUNK_RUNS_BY_LEVELS)
+            state->is_built =
+                check_device(device, module->clunk_needs, &state->failure) &&
+                clunk_levels_build(device, module, &state->kernels.levels, &state->failure);
+        else
+            prepare(device, module, state);
     }
     if (state->is_built)
         return &state->kernels;

@@ -9,10 +9,11 @@
 typedef struct {
     cl_kernel start_job, run_round;
     size_t width, group_size;
-    size_t spill_words; // For each worker.
-    unsigned batch;     // Rounds that are enqueued before the host looks.
-    size_t pool_bytes;  // To begin with.
-    ClunkPolicy policy; // With percentages in place of numbers of workers.
+    size_t spill_words;          // For each worker.
+    unsigned batch;              // Rounds that are enqueued before the host looks.
+    size_t pool_bytes;           // To begin with.
+    ClunkPolicy policy;          // With percentages in place of numbers of workers.
+    struct ClunkContext *levels; // In place of all that, under --schedule=levels.
 } ClunkKernels;
 
 // Builds the module on first use. The caller holds the lock on jobs.

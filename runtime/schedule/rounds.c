@@ -94,7 +94,8 @@ static bool size_queue(ClunkRun *run, size_t entries, ClunkError *error)
     run->launch.queue_epoch++;
     bool was_empty = buffers->queue_is_empty;
     buffers->queue_is_empty = false;
-    return was_empty || clunk_buffer_clear(run->device, &buffers->queue, 0, buffers->queue.size, error);
+    return was_empty ||
+           clunk_buffer_clear(run->device, &buffers->queue, 0, buffers->queue.size, error);
 }
 
 static ClunkWord percent_of_workers(const ClunkRun *run, size_t percent)
@@ -167,8 +168,9 @@ static bool grow_queue(ClunkRun *run, ClunkRound *last, ClunkError *error)
         if (entries[i])
             entries[count++] = entries[i];
     *last = (ClunkRound){.added = count};
-    bool has_grown = is_read && size_queue(run, 4 * size, error) &&
-                     clunk_buffer_write(run->device, queue, 0, count * sizeof *entries, entries, error);
+    bool has_grown =
+        is_read && size_queue(run, 4 * size, error) &&
+        clunk_buffer_write(run->device, queue, 0, count * sizeof *entries, entries, error);
     free(entries);
     return has_grown;
 }
@@ -183,7 +185,8 @@ static bool make_room_and_resume(ClunkRun *run, ClunkRound *last, ClunkError *er
         return false;
     last->flags = 0;
     size_t offset = (size_t)((char *)last - (char *)&run->status);
-    return clunk_buffer_write(run->device, &run->buffers->control, offset, sizeof *last, last, error) &&
+    return clunk_buffer_write(run->device, &run->buffers->control, offset, sizeof *last, last,
+                              error) &&
            set_buffers(run, run->kernels->run_round, error);
 }
 
@@ -191,7 +194,7 @@ static void report_progress(const ClunkRun *run, const ClunkRound *last)
 {
     int64_t queued = backlog(last), busy = (int64_t)run->width + (queued < 0 ? queued : 0);
     clunk_profile_counter("queued tasks", queued > 0 ? (double)queued : 0);
-    clunk_profile_counter("busy workers", run->status.roots_left ? (double)busy : 0);
+    clunk_profile_counter("busy work-items", run->status.roots_left ? (double)busy : 0);
 }
 
 bool clunk_rounds_run(ClunkRun *run, ClunkError *error)

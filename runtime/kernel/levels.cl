@@ -1,0 +1,88 @@
+// The device's half of --schedule=levels. A work-item runs one task as far as its sync, and leaves
+// its result or its children's arguments in the group's arrays. See include/clunk/spec.h.
+
+typedef struct {
+    ulong host, offset, size;
+} ClunkRegion;
+
+// A program's memory is the same for all of its tasks, so it is what the parameters describe.
+#define CLUNK_PARAMETERS \
+    ClunkLaunch launch, global ClunkStatus *status, global uchar *memory, constant ulong *objects, \
+        global const ClunkRegion *regions
+
+typedef struct {
+    ClunkLaunch launch;
+    global ClunkStatus *status;
+    global uchar *memory;
+    constant ulong *objects;
+    global const ClunkRegion *regions;
+
+    global uchar *result;                    // The task's own element.
+    global uchar *children[CLUNK_ARGUMENTS]; // For each argument, the first child's element.
+    uint child_count;
+
+    Pointer locals; // Where the next function keeps the variables whose address it takes.
+    uint clock;
+    bool stopped;
+    bool has_fault; // An access has failed; only the first is of interest.
+    Pointer fault;
+} Worker;
+
+CLUNK_INLINE void clunk_begin_task(Worker *w, CLUNK_PARAMETERS, ulong locals_size)
+{
+    *w = (Worker){.launch = launch,
+                  .status = status,
+                  .memory = memory,
+                  .objects = objects,
+                  .regions = regions};
+#if CLUNK_SHARED_MEMORY
+    w->locals = (Pointer)memory + get_global_id(0) * locals_size;
+#else
+    w->locals = launch.pool + get_global_id(0) * locals_size;
+#endif
+}
+
+#define CLUNK_BEGIN_TASK(w, locals_size) \
+    clunk_begin_task(w, launch, status, memory, objects, regions, locals_size)
+
+// Ends the job. Whatever is running returns as soon as it looks at `stopped`.
+CLUNK_INLINE void clunk_stop(Worker *w, uint reason, ulong address)
+{
+    // After a fault the task has been computing with nonsense.
+    if (w->has_fault) {
+        reason = CLUNK_STOP_BAD_ADDRESS;
+        address = w->fault;
+    }
+    if (!w->stopped && atomic_cmpxchg(&w->status->stop, CLUNK_RUNNING, reason) == CLUNK_RUNNING)
+        w->status->stop_address = address;
+    w->stopped = true;
+}
+
+CLUNK_INLINE void clunk_end_task(Worker *w)
+{
+    if (w->has_fault)
+        clunk_stop(w, CLUNK_STOP_BAD_ADDRESS, w->fault);
+}
+
+// Nothing recurses within a task, so the compiler knows how much these can ask for.
+CLUNK_INLINE Pointer clunk_reserve_locals(Worker *w, Pointer storage, ulong bytes)
+{
+    if (storage)
+        return storage;
+    w->locals += bytes;
+    return w->locals - bytes;
+}
+
+CLUNK_INLINE void clunk_release_locals(Worker *w, Pointer storage, ulong bytes)
+{
+    if (storage)
+        w->locals -= bytes;
+}
+
+#define clunk_unknown_function(w, address) clunk_stop(w, CLUNK_STOP_UNKNOWN_FUNCTION, address)
+#define clunk_unreachable(w) clunk_stop(w, CLUNK_STOP_UNREACHABLE, 0)
+#define clunk_has_children(w) ((w)->child_count != 0)
+
+// For the generated code.
+#define CHILD(Type, argument) ((global Any_##Type *)w->children[argument])[w->child_count]
+#define RESULT(Type) (*(global Any_##Type *)w->result)

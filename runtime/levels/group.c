@@ -1,0 +1,282 @@
+#include "levels/group.h"
+
+#include "device/status.h"
+#include "support/array.h"
+#include "support/profile.h"
+#include "support/settings.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+// Some drivers compile a kernel again for each size of work-group, so there is only one.
+enum { GROUP_SIZE = 64, MAX_WIDTH = 1 << 24 };
+
+static ClunkError *error_of(const ClunkGroup *group)
+{
+    return &group->spec->context->error;
+}
+
+// The arrays are the arguments, the results, the spawn flags and the children's arguments.
+static size_t array_count(const ClunkSpec *spec)
+{
+    return 2 * spec->arguments.count + 2;
+}
+
+static size_t bytes_per_task(const ClunkSpec *spec, size_t array)
+{
+    size_t count = spec->arguments.count;
+    if (array < count)
+        return spec->arguments.items[array].size;
+    if (array < count + 2)
+        return array == count ? spec->result_size : sizeof(cl_int);
+    return spec->spawn_count * spec->arguments.items[array - count - 2].size;
+}
+
+static size_t words_for(size_t bytes)
+{
+    return bytes ? (bytes + 3) / 4 * 4 : 4;
+}
+
+static size_t smaller(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+static size_t find_max_width(const ClunkSpec *spec)
+{
+    size_t allowed = spec->context->device->max_allocation, cap = clunk_settings()->max_memory;
+    if (cap)
+        allowed = smaller(allowed, cap - smaller(cap, spec->reserved_bytes));
+    size_t bytes = sizeof(cl_int) + spec->result_size +
+                   (spec->spawn_count + (size_t)1) * clunk_spec_argument_bytes(spec);
+    return smaller(allowed / bytes, spec->max_width ? spec->max_width : MAX_WIDTH);
+}
+
+static bool check_spec(const ClunkSpec *spec, ClunkError *error)
+{
+    if (!spec->context->program)
+        return clunk_fail(error, "the context has no built sources");
+    if (!spec->kernel_name)
+        return clunk_fail(error, "the spec has no kernel");
+    for (size_t i = 0; i < spec->arguments.count; i++)
+        if (!spec->arguments.items[i].root_value || !spec->arguments.items[i].size)
+            return clunk_fail(error, "argument %zu has no value for the root", i);
+    for (size_t i = 0; i < spec->parameters.count; i++) {
+        const ClunkParameter *parameter = &spec->parameters.items[i];
+        if (parameter->size && !parameter->input && !parameter->output)
+            return clunk_fail(error, "parameter %zu is a null pointer", i);
+    }
+    return true;
+}
+
+static bool check_kernel(const ClunkGroup *group, ClunkError *error)
+{
+    const ClunkSpec *spec = group->spec;
+    cl_uint count = 0;
+    size_t expected = spec->parameters.count + 1 + array_count(spec);
+    return CLUNK_CALL(error, clGetKernelInfo, group->kernel, CL_KERNEL_NUM_ARGS, sizeof count,
+                      &count, NULL) &&
+           (count == expected ||
+            clunk_fail(error, "the kernel '%s' takes %u arguments, but its spec makes %zu",
+                       spec->kernel_name, count, expected));
+}
+
+static bool set_buffer(const ClunkGroup *group, size_t index, const ClunkBuffer *buffer)
+{
+    return clunk_kernel_set(group->kernel, (unsigned)index, sizeof(cl_mem),
+                            (const void *)&buffer->memory, error_of(group));
+}
+
+static ClunkCode pass_parameter(ClunkGroup *group, size_t index)
+{
+    ClunkParameter *parameter = &group->spec->parameters.items[index];
+    ClunkDevice *device = group->spec->context->device;
+    ClunkError *error = error_of(group);
+    ClunkBuffer *buffer = &parameter->buffer;
+    if (!parameter->is_buffer)
+        return clunk_kernel_set(group->kernel, (unsigned)index, parameter->size, parameter->input,
+                                error)
+                   ? CLUNK_OK
+                   : CLUNK_ERROR_SPEC;
+    if (!clunk_buffer_reserve(device, buffer, words_for(parameter->size), 0, error))
+        return CLUNK_ERROR_MEMORY;
+    if (!(parameter->input
+              ? clunk_buffer_write(device, buffer, 0, parameter->size, parameter->input, error)
+              : clunk_buffer_clear(device, buffer, 0, buffer->size, error)))
+        return CLUNK_ERROR_DEVICE;
+    return set_buffer(group, index, buffer) ? CLUNK_OK : CLUNK_ERROR_SPEC;
+}
+
+ClunkCode clunk_group_open(ClunkGroup *group, ClunkSpec *spec)
+{
+    *group = (ClunkGroup){.spec = spec};
+    sem_init(&group->has_ended, 0, 0);
+    ClunkError *error = error_of(group);
+    if (!check_spec(spec, error) ||
+        !clunk_kernel_create(spec->context->program, spec->kernel_name, &group->kernel, error) ||
+        !check_kernel(group, error))
+        return CLUNK_ERROR_SPEC;
+    group->max_width = find_max_width(spec);
+    if (group->max_width == 0) {
+        clunk_fail(error, "there is no room for even one task; is CLUNK_MAX_MEMORY too small?");
+        return CLUNK_ERROR_MEMORY;
+    }
+    ClunkCode code = CLUNK_OK;
+    for (size_t i = 0; code == CLUNK_OK && i < spec->parameters.count; i++)
+        code = pass_parameter(group, i);
+    return code;
+}
+
+ClunkCode clunk_group_copy_back(ClunkGroup *group)
+{
+    const ClunkSpec *spec = group->spec;
+    for (size_t i = 0; i < spec->parameters.count; i++) {
+        const ClunkParameter *parameter = &spec->parameters.items[i];
+        if (parameter->output &&
+            !clunk_buffer_read(spec->context->device, &parameter->buffer, 0, parameter->size,
+                               parameter->output, error_of(group)))
+            return CLUNK_ERROR_DEVICE;
+    }
+    return CLUNK_OK;
+}
+
+void clunk_group_close(ClunkGroup *group)
+{
+    ClunkContext *context = group->spec->context;
+    // Under a cap, the next run may need the room in other proportions.
+    for (size_t i = 0; clunk_settings()->max_memory && i < context->arrays.count; i++)
+        clunk_buffer_release(&context->arrays.items[i]);
+    if (group->kernel)
+        CLUNK_RELEASE(clReleaseKernel, group->kernel);
+    sem_destroy(&group->has_ended);
+    free(group->spawn_flags);
+    free(group->child_arguments);
+}
+
+static bool widen_array(ClunkGroup *group, size_t array)
+{
+    ClunkContext *context = group->spec->context;
+    if (array == context->arrays.count) {
+        if (!CLUNK_MAKE_ROOM(&context->arrays))
+            return clunk_fail(&context->error, "out of memory");
+        context->arrays.items[context->arrays.count++] = (ClunkBuffer){0};
+    }
+    ClunkBuffer *buffer = &context->arrays.items[array];
+    size_t size = words_for(group->width * bytes_per_task(group->spec, array));
+    if (size > buffer->size)
+        clunk_buffer_release(buffer);
+    return clunk_buffer_reserve(context->device, buffer, size, 0, &context->error);
+}
+
+// The last group's flags are kept, since its results are delivered after this.
+static bool widen(ClunkGroup *group, size_t count)
+{
+    enum { LEAST_WIDTH = 1024 };
+    const ClunkSpec *spec = group->spec;
+    group->width = smaller(count < LEAST_WIDTH ? LEAST_WIDTH : 4 * count, group->max_width);
+    cl_int *flags = realloc(group->spawn_flags, group->width * sizeof *flags);
+    group->spawn_flags = flags ? flags : group->spawn_flags;
+    free(group->child_arguments);
+    group->child_arguments =
+        malloc(group->width * spec->spawn_count * clunk_spec_argument_bytes(spec) + 1);
+    if (!flags || !group->child_arguments)
+        return clunk_fail(error_of(group), "out of memory");
+    for (size_t array = 0; array < array_count(spec); array++)
+        if (!widen_array(group, array))
+            return false;
+    return true;
+}
+
+static bool set_arguments(const ClunkGroup *group, cl_uint max_tid)
+{
+    const ClunkSpec *spec = group->spec;
+    size_t index = spec->parameters.count;
+    bool is_set = clunk_kernel_set(group->kernel, (unsigned)index++, sizeof max_tid, &max_tid,
+                                   error_of(group));
+    for (size_t array = 0; is_set && array < array_count(spec); array++)
+        is_set = set_buffer(group, index++, &spec->context->arrays.items[array]);
+    return is_set;
+}
+
+static bool fill_arrays(const ClunkGroup *group, ClunkSlice slice)
+{
+    const ClunkSpec *spec = group->spec;
+    ClunkContext *context = spec->context;
+    bool is_filled = true;
+    for (size_t array = 0; is_filled && array < spec->arguments.count + 2; array++) {
+        const ClunkBuffer *buffer = &context->arrays.items[array];
+        size_t size = slice.count * bytes_per_task(spec, array);
+        is_filled =
+            array < spec->arguments.count
+                ? clunk_buffer_write(context->device, buffer, 0, size,
+                                     clunk_level_argument(spec, slice.level, array, slice.first),
+                                     &context->error)
+                : clunk_buffer_clear(context->device, buffer, 0, words_for(size), &context->error);
+    }
+    return is_filled;
+}
+
+static void CL_CALLBACK note_end(cl_event event, cl_int outcome, void *data)
+{
+    (void)event;
+    ClunkGroup *group = data;
+    group->outcome = outcome;
+    sem_post(&group->has_ended);
+}
+
+// The queue is in order, so a marker completes when the launch before it has.
+static bool ask_for_callback(ClunkGroup *group)
+{
+    cl_command_queue queue = group->spec->context->device->queue;
+    ClunkError *error = error_of(group);
+    cl_event marker = NULL;
+    if (!CLUNK_CALL(error, clEnqueueMarkerWithWaitList, queue, 0, NULL, &marker))
+        return false;
+    bool is_asked = CLUNK_CALL(error, clFlush, queue) &&
+                    CLUNK_CALL(error, clSetEventCallback, marker, CL_COMPLETE, note_end, group);
+    CLUNK_RELEASE(clReleaseEvent, marker);
+    return is_asked;
+}
+
+ClunkCode clunk_group_launch(ClunkGroup *group, ClunkSlice slice)
+{
+    ClunkDevice *device = group->spec->context->device;
+    if (slice.count > group->width && !widen(group, slice.count))
+        return CLUNK_ERROR_MEMORY;
+    if (!set_arguments(group, (cl_uint)slice.count))
+        return CLUNK_ERROR_SPEC;
+    size_t size = smaller(GROUP_SIZE, device->max_group_size);
+    bool is_launched =
+        fill_arrays(group, slice) &&
+        clunk_kernel_launch(device, group->kernel, "level", (slice.count + size - 1) / size * size,
+                            size, error_of(group)) &&
+        ask_for_callback(group);
+    return is_launched ? CLUNK_OK : CLUNK_ERROR_DEVICE;
+}
+
+static bool read_array(const ClunkGroup *group, size_t array, size_t count, void *to)
+{
+    ClunkContext *context = group->spec->context;
+    return clunk_buffer_read(context->device, &context->arrays.items[array], 0,
+                             count * bytes_per_task(group->spec, array), to, &context->error);
+}
+
+ClunkCode clunk_group_wait(ClunkGroup *group, ClunkSlice slice)
+{
+    const ClunkSpec *spec = group->spec;
+    double start_ms = clunk_profile_now();
+    while (sem_wait(&group->has_ended) != 0 && errno == EINTR) {
+    }
+    clunk_profile_span("wait", start_ms);
+    char *results = slice.level->results + slice.first * spec->result_size;
+    bool is_read = clunk_check(group->outcome, spec->kernel_name, error_of(group)) &&
+                   read_array(group, spec->arguments.count, slice.count, results) &&
+                   read_array(group, spec->arguments.count + 1, slice.count, group->spawn_flags);
+    return is_read ? CLUNK_OK : CLUNK_ERROR_DEVICE;
+}
+
+ClunkCode clunk_group_read_children(ClunkGroup *group, size_t argument, size_t count)
+{
+    size_t array = group->spec->arguments.count + 2 + argument;
+    return read_array(group, array, count, group->child_arguments) ? CLUNK_OK : CLUNK_ERROR_DEVICE;
+}
