@@ -170,22 +170,29 @@ bool write_machine_exit(KernelWriter *writer, const Exit *exit)
     return exit->kind == EXIT_RETURN || exit->suspension->callee;
 }
 
-// A function's entry comes last, since all of its calls of itself lead there.
+// Where children return comes first, since control goes on from there to the function's other
+// segments. Its entry comes last, since its calls of itself lead there.
+static int rank_of(Segment segment)
+{
+    return segment.suspension ? 0 : segment.head->index ? 1 : 2;
+}
+
 static void find_segments(KernelWriter *writer, const Function *function, Segments *segments)
 {
     Segment *by_head = NEW_ARRAY(writer->arena, Segment, function->blocks.count);
     FOR_EACH (block, function->blocks)
-        for (unsigned i = 0; block->exit.kind == EXIT_SUSPEND && i < successor_count(block); i++)
-            by_head[block->exit.targets[i]->index] =
-                (Segment){.suspension = block->exit.suspension,
-                          .is_cold = i || !block->exit.suspension->callee};
-    for (size_t i = 1; i <= function->blocks.count; i++) {
-        size_t index = i % function->blocks.count;
-        by_head[index].function = function;
-        by_head[index].head = function->blocks.items[index];
-        if (!writer->names[function->index].flow[index].dominator)
-            LIST_PUSH(writer->arena, *segments, by_head[index]);
-    }
+        by_head[block->index] = (Segment){.function = function, .head = block};
+    FOR_EACH (block, function->blocks)
+        for (unsigned i = 0; block->exit.kind == EXIT_SUSPEND && i < successor_count(block); i++) {
+            Segment *resumed = &by_head[block->exit.targets[i]->index];
+            resumed->suspension = block->exit.suspension;
+            resumed->is_cold = i || !block->exit.suspension->callee;
+        }
+    const BlockFlow *flow = writer->names[function->index].flow;
+    for (int rank = 0; rank <= 2; rank++)
+        for (size_t index = 0; index < function->blocks.count; index++)
+            if (!flow[index].dominator && rank_of(by_head[index]) == rank)
+                LIST_PUSH(writer->arena, *segments, by_head[index]);
 }
 
 static const char *kind_of(Segment segment)

@@ -44,9 +44,10 @@ enum {
 
 // One launch. Each has a cache line to itself. Positions in the queue only ever rise.
 typedef struct {
-    ClunkWord added;   // Entries.
-    ClunkWord claimed; // Positions, by workers in need of a task; these may be ahead of the entries.
-    ClunkWord gone;    // Workers that have left for want of work.
+    ClunkWord added; // Entries.
+    ClunkWord
+        claimed;    // Positions, by workers in need of a task; these may be ahead of the entries.
+    ClunkWord gone; // Workers that have left for want of work.
     ClunkWord flags;
     ClunkWord first_added, first_claimed;
     ClunkWord padding[26];
@@ -69,15 +70,16 @@ typedef struct {
 
 // Times are in ticks, which are roughly the device's cycles.
 typedef struct {
-    ClunkWord burst;      // Between two looks at the round's counters.
-    ClunkWord age;        // A task that has run for less is not worth splitting.
-    ClunkWord demand;     // Nor is any, until this many workers are waiting.
-    ClunkWord hunger;     // With this many waiting, children are queued as they are spawned.
-    ClunkWord patience;   // How long a worker waits for a task before it leaves.
-    ClunkWord gone_limit; // A round is over when this many have left,
-    ClunkWord quantum;    // though not before this time,
-    ClunkWord budget;     // and at this time in any case.
-    ClunkWord stock;      // Extra tasks to queue for each worker that has left.
+    ClunkWord burst;       // Between two looks at the round's counters.
+    ClunkWord short_burst; // Likewise while most workers are waiting.
+    ClunkWord age;         // A task that has run for less is not worth splitting.
+    ClunkWord demand;      // Nor is any, until this many workers are waiting.
+    ClunkWord hunger;      // With this many waiting, children are queued as they are spawned.
+    ClunkWord patience;    // How long a worker waits for a task before it leaves.
+    ClunkWord gone_limit;  // A round is over when this many have left,
+    ClunkWord quantum;     // though not before this time,
+    ClunkWord budget;      // and at this time in any case.
+    ClunkWord stock;       // Extra tasks to queue for each worker that has left.
 } ClunkPolicy;
 
 typedef struct {

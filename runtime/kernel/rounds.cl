@@ -108,7 +108,7 @@ CLUNK_INLINE void clunk_run(Worker *w)
     w->home = w->join ? oldest : CLUNK_NOWHERE;
     w->fan_out_at = w->is_hungry ? oldest : CLUNK_NOWHERE;
     w->limit = CLUNK_WINDOW_LIMIT;
-    w->burst_end = CLUNK_NOW(w) + w->launch.policy.burst;
+    w->burst_end = CLUNK_NOW(w) + w->burst;
     clunk_run_machines(w);
     if (clunk_has_faulted(w))
         clunk_stop(w, CLUNK_STOP_BAD_ADDRESS, w->fault);
@@ -120,20 +120,46 @@ typedef struct {
     int waiting; // Workers; negative if tasks are waiting instead.
 } ClunkOutlook;
 
+// The round's first four words. Thousands of warps reading one cache line delay the atomics on it,
+// so on NVIDIA's GPUs a work-group shares a copy. Any recent values will do, even a mixture.
+CLUNK_INLINE uint4 clunk_read_counters(Worker *w)
+{
+    volatile global ClunkRound *round = CLUNK_ROUND(w, 0);
+#if CLUNK_NVIDIA
+    volatile local uint *copy = w->counters;
+    if (CLUNK_NOW(w) - copy[4] >= w->launch.policy.short_burst) {
+        copy[4] = CLUNK_NOW(w);
+        uint added, claimed, gone, flags;
+        __asm__ volatile("ld.volatile.global.v4.u32 {%0, %1, %2, %3}, [%4];"
+                         : "=r"(added), "=r"(claimed), "=r"(gone), "=r"(flags)
+                         : "l"(round));
+        copy[0] = added;
+        copy[1] = claimed;
+        copy[2] = gone;
+        copy[3] = flags;
+    }
+    return (uint4)(copy[0], copy[1], copy[2], copy[3]);
+#else
+    return (uint4)(round->added, round->claimed, round->gone, round->flags);
+#endif
+}
+
 CLUNK_INLINE ClunkOutlook clunk_look_around(Worker *w, uint elapsed)
 {
     ClunkPolicy policy = w->launch.policy;
-    global ClunkRound *round = CLUNK_ROUND(w, 0);
-    uint added = w->first_added + CLUNK_PEEK(round->added), gone = CLUNK_PEEK(round->gone);
-    uint claimed = w->first_claimed + CLUNK_PEEK(round->claimed), flags = CLUNK_PEEK(round->flags);
+    uint4 counters = clunk_read_counters(w);
+    uint added = w->first_added + counters.s0, claimed = w->first_claimed + counters.s1;
+    uint gone = counters.s2, flags = counters.s3;
     ClunkOutlook outlook = {.is_over = flags, .waiting = (int)(claimed - added)};
     // At the very start, the others may not have had time to claim anything.
     w->is_hungry =
         outlook.waiting >= (int)policy.hunger || added + policy.hunger < get_global_size(0);
+    bool is_short = w->is_hungry || 2 * outlook.waiting > (int)get_global_size(0);
+    w->burst = is_short ? policy.short_burst : policy.burst;
     if (-outlook.waiting > (int)w->launch.queue_alarm)
         clunk_halt_rounds(w);
     if (!flags && elapsed >= policy.budget)
-        atomic_or(&round->flags, CLUNK_ROUND_OVER);
+        atomic_or(&CLUNK_ROUND(w, 0)->flags, CLUNK_ROUND_OVER);
     if (gone >= policy.gone_limit && elapsed >= policy.quantum) {
         outlook.is_over = true;
         outlook.waiting += policy.stock * max(gone, 1u);
@@ -204,7 +230,7 @@ CLUNK_INLINE void clunk_work(Worker *w)
         bool can_leave = !has_left && !next && !(is_busy && kind == CLUNK_BOTTOM);
         bool gives_up = is_busy ? kind == CLUNK_PAUSE && !CLUNK_COHERENT
                                 : !has_run && now - changed >= policy.patience;
-        if (can_leave && (has_run || gives_up || now - looked >= policy.burst)) {
+        if (can_leave && (has_run || gives_up || now - looked >= policy.short_burst)) {
             looked = now;
             ClunkOutlook outlook = clunk_look_around(w, now - began);
             has_left = outlook.is_over || gives_up;
@@ -307,6 +333,16 @@ clunk_run_round(CLUNK_KERNEL_PARAMETERS)
     uint window[CLUNK_WINDOW_WORDS];
 #endif
     Worker worker = CLUNK_NEW_WORKER, *w = &worker;
+#if CLUNK_NVIDIA
+    local uint counters[5];
+    w->counters = counters;
+    if (get_local_id(0) == 0) {
+        counters[0] = counters[1] = counters[2] = counters[3] = 0;
+        counters[4] = CLUNK_NOW(w) - launch.policy.short_burst;
+        clunk_read_counters(w);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+#endif
     if (!clunk_begin_round(w))
         return;
     w->window = window;

@@ -72,7 +72,7 @@ typedef struct {
     uint burst_end, clock;
     uint result[CLUNK_RESULT_WORDS];
     Pointer views;
-    ClunkBlock receipt; // The one being delivered.
+    ClunkBlock receipt;                     // The one being delivered.
     ClunkBlock spares[CLUNK_SPARE_CLASSES]; // Freed blocks of pinned variables.
     bool stopped;
     bool has_fault; // An access has failed; only the first is of interest.
@@ -87,6 +87,8 @@ typedef struct {
 
     uint first_added, first_claimed; // Of the round.
     uint claim;                      // The position in the queue that the worker is waiting on.
+    uint burst;
+    volatile local uint *counters;
     bool has_claim;
     bool is_hungry; // So many others are waiting that children are queued as they are spawned.
 } Worker;

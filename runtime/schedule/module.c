@@ -70,6 +70,8 @@ static void prepare(ClunkDevice *device, const ClunkModule *module, ModuleState 
 {
     ClunkTuning tuning = clunk_choose_tuning(device, module);
     ClunkPolicy policy = {.burst = tuning.burst,
+                          .short_burst =
+                              tuning.short_burst < tuning.burst ? tuning.short_burst : tuning.burst,
                           .age = tuning.age,
                           .demand = tuning.demand,
                           .hunger = tuning.hunger,

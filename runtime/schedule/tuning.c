@@ -22,7 +22,8 @@ static ClunkTuning cpu_tuning(const ClunkDevice *device)
                          .fence = true,
                          .batch = 1,
                          .pool = 16 << 10,
-                         .burst = 10000,
+                         .burst = 40000,
+                         .short_burst = 10000,
                          .age = 10000,
                          .demand = 1,
                          .hunger = 50,
@@ -35,7 +36,8 @@ static ClunkTuning cpu_tuning(const ClunkDevice *device)
 
 // Workers wait within a round, so there should be as many as stay resident. Their windows share
 // what a multiprocessor of a recent GPU has of local memory; if it has less, the rest sit out.
-static void shape_for_nvidia(ClunkTuning *tuning, const ClunkDevice *device, const ClunkModule *module)
+static void shape_for_nvidia(ClunkTuning *tuning, const ClunkDevice *device,
+                             const ClunkModule *module)
 {
     enum { LOCAL_BYTES = 216 << 10, MAX_RESIDENT = 1024, MIN_RESIDENT = 256, WINDOW_FRAMES = 14 };
     unsigned wanted = WINDOW_FRAMES * module->clunk_frame_words + module->clunk_start_words;
@@ -49,8 +51,9 @@ static void shape_for_nvidia(ClunkTuning *tuning, const ClunkDevice *device, con
     tuning->registers = resident > 256 ? 65536 / resident / 8 * 8 : 0;
     tuning->fence = true;
     tuning->batch = 1;
-    tuning->burst = 20000;
-    tuning->age = 40000;
+    tuning->burst = 80000;
+    tuning->short_burst = 12000;
+    tuning->age = 100000;
     tuning->quantum = 200000;
     tuning->patience = tuning->budget = 50000000;
 }
@@ -58,12 +61,14 @@ static void shape_for_nvidia(ClunkTuning *tuning, const ClunkDevice *device, con
 static ClunkTuning gpu_tuning(const ClunkDevice *device, const ClunkModule *module)
 {
     ClunkTuning tuning = {.width = device->compute_units * 256,
-                          .group = device->max_group_size < 64 ? (unsigned)device->max_group_size : 64,
+                          .group =
+                              device->max_group_size < 64 ? (unsigned)device->max_group_size : 64,
                           .window = 256,
                           .spill = 512,
                           .batch = 8,
                           .pool = 256 << 10,
-                          .burst = 2000,
+                          .burst = 4000,
+                          .short_burst = 1000,
                           .age = 4000,
                           .demand = 3,
                           .hunger = 90,

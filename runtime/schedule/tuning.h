@@ -17,6 +17,7 @@
     X(batch, 1) \
     X(pool, 1) \
     X(burst, 0) \
+    X(short_burst, 0) \
     X(age, 0) \
     X(demand, 0) \
     X(hunger, 0) \
