@@ -25,7 +25,7 @@ set(runtime "${PROJECT_SOURCE_DIR}/runtime")
 target_include_directories(clunk_emit PRIVATE "${runtime}" "${PROJECT_SOURCE_DIR}/include")
 set(embed_script "${PROJECT_SOURCE_DIR}/tools/cmake/EmbedFiles.cmake")
 file(GLOB device_files CONFIGURE_DEPENDS RELATIVE "${runtime}"
-     "${runtime}/kernel/*.cl" "${runtime}/kernel/*.h" "${runtime}/library/*.c")
+     "${runtime}/kernel/*.cl" "${runtime}/kernel/*.h" "${runtime}/library/*.[ch]")
 list(TRANSFORM device_files PREPEND "${runtime}/" OUTPUT_VARIABLE device_paths)
 add_custom_command(OUTPUT embedded.c
     COMMAND "${CMAKE_COMMAND}" "-DROOT=${runtime}" "-DNAMES=${device_files}" -DOUTPUT=embedded.c

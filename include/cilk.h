@@ -1,8 +1,74 @@
-/* MIT Cilk-5. clunkcc knows its keywords in any .cilk file, and includes this header there. */
+/* MIT Cilk-5. clunkcc knows its keywords in any .cilk file, and includes this header there, before
+ * the program has chosen its feature macros. So it includes nothing that those affect. */
 #ifndef CLUNK_CILK_H
 #define CLUNK_CILK_H
+#pragma GCC system_header
+
+#include <clunk/workers.h>
+#include <stddef.h>
 
 #define cilk_main main
+#define Self clunk_worker_number()
+#define Cilk_active_size CLUNK_WORKER_COUNT
+
 #define Cilk_alloca(size) __builtin_alloca(size)
+#define Cilk_malloc __builtin_malloc
+#define Cilk_calloc __builtin_calloc
+#define Cilk_realloc __builtin_realloc
+#define Cilk_free __builtin_free
+#define Cilk_fence() __sync_synchronize()
+
+extern void exit(int) __attribute__((__nothrow__, __noreturn__));
+extern void __assert_fail(const char *, const char *, unsigned, const char *)
+    __attribute__((__nothrow__, __noreturn__));
+
+#define Cilk_exit(status) exit(status)
+#define Cilk_die(...) (fprintf(stderr, __VA_ARGS__), exit(1))
+#define Cilk_assert(condition) \
+    ((condition) ? (void)0 : __assert_fail(#condition, __FILE__, __LINE__, __func__))
+
+/* The device has its own versions of Cilk_lock and Cilk_unlock, which use the second word too. */
+typedef volatile int Cilk_lockvar[2];
+
+static __inline__ void Cilk_lock_init(volatile int *lock)
+{
+    lock[0] = lock[1] = 0;
+}
+
+static __inline__ void Cilk_lock(volatile int *lock)
+{
+    while (__sync_lock_test_and_set(lock, 1))
+        continue;
+}
+
+static __inline__ void Cilk_unlock(volatile int *lock)
+{
+    __sync_lock_release(lock);
+}
+
+/* In nanoseconds. */
+typedef long long Cilk_time;
+
+/* As in a Cilk-5 program that was built without profiling. */
+#define Cilk_user_work ((Cilk_time)0)
+#define Cilk_user_critical_path ((Cilk_time)0)
+
+extern int clunk_clock_gettime(int clock, void *time) __asm__("clock_gettime");
+
+static __inline__ Cilk_time Cilk_get_wall_time(void)
+{
+    enum { monotonic = 1 };
+    long time[2];
+    clunk_clock_gettime(monotonic, time);
+    return (Cilk_time)time[0] * 1000000000 + time[1];
+}
+
+static __inline__ double Cilk_wall_time_to_sec(Cilk_time time)
+{
+    return (double)time * 1e-9;
+}
+
+#define Cilk_get_time Cilk_get_wall_time
+#define Cilk_time_to_sec Cilk_wall_time_to_sec
 
 #endif

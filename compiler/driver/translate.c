@@ -32,12 +32,19 @@ static const Pass analysis_passes[] = {
 };
 
 static const Pass lowering_passes[] = {
-    {"inline-helpers", inline_helpers},     {"add-roots", add_roots},
-    {"call-last-spawns", call_last_spawns}, {"order-updates", order_updates},
-    {"accumulate", accumulate_results},     {"loop-tail-calls", loop_tail_calls},
-    {"thread-views", thread_views},         {"test-base-cases", test_base_cases},
-    {"find-machines", find_machines},       {"pin-variables", pin_variables},
-    {"make-suspensions", make_suspensions}, {"lay-out-frames", lay_out_frames},
+    {"inline-helpers", inline_helpers},
+    {"add-roots", add_roots},
+    {"call-last-spawns", call_last_spawns},
+    {"order-updates", order_updates},
+    {"accumulate", accumulate_results},
+    {"loop-tail-calls", loop_tail_calls},
+    {"thread-views", thread_views},
+    {"test-base-cases", test_base_cases},
+    {"add-pauses", add_pauses},
+    {"find-machines", find_machines},
+    {"pin-variables", pin_variables},
+    {"make-suspensions", make_suspensions},
+    {"lay-out-frames", lay_out_frames},
     {"number-objects", number_objects},
 };
 

@@ -139,6 +139,10 @@ static const char *needs_text(Arena *arena, unsigned effects)
                  {EFFECT_USES_WORKER_NUMBER, "CLUNK_NEEDS_WORKER_NUMBERS"},
                  {EFFECT_LOADS_POINTERS, "CLUNK_LOADS_POINTERS"},
                  {EFFECT_WRITES_MEMORY, "CLUNK_WRITES_MEMORY"},
+                 {EFFECT_ALLOCATES, "CLUNK_ALLOCATES"},
+                 {EFFECT_RESIZES, "CLUNK_RESIZES_BLOCKS"},
+                 {EFFECT_LOCKS, "CLUNK_TAKES_LOCKS"},
+                 {EFFECT_USES_ATOMICS | EFFECT_POLLS, "CLUNK_SYNCHRONIZES"},
                  {EFFECT_SPAWNS, "CLUNK_SPAWNS"}};
     const char *text = "";
     for (size_t i = 0; i < COUNT_OF(needs); i++)
@@ -270,7 +274,8 @@ static size_t write_objects(const HostWriter *writer, Writer *out)
     Arena *arena = writer->arena;
     size_t used = 0;
     FOR_EACH (object, writer->program->objects)
-        if (object->kind == OBJECT_GLOBAL && object->size && object->is_used)
+        if (object->kind == OBJECT_GLOBAL && object->size && object->is_used &&
+            !object->is_runtimes)
             write_size_check(out, object->name, object->size);
     write_open(out, "static ClunkObject clunk_objects[] =");
     FOR_EACH (object, writer->program->objects) {

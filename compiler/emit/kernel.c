@@ -12,7 +12,15 @@
 // In the order in which they depend on each other.
 static const char *const support_files[] = {"protocol.h", "prelude.cl", "bits.cl",  "worker.cl",
                                             "memory.cl",  "pool.cl",    "joins.cl", "queue.cl",
-                                            "stack.cl",   "rounds.cl"};
+                                            "stack.cl",   "pauses.cl",  "rounds.cl"};
+
+// For the programs that have one of the effects.
+static const struct {
+    const char *name;
+    unsigned effects;
+} optional_files[] = {{"heap.cl", EFFECT_ALLOCATES},
+                      {"requests.cl", EFFECT_REQUESTS},
+                      {"atomics.cl", EFFECT_LOCKS | EFFECT_USES_ATOMICS}};
 
 static bool is_plain(const Function *function)
 {
@@ -89,6 +97,9 @@ static void write_measures(Writer *out, const Measures *measures)
     write_line(out, "#define CLUNK_CAPTURED_WORDS %u", measures->captured_words);
     write_line(out, "#define CLUNK_USES_VIEWS %d", (measures->effects & EFFECT_USES_VIEWS) != 0);
     write_line(out, "#define CLUNK_USES_ABORT %d", (measures->effects & EFFECT_ABORTS) != 0);
+    write_line(out, "#define CLUNK_USES_PAUSE %d", (measures->effects & EFFECT_SUSPENDS) != 0);
+    write_line(out, "#define CLUNK_USES_WORKER_NUMBER %d",
+               (measures->effects & EFFECT_USES_WORKER_NUMBER) != 0);
 }
 
 void write_heading(Writer *out, const char *title)
@@ -96,6 +107,12 @@ void write_heading(Writer *out, const char *title)
     write_blank_line(out);
     write_line(out, "// ==== %s ====", title);
     write_blank_line(out);
+}
+
+static void write_support_file(Arena *arena, Writer *out, const char *name)
+{
+    write_heading(out, name);
+    fputs(embedded_file(arena_format(arena, "kernel/%s", name)), out->file);
 }
 
 static bool check_limits(const Measures *measures, Diagnostics *diagnostics)
@@ -137,10 +154,11 @@ const char *emit_kernel(const Program *program, Diagnostics *diagnostics, const 
         "// The scheduler comes first; the program's own functions are under the last heading.");
     write_blank_line(out);
     write_measures(out, &measures);
-    for (size_t i = 0; i < COUNT_OF(support_files); i++) {
-        write_heading(out, support_files[i]);
-        fputs(embedded_file(arena_format(arena, "kernel/%s", support_files[i])), text.file);
-    }
+    for (size_t i = 0; i < COUNT_OF(support_files); i++)
+        write_support_file(arena, out, support_files[i]);
+    for (size_t i = 0; i < COUNT_OF(optional_files); i++)
+        if (measures.effects & optional_files[i].effects)
+            write_support_file(arena, out, optional_files[i].name);
     write_heading(out, "The program");
     write_bytes_types(&writer, out);
     fputs(functions, text.file);

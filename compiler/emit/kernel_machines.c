@@ -223,6 +223,9 @@ static void write_point(KernelWriter *writer, Scope *scope, Segment segment,
         flag = " | CLUNK_ORDERED";
     else if (suspension && suspension->wakes_early)
         flag = " | CLUNK_WAKES_EARLY";
+    else if (suspension == segment.function->start && segment.function->kind != FUNCTION_ROOT &&
+             !(segment.function->effects & EFFECT_SPAWNS))
+        flag = " | CLUNK_SERIAL";
     write_line(&writer->out, "#define %s CLUNK_POINT(%uu, CLUNK_%s%s, %u)", point,
                suspension ? suspension->number : ++*segment_count, kind_of(segment), flag,
                suspension ? frame_words(suspension) : 0);

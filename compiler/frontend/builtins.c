@@ -6,17 +6,22 @@
 
 // By their names for double. OpenCL overloads each for float, where C appends an `f`.
 static const char *const math_functions[] = {
-    "acos",  "acosh", "asin", "asinh", "atan",   "atan2",     "atanh",    "cbrt",     "ceil",
-    "cos",   "cosh",  "erf",  "erfc",  "exp",    "exp10",     "exp2",     "expm1",    "fabs",
-    "fdim",  "floor", "fma",  "fmax",  "fmin",   "fmod",      "hypot",    "ldexp",    "log",
-    "log10", "log1p", "log2", "logb",  "pow",    "remainder", "rint",     "round",    "sin",
-    "sinh",  "sqrt",  "tan",  "tanh",  "tgamma", "trunc",     "copysign", "nextafter"};
+    "acos",  "acosh", "asin", "asinh", "atan",   "atan2",     "atanh", "cbrt",     "ceil",
+    "cos",   "cosh",  "erf",  "erfc",  "exp",    "exp10",     "exp2",  "expm1",    "fabs",
+    "fdim",  "floor", "fma",  "fmax",  "fmin",   "fmod",      "hypot", "ldexp",    "log",
+    "log10", "log1p", "log2", "logb",  "pow",    "remainder", "rint",  "round",    "sin",
+    "sinh",  "sqrt",  "tan",  "tanh",  "tgamma", "lgamma",    "trunc", "copysign", "nextafter"};
+
+// Those that are one of the above under another name, or with a conversion of the result.
+static const struct {
+    const char *name, *function;
+} math_synonyms[] = {{"nearbyint", "rint"}, {"lrint", "rint"},    {"llrint", "rint"},
+                     {"lround", "round"},   {"llround", "round"}, {"scalbn", "ldexp"}};
 
 // In runtime/kernel/bits.cl, for 32 bits and for 64.
 static const char *const bit_functions[] = {"popcount", "clz", "ctz", "ffs", "parity", "clrsb"};
 
-// What follows `stem` in `name`, or NULL if that does not start so.
-static const char *after_prefix(const char *name, const char *stem)
+const char *after_prefix(const char *name, const char *stem)
 {
     return strncmp(name, stem, strlen(stem)) == 0 ? name + strlen(stem) : NULL;
 }
@@ -27,13 +32,25 @@ static const char *plain_name(const char *name)
     return rest ? rest : name;
 }
 
-static const char *kernel_function(Arena *arena, const char *name)
+static bool is_math_name(const char *name, const char *stem)
 {
-    for (size_t i = 0; i < COUNT_OF(math_functions); i++) {
-        const char *suffix = after_prefix(name, math_functions[i]);
-        if (suffix && (!*suffix || strcmp(suffix, "f") == 0))
+    const char *suffix = after_prefix(name, stem);
+    return suffix && (!*suffix || strcmp(suffix, "f") == 0);
+}
+
+static const char *math_function(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(math_functions); i++)
+        if (is_math_name(name, math_functions[i]))
             return math_functions[i];
-    }
+    for (size_t i = 0; i < COUNT_OF(math_synonyms); i++)
+        if (is_math_name(name, math_synonyms[i].name))
+            return math_synonyms[i].function;
+    return NULL;
+}
+
+static const char *bit_function(Arena *arena, const char *name)
+{
     for (size_t i = 0; i < COUNT_OF(bit_functions); i++) {
         const char *suffix = after_prefix(name, bit_functions[i]);
         if (suffix && (!*suffix || strcmp(suffix, "l") == 0 || strcmp(suffix, "ll") == 0))
@@ -45,23 +62,28 @@ static const char *kernel_function(Arena *arena, const char *name)
     return NULL;
 }
 
-// How the device runs a function: at most one of the two is set.
+// How the device runs a function: at most one of the first two is set.
 typedef struct {
     const Primitive *primitive;
     Function *library;
+    bool is_math;
 } Builtin;
 
 static Builtin find_builtin(Lifter *lifter, const char *name)
 {
     if (after_prefix(name, "__clunk_"))
         return (Builtin){.primitive = find_primitive(name + 2)};
-    const char *kernel_name = kernel_function(lifter->arena, plain_name(name));
+    const char *plain = plain_name(name), *kernel_name = math_function(plain);
+    bool is_math = kernel_name != NULL;
+    // Without the prefix, a name such as `parity` is the program's own.
+    if (!is_math && (plain != name || after_prefix(name, "ffs")))
+        kernel_name = bit_function(lifter->arena, plain);
     if (kernel_name) {
         Primitive *pure = NEW(lifter->arena, Primitive);
         *pure = (Primitive){.name = kernel_name, .kind = PRIMITIVE_PURE};
-        return (Builtin){.primitive = pure};
+        return (Builtin){.primitive = pure, .is_math = is_math};
     }
-    const char *library_name = arena_format(lifter->arena, "__clunk_c_%s", plain_name(name));
+    const char *library_name = arena_format(lifter->arena, "__clunk_c_%s", plain);
     return (Builtin){.library = function_named(lifter, library_name)};
 }
 
@@ -72,9 +94,14 @@ static bool build_builtin(Builder *builder, Builtin builtin, Type type, Expressi
     if (builtin.primitive) {
         if (builtin.primitive->kind != PRIMITIVE_ACTION && arguments.count > MAX_OPERANDS)
             return false;
-        *result = build_primitive(builder, builtin.primitive, type, arguments);
+        if (builtin.is_math && (!arguments.count || arguments.items[0]->type.kind != TYPE_FLOAT))
+            return false;
+        *result = build_primitive(builder, builtin.primitive,
+                                  builtin.is_math ? arguments.items[0]->type : type, arguments);
         return true;
     }
+    if (builtin.library->is_variadic)
+        return build_variadic_call(builder, builtin.library, arguments, result);
     if (!fit_arguments(builder->arena, builtin.library, &arguments))
         return false;
     *result = build_call(builder, builtin.library, arguments);
@@ -110,24 +137,65 @@ static bool lift_special_form(Body *body, CXCursor call, const char *name, Value
     return true;
 }
 
+static bool is_in_variable(const Expression *address)
+{
+    return (address->kind == EXPRESSION_BINARY ? address->operands[0] : address)->kind ==
+           EXPRESSION_ADDRESS;
+}
+
+// Copying or clearing a variable as an assignment lets it stay in registers.
+static bool build_as_assignment(Builder *builder, const char *name, ExpressionList arguments)
+{
+    enum { MAX_BYTES = 256 };
+    bool copies = strcmp(name, "memcpy") == 0;
+    if ((!copies && strcmp(name, "memset") != 0) || arguments.count != 3)
+        return false;
+    Expression *to = arguments.items[0], *from = arguments.items[1], *size = arguments.items[2];
+    bool is_simple =
+        copies ? from->type.kind == TYPE_POINTER && (is_in_variable(to) || is_in_variable(from))
+               : is_in_variable(to) && is_integer_constant(from, 0);
+    if (!is_simple || to->type.kind != TYPE_POINTER || size->kind != EXPRESSION_INTEGER ||
+        size->integer - 1 >= MAX_BYTES)
+        return false;
+    Type type = bytes_type(size->integer, 1);
+    build_assign(builder, make_load(builder->arena, type, to),
+                 copies ? make_load(builder->arena, type, from) : make_zero(builder->arena, type));
+    return true;
+}
+
+// These two take any floating type, and their answer depends on which.
+static const char *name_for_type(Body *body, CXCursor call, const char *name)
+{
+    bool is_generic = !strcmp(name, "__builtin_isnormal") || !strcmp(name, "__builtin_fpclassify");
+    return is_generic && type_of(body, last_child(body->syntax, call))->ir.size == 4
+               ? arena_format(body->arena, "%sf", name)
+               : name;
+}
+
 bool lift_builtin(Body *body, CXCursor call, const char *name, bool is_used, Value *result)
 {
-    (void)is_used;
-    if (lift_special_form(body, call, name, result))
+    if (lift_special_form(body, call, name, result) || lift_variadic_builtin(body, call, name) ||
+        lift_overflow_builtin(body, call, name, result) ||
+        lift_atomic_builtin(body, call, name, is_used, result))
         return true;
-    Builtin builtin = find_builtin(body->lifter, name);
+    Builtin builtin = find_builtin(body->lifter, name_for_type(body, call, name));
     if (!builtin.primitive && !builtin.library)
         return false;
     ExpressionList arguments = lift_arguments(body, call, clang_getNullCursor());
+    if (!is_used && build_as_assignment(&body->builder, plain_name(name), arguments))
+        return true;
     if (!build_builtin(&body->builder, builtin, result->type->ir, arguments, &result->expression))
         *result = unsupported(body, call, "these arguments do not suit '%s'", name);
+    else if (is_used && !result->expression && result->type->kind != C_VOID)
+        *result = unsupported(body, call, "a device cannot know what '%s' returns", name);
     return true;
 }
 
 void define_builtin(Lifter *lifter, Function *function)
 {
     Builtin builtin = find_builtin(lifter, function->name);
-    if ((!builtin.primitive && !builtin.library) || function->parameters.count == 0)
+    if (builtin.library ? builtin.library->result.size != function->result.size
+                        : !builtin.primitive || function->parameters.count == 0)
         return;
     Builder builder = start_building(lifter->arena, function);
     ExpressionList arguments = {0};

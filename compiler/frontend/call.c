@@ -82,7 +82,7 @@ Call prepare_call(Body *body, CXCursor cursor)
     call.function = inlet ? inlet->function : function_for(body->lifter, declaration);
     if (inlet)
         call.arguments = concatenate(body->arena, inlet->captures, call.arguments);
-    if (!fit_arguments(body->arena, call.function, &call.arguments))
+    if (!call.function->is_variadic && !fit_arguments(body->arena, call.function, &call.arguments))
         unsupported(body, cursor, "the arguments do not match the definition of '%s'",
                     call.function->name);
     return call;
@@ -109,7 +109,12 @@ Value lift_call(Body *body, CXCursor cursor, bool is_used)
     if (!may_be_builtin(body, declaration) ||
         !lift_builtin(body, cursor, spelling_of(body->syntax, declaration), is_used, &result)) {
         Call call = prepare_call(body, cursor);
-        result.expression = build_call(&body->builder, call.function, call.arguments);
+        if (!call.function->is_variadic)
+            result.expression = build_call(&body->builder, call.function, call.arguments);
+        else if (!build_variadic_call(&body->builder, call.function, call.arguments,
+                                      &result.expression))
+            result =
+                unsupported(body, cursor, "these arguments do not suit '%s'", call.function->name);
     }
     body->builder.location = statement;
     // A call made before the function was declared assumes that it returns an int.

@@ -61,6 +61,37 @@ const CType *resolve_type(Body *body, CXCursor cursor, CXCursor excluded_child)
     return resolve_bounds(body, written, &bounds, cursor);
 }
 
+// The operand is `*(__typeof__(X) *)0`; see parser_text.c.
+static const CType *resolve_respelled_operand(Body *body, CXCursor operand, size_t opening)
+{
+    CursorList parts = children_of(body->syntax, last_child(body->syntax, operand)), bounds = {0};
+    parts.count--;
+    FOR_EACH (part, parts)
+        if (clang_isExpression(part.kind))
+            LIST_PUSH(body->arena, bounds, part);
+    if (bounds.count == 1 && first_token(body->syntax, bounds.items[0]) == opening)
+        return lift_place(body, bounds.items[0]).type;
+    return resolve_bounds(body, type_of(body, operand)->clang, &bounds, operand);
+}
+
+const CType *resolve_measured_type(Body *body, CXCursor measure)
+{
+    CursorList children = children_of(body->syntax, measure);
+    if (children.count && children.items[0].kind == CXCursor_TypeRef)
+        return tokens_of(body->syntax, measure).last == first_token(body->syntax, measure) + 3
+                   ? resolve_bounds(body, clang_getCursorType(children.items[0]), &(CursorList){0},
+                                    measure)
+                   : NULL;
+    size_t opening = first_token(body->syntax, measure) + 1;
+    CXCursor operand = skip_parentheses(body->syntax, last_child(body->syntax, measure));
+    if (!is_place_syntax(operand) || !type_of(body, operand)->is_variable_array)
+        return NULL;
+    return operand.kind == CXCursor_UnaryOperator &&
+                   token_is(&body->syntax->marked, first_token(body->syntax, operand), "(")
+               ? resolve_respelled_operand(body, operand, opening)
+               : lift_place(body, operand).type;
+}
+
 static Variable *add_scratch_chain(Body *body, const char *name)
 {
     Variable *chain = add_variable(body->arena, body->builder.function, name, pointer_type);

@@ -62,10 +62,10 @@ static Value lift_size(Body *body, CXCursor cursor)
     Value constant = lift_constant(body, cursor, cursor);
     if (constant.type)
         return constant;
-    CXCursor operand = skip_parentheses(body->syntax, last_child(body->syntax, cursor));
-    if (!is_place_syntax(operand) || !type_of(body, operand)->is_variable_array)
-        return lift_unknown(body, cursor, "sizeof on the name of a variable-length type");
-    Expression *size = size_of(body, lift_place(body, operand).type, cursor);
+    const CType *type = resolve_measured_type(body, cursor);
+    if (!type || !type->is_variable_array)
+        return lift_unknown(body, cursor, "sizeof on this variable-length type");
+    Expression *size = size_of(body, type, cursor);
     return (Value){type_of(body, cursor), make_convert(body->arena, ulong_type, size)};
 }
 
@@ -103,7 +103,7 @@ static Value lift_statement_expression(Body *body, CXCursor cursor)
 }
 
 // libclang gives no kind to these, so their tokens tell them apart.
-static Value lift_unexposed(Body *body, CXCursor cursor)
+static Value lift_unexposed(Body *body, CXCursor cursor, bool is_used)
 {
     if (is_implicit_cast(body->syntax, cursor))
         return lift_implicit_cast(body, cursor);
@@ -115,9 +115,11 @@ static Value lift_unexposed(Body *body, CXCursor cursor)
         test.expression = build_snapshot(&body->builder, test.expression);
         return lift_conditional(body, cursor, test, clang_getNullCursor(), children.items[3]);
     }
-    uint64_t choice = 0;
-    if (strcmp(word, "__builtin_choose_expr") == 0 && evaluate_integer(children.items[0], &choice))
-        return lift_value(body, children.items[choice ? 1 : 2]);
+    Value value = {0};
+    if (lift_atomic_builtin(body, cursor, word, is_used, &value))
+        return value;
+    if (strcmp(word, "__builtin_va_arg") == 0)
+        return lift_next_argument(body, cursor);
     if (strcmp(word, "__builtin_offsetof") == 0 ||
         strcmp(word, "__builtin_types_compatible_p") == 0)
         return lift_literal(body, cursor);
@@ -137,7 +139,7 @@ static Value lift_by_kind(Body *body, CXCursor cursor, bool is_used)
     case CXCursor_UnaryExpr:
         return lift_size(body, cursor);
     case CXCursor_UnexposedExpr:
-        return lift_unexposed(body, cursor);
+        return lift_unexposed(body, cursor, is_used);
     case CXCursor_CStyleCastExpr:
         return lift_cast(body, cursor);
     case CXCursor_StmtExpr:
@@ -152,8 +154,6 @@ static Value lift_by_kind(Body *body, CXCursor cursor, bool is_used)
         return lift_conditional(body, cursor, lift_value(body, parts.items[0]), parts.items[1],
                                 parts.items[2]);
     }
-    case CXCursor_GenericSelectionExpr:
-        return lift_unknown(body, cursor, "_Generic");
     default:
         if (is_place_syntax(cursor))
             return load(body, lift_place(body, cursor));

@@ -23,22 +23,35 @@ const CType *type_of(Body *body, CXCursor cursor)
     return convert_type(&body->lifter->types, clang_getCursorType(cursor));
 }
 
-Value unsupported(Body *body, CXCursor cursor, const char *format, ...)
+static void add_obstacle(Body *body, const char *reason, Location location)
 {
     Obstacle *obstacle = &body->builder.function->obstacle;
-    if (!obstacle->reason) {
-        va_list arguments;
-        va_start(arguments, format);
-        obstacle->reason = arena_format_list(body->arena, format, arguments);
-        va_end(arguments);
-        obstacle->location = location_of(body->syntax, cursor);
-    }
-    const CType *type = decay(body->arena, type_of(body, cursor));
+    if (!obstacle->reason)
+        *obstacle = (Obstacle){.reason = reason, .location = location};
+}
+
+void keep_on_host(Body *body, const char *reason)
+{
+    add_obstacle(body, reason, body->builder.location);
+}
+
+// Not a constant, which would fold away branches that the host takes.
+Value unknown_value(Body *body, const CType *type)
+{
     if (type->kind == C_VOID)
         return (Value){type, NULL};
-    // Not a constant, which would fold away branches that the host takes.
     Variable *unknown = add_variable(body->arena, body->builder.function, NULL, type->ir);
     return (Value){type, make_variable(body->arena, unknown)};
+}
+
+Value unsupported(Body *body, CXCursor cursor, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    add_obstacle(body, arena_format_list(body->arena, format, arguments),
+                 location_of(body->syntax, cursor));
+    va_end(arguments);
+    return unknown_value(body, decay(body->arena, type_of(body, cursor)));
 }
 
 bool match_keyword_before(Body *body, size_t token, Keyword keyword)
@@ -122,12 +135,14 @@ void lift_definition(Lifter *lifter, CXCursor definition)
     function->first_token = first_token(lifter->syntax, definition);
     body.result = convert_type(&lifter->types, clang_getCursorResultType(definition));
     body.addressed = find_addressed_variables(&body, statement);
-    FOR_EACH (parameter, function->parameters) {
-        CXCursor declaration = clang_Cursor_getArgument(definition, (unsigned)parameter_index);
+    for (size_t i = 0; i < function->parameters.count - function->is_variadic; i++) {
+        CXCursor declaration = clang_Cursor_getArgument(definition, (unsigned)i);
         const CType *type = resolve_type(&body, declaration, clang_getNullCursor());
         bind_local(&body, declaration, decay(body.arena, type),
-                   make_address(body.arena, parameter));
+                   make_address(body.arena, function->parameters.items[i]));
     }
     lift_compound(&body, statement, false);
+    if (function->is_variadic && function->spawns)
+        unsupported(&body, definition, "a device cannot run a variadic function that spawns");
     end_body(&body);
 }

@@ -113,6 +113,9 @@ void bind_local(Body *body, CXCursor declaration, const CType *type, Expression 
 // Keeps the function on the host, and returns a stand-in for the cursor's value.
 Value unsupported(Body *body, CXCursor cursor, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+// The two halves of that.
+void keep_on_host(Body *body, const char *reason);
+Value unknown_value(Body *body, const CType *type);
 // Whether this keyword stands directly before the token. It then counts as understood.
 bool match_keyword_before(Body *body, size_t token, Keyword keyword);
 const CType *type_of(Body *body, CXCursor cursor);
@@ -132,6 +135,8 @@ ForClauses split_for(Body *body, CXCursor statement);
 void lift_declarations(Body *body, CXCursor statement);
 // Evaluates the bounds in the type that a declaration or cast writes.
 const CType *resolve_type(Body *body, CXCursor cursor, CXCursor excluded_child);
+// Likewise for the operand of sizeof; NULL if it has a form that libclang hides.
+const CType *resolve_measured_type(Body *body, CXCursor measure);
 Expression *size_of(Body *body, const CType *type, CXCursor use);
 Expression *lift_alloca(Body *body, Expression *size);
 
@@ -147,6 +152,10 @@ Value lift_after(Body *body, Expression **first, CXCursor second);
 
 // operators.c
 Value convert_value(Body *body, Value value, const CType *type);
+// The same bits as another type. A pointer stays in the device's form.
+Expression *reinterpret(Builder *builder, Expression *value, Type type);
+// Applies a binary operator, with the conversions that it implies.
+Value combine(Body *body, CXCursor use, Operator operation, Value left, Value right);
 Value lift_unary(Body *body, CXCursor cursor, bool is_used);
 Value lift_binary(Body *body, CXCursor cursor, bool is_used);
 Value lift_conditional(Body *body, CXCursor cursor, Value test, CXCursor yes, CXCursor no);
@@ -178,6 +187,13 @@ ExpressionList lift_arguments(Body *body, CXCursor call, CXCursor skipped);
 bool fit_arguments(Arena *arena, const Function *callee, ExpressionList *arguments);
 Expression *call_library(Body *body, const char *name, ExpressionList arguments);
 
+// variadic.c
+// Returns false if the named arguments do not suit the callee.
+bool build_variadic_call(Builder *builder, Function *callee, ExpressionList arguments,
+                         Expression **result);
+Value lift_next_argument(Body *body, CXCursor cursor);
+bool lift_variadic_builtin(Body *body, CXCursor call, const char *name);
+
 // dispatch.c
 Function *dispatcher_for(Lifter *lifter, Type result, const ExpressionList *arguments);
 void define_dispatchers(Lifter *lifter);
@@ -187,6 +203,45 @@ void define_dispatchers(Lifter *lifter);
 bool lift_builtin(Body *body, CXCursor call, const char *name, bool is_used, Value *result);
 // Gives such a function a body, for calls through a pointer.
 void define_builtin(Lifter *lifter, Function *function);
+// What follows `stem` in `name`, or NULL if that does not start so.
+const char *after_prefix(const char *name, const char *stem);
+
+// overflow.c
+bool lift_overflow_builtin(Body *body, CXCursor call, const char *name, Value *result);
+
+// atomics.c
+typedef struct {
+    bool acquires, releases;
+    bool is_observed; // The program uses the value that it reads.
+} Ordering;
+
+static inline Ordering sequential_ordering(bool is_observed)
+{
+    return (Ordering){true, true, is_observed};
+}
+
+typedef struct {
+    CXCursor use;
+    Operator operation;
+    Value operand;
+    bool is_inverted, yields_old;
+} Update;
+
+typedef struct {
+    Value old;
+    Expression *has_swapped;
+} Comparison;
+
+void atomic_fence(Body *body, Ordering ordering);
+Value atomic_read(Body *body, Place object, Ordering ordering);
+Value atomic_swap(Body *body, Place object, Value value, Ordering ordering);
+Comparison atomic_compare_swap(Body *body, Place object, Value expected, Value desired,
+                               Ordering ordering);
+Value atomic_update(Body *body, Place object, Update update, Ordering ordering);
+
+// atomic_builtins.c
+bool lift_atomic_builtin(Body *body, CXCursor cursor, const char *name, bool is_used,
+                         Value *result);
 
 // outline.c
 // Starts a function for the statement, with its captures as the first parameters. `copied`, if

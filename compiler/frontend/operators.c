@@ -11,6 +11,14 @@ Value convert_value(Body *body, Value value, const CType *type)
     return (Value){type, make_convert(body->arena, type->ir, expression)};
 }
 
+Expression *reinterpret(Builder *builder, Expression *value, Type type)
+{
+    if (same_type(value->type, type))
+        return value;
+    return build_primitive(builder, primitive(PRIMITIVE_REINTERPRET), type,
+                           ARGUMENTS(builder, value));
+}
+
 static Type promoted(Type type)
 {
     return type.kind == TYPE_INTEGER && type.size < 4 ? int_type : type;
@@ -45,7 +53,7 @@ static Value pointer_arithmetic(Body *body, CXCursor use, Operator operation, Va
     return (Value){pointer.type, make_offset(arena, pointer.expression, bytes)};
 }
 
-static Value combine(Body *body, CXCursor use, Operator operation, Value left, Value right)
+Value combine(Body *body, CXCursor use, Operator operation, Value left, Value right)
 {
     Arena *arena = body->arena;
     bool has_pointer = is_data_pointer(left.type) || is_data_pointer(right.type);
@@ -90,10 +98,14 @@ static Value lift_increment(Body *body, CXCursor cursor, Operator operation, boo
                             bool is_used)
 {
     Place target = lift_place(body, last_child(body->syntax, cursor));
+    Value one = {number_type(body->arena, int_type), make_integer(body->arena, int_type, 1)};
+    if (target.type->is_atomic)
+        return atomic_update(body, target,
+                             (Update){cursor, operation, one, .yields_old = yields_old},
+                             sequential_ordering(is_used));
     Value old = load_operand(body, target);
     if (yields_old && is_used)
         old.expression = build_snapshot(&body->builder, old.expression);
-    Value one = {number_type(body->arena, int_type), make_integer(body->arena, int_type, 1)};
     Value updated = store_and_yield(body, target, combine(body, cursor, operation, old, one),
                                     is_used && !yields_old);
     return yields_old ? old : updated;
@@ -127,7 +139,6 @@ Value lift_unary(Body *body, CXCursor cursor, bool is_used)
     case CXUnaryOperator_LNot:
         return apply_unary(body, cursor, OPERATOR_NOT);
     case CXUnaryOperator_Plus:
-    case CXUnaryOperator_Extension:
         return lift_value(body, last_child(body->syntax, cursor));
     default:
         lift_value(body, last_child(body->syntax, cursor));
@@ -166,8 +177,12 @@ bool is_assignment(CXCursor cursor)
 
 Value apply_assignment(Body *body, CXCursor cursor, Place target, Value value, bool is_used)
 {
-    if (cursor.kind == CXCursor_CompoundAssignOperator)
-        value = combine(body, cursor, binary_operator(cursor), load_operand(body, target), value);
+    if (cursor.kind != CXCursor_CompoundAssignOperator)
+        return store_and_yield(body, target, value, is_used);
+    Update update = {.use = cursor, .operation = binary_operator(cursor), .operand = value};
+    if (target.type->is_atomic)
+        return atomic_update(body, target, update, sequential_ordering(is_used));
+    value = combine(body, cursor, update.operation, load_operand(body, target), value);
     return store_and_yield(body, target, value, is_used);
 }
 

@@ -169,14 +169,6 @@ static Expression *shared_slot(Arena *arena, Expression *shared, size_t index, T
                      make_constant_offset(arena, shared, 8 * index));
 }
 
-static Expression *reinterpret(Builder *builder, Expression *value, Type type)
-{
-    if (same_type(value->type, type))
-        return value;
-    return build_primitive(builder, primitive(PRIMITIVE_REINTERPRET), type,
-                           ARGUMENTS(builder, value));
-}
-
 // `values` are the body's arguments with the first iteration's variable, then the stride and grain.
 static Expression *fetch(Builder *builder, Expression *shared, ExpressionList values, size_t index)
 {

@@ -6,7 +6,10 @@
 #include "support/writer.h"
 
 // Plain C without directives, parsed after every program. See runtime/library.
-static const char *const library_files[] = {"library/views.c"};
+static const char *const library_files[] = {
+    "library/primitives.h", "library/requests.h", "library/state.h", "library/views.c",
+    "library/string.c",     "library/heap.c",     "library/stdio.c", "library/stdlib.c",
+    "library/locks.c",      "library/random.c",   "library/ctype.c", "library/math.c"};
 
 static void append_library_file(Arena *arena, MarkedTokens *marked, const char *name)
 {
@@ -54,6 +57,47 @@ static void respell_inlet(Arena *arena, const MarkedTokens *marked, size_t keywo
     }
 }
 
+// libclang does not say which association is chosen. So `_Generic(x, T: a, U: b)` is parsed as
+// `__builtin_choose_expr(_Generic(x, T: 1, U: 2), _Generic(x, T: a, U: b), 0)`.
+static void respell_generic(Arena *arena, const MarkedTokens *marked, size_t keyword,
+                            const char **spellings)
+{
+    const Token *tokens = marked->tokens.items;
+    size_t closing = closing_bracket(tokens, keyword + 1), number = 0;
+    const char *selector = "";
+    bool is_copied = true;
+    for (size_t i = keyword + 2, last = 0; i < closing; i = last + 1) {
+        last = closing_bracket(tokens, i);
+        number += token_is(marked, i, ",");
+        is_copied |= token_is(marked, i, ",");
+        for (size_t k = i; is_copied && k <= last; k++)
+            selector = arena_format(arena, "%s %s", selector, tokens[k].text);
+        if (is_copied && number && token_is(marked, i, ":")) {
+            selector = arena_format(arena, "%s %zu", selector, number);
+            is_copied = false;
+        }
+    }
+    spellings[keyword] =
+        arena_format(arena, "__builtin_choose_expr(_Generic(%s), _Generic", selector);
+    spellings[closing] = "), 0)";
+}
+
+// libclang does not give the type in `sizeof(int[n])`. So whatever may be such a type, X, is parsed
+// as `*(__typeof__(X) *)0`.
+static void respell_sizeof(const MarkedTokens *marked, size_t opening, const char **spellings)
+{
+    const Token *tokens = marked->tokens.items;
+    size_t closing = closing_bracket(tokens, opening);
+    if (!token_is(marked, closing - 1, "]") || tokens[closing].kind == TOKEN_END)
+        return;
+    static const char *const suffixes[] = {"[", "(", "{", ".", "->", "++", "--"};
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++)
+        if (token_is(marked, closing + 1, suffixes[i]))
+            return;
+    spellings[opening] = "(*(__typeof__(";
+    spellings[closing] = ") *)0)";
+}
+
 static const char **choose_spellings(Arena *arena, const MarkedTokens *marked)
 {
     const char **spellings = NEW_ARRAY(arena, const char *, marked->tokens.count);
@@ -61,6 +105,12 @@ static const char **choose_spellings(Arena *arena, const MarkedTokens *marked)
         Keyword keyword = marked->keywords[token_index];
         if (keyword == KEYWORD_INLET)
             respell_inlet(arena, marked, token_index, spellings);
+        if (same_text(token.text, "_Generic") && token_is(marked, token_index + 1, "("))
+            respell_generic(arena, marked, token_index, spellings);
+        if (same_text(token.text, "sizeof") && token_is(marked, token_index + 1, "("))
+            respell_sizeof(marked, token_index + 1, spellings);
+        if (same_text(token.text, "__PRETTY_FUNCTION__"))
+            spellings[token_index] = "__func__"; // As in gcc, for the message of an assertion.
         if (keyword == KEYWORD_SYNCHED)
             spellings[token_index] = "__clunk_synched"; // Not a constant, which clang would fold.
         else if (keyword)

@@ -169,10 +169,6 @@ Place lift_place(Body *body, CXCursor cursor)
 
 static Expression *access(Body *body, Place place, Type type, uint64_t offset)
 {
-    Obstacle *obstacle = &body->builder.function->obstacle;
-    if (place.type->is_atomic && !obstacle->reason)
-        *obstacle = (Obstacle){.reason = "atomic objects are not supported on a device",
-                               .location = body->builder.location};
     Expression model = {.type = type,
                         .is_unaligned = place.is_unaligned && type.alignment > 1,
                         .is_volatile = place.type->is_volatile,
@@ -226,6 +222,8 @@ Value load(Body *body, Place place)
         return (Value){decay(body->arena, place.type), place.address};
     if (place.type->kind == C_VOID)
         return (Value){place.type, NULL};
+    if (place.type->is_atomic)
+        return atomic_read(body, place, sequential_ordering(true));
     return (Value){place.type, place.bit_width ? load_bits(body, place)
                                                : access(body, place, place.type->ir, 0)};
 }
@@ -233,7 +231,9 @@ Value load(Body *body, Place place)
 void store(Body *body, Place place, Value value)
 {
     Expression *converted = convert_value(body, value, place.type).expression;
-    if (place.bit_width)
+    if (place.type->is_atomic)
+        atomic_swap(body, place, (Value){place.type, converted}, sequential_ordering(false));
+    else if (place.bit_width)
         store_bits(body, place, converted);
     else
         build_assign(&body->builder, access(body, place, place.type->ir, 0), converted);

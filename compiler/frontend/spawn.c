@@ -12,14 +12,15 @@ static CXCursor find_spawned_call(Body *body, CXCursor cursor)
         !match_keyword_before(body, first_token(body->syntax, cursor), KEYWORD_SPAWN))
         return clang_getNullCursor();
     body->builder.function->spawns = true;
-    // Calling a library function at once is as good as spawning it.
+    // Calling a library function or a variadic one at once is as good as spawning it.
     CXCursor callee = direct_callee(body, cursor), definition = clang_getCursorDefinition(callee);
     if (clang_Cursor_isNull(callee))
         return cursor;
     bool is_users =
         definition.kind == CXCursor_FunctionDecl &&
         !body->syntax->marked.tokens.items[name_token(body->syntax, definition)].in_system_header;
-    return is_users ? cursor : clang_getNullCursor();
+    return is_users && !function_for(body->lifter, definition)->is_variadic ? cursor
+                                                                            : clang_getNullCursor();
 }
 
 static Spawn *begin_spawn(Body *body, CXCursor cursor)

@@ -23,6 +23,11 @@ static void add_signature(Lifter *lifter, Function *function, CXCursor declarati
         const char *name = spelling_of(lifter->syntax, parameter);
         add_parameter(lifter->arena, function, *name ? name : NULL, decay(lifter->arena, type)->ir);
     }
+    CXType type = clang_getCanonicalType(clang_getCursorType(declaration));
+    function->is_variadic = function->kind != FUNCTION_EXTERNAL &&
+                            type.kind == CXType_FunctionProto && clang_isFunctionTypeVariadic(type);
+    if (function->is_variadic)
+        add_parameter(lifter->arena, function, "unnamed", pointer_type);
 }
 
 Function *function_for(Lifter *lifter, CXCursor declaration)
@@ -48,11 +53,7 @@ Function *function_for(Lifter *lifter, CXCursor declaration)
     if (!is_defined)
         function->obstacle.reason =
             arena_format(lifter->arena, "'%s' is not defined in this file or on the device", name);
-    else if (clang_isFunctionTypeVariadic(clang_getCursorType(definition)) &&
-             clang_getCursorType(definition).kind == CXType_FunctionProto)
-        function->obstacle = (Obstacle){.reason = "a device cannot run a variadic function",
-                                        .location = function->location};
-    if (is_defined)
+    else
         LIST_PUSH(lifter->arena, lifter->unlifted, definition);
     return function;
 }
@@ -80,7 +81,7 @@ Expression *function_address(Lifter *lifter, Function *function)
     size_t known = lifter->program->objects.count;
     Object *address = intern_object(lifter, function->name, strlen(function->name),
                                     (Object){.kind = OBJECT_FUNCTION, .name = function->name});
-    if (lifter->program->objects.count > known) {
+    if (lifter->program->objects.count > known && !function->is_variadic) {
         LIST_PUSH(lifter->arena, lifter->callbacks, (Callback){function, address});
         if (function->kind == FUNCTION_EXTERNAL)
             define_builtin(lifter, function);
@@ -100,6 +101,8 @@ static Object *object_for(Body *body, CXCursor declaration)
         clang_getCursorTLSKind(declaration) == CXTLS_None &&
         clang_Cursor_getStorageClass(declaration) != CX_SC_Register &&
         !body->syntax->marked.tokens.items[name_token(body->syntax, declaration)].in_system_header;
+    object->is_runtimes =
+        name_token(body->syntax, declaration) >= body->syntax->marked.library_start;
     // An initialised flexible array makes a struct longer than its type.
     const CType *type = type_of(body, declaration);
     bool is_flexible =

@@ -168,16 +168,39 @@ bool is_implicit_cast(const Syntax *syntax, CXCursor cursor)
                                                     clang_getCursorExtent(children.items[0]));
 }
 
+// A null cursor unless this is a __builtin_choose_expr, which may stand for a _Generic; see
+// parser_text.c.
+static CXCursor chosen_operand(const Syntax *syntax, CXCursor cursor)
+{
+    CursorList parts = children_of(syntax, cursor);
+    size_t first = parts.count == 3 ? first_token(syntax, cursor) : SIZE_MAX;
+    bool is_generic = token_is(&syntax->marked, first, "_Generic");
+    uint64_t choice = 0;
+    if ((!is_generic && !token_is(&syntax->marked, first, "__builtin_choose_expr")) ||
+        !evaluate_integer(parts.items[0], &choice))
+        return clang_getNullCursor();
+    return is_generic ? children_of(syntax, parts.items[1]).items[choice]
+                      : parts.items[choice ? 1 : 2];
+}
+
 CXCursor skip_parentheses(const Syntax *syntax, CXCursor cursor)
 {
-    while (cursor.kind == CXCursor_ParenExpr)
-        cursor = last_child(syntax, cursor);
-    return cursor;
+    for (;;) {
+        CXCursor inner = clang_getNullCursor();
+        if (cursor.kind == CXCursor_ParenExpr ||
+            clang_getCursorUnaryOperatorKind(cursor) == CXUnaryOperator_Extension)
+            inner = last_child(syntax, cursor);
+        else if (cursor.kind == CXCursor_UnexposedExpr)
+            inner = chosen_operand(syntax, cursor);
+        if (clang_Cursor_isNull(inner))
+            return cursor;
+        cursor = inner;
+    }
 }
 
 CXCursor skip_wrappers(const Syntax *syntax, CXCursor cursor)
 {
-    while (cursor.kind == CXCursor_ParenExpr || is_implicit_cast(syntax, cursor))
+    while (is_implicit_cast(syntax, cursor = skip_parentheses(syntax, cursor)))
         cursor = last_child(syntax, cursor);
     return cursor;
 }

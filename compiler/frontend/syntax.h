@@ -37,6 +37,7 @@ Location location_of(const Syntax *syntax, CXCursor cursor);
 bool range_holds(TokenRange range, size_t token);
 
 bool is_implicit_cast(const Syntax *syntax, CXCursor cursor);
+// Also skips __extension__, and makes the choice of a _Generic or a __builtin_choose_expr.
 CXCursor skip_parentheses(const Syntax *syntax, CXCursor cursor);
 // Skips implicit casts too.
 CXCursor skip_wrappers(const Syntax *syntax, CXCursor cursor);

@@ -56,6 +56,7 @@ struct Object {
     const char *name;       // For a string, its bytes.
     uint64_t size;          // 0 if unknown.
     bool is_defined_here;   // So the host's code can surely take its address.
+    bool is_runtimes;       // The host's code does not know its type.
     size_t declaration_end; // OBJECT_STATIC_LOCAL: the semicolon's token.
     bool is_used;           // By device code.
     size_t index;           // In the program's list, where the used ones come first.
@@ -263,6 +264,7 @@ struct Function {
     Function *parent;       // The function that it was outlined from.
     LIST(Capture) captures; // One for each leading parameter.
     bool is_cilk;           // Declared with Cilk-5's keyword.
+    bool is_variadic;       // Its last parameter points at the unnamed arguments.
     bool spawns;            // Has a spawn or a cilk_for of its own.
     bool has_hidden_jumps;  // A computed goto, which the blocks do not show.
     Obstacle obstacle;

@@ -18,6 +18,9 @@ typedef enum {
     EFFECT_USES_LONG_ATOMICS = 1 << 12,
     EFFECT_POLLS = 1 << 13, // Reads what another task may be about to change.
     EFFECT_SPAWNS = 1 << 14,
+    EFFECT_REQUESTS = 1 << 15, // Leaves work for the host, such as printing.
+    EFFECT_RESIZES = 1 << 16,  // Heap blocks, which may be the host's.
+    EFFECT_USES_ATOMICS = 1 << 17,
 } Effect;
 
 typedef struct {
@@ -54,21 +57,36 @@ typedef struct {
     X(PUSH_SCRATCH, clunk_push_scratch, ACTION, EFFECT_STOPS) \
     X(RENEW_SCRATCH, clunk_renew_scratch, ACTION, EFFECT_STOPS) \
     X(FREE_SCRATCH, clunk_free_scratch, ACTION, 0) \
-    X(HEAP_ALLOCATE, clunk_heap_allocate, ACTION, EFFECT_STOPS | EFFECT_ALLOCATES) \
-    X(HEAP_FREE, clunk_heap_free, ACTION, EFFECT_STOPS | EFFECT_ALLOCATES) \
-    X(HEAP_SIZE, clunk_heap_size, ACTION, EFFECT_ALLOCATES) \
-    X(REQUEST, clunk_request, ACTION, EFFECT_STOPS) \
-    X(HALT, clunk_halt, ACTION, EFFECT_STOPS) \
     X(UNKNOWN_FUNCTION, clunk_unknown_function, ACTION, EFFECT_STOPS) \
     X(UNREACHABLE, clunk_unreachable, ACTION, EFFECT_STOPS) \
+    X(MULTIPLY_HIGH, mul_hi, PURE, 0) \
+    X(HEAP_ALLOCATE, clunk_heap_allocate, ACTION, EFFECT_STOPS | EFFECT_ALLOCATES) \
+    X(HEAP_FREE, clunk_heap_free, ACTION, EFFECT_STOPS | EFFECT_ALLOCATES) \
+    X(HEAP_OWNS, clunk_heap_owns, ACTION, EFFECT_ALLOCATES) \
+    X(HEAP_RESIZE, clunk_heap_resize, ACTION, EFFECT_ALLOCATES) \
+    X(HEAP_EXTENT, clunk_heap_extent, ACTION, EFFECT_ALLOCATES | EFFECT_RESIZES) \
+    X(REQUEST, clunk_request, ACTION, EFFECT_STOPS | EFFECT_REQUESTS) \
+    X(END_PROGRAM, clunk_end_program, ACTION, EFFECT_STOPS | EFFECT_REQUESTS) \
+    X(UNSUPPORTED_FORMAT, clunk_unsupported_format, ACTION, EFFECT_STOPS | EFFECT_REQUESTS) \
+    X(UNSUPPORTED_MUTEX, clunk_unsupported_mutex, ACTION, EFFECT_STOPS | EFFECT_LOCKS) \
     X(TRY_LOCK, clunk_try_lock, ACTION, EFFECT_LOCKS | EFFECT_UPDATES) \
     X(UNLOCK, clunk_unlock, ACTION, EFFECT_LOCKS | EFFECT_UPDATES) \
-    X(FENCE, clunk_order_memory, ACTION, EFFECT_STOPS) \
-    X(ATOMIC_32, clunk_atomic_32, ACTION, EFFECT_UPDATES) \
-    X(ATOMIC_64, clunk_atomic_64, ACTION, EFFECT_UPDATES | EFFECT_USES_LONG_ATOMICS) \
-    X(COMPARE_SWAP_32, clunk_compare_swap_32, ACTION, EFFECT_UPDATES | EFFECT_POLLS) \
-    X(COMPARE_SWAP_64, clunk_compare_swap_64, ACTION, \
-      EFFECT_UPDATES | EFFECT_POLLS | EFFECT_USES_LONG_ATOMICS)
+    X(POLL, clunk_poll, ACTION, EFFECT_USES_ATOMICS | EFFECT_POLLS) \
+    X(COUNT_POLL, clunk_count_poll, ACTION, 0) \
+    X(RELEASE_MEMORY, clunk_release_memory, ACTION, EFFECT_USES_ATOMICS) \
+    X(ACQUIRE_MEMORY, clunk_acquire_memory, ACTION, EFFECT_USES_ATOMICS | EFFECT_POLLS) \
+    ATOMIC_PRIMITIVES(X, 32, EFFECT_USES_ATOMICS) \
+    ATOMIC_PRIMITIVES(X, 64, EFFECT_USES_ATOMICS | EFFECT_USES_LONG_ATOMICS)
+
+// Each takes an address, a size and its operands, and returns the old value.
+#define ATOMIC_PRIMITIVES(X, bits, effects) \
+    X(LOAD_##bits, clunk_load_##bits, ACTION, EFFECT_READS_MEMORY | (effects)) \
+    X(COMPARE_SWAP_##bits, clunk_compare_swap_##bits, ACTION, EFFECT_UPDATES | (effects)) \
+    X(EXCHANGE_##bits, clunk_exchange_##bits, ACTION, EFFECT_UPDATES | (effects)) \
+    X(FETCH_ADD_##bits, clunk_fetch_add_##bits, ACTION, EFFECT_UPDATES | (effects)) \
+    X(FETCH_AND_##bits, clunk_fetch_and_##bits, ACTION, EFFECT_UPDATES | (effects)) \
+    X(FETCH_OR_##bits, clunk_fetch_or_##bits, ACTION, EFFECT_UPDATES | (effects)) \
+    X(FETCH_XOR_##bits, clunk_fetch_xor_##bits, ACTION, EFFECT_UPDATES | (effects))
 
 typedef enum {
 #define X(identifier, name, kind, effects) PRIMITIVE_##identifier,

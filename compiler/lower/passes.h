@@ -30,6 +30,9 @@ bool uses_views(const Program *program);
 // Has callers test for a callee's base case, where that is cheap.
 void test_base_cases(Program *program);
 
+// Makes a task pause in loops that may be waiting for another, and where it acquires memory.
+void add_pauses(Program *program);
+
 // Sets is_machine on every function that may suspend.
 void find_machines(Program *program);
 

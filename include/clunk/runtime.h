@@ -17,8 +17,16 @@ enum {
     CLUNK_NEEDS_WORKER_NUMBERS = 8,
     CLUNK_LOADS_POINTERS = 16, /* So all that the data points at is reachable too. */
     CLUNK_WRITES_MEMORY = 32,
-    CLUNK_SPAWNS = 64
+    CLUNK_SPAWNS = 64,
+    CLUNK_ALLOCATES = 1 << 8,
+    CLUNK_RESIZES_BLOCKS = 1 << 9,
+    CLUNK_TAKES_LOCKS = 1 << 10,
+    CLUNK_SYNCHRONIZES = 1 << 11 /* Through atomic or volatile objects. */
 };
+
+/* Objects that the device library names; see runtime/library/state.h. */
+extern struct ClunkRandom clunk_random;
+extern struct ClunkCharacters clunk_characters;
 
 /* A variable with static storage, a string literal or a function. */
 typedef struct ClunkObject {

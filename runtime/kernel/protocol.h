@@ -34,6 +34,10 @@ enum {
     CLUNK_STOP_BAD_ADDRESS,
     CLUNK_STOP_UNKNOWN_FUNCTION,
     CLUNK_STOP_UNREACHABLE,
+    CLUNK_STOP_EXIT, // A request says how.
+    CLUNK_STOP_BAD_FREE,
+    CLUNK_STOP_FORMAT,
+    CLUNK_STOP_MUTEX,
 };
 
 // A round's flags.
@@ -60,7 +64,9 @@ typedef struct {
     ClunkLong stop_address;
     ClunkWord aborts;
     ClunkWord roots_left;
-    ClunkWord padding[26];
+    ClunkWord last_request; // A block of the pool, or 0.
+    ClunkWord live_blocks;  // From the tasks' malloc.
+    ClunkWord padding[24];
 } ClunkStatus;
 
 typedef struct {
@@ -87,6 +93,7 @@ typedef struct {
     ClunkLong pool;      // As the kernel's pointers have it.
     ClunkLong pool_host; // The host's address range that stands for it.
     ClunkLong tasks;     // The roots' records, each after eight bytes that begin with its point.
+    ClunkLong heap_key;  // Differs for each run, so that old headers do not pass for live ones.
     ClunkWord task_count, task_stride;
     ClunkWord pool_units;
     ClunkWord pool_alarm; // Allocating past this halts the rounds, so that the host can grow it.
@@ -96,5 +103,21 @@ typedef struct {
     ClunkWord queue_epoch; // Claims from before the queue was last rebuilt are void. Never 0.
     ClunkPolicy policy;
 } ClunkLaunch;
+
+// Something for the host to do; see runtime/library/requests.h.
+typedef struct __attribute__((may_alias)) {
+    ClunkWord link; // The block of the request before it.
+    ClunkWord kind;
+    ClunkLong arguments[4];
+} ClunkRequest;
+
+// The unit before the data of a block from a task's malloc.
+typedef struct __attribute__((may_alias)) {
+    ClunkLong seal;
+    ClunkWord units;   // Of data.
+    ClunkWord skipped; // Units before the header, for alignment.
+} ClunkHeapHeader;
+
+#define CLUNK_HEAP_SEAL(key, unit) (((key) + (unit)) * 0x9e3779b97f4a7c15ul)
 
 #endif

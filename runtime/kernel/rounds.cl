@@ -99,7 +99,8 @@ CLUNK_INLINE void clunk_run(Worker *w)
     if (w->top == 1)
         clunk_refill(w);
 #if CLUNK_USES_ABORT
-    if (clunk_is_aborted(w)) {
+    if ((!CLUNK_USES_PAUSE || clunk_may_abandon(w)) && clunk_is_aborted(w)) {
+        w->has_abandoned = true;
         clunk_abandon(w);
         return;
     }
@@ -228,7 +229,7 @@ CLUNK_INLINE void clunk_work(Worker *w)
         }
         // A result that is on its way to a caller is in no frame, so the worker cannot leave yet.
         bool can_leave = !has_left && !next && !(is_busy && kind == CLUNK_BOTTOM);
-        bool gives_up = is_busy ? kind == CLUNK_PAUSE && !CLUNK_COHERENT
+        bool gives_up = is_busy ? kind == CLUNK_PAUSE && clunk_loses_patience(w)
                                 : !has_run && now - changed >= policy.patience;
         if (can_leave && (has_run || gives_up || now - looked >= policy.short_burst)) {
             looked = now;
@@ -238,6 +239,8 @@ CLUNK_INLINE void clunk_work(Worker *w)
                 clunk_tend_stack(
                     w, clunk_share(w, outlook.waiting, has_left ? UINT_MAX : now - changed),
                     has_left);
+            if (is_busy && gives_up)
+                clunk_make_way(w);
             if (gives_up)
                 atomic_inc(&CLUNK_ROUND(w, 0)->gone);
         }
@@ -349,5 +352,7 @@ clunk_run_round(CLUNK_KERNEL_PARAMETERS)
     CLUNK_WINDOW(w, w->top++) = CLUNK_BOTTOM;
     clunk_resume_worker(w);
     clunk_work(w);
+    if (w->live_blocks)
+        atomic_add(&CLUNK_STATUS(w)->live_blocks, (uint)w->live_blocks);
     clunk_park_worker(w);
 }

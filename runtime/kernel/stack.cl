@@ -38,7 +38,8 @@ CLUNK_INLINE uint clunk_give_away(Worker *w)
 
     bool is_spawn = kind == CLUNK_SPAWN;
     ClunkBlock receipt = is_spawn ? clunk_new_receipt(w, point) : 0;
-    ClunkBlock frame = clunk_new_frame(w, point + (is_spawn ? CLUNK_STOLEN - CLUNK_SPAWN : 0), w->link, w->join);
+    ClunkBlock frame =
+        clunk_new_frame(w, point + (is_spawn ? CLUNK_STOLEN - CLUNK_SPAWN : 0), w->link, w->join);
     if (w->stopped)
         return CLUNK_BOTTOM;
     for (int i = 0; i < CLUNK_POINT_WORDS(point) - 1; i++) {
@@ -121,7 +122,7 @@ CLUNK_INLINE void clunk_adopt_frame(Worker *w, ClunkBlock block)
     w->aborts_seen = 0;
 #if CLUNK_USES_VIEWS
     // A caller gets its views from the callee that has just returned.
-    if (CLUNK_POINT_KIND(point) != CLUNK_CALL)
+    if (CLUNK_POINT_KIND(point) != CLUNK_CALL && CLUNK_POINT_KIND(point) != CLUNK_SPAWN)
         w->views = frame->views;
 #endif
     for (int i = 0; i < CLUNK_POINT_WORDS(point) - 1; i++)

@@ -13,6 +13,7 @@ enum {
     CLUNK_PAUSE,
     CLUNK_SEGMENT,         // Not a frame either: a jump within the machine.
     CLUNK_ORDERED = 8,     // A spawn whose result may not overtake earlier ones.
+    CLUNK_SERIAL = 8,      // The start of a function that never spawns.
     CLUNK_WAKES_EARLY = 16 // A wait that ends with each child.
 };
 
@@ -84,6 +85,9 @@ typedef struct {
     uint spill_bottom, spill_top;
     uint long_lists; // A bit for each size class with blocks to spare.
     uint aborts_seen;
+    bool has_abandoned; // These three are for pauses.cl.
+    uint polls, pauses;
+    int live_blocks; // Allocated less freed, in this round.
 
     uint first_added, first_claimed; // Of the round.
     uint claim;                      // The position in the queue that the worker is waiting on.

@@ -1,5 +1,4 @@
-// Views of reducers. Like all of the device library, this is plain C without directives, which
-// clunkcc parses after each program and lifts as it does the program's own functions.
+// Views of reducers.
 //
 // A strand's views are a list with an entry for each reducer that it has touched. The strand that
 // comes first in serial order has the number 1 in place of a list, and uses the reducers
@@ -13,11 +12,6 @@ struct __clunk_view {
     unsigned long size; // Of this block.
     unsigned long padding;
 };
-
-struct __clunk_view *__clunk_get_views(void);
-void __clunk_set_views(struct __clunk_view *views);
-void *__clunk_reserve(void *nothing, unsigned long size);
-void __clunk_release(void *block, unsigned long size);
 
 static int __clunk_is_leftmost(const struct __clunk_view *views)
 {

@@ -16,6 +16,7 @@
 
 // A record is only sound if we see every block's end, so until that is known we merely forward.
 static bool is_recording;
+static bool has_glibc_headers;
 
 static ClunkOwner current_owner(void)
 {
@@ -144,11 +145,25 @@ OFFER(malloc_usable_size);
 
 #define IS_IN_EFFECT(name) ((uintptr_t)dlsym(RTLD_DEFAULT, #name) == (uintptr_t)own_##name)
 
+static bool allocator_is_glibc(void)
+{
+    Dl_info allocator, library;
+    return dladdr(clunk_pointer((uintptr_t)clunk_allocator()->malloc), &allocator) &&
+           dladdr(dlsym(RTLD_NEXT, "gnu_get_libc_version"), &library) &&
+           allocator.dli_fbase == library.dli_fbase;
+}
+
 // Runs before the program's own constructors, which may allocate.
 __attribute__((constructor(101))) static void start_recording(void)
 {
     is_recording = clunk_allocator_knows_sizes() && IS_IN_EFFECT(malloc) && IS_IN_EFFECT(realloc) &&
                    IS_IN_EFFECT(free);
+    has_glibc_headers = is_recording && allocator_is_glibc();
+}
+
+bool clunk_heap_has_glibc_headers(void)
+{
+    return has_glibc_headers;
 }
 
 bool clunk_heap_can_adopt(void)

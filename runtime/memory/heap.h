@@ -22,3 +22,6 @@ bool clunk_heap_adopt(void *mapping, size_t mapping_size, const ClunkBlock *bloc
 // False if the program's calls do not reach our malloc and free: it has its own, or loaded us with
 // dlopen. Images then copy whole mappings instead of blocks, and clunk_heap_adopt always fails.
 bool clunk_heap_can_adopt(void);
+
+// Whether each block has its size in the word before it, in glibc's format.
+bool clunk_heap_has_glibc_headers(void);

@@ -9,3 +9,6 @@ bool clunk_thread_is_in_runtime(void);
 
 // Whether the program has ever started a thread of its own. True when in doubt.
 bool clunk_program_has_threads(void);
+
+// Whether any that it has started is still running. Likewise true when in doubt.
+bool clunk_program_has_live_threads(void);

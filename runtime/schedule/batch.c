@@ -2,6 +2,7 @@
 // or else on the host, and deliver their results.
 #include "memory/heap.h"
 #include "schedule/job.h"
+#include "schedule/replay.h"
 #include "support/profile.h"
 #include "support/settings.h"
 
@@ -99,19 +100,30 @@ static bool is_worth_a_device(const Batch *batch)
     return spawns || batch->count >= FEW_SERIAL_TASKS || clunk_settings()->device;
 }
 
+// A job in a loop would repeat its warning.
+static void warn_of_unsuited_job(const ClunkEntry *entry, const ClunkError *error)
+{
+    static const ClunkEntry *_Atomic last;
+    if (atomic_exchange(&last, entry) != entry)
+        clunk_warn("in '%s': %s; running this job serially on the host", entry->clunk_name,
+                   error->message);
+}
+
 // Returns false if the host has to run the tasks.
 static bool run_on_device(const Batch *batch, const void *stack_floor)
 {
     if (!wants_device() || !is_worth_a_device(batch))
         return false;
-    ClunkJob job = {batch->entries, batch->entry_count, batch->tasks,
-                    batch->count,   batch->stride,      stack_floor};
+    ClunkJob job = {batch->entries, batch->entry_count, batch->tasks, batch->count,
+                    batch->stride,  stack_floor,        errno};
     ClunkError error;
-    int program_errno = errno;
+    ClunkRequest ending;
     clunk_heap_enter_runtime();
-    ClunkOutcome outcome = clunk_run_job(&job, &error);
+    ClunkOutcome outcome = clunk_run_job(&job, &ending, &error);
     clunk_heap_leave_runtime();
     const char *name = batch->entries[0]->clunk_name;
+    if (outcome == CLUNK_JOB_ENDS_PROGRAM)
+        clunk_end_program(&ending);
     if (outcome == CLUNK_JOB_FAILED)
         clunk_die("in '%s': %s", name, error.message);
     if (outcome == CLUNK_JOB_DEVICE_FAILED && clunk_settings()->device)
@@ -119,8 +131,8 @@ static bool run_on_device(const Batch *batch, const void *stack_floor)
     if (outcome == CLUNK_JOB_DEVICE_FAILED && !atomic_exchange(&device_has_failed, true))
         clunk_warn("%s; running serially on the host", error.message);
     if (outcome == CLUNK_JOB_UNSUITED)
-        clunk_warn("in '%s': %s; running this job serially on the host", name, error.message);
-    errno = program_errno;
+        warn_of_unsuited_job(batch->entries[0], &error);
+    errno = job.program_errno;
     return outcome == CLUNK_JOB_DONE;
 }
 

@@ -2,8 +2,13 @@
 // out of room, or meets a pointer to something that was not copied, can simply be started again.
 #include "schedule/job.h"
 
+#include "memory/heap.h"
 #include "memory/image.h"
+#include "memory/threads.h"
+#include "schedule/bequest.h"
 #include "schedule/levels.h"
+#include "schedule/library_state.h"
+#include "schedule/replay.h"
 #include "schedule/rounds.h"
 
 #include <inttypes.h>
@@ -11,7 +16,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_ATTEMPTS = 64, FIRST_MAPPABLE_ADDRESS = 4096 };
+enum { MAX_ATTEMPTS = 64, FIRST_MAPPABLE_ADDRESS = 4096, LARGE_REQUEST = 1 << 16 };
 
 static pthread_mutex_t job_lock = PTHREAD_MUTEX_INITIALIZER;
 static ClunkBuffers buffers;
@@ -23,6 +28,7 @@ typedef struct {
     ClunkImage *image; // NULL with shared memory.
     ClunkRun run;
     bool has_started;
+    ClunkRequest *ending;
     ClunkError *error;
 } Attempt;
 
@@ -100,6 +106,7 @@ static bool run_once(Attempt *attempt)
         return false;
     run->pool_offset = (layout.end + 4095) / 4096 * 4096;
     run->launch.region_count = (ClunkWord)layout.region_count;
+    run->launch.heap_key = clunk_new_heap_key();
     run->launch.tasks = device_address(attempt, attempt->job->tasks);
     bool is_prepared = run->kernels->levels
                            ? clunk_levels_prepare(run, attempt->job, attempt->error)
@@ -169,6 +176,17 @@ static ClunkOutcome describe_bad_address(const Attempt *attempt, uint64_t addres
     return CLUNK_JOB_UNSUITED;
 }
 
+// The host may have room for the program's data, but its stack has less for a deep recursion.
+static ClunkOutcome describe_shortage(const Attempt *attempt)
+{
+    const ClunkStatus *status = &attempt->run.status;
+    bool is_for_data = attempt->needs & CLUNK_ALLOCATES || status->last_request ||
+                       status->stop_address >= LARGE_REQUEST;
+    clunk_fail(attempt->error, "the tasks need more than the %zu MiB that the scheduler may use%s",
+               attempt->run.pool_bytes >> 20, is_for_data ? "" : "; is the recursion endless?");
+    return is_for_data ? CLUNK_JOB_UNSUITED : CLUNK_JOB_FAILED;
+}
+
 static ClunkOutcome describe_stop(const Attempt *attempt)
 {
     const ClunkStatus *status = &attempt->run.status;
@@ -184,26 +202,58 @@ static ClunkOutcome describe_stop(const Attempt *attempt)
     case CLUNK_STOP_UNREACHABLE:
         clunk_fail(attempt->error, "a task reached __builtin_unreachable");
         return CLUNK_JOB_FAILED;
-    default:
-        clunk_fail(attempt->error,
-                   "the tasks need more than the %zu MiB that the scheduler may use; is the "
-                   "recursion endless?",
-                   attempt->run.pool_bytes >> 20);
+    case CLUNK_STOP_BAD_FREE:
+        clunk_fail(attempt->error, "a task freed a block twice, or one that is not from malloc");
         return CLUNK_JOB_FAILED;
+    case CLUNK_STOP_FORMAT:
+        clunk_fail(attempt->error,
+                   "a task printed with a conversion that the device does not have");
+        return CLUNK_JOB_UNSUITED;
+    case CLUNK_STOP_MUTEX:
+        clunk_fail(attempt->error, "a task locked a kind of mutex that the device does not have");
+        return CLUNK_JOB_UNSUITED;
+    default:
+        return describe_shortage(attempt);
     }
 }
 
-static ClunkOutcome download(Attempt *attempt)
+static bool download(Attempt *attempt)
 {
     const ClunkJob *job = attempt->job;
     bool is_all = attempt->needs & CLUNK_WRITES_MEMORY;
     return !attempt->image ||
-                   clunk_image_download(attempt->image, attempt->run.device, &buffers.memory,
-                                        is_all ? 0 : (uintptr_t)job->tasks,
-                                        is_all ? UINT64_MAX : job->task_count * job->task_stride,
-                                        attempt->error)
-               ? CLUNK_JOB_DONE
-               : CLUNK_JOB_FAILED;
+           clunk_image_download(attempt->image, attempt->run.device, &buffers.memory,
+                                is_all ? 0 : (uintptr_t)job->tasks,
+                                is_all ? UINT64_MAX : job->task_count * job->task_stride,
+                                attempt->error);
+}
+
+static bool has_had_effect(const Attempt *attempt)
+{
+    return !attempt->image && attempt->has_started && attempt->needs & CLUNK_WRITES_MEMORY;
+}
+
+// Makes what the tasks have done take effect on the host.
+static ClunkOutcome commit(Attempt *attempt)
+{
+    ClunkRun *run = &attempt->run;
+    if (!download(attempt) ||
+        !clunk_replay(run, attempt->job->program_errno, attempt->ending, attempt->error) ||
+        !clunk_inherit_blocks(run, attempt->error))
+        return CLUNK_JOB_FAILED;
+    clunk_reclaim_library_state(attempt->job);
+    return run->status.stop ? CLUNK_JOB_ENDS_PROGRAM : CLUNK_JOB_DONE;
+}
+
+static ClunkOutcome give_up(Attempt *attempt)
+{
+    ClunkOutcome outcome = describe_stop(attempt);
+    if (outcome == CLUNK_JOB_UNSUITED && !has_had_effect(attempt))
+        return outcome;
+    // What the tasks printed may help to find the fault.
+    ClunkError ignored;
+    clunk_replay(&attempt->run, attempt->job->program_errno, attempt->ending, &ignored);
+    return CLUNK_JOB_FAILED;
 }
 
 static ClunkOutcome run_until_done(Attempt *attempt)
@@ -212,15 +262,37 @@ static ClunkOutcome run_until_done(Attempt *attempt)
         add_roots(attempt);
     for (int count = 1;; count++) {
         if (!run_once(attempt))
-            return CLUNK_JOB_DEVICE_FAILED;
-        if (!attempt->run.status.stop)
-            return download(attempt);
+            return has_had_effect(attempt) ? CLUNK_JOB_FAILED : CLUNK_JOB_DEVICE_FAILED;
+        if (!attempt->run.status.stop || attempt->run.status.stop == CLUNK_STOP_EXIT)
+            return commit(attempt);
         if (count == MAX_ATTEMPTS || !mend(attempt))
-            return describe_stop(attempt);
+            return give_up(attempt);
     }
 }
 
-static ClunkOutcome run_locked(const ClunkJob *job, ClunkDevice *device, ClunkError *error)
+// NULL if there is none.
+static const char *reason_to_stay_on_host(unsigned needs, const ClunkDevice *device)
+{
+    // A task neither wakes a thread that waits for its mutex, nor sees its writes to a copy.
+    unsigned contacts = CLUNK_TAKES_LOCKS | (device->shares_memory ? 0 : CLUNK_SYNCHRONIZES);
+    if (needs & contacts && clunk_program_has_live_threads())
+        return "tasks may share a lock or an atomic or volatile object with another thread";
+    if (needs & CLUNK_ALLOCATES && !clunk_heap_can_adopt())
+        return "tasks use the heap, and the program's malloc is not the runtime's";
+    if (needs & CLUNK_RESIZES_BLOCKS && device->shares_memory && !clunk_heap_has_glibc_headers())
+        return "tasks call realloc, and the program's allocator is not glibc's";
+    return NULL;
+}
+
+static bool suits_device(const Attempt *attempt)
+{
+    const char *reason = reason_to_stay_on_host(attempt->needs, attempt->run.device);
+    return reason ? clunk_fail(attempt->error, "%s", reason)
+                  : clunk_lend_library_state(attempt->job, attempt->error);
+}
+
+static ClunkOutcome run_locked(const ClunkJob *job, ClunkDevice *device, ClunkRequest *ending,
+                               ClunkError *error)
 {
     ClunkModule *module = job->entries[0]->clunk_module;
     const ClunkKernels *kernels = clunk_module_kernels(device, module, error);
@@ -228,6 +300,7 @@ static ClunkOutcome run_locked(const ClunkJob *job, ClunkDevice *device, ClunkEr
         return CLUNK_JOB_DEVICE_FAILED;
     Attempt attempt = {.job = job,
                        .module = module,
+                       .ending = ending,
                        .error = error,
                        .run = {.device = device,
                                .kernels = kernels,
@@ -238,6 +311,8 @@ static ClunkOutcome run_locked(const ClunkJob *job, ClunkDevice *device, ClunkEr
                                           .task_stride = (ClunkWord)job->task_stride}}};
     for (size_t i = 0; i < job->entry_count; i++)
         attempt.needs |= job->entries[i]->clunk_needs;
+    if (!suits_device(&attempt))
+        return CLUNK_JOB_UNSUITED;
     if (!device->shares_memory && !(attempt.image = clunk_image_create(job->stack_floor))) {
         clunk_fail(error, "out of memory");
         return CLUNK_JOB_DEVICE_FAILED;
@@ -245,18 +320,16 @@ static ClunkOutcome run_locked(const ClunkJob *job, ClunkDevice *device, ClunkEr
     ClunkOutcome outcome = run_until_done(&attempt);
     if (attempt.image)
         clunk_image_destroy(attempt.image);
-    bool has_had_effect =
-        !attempt.image && attempt.has_started && attempt.needs & CLUNK_WRITES_MEMORY;
-    return outcome != CLUNK_JOB_DONE && has_had_effect ? CLUNK_JOB_FAILED : outcome;
+    return outcome;
 }
 
-ClunkOutcome clunk_run_job(const ClunkJob *job, ClunkError *error)
+ClunkOutcome clunk_run_job(const ClunkJob *job, ClunkRequest *ending, ClunkError *error)
 {
     ClunkDevice *device = clunk_device_open(error);
     if (!device)
         return CLUNK_JOB_DEVICE_FAILED;
     pthread_mutex_lock(&job_lock);
-    ClunkOutcome outcome = run_locked(job, device, error);
+    ClunkOutcome outcome = run_locked(job, device, ending, error);
     pthread_mutex_unlock(&job_lock);
     return outcome;
 }

@@ -3,6 +3,7 @@
 #include "kernel/protocol.h"
 #include "support/settings.h"
 
+#include <clunk/workers.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -131,6 +132,8 @@ ClunkTuning clunk_choose_tuning(const ClunkDevice *device, const ClunkModule *mo
         at_least(tuning.window, 2 * module->clunk_frame_words + module->clunk_start_words + 1);
     tuning.spill = at_least(tuning.spill, 2 * tuning.window);
     fit_memory(&tuning, device);
+    if (module->clunk_needs & CLUNK_NEEDS_WORKER_NUMBERS && tuning.width > CLUNK_WORKER_COUNT)
+        tuning.width = CLUNK_WORKER_COUNT;
     if (tuning.group > tuning.width)
         tuning.group = tuning.width;
     tuning.width -= tuning.width % tuning.group;

@@ -1,0 +1,125 @@
+// A task that spins until another changes something would hang a device whose work-items run in
+// lock step or one after another. So such loops pause now and then; see runtime/kernel/pauses.cl.
+#include "analysis/calls.h"
+#include "analysis/flow.h"
+#include "ir/builder.h"
+#include "ir/tidy.h"
+#include "ir/walk.h"
+#include "lower/passes.h"
+
+static void note_volatile_read(const Expression *expression, void *polls)
+{
+    *(bool *)polls |= expression->kind == EXPRESSION_LOAD && expression->is_volatile;
+}
+
+static bool block_polls(const Block *block)
+{
+    bool polls = false;
+    FOR_EACH (instruction, block->instructions) {
+        visit_instruction(instruction, note_volatile_read, &polls);
+        polls |= instruction->callee && instruction->callee->effects & EFFECT_POLLS;
+        polls |= instruction->primitive && instruction->primitive->effects & EFFECT_POLLS;
+    }
+    visit_exit(&block->exit, note_volatile_read, &polls);
+    return polls;
+}
+
+// The variable of `i = i + constant`, or NULL.
+static const Variable *stepped_variable(const Instruction *instruction)
+{
+    if (instruction->kind != INSTRUCTION_ASSIGN || instruction->target->kind != EXPRESSION_VARIABLE)
+        return NULL;
+    const Expression *value = instruction->arguments.items[0];
+    bool steps = value->kind == EXPRESSION_BINARY &&
+                 (value->operation == OPERATOR_ADD || value->operation == OPERATOR_SUBTRACT) &&
+                 same_expression(value->operands[0], instruction->target) &&
+                 value->operands[1]->kind == EXPRESSION_INTEGER;
+    return steps ? instruction->target->variable : NULL;
+}
+
+static bool runs_in_each_iteration(const BlockFlow *flow, const Block *header, const Block *block)
+{
+    FOR_EACH (latch, flow[header->index].predecessors)
+        if (loop_contains(flow, header, latch) && !dominates(flow, block, latch))
+            return false;
+    return loop_contains(flow, header, block);
+}
+
+static bool ends_by_comparing(const Function *function, const BlockFlow *flow, const Block *header,
+                              const Variable *counter)
+{
+    FOR_EACH (block, function->blocks) {
+        const Exit *exit = &block->exit;
+        if (exit->kind == EXIT_BRANCH && runs_in_each_iteration(flow, header, block) &&
+            loop_contains(flow, header, exit->targets[0]) !=
+                loop_contains(flow, header, exit->targets[1]) &&
+            exit->value->kind == EXPRESSION_BINARY && is_comparison(exit->value->operation) &&
+            (variable_of(exit->value->operands[0]) == counter ||
+             variable_of(exit->value->operands[1]) == counter))
+            return true;
+    }
+    return false;
+}
+
+// A loop that counts its way to an end waits for nobody.
+static bool may_spin(const Function *function, const BlockFlow *flow, const Block *header)
+{
+    bool polls = false;
+    FOR_EACH (block, function->blocks) {
+        polls |= loop_contains(flow, header, block) && block_polls(block);
+        FOR_EACH (instruction, block->instructions) {
+            const Variable *counter = stepped_variable(instruction);
+            if (counter && runs_in_each_iteration(flow, header, block) &&
+                ends_by_comparing(function, flow, header, counter))
+                return false;
+        }
+    }
+    return polls;
+}
+
+static void pause_if(Builder *builder, PrimitiveName test)
+{
+    Block *pause = new_block(builder), *after = new_block(builder);
+    build_branch(builder, build_primitive(builder, primitive(test), int_type, NO_ARGUMENTS), pause,
+                 after);
+    builder->block = pause;
+    build_primitive(builder, primitive(PRIMITIVE_PAUSE), void_type, NO_ARGUMENTS);
+    build_fall_into(builder, after);
+}
+
+static void add_pauses_to_block(Arena *arena, Function *function, Block *block, bool spins)
+{
+    Block original = *block;
+    Builder builder = {arena, function, block, original.exit.location};
+    block->instructions = (InstructionList){0};
+    if (spins)
+        pause_if(&builder, PRIMITIVE_COUNT_POLL);
+    FOR_EACH (instruction, original.instructions) {
+        if (instruction->primitive == primitive(PRIMITIVE_ACQUIRE_MEMORY))
+            pause_if(&builder, PRIMITIVE_ACQUIRE_MEMORY);
+        else
+            LIST_PUSH(arena, builder.block->instructions, instruction);
+    }
+    builder.block->exit = original.exit;
+}
+
+static void add_pauses_to(Arena *arena, Function *function)
+{
+    tidy_blocks(arena, function);
+    const BlockFlow *flow = find_flow(arena, function);
+    size_t count = function->blocks.count;
+    bool *spins = NEW_ARRAY(arena, bool, count);
+    FOR_EACH (block, function->blocks)
+        spins[block->index] = flow[block->index].loop == block && may_spin(function, flow, block);
+    for (size_t i = 0; i < count; i++)
+        add_pauses_to_block(arena, function, function->blocks.items[i], spins[i]);
+    tidy_blocks(arena, function);
+}
+
+void add_pauses(Program *program)
+{
+    analyse_calls(program);
+    FOR_EACH (function, program->functions)
+        if (function->is_on_device && function->effects & EFFECT_POLLS)
+            add_pauses_to(program->arena, function);
+}

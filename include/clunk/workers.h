@@ -1,0 +1,15 @@
+/* Worker numbers, for both of Cilk's dialects. */
+#ifndef CLUNK_WORKERS_H
+#define CLUNK_WORKERS_H
+#pragma GCC system_header
+
+/* Programs size arrays by this, so a file that asks for worker numbers runs on no more workers. */
+#define CLUNK_WORKER_COUNT 64
+
+/* The device has its own version of this. */
+static __inline__ int clunk_worker_number(void)
+{
+    return 0;
+}
+
+#endif

@@ -1,0 +1,44 @@
+// Tasks that wait for one another. A waiting task never spins for long: it pauses, which returns to
+// the scheduler and so lets the other lanes of a warp move. After enough pauses it makes way for
+// the rest of the round, since the task that it waits for may still be in the queue.
+
+enum { CLUNK_POLLS_PER_PAUSE = 32, CLUNK_PATIENCE = CLUNK_COHERENT ? 1024 : 16 };
+
+#define clunk_count_poll(w) (++(w)->polls % CLUNK_POLLS_PER_PAUSE == 0)
+
+CLUNK_INLINE bool clunk_loses_patience(Worker *w)
+{
+    return CLUNK_USES_PAUSE && w->pauses++ >= CLUNK_PATIENCE;
+}
+
+// Queues the whole stack, which has been spilled, as one task. A frame at a spawn waits for its
+// child as a caller would: stealing it would only make more tasks that wait.
+CLUNK_INLINE void clunk_make_way(Worker *w)
+{
+    // A strand that knows its worker's number has to stay with that worker.
+    if (CLUNK_USES_WORKER_NUMBER)
+        return;
+    while (clunk_has_spilled(w) && !w->stopped) {
+        uint point = CLUNK_SPILL(w, w->spill_bottom), first = w->spill_bottom + 1;
+        ClunkBlock frame = clunk_new_frame(w, point, w->link, w->join);
+        for (int i = 0; i < CLUNK_POINT_WORDS(point) - 1 && !w->stopped; i++)
+            CLUNK_FRAME_WORD(CLUNK_FRAME(w, frame), i) = CLUNK_SPILL(w, first + i);
+        w->link = frame + 1;
+        w->join = 0;
+        w->spill_bottom = first + CLUNK_POINT_WORDS(point);
+    }
+    clunk_enqueue(w, w->link - 1);
+}
+
+// Plain C may be holding a lock, so as in Cilk-5 an abort takes effect only at a spawn or a sync.
+// A caller follows a callee that has been dropped, whose result is nonsense.
+CLUNK_INLINE bool clunk_may_abandon(Worker *w)
+{
+    uint point = CLUNK_TOP_POINT(w), kind = CLUNK_POINT_KIND(point);
+    if (kind == CLUNK_CALL)
+        return w->has_abandoned;
+    w->has_abandoned = false;
+    bool is_fresh_child =
+        clunk_frame_below(w, w->top) == 1 && !clunk_has_spilled(w) && !(w->link & 1);
+    return kind == CLUNK_START ? !(point & CLUNK_SERIAL) || is_fresh_child : kind != CLUNK_PAUSE;
+}

@@ -1,0 +1,133 @@
+// The part of <math.h> that OpenCL lacks or defines differently. The rest maps to OpenCL's own
+// functions; see compiler/frontend/builtins.c. A float becomes a double exactly, so most of these
+// serve both types.
+
+static int __clunk_c_isnan(double x)
+{
+    return x != x;
+}
+
+static int __clunk_c_isinf_sign(double x)
+{
+    return (x == __builtin_inf()) - (x == -__builtin_inf());
+}
+
+static int __clunk_c_isinf(double x)
+{
+    return __clunk_c_isinf_sign(x);
+}
+
+static int __clunk_c_isfinite(double x)
+{
+    return __builtin_fabs(x) < __builtin_inf();
+}
+
+static int __clunk_c_signbit(double x)
+{
+    return __builtin_copysign(1, x) < 0;
+}
+
+static int __clunk_c_isnormal(double x)
+{
+    return __clunk_c_isfinite(x) && __builtin_fabs(x) >= 0x1p-1022;
+}
+
+static int __clunk_c_isnormalf(float x)
+{
+    return __clunk_c_isfinite(x) && __builtin_fabsf(x) >= 0x1p-126f;
+}
+
+static int __clunk_c_fpclassify(int nan, int infinite, int normal, int subnormal, int zero,
+                                double x)
+{
+    if (!__clunk_c_isfinite(x))
+        return x != x ? nan : infinite;
+    return x == 0 ? zero : __clunk_c_isnormal(x) ? normal : subnormal;
+}
+
+static int __clunk_c_fpclassifyf(int nan, int infinite, int normal, int subnormal, int zero,
+                                 float x)
+{
+    return __clunk_c_fpclassify(nan, infinite, __clunk_c_isnormalf(x) ? normal : subnormal,
+                                subnormal, zero, x);
+}
+
+static int __clunk_c_isgreater(double x, double y)
+{
+    return x > y;
+}
+
+static int __clunk_c_isgreaterequal(double x, double y)
+{
+    return x >= y;
+}
+
+static int __clunk_c_isless(double x, double y)
+{
+    return x < y;
+}
+
+static int __clunk_c_islessequal(double x, double y)
+{
+    return x <= y;
+}
+
+static int __clunk_c_islessgreater(double x, double y)
+{
+    return x < y || x > y;
+}
+
+static int __clunk_c_isunordered(double x, double y)
+{
+    return x != x || y != y;
+}
+
+// glibc has other numbers than OpenCL for zero and NaN.
+static int __clunk_c_ilogb(double x)
+{
+    int largest = -1u >> 1;
+    if (x == 0 || x != x)
+        return -largest - 1;
+    return __clunk_c_isinf(x) ? largest : (int)__builtin_logb(x);
+}
+
+static int __clunk_c_ilogbf(float x)
+{
+    return __clunk_c_ilogb(x);
+}
+
+static double __clunk_c_frexp(double x, int *exponent)
+{
+    int power = x != 0 && __clunk_c_isfinite(x) ? (int)__builtin_logb(x) + 1 : 0;
+    *exponent = power;
+    return __builtin_ldexp(x, -power);
+}
+
+static float __clunk_c_frexpf(float x, int *exponent)
+{
+    return __clunk_c_frexp(x, exponent);
+}
+
+static double __clunk_c_modf(double x, double *whole)
+{
+    double truncated = *whole = __builtin_trunc(x);
+    return __builtin_copysign(x == truncated ? 0 : x - truncated, x);
+}
+
+static float __clunk_c_modff(float x, float *whole)
+{
+    float truncated = *whole = __builtin_truncf(x);
+    return __builtin_copysignf(x == truncated ? 0 : x - truncated, x);
+}
+
+static void __clunk_c_sincos(double x, double *sine, double *cosine)
+{
+    *sine = __builtin_sin(x);
+    *cosine = __builtin_cos(x);
+}
+
+static void __clunk_c_sincosf(float x, float *sine, float *cosine)
+{
+    *sine = __builtin_sinf(x);
+    *cosine = __builtin_cosf(x);
+}

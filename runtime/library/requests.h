@@ -1,0 +1,23 @@
+// What tasks ask of the host, with the arguments of each request. Both the device library and
+// runtime/schedule/replay.c read this, so it has no directives.
+enum ClunkRequestKind {
+    CLUNK_REQUEST_FREE,        // block
+    CLUNK_REQUEST_PUT,         // stream, character
+    CLUNK_REQUEST_WRITE,       // stream, bytes, size
+    CLUNK_REQUEST_PRINT,       // stream, message, size; see Note [Messages]
+    CLUNK_REQUEST_FLUSH,       // stream
+    CLUNK_REQUEST_PRINT_ERROR, // nothing, text, size
+    // The rest end the program.
+    CLUNK_REQUEST_EXIT, // status
+    CLUNK_REQUEST_EXIT_AT_ONCE,
+    CLUNK_REQUEST_ABORT,
+    CLUNK_REQUEST_FAIL_ASSERTION // expression, file, line, function
+};
+
+// In place of a stream, since the program need not have declared stdout.
+enum { CLUNK_STANDARD_OUTPUT = 1 };
+
+// Note [Messages]
+// A message is a printf format, then an eight-byte word for each argument that the format takes.
+// The word for a string is its size, or 0 for a null pointer, and its bytes follow. The format and
+// the strings end with a null character and are padded to whole words.

@@ -1,0 +1,172 @@
+// Output. The host does the formatting and the writing, so a task only copies what it would print.
+
+// One conversion of a format, with its arguments.
+struct __clunk_conversion {
+    const char *end;
+    char letter;
+    int star_count, stars[2];
+    int precision; // Negative if there is none.
+};
+
+static int __clunk_is_digit(char character)
+{
+    return character >= '0' && character <= '9';
+}
+
+// `at` follows the percent sign.
+static struct __clunk_conversion __clunk_read_conversion(const char *at, __builtin_va_list *list)
+{
+    struct __clunk_conversion conversion = {.precision = -1};
+    for (int has_point = 0; *at && __clunk_c_strchr("0123456789.*-+ #'hljztq", *at); at++) {
+        if (*at == '.') {
+            has_point = 1;
+            conversion.precision = 0;
+        } else if (*at == '*') {
+            int number = conversion.stars[conversion.star_count++ & 1] =
+                __builtin_va_arg(*list, int);
+            conversion.precision = has_point ? number : -1;
+        } else if (has_point && __clunk_is_digit(*at)) {
+            conversion.precision = 10 * conversion.precision + *at - '0';
+        }
+    }
+    int is_wide = (*at == 's' || *at == 'c') && at[-1] == 'l';
+    if (!*at || is_wide || conversion.star_count > 2 ||
+        !__clunk_c_strchr("diouxXcspfFeEgGaA%", *at))
+        __clunk_unsupported_format();
+    conversion.letter = *at;
+    conversion.end = at + 1;
+    return conversion;
+}
+
+// These two return the message's new size, and only measure if it is null.
+static __clunk_size __clunk_append_word(char *message, __clunk_size size, unsigned long word)
+{
+    if (message)
+        *(unsigned long *)(message + size) = word;
+    return size + 8;
+}
+
+static __clunk_size __clunk_append_text(char *message, __clunk_size size, const char *text,
+                                        __clunk_size length)
+{
+    if (message) {
+        __clunk_c_memcpy(message + size, text, length);
+        message[size + length] = 0;
+    }
+    return size + (length + 8) / 8 * 8;
+}
+
+// See Note [Messages].
+static __clunk_size __clunk_compose(char *message, const char *format, __builtin_va_list arguments)
+{
+    __builtin_va_list list;
+    __builtin_va_copy(list, arguments);
+    __clunk_size size = __clunk_append_text(message, 0, format, __clunk_c_strlen(format));
+    while ((format = __clunk_c_strchr(format, '%'))) {
+        struct __clunk_conversion conversion = __clunk_read_conversion(format + 1, &list);
+        format = conversion.end;
+        for (int i = 0; i < conversion.star_count; i++)
+            size = __clunk_append_word(message, size, conversion.stars[i]);
+        if (conversion.letter == 's') {
+            const char *text = __builtin_va_arg(list, const char *);
+            __clunk_size length = text ? __clunk_c_strnlen(text, conversion.precision) : 0;
+            size = __clunk_append_word(message, size, text ? length + 1 : 0);
+            size = text ? __clunk_append_text(message, size, text, length) : size;
+        } else if (conversion.letter == 'p') {
+            size =
+                __clunk_append_word(message, size, (unsigned long)__builtin_va_arg(list, void *));
+        } else if (conversion.letter != '%') {
+            size = __clunk_append_word(message, size, __builtin_va_arg(list, unsigned long));
+        }
+    }
+    return size;
+}
+
+// The printf family returns nothing, since the length is not known until the host has formatted.
+static void __clunk_c_vfprintf(void *stream, const char *format, __builtin_va_list arguments)
+{
+    char *message = 0;
+    __clunk_size size = 0;
+    // A loop, so that the kernel holds one copy of the code.
+    while (size = __clunk_compose(message, format, arguments), !message)
+        message = __clunk_reserve(0, size);
+    __clunk_request(CLUNK_REQUEST_PRINT, (unsigned long)stream, (unsigned long)message, size, 0);
+}
+
+static void __clunk_c_vprintf(const char *format, __builtin_va_list arguments)
+{
+    __clunk_c_vfprintf((void *)CLUNK_STANDARD_OUTPUT, format, arguments);
+}
+
+static void __clunk_c_fprintf(void *stream, const char *format, ...)
+{
+    __builtin_va_list arguments;
+    __builtin_va_start(arguments, format);
+    __clunk_c_vfprintf(stream, format, arguments);
+}
+
+static void __clunk_c_printf(const char *format, ...)
+{
+    __builtin_va_list arguments;
+    __builtin_va_start(arguments, format);
+    __clunk_c_vprintf(format, arguments);
+}
+
+// Returns the copy, which has room for one more byte.
+static char *__clunk_copy_for_host(const void *bytes, __clunk_size size)
+{
+    return __clunk_c_memcpy(__clunk_reserve(0, size + 1), bytes, size);
+}
+
+static __clunk_size __clunk_c_fwrite(const void *items, __clunk_size size, __clunk_size count,
+                                     void *stream)
+{
+    __clunk_request(CLUNK_REQUEST_WRITE, (unsigned long)stream,
+                    (unsigned long)__clunk_copy_for_host(items, size * count), size * count, 0);
+    return size ? count : 0;
+}
+
+static int __clunk_c_fputs(const char *text, void *stream)
+{
+    __clunk_c_fwrite(text, 1, __clunk_c_strlen(text), stream);
+    return 1;
+}
+
+static int __clunk_c_puts(const char *text)
+{
+    __clunk_size length = __clunk_c_strlen(text);
+    char *line = __clunk_copy_for_host(text, length);
+    line[length++] = '\n';
+    __clunk_request(CLUNK_REQUEST_WRITE, CLUNK_STANDARD_OUTPUT, (unsigned long)line, length, 0);
+    return length;
+}
+
+static int __clunk_c_fputc(unsigned char character, void *stream)
+{
+    __clunk_request(CLUNK_REQUEST_PUT, (unsigned long)stream, character, 0, 0);
+    return character;
+}
+
+static int __clunk_c_putc(int character, void *stream)
+{
+    return __clunk_c_fputc(character, stream);
+}
+
+static int __clunk_c_putchar(int character)
+{
+    return __clunk_c_fputc(character, (void *)CLUNK_STANDARD_OUTPUT);
+}
+
+static int __clunk_c_fflush(void *stream)
+{
+    __clunk_request(CLUNK_REQUEST_FLUSH, (unsigned long)stream, 0, 0, 0);
+    return 0;
+}
+
+static void __clunk_c_perror(const char *text)
+{
+    __clunk_size length = text ? __clunk_c_strlen(text) : 0;
+    char *copy = __clunk_copy_for_host(text, length);
+    copy[length++] = 0;
+    __clunk_request(CLUNK_REQUEST_PRINT_ERROR, 0, (unsigned long)copy, length, 0);
+}
