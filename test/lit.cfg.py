@@ -7,6 +7,8 @@ Besides FileCheck, not and split-file, a RUN line may use:
   %build, %root             the build tree and the source tree
   %run PROGRAM ARGS...      runs on the CPU device with shared and with copied memory
   %compare SOURCE FLAGS...  builds, runs as %run does, and compares with the serial elision
+  %restless COMMAND         runs the command under a schedule that moves frames all the time
+  %portable COMMAND         likewise, and handing over work only between launches
 """
 import os
 import shlex
@@ -37,7 +39,8 @@ if shutil.which("dpkg-shlibdeps"):
 config.environment["PATH"] = os.pathsep.join(
     [str(Path(config.filecheck).parent), config.environment["PATH"], str(Path(config.cmake).parent)]
 )
-config.environment["CLUNK_CACHE"] = str(build / "test" / "cache" / "clunk")
+# PoCL has a cache of its own, and compiles a kernel twice to give ours a binary.
+config.environment["CLUNK_CACHE"] = "off"
 config.environment["POCL_CACHE_DIR"] = str(build / "test" / "cache" / "pocl")
 for name in ("OCL_ICD_VENDORS", "OCL_ICD_FILENAMES"):
     if name in os.environ:
@@ -56,4 +59,8 @@ commands = {
     "compare": [*checker, "compare", clunkcc],
     "expect": [*checker, "expect", clunkcc],
 }
+# Frames move at every chance, windows overflow at once, and the pool has to grow.
+RESTLESS = "width=7,burst=0,age=0,window=0,spill=0,pool=4,budget=3000"
+commands["restless"] = ["env", f"CLUNK_TUNE={RESTLESS}"]
+commands["portable"] = ["env", f"CLUNK_TUNE={RESTLESS},fence=0,quantum=0,batch=4"]
 config.substitutions += [(rf"%{name}\b", shlex.join(words)) for name, words in commands.items()]
