@@ -36,6 +36,6 @@ static int measure(int argc, char **argv, void (*prepare)(int size), unsigned lo
         first = i == 0 ? elapsed : first;
         best = i <= 1 || elapsed < best ? elapsed : best;
     }
-    printf("{\"answer\": %lu, \"first_ms\": %.3f, \"best_ms\": %.3f}\n", answer, first, best);
+    printf("{\"answer\": %lu, \"first_ms\": %.6f, \"best_ms\": %.6f}\n", answer, first, best);
     return 0;
 }

@@ -48,8 +48,8 @@ static ClunkCode launch_next(Run *run, ClunkSlice *slice)
     const ClunkHooks *hooks = &run->spec->hooks;
     if (hooks->before_launch && !hooks->before_launch(hooks->state, run->error))
         return CLUNK_ERROR_DEVICE;
-    clunk_profile_counter("queued tasks", (double)run->tree.waiting_count);
     ClunkSlice next = clunk_tree_take(&run->tree, slice_width(run));
+    clunk_profile_counter("queued tasks", (double)run->tree.waiting_count);
     clunk_profile_counter("busy work-items", (double)next.count);
     ClunkCode code = clunk_group_launch(&run->group, next);
     if (code == CLUNK_OK)
@@ -108,6 +108,7 @@ static ClunkCode reorder(Run *run, ClunkSlice slice)
         if (flags[i])
             level->parents[rank++].task = slice.first + i;
     clunk_profile_span("reorder", start_ms);
+    clunk_profile_counter("queued tasks", (double)run->tree.waiting_count);
     ClunkCode code = CLUNK_OK;
     for (size_t i = 0; code == CLUNK_OK && i < run->spec->arguments.count; i++)
         code = gather_children(run, slice, level, i);
@@ -154,7 +155,6 @@ static ClunkCode run_roots(Run *run, size_t count, size_t stride, void *results)
                    spec->arguments.items[i].root_value + task * stride,
                    spec->arguments.items[i].size);
     ClunkCode code = run_levels(run);
-    clunk_profile_counter("queued tasks", 0);
     if (code != CLUNK_OK && code != CLUNK_STOPPED)
         return code;
     if (clunk_group_copy_back(&run->group) != CLUNK_OK)
