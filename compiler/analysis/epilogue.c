@@ -63,10 +63,15 @@ static Expression *read_place(Evaluator *run, const Cells *cells, Expression *pl
 
 static void check_read(Evaluator *run, const Expression *place)
 {
-    FOR_EACH (cell, run->cells)
-        if (cell.place != place && places_overlap(cell.place, place))
+    FOR_EACH (cell, run->cells) {
+        if (cell.place == place || !places_overlap(cell.place, place))
+            continue;
+        if (cell.place->type.kind == TYPE_BYTES)
+            give_up(run, "this works on the members of a struct after the sync", false);
+        else
             give_up(run, "this reads results by an index that is not constant, or as another type",
                     true);
+    }
     if (place->kind == EXPRESSION_LOAD && !object_at(place->operands[0]) &&
         has_changed_addressed_variable(run))
         give_up(run, "this may read a child's result through a pointer", false);

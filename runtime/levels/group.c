@@ -109,9 +109,13 @@ static ClunkCode pass_parameter(ClunkGroup *group, size_t index)
 
 ClunkCode clunk_group_open(ClunkGroup *group, ClunkSpec *spec)
 {
-    *group = (ClunkGroup){.spec = spec};
-    sem_init(&group->has_ended, 0, 0);
+    *group = (ClunkGroup){.spec = spec, .has_ended = malloc(sizeof(sem_t))};
     ClunkError *error = error_of(group);
+    if (!group->has_ended) {
+        clunk_fail(error, "out of memory");
+        return CLUNK_ERROR_MEMORY;
+    }
+    sem_init(group->has_ended, 0, 0);
     if (!check_spec(spec, error) ||
         !clunk_kernel_create(spec->context->program, spec->kernel_name, &group->kernel, error) ||
         !check_kernel(group, error))
@@ -148,7 +152,9 @@ void clunk_group_close(ClunkGroup *group)
         clunk_buffer_release(&context->arrays.items[i]);
     if (group->kernel)
         CLUNK_RELEASE(clReleaseKernel, group->kernel);
-    sem_destroy(&group->has_ended);
+    if (group->has_ended)
+        sem_destroy(group->has_ended);
+    free(group->has_ended);
     free(group->spawn_flags);
     free(group->child_arguments);
 }
@@ -216,26 +222,45 @@ static bool fill_arrays(const ClunkGroup *group, ClunkSlice slice)
     return is_filled;
 }
 
-static void CL_CALLBACK note_end(cl_event event, cl_int outcome, void *data)
+static void CL_CALLBACK note_end(cl_event event, cl_int outcome, void *has_ended)
 {
-    (void)event;
-    ClunkGroup *group = data;
-    group->outcome = outcome;
-    sem_post(&group->has_ended);
+    (void)event, (void)outcome;
+    sem_post(has_ended);
 }
 
-// The queue is in order, so a marker completes when the launch before it has.
+// A driver that has failed may call back at any time or never, so the semaphore is left to it.
+static bool abandon_marker(ClunkGroup *group)
+{
+    CLUNK_RELEASE(clReleaseEvent, group->marker);
+    group->has_ended = NULL;
+    return false;
+}
+
+// The queue is in order, so a marker completes when the launch before it has. Oclgrind runs the
+// queue within clFlush, and never makes a callback that is asked for afterwards.
 static bool ask_for_callback(ClunkGroup *group)
 {
     cl_command_queue queue = group->spec->context->device->queue;
     ClunkError *error = error_of(group);
-    cl_event marker = NULL;
-    if (!CLUNK_CALL(error, clEnqueueMarkerWithWaitList, queue, 0, NULL, &marker))
+    if (!CLUNK_CALL(error, clEnqueueMarkerWithWaitList, queue, 0, NULL, &group->marker))
         return false;
-    bool is_asked = CLUNK_CALL(error, clFlush, queue) &&
-                    CLUNK_CALL(error, clSetEventCallback, marker, CL_COMPLETE, note_end, group);
-    CLUNK_RELEASE(clReleaseEvent, marker);
-    return is_asked;
+    return (CLUNK_CALL(error, clSetEventCallback, group->marker, CL_COMPLETE, note_end,
+                       group->has_ended) &&
+            CLUNK_CALL(error, clFlush, queue)) ||
+           abandon_marker(group);
+}
+
+// Waiting on the marker too is what reports a kernel that has crashed.
+static bool await_callback(ClunkGroup *group)
+{
+    double start_ms = clunk_profile_now();
+    if (!CLUNK_CALL(error_of(group), clWaitForEvents, 1, &group->marker))
+        return abandon_marker(group);
+    while (sem_wait(group->has_ended) != 0 && errno == EINTR) {
+    }
+    CLUNK_RELEASE(clReleaseEvent, group->marker);
+    clunk_profile_span("wait", start_ms);
+    return true;
 }
 
 ClunkCode clunk_group_launch(ClunkGroup *group, ClunkSlice slice)
@@ -264,12 +289,8 @@ static bool read_array(const ClunkGroup *group, size_t array, size_t count, void
 ClunkCode clunk_group_wait(ClunkGroup *group, ClunkSlice slice)
 {
     const ClunkSpec *spec = group->spec;
-    double start_ms = clunk_profile_now();
-    while (sem_wait(&group->has_ended) != 0 && errno == EINTR) {
-    }
-    clunk_profile_span("wait", start_ms);
     char *results = slice.level->results + slice.first * spec->result_size;
-    bool is_read = clunk_check(group->outcome, spec->kernel_name, error_of(group)) &&
+    bool is_read = await_callback(group) &&
                    read_array(group, spec->arguments.count, slice.count, results) &&
                    read_array(group, spec->arguments.count + 1, slice.count, group->spawn_flags);
     return is_read ? CLUNK_OK : CLUNK_ERROR_DEVICE;

@@ -9,8 +9,8 @@ typedef struct {
     ClunkSpec *spec;
     cl_kernel kernel;
     size_t max_width; // That the device's memory allows.
-    sem_t has_ended;
-    cl_int outcome;
+    cl_event marker;  // Follows the launch under way.
+    sem_t *has_ended; // Posted by the marker's callback.
     // Read back from the device; they have room for `width` tasks.
     size_t width;
     cl_int *spawn_flags;

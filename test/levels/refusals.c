@@ -3,6 +3,7 @@
 // RUN: not %clunkcc --schedule=levels -fsyntax-only %s 2>&1 \
 // RUN:   | FileCheck %s --implicit-check-not=error:
 #include <cilk/cilk.h>
+#include <stdio.h>
 
 struct link { const int *value; };
 static int *same(int *pointer) { return pointer; }
@@ -65,6 +66,13 @@ void has_an_array(int *a, int n)
     int scratch[n + 1];
     a[n] = scratch[n] = n;
     if (n) cilk_spawn has_an_array(a, n - 1);
+}
+
+void prints(int n)
+{
+    // CHECK-DAG: :[[@LINE+1]]:{{.*}} error: {{.*}} this use of the C library
+    printf("%d\n", n);
+    if (n) cilk_spawn prints(n - 1);
 }
 
 void driver(int *a)

@@ -121,6 +121,16 @@ int reads_through_a_pointer(int n)
     return *chosen;
 }
 
+struct count { int leaves; };
+struct count returns_a_struct(int n)
+{
+    if (n < 2) return (struct count){1};
+    struct count a = cilk_spawn returns_a_struct(n - 1), b = cilk_spawn returns_a_struct(n - 2);
+    cilk_sync;
+    // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} the members of a struct
+    return (struct count){a.leaves + b.leaves};
+}
+
 // EXPLAIN-LABEL: 'driver' runs on the host, as a driver
 // EXPLAIN-NOT: broken
 int driver(int n)
