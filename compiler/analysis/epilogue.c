@@ -173,8 +173,8 @@ static Expression *run_call(Evaluator *run, const Instruction *call)
                 false);
         return NULL;
     }
-    FOR_EACH (parameter, callee->parameters)
-        assign(run, make_variable(run->arena, parameter), arguments.items[parameter_index]);
+    FOR_EACH (argument, arguments)
+        assign(run, make_variable(run->arena, callee->parameters.items[argument_index]), argument);
     run->call_depth++;
     Expression *result = run_blocks(run, callee, callee->blocks.items[0], 0, NULL);
     run->call_depth--;
@@ -204,11 +204,12 @@ static BlockList blocks_after(Arena *arena, const Function *function, const Bloc
 {
     bool *is_seen = NEW_ARRAY(arena, bool, function->blocks.count);
     BlockList reached = {0};
+    is_seen[start->index] = is_seen[avoided->index] = true;
     LIST_PUSH(arena, reached, (Block *)start);
     FOR_EACH (block, reached)
         for (unsigned i = 0; i < successor_count(block); i++) {
             Block *next = block->exit.targets[i];
-            if (next != avoided && next != start && !is_seen[next->index])
+            if (!is_seen[next->index])
                 LIST_PUSH(arena, reached, next);
             is_seen[next->index] = true;
         }
@@ -218,7 +219,7 @@ static BlockList blocks_after(Arena *arena, const Function *function, const Bloc
 // The first block on every way from the branch to a return; NULL if there is none.
 static const Block *find_meeting(Arena *arena, const Function *function, const Block *branch)
 {
-    BlockList candidates = blocks_after(arena, function, branch, NULL);
+    BlockList candidates = blocks_after(arena, function, branch, branch);
     FOR_EACH (candidate, candidates) {
         BlockList others = blocks_after(arena, function, branch, candidate);
         bool returns = false;

@@ -69,12 +69,12 @@ static void scan_instruction(Trace *trace, const Instruction *instruction)
     FOR_EACH (argument, instruction->arguments) {
         if (!may_hold_address(trace, argument))
             continue;
-        if (callee == trace->task)
-            note_escape(trace, instruction->location);
-        else if (callee)
-            add_holder(trace, callee->parameters.items[argument_index]);
-        else
+        if (!callee)
             is_held = true;
+        else if (callee == trace->task)
+            note_escape(trace, instruction->location);
+        else
+            add_holder(trace, callee->parameters.items[argument_index]);
     }
     if (!is_held || !instruction->target)
         return;

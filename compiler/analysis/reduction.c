@@ -118,11 +118,10 @@ static void split_sum(const Judge *judge, Expression *term, ExpressionList *own,
     if (has_child(judge, term) && term->kind == EXPRESSION_BINARY &&
         term->operation == OPERATOR_ADD) {
         split_sum(judge, term->operands[0], own, others);
-        LIST_PUSH(judge->arena, *(has_child(judge, term->operands[1]) ? others : own),
-                  term->operands[1]);
-    } else {
-        LIST_PUSH(judge->arena, *(has_child(judge, term) ? others : own), term);
+        term = term->operands[1];
     }
+    ExpressionList *list = has_child(judge, term) ? others : own;
+    LIST_PUSH(judge->arena, *list, term);
 }
 
 // Unsigned, since a regrouped sum may overflow where the original did not.
