@@ -110,8 +110,8 @@ static bool build_builtin(Builder *builder, Builtin builtin, Type type, Expressi
 
 static bool is_constant_builtin(const char *name)
 {
-    return after_prefix(name, "__builtin_inf") || after_prefix(name, "__builtin_nan") ||
-           after_prefix(name, "__builtin_huge_val");
+    return is_math_name(name, "nan") || after_prefix(name, "__builtin_inf") ||
+           after_prefix(name, "__builtin_nan") || after_prefix(name, "__builtin_huge_val");
 }
 
 static bool lift_special_form(Body *body, CXCursor call, const char *name, Value *result)
@@ -163,6 +163,15 @@ static bool build_as_assignment(Builder *builder, const char *name, ExpressionLi
     return true;
 }
 
+// Only the host formats floats, and only for printing.
+static bool formats_a_float(const char *name, const ExpressionList *arguments)
+{
+    FOR_EACH (argument, *arguments)
+        if (argument->type.kind == TYPE_FLOAT)
+            return strcmp(name, "sprintf") == 0 || strcmp(name, "snprintf") == 0;
+    return false;
+}
+
 // These two take any floating type, and their answer depends on which.
 static const char *name_for_type(Body *body, CXCursor call, const char *name)
 {
@@ -184,7 +193,10 @@ bool lift_builtin(Body *body, CXCursor call, const char *name, bool is_used, Val
     ExpressionList arguments = lift_arguments(body, call, clang_getNullCursor());
     if (!is_used && build_as_assignment(&body->builder, plain_name(name), arguments))
         return true;
-    if (!build_builtin(&body->builder, builtin, result->type->ir, arguments, &result->expression))
+    if (formats_a_float(plain_name(name), &arguments))
+        *result = unsupported(body, call, "a device cannot format a float into a string");
+    else if (!build_builtin(&body->builder, builtin, result->type->ir, arguments,
+                            &result->expression))
         *result = unsupported(body, call, "these arguments do not suit '%s'", name);
     else if (is_used && !result->expression && result->type->kind != C_VOID)
         *result = unsupported(body, call, "a device cannot know what '%s' returns", name);

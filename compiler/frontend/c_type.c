@@ -61,6 +61,17 @@ static void describe_record(TypeTable *table, CType *type)
     clang_Type_visitFields(type->clang, collect_field, &(FieldCollector){table, type});
 }
 
+static void describe_complex(CType *type, const CType *part)
+{
+    type->kind = C_UNSUPPORTED;
+    if (part->ir.kind != TYPE_FLOAT)
+        return;
+    type->kind = C_COMPLEX;
+    type->element = part;
+    type->ir = bytes_type(2 * part->ir.size, part->ir.alignment);
+    type->ir.host_name = part->ir.size == 4 ? "float _Complex" : "double _Complex";
+}
+
 static void describe(TypeTable *table, CType *type)
 {
     CXType clang = type->clang;
@@ -83,6 +94,15 @@ static void describe(TypeTable *table, CType *type)
     case CXType_Double:
         type->kind = C_NUMBER;
         type->ir = float_type(type->ir.size);
+        break;
+    case CXType_Int128:
+    case CXType_UInt128:
+        type->kind = C_WIDE;
+        type->is_signed = clang.kind == CXType_Int128;
+        type->ir.host_name = type->is_signed ? "__int128_t" : "__uint128_t";
+        break;
+    case CXType_Complex:
+        describe_complex(type, convert_type(table, clang_getElementType(clang)));
         break;
     case CXType_Enum:
         *type = *convert_type(table, clang_getEnumDeclIntegerType(clang_getTypeDeclaration(clang)));
@@ -146,6 +166,18 @@ const CType *number_type(Arena *arena, Type ir)
     CType *number = NEW(arena, CType);
     *number = (CType){.kind = C_NUMBER, .ir = ir};
     return number;
+}
+
+const CType *complex_type(Arena *arena, const CType *part)
+{
+    CType *pair = NEW(arena, CType);
+    describe_complex(pair, part);
+    return pair;
+}
+
+bool is_composite_number(const CType *type)
+{
+    return type->kind == C_COMPLEX || type->kind == C_WIDE;
 }
 
 bool is_aggregate(const CType *type)

@@ -14,7 +14,9 @@ typedef enum {
     C_ARRAY,
     C_RECORD,
     C_FUNCTION,
-    C_UNSUPPORTED, // long double, complex, vectors and 128-bit integers.
+    C_COMPLEX,
+    C_WIDE,        // A 128-bit integer.
+    C_UNSUPPORTED, // Such as long double and vectors.
 } CKind;
 
 typedef struct CType CType;
@@ -30,7 +32,8 @@ struct CType {
     CKind kind;
     Type ir;
     bool is_atomic, is_volatile, is_union;
-    const CType *element; // Of an array, or what a pointer points at.
+    bool is_signed;       // Of a wide integer.
+    const CType *element; // Of an array or a complex number, or what a pointer points at.
     uint64_t count;       // Of an array; 0 if not constant.
     LIST(Field) fields;   // Of a record, without unnamed bit-fields.
     CXType clang;
@@ -49,8 +52,11 @@ const CType *pointer_to(Arena *arena, const CType *element);
 // Arrays and functions become pointers.
 const CType *decay(Arena *arena, const CType *type);
 const CType *number_type(Arena *arena, Type ir);
+const CType *complex_type(Arena *arena, const CType *part);
 
 bool is_aggregate(const CType *type);
+// Whether it is a number that the IR holds as bytes.
+bool is_composite_number(const CType *type);
 bool is_data_pointer(const CType *type);
 
 // The indices that lead through anonymous members to the field, if the record has it.

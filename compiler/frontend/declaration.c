@@ -1,6 +1,8 @@
 // Block-scope declarations, and the storage whose size is known only at run time.
 #include "frontend/lifter.h"
 
+#include <stdlib.h>
+
 Expression *size_of(Body *body, const CType *type, CXCursor use)
 {
     if (type->size)
@@ -32,7 +34,8 @@ static const CType *resolve_bounds(Body *body, CXType written, CursorList *bound
         return type;
 
     Expression *count =
-        has_bound ? lift_value(body, bounds->items[--bounds->count]).expression : NULL;
+        has_bound ? narrow_index(body, lift_value(body, bounds->items[--bounds->count])).expression
+                  : NULL;
     CType *array = NEW(body->arena, CType);
     *array = *type;
     array->element = resolve_bounds(body, clang_getArrayElementType(written), bounds, use);
@@ -132,28 +135,74 @@ static void check_attributes(Body *body, CXCursor declaration)
     }
 }
 
+// libclang does not give the number in an attribute, and more than was asked for does no harm.
+static uint64_t declared_alignment(Body *body, CXCursor declaration)
+{
+    enum { PAGE = 4096 };
+    long long of_type = clang_Type_getAlignOf(clang_getCursorType(declaration));
+    uint64_t alignment = of_type > 0 ? (uint64_t)of_type : 1;
+    CursorList children = children_of(body->syntax, declaration);
+    FOR_EACH (child, children) {
+        if (child.kind != CXCursor_AlignedAttr)
+            continue;
+        size_t token = first_token(body->syntax, child);
+        uint64_t asked = token_is(&body->syntax->marked, token + 3, ")")
+                             ? strtoull(token_text(body->syntax, token + 2), NULL, 0)
+                             : 0;
+        asked = asked ? asked : PAGE;
+        alignment = asked > alignment ? asked : alignment;
+    }
+    return alignment;
+}
+
+// A device aligns variables to eight bytes, which only their addresses as integers can reveal.
+static uint64_t extra_alignment(Body *body, CXCursor declaration)
+{
+    bool may_show = body->lifter->reveals_addresses &&
+                    (is_aggregate(type_of(body, declaration)) ||
+                     find_by_token(body->addressed, name_token(body->syntax, declaration)));
+    uint64_t alignment = may_show ? declared_alignment(body, declaration) : 1;
+    return alignment > 8 ? alignment - 1 : 0;
+}
+
+static Expression *lift_scratch_variable(Body *body, Variable *chain, Expression *size,
+                                         uint64_t slack)
+{
+    Arena *arena = body->arena;
+    chain->points_into_scope = true;
+    extend_chain(body, PRIMITIVE_RENEW_SCRATCH, chain,
+                 make_binary(arena, OPERATOR_ADD, size, make_integer(arena, long_type, slack)));
+    Expression *start = make_variable(arena, chain);
+    if (!slack)
+        return start;
+    Expression *gap =
+        make_binary(arena, OPERATOR_AND,
+                    make_unary(arena, OPERATOR_NEGATE, make_convert(arena, ulong_type, start)),
+                    make_integer(arena, ulong_type, slack));
+    return build_snapshot(&body->builder, make_offset(arena, start, gap));
+}
+
 static void lift_variable(Body *body, CXCursor declaration)
 {
     CXCursor initializer = clang_Cursor_getVarDeclInitializer(declaration);
     const CType *type = resolve_type(body, declaration, initializer);
     const char *name = spelling_of(body->syntax, declaration);
-    Variable *variable = type->is_variable_array
+    uint64_t slack = extra_alignment(body, declaration);
+    bool is_scratch = type->is_variable_array || slack;
+    Variable *variable = is_scratch
                              ? add_scratch_chain(body, name)
                              : add_variable(body->arena, body->builder.function, name, type->ir);
     variable->scope = (TokenRange){name_token(body->syntax, declaration), body->block_end};
     check_attributes(body, declaration);
-    if (type->is_variable_array) {
-        variable->points_into_scope = true;
-        extend_chain(body, PRIMITIVE_RENEW_SCRATCH, variable, size_of(body, type, declaration));
-        bind_local(body, declaration, type, make_variable(body->arena, variable));
-        return;
-    }
-
     Place place = variable_place(body, type, variable);
+    if (is_scratch)
+        place.address =
+            lift_scratch_variable(body, variable, size_of(body, type, declaration), slack);
     bind_local(body, declaration, type, place.address);
-    if (clang_Cursor_isNull(initializer))
+    if (clang_Cursor_isNull(initializer) && !is_scratch)
         build_set(&body->builder, variable, make_undefined(body->arena, type->ir));
-    else if (!lift_spawn_initializer(body, declaration, place, initializer))
+    if (!clang_Cursor_isNull(initializer) &&
+        !lift_spawn_initializer(body, declaration, place, initializer))
         lift_initializer(body, place, initializer);
     if (is_reducer(body->lifter, declaration))
         declare_reducer(body, declaration, place);

@@ -36,6 +36,15 @@ static Value lift_literal(Body *body, CXCursor cursor)
     return value.type ? value : lift_unknown(body, cursor, "this expression");
 }
 
+static Value lift_imaginary(Body *body, CXCursor cursor)
+{
+    const CType *type = type_of(body, cursor);
+    if (type->kind != C_COMPLEX)
+        return unknown_value(body, type);
+    return make_complex(body, type, make_zero(body->arena, type->element->ir),
+                        lift_literal(body, last_child(body->syntax, cursor)).expression);
+}
+
 static Value lift_name(Body *body, CXCursor cursor)
 {
     CXCursor declaration = clang_getCursorReferenced(cursor);
@@ -134,6 +143,8 @@ static Value lift_by_kind(Body *body, CXCursor cursor, bool is_used)
     case CXCursor_CharacterLiteral:
     case CXCursor_CXXBoolLiteralExpr:
         return lift_literal(body, cursor);
+    case CXCursor_ImaginaryLiteral:
+        return lift_imaginary(body, cursor);
     case CXCursor_DeclRefExpr:
         return lift_name(body, cursor);
     case CXCursor_UnaryExpr:
@@ -183,14 +194,14 @@ Value lift_value(Body *body, CXCursor cursor)
 
 void lift_effect(Body *body, CXCursor cursor)
 {
-    if (!lift_spawn_expression(body, cursor))
+    if (!lift_spawn_expression(body, cursor) &&
+        !lift_conditional_effect(body, skip_parentheses(body->syntax, cursor)))
         lift(body, cursor, false);
 }
 
 Expression *lift_condition(Body *body, CXCursor cursor)
 {
-    Expression *value = lift_value(body, cursor).expression;
-    return value->type.kind == TYPE_FLOAT ? make_truth(body->arena, value) : value;
+    return as_condition(body, lift_value(body, cursor));
 }
 
 // C leaves the order open, but programs that depend on it were tested with gcc, which has read

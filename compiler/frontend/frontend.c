@@ -5,20 +5,35 @@
 
 #include <string.h>
 
+static enum CXChildVisitResult find_revealing_cast(CXCursor cursor, CXCursor parent,
+                                                   CXClientData data)
+{
+    (void)parent;
+    Lifter *lifter = data;
+    if (cursor.kind == CXCursor_CStyleCastExpr)
+        lifter->reveals_addresses |=
+            convert_type(&lifter->types, clang_getCursorType(cursor))->kind == C_NUMBER &&
+            is_data_pointer(
+                decay(lifter->arena, convert_type(&lifter->types, clang_getCursorType(last_child(
+                                                                      lifter->syntax, cursor)))));
+    return CXChildVisit_Recurse;
+}
+
 static void scan_declarations(Lifter *lifter)
 {
     const Syntax *syntax = lifter->syntax;
     CursorList declarations = children_of(syntax, clang_getTranslationUnitCursor(syntax->unit));
     FOR_EACH (declaration, declarations) {
-        if (declaration.kind == CXCursor_VarDecl)
-            is_reducer(lifter, declaration);
+        is_reducer(lifter, declaration);
         if (declaration.kind != CXCursor_FunctionDecl)
             continue;
         map_set_text(lifter->arena, &lifter->function_declarations,
                      spelling_of(syntax, declaration), &declarations.items[declaration_index]);
         const Token *name = &syntax->marked.tokens.items[name_token(syntax, declaration)];
-        if (clang_isCursorDefinition(declaration) && !name->in_system_header)
+        if (clang_isCursorDefinition(declaration) && !name->in_system_header) {
             function_for(lifter, declaration);
+            clang_visitChildren(declaration, find_revealing_cast, lifter);
+        }
     }
 }
 
@@ -73,6 +88,7 @@ static Program *lift_syntax(Syntax *syntax, Diagnostics *diagnostics)
     FOR_EACH (definition, lifter.unlifted)
         lift_definition(&lifter, definition);
     define_dispatchers(&lifter);
+    check_reducer_typedefs(&lifter);
     check_keywords(&lifter);
     FOR_EACH (function, lifter.program->functions)
         tidy_blocks(arena, function);

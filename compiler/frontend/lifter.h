@@ -16,6 +16,7 @@ typedef struct {
     Map functions, objects, dispatchers;
     CursorList unlifted;             // Definitions that have a Function but no code yet.
     LIST(struct Callback) callbacks; // Functions whose address is taken.
+    bool reveals_addresses;          // The program casts a pointer to an integer somewhere.
     bool *is_matched;                // For each token that is a keyword.
 } Lifter;
 
@@ -156,17 +157,36 @@ Value convert_value(Body *body, Value value, const CType *type);
 Expression *reinterpret(Builder *builder, Expression *value, Type type);
 // Applies a binary operator, with the conversions that it implies.
 Value combine(Body *body, CXCursor use, Operator operation, Value left, Value right);
+// Something that a branch can test.
+Expression *as_condition(Body *body, Value value);
 Value lift_unary(Body *body, CXCursor cursor, bool is_used);
 Value lift_binary(Body *body, CXCursor cursor, bool is_used);
 Value lift_conditional(Body *body, CXCursor cursor, Value test, CXCursor yes, CXCursor no);
+// For a `?:`, `&&` or `||` whose value is not used. Returns false for anything else.
+bool lift_conditional_effect(Body *body, CXCursor cursor);
 bool is_assignment(CXCursor cursor);
 // Does what the assignment operator at `cursor` does, with operands already lifted.
 Value apply_assignment(Body *body, CXCursor cursor, Place target, Value value, bool is_used);
+
+// complex.c
+Place complex_part(Body *body, Place whole, bool is_imaginary);
+Value make_complex(Body *body, const CType *type, Expression *real, Expression *imaginary);
+Value convert_complex(Body *body, Value value, const CType *type);
+Value apply_complex_unary(Body *body, Operator operation, Value operand);
+Value combine_complex(Body *body, CXCursor use, Operator operation, Value left, Value right);
+
+// wide.c
+Value convert_wide(Body *body, Value value, const CType *type);
+// Makes a long of a wide integer where C converts none: in an index, a bound or a shift's count.
+Value narrow_index(Body *body, Value value);
+Value apply_wide_unary(Body *body, Operator operation, Value operand);
+Value combine_wide(Body *body, Operator operation, Value left, Value right);
 
 // place.c
 Place lift_place(Body *body, CXCursor cursor);
 bool is_place_syntax(CXCursor cursor);
 Place variable_place(Body *body, const CType *type, Variable *variable);
+Place temporary_place(Body *body, const CType *type);
 Place field_place(Body *body, Place record, const Field *field);
 Value load(Body *body, Place place);
 void store(Body *body, Place place, Value value);
@@ -264,5 +284,7 @@ void lift_parallel_loop(Body *body, CXCursor statement);
 // reducers.c
 void declare_reducer(Body *body, CXCursor declaration, Place variable);
 bool is_reducer(Lifter *lifter, CXCursor declaration);
+// Takes back the match of a keyword whose typedef also names something other than a variable.
+void check_reducer_typedefs(Lifter *lifter);
 // The running strand's view of the variable.
 Place view_place(Body *body, CXCursor declaration, Place variable);

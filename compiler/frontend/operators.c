@@ -6,9 +6,25 @@ Value convert_value(Body *body, Value value, const CType *type)
     if (type->kind == C_VOID)
         return (Value){type, NULL};
     Expression *expression = value.expression ? value.expression : make_zero(body->arena, type->ir);
+    if (value.expression && (value.type->kind == C_COMPLEX || type->kind == C_COMPLEX))
+        return same_type(value.type->ir, type->ir) && value.type->kind == type->kind
+                   ? (Value){type, expression}
+                   : convert_complex(body, value, type);
+    if (value.expression && (value.type->kind == C_WIDE || type->kind == C_WIDE))
+        return convert_wide(body, value, type);
     if (type->kind == C_BOOL && value.type->kind != C_BOOL)
         expression = make_truth(body->arena, expression);
     return (Value){type, make_convert(body->arena, type->ir, expression)};
+}
+
+Expression *as_condition(Body *body, Value value)
+{
+    static const CType bool_type = {.kind = C_BOOL,
+                                    .ir = {TYPE_INTEGER, .alignment = 1, .size = 1}};
+    if (is_composite_number(value.type))
+        value = convert_value(body, value, &bool_type);
+    return value.expression->type.kind == TYPE_FLOAT ? make_truth(body->arena, value.expression)
+                                                     : value.expression;
 }
 
 Expression *reinterpret(Builder *builder, Expression *value, Type type)
@@ -40,6 +56,7 @@ static Value pointer_arithmetic(Body *body, CXCursor use, Operator operation, Va
                                 Value other)
 {
     Arena *arena = body->arena;
+    other = narrow_index(body, other);
     Expression *stride = size_of(body, pointer.type->element, use);
     if (is_data_pointer(other.type)) {
         Expression *bytes = make_binary(arena, operation, pointer.expression, other.expression);
@@ -61,6 +78,11 @@ Value combine(Body *body, CXCursor use, Operator operation, Value left, Value ri
         return is_data_pointer(left.type) ? pointer_arithmetic(body, use, operation, left, right)
                                           : pointer_arithmetic(body, use, operation, right, left);
     bool shifts = operation == OPERATOR_SHIFT_LEFT || operation == OPERATOR_SHIFT_RIGHT;
+    right = shifts ? narrow_index(body, right) : right;
+    if (left.type->kind == C_COMPLEX || right.type->kind == C_COMPLEX)
+        return combine_complex(body, use, operation, left, right);
+    if (left.type->kind == C_WIDE || right.type->kind == C_WIDE)
+        return combine_wide(body, operation, left, right);
     Type type = shifts ? promoted(left.type->ir) : common_type(left.type->ir, right.type->ir);
     type = has_pointer ? pointer_type : type;
     Expression *result =
@@ -113,8 +135,14 @@ static Value lift_increment(Body *body, CXCursor cursor, Operator operation, boo
 
 static Value apply_unary(Body *body, CXCursor cursor, Operator operation)
 {
-    Expression *operand = lift_value(body, last_child(body->syntax, cursor)).expression;
-    return (Value){type_of(body, cursor), make_unary(body->arena, operation, operand)};
+    Value operand = lift_value(body, last_child(body->syntax, cursor));
+    if (operation == OPERATOR_NOT)
+        operand.expression = as_condition(body, operand);
+    else if (operand.type->kind == C_COMPLEX)
+        return apply_complex_unary(body, operation, operand);
+    else if (operand.type->kind == C_WIDE)
+        return apply_wide_unary(body, operation, operand);
+    return (Value){type_of(body, cursor), make_unary(body->arena, operation, operand.expression)};
 }
 
 Value lift_unary(Body *body, CXCursor cursor, bool is_used)
@@ -142,7 +170,7 @@ Value lift_unary(Body *body, CXCursor cursor, bool is_used)
         return lift_value(body, last_child(body->syntax, cursor));
     default:
         lift_value(body, last_child(body->syntax, cursor));
-        return unsupported(body, cursor, "a device has no complex numbers");
+        return unsupported(body, cursor, "a device does not have this operator");
     }
 }
 
@@ -227,6 +255,7 @@ Value lift_conditional(Body *body, CXCursor cursor, Value test, CXCursor yes, CX
 {
     Builder *builder = &body->builder;
     const CType *type = decay(body->arena, type_of(body, cursor));
+    Expression *condition = make_truth(body->arena, as_condition(body, test));
     Block *start = builder->block;
     Arm arms[2];
     for (int i = 0; i < 2; i++) {
@@ -238,7 +267,6 @@ Value lift_conditional(Body *body, CXCursor cursor, Value test, CXCursor yes, CX
         arms[i].value = convert_value(body, value, type).expression;
         arms[i].last = builder->block;
     }
-    Expression *condition = make_truth(body->arena, test.expression);
     if (type->kind == C_VOID || !is_pure(arms[0]) || !is_pure(arms[1]))
         return (Value){type, join_arms(body, start, condition, arms)};
     builder->block = start;
@@ -265,6 +293,27 @@ static Value lift_logical(Body *body, CXCursor cursor, Operator operation, Curso
     Block *skipped = new_block(builder);
     arms[!is_or] = (Arm){skipped, skipped, make_integer(body->arena, int_type, is_or)};
     return (Value){type, join_arms(body, start, left, arms)};
+}
+
+bool lift_conditional_effect(Body *body, CXCursor cursor)
+{
+    enum CXBinaryOperatorKind kind = clang_getCursorBinaryOperatorKind(cursor);
+    bool is_or = kind == CXBinaryOperator_LOr;
+    if (cursor.kind != CXCursor_ConditionalOperator && kind != CXBinaryOperator_LAnd && !is_or)
+        return false;
+    CursorList operands = children_of(body->syntax, cursor);
+    Expression *test = lift_condition(body, operands.items[0]);
+    Block *start = body->builder.block;
+    Arm arms[2];
+    for (size_t i = 0; i < COUNT_OF(arms); i++) {
+        Arm *arm = &arms[i ^ is_or];
+        *arm = begin_arm(&body->builder);
+        if (i + 1 < operands.count)
+            lift_effect(body, operands.items[i + 1]);
+        arm->last = body->builder.block;
+    }
+    join_arms(body, start, test, arms);
+    return true;
 }
 
 Value lift_binary(Body *body, CXCursor cursor, bool is_used)

@@ -29,7 +29,7 @@ static enum CXChildVisitResult find_use(CXCursor cursor, CXCursor parent, CXClie
 {
     UseFinder *finder = data;
     CXCursor inner = skip_parentheses(finder->body->syntax, cursor);
-    if (inner.kind != CXCursor_DeclRefExpr)
+    if (inner.kind != CXCursor_DeclRefExpr && inner.kind != CXCursor_TypeRef)
         return CXChildVisit_Recurse;
     LIST_PUSH(finder->body->arena, finder->uses,
               (Use){clang_getCursorReferenced(inner), use_by(parent)});
@@ -103,6 +103,18 @@ static void capture_local(Body *outer, Body *inner, Closure *closure, CXCursor d
                by_address ? make_variable(arena, parameter) : make_address(arena, parameter));
 }
 
+static void capture_typedef(Body *outer, Body *inner, Closure *closure, CXCursor declaration)
+{
+    size_t token = name_token(outer->syntax, declaration);
+    const CType *type = find_by_token(&outer->typedefs, token);
+    if (!type || find_by_token(&inner->typedefs, token))
+        return;
+    const char *lvalue =
+        arena_format(outer->arena, "*(%s *)0", spelling_of(outer->syntax, declaration));
+    set_by_token(inner, &inner->typedefs, token,
+                 (void *)capture_sizes(closure, outer->arena, type, lvalue));
+}
+
 static bool must_be_shared(Body *body, Use use)
 {
     size_t token = name_token(body->syntax, use.declaration);
@@ -138,5 +150,7 @@ Closure begin_outline(Body *outer, Body *inner, FunctionKind kind, CXCursor stat
                 must_be_shared(outer, use) == by_address)
                 capture_local(outer, inner, &closure, use.declaration, by_address);
         }
+    FOR_EACH (use, finder.uses)
+        capture_typedef(outer, inner, &closure, use.declaration);
     return closure;
 }

@@ -42,6 +42,11 @@ bool lift_overflow_builtin(Body *body, CXCursor call, const char *name, Value *r
 {
     if (!after_prefix(name, "__builtin_") || !strstr(name, "_overflow"))
         return false;
+    for (unsigned i = 0; i < 3; i++) {
+        const CType *type = decay(body->arena, type_of(body, clang_Cursor_getArgument(call, i)));
+        if ((i < 2 ? type : type->element)->ir.kind != TYPE_INTEGER)
+            return false;
+    }
     Arena *arena = body->arena;
     Builder *builder = &body->builder;
     Operator operation = strstr(name, "add") ? OPERATOR_ADD : OPERATOR_SUBTRACT;

@@ -125,8 +125,9 @@ static Expression *lift_trip_count(Body *body, const LoopHeader *header, Express
     Arena *arena = body->arena;
     Expression *first = lift_value(body, header->current).expression;
     Expression *limit = build_snapshot(&body->builder, lift_value(body, header->limit).expression);
-    if (first->type.kind == TYPE_FLOAT)
-        unsupported(body, header->limit, "the limit of this cilk_for is not an integer");
+    if (first->type.kind == TYPE_FLOAT || first->type.kind == TYPE_BYTES)
+        unsupported(body, header->limit,
+                    "the limit of this cilk_for is not an integer of up to 64 bits");
 
     Operator comparison = header->comparison;
     bool counts_up = comparison == OPERATOR_LESS || comparison == OPERATOR_LESS_EQUAL;

@@ -9,7 +9,8 @@
 static const char *const library_files[] = {
     "library/primitives.h", "library/requests.h", "library/state.h", "library/views.c",
     "library/string.c",     "library/heap.c",     "library/stdio.c", "library/stdlib.c",
-    "library/locks.c",      "library/random.c",   "library/ctype.c", "library/math.c"};
+    "library/locks.c",      "library/random.c",   "library/ctype.c", "library/math.c",
+    "library/format.c",     "library/complex.c",  "library/wide.c"};
 
 static void append_library_file(Arena *arena, MarkedTokens *marked, const char *name)
 {

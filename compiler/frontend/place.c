@@ -6,11 +6,15 @@ Place variable_place(Body *body, const CType *type, Variable *variable)
     return (Place){.type = type, .address = make_address(body->arena, variable)};
 }
 
-static Place unknown_place(Body *body, CXCursor cursor)
+Place temporary_place(Body *body, const CType *type)
 {
-    const CType *type = type_of(body, cursor);
     return variable_place(body, type,
                           add_variable(body->arena, body->builder.function, NULL, type->ir));
+}
+
+static Place unknown_place(Body *body, CXCursor cursor)
+{
+    return temporary_place(body, type_of(body, cursor));
 }
 
 static Place name_place(Body *body, CXCursor cursor)
@@ -79,22 +83,24 @@ static Place member_place(Body *body, CXCursor cursor)
     }
     FOR_EACH (index, path)
         place = field_place(body, place, &place.type->fields.items[index]);
-    if (place.bit_offset + place.bit_width > 64)
-        unsupported(body, cursor, "this bit-field spans more than eight bytes");
+    if (place.bit_offset + place.bit_width > 64 || (place.bit_width && place.type->kind == C_WIDE))
+        unsupported(body, cursor, "this bit-field is too wide for a device");
     return place;
 }
 
 static Place element_place(Body *body, CXCursor cursor)
 {
     CursorList operands = children_of(body->syntax, cursor);
-    bool index_is_first = type_of(body, operands.items[0])->ir.kind == TYPE_INTEGER;
+    const CType *first = type_of(body, operands.items[0]);
+    bool index_is_first = first->ir.kind == TYPE_INTEGER || first->kind == C_WIDE;
     CXCursor base = operands.items[index_is_first], array = skip_wrappers(body->syntax, base);
     // Indexing an array directly keeps what is known of its alignment and its name.
     Place whole = {0};
     if (is_place_syntax(array) && type_of(body, array)->kind == C_ARRAY)
         whole = lift_place(body, array);
     Value pointer = whole.type ? load(body, whole) : lift_value(body, base);
-    Value index = lift_after(body, &pointer.expression, operands.items[!index_is_first]);
+    Value index =
+        narrow_index(body, lift_after(body, &pointer.expression, operands.items[!index_is_first]));
     Place element = pointee_place(body, cursor, pointer);
     element.address =
         make_offset(body->arena, element.address,
@@ -119,7 +125,7 @@ static Place compound_literal_place(Body *body, CXCursor cursor)
 static Place value_place(Body *body, CXCursor cursor)
 {
     Value value = lift_value(body, cursor);
-    if (!value.expression || value.type->kind != C_RECORD) {
+    if (!value.expression || (value.type->kind != C_RECORD && value.type->kind != C_COMPLEX)) {
         unsupported(body, cursor, "a device cannot use this as an lvalue");
         return unknown_place(body, cursor);
     }
@@ -132,8 +138,22 @@ static Place value_place(Body *body, CXCursor cursor)
     return copy;
 }
 
+static Place unary_place(Body *body, CXCursor cursor)
+{
+    enum CXUnaryOperatorKind kind = clang_getCursorUnaryOperatorKind(cursor);
+    CXCursor operand = last_child(body->syntax, cursor);
+    if (kind == CXUnaryOperator_Deref)
+        return pointee_place(body, cursor, lift_value(body, operand));
+    Place whole = lift_place(body, operand);
+    if (whole.type->kind == C_COMPLEX)
+        return complex_part(body, whole, kind == CXUnaryOperator_Imag);
+    unsupported(body, cursor, "a device cannot take a part of this number");
+    return unknown_place(body, cursor);
+}
+
 bool is_place_syntax(CXCursor cursor)
 {
+    enum CXUnaryOperatorKind unary = clang_getCursorUnaryOperatorKind(cursor);
     switch (cursor.kind) {
     case CXCursor_DeclRefExpr:
     case CXCursor_MemberRefExpr:
@@ -142,7 +162,8 @@ bool is_place_syntax(CXCursor cursor)
     case CXCursor_StringLiteral:
         return true;
     default:
-        return clang_getCursorUnaryOperatorKind(cursor) == CXUnaryOperator_Deref;
+        return unary == CXUnaryOperator_Deref || unary == CXUnaryOperator_Real ||
+               unary == CXUnaryOperator_Imag;
     }
 }
 
@@ -163,7 +184,7 @@ Place lift_place(Body *body, CXCursor cursor)
     case CXCursor_StringLiteral:
         return string_place(body, cursor);
     default:
-        return pointee_place(body, cursor, lift_value(body, last_child(body->syntax, cursor)));
+        return unary_place(body, cursor);
     }
 }
 

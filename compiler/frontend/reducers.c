@@ -1,15 +1,28 @@
 // Reducers: each mention of one asks the device library for the running strand's view of it.
 #include "frontend/lifter.h"
 
-// The keyword's token if its arguments end just before the declaration's name, else 0.
-static size_t reducer_keyword(const Syntax *syntax, CXCursor declaration)
+// The keyword's token if its arguments end just before `token`, else 0.
+static size_t keyword_before(const Syntax *syntax, size_t token)
 {
-    if (declaration.kind != CXCursor_VarDecl)
-        return 0;
-    size_t token = name_token(syntax, declaration);
     while (token && syntax->marked.keywords[token - 1] == KEYWORD_IGNORED)
         token--;
     return token && syntax->marked.keywords[token - 1] == KEYWORD_REDUCER ? token - 1 : 0;
+}
+
+// The keyword that makes a variable or a typedef a reducer, else 0.
+static size_t reducer_keyword(const Syntax *syntax, CXCursor declaration)
+{
+    bool is_typedef = declaration.kind == CXCursor_TypedefDecl;
+    if (declaration.kind != CXCursor_VarDecl && !is_typedef)
+        return 0;
+    size_t name = name_token(syntax, declaration);
+    // This is an array of reducers, not one reducer.
+    if (token_is(&syntax->marked, name + 1, "["))
+        return 0;
+    size_t keyword = keyword_before(syntax, name);
+    CXType type = is_typedef ? clang_getTypedefDeclUnderlyingType(declaration)
+                             : clang_getCursorType(declaration);
+    return keyword ? keyword : reducer_keyword(syntax, clang_getTypeDeclaration(type));
 }
 
 bool is_reducer(Lifter *lifter, CXCursor declaration)
@@ -17,6 +30,24 @@ bool is_reducer(Lifter *lifter, CXCursor declaration)
     size_t keyword = reducer_keyword(lifter->syntax, declaration);
     lifter->is_matched[keyword] |= keyword != 0;
     return keyword != 0;
+}
+
+static enum CXChildVisitResult find_hidden_use(CXCursor cursor, CXCursor parent, CXClientData data)
+{
+    Lifter *lifter = data;
+    const Syntax *syntax = lifter->syntax;
+    if (cursor.kind == CXCursor_TypeRef) {
+        size_t keyword = reducer_keyword(syntax, clang_getCursorReferenced(cursor));
+        if (keyword && keyword != reducer_keyword(syntax, parent))
+            lifter->is_matched[keyword] = false;
+    }
+    return CXChildVisit_Recurse;
+}
+
+void check_reducer_typedefs(Lifter *lifter)
+{
+    clang_visitChildren(clang_getTranslationUnitCursor(lifter->syntax->unit), find_hidden_use,
+                        lifter);
 }
 
 typedef struct {

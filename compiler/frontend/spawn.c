@@ -91,7 +91,8 @@ static void describe_target(Body *body, Spawn *spawn, Place target, CXCursor val
     syntax->target_type = target.type->ir;
     syntax->can_wait = first_token(body->syntax, value) == syntax->keyword + 1 &&
                        !target.bit_width && !target.is_unaligned && !target.type->is_atomic &&
-                       target.type->kind != C_UNSUPPORTED;
+                       target.type->kind != C_UNSUPPORTED && !is_composite_number(target.type) &&
+                       !is_composite_number(body->spawned_result.type);
 }
 
 static bool commutes(CXCursor assignment, Place target, Type result)
@@ -207,15 +208,16 @@ void lift_inlet(Body *body, CXCursor declaration, CXCursor block)
 {
     CXType signature = clang_getPointeeType(clang_getCursorType(declaration));
     const CType *result = convert_type(&body->lifter->types, clang_getResultType(signature));
-    if (block.kind != CXCursor_CompoundStmt || result->kind != C_VOID) {
+    if (block.kind != CXCursor_CompoundStmt) {
         report_error(body->lifter->diagnostics, location_of(body->syntax, declaration),
-                     "an inlet must have a body and return void");
+                     "an inlet must have a body");
         return;
     }
     Body inner;
     Closure *inlet = NEW(body->arena, Closure);
     *inlet = begin_outline(body, &inner, FUNCTION_INLET, block, clang_getNullCursor());
     inner.result = result;
+    inlet->function->result = result->ir;
     CursorList parts = children_of(body->syntax, block);
     FOR_EACH (part, parts) {
         CXCursor parameter = last_child(body->syntax, part);

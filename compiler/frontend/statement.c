@@ -127,6 +127,8 @@ static void lift_switch(Body *body, CXCursor statement)
 {
     Builder *builder = &body->builder;
     CursorList parts = children_of(body->syntax, statement);
+    if (type_of(body, parts.items[0])->kind == C_WIDE)
+        unsupported(body, parts.items[0], "a device cannot switch on a 128-bit integer");
     Expression *value = build_snapshot(builder, lift_value(body, parts.items[0]).expression);
     Block *test = builder->block, *after = new_block(builder);
     Switch options = {.otherwise = after}, *outer = body->current_switch;
@@ -252,6 +254,19 @@ static void lift_expression_statement(Body *body, CXCursor statement)
         lift_effect(body, statement);
 }
 
+// Benchmarks put empty assembly code where the optimiser must not look through.
+static bool is_compiler_barrier(Body *body, CXCursor statement)
+{
+    const MarkedTokens *marked = &body->syntax->marked;
+    size_t token = first_token(body->syntax, statement);
+    while (!token_is(marked, token, "("))
+        token++;
+    return token_is(marked, token + 1, "\"\"") &&
+           (token_is(marked, token + 2, ")") || token_is(marked, token + 2, "::") ||
+            (token_is(marked, token + 2, ":") && token_is(marked, token + 3, ":"))) &&
+           children_of(body->syntax, statement).count == 0;
+}
+
 void lift_plain_statement(Body *body, CXCursor statement)
 {
     switch (statement.kind) {
@@ -300,6 +315,10 @@ void lift_plain_statement(Body *body, CXCursor statement)
         break;
     case CXCursor_UnexposedStmt: // A statement with attributes or a loop pragma.
         lift_statement(body, last_child(body->syntax, statement));
+        break;
+    case CXCursor_GCCAsmStmt:
+        if (!is_compiler_barrier(body, statement))
+            unsupported(body, statement, "a device cannot run assembly code");
         break;
     case CXCursor_IndirectGotoStmt:
         unsupported(body, statement, "a device has no computed goto");

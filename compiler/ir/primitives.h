@@ -59,7 +59,7 @@ typedef struct {
     X(FREE_SCRATCH, clunk_free_scratch, ACTION, 0) \
     X(UNKNOWN_FUNCTION, clunk_unknown_function, ACTION, EFFECT_STOPS) \
     X(UNREACHABLE, clunk_unreachable, ACTION, EFFECT_STOPS) \
-    X(MULTIPLY_HIGH, mul_hi, PURE, 0) \
+    X(MULTIPLY_HIGH, clunk_multiply_high, PURE, 0) \
     X(HEAP_ALLOCATE, clunk_heap_allocate, ACTION, EFFECT_STOPS | EFFECT_ALLOCATES) \
     X(HEAP_FREE, clunk_heap_free, ACTION, EFFECT_STOPS | EFFECT_ALLOCATES) \
     X(HEAP_OWNS, clunk_heap_owns, ACTION, EFFECT_ALLOCATES) \

@@ -43,3 +43,5 @@ CLUNK_INLINE ulong clunk_swap_bytes_64(ulong x)
 {
     return as_ulong(as_uchar8(x).s76543210);
 }
+
+#define clunk_multiply_high(x, y) mul_hi((ulong)(x), (ulong)(y))

@@ -97,3 +97,19 @@ static int __clunk_c_isgraph(int character)
 {
     return __clunk_classes_of(character) & 0x8000;
 }
+
+static int __clunk_c_strncasecmp(const unsigned char *left, const unsigned char *right,
+                                 __clunk_size limit)
+{
+    for (__clunk_size at = 0; at < limit; at++) {
+        int difference = __clunk_c_tolower(left[at]) - __clunk_c_tolower(right[at]);
+        if (difference || !left[at])
+            return difference;
+    }
+    return 0;
+}
+
+static int __clunk_c_strcasecmp(const void *left, const void *right)
+{
+    return __clunk_c_strncasecmp(left, right, -1);
+}

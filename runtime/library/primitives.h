@@ -9,6 +9,8 @@ typedef unsigned long __clunk_size;
 // The device's form of an address, which is as aligned as the host's.
 unsigned long __clunk_reinterpret(const void *pointer);
 
+unsigned long __clunk_multiply_high(unsigned long x, unsigned long y);
+
 void *__clunk_reserve(void *nothing, __clunk_size size);
 void __clunk_release(void *block, __clunk_size size);
 

@@ -4,8 +4,10 @@
 struct __clunk_conversion {
     const char *end;
     char letter;
-    int star_count, stars[2];
-    int precision; // Negative if there is none.
+    char is_left, has_plus, has_space, is_alternative, pads_with_zeros, is_grouped;
+    char has_width_star, has_precision_star;
+    int width, precision; // The second is negative if there is none.
+    int bits;             // Of an integer.
 };
 
 static int __clunk_is_digit(char character)
@@ -14,28 +16,42 @@ static int __clunk_is_digit(char character)
 }
 
 // `at` follows the percent sign.
+static struct __clunk_conversion __clunk_read_flags(const char *at)
+{
+    struct __clunk_conversion how = {.precision = -1, .bits = 32};
+    for (; *at && __clunk_c_strchr("-+ #0'", *at); at++) {
+        how.is_left |= *at == '-';
+        how.has_plus |= *at == '+';
+        how.has_space |= *at == ' ';
+        how.is_alternative |= *at == '#';
+        how.pads_with_zeros |= *at == '0';
+        how.is_grouped |= *at == '\'';
+    }
+    how.end = at;
+    return how;
+}
+
 static struct __clunk_conversion __clunk_read_conversion(const char *at, __builtin_va_list *list)
 {
-    struct __clunk_conversion conversion = {.precision = -1};
-    for (int has_point = 0; *at && __clunk_c_strchr("0123456789.*-+ #'hljztq", *at); at++) {
-        if (*at == '.') {
-            has_point = 1;
-            conversion.precision = 0;
-        } else if (*at == '*') {
-            int number = conversion.stars[conversion.star_count++ & 1] =
-                __builtin_va_arg(*list, int);
-            conversion.precision = has_point ? number : -1;
-        } else if (has_point && __clunk_is_digit(*at)) {
-            conversion.precision = 10 * conversion.precision + *at - '0';
-        }
+    struct __clunk_conversion how = __clunk_read_flags(at);
+    at = how.end;
+    if ((how.has_width_star = *at == '*'))
+        how.width = __builtin_va_arg(*list, int);
+    for (at += how.has_width_star; __clunk_is_digit(*at); at++)
+        how.width = 10 * how.width + *at - '0';
+    if (*at == '.') {
+        how.has_precision_star = *++at == '*';
+        how.precision = how.has_precision_star ? __builtin_va_arg(*list, int) : 0;
+        for (at += how.has_precision_star; __clunk_is_digit(*at); at++)
+            how.precision = 10 * how.precision + *at - '0';
     }
-    int is_wide = (*at == 's' || *at == 'c') && at[-1] == 'l';
-    if (!*at || is_wide || conversion.star_count > 2 ||
-        !__clunk_c_strchr("diouxXcspfFeEgGaA%", *at))
+    for (; *at && __clunk_c_strchr("hljztq", *at); at++)
+        how.bits = *at == 'h' ? how.bits / 2 : 64;
+    if (!*at || !__clunk_c_strchr(how.bits == 64 ? "diouxXfFeEgGaA" : "diouxXfFeEgGaAcsp%", *at))
         __clunk_unsupported_format();
-    conversion.letter = *at;
-    conversion.end = at + 1;
-    return conversion;
+    how.letter = *at;
+    how.end = at + 1;
+    return how;
 }
 
 // These two return the message's new size, and only measure if it is null.
@@ -65,8 +81,10 @@ static __clunk_size __clunk_compose(char *message, const char *format, __builtin
     while ((format = __clunk_c_strchr(format, '%'))) {
         struct __clunk_conversion conversion = __clunk_read_conversion(format + 1, &list);
         format = conversion.end;
-        for (int i = 0; i < conversion.star_count; i++)
-            size = __clunk_append_word(message, size, conversion.stars[i]);
+        if (conversion.has_width_star)
+            size = __clunk_append_word(message, size, conversion.width);
+        if (conversion.has_precision_star)
+            size = __clunk_append_word(message, size, conversion.precision);
         if (conversion.letter == 's') {
             const char *text = __builtin_va_arg(list, const char *);
             __clunk_size length = text ? __clunk_c_strnlen(text, conversion.precision) : 0;

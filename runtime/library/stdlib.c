@@ -54,6 +54,29 @@ static long __clunk_c_llabs(long number)
     return __clunk_c_labs(number);
 }
 
+static long __clunk_c_imaxabs(long number)
+{
+    return __clunk_c_labs(number);
+}
+
+struct __clunk_division {
+    int quotient, remainder;
+};
+
+static struct __clunk_division __clunk_c_div(int dividend, int divisor)
+{
+    return (struct __clunk_division){dividend / divisor, dividend % divisor};
+}
+
+struct __clunk_long_division {
+    long quotient, remainder;
+};
+
+static struct __clunk_long_division __clunk_c_ldiv(long dividend, long divisor)
+{
+    return (struct __clunk_long_division){dividend / divisor, dividend % divisor};
+}
+
 static int __clunk_digit_value(char character)
 {
     if (__clunk_is_digit(character))

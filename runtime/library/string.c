@@ -178,3 +178,14 @@ static const char *__clunk_c_strpbrk(const char *text, const char *wanted)
     text += __clunk_c_strcspn(text, wanted);
     return *text ? text : 0;
 }
+
+static char *__clunk_c_strtok_r(char *text, const char *separators, char **rest)
+{
+    text = text ? text : *rest;
+    text += __clunk_c_strspn(text, separators);
+    char *end = text + __clunk_c_strcspn(text, separators);
+    *rest = end + (*end != 0);
+    if (*end)
+        *end = 0;
+    return end > text ? text : 0;
+}

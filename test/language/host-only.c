@@ -1,0 +1,51 @@
+// What a device cannot run stays on the host, and the warning leads to the cause.
+// RUN: %clunkcc -c %s -o %t.o 2>&1 | FileCheck %s
+#include <cilk/cilk.h>
+#include <setjmp.h>
+#include <stdatomic.h>
+#include <stdio.h>
+
+// Not the builtin of that name.
+int parity(unsigned number);
+
+static int read_one(void)
+{
+    return getchar();
+}
+
+void loops(int *out, long double *wide, int *_Atomic *cursor, jmp_buf escape)
+{
+    // CHECK: [[@LINE+4]]:5: warning: this cilk_for runs serially on the host
+    // CHECK: note: it calls 'read_one' here
+    // CHECK: note: '{{getc|getchar}}' is not defined in this file or on the device
+    // CHECK: [[@LINE+3]]:5: warning
+    cilk_for (int i = 0; i < 9; i++)
+        out[i] = read_one();
+    cilk_for (int i = 0; i < 9; i++)
+        out[i] = parity((unsigned)i);
+    // CHECK: note: 'parity' is not defined
+
+    // CHECK: [[@LINE+2]]:18: note: a device cannot know what 'printf' returns
+    cilk_for (int i = 0; i < 9; i++)
+        out[i] = printf("%d", i);
+
+    // CHECK: note: a device has no type 'long double'
+    cilk_for (int i = 0; i < 9; i++)
+        wide[i] = i;
+
+    // CHECK: note: host compilers disagree on this pointer's stride
+    cilk_for (int i = 0; i < 9; i++)
+        atomic_fetch_add(cursor, 1);
+
+    // CHECK: note: a device cannot format a float into a string
+    cilk_for (int i = 0; i < 9; i++)
+        sprintf((char *)out, "%f", 0.5 * i);
+
+    // CHECK: note: host compilers disagree on how complex division rounds
+    cilk_for (int i = 0; i < 9; i++)
+        out[i] = 1 / (double _Complex)i;
+
+    // CHECK: note: 'longjmp' is not defined
+    cilk_for (int i = 0; i < 9; i++)
+        longjmp(escape, 1);
+}
