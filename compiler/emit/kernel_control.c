@@ -94,7 +94,7 @@ static void write_edge(Structure *structure, const Block *from, const Block *to,
     } else if (structure->flow[to->index].dominator || to == structure->head) {
         write_jump(structure, to, next);
     } else {
-        write_line(&writer->out, "point = %s;",
+        write_line(&writer->out, "GO_TO(%s);",
                    writer->names[writer->function->index].points[to->index]);
         write_jump(structure, &structure->end, next);
     }

@@ -156,7 +156,7 @@ static void write_suspension(KernelWriter *writer, const Exit *exit)
         write_arguments(writer, suspension);
     write_line(out, "w->top += %u;", at + 1);
     if (callee)
-        write_line(out, "point = %s;", point_of(writer, callee, callee->blocks.items[0]));
+        write_line(out, "GO_TO(%s);", point_of(writer, callee, callee->blocks.items[0]));
     else
         write_line(out, "return;");
 }
@@ -246,6 +246,8 @@ static void write_segments(KernelWriter *writer, const Segments *segments, bool 
         if (segment.suspension) {
             write_line(out, "w->top -= %u;", frame_words(segment.suspension));
             write_unpack_all(writer, "FRAME", &segment.suspension->saved);
+        } else {
+            write_line(out, "LABEL(%s);", point_of(writer, segment.function, segment.head));
         }
         write_segment(writer, segment.head);
         write_close(out, is_switch ? " break;" : "");

@@ -58,8 +58,9 @@ typedef struct ClunkStaticLocal {
 } ClunkStaticLocal;
 
 #define CLUNK_STATIC_LOCAL(index, variable) \
-    static const ClunkStaticLocal clunk_static_##index __attribute__(( \
-        __used__, __aligned__(8), __section__("clunk_statics"))) = {&clunk_module, index, &variable};
+    static const ClunkStaticLocal clunk_static_##index \
+        __attribute__((__used__, __aligned__(8), __section__("clunk_statics"))) = { \
+            &clunk_module, index, &variable};
 
 extern const ClunkStaticLocal clunk_statics_begin[] __asm__("__start_clunk_statics")
     __attribute__((__weak__, __visibility__("hidden")));

@@ -1,6 +1,6 @@
 // Everything that differs between devices. The runtime defines, for each build:
-//   CLUNK_SHARED_MEMORY  pointers are the host's own
-//   CLUNK_NVIDIA, CLUNK_CPU
+//   CLUNK_SHARED_MEMORY  the device is a CPU, and pointers are the host's own
+//   CLUNK_NVIDIA         the device is one of NVIDIA's
 //   CLUNK_COHERENT       a fence reaches other work-groups; see Note [Visibility]
 //   CLUNK_WIDTH, CLUNK_GROUP_SIZE, CLUNK_LOCAL_WINDOW, CLUNK_WINDOW_WORDS, CLUNK_SPILL_WORDS
 
@@ -60,6 +60,16 @@ CLUNK_INLINE bool clunk_in_all_lanes(bool condition)
     return condition;
 #endif
 }
+
+// From one segment of a machine to another. A GPU goes by way of the machines' loop, which keeps a
+// warp together and the control flow reducible. A CPU is better off with a jump.
+#if CLUNK_SHARED_MEMORY
+#define GO_TO(segment) goto at_##segment
+#define LABEL(segment) at_##segment:
+#else
+#define GO_TO(segment) point = segment
+#define LABEL(segment)
+#endif
 
 // Frames, unions and recycled blocks are all read as one type after being written as another.
 #define CLUNK_ACCESS_TYPES(Type) \

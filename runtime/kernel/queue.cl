@@ -4,7 +4,8 @@
 // watches only that slot. So nobody retries, and claims minus entries is the number of workers
 // waiting. A claim lasts from launch to launch.
 
-#define CLUNK_SLOT(w, position) ((volatile global uint *)(w)->queue + ((position) & (w)->launch.queue_mask))
+#define CLUNK_SLOT(w, position) \
+    ((volatile global uint *)(w)->queue + ((position) & (w)->launch.queue_mask))
 
 // An entry is a frame or, if odd, a join whose parent is to be woken.
 CLUNK_INLINE void clunk_enqueue(Worker *w, uint entry)
