@@ -28,9 +28,9 @@ static ClunkTuning cpu_tuning(const ClunkDevice *device)
                          .age = 10000,
                          .demand = 1,
                          .hunger = 50,
-                         .patience = 4000000,
+                         .patience = 600000,
                          .idle = 1,
-                         .quantum = 2000000,
+                         .quantum = 1000000,
                          .budget = 400000000,
                          .stock = 1};
 }
@@ -46,7 +46,9 @@ static void shape_for_nvidia(ClunkTuning *tuning, const ClunkDevice *device,
     while (resident > MIN_RESIDENT && 4 * wanted * resident > LOCAL_BYTES)
         resident -= 128;
     tuning->window = LOCAL_BYTES / 4 / resident;
-    tuning->group = 4ul * tuning->window * 128 <= device->local_memory ? 128 : 32;
+    tuning->group = 128;
+    while (tuning->group > 32 && 4ul * (tuning->window + 1) * tuning->group > device->local_memory)
+        tuning->group /= 2;
     tuning->local = tuning->window >= 4 * module->clunk_frame_words + module->clunk_start_words;
     tuning->width = device->compute_units * resident;
     tuning->registers = resident > 256 ? 65536 / resident / 8 * 8 : 0;
