@@ -30,24 +30,24 @@ extern void __assert_fail(const char *, const char *, unsigned, const char *)
 /* The device has its own versions of Cilk_lock and Cilk_unlock, which use the second word too. */
 typedef volatile int Cilk_lockvar[2];
 
-static __inline__ void Cilk_lock_init(volatile int *lock)
+CLUNK_HEADER_FUNCTION void Cilk_lock_init(volatile int *lock)
 {
     lock[0] = lock[1] = 0;
 }
 
-static __inline__ void Cilk_lock(volatile int *lock)
+CLUNK_HEADER_FUNCTION void Cilk_lock(volatile int *lock)
 {
     while (__sync_lock_test_and_set(lock, 1))
         continue;
 }
 
-static __inline__ void Cilk_unlock(volatile int *lock)
+CLUNK_HEADER_FUNCTION void Cilk_unlock(volatile int *lock)
 {
     __sync_lock_release(lock);
 }
 
 /* In nanoseconds. */
-typedef long long Cilk_time;
+__extension__ typedef long long Cilk_time;
 
 /* As in a Cilk-5 program that was built without profiling. */
 #define Cilk_user_work ((Cilk_time)0)
@@ -55,7 +55,7 @@ typedef long long Cilk_time;
 
 extern int clunk_clock_gettime(int clock, void *time) __asm__("clock_gettime");
 
-static __inline__ Cilk_time Cilk_get_wall_time(void)
+CLUNK_HEADER_FUNCTION Cilk_time Cilk_get_wall_time(void)
 {
     enum { monotonic = 1 };
     long time[2];
@@ -63,7 +63,7 @@ static __inline__ Cilk_time Cilk_get_wall_time(void)
     return (Cilk_time)time[0] * 1000000000 + time[1];
 }
 
-static __inline__ double Cilk_wall_time_to_sec(Cilk_time time)
+CLUNK_HEADER_FUNCTION double Cilk_wall_time_to_sec(Cilk_time time)
 {
     return (double)time * 1e-9;
 }

@@ -2,14 +2,14 @@
 // <stdatomic.h> expands to.
 #include "frontend/lifter.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 typedef struct {
     CXCursor cursor;
     const char *name; // Without the family's prefix.
     Place object;
-    LIST(Value) operands; // After the object's address.
+    Value *operands; // After the object's address.
+    size_t operand_count;
     Ordering ordering;
 } AtomicCall;
 
@@ -32,16 +32,18 @@ static void add_order(Ordering *ordering, const Expression *order)
                           !is_integer_constant(order, __ATOMIC_CONSUME);
 }
 
+static Value lift_operand(Body *body, CXCursor argument)
+{
+    Value value = lift_value(body, argument);
+    return (Value){value.type, build_snapshot(&body->builder, value.expression)};
+}
+
 static void lift_operands(Body *body, AtomicCall *call, CursorList arguments)
 {
-    FOR_EACH (argument, arguments) {
-        Value value = lift_value(body, argument);
-        value.expression = build_snapshot(&body->builder, value.expression);
-        if (argument_index == 0)
-            call->object = pointee(value);
-        else
-            LIST_PUSH(body->arena, call->operands, value);
-    }
+    call->object = pointee(lift_operand(body, arguments.items[0]));
+    call->operands = NEW_ARRAY(body->arena, Value, arguments.count);
+    for (size_t i = 1; i < arguments.count; i++)
+        call->operands[call->operand_count++] = lift_operand(body, arguments.items[i]);
 }
 
 // The names are "fetch_add", "add_fetch", "fetch_and_add", "add_and_fetch" and so on.
@@ -78,7 +80,7 @@ static Value lift_update(Body *body, const AtomicCall *call)
     Place object = call->object;
     if (is_data_pointer(object.type))
         object.type = number_type(body->arena, ulong_type);
-    update.operand = convert_value(body, call->operands.items[0], object.type);
+    update.operand = convert_value(body, call->operands[0], object.type);
     return atomic_update(body, object, update, call->ordering);
 }
 
@@ -91,7 +93,7 @@ static Value truth_value(Body *body, Expression *truth)
 static Value lift_compare_exchange(Body *body, AtomicCall *call, Value desired)
 {
     Builder *builder = &body->builder;
-    Place expected = pointee(call->operands.items[0]);
+    Place expected = pointee(call->operands[0]);
     call->ordering.is_observed = true;
     Comparison outcome =
         atomic_compare_swap(body, call->object, load(body, expected), desired, call->ordering);
@@ -113,10 +115,10 @@ static Value lift_flag_operation(Body *body, AtomicCall *call, bool sets)
 // GNU's forms without `_n` take and give values through pointers.
 static Value lift_standard(Body *body, AtomicCall *call, bool is_gnu)
 {
-    const Value *operands = call->operands.items;
+    const Value *operands = call->operands;
     bool is_indirect = is_gnu && !strstr(call->name, "_n");
     if (after_prefix(call->name, "compare_exchange")) {
-        add_order(&call->ordering, operands[call->operands.count - 2].expression);
+        add_order(&call->ordering, operands[call->operand_count - 2].expression);
         return lift_compare_exchange(body, call,
                                      is_indirect ? load(body, pointee(operands[1])) : operands[1]);
     }
@@ -138,7 +140,7 @@ static Value lift_standard(Body *body, AtomicCall *call, bool is_gnu)
 
 static Value lift_legacy(Body *body, AtomicCall *call)
 {
-    const Value *operands = call->operands.items;
+    const Value *operands = call->operands;
     if (strstr(call->name, "compare_and_swap")) {
         Comparison outcome =
             atomic_compare_swap(body, call->object, operands[0], operands[1], call->ordering);
@@ -156,16 +158,17 @@ static Value lift_legacy(Body *body, AtomicCall *call)
 // libclang lists the operands of some builtins in an order of its own.
 static CursorList written_arguments(Body *body, CXCursor cursor)
 {
-    CursorList children = children_of(body->syntax, cursor), sorted = {0};
-    for (size_t i = cursor.kind == CXCursor_CallExpr; i < children.count; i++) {
-        CXCursor child = children.items[i];
-        size_t at = sorted.count, token = first_token(body->syntax, child);
-        LIST_PUSH(body->arena, sorted, child);
-        for (; at && first_token(body->syntax, sorted.items[at - 1]) > token; at--)
-            sorted.items[at] = sorted.items[at - 1];
-        sorted.items[at] = child;
+    CursorList arguments = children_of(body->syntax, cursor);
+    if (cursor.kind == CXCursor_CallExpr)
+        return (CursorList){arguments.items + 1, arguments.count - 1, 0};
+    for (size_t i = 1; i < arguments.count; i++) {
+        CXCursor argument = arguments.items[i];
+        size_t at = i, token = first_token(body->syntax, argument);
+        for (; at && first_token(body->syntax, arguments.items[at - 1]) > token; at--)
+            arguments.items[at] = arguments.items[at - 1];
+        arguments.items[at] = argument;
     }
-    return sorted;
+    return arguments;
 }
 
 // Returns false if the builtin has an object to work on.
@@ -207,7 +210,7 @@ bool lift_atomic_builtin(Body *body, CXCursor cursor, const char *name, bool is_
         if (is_named(&call, "init"))
             call.name = "store";
         else if (!legacy)
-            add_order(&call.ordering, LIST_LAST(call.operands).expression);
+            add_order(&call.ordering, call.operands[call.operand_count - 1].expression);
         *result = legacy ? lift_legacy(body, &call) : lift_standard(body, &call, gnu != NULL);
     }
     *result = convert_value(body, *result, type);

@@ -83,8 +83,10 @@ static Builtin find_builtin(Lifter *lifter, const char *name)
         *pure = (Primitive){.name = kernel_name, .kind = PRIMITIVE_PURE};
         return (Builtin){.primitive = pure, .is_math = is_math};
     }
-    const char *library_name = arena_format(lifter->arena, "__clunk_c_%s", plain);
-    return (Builtin){.library = function_named(lifter, library_name)};
+    Function *library = function_named(lifter, arena_format(lifter->arena, "__clunk_c_%s", plain));
+    if (!library && plain != name)
+        library = function_named(lifter, arena_format(lifter->arena, "__clunk_builtin_%s", plain));
+    return (Builtin){.library = library};
 }
 
 // Returns false if the arguments do not suit it.
@@ -203,8 +205,28 @@ bool lift_builtin(Body *body, CXCursor call, const char *name, bool is_used, Val
     return true;
 }
 
+// Another file of the program may define its own `random` or `div`. So a name is the C library's
+// only if a system header declares it, nothing does, or clang knows it and has declared it first.
+bool may_be_builtin(const Syntax *syntax, CXCursor declaration)
+{
+    if (declaration.kind != CXCursor_FunctionDecl)
+        return false;
+    const Token *tokens = syntax->marked.tokens.items;
+    CXCursor definition = clang_getCursorDefinition(declaration);
+    if (!clang_Cursor_isNull(definition))
+        return tokens[name_token(syntax, definition)].in_system_header;
+    CXCursor first = clang_getCanonicalCursor(declaration);
+    size_t name = name_token(syntax, first);
+    return tokens[name].in_system_header ||
+           tokens[name_token(syntax, declaration)].in_system_header ||
+           tokens_of(syntax, first).last <= name;
+}
+
 void define_builtin(Lifter *lifter, Function *function)
 {
+    const CXCursor *declaration = map_find_text(&lifter->function_declarations, function->name);
+    if (!declaration || !may_be_builtin(lifter->syntax, *declaration))
+        return;
     Builtin builtin = find_builtin(lifter, function->name);
     if (builtin.library ? builtin.library->result.size != function->result.size
                         : !builtin.primitive || function->parameters.count == 0)

@@ -88,16 +88,6 @@ Call prepare_call(Body *body, CXCursor cursor)
     return call;
 }
 
-// The device's own version of a function takes the place of a system header's, not of the user's.
-static bool may_be_builtin(Body *body, CXCursor declaration)
-{
-    CXCursor definition = clang_getCursorDefinition(declaration);
-    if (declaration.kind != CXCursor_FunctionDecl)
-        return false;
-    return clang_Cursor_isNull(definition) ||
-           body->syntax->marked.tokens.items[name_token(body->syntax, definition)].in_system_header;
-}
-
 Value lift_call(Body *body, CXCursor cursor, bool is_used)
 {
     if (clang_equalCursors(cursor, body->spawned_call))
@@ -106,7 +96,7 @@ Value lift_call(Body *body, CXCursor cursor, bool is_used)
     body->builder.location = location_of(body->syntax, cursor);
     CXCursor declaration = direct_callee(body, cursor);
     Value result = {type_of(body, cursor), NULL};
-    if (!may_be_builtin(body, declaration) ||
+    if (!may_be_builtin(body->syntax, declaration) ||
         !lift_builtin(body, cursor, spelling_of(body->syntax, declaration), is_used, &result)) {
         Call call = prepare_call(body, cursor);
         if (!call.function->is_variadic)

@@ -219,6 +219,7 @@ Function *dispatcher_for(Lifter *lifter, Type result, const ExpressionList *argu
 void define_dispatchers(Lifter *lifter);
 
 // builtins.c
+bool may_be_builtin(const Syntax *syntax, CXCursor declaration);
 // Lifts a call of a function that the device has its own version of, and says whether it is one.
 bool lift_builtin(Body *body, CXCursor call, const char *name, bool is_used, Value *result);
 // Gives such a function a body, for calls through a pointer.

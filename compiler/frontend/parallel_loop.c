@@ -215,10 +215,10 @@ static Function *build_range_function(Body *body, Function *iteration, Expressio
     Builder builder = start_building(arena, range);
     build_halving(&builder, fetch(&builder, shared, values, values.count - 1));
 
-    ExpressionList arguments = {0};
-    for (size_t i = 0; i + 1 < values.count; i++)
+    ExpressionList arguments = ARGUMENTS(&builder, fetch(&builder, shared, values, 0));
+    for (size_t i = 1; i + 2 < values.count; i++)
         LIST_PUSH(arena, arguments, fetch(&builder, shared, values, i));
-    Expression *stride = arguments.items[--arguments.count];
+    Expression *stride = fetch(&builder, shared, values, values.count - 2);
     arguments.items[0] = value_at_iteration(arena, arguments.items[0], stride, low);
     Block *next = new_block(&builder), *done = new_block(&builder);
     build_fall_into(&builder, next);

@@ -6,31 +6,31 @@
 #include <clunk/workers.h>
 #include <stddef.h>
 
-static __inline__ unsigned __cilkrts_get_nworkers(void)
+CLUNK_HEADER_FUNCTION unsigned __cilkrts_get_nworkers(void)
 {
     return CLUNK_WORKER_COUNT;
 }
 
-static __inline__ unsigned __cilkrts_get_worker_number(void)
+CLUNK_HEADER_FUNCTION unsigned __cilkrts_get_worker_number(void)
 {
     return (unsigned)clunk_worker_number();
 }
 
-static __inline__ int __cilkrts_is_initialized(void)
+CLUNK_HEADER_FUNCTION int __cilkrts_is_initialized(void)
 {
     return 1;
 }
 
 /* The rest is from Cilk Plus. There is nothing to start, stop or set. */
-static __inline__ int __cilkrts_get_total_workers(void)
+CLUNK_HEADER_FUNCTION int __cilkrts_get_total_workers(void)
 {
     return CLUNK_WORKER_COUNT;
 }
 
-static __inline__ void __cilkrts_init(void) {}
-static __inline__ void __cilkrts_end_cilk(void) {}
+CLUNK_HEADER_FUNCTION void __cilkrts_init(void) {}
+CLUNK_HEADER_FUNCTION void __cilkrts_end_cilk(void) {}
 
-static __inline__ int __cilkrts_set_param(const char *name, const char *value)
+CLUNK_HEADER_FUNCTION int __cilkrts_set_param(const char *name, const char *value)
 {
     (void)name, (void)value;
     return 0;

@@ -4,6 +4,9 @@
 CLUNK_INLINE void clunk_request(Worker *w, uint kind, ulong first, ulong second, ulong third,
                                 ulong fourth)
 {
+    // The host would choke on what a task has computed from a faulty read.
+    if (clunk_has_faulted(w))
+        clunk_stop(w, CLUNK_STOP_BAD_ADDRESS, w->fault);
     ClunkBlock block = clunk_allocate(w, sizeof(ClunkRequest));
     if (w->stopped)
         return;

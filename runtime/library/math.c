@@ -7,77 +7,77 @@ static int __clunk_c_isnan(double x)
     return x != x;
 }
 
-static int __clunk_c_isinf_sign(double x)
+static int __clunk_builtin_isinf_sign(double x)
 {
     return (x == __builtin_inf()) - (x == -__builtin_inf());
 }
 
 static int __clunk_c_isinf(double x)
 {
-    return __clunk_c_isinf_sign(x);
+    return __clunk_builtin_isinf_sign(x);
 }
 
-static int __clunk_c_isfinite(double x)
+static int __clunk_builtin_isfinite(double x)
 {
     return __builtin_fabs(x) < __builtin_inf();
 }
 
-static int __clunk_c_signbit(double x)
+static int __clunk_builtin_signbit(double x)
 {
     return __builtin_copysign(1, x) < 0;
 }
 
-static int __clunk_c_isnormal(double x)
+static int __clunk_builtin_isnormal(double x)
 {
-    return __clunk_c_isfinite(x) && __builtin_fabs(x) >= 0x1p-1022;
+    return __clunk_builtin_isfinite(x) && __builtin_fabs(x) >= 0x1p-1022;
 }
 
-static int __clunk_c_isnormalf(float x)
+static int __clunk_builtin_isnormalf(float x)
 {
-    return __clunk_c_isfinite(x) && __builtin_fabsf(x) >= 0x1p-126f;
+    return __clunk_builtin_isfinite(x) && __builtin_fabsf(x) >= 0x1p-126f;
 }
 
-static int __clunk_c_fpclassify(int nan, int infinite, int normal, int subnormal, int zero,
-                                double x)
+static int __clunk_builtin_fpclassify(int nan, int infinite, int normal, int subnormal, int zero,
+                                      double x)
 {
-    if (!__clunk_c_isfinite(x))
+    if (!__clunk_builtin_isfinite(x))
         return x != x ? nan : infinite;
-    return x == 0 ? zero : __clunk_c_isnormal(x) ? normal : subnormal;
+    return x == 0 ? zero : __clunk_builtin_isnormal(x) ? normal : subnormal;
 }
 
-static int __clunk_c_fpclassifyf(int nan, int infinite, int normal, int subnormal, int zero,
-                                 float x)
+static int __clunk_builtin_fpclassifyf(int nan, int infinite, int normal, int subnormal, int zero,
+                                       float x)
 {
-    return __clunk_c_fpclassify(nan, infinite, __clunk_c_isnormalf(x) ? normal : subnormal,
-                                subnormal, zero, x);
+    return __clunk_builtin_fpclassify(
+        nan, infinite, __clunk_builtin_isnormalf(x) ? normal : subnormal, subnormal, zero, x);
 }
 
-static int __clunk_c_isgreater(double x, double y)
+static int __clunk_builtin_isgreater(double x, double y)
 {
     return x > y;
 }
 
-static int __clunk_c_isgreaterequal(double x, double y)
+static int __clunk_builtin_isgreaterequal(double x, double y)
 {
     return x >= y;
 }
 
-static int __clunk_c_isless(double x, double y)
+static int __clunk_builtin_isless(double x, double y)
 {
     return x < y;
 }
 
-static int __clunk_c_islessequal(double x, double y)
+static int __clunk_builtin_islessequal(double x, double y)
 {
     return x <= y;
 }
 
-static int __clunk_c_islessgreater(double x, double y)
+static int __clunk_builtin_islessgreater(double x, double y)
 {
     return x < y || x > y;
 }
 
-static int __clunk_c_isunordered(double x, double y)
+static int __clunk_builtin_isunordered(double x, double y)
 {
     return x != x || y != y;
 }
@@ -98,7 +98,7 @@ static int __clunk_c_ilogbf(float x)
 
 static double __clunk_c_frexp(double x, int *exponent)
 {
-    int power = x != 0 && __clunk_c_isfinite(x) ? (int)__builtin_logb(x) + 1 : 0;
+    int power = x != 0 && __clunk_builtin_isfinite(x) ? (int)__builtin_logb(x) + 1 : 0;
     *exponent = power;
     return __builtin_ldexp(x, -power);
 }

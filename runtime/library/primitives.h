@@ -1,6 +1,8 @@
 // The device library is plain C without directives, which clunkcc parses after each program and
 // lifts as it does the program's own functions. A function named __clunk_c_NAME takes the place of
-// the C library's NAME. Every name at file scope has a prefix, to stay clear of the program's.
+// the C library's NAME, and __clunk_builtin_NAME of a builtin that is no function there. Every name
+// at file scope has a prefix, to stay clear of the program's.
+// It is parsed in the program's version of C, and in C89 a `for` opens no scope.
 //
 // These are the primitives that it calls; see compiler/ir/primitives.h.
 

@@ -35,7 +35,7 @@ static void __clunk_c_srand(unsigned seed)
         word = (word * multiplier % modulus + modulus) % modulus;
     }
     clunk_random.position = CLUNK_RANDOM_TYPE;
-    for (int i = 0; i < 10 * CLUNK_RANDOM_DEGREE; i++)
+    for (int draw = 0; draw < 10 * CLUNK_RANDOM_DEGREE; draw++)
         __clunk_draw();
     __clunk_unlock(clunk_random.lock);
 }

@@ -26,7 +26,7 @@ static void __clunk_c_abort(void)
     __clunk_end_with(CLUNK_REQUEST_ABORT, 0);
 }
 
-static void __clunk_c_trap(void)
+static void __clunk_builtin_trap(void)
 {
     __clunk_c_abort();
 }

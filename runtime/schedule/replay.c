@@ -58,7 +58,7 @@ static bool reverse_requests(Replay *replay, ClunkWord *first)
     return true;
 }
 
-static bool serve(Replay *replay, const ClunkRequest *request)
+static bool print(Replay *replay, const ClunkRequest *request)
 {
     const ClunkLong *arguments = request->arguments;
     FILE *stream = arguments[0] == CLUNK_STANDARD_OUTPUT ? stdout : clunk_pointer(arguments[0]);
@@ -66,9 +66,6 @@ static bool serve(Replay *replay, const ClunkRequest *request)
     if (arguments[2] && !fetch(replay, bytes, arguments[2]))
         return false;
     switch (request->kind) {
-    case CLUNK_REQUEST_FREE:
-        free(clunk_pointer(arguments[0]));
-        break;
     case CLUNK_REQUEST_PUT:
         fputc((int)arguments[1], stream);
         break;
@@ -104,7 +101,10 @@ bool clunk_replay(const ClunkRun *run, int program_errno, ClunkRequest *ending, 
             *ending = *request;
             break;
         }
-        is_sound = serve(&replay, request);
+        if (request->kind == CLUNK_REQUEST_FREE)
+            free(clunk_pointer(request->arguments[0]));
+        else
+            is_sound = print(&replay, request);
         block = request->link;
     }
     free(replay.has_slice);

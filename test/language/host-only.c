@@ -5,8 +5,12 @@
 #include <stdatomic.h>
 #include <stdio.h>
 
-// Not the builtin of that name.
-int parity(unsigned number);
+// These are another file's, whatever the C library or the compiler has of the same name.
+int parity(unsigned number), random(int limit);
+void trap(void);
+
+// This is the C library's.
+double cbrt(double);
 
 static int read_one(void)
 {
@@ -24,6 +28,15 @@ void loops(int *out, long double *wide, int *_Atomic *cursor, jmp_buf escape)
     cilk_for (int i = 0; i < 9; i++)
         out[i] = parity((unsigned)i);
     // CHECK: note: 'parity' is not defined
+    // CHECK: note: 'random' is not defined
+    cilk_for (int i = 0; i < 9; i++)
+        out[i] = random(i);
+    // CHECK: note: 'trap' is not defined
+    cilk_for (int i = 0; i < 9; i++)
+        trap();
+    // CHECK-NOT: not defined
+    cilk_for (int i = 0; i < 9; i++)
+        out[i] = (int)cbrt(i);
 
     // CHECK: [[@LINE+2]]:18: note: a device cannot know what 'printf' returns
     cilk_for (int i = 0; i < 9; i++)

@@ -17,6 +17,9 @@
 // ABORT: status 134
 // RUN: env CLUNK_DEVICE=cpu not %t f 2>&1 | FileCheck %s --check-prefix=FREE
 // FREE: error: in 'search': a task freed a block twice
+// RUN: env CLUNK_DEVICE=cpu CLUNK_MEMORY=copy not %t z 2>&1 | FileCheck %s --check-prefix=NULL
+// NULL: error: in 'search': a task followed a null pointer
+// NULL-NOT: nonsense
 // RUN: env CLUNK_DEVICE=cpu CLUNK_MEMORY=copy %t n 2>&1 | FileCheck %s --check-prefix=FORMAT
 // FORMAT: warning: in 'search': a task printed with a conversion that the device does not have
 // FORMAT-NEXT: once 2 1
@@ -28,6 +31,7 @@
 #include <stdlib.h>
 
 static int found;
+int *nowhere;
 
 static void finish(char how, int number)
 {
@@ -39,6 +43,10 @@ static void finish(char how, int number)
         perror("giving up");
         printf("found %d\n", number);
         exit(42);
+    }
+    if (how == 'z') {
+        putchar(*nowhere | 'n');
+        puts("nonsense");
     }
     if (how == 'n') {
         printf("once ");
