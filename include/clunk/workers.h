@@ -3,7 +3,7 @@
 #define CLUNK_WORKERS_H
 #pragma GCC system_header
 
-/* clunkcc may copy these headers into the program's text, where an unused function draws warnings. */
+/* clunkcc may copy these headers into the program, where an unused function draws a warning. */
 #define CLUNK_HEADER_FUNCTION static __inline__ __attribute__((__unused__))
 
 /* Programs size arrays by this, so a file that asks for worker numbers runs on no more workers. */
