@@ -1,6 +1,23 @@
 // Puts NAME.spec.c together.
 #include "emit/host_writer.h"
 
+// The warnings that the user has asked for are about the user's own code.
+static void silence_warnings(Writer *out)
+{
+    static const char *const names[] = {"pragmas",          "unknown-warning-option",
+                                        "pedantic",         "overlength-strings",
+                                        "cast-qual",        "cast-align",
+                                        "conversion",       "sign-conversion",
+                                        "float-conversion", "double-promotion",
+                                        "redundant-decls",  "c++-compat",
+                                        "padded",           "packed",
+                                        "attributes",       "deprecated-declarations",
+                                        "unused",           "everything"};
+    write_line(out, "#line 1 \"<clunkcc>\"");
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        write_line(out, "#pragma GCC diagnostic ignored \"-W%s\"", names[i]);
+}
+
 const char *emit_host(const Program *program, Diagnostics *diagnostics, HostRequest request)
 {
     HostWriter writer = {.arena = program->arena,
@@ -27,8 +44,7 @@ const char *emit_host(const Program *program, Diagnostics *diagnostics, HostRequ
     }
     bool is_written = rewriter_write(writer.rewriter, diagnostics, text.file);
     if (is_written && request.kernel) {
-        // As a system header, the rest draws none of the warnings that the user has asked for.
-        write_line(&out, "# 1 \"<clunkcc>\" 3");
+        silence_warnings(&out);
         write_host_module(&writer, &out, request.kernel);
     }
     const char *host = text_stream_close(program->arena, &text);

@@ -88,7 +88,7 @@ enum { CLUNK_STAMP_WORKER_BITS = 20 };
 
 CLUNK_INLINE uint clunk_lock_stamp(const Worker *w)
 {
-    return (w->launch.round + 1) << CLUNK_STAMP_WORKER_BITS | (uint)get_global_id(0);
+    return (w->launch.round + 1) << CLUNK_STAMP_WORKER_BITS | w->id;
 }
 
 CLUNK_INLINE bool clunk_try_lock(Worker *w, Pointer lock)

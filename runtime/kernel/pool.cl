@@ -39,7 +39,7 @@ CLUNK_INLINE uint clunk_size_class(ulong bytes)
 
 CLUNK_INLINE volatile global ClunkBlock *clunk_depot(Worker *w, uint side, uint size_class)
 {
-    uint shard = (get_global_id(0) + CLUNK_STATE(w)->depot_turn++) % CLUNK_SHARDS;
+    uint shard = (w->id + CLUNK_STATE(w)->depot_turn++) % CLUNK_SHARDS;
     return &w->control->depot[(w->launch.round + side) % 2][size_class][shard];
 }
 

@@ -252,7 +252,8 @@ CLUNK_INLINE void clunk_work(Worker *w)
     ClunkLaunch launch, global ClunkControl *control, global uchar *memory, \
         global ClunkBlock *queue, global ClunkState *states, global uint *spills, \
         constant ulong *objects, global const ClunkRegion *regions
-#define CLUNK_NEW_WORKER {launch, control, memory, queue, states, spills, objects, regions}
+#define CLUNK_NEW_WORKER \
+    {launch, control, memory, queue, states, spills, objects, regions, get_global_id(0)}
 
 // Clears what the last job left, and queues the roots.
 kernel void clunk_start_job(CLUNK_KERNEL_PARAMETERS)

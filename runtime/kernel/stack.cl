@@ -1,7 +1,7 @@
 // The older part of a worker's stack, which is in global memory and outlasts a launch. A frame has
 // its point at both ends there, so that it can be taken from either end.
 
-#define CLUNK_SPILL(w, index) (w)->spills[(ulong)get_global_id(0) * CLUNK_SPILL_WORDS + (index)]
+#define CLUNK_SPILL(w, index) (w)->spills[(ulong)(w)->id * CLUNK_SPILL_WORDS + (index)]
 #define CLUNK_TOP_POINT(w) CLUNK_WINDOW(w, (w)->top - 1)
 
 CLUNK_INLINE bool clunk_has_spilled(const Worker *w)

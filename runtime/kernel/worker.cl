@@ -63,6 +63,7 @@ typedef struct {
     global uint *spills;
     constant ulong *objects;
     global const ClunkRegion *regions;
+    uint id; // PoCL inlines every function that calls get_global_id, however large.
 
     // What the frame machines use.
     ClunkWindow window;
@@ -97,7 +98,7 @@ typedef struct {
     bool is_hungry; // So many others are waiting that children are queued as they are spawned.
 } Worker;
 
-#define CLUNK_STATE(w) ((w)->states + get_global_id(0))
+#define CLUNK_STATE(w) ((w)->states + (w)->id)
 #define CLUNK_STATUS(w) (&(w)->control->status)
 #define CLUNK_ROUND(w, later) (CLUNK_STATUS(w)->rounds + ((w)->launch.round + 3 + (later)) % 3)
 #define CLUNK_PEEK(word) (*(volatile global uint *)&(word))
@@ -178,6 +179,6 @@ CLUNK_INLINE void clunk_stop(Worker *w, uint reason, ulong address)
 
 #define clunk_unknown_function(w, address) clunk_stop(w, CLUNK_STOP_UNKNOWN_FUNCTION, address)
 #define clunk_unreachable(w) clunk_stop(w, CLUNK_STOP_UNREACHABLE, 0)
-#define clunk_worker_number(w) ((int)get_global_id(0))
+#define clunk_worker_number(w) ((int)(w)->id)
 #define clunk_get_views(w) ((w)->views)
 #define clunk_set_views(w, new_views) ((w)->views = (new_views))

@@ -1,7 +1,8 @@
 // The host's spawns, in each form, with both host compilers and without a warning from either.
 // RUN: %compare %s -Wall -Wextra -Werror
 // RUN: %compare %s -Wall -Wextra -Werror --host-cc=%clang
-// RUN: %clunkcc %s -o %t && env CLUNK_DEVICE=cpu CLUNK_STATS=%t.json %t together
+// RUN: %clunkcc -std=c11 -pedantic -Wall -Wextra -Wcast-qual -Werror %s -o %t
+// RUN: env CLUNK_DEVICE=cpu CLUNK_STATS=%t.json %t together
 // RUN: FileCheck %s < %t.json
 // CHECK: "jobs": 1,
 #include <cilk/cilk.h>
