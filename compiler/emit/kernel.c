@@ -10,9 +10,9 @@
 #include <string.h>
 
 // In the order in which they depend on each other.
-static const char *const support_files[] = {"protocol.h", "prelude.cl", "bits.cl",  "worker.cl",
-                                            "memory.cl",  "pool.cl",    "joins.cl", "queue.cl",
-                                            "stack.cl",   "pauses.cl",  "rounds.cl"};
+static const char *const support_files[] = {
+    "protocol.h", "prelude.cl", "bits.cl",   "worker.cl", "memory.cl",  "pool.cl",  "joins.cl",
+    "queue.cl",   "stack.cl",   "pauses.cl", "tasks.cl",  "balance.cl", "rounds.cl"};
 
 // For the programs that have one of the effects.
 static const struct {
