@@ -72,6 +72,22 @@ static bool is_pinned(const Pinning *pass, const Variable *variable)
     return variable && variable->index < pass->count && pass->is_pinned[variable->index];
 }
 
+// Clearing the target of a stolen spawn keeps it out of frames. A pinned one is in none, and the
+// child may be reading it, as in `x = spawn f(&x)`.
+static void keep_pinned_targets(const Pinning *pass)
+{
+    InstructionList instructions = all_instructions(pass->arena, pass->function);
+    FOR_EACH (instruction, instructions) {
+        if (instruction->kind != INSTRUCTION_SPAWN)
+            continue;
+        InstructionList steps = instruction->spawn->on_steal;
+        instruction->spawn->on_steal = (InstructionList){0};
+        FOR_EACH (step, steps)
+            if (step->kind != INSTRUCTION_ASSIGN || !is_pinned(pass, variable_of(step->target)))
+                LIST_PUSH(pass->arena, instruction->spawn->on_steal, step);
+    }
+}
+
 static Expression *move_to_storage(Expression *expression, void *context)
 {
     const Pinning *pass = context;
@@ -170,6 +186,7 @@ static void pin_variables_in(Arena *arena, Function *function)
     choose_variables(&pass);
     if (pass.size == 0)
         return;
+    keep_pinned_targets(&pass);
     pass.storage = make_variable(arena, add_variable(arena, function, "locals", pointer_type));
     pass.storage->variable->is_storage = true;
     Builder entry = {arena, function, prepend_entry_block(arena, function), function->location};
