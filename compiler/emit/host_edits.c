@@ -4,6 +4,7 @@
 #include "support/map.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 // Text around a statement.
 typedef struct {
@@ -151,6 +152,32 @@ static void edit_sync(Editor *editor, const Instruction *sync)
     }
 }
 
+static bool token_is(const HostWriter *writer, size_t token, const char *text)
+{
+    return strcmp(writer->stream->tokens.items[token].text, text) == 0;
+}
+
+static bool names_a_register(const HostWriter *writer, size_t token)
+{
+    for (; !token_is(writer, token, ";") && !token_is(writer, token, "{"); token++)
+        if (token_is(writer, token, "asm") || token_is(writer, token, "__asm") ||
+            token_is(writer, token, "__asm__"))
+            return true;
+    return false;
+}
+
+// Stubs take the addresses of variables, which `register` forbids.
+static void drop_register_keywords(HostWriter *writer, const Function *function)
+{
+    for (size_t token = function->first_token; token < function->tokens.last; token++) {
+        if (!token_is(writer, token, "register") || names_a_register(writer, token))
+            continue;
+        bool is_implicit_int = token_is(writer, token + 1, "*") ||
+                               strchr(";,=[", *writer->stream->tokens.items[token + 2].text);
+        rewriter_replace(writer->rewriter, token, is_implicit_int ? "int" : "");
+    }
+}
+
 static int compare_outer_first(const void *a, const void *b)
 {
     TokenRange left = ((const Wrapping *)a)->tokens, right = ((const Wrapping *)b)->tokens;
@@ -178,6 +205,8 @@ void edit_host_code(HostWriter *writer)
     FOR_EACH (function, writer->program->functions) {
         if (function->offloads_calls)
             (function->kind == FUNCTION_LOOP ? offload_loop : offload_calls)(&editor, function);
+        if (function->kind == FUNCTION_SOURCE && function->spawns && function->runs_on_host)
+            drop_register_keywords(writer, function);
         FOR_EACH (step, function->host_steps) {
             if (step->kind == INSTRUCTION_SPAWN)
                 edit_spawn(&editor, function, step);

@@ -84,6 +84,17 @@ static int leaves_early(long *result, int count)
     return (int)result[1];
 }
 
+static void in_registers(register long first)
+{
+    register long second = cilk_spawn sum(numbers, 5), third = 0;
+    first += cilk_spawn sum(numbers, 6);
+    cilk_sync;
+    cilk_for (int i = 0; i < 3; i++)
+        if (i == 1)
+            third = second + i;
+    printf("%ld %ld %ld\n", first, second, third);
+}
+
 int main(int argc, char **argv)
 {
     (void)argv;
@@ -93,6 +104,7 @@ int main(int argc, char **argv)
     if (argc > 1)
         return 0;
     at_once();
+    in_registers(2);
     long results[2] = {0, 0};
     for (int count = -1; count < 2; count += 2) {
         int returned = leaves_early(results, count);
