@@ -80,7 +80,8 @@ static bool has_sibling(const SpawnExtents *extents, const Instruction *spawn)
 
 static bool is_in_scope_until_sync(const SpawnExtent *extent, TokenRange scope)
 {
-    size_t start = extent->spawn->spawn->syntax.keyword;
+    // After the arguments, whose compound literals are in scope by then.
+    size_t start = extent->spawn->spawn->syntax.closing;
     if (start < scope.first || start > scope.last)
         return true;
     FOR_EACH (sync, extent->syncs)

@@ -84,6 +84,15 @@ static int leaves_early(long *result, int count)
     return (int)result[1];
 }
 
+static void with_literals(void)
+{
+    long totals[3];
+    for (int i = 0; i < 3; i++)
+        totals[i] = cilk_spawn sum((int[]){i, 2 * i}, 2);
+    cilk_sync;
+    printf("%ld %ld %ld\n", totals[0], totals[1], totals[2]);
+}
+
 static void in_registers(register long first)
 {
     register long second = cilk_spawn sum(numbers, 5), third = 0;
@@ -104,6 +113,7 @@ int main(int argc, char **argv)
     if (argc > 1)
         return 0;
     at_once();
+    with_literals();
     in_registers(2);
     long results[2] = {0, 0};
     for (int count = -1; count < 2; count += 2) {
