@@ -12,6 +12,8 @@
 
 // With more segments than this, the tests cost more than they save.
 enum { MAX_CHAINED_SEGMENTS = 24 };
+// A longer value is moved by a loop, or the device's compiler would take minutes.
+enum { MAX_UNROLLED_WORDS = 32 };
 
 typedef struct {
     const Function *function;
@@ -27,7 +29,9 @@ static void write_pack(KernelWriter *writer, const char *area, unsigned at, Type
                        const char *name)
 {
     Writer *out = &writer->out;
-    if (type.kind == TYPE_BYTES) {
+    if (type_words(type) > MAX_UNROLLED_WORDS) {
+        write_line(out, "PUT_WORDS(%s, %u, %s);", area, at, name);
+    } else if (type.kind == TYPE_BYTES) {
         for (unsigned word = 0; word < type_words(type); word++)
             write_line(out, "%s(%u) = GET_WORD(%s, %u);", area, at + word, name, word);
     } else if (type.size == 8) {
@@ -46,7 +50,9 @@ static void write_unpack(KernelWriter *writer, const char *area, unsigned at,
     const char *name = variable_text(writer, variable);
     if (!name)
         return;
-    if (type.kind == TYPE_BYTES) {
+    if (type_words(type) > MAX_UNROLLED_WORDS) {
+        write_line(out, "GET_WORDS(%s, %u, %s);", area, at, name);
+    } else if (type.kind == TYPE_BYTES) {
         for (unsigned word = 0; word < type_words(type); word++)
             write_line(out, "SET_WORD(%s, %u, %s(%u));", name, word, area, at + word);
     } else if (type.size == 8) {

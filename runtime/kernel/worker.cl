@@ -115,6 +115,11 @@ typedef struct {
     clunk_get_word((uchar *)&(bytes) + 4 * (index), sizeof(bytes) - 4 * (index))
 #define SET_WORD(bytes, index, word) \
     clunk_set_word((uchar *)&(bytes) + 4 * (index), sizeof(bytes) - 4 * (index), word)
+#define FOR_WORDS(bytes) for (int clunk_at = 0; 4 * clunk_at < (int)sizeof(bytes); clunk_at++)
+#define PUT_WORDS(AREA, index, bytes) \
+    FOR_WORDS(bytes) AREA((index) + clunk_at) = GET_WORD(bytes, clunk_at)
+#define GET_WORDS(AREA, index, bytes) \
+    FOR_WORDS(bytes) SET_WORD(bytes, clunk_at, AREA((index) + clunk_at))
 
 CLUNK_INLINE uint clunk_get_word(const uchar *bytes, uint size)
 {
