@@ -53,6 +53,33 @@ bool contains_instruction(const InstructionList *list, const Instruction *instru
     return false;
 }
 
+bool outlasts_scope(const SpawnExtent *extent, TokenRange scope)
+{
+    FOR_EACH (sync, extent->syncs)
+        if (sync->sync_kind != SYNC_INSERTED &&
+            (sync->sync_tokens.last < scope.first || sync->sync_tokens.last > scope.last))
+            return true;
+    return false;
+}
+
+static bool points_at_shorter_life(const SpawnExtent *extent, const Expression *value)
+{
+    if (value->kind == EXPRESSION_ADDRESS)
+        return value->variable->scope.last && outlasts_scope(extent, value->variable->scope);
+    for (unsigned i = 0; value->kind != EXPRESSION_LOAD && i < value->operand_count; i++)
+        if (points_at_shorter_life(extent, value->operands[i]))
+            return true;
+    return false;
+}
+
+bool outlasts_an_argument(const SpawnExtent *extent)
+{
+    FOR_EACH (argument, extent->spawn->arguments)
+        if (points_at_shorter_life(extent, argument))
+            return true;
+    return false;
+}
+
 static bool ends_some_extent(const SpawnExtents *extents, const Instruction *sync)
 {
     FOR_EACH (extent, *extents)

@@ -16,5 +16,11 @@ SpawnExtents find_spawn_extents(Arena *arena, const Function *function);
 
 bool contains_instruction(const InstructionList *list, const Instruction *instruction);
 
+// Whether the child may still be running when the parent leaves the scope.
+bool outlasts_scope(const SpawnExtent *extent, TokenRange scope);
+
+// Whether that is so for a variable whose address is among the spawn's arguments.
+bool outlasts_an_argument(const SpawnExtent *extent);
+
 // Removes the syncs that no child can reach.
 void prune_syncs(Arena *arena, Function *function);

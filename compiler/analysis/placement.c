@@ -82,19 +82,15 @@ static bool is_in_scope_until_sync(const SpawnExtent *extent, TokenRange scope)
 {
     // After the arguments, whose compound literals are in scope by then.
     size_t start = extent->spawn->spawn->syntax.closing;
-    if (start < scope.first || start > scope.last)
-        return true;
-    FOR_EACH (sync, extent->syncs)
-        if (sync->sync_tokens.last < scope.first || sync->sync_tokens.last > scope.last)
-            return false;
-    return true;
+    return start < scope.first || start > scope.last || !outlasts_scope(extent, scope);
 }
 
 // A child that the host holds back must not outlive a variable that it could reach.
 static bool can_defer(const Function *function, const SpawnExtent *extent, const bool *escapes)
 {
     const Spawn *spawn = extent->spawn->spawn;
-    if (!spawn->syntax.can_wait || function->kind != FUNCTION_SOURCE || function->has_hidden_jumps)
+    if (!spawn->syntax.can_wait || function->kind != FUNCTION_SOURCE || function->has_hidden_jumps ||
+        outlasts_an_argument(extent))
         return false;
     const Expression *target = spawn->delivery.count ? LIST_LAST(spawn->delivery)->target : NULL;
     FOR_EACH (variable, function->variables) {

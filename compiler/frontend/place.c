@@ -1,5 +1,6 @@
 // Lvalues become addresses, and are read and written through them.
 #include "frontend/lifter.h"
+#include "ir/walk.h"
 
 Place variable_place(Body *body, const CType *type, Variable *variable)
 {
@@ -129,11 +130,15 @@ static Place value_place(Body *body, CXCursor cursor)
         unsupported(body, cursor, "a device cannot use this as an lvalue");
         return unknown_place(body, cursor);
     }
+    Variable *holder = variable_of(value.expression);
+    if (holder && !holder->name && !holder->scope.last)
+        holder->scope = tokens_of(body->syntax, cursor);
     if (is_place(value.expression))
         return (Place){.type = value.type,
                        .address = address_of_place(body->arena, value.expression),
                        .is_unaligned = value.expression->is_unaligned};
     Place copy = unknown_place(body, cursor);
+    copy.address->variable->scope = tokens_of(body->syntax, cursor);
     store(body, copy, value);
     return copy;
 }

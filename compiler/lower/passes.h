@@ -10,6 +10,10 @@ void inline_helpers(Program *program);
 // Gives each entry a root: a function that unpacks the host's arguments and stores the result.
 void add_roots(Program *program);
 
+// A spawn in a loop is synced at once if it is handed the address of a variable that would go out
+// of scope before the sync.
+void sync_loop_locals(Program *program);
+
 // A spawn just before a sync leaves nothing to run beside it, and becomes a call.
 void call_last_spawns(Program *program);
 

@@ -4,6 +4,33 @@
 #include "ir/tidy.h"
 #include "lower/passes.h"
 
+// The next turn of the loop would overwrite the variable under the child.
+static void sync_loop_locals_in(Arena *arena, Function *function)
+{
+    InstructionList hasty = {0};
+    SpawnExtents extents = find_spawn_extents(arena, function);
+    FOR_EACH (extent, extents)
+        if (contains_instruction(&extent.during, extent.spawn) && outlasts_an_argument(&extent))
+            LIST_PUSH(arena, hasty, extent.spawn);
+    FOR_EACH (block, function->blocks) {
+        InstructionList instructions = block->instructions;
+        block->instructions = (InstructionList){0};
+        FOR_EACH (instruction, instructions) {
+            Builder builder = {arena, function, block, instruction->location};
+            LIST_PUSH(arena, block->instructions, instruction);
+            if (contains_instruction(&hasty, instruction))
+                build_sync(&builder, SYNC_INSERTED, (TokenRange){0});
+        }
+    }
+}
+
+void sync_loop_locals(Program *program)
+{
+    FOR_EACH (function, program->functions)
+        if (function->is_on_device && function->spawns)
+            sync_loop_locals_in(program->arena, function);
+}
+
 static bool is_followed_by_sync(const SpawnExtents *extents, const Instruction *spawn)
 {
     FOR_EACH (extent, *extents)

@@ -84,11 +84,17 @@ static int leaves_early(long *result, int count)
     return (int)result[1];
 }
 
+typedef struct { int items[2]; } Pair;
+static Pair pair_from(int first) { return (Pair){{first, first + 7}}; }
+
 static void with_literals(void)
 {
     long totals[3];
     for (int i = 0; i < 3; i++)
         totals[i] = cilk_spawn sum((int[]){i, 2 * i}, 2);
+    cilk_sync;
+    for (int i = 0; i < 3; i++)
+        totals[i] += cilk_spawn sum(pair_from(i).items, 2);
     cilk_sync;
     printf("%ld %ld %ld\n", totals[0], totals[1], totals[2]);
 }
