@@ -89,8 +89,8 @@ static bool is_in_scope_until_sync(const SpawnExtent *extent, TokenRange scope)
 static bool can_defer(const Function *function, const SpawnExtent *extent, const bool *escapes)
 {
     const Spawn *spawn = extent->spawn->spawn;
-    if (!spawn->syntax.can_wait || function->kind != FUNCTION_SOURCE || function->has_hidden_jumps ||
-        outlasts_an_argument(extent))
+    if (!spawn->syntax.can_wait || function->kind != FUNCTION_SOURCE ||
+        function->has_hidden_jumps || outlasts_an_argument(extent))
         return false;
     const Expression *target = spawn->delivery.count ? LIST_LAST(spawn->delivery)->target : NULL;
     FOR_EACH (variable, function->variables) {

@@ -34,6 +34,7 @@ static const Pass analysis_passes[] = {
 static const Pass lowering_passes[] = {
     {"inline-helpers", inline_helpers},
     {"add-roots", add_roots},
+    // Before any pass moves the syncs, whose places in the source it needs.
     {"sync-loop-locals", sync_loop_locals},
     {"call-last-spawns", call_last_spawns},
     {"order-updates", order_updates},

@@ -12,6 +12,9 @@
 
 typedef enum { REDUCE_SUM, REDUCE_MAX, REDUCE_MIN, REDUCTION_COUNT } Reduction;
 
+// Each term of a maximum or minimum doubles the size of the new total's expression.
+enum { MAX_EXTREME_TERMS = 6 };
+
 // What may be true of a variable that carries results.
 enum { HOLDS_TERMS = 1, IS_SPENT = 2 };
 
@@ -131,6 +134,7 @@ static bool consume(Accumulator *pass, uint8_t *states, Expression *value)
 {
     bool holds_terms = false;
     ExpressionList terms = terms_of(pass, value);
+    pass->is_valid &= pass->reduction == REDUCE_SUM || terms.count <= MAX_EXTREME_TERMS;
     FOR_EACH (term, terms) {
         if (!is_carrier(pass, term)) {
             visit_expression(term, reject_carriers, pass);
