@@ -30,7 +30,7 @@ CLUNK_INLINE uint4 clunk_read_counters(Worker *w)
 #endif
 }
 
-CLUNK_INLINE ClunkOutlook clunk_look_around(Worker *w, uint elapsed)
+CLUNK_RARE ClunkOutlook clunk_look_around(Worker *w, uint elapsed)
 {
     ClunkPolicy policy = w->launch.policy;
     uint4 counters = clunk_read_counters(w);
@@ -66,7 +66,7 @@ CLUNK_INLINE uint clunk_share(const Worker *w, int waiting, uint age)
 
 // Gives away `share` frames, and makes room in the window or empties it. A stack that is full gives
 // away all that it has spilled, so depth is limited only by the pool.
-CLUNK_INLINE void clunk_tend_stack(Worker *w, uint share, bool is_leaving)
+CLUNK_RARE void clunk_tend_stack(Worker *w, uint share, bool is_leaving)
 {
     bool is_start = CLUNK_POINT_KIND(CLUNK_TOP_POINT(w)) == CLUNK_START;
     uint parent = is_start ? clunk_oldest_parent(w) : CLUNK_BOTTOM;

@@ -58,7 +58,7 @@ ClunkReceipt;
 #define clunk_receipt_views(w) (CLUNK_RECEIPT(w, (w)->receipt)->views)
 
 // The caller fills in the words, unless the job has stopped.
-CLUNK_INLINE ClunkBlock clunk_new_frame(Worker *w, uint point, uint link, ClunkBlock join)
+CLUNK_RARE ClunkBlock clunk_new_frame(Worker *w, uint point, uint link, ClunkBlock join)
 {
     ClunkBlock block = clunk_allocate(w, CLUNK_FRAME_BYTES(point));
     global ClunkFrame *frame = CLUNK_FRAME(w, block);
@@ -73,7 +73,7 @@ CLUNK_INLINE ClunkBlock clunk_new_frame(Worker *w, uint point, uint link, ClunkB
 
 // Gives the oldest frame a receipt for the child of the spawn at `point`, and a join if it has
 // none. The caller fills in the captured words, unless the job has stopped.
-CLUNK_INLINE ClunkBlock clunk_new_receipt(Worker *w, uint point)
+CLUNK_RARE ClunkBlock clunk_new_receipt(Worker *w, uint point)
 {
     bool is_first = !w->join;
     if (is_first)

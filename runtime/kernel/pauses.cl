@@ -13,7 +13,7 @@ CLUNK_INLINE bool clunk_loses_patience(Worker *w)
 
 // Queues the whole stack, which has been spilled, as one task. A frame at a spawn waits for its
 // child as a caller would: stealing it would only make more tasks that wait.
-CLUNK_INLINE void clunk_make_way(Worker *w)
+CLUNK_RARE void clunk_make_way(Worker *w)
 {
     // A strand that knows its worker's number has to stay with that worker.
     if (CLUNK_USES_WORKER_NUMBER)

@@ -57,7 +57,7 @@ CLUNK_INLINE ClunkBlock clunk_take_list(Worker *w, uint size_class)
     return list;
 }
 
-CLUNK_INLINE void clunk_leave_long_lists(Worker *w)
+CLUNK_RARE void clunk_leave_long_lists(Worker *w)
 {
     for (; w->long_lists; w->long_lists &= w->long_lists - 1) {
         uint size_class = clunk_ctz_32(w->long_lists);
@@ -174,7 +174,7 @@ CLUNK_INLINE void clunk_release_locals(Worker *w, Pointer storage, ulong bytes)
     w->spares[size_class] = block;
 }
 
-CLUNK_INLINE void clunk_free_spares(Worker *w)
+CLUNK_RARE void clunk_free_spares(Worker *w)
 {
 #pragma unroll
     for (int size_class = 0; size_class < CLUNK_SPARE_CLASSES; size_class++)

@@ -1,6 +1,7 @@
 // Everything that differs between devices. The runtime defines, for each build:
 //   CLUNK_SHARED_MEMORY  the device is a CPU, and pointers are the host's own
 //   CLUNK_NVIDIA         the device is one of NVIDIA's
+//   CLUNK_CPU            it is a CPU
 //   CLUNK_COHERENT       a fence reaches other work-groups; see Note [Visibility]
 //   CLUNK_WIDTH, CLUNK_GROUP_SIZE, CLUNK_LOCAL_WINDOW, CLUNK_WINDOW_WORDS, CLUNK_SPILL_WORDS
 
@@ -13,6 +14,13 @@
 typedef ulong Pointer;
 
 #define CLUNK_INLINE static inline __attribute__((always_inline))
+// For what runs between bursts. A GPU needs all of it inlined to keep the worker in registers, but
+// PoCL builds a kernel in two thirds of the time without.
+#if CLUNK_CPU
+#define CLUNK_RARE static __attribute__((noinline))
+#else
+#define CLUNK_RARE CLUNK_INLINE
+#endif
 #define CLUNK_RARELY(condition) __builtin_expect((condition) != 0, 0)
 
 // Note [Visibility]

@@ -8,7 +8,7 @@
     ((volatile global uint *)(w)->queue + ((position) & (w)->launch.queue_mask))
 
 // An entry is a frame or, if odd, a join whose parent is to be woken.
-CLUNK_INLINE void clunk_enqueue(Worker *w, uint entry)
+CLUNK_RARE void clunk_enqueue(Worker *w, uint entry)
 {
     uint position = w->first_added + atomic_inc(&CLUNK_ROUND(w, 0)->added);
     clunk_fence();
@@ -17,7 +17,7 @@ CLUNK_INLINE void clunk_enqueue(Worker *w, uint entry)
 }
 
 // Returns a frame, or 0 if the worker's turn has not come.
-CLUNK_INLINE ClunkBlock clunk_dequeue(Worker *w)
+CLUNK_RARE ClunkBlock clunk_dequeue(Worker *w)
 {
     if (!w->has_claim)
         w->claim = w->first_claimed + atomic_inc(&CLUNK_ROUND(w, 0)->claimed);

@@ -109,7 +109,7 @@ CLUNK_INLINE bool clunk_begin_round(Worker *w)
     return !halted;
 }
 
-CLUNK_INLINE void clunk_resume_worker(Worker *w)
+CLUNK_RARE void clunk_resume_worker(Worker *w)
 {
     global const ClunkState *state = CLUNK_STATE(w);
     w->link = state->link;
@@ -121,7 +121,7 @@ CLUNK_INLINE void clunk_resume_worker(Worker *w)
     w->has_claim = state->claim_epoch == w->launch.queue_epoch;
 }
 
-CLUNK_INLINE void clunk_park_worker(Worker *w)
+CLUNK_RARE void clunk_park_worker(Worker *w)
 {
     global ClunkState *state = CLUNK_STATE(w);
     state->link = w->link;

@@ -25,7 +25,7 @@ CLUNK_INLINE void clunk_shift_window(Worker *w, int end)
 // Moves the oldest frame to the pool, unless it is the newest too. One at a spawn can go on without
 // its child, and is queued; one at a call has to wait for it, and merely gets out of the way.
 // Returns the frame's kind.
-CLUNK_INLINE uint clunk_give_away(Worker *w)
+CLUNK_RARE uint clunk_give_away(Worker *w)
 {
     bool is_spilled = clunk_has_spilled(w);
     int end = w->top;
@@ -68,7 +68,7 @@ CLUNK_INLINE bool clunk_can_spill(Worker *w)
 }
 
 // Moves frames out of the window, apart from the newest ones that fit into `kept` words.
-CLUNK_INLINE void clunk_spill(Worker *w, int kept)
+CLUNK_RARE void clunk_spill(Worker *w, int kept)
 {
     int end = w->top;
     while (end > 1 && w->top - clunk_frame_below(w, end) <= kept)
@@ -86,7 +86,7 @@ CLUNK_INLINE void clunk_spill(Worker *w, int kept)
 }
 
 // Fills up to half of the empty window, with at least one frame.
-CLUNK_INLINE void clunk_refill(Worker *w)
+CLUNK_RARE void clunk_refill(Worker *w)
 {
     uint end = w->spill_top;
     for (int words = 0; w->spill_top > w->spill_bottom;) {
@@ -102,7 +102,7 @@ CLUNK_INLINE void clunk_refill(Worker *w)
 }
 
 // Moves the window's newest frame to the pool.
-CLUNK_INLINE ClunkBlock clunk_pop_frame(Worker *w, uint link, ClunkBlock join)
+CLUNK_RARE ClunkBlock clunk_pop_frame(Worker *w, uint link, ClunkBlock join)
 {
     uint point = CLUNK_TOP_POINT(w);
     ClunkBlock frame = clunk_new_frame(w, point, link, join);
@@ -113,7 +113,7 @@ CLUNK_INLINE ClunkBlock clunk_pop_frame(Worker *w, uint link, ClunkBlock join)
 }
 
 // Makes a frame from the pool the only one on the stack.
-CLUNK_INLINE void clunk_adopt_frame(Worker *w, ClunkBlock block)
+CLUNK_RARE void clunk_adopt_frame(Worker *w, ClunkBlock block)
 {
     global const ClunkFrame *frame = CLUNK_FRAME(w, block);
     uint point = frame->point;

@@ -5,7 +5,7 @@
 CLUNK_INLINE void clunk_run_machines(Worker *w);
 
 // The oldest frame has returned. Returns the frame to go on with, or 0.
-CLUNK_INLINE ClunkBlock clunk_finish(Worker *w)
+CLUNK_RARE ClunkBlock clunk_finish(Worker *w)
 {
     if (!w->link && atomic_dec(&CLUNK_STATUS(w)->roots_left) == 1)
         clunk_halt_rounds(w);
@@ -35,7 +35,7 @@ CLUNK_INLINE ClunkBlock clunk_finish(Worker *w)
 }
 
 // The only frame is at a sync. Returns it if its children have finished already, or 0.
-CLUNK_INLINE ClunkBlock clunk_wait(Worker *w)
+CLUNK_RARE ClunkBlock clunk_wait(Worker *w)
 {
     global ClunkJoin *join = CLUNK_JOIN(w, w->join);
     int awaited = CLUNK_TOP_POINT(w) & CLUNK_WAKES_EARLY ? 1 : join->outstanding;
@@ -89,7 +89,7 @@ CLUNK_INLINE void clunk_abandon(Worker *w)
 #endif
 
 // Runs for up to one burst.
-CLUNK_INLINE void clunk_run(Worker *w)
+CLUNK_RARE void clunk_run(Worker *w)
 {
     if (w->top == 1)
         clunk_refill(w);
@@ -105,7 +105,14 @@ CLUNK_INLINE void clunk_run(Worker *w)
     w->fan_out_at = w->is_hungry ? oldest : CLUNK_NOWHERE;
     w->limit = CLUNK_WINDOW_LIMIT;
     w->burst_end = CLUNK_NOW(w) + w->burst;
+#if CLUNK_CPU
+    // No call outlives this copy, so it can be in registers.
+    Worker copy = *w;
+    clunk_run_machines(&copy);
+    *w = copy;
+#else
     clunk_run_machines(w);
+#endif
     if (clunk_has_faulted(w))
         clunk_stop(w, CLUNK_STOP_BAD_ADDRESS, w->fault);
 }

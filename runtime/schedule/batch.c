@@ -3,6 +3,7 @@
 #include "memory/heap.h"
 #include "schedule/job.h"
 #include "schedule/replay.h"
+#include "schedule/serial.h"
 #include "support/profile.h"
 #include "support/settings.h"
 
@@ -145,11 +146,8 @@ static bool finish_task(const Batch *batch, size_t index, bool has_run)
     char *result = arguments + padded(entry->clunk_arguments_size);
     if (!has_run && !entry->clunk_run_on_host)
         return false;
-    if (!has_run) {
-        clunk_on_host++;
-        entry->clunk_run_on_host(arguments, result);
-        clunk_on_host--;
-    }
+    if (!has_run)
+        clunk_run_serially(entry, arguments, result);
     Destination destination = batch->destinations[index];
     if (destination.deliver)
         destination.deliver(destination.target, result);

@@ -48,11 +48,13 @@ static bool build(ClunkDevice *device, const ClunkModule *module, const ClunkTun
     if (device->is_nvidia && tuning->registers)
         snprintf(registers, sizeof registers, " -cl-nv-maxrregcount=%u", tuning->registers);
     snprintf(options, sizeof options,
-             "-DCLUNK_SHARED_MEMORY=%d -DCLUNK_NVIDIA=%d -DCLUNK_COHERENT=%d -DCLUNK_WIDTH=%u "
+             "-DCLUNK_SHARED_MEMORY=%d -DCLUNK_CPU=%d -DCLUNK_NVIDIA=%d -DCLUNK_COHERENT=%d "
+             "-DCLUNK_WIDTH=%u "
              "-DCLUNK_GROUP_SIZE=%u -DCLUNK_LOCAL_WINDOW=%d -DCLUNK_WINDOW_WORDS=%u "
              "-DCLUNK_SPILL_WORDS=%u%s",
-             device->shares_memory, device->is_nvidia, tuning->fence != 0, tuning->width,
-             tuning->group, tuning->local != 0, tuning->window, tuning->spill, registers);
+             device->shares_memory, device->is_cpu, device->is_nvidia, tuning->fence != 0,
+             tuning->width, tuning->group, tuning->local != 0, tuning->window, tuning->spill,
+             registers);
     cl_program program = NULL;
     // The program and its kernels last as long as the process.
     return clunk_build_module(device, module, options, &program, error) &&
