@@ -47,14 +47,12 @@ static const Pass lowering_passes[] = {
     {"pin-variables", pin_variables},
     {"make-suspensions", make_suspensions},
     {"lay-out-frames", lay_out_frames},
-    {"split-copies", split_copies},
     {"number-objects", number_objects},
 };
 
 static const Pass level_passes[] = {
     {"cut-tasks", cut_tasks_at_sync},
     {"pin-variables", pin_variables},
-    {"split-copies", split_copies},
     {"number-objects", number_objects},
 };
 

@@ -70,7 +70,8 @@ static Phrase integer_phrase(KernelWriter *writer, const Expression *constant)
     Type type = constant->type;
     uint64_t value = constant->integer;
     if (type.kind == TYPE_BYTES)
-        return cast(writer, type, "{{0}}");
+        return (Phrase){arena_format(writer->arena, "zero%s()", type_text(writer, type)),
+                        PRECEDENCE_PRIMARY};
     if (!type.is_signed && type.size >= 4)
         return (Phrase){arena_format(writer->arena,
                                      value < 65536 ? "%" PRIu64 "%s" : "%#" PRIx64 "%s", value,
@@ -116,6 +117,18 @@ static bool is_misaligned_offset(const Expression *place, const Expression *offs
     return offset->kind == EXPRESSION_INTEGER && offset->integer % place->type.alignment;
 }
 
+static bool is_unaligned(const Expression *place)
+{
+    if (place->kind == EXPRESSION_VARIABLE || place->is_unaligned)
+        return place->is_unaligned;
+    const Expression *operand = place->operands[0];
+    if (place->kind == EXPRESSION_PART)
+        return is_misaligned_offset(place, operand) ||
+               place->type.alignment > place->variable->type.alignment;
+    return operand->kind == EXPRESSION_BINARY && is_surely_valid(operand) &&
+           is_misaligned_offset(place, operand->operands[1]);
+}
+
 // The bytes themselves: a pointer among them is in the host's form.
 static const char *place_text(KernelWriter *writer, const Expression *place)
 {
@@ -125,19 +138,13 @@ static const char *place_text(KernelWriter *writer, const Expression *place)
     const char *type = type_text(writer, place->type), *where = expression_text(writer, operand);
     if (place->member && *place->member)
         where = arena_format(writer->arena, "%s /* %s */", where, place->member);
-    if (place->kind == EXPRESSION_PART) {
-        bool is_unaligned = place->is_unaligned || is_misaligned_offset(place, operand) ||
-                            place->type.alignment > place->variable->type.alignment;
-        return arena_format(writer->arena, "%sPART(%s, %s, %s)", is_unaligned ? "UNALIGNED_" : "",
-                            type, variable_text(writer, place->variable), where);
-    }
-    const char *manner = "";
-    if (place->is_unaligned || (operand->kind == EXPRESSION_BINARY && is_surely_valid(operand) &&
-                                is_misaligned_offset(place, operand->operands[1])))
-        manner = "UNALIGNED_";
-    else if (place->is_volatile && place->type.kind != TYPE_BYTES)
+    const char *manner = is_unaligned(place) ? "UNALIGNED_" : "";
+    if (place->kind == EXPRESSION_PART)
+        return arena_format(writer->arena, "%sPART(%s, %s, %s)", manner, type,
+                            variable_text(writer, place->variable), where);
+    if (!*manner && place->is_volatile && place->type.kind != TYPE_BYTES)
         manner = "VOLATILE_";
-    else if (is_surely_valid(operand))
+    else if (!*manner && is_surely_valid(operand))
         manner = "SURELY_";
     return arena_format(writer->arena, "%sAT(%s, %s)", manner, type, where);
 }
@@ -273,6 +280,11 @@ void write_assignment(KernelWriter *writer, const Expression *place, const Expre
 {
     if (value->kind == EXPRESSION_UNDEFINED || value->type.size == 0)
         return;
+    if (value->type.kind == TYPE_BYTES && value->kind == EXPRESSION_INTEGER &&
+        !is_unaligned(place)) {
+        write_line(&writer->out, "CLEAR(%s);", place_text(writer, place));
+        return;
+    }
     const char *text = NULL;
     if (!holds_host_pointer(place) || value->kind == EXPRESSION_INTEGER)
         text = expression_text(writer, value);

@@ -50,9 +50,6 @@ void make_suspensions(Program *program);
 // Decides which variables each suspension saves.
 void lay_out_frames(Program *program);
 
-// Copies and clears small structs a unit at a time. Liveness cannot see through the result.
-void split_copies(Program *program);
-
 // Puts the objects that device code uses first in the program's list.
 void number_objects(Program *program);
 

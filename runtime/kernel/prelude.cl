@@ -100,11 +100,25 @@ CLUNK_ACCESS_TYPES(float);
 CLUNK_ACCESS_TYPES(double);
 #endif
 
-// Structs, unions and arrays are runs of bytes with the host's layout.
+#define CLEAR(place) \
+    do { \
+        __typeof__(&(place)) cleared = &(place); \
+        for (ulong unit = 0; unit < sizeof *cleared / sizeof *cleared->units; unit++) \
+            cleared->units[unit] = 0; \
+    } while (0)
+
+// Structs, unions and arrays are runs of bytes with the host's layout. Zeros do not come from a
+// compound literal, which can send NVIDIA's compiler (drivers 575 and 580) into an endless loop.
 #define CLUNK_BYTES_TYPE(Name, Unit, count) \
     typedef struct __attribute__((may_alias)) { \
         Any_##Unit units[count]; \
     } Name; \
+    CLUNK_INLINE Name zero##Name(void) \
+    { \
+        Name zero; \
+        CLEAR(zero); \
+        return zero; \
+    } \
     CLUNK_ACCESS_TYPES(Name)
 
 // A member or element of a variable.
