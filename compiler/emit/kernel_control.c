@@ -6,7 +6,7 @@
 // Past this, an else branch follows its if instead of nesting, as in a long switch.
 enum { MAX_ELSE_DEPTH = 10 };
 
-typedef struct {
+typedef struct Placement {
     BlockList after_block, after_loop;
     bool is_placed; // In one of those lists, not at a branch.
     unsigned label; // 0 if no goto leads to it.
@@ -213,12 +213,18 @@ static void write_tree(Structure *structure, const Block *block, const Block *ne
 void write_segment(KernelWriter *writer, const Block *head)
 {
     size_t count = writer->function->blocks.count;
+    FunctionNames *names = &writer->names[writer->function->index];
+    bool is_first = !names->placements;
+    if (is_first)
+        names->placements = NEW_ARRAY(writer->arena, Placement, count + 1);
     Structure structure = {.writer = writer,
-                           .flow = writer->names[writer->function->index].flow,
-                           .placements = NEW_ARRAY(writer->arena, Placement, count + 1),
+                           .flow = names->flow,
+                           .placements = names->placements,
                            .head = head,
                            .end = {.index = count}};
-    place_blocks(&structure);
+    if (is_first)
+        place_blocks(&structure);
+    names->placements[count].label = 0;
     // A rehearsal finds the blocks that need labels.
     FILE *file = writer->out.file;
     writer->out.file = NULL;

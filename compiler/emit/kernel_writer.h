@@ -12,6 +12,7 @@ typedef struct {
     const char **variables; // By index; NULL for one that is never mentioned.
     const char **points;    // By block index, for the heads of a machine's segments.
     const BlockFlow *flow;
+    struct Placement *placements; // For kernel_control.c, which finds them once for all segments.
 } FunctionNames;
 
 typedef struct {
