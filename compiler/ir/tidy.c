@@ -4,7 +4,8 @@
 
 static bool only_jumps(const Block *block)
 {
-    return block->instructions.count == 0 && block->exit.kind == EXIT_JUMP;
+    return block->instructions.count == 0 && block->exit.kind == EXIT_JUMP &&
+           block->exit.targets[0];
 }
 
 static Block *final_target(const Function *function, Block *target)
@@ -33,7 +34,7 @@ static void shorten_jumps(Function *function)
         // A suspension keeps blocks of its own, which restore its frame.
         if (block->exit.kind == EXIT_SUSPEND)
             continue;
-        for (unsigned i = 0; i < successor_count(block); i++)
+        for (size_t i = 0; i < COUNT_OF(block->exit.targets) && block->exit.targets[i]; i++)
             block->exit.targets[i] = final_target(function, block->exit.targets[i]);
         fold_branch(&block->exit);
     }
