@@ -1,10 +1,6 @@
 // The device's half of --schedule=levels. A work-item runs one task as far as its sync, and leaves
 // its result or its children's arguments in the group's arrays. See include/clunk/spec.h.
 
-typedef struct {
-    ulong host, offset, size;
-} ClunkRegion;
-
 // A program's memory is the same for all of its tasks, so it is what the parameters describe.
 #define CLUNK_PARAMETERS \
     ClunkLaunch launch, global ClunkStatus *status, global uchar *memory, constant ulong *objects, \

@@ -26,6 +26,12 @@ enum {
     CLUNK_MAX_POINTS = 1 << 15,
 };
 
+// The host's bytes [host, host + size) lie at [offset, offset + size) in the memory buffer. Both
+// ends count as part of the region, for one-past-the-end pointers.
+typedef struct {
+    ClunkLong host, offset, size;
+} ClunkRegion;
+
 // Why a job ended early.
 enum {
     CLUNK_RUNNING,

@@ -39,10 +39,6 @@ typedef uint *ClunkWindow;
 typedef uint ClunkBlock;
 #define CLUNK_SPARE_CLASSES 8
 
-typedef struct {
-    ulong host, offset, size;
-} ClunkRegion;
-
 // What a worker keeps from one launch to the next.
 typedef struct {
     uint link, join, views_low, views_high;

@@ -5,12 +5,7 @@
 #pragma once
 
 #include "device/device.h"
-
-// The host's bytes [host, host + size) lie at [offset, offset + size) in the buffer. Kernels read
-// this structure. Both ends count as part of the region, for one-past-the-end pointers.
-typedef struct {
-    uint64_t host, offset, size;
-} ClunkRegion;
+#include "kernel/protocol.h"
 
 typedef struct {
     const ClunkRegion *regions; // Ascending by host address and by offset, and never touching.
