@@ -1,12 +1,8 @@
 /* Adaptive trapezoid quadrature of a function with a sharp peak, to a tolerance of 10^-size. */
-#include "timing.h"
+#include "../common/peak.h"
+#include "../timing.h"
 #include <cilk/cilk.h>
 #include <math.h>
-
-static double f(double x)
-{
-    return sqrt(x) / (1e-4 + (x - 0.3) * (x - 0.3));
-}
 
 static double integrate(double a, double b, double fa, double fb, double tolerance)
 {
@@ -23,7 +19,7 @@ static double integrate(double a, double b, double fa, double fb, double toleran
 
 static unsigned long run(int digits)
 {
-    return (unsigned long)(1e15 * integrate(0, 1, f(0), f(1), pow(10, -digits)));
+    return bits_of(integrate(0, 1, f(0), f(1), pow(10, -digits)));
 }
 
 int main(int argc, char **argv)
