@@ -35,8 +35,7 @@ if not lit_config.maxIndividualTestTime:
     lit_config.maxIndividualTestTime = 120
 if shutil.which("dpkg-shlibdeps"):
     config.available_features.add("dpkg")
-if shutil.which("oclgrind"):
-    config.available_features.add("oclgrind")
+config.available_features.update(filter(shutil.which, ["csmith", "oclgrind"]))
 
 config.environment["PATH"] = os.pathsep.join(
     [str(Path(config.filecheck).parent), config.environment["PATH"], str(Path(config.cmake).parent)]

@@ -20,6 +20,8 @@ MEMBERS = [("tag", "signed char"), ("weight", "double"), ("low", "int"), ("high"
 
 DECLARATIONS = """\
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 typedef struct {
     signed char tag;
@@ -33,9 +35,9 @@ typedef struct {
     unsigned char spare[SPARE];
 } Record;
 typedef long Row[4];
+typedef struct { unsigned long scale, shift; } Affine;
 
-static const short table[4] = {-3, 1000, 17, -32768};
-static unsigned salt;
+extern const short table[4];
 
 /* Keeps every float finite, and in the range of int. */
 static double tame(double value) { return value > -1e6 && value < 1e6 ? value : 0.75; }
@@ -64,6 +66,12 @@ static void rotate(long *row, unsigned long last)
     for (int i = 0; i < 3; i++)
         row[i] = row[i + 1];
     row[3] = last;
+}
+
+/* Associative, but it does not commute. */
+static Affine compose(Affine first, unsigned long scale, unsigned long shift)
+{
+    return (Affine){first.scale * scale, first.shift * scale + shift};
 }
 """
 

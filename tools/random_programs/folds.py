@@ -3,14 +3,11 @@
 The compiler gives the true ones a running total, and must leave the near misses alone."""
 from random import Random
 
+from .code import Program, Style, block
 from .expressions import Expressions, Scope, Variable
-from .statements import Signature, block
+from .statements import Signature
 
 RESULTS = ["int", "unsigned", "long", "unsigned long", "short"]
-
-
-def fold_signature(random: Random, name: str) -> Signature:
-    return Signature(name, random.choice(RESULTS), ("unsigned",), is_task=random.random() < 0.8)
 
 
 def fold_body(random: Random, function: Signature) -> list[str]:
@@ -39,7 +36,25 @@ def fold_body(random: Random, function: Signature) -> list[str]:
     def condition() -> str:
         return f"p0 >> {random.randrange(6)} & 1"
 
+    def through_array() -> list[str]:
+        index, count = pick([("i", "3"), ("i", "3"), ("n++", "n")])
+        store = f"part[{index}] = {spawn}{child().replace('+ 1)', '+ i)')};"
+        skip = f"if (p0 >> i & {pick('135')})"
+        start, filling = pick([("", [store]), (f" = {{{usually('0', '5')}}}", [f"{skip} {store}"]),
+                               ("", [f"part[i] = {term()};", f"{skip} {store}"]),
+                               (" = {0}", [f"if (!(p0 >> i & 7)) {pick(['continue', 'break'])};",
+                                           store])])
+        if index != "i":
+            filling = [f"{skip} {store}"]
+        read = combine("all", usually("part[i]", "(part[i] >> i)", "part[0]"))
+        return [f"{usually(function.result, *RESULTS)} part[{pick(['3', '8'])}]{start};",
+                "int n = 0;", *block("for (int i = 0; i < 3; i++)", filling), sync,
+                *block(f"for (int i = {usually('0', '1')}; i < {count}; i++)", [f"all = {read};"]),
+                usually(";", f"if ({count}) all += part[0];")]
+
     def step() -> list[str]:
+        if random.random() < 0.4:
+            return through_array()
         into_loop = [f"for (int i = 0; i < 2; i++) all += {spawn}{child()};", sync]
         return pick([
             [f"x = {spawn}{child()};", f"y = {spawn}{child()};", sync,
@@ -58,3 +73,23 @@ def fold_body(random: Random, function: Signature) -> list[str]:
             f"{usually(function.result, *RESULTS)} x, y;",
             f"{function.result} all = {pick(['0', term()])};", *step(),
             *pick([last, pair, pair, ["return all;"]])]
+
+
+def fold_program(random: Random, name: str, _: Style) -> Program:
+    program = Program()
+    calls = []
+    for i in range(3):
+        function = Signature(f"{name}_fold{i}", random.choice(RESULTS), ("unsigned",),
+                             is_task=i == 0 or random.random() < 0.8)
+        program.define(function.text(), fold_body(random, function))
+        spawn = "spawn " * function.is_task
+        calls += [f"for (int i = 0; i < 4; i++) results[{4 * i} + i] = "
+                  f"{spawn}{function.name}(2 + i, {random.getrandbits(20)} + i);"]
+    # Spawned, a plain recursion runs on the device too.
+    program.define(f"cilk void {name}_all(int depth, long *results)",
+                   [f"if (depth) {{ spawn {name}_all(depth - 1, results); return; }}", *calls])
+    program.define(f"cilk void {name}(void)", [
+        "long results[12];", f"spawn {name}_all(1, results);", "sync;",
+        f"results[3] = spawn {name}_fold0(6, {random.getrandbits(20)});", "sync;",
+        f'for (int i = 0; i < 12; i++) printf("{name} %ld\\n", results[i]);'])
+    return program

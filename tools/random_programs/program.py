@@ -1,114 +1,81 @@
-"""A whole program: plain functions and tasks that all may call each other, and a driver."""
+"""Puts independent programs into one executable, so that they share the cost of a kernel build."""
 import re
-from dataclasses import dataclass, replace
 from random import Random
 
-from .expressions import DECLARATIONS, NUMBERS, RECORD, ROW, Scope, Variable, hash_of
-from .folds import fold_body, fold_signature
-from .statements import HASH, Signature, Statements, block
+from .code import Program, Style, block
+from .expressions import DECLARATIONS
+from .folds import fold_program
+from .sweeps import sweep_program
+from .tasks import task_program
+from .totals import ATOMIC, CALLBACKS, CILK_LOCKED, MUTEX_LOCKED, REDUCERS
 
-HELPERS, TASKS, FOLDS = 2, 3, 3
-DEPTH = 5
+KINDS = [task_program, sweep_program, task_program, sweep_program, fold_program]
 # In bytes. Large variables are kept out of frames, and very large ones out of private memory.
 SPARE_SIZES = [1] * 12 + [50] * 7 + [1000]
 
+CILK5_PREAMBLE = """\
+#ifndef __CLUNK__
+typedef int Cilk_lockvar;
+#define Cilk_lock(lock)
+#define Cilk_unlock(lock)
+#endif
+typedef struct { Cilk_lockvar lock; unsigned long sum; } Guarded;
+"""
+OPENCILK_PREAMBLE = """\
+#ifndef cilk_spawn
+#include <cilk/cilk.h>
+#endif
+#include <pthread.h>
+typedef struct { pthread_mutex_t lock; unsigned long sum; } Guarded;
+"""
 
-@dataclass(frozen=True)
-class Source:
-    suffix: str
-    text: str
+
+def choose_style(random: Random) -> Style:
+    if random.random() < 0.4:
+        return Style(False, random.choice([None, None, None, ATOMIC, CILK_LOCKED]))
+    return Style(True, random.choice([None, None, None, ATOMIC, MUTEX_LOCKED, REDUCERS[-1],
+                                      random.choice(REDUCERS)]))
 
 
-def signature(random: Random, name: str, is_task: bool) -> Signature:
-    result = random.choice([*NUMBERS, "unsigned long", "unsigned long", RECORD, RECORD, "void"])
-    values = random.choices([*NUMBERS, RECORD], k=random.randint(1, 3))
-    return Signature(name, result, tuple(values), is_task,
-                     has_pointers=result == "void" or random.random() < 0.5)
-
-
-def declare(writer: Statements, scope: Scope, kinds: list[str]) -> tuple[list[str], Scope]:
+def main_program(names: list[str], style: Style) -> Program:
+    program = Program(variables=["const short table[4] = {-3, 1000, 17, -32768}", "unsigned salt"])
     lines = []
-    for kind in kinds:
-        variable = Variable(writer.fresh("v"), kind)
-        name, initializer = variable.name, writer.initializer(scope, kind)
-        forms = [f"{kind} {name} = {initializer};"] * 4
-        if kind == ROW:
-            forms += [f"long *{name} = (Row){initializer};",
-                      f"long {name}[4 + depth]; for (int i = 0; i < 4; i++) {name}[i] = i;"]
-        lines.append(writer.random.choice(forms))
-        scope = replace(scope.reading(variable), writable=(*scope.writable, variable))
-    return lines, scope
-
-
-def tail_call(writer: Statements, scope: Scope) -> list[str]:
-    function = writer.function
-    call = writer.call(scope.reading(HASH), function, "seen", "owned")
-    if not function.is_task:
-        return [f"{call};" if function.result == "void" else f"return {call};"]
-    if function.result == "void":
-        return [f"spawn {call};"]
-    return [f"{function.result} last = spawn {call};", "sync;", "return last;"]
-
-
-def function_body(writer: Statements) -> list[str]:
-    random, function = writer.random, writer.function
-    values = tuple(Variable(f"p{i}", kind) for i, kind in enumerate(function.values))
-    scope = Scope((*values, Variable("depth", "int")), values)
-    if function.has_pointers:
-        owned = Variable("owned", ROW)
-        scope = Scope((*scope.readable, Variable("(*seen)", RECORD), owned), (*values, owned))
-    lines = [f"unsigned long hash = {writer.integer(scope)};"]
-    is_cheap = function.result != "void" and random.random() < 0.5
-    lines += block("if (depth <= 0)", [f"return {writer.value(scope, function.result)};"]
-                   if is_cheap else writer.finish(scope))
-    kinds = random.choices(NUMBERS, k=3) + [RECORD, ROW] * random.randint(0, 2)
-    declarations, scope = declare(writer, scope, kinds)
-    lines += declarations + writer.sequence(scope, 2)
-    if function.is_task:
-        lines += writer.phase(scope, 1)
-    lines += writer.statement(scope, 2)
-    ending = random.randrange(3)
-    if ending == 0:
-        return lines + block("if (hash & 8)", writer.finish(scope)) + tail_call(writer, scope)
-    if ending == 1 and function.is_task:
-        spawns, scope = writer.spawns(scope, 0)
-        lines += spawns
-    return lines + writer.finish(scope)
-
-
-def driver_body(writer: Statements) -> list[str]:
-    writer.may_return = False
-    lines, scope = declare(writer, Scope((), ()), [*NUMBERS, *[RECORD, ROW] * 3])
-    lines = [f"int depth = {DEPTH + 1};", "unsigned long hash = 1;",
-             f"salt = {writer.random.getrandbits(31)};", *lines]
-    for task in writer.tasks * 2:
-        writer.spawns_left = 6
-        first, during = writer.spawn(scope, task)
-        others, _ = writer.spawns(during, 1)
-        lines += [*first, *others, "sync;", *(writer.mix(hash_of(v)) for v in scope.readable),
-                  f'printf("{task.name} %lx\\n", hash);']
-    return [*lines, "return 0;"]
+    for name in names:
+        lines += [f"{name}();"] if style.is_opencilk else [f"spawn {name}();", "sync;"]
+        if style.tally:
+            lines.append(f'printf("{name} tally %lx\\n", (unsigned long){style.tally.read()});')
+    if style.tally:
+        program.variables.append(style.tally.declare())
+    program.define("cilk int main(void)", [*lines, "return 0;"])
+    return program
 
 
 def respell_as_opencilk(text: str) -> str:
-    text = re.sub(r"\bcilk ", "", re.sub(r"\b(spawn|sync)\b", r"cilk_\1", text))
-    return f"#ifndef cilk_spawn\n#include <cilk/cilk.h>\n#endif\n{text}"
+    return re.sub(r"\bcilk ", "", re.sub(r"\b(spawn|sync)\b", r"cilk_\1", text))
 
 
-def generate(seed: int) -> Source:
+def generate(seed: int, count: int, may_split: bool) -> dict[str, str]:
+    """Returns the text of each source file by its name."""
     random = Random(seed)
-    is_opencilk = seed // 2 % 2 == 1
-    general = [signature(random, f"helper{i}", False) for i in range(HELPERS)]
-    general += [signature(random, f"task{i}", True) for i in range(TASKS)]
-    folds = [fold_signature(random, f"fold{i}") for i in range(FOLDS)]
-    functions = general + folds
-    lines = [f"#define SPARE {random.choice(SPARE_SIZES)}", DECLARATIONS,
-             *(f"{each.text()};" for each in functions)]
-    for function in general:
-        writer = Statements(random, function, functions, is_opencilk)
-        lines += ["", *block(function.text(), function_body(writer))]
-    for function in folds:
-        lines += ["", *block(function.text(), fold_body(random, function))]
-    writer = Statements(random, Signature("main", "int", (), is_task=True), functions, is_opencilk)
-    text = "\n".join([*lines, "", *block("cilk int main(void)", driver_body(writer)), ""])
-    return Source(".c", respell_as_opencilk(text)) if is_opencilk else Source(".cilk", text)
+    style = choose_style(random)
+    names = [f"program{i}" for i in range(count)]
+    programs = [KINDS[(seed + i) % len(KINDS)](Random(f"{seed} {name}"), name, style)
+                for i, name in enumerate(names)]
+    programs.append(main_program(names, style))
+    functions = [function for program in programs for function in program.functions]
+    variables = [variable for program in programs for variable in program.variables]
+
+    header = [OPENCILK_PREAMBLE if style.is_opencilk else CILK5_PREAMBLE,
+              f"#define SPARE {random.choice(SPARE_SIZES)}", DECLARATIONS,
+              CALLBACKS * style.is_opencilk,
+              *(f"extern {variable.split(' = ')[0]};" for variable in variables),
+              *(f"{head};" for head, _ in functions)]
+    files = [list(header) for _ in range(2 if random.random() < 0.25 and may_split else 1)]
+    for variable in variables:
+        random.choice(files).append(f"{variable};")
+    for head, body in functions:
+        random.choice(files).extend(["", *block(head, body)])
+    texts = ["\n".join([*lines, ""]) for lines in files]
+    if style.is_opencilk:
+        return {f"part{i}.c": respell_as_opencilk(text) for i, text in enumerate(texts)}
+    return {f"part{i}.cilk": text for i, text in enumerate(texts)}

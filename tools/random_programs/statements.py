@@ -3,6 +3,7 @@ from dataclasses import dataclass, replace
 from itertools import count
 from random import Random
 
+from .code import Style, block, indented
 from .expressions import (FLOATS, INTEGERS, NUMBERS, RECORD, ROW, ROW_LENGTH, Expressions, Scope,
                           Variable, hash_of)
 
@@ -21,25 +22,17 @@ class Signature:
     def text(self) -> str:
         parameters = ["int depth", *(f"{kind} p{i}" for i, kind in enumerate(self.values))]
         parameters += ["const Record *seen", "long *owned"] * self.has_pointers
-        return f"{'cilk' if self.is_task else 'static'} {self.result} {self.name}" \
-               f"({', '.join(parameters)})"
-
-
-def indented(lines: list[str]) -> list[str]:
-    return ["    " + line for line in lines]
-
-
-def block(head: str, lines: list[str], tail: str = "") -> list[str]:
-    return [f"{head} {{".lstrip(), *indented(lines), "}" + tail]
+        return f"{'cilk ' * self.is_task}{self.result} {self.name}({', '.join(parameters)})"
 
 
 class Statements(Expressions):
     """Writes Cilk-5's keywords in both dialects; program.py respells them."""
 
     def __init__(self, random: Random, function: Signature, callees: list[Signature],
-                 is_opencilk: bool) -> None:
+                 style: Style) -> None:
         super().__init__(random)
-        self.is_opencilk = is_opencilk
+        self.is_opencilk = style.is_opencilk
+        self.tally = style.tally
         self.function = function
         self.tasks = [each for each in callees if each.is_task and function.is_task]
         self.helpers = [each for each in callees if not each.is_task]
@@ -98,6 +91,11 @@ class Statements(Expressions):
     def observation(self, scope: Scope) -> list[str]:
         return [self.mix(self.integer(scope, 3))]
 
+    def contribution(self, scope: Scope) -> list[str]:
+        if not self.tally:
+            return self.assignment(scope)
+        return [self.tally.update(f"mix(hash, {self.integer(scope, 1)})")]
+
     def helper_call(self, scope: Scope) -> list[str]:
         callee = self.random.choice(self.helpers)
         seen, owned = self.some(scope.readable, RECORD), self.some(scope.writable, ROW)
@@ -153,7 +151,8 @@ class Statements(Expressions):
             return self.observation(scope)
         return block("if (hash % 5 == 0)", self.finish(replace(scope, readable=())))
 
-    def spawn(self, scope: Scope, callee: Signature) -> tuple[list[str], Scope]:
+    def spawn(self, scope: Scope, callee: Signature,
+              is_certain: bool = False) -> tuple[list[str], Scope]:
         """Returns the statement, and what the code from there to the sync may still touch."""
         pick = self.random.choice
         seen = self.some(scope.readable, RECORD) if callee.has_pointers else None
@@ -171,7 +170,8 @@ class Statements(Expressions):
         pointers = [f"&{seen.name}", owned.name] if seen and owned else []
 
         is_integral = target and callee.result in INTEGERS and target.type in [*INTEGERS[1:], ROW]
-        if target and is_integral and not pointers and self.spawns_left >= 3 * scope.repeats:
+        may_loop = not pointers and not is_certain and self.spawns_left >= 3 * scope.repeats
+        if target and is_integral and may_loop:
             self.spawns_left -= 3 * scope.repeats
             i = self.fresh("i")
             inner = after.reading(Variable(i, "int"))
@@ -189,7 +189,9 @@ class Statements(Expressions):
         if place and place.type in FLOATS and callee.result in INTEGERS:
             place = None
         line = f"{f'{place.name} = ' if place else ''}spawn {self.call(scope, callee, *pointers)};"
-        return [pick([line, line, f"if ({self.condition(scope)}) {line}"])], after
+        if not is_certain and self.random.random() < 0.3:
+            line = f"if ({self.condition(scope)}) {line}"
+        return [line], after
 
     def outlined(self, scope: Scope, result: str) -> list[str]:
         """Code that runs beside its neighbours, so it has a hash of its own and cannot return."""
@@ -242,13 +244,32 @@ class Statements(Expressions):
             return block("cilk_scope", lines) + results
         return [*lines, "sync;", *results]
 
+    def inlet_phase(self, scope: Scope, depth: int) -> list[str]:
+        """The updates commute, and the parent makes its own between the spawns."""
+        callee = self.random.choice(self.tasks)
+        if callee.has_pointers or self.spawns_left < 3 * scope.repeats:
+            return self.phase(scope, depth)
+        self.spawns_left -= 3 * scope.repeats
+        total, inlet, i = self.fresh("total"), self.fresh("take"), self.fresh("i")
+        inner, result = scope.reading(Variable(i, "int")), Variable("result", callee.result)
+        operator = self.random.choice("+^")
+        body = [f"if ({self.condition(inner)}) {total} {operator}= {self.integer(inner)};",
+                f"else {inlet}(spawn {self.call(inner, callee)}, {self.integer(inner)});",
+                *self.assignment(scope)]
+        return block("", [
+            f"unsigned long {total} = 1;",
+            *block(f"inlet void {inlet}({result.type} result, short weight)",
+                   [f"{total} {operator}= mix(weight, {hash_of(result)});"]),
+            *block(f"for (int {i} = 0; {i} < 3; {i}++)", body), "sync;", self.mix(total)])
+
     def statement(self, scope: Scope, depth: int) -> list[str]:
         if depth > 0 and self.random.random() < 0.6:
             compound = [self.branch, self.loop, self.switch, self.skip]
             compound += [self.phase] * 3 * (bool(self.tasks) and self.spawns_left > 0)
-            compound += [self.parallel_loop] * (self.is_opencilk and self.function.is_task)
+            if self.tasks:
+                compound.append(self.parallel_loop if self.is_opencilk else self.inlet_phase)
             return self.random.choice(compound)(scope, depth - 1)
-        simple = [self.assignment, self.assignment, self.observation, self.helper_call, self.jump]
+        simple = [self.assignment, self.contribution, self.observation, self.helper_call, self.jump]
         return self.random.choice(simple)(scope)
 
     def sequence(self, scope: Scope, depth: int) -> list[str]:

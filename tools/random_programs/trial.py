@@ -1,0 +1,143 @@
+#!/usr/bin/env python3
+"""Runs the seeds that `compare-random --save` has left beside this file, on all processors.
+
+It needs gcc, Python and OpenCL, and nothing else of OpenCLunk's."""
+import argparse
+import json
+import os
+import shlex
+import subprocess
+import sys
+import tarfile
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+# The last two are test/lit.cfg.py's %restless and %portable.
+RESTLESS = "width=7,burst=0,age=0,window=0,spill=0,pool=4,budget=3000"
+SCHEDULES: list[dict[str, str]] = [
+    {}, {"CLUNK_TUNE": RESTLESS}, {"CLUNK_TUNE": f"{RESTLESS},fence=0,quantum=0,batch=4"}]
+ELISION = ["-Dcilk=", "-Dspawn=", "-Dsync=", "-Dinlet=", "-Dcilk_spawn=", "-Dcilk_sync=",
+           "-Dcilk_scope=", "-Dcilk_for=for", "-Dcilk_reducer(identity,reduce)=",
+           "-ffp-contract=off", "-fsanitize=undefined", "-fsanitize-undefined-trap-on-error",
+           "-w", "-x", "c"]
+TIME_LIMIT_SECONDS = 1800
+SERIAL_SECONDS = 1  # Of processor time. Some of Csmith's programs never end.
+
+ON_DEVICE, ON_HOST, FAILED = "agreed on the device", "agreed with jobs on the host", "FAILED"
+SKIPPED = "skipped"
+
+
+class Failure(Exception):
+    """A step has failed, or the outputs differ."""
+
+
+def execute(*command: str | Path, **settings: str) -> str:
+    words = [str(word) for word in command]
+    origin = shlex.join([*(f"{name}={value}" for name, value in settings.items()), *words])
+    try:
+        result = subprocess.run(words, env={**os.environ, **settings}, capture_output=True,
+                                text=True, errors="replace", timeout=TIME_LIMIT_SECONDS)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise Failure(f"{origin}: {error}") from error
+    if result.returncode != 0:
+        raise Failure(f"{origin} ended with status {result.returncode}:\n{result.stderr[-1000:]}")
+    return result.stdout
+
+
+def is_optimised(seed: int) -> bool:
+    """Optimising a kernel takes PoCL three times as long as all the rest."""
+    return seed % 23 == 0
+
+
+def host_flags(seed: int) -> list[str]:
+    return ["-w", "-O2" if is_optimised(seed) else "-O0"]
+
+
+@dataclass
+class Trial:
+    seed: int
+    folder: Path  # Holds the sources, and the executable `parallel` that was made of them.
+    device: str
+    cc: str = "gcc"
+
+    def settings(self) -> dict[str, str]:
+        settings = {"CLUNK_DEVICE": self.device, **SCHEDULES[self.seed % len(SCHEDULES)]}
+        if self.seed // 2 % 2:
+            settings["CLUNK_MEMORY"] = "copy"
+        if not is_optimised(self.seed):
+            settings["POCL_EXTRA_BUILD_FLAGS"] = "-cl-opt-disable -Dalways_inline=noinline"
+        return settings
+
+    def expected(self) -> str | None:
+        """None if the program is too slow, or if what it does is undefined."""
+        serial = self.folder / "serial"
+        execute(self.cc, *ELISION, *sorted(self.folder.glob("part*")), "-o", serial)
+        try:
+            return execute("prlimit", f"--cpu={SERIAL_SECONDS}", "--core=0", serial)
+        except Failure:
+            return None
+
+    def run(self) -> str:
+        expected, stats = self.expected(), self.folder / "stats.json"
+        if expected is None:
+            return SKIPPED
+        actual = execute(self.folder / "parallel", **self.settings(), CLUNK_STATS=str(stats),
+                         CLUNK_CACHE="off", POCL_CACHE_DIR=str(self.folder), CUDA_CACHE_DISABLE="1")
+        for wanted, found in zip([*expected.splitlines(), ""], [*actual.splitlines(), ""]):
+            if found != wanted:
+                raise Failure(f"with {self.settings()} it printed '{found}', not '{wanted}'")
+        counts = json.loads(stats.read_text())
+        return ON_DEVICE if counts["launches"] and not counts["host_jobs"] else ON_HOST
+
+
+def run_campaign(check: Callable[[int, Path], str], seeds: Iterable[int], programs: int,
+                 jobs: int) -> int:
+    def report(seed: int) -> str:
+        cause = ""
+        try:
+            with tempfile.TemporaryDirectory() as scratch:
+                verdict = check(seed, Path(scratch))
+        except Failure as failure:
+            verdict, cause = FAILED, f": {failure}"
+        if verdict:
+            sys.stdout.write(f"seed {seed}: {verdict}{cause}\n")
+            sys.stdout.flush()
+        return verdict
+
+    with ThreadPoolExecutor(jobs) as pool:
+        verdicts = Counter(filter(None, pool.map(report, seeds)))
+    for verdict, count in sorted(verdicts.items()):
+        print(f"{count * programs} programs of {count} seeds: {verdict}")
+    return 1 if verdicts[FAILED] else 0
+
+
+def main(saved: Path) -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("device", nargs="?", default="gpu", help="as CLUNK_DEVICE (default: gpu)")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="seeds to run at once")
+    parser.add_argument("--seconds", type=float, default=float("inf"),
+                        help="start no seed after this time")
+    options = parser.parse_args()
+    deadline = time.monotonic() + options.seconds
+
+    def check(seed: int, scratch: Path) -> str:
+        if time.monotonic() > deadline:
+            return ""
+        with tarfile.open(saved / f"{seed}.tar.xz") as archive:
+            archive.extractall(scratch)
+        execute("gcc", *host_flags(seed), "-ffp-contract=off", "-I", saved / "include",
+                *scratch.glob("emitted/*.c"), saved / "libclunk.a", "-l:libOpenCL.so.1", "-lm",
+                "-o", scratch / "parallel")
+        return Trial(seed, scratch, options.device).run()
+
+    seeds = sorted(int(path.name.split(".")[0]) for path in saved.glob("*.tar.xz"))
+    return run_campaign(check, seeds, int((saved / "programs").read_text()), options.jobs)
+
+
+if __name__ == "__main__":
+    sys.exit(main(Path(__file__).resolve().parent))
