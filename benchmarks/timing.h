@@ -50,22 +50,23 @@ static inline unsigned long hash_of(const void *array, size_t size)
     return hash;
 }
 
-/* Usage: PROGRAM SIZE [WARM_RUNS]. Only `run` is timed. The answer is its result plus that of
-   `digest`, which sums up what it left in memory. `prepare` and `digest` may be null. */
+/* Usage: PROGRAM SIZE [WARM_RUNS [BUDGET_MS]]. Warm runs end early once they have used the budget.
+   Only `run` is timed. The answer is its result plus that of `digest`, which sums up what it left
+   in memory. `prepare` and `digest` may be null. */
 static inline int measure_in_place(int argc, char **argv, void (*prepare)(int size),
                                    unsigned long (*run)(int size),
                                    unsigned long (*digest)(int size))
 {
     int size = argc > 1 ? atoi(argv[1]) : 0, warm_runs = argc > 2 ? atoi(argv[2]) : 4;
-    int best_run = 0;
+    int runs = 0, best_run = 0;
     unsigned long answer = 0;
-    double first = 0, best = 0;
+    double budget = argc > 3 ? atof(argv[3]) : 1e9, first = 0, best = 0, first_end = 0;
 
     if (size <= 0 || warm_runs < 0) {
-        fprintf(stderr, "usage: %s SIZE [WARM_RUNS]\n", argv[0]);
+        fprintf(stderr, "usage: %s SIZE [WARM_RUNS [BUDGET_MS]]\n", argv[0]);
         return 2;
     }
-    for (int i = 0; i <= warm_runs; i++) {
+    for (; runs <= warm_runs && (runs < 2 || now_ms() - first_end < budget); runs++) {
         if (prepare)
             prepare(size);
         double start = now_ms();
@@ -73,19 +74,21 @@ static inline int measure_in_place(int argc, char **argv, void (*prepare)(int si
         double elapsed = now_ms() - start;
         if (digest)
             result += digest(size);
-        if (i > 0 && result != answer && !answer_may_vary) {
-            fprintf(stderr, "run %d gave %lu, not %lu\n", i, result, answer);
+        if (runs == 0) {
+            first = elapsed;
+            first_end = now_ms();
+        } else if (result != answer && !answer_may_vary) {
+            fprintf(stderr, "run %d gave %lu, not %lu\n", runs, result, answer);
             return 1;
         }
         answer = result;
-        first = i == 0 ? elapsed : first;
-        if (i <= 1 || elapsed < best) {
+        if (runs <= 1 || elapsed < best) {
             best = elapsed;
-            best_run = i;
+            best_run = runs;
         }
     }
-    printf("{\"answer\": %lu, \"first_ms\": %.6f, \"best_ms\": %.6f, \"best_run\": %d}\n", answer,
-           first, best, best_run);
+    printf("{\"answer\": %lu, \"first_ms\": %.6f, \"best_ms\": %.6f, ", answer, first, best);
+    printf("\"runs\": %d, \"best_run\": %d}\n", runs, best_run);
     return 0;
 }
 

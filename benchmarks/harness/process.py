@@ -1,0 +1,91 @@
+"""Runs one benchmark process under a time limit, and reads what it prints."""
+import json
+import os
+import signal
+import subprocess
+import threading
+import time
+from pathlib import Path
+from typing import Any
+
+Record = dict[str, Any]
+WITH_DEEP_STACK = ["sh", "-c", 'ulimit -s "$(ulimit -H -s)" && exec "$@"', "sh"]
+WARM_BUDGET_MS = 600
+
+
+class Failure(Exception):
+    """A measurement has no result."""
+
+
+class Launcher:
+    def __init__(self, timeout_s: float, deadline_s: float) -> None:
+        self.timeout_s = timeout_s
+        self.deadline = time.monotonic() + deadline_s
+        self.running: set[subprocess.Popen[str]] = set()
+        self.lock = threading.Lock()
+        # These are each measurement's to set. CLUNK_TUNE and the like pass through.
+        self.environment = {name: value for name, value in os.environ.items()
+                            if name not in ("CLUNK_DEVICE", "CLUNK_STATS", "CLUNK_TRACE")}
+
+    def stop(self) -> None:
+        """Ends the processes that are running, and refuses new ones."""
+        with self.lock:
+            self.deadline = 0
+            for process in self.running:
+                process.kill()
+
+    def run(self, program: Path, size: int, warm_runs: int, settings: dict[str, str], *,
+            is_deep: bool = False, timeout_s: float | None = None) -> Record:
+        """The fields of timing.h's report, and `process_ms`, from start to exit."""
+        if not program.exists():
+            raise Failure("not built")
+        command = [*(WITH_DEEP_STACK if is_deep else []),
+                   str(program), str(size), str(warm_runs), str(WARM_BUDGET_MS)]
+        with self.lock:
+            start = time.monotonic()
+            limit_s = min(timeout_s or self.timeout_s, self.deadline - start)
+            if limit_s <= 0:
+                raise Failure("not run before the deadline")
+            try:
+                process = subprocess.Popen(command, env={**self.environment, **settings}, text=True,
+                                           stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+            except OSError as error:
+                raise Failure(str(error)) from error
+            self.running.add(process)
+        # The time-out of `communicate` polls for the exit, which would blur short times.
+        timer = threading.Timer(limit_s, process.kill)
+        timer.daemon = True
+        timer.start()
+        output, errors = process.communicate()
+        elapsed_s = time.monotonic() - start
+        timer.cancel()
+        with self.lock:
+            self.running.remove(process)
+        if process.returncode and elapsed_s >= limit_s:
+            raise Failure(f"timed out after {limit_s:.3g} s")
+        return {**read_report(process.returncode, output, errors), "process_ms": 1e3 * elapsed_s}
+
+
+def read_report(status: int, output: str, errors: str) -> Record:
+    said = " ".join(errors.split())[:400]
+    if status:
+        cause = f"exit status {status}" if status > 0 else signal.Signals(-status).name
+        raise Failure(f"{cause}: {said}" if said else cause)
+    try:
+        report = {key: value for line in output.splitlines()
+                  for key, value in json.loads(line).items()}
+    except ValueError:
+        report = {}
+    if "answer" not in report:
+        raise Failure(f"printed no answer, but {output[:200]!r}")
+    return {**report, "warning": said} if said else report
+
+
+def usable_cores() -> int:
+    """Heeds a container's quota, which the affinity mask does not show."""
+    cores = len(os.sched_getaffinity(0))
+    try:
+        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
+        return max(1, min(cores, int(quota) // int(period)))
+    except (OSError, ValueError):
+        return cores

@@ -1,0 +1,46 @@
+"""Finds one run's time in kernels and in transfers, in the CLUNK_TRACE of its process."""
+import math
+
+from .process import Failure, Record
+
+Span = tuple[float, float]  # Start and end, in milliseconds.
+
+
+def covered_ms(spans: list[Span]) -> float:
+    total, reached = 0.0, -math.inf
+    for start, end in sorted(spans):
+        total += max(0, end - max(start, reached))
+        reached = max(reached, end)
+    return total
+
+
+def split_best_run(trace: Record, report: Record) -> Record:
+    """`kernel_ms` and `transfer_ms`, or nothing if the runs cannot be told apart."""
+    events = trace["traceEvents"]
+    lanes = {event["pid"]: event["args"]["name"] for event in events if event["ph"] == "M"}
+    jobs: list[Span] = []
+    kernels: list[Span] = []
+    transfers: list[Span] = []
+    for event in (each for each in events if each["ph"] == "X"):
+        span = event["ts"] / 1e3, (event["ts"] + event["dur"]) / 1e3
+        if event["name"] in ("read", "write"):
+            transfers.append(span)
+        elif lanes[event["pid"]] == "device":
+            kernels.append(span)
+        elif event["name"].startswith("job"):
+            jobs.append(span)
+
+    # Every run has the same number of jobs, and lasts until the first job of the next.
+    jobs_per_run, left_over = divmod(len(jobs), report["runs"])
+    if left_over or not jobs:
+        return {}
+    starts = [start for start, _ in sorted(jobs)[::jobs_per_run]] + [math.inf]
+    begin, end = starts[report["best_run"]:][:2]
+    # The device's clock is only roughly the host's, so a kernel belongs where its middle is.
+    kernels = [span for span in kernels if begin <= sum(span) / 2 < end]
+    transfers = [span for span in transfers if begin <= span[0] < end]
+    if any(start > begin + report["best_ms"] for start, _ in transfers):
+        raise Failure("a transfer came after the timed call")
+    kernel_ms = covered_ms(kernels)
+    # A read also waits for earlier launches.
+    return {"kernel_ms": kernel_ms, "transfer_ms": covered_ms(kernels + transfers) - kernel_ms}
