@@ -2,10 +2,12 @@
 // out of room, or meets a pointer to something that was not copied, can simply be started again.
 #include "schedule/job.h"
 
+#include "device/status.h"
 #include "memory/heap.h"
 #include "memory/image.h"
 #include "memory/threads.h"
 #include "schedule/bequest.h"
+#include "schedule/crashes.h"
 #include "schedule/levels.h"
 #include "schedule/library_state.h"
 #include "schedule/replay.h"
@@ -119,9 +121,12 @@ static bool run_once(Attempt *attempt)
         !clunk_image_upload(attempt->image, run->device, &buffers.memory, attempt->error))
         return false;
     attempt->has_started = true;
-    return run->kernels->levels
-               ? clunk_levels_run(run, attempt->job, attempt->image, attempt->error)
-               : clunk_rounds_run(run, attempt->error);
+    clunk_set_shared_job(attempt->image ? NULL : attempt->job->entries[0]->clunk_name);
+    bool has_run = run->kernels->levels
+                       ? clunk_levels_run(run, attempt->job, attempt->image, attempt->error)
+                       : clunk_rounds_run(run, attempt->error);
+    clunk_set_shared_job(NULL);
+    return has_run;
 }
 
 // Fewer workers hold less memory at once.
@@ -256,13 +261,23 @@ static ClunkOutcome give_up(Attempt *attempt)
     return CLUNK_JOB_FAILED;
 }
 
+// With shared memory, rounds that are still queued would write to the tasks' records after the host
+// has taken them back.
+static ClunkOutcome abandon_device(const Attempt *attempt)
+{
+    ClunkError ignored;
+    bool is_quiet = attempt->image || !attempt->has_started ||
+                    CLUNK_CALL(&ignored, clFinish, attempt->run.device->queue);
+    return is_quiet && !has_had_effect(attempt) ? CLUNK_JOB_DEVICE_FAILED : CLUNK_JOB_FAILED;
+}
+
 static ClunkOutcome run_until_done(Attempt *attempt)
 {
     if (attempt->image)
         add_roots(attempt);
     for (int count = 1;; count++) {
         if (!run_once(attempt))
-            return has_had_effect(attempt) ? CLUNK_JOB_FAILED : CLUNK_JOB_DEVICE_FAILED;
+            return abandon_device(attempt);
         if (!attempt->run.status.stop || attempt->run.status.stop == CLUNK_STOP_EXIT)
             return commit(attempt);
         if (count == MAX_ATTEMPTS || !mend(attempt))

@@ -1,6 +1,7 @@
 #include "schedule/module.h"
 
 #include "memory/image.h"
+#include "schedule/crashes.h"
 #include "schedule/levels.h"
 #include "schedule/source.h"
 #include "schedule/tuning.h"
@@ -17,6 +18,7 @@ void clunk_register(ClunkModule *module)
             "compile it again",
             module->clunk_format, CLUNK_MODULE_FORMAT);
     clunk_profile_start();
+    clunk_explain_crashes();
     for (const ClunkStaticLocal *local = module->clunk_statics; local < module->clunk_statics_end;
          local++)
         if (local->clunk_module == module)

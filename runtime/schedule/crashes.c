@@ -1,0 +1,71 @@
+// Tasks that run on the host, or on a device that shares its memory, follow pointers unchecked.
+#include "schedule/crashes.h"
+
+#include "memory/threads.h"
+
+#include <clunk/runtime.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { FIRST_MAPPABLE_ADDRESS = 4096, HANDLER_STACK_BYTES = 1 << 16 };
+
+static const char *_Atomic shared_job;
+
+static _Noreturn void end_with(const char *job, const char *cause)
+{
+    static atomic_flag is_ending = ATOMIC_FLAG_INIT;
+    // Workers often fault together, and the first speaks for all.
+    if (atomic_flag_test_and_set(&is_ending)) {
+        sleep(1);
+        _exit(1);
+    }
+    char line[256];
+    snprintf(line, sizeof line, "clunk: error: %s%.100s%sa task followed %s\n", job ? "in '" : "",
+             job ? job : "", job ? "': " : "", cause);
+    ssize_t ignored __attribute__((unused)) = write(STDERR_FILENO, line, strlen(line));
+    // Exit handlers would run beside the other workers, but the output so far should not be lost.
+    if (ftrylockfile(stdout) == 0)
+        fflush(stdout);
+    _exit(1);
+}
+
+static void on_fault(int number, siginfo_t *fault, void *context)
+{
+    (void)context;
+    const char *job = clunk_thread_is_in_runtime() ? shared_job : NULL;
+    bool was_sent = fault->si_code <= 0;
+    if (was_sent || (!job && !clunk_on_host)) {
+        signal(number, SIG_DFL);
+        if (was_sent) // A true fault repeats by itself.
+            raise(number);
+        return;
+    }
+    if (fault->si_code != SI_KERNEL && (uintptr_t)fault->si_addr < FIRST_MAPPABLE_ADDRESS)
+        end_with(job, "a null pointer");
+    end_with(job, job ? "a bad pointer" : "a bad pointer, or its recursion is endless");
+}
+
+void clunk_set_shared_job(const char *name)
+{
+    shared_job = name;
+}
+
+void clunk_explain_crashes(void)
+{
+    struct sigaction action;
+    if (sigaction(SIGSEGV, NULL, &action) != 0 || action.sa_handler != SIG_DFL)
+        return;
+    // A handler cannot run on a stack that has overflowed.
+    static char spare[HANDLER_STACK_BYTES];
+    static bool is_spare_taken;
+    stack_t stack;
+    if (!is_spare_taken && sigaltstack(NULL, &stack) == 0 && stack.ss_flags & SS_DISABLE)
+        is_spare_taken =
+            sigaltstack(&(stack_t){.ss_sp = spare, .ss_size = sizeof spare}, NULL) == 0;
+    action = (struct sigaction){.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK};
+    sigaction(SIGSEGV, &action, NULL);
+}
