@@ -3,6 +3,7 @@ import json
 import math
 import os
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -26,6 +27,13 @@ def read_if_written(path: Path) -> Record:
     return dict(json.loads(path.read_text())) if path.exists() else {}
 
 
+def run_cold(run: Callable[[int], Record]) -> list[Record]:
+    """The reports of processes that have no warm runs."""
+    first = run(0)
+    tries = SHORT_PROCESS_TRIES if first["process_ms"] < SHORT_PROCESS_MS else 1
+    return [first, *(run(0) for _ in range(tries - 1))]
+
+
 @dataclass
 class Meter:
     launcher: Launcher
@@ -35,16 +43,17 @@ class Meter:
     warm_runs: int
     times_cold: bool
     fixed_cut_off: int | None
+    timeout_s: int  # For the Cilk programs, once their kernels are built.
     device_name: str = ""  # Known once a kernel has been built.
     cut_offs: dict[tuple[str, int], int] = field(default_factory=dict)
 
     def run_cilk(self, program: Program, size: int, warm_runs: int, settings: dict[str, str],
-                 is_deep: bool = False) -> Record:
+                 is_deep: bool = False, timeout_s: int | None = None) -> Record:
         with tempfile.TemporaryDirectory() as scratch:
             stats, trace = Path(scratch, "stats.json"), Path(scratch, "trace.json")
             files = {"CLUNK_STATS": str(stats)} | ({"CLUNK_TRACE": str(trace)} if warm_runs else {})
             report = self.launcher.run(executable(self.folder, program, "cilk"), size, warm_runs,
-                                       settings | files, is_deep=is_deep)
+                                       settings | files, is_deep=is_deep, timeout_s=timeout_s)
             report["stats"] = read_if_written(stats)
             if trace.exists():
                 report |= split_best_run(read_if_written(trace), report)
@@ -61,7 +70,11 @@ class Meter:
 
     def cilk(self, row: Row, size: int) -> Record:
         settings = row.settings | ({} if row.chooses_device else {"CLUNK_DEVICE": self.device})
-        warm = self.run_cilk(row.program, size, self.warm_runs, settings, row.is_deep)
+
+        def run(runs: int) -> Record:
+            return self.run_cilk(row.program, size, runs, settings, row.is_deep, self.timeout_s)
+
+        warm = run(self.warm_runs)
         stats = warm.pop("stats")
         del warm["process_ms"]
         warm |= {"place": place_of(stats), "device": stats.get("device", "host")}
@@ -69,9 +82,7 @@ class Meter:
             warm[total] = stats.get(total, 0) / warm["runs"]
         if not self.times_cold:
             return warm
-        cold = [self.run_cilk(row.program, size, 0, settings, row.is_deep)]
-        while is_worth_repeating(cold):
-            cold.append(self.run_cilk(row.program, size, 0, settings, row.is_deep))
+        cold = run_cold(run)
         if any(each["answer"] != warm["answer"] for each in cold):
             raise Failure("the answer differs from one process to the next")
         return warm | {"process_ms": min(each["process_ms"] for each in cold),
@@ -82,9 +93,7 @@ class Meter:
             return self.launcher.run(executable(self.folder, row.program, variant), size, warm_runs,
                                      settings, is_deep=row.is_deep)
 
-        cold = [run(0)]
-        while is_worth_repeating(cold):
-            cold.append(run(0))
+        cold = run_cold(run)
         # A close race needs both sides timed alike.
         is_close = row.chooses_device and variant == "serial"
         report = run(self.warm_runs) if is_close or cold[0]["best_ms"] < LONG_RUN_MS else cold[0]
@@ -130,7 +139,3 @@ class Meter:
                                    self.warm_runs, {"DEVICE_NAME": self.device_name})
         del report["process_ms"]
         return report
-
-
-def is_worth_repeating(cold: list[Record]) -> bool:
-    return cold[0]["process_ms"] < SHORT_PROCESS_MS and len(cold) < SHORT_PROCESS_TRIES

@@ -11,6 +11,7 @@ from typing import Any
 Record = dict[str, Any]
 WITH_DEEP_STACK = ["sh", "-c", 'ulimit -s "$(ulimit -H -s)" && exec "$@"', "sh"]
 WARM_BUDGET_MS = 600
+LONGEST_PROCESS_S = 600
 
 
 class Failure(Exception):
@@ -18,9 +19,9 @@ class Failure(Exception):
 
 
 class Launcher:
-    def __init__(self, timeout_s: float, deadline_s: float) -> None:
-        self.timeout_s = timeout_s
+    def __init__(self, deadline_s: float) -> None:
         self.deadline = time.monotonic() + deadline_s
+        self.is_stopped = False
         self.running: set[subprocess.Popen[str]] = set()
         self.lock = threading.Lock()
         # These are each measurement's to set. CLUNK_TUNE and the like pass through.
@@ -30,7 +31,7 @@ class Launcher:
     def stop(self) -> None:
         """Ends the processes that are running, and refuses new ones."""
         with self.lock:
-            self.deadline = 0
+            self.is_stopped = True
             for process in self.running:
                 process.kill()
 
@@ -43,8 +44,8 @@ class Launcher:
                    str(program), str(size), str(warm_runs), str(WARM_BUDGET_MS)]
         with self.lock:
             start = time.monotonic()
-            limit_s = min(timeout_s or self.timeout_s, self.deadline - start)
-            if limit_s <= 0:
+            limit_s = min(timeout_s or LONGEST_PROCESS_S, self.deadline - start)
+            if limit_s <= 0 or self.is_stopped:
                 raise Failure("not run before the deadline")
             try:
                 process = subprocess.Popen(command, env={**self.environment, **settings}, text=True,

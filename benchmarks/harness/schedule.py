@@ -49,6 +49,8 @@ class Schedule:
         row = group[0]
         method: Callable[[Row, int], Record] = getattr(self.meter, variant)
         record = attempt(lambda: method(row, self.results["rows"][row.name]["size"]))
+        if self.meter.launcher.is_stopped:
+            return
         with self.lock:
             for each in group:
                 self.results["rows"][each.name][variant] = dict(record)

@@ -5,7 +5,7 @@ import struct
 from typing import NamedTuple
 
 from .process import Record
-from .suite import BASELINES, CPU_MEAN_TARGET, ROWS, Row, Target
+from .suite import BASELINES, CPU_MEAN_TARGET, ROWS, Row, Target, size_of
 
 LEAST_BYTES_FOR_A_RATE = 4e6  # Below this, the time goes on latency.
 
@@ -98,10 +98,11 @@ def judge(results: Record) -> None:
         result["targets"] = [judge_target(each, figures) for each in row.targets if has_targets]
         if "over serial" in figures:
             ratios.append(figures["over serial"])
+    is_complete = len(ratios) == sum(1 for row in ROWS if size_of(row, results["scale"]))
     results["mean"] = {
         "over serial": statistics.geometric_mean(ratios) if ratios else None,
         "rows": len(ratios),
-        "limit": CPU_MEAN_TARGET if is_for_cpu else None,
+        "limit": CPU_MEAN_TARGET if is_for_cpu and is_complete else None,
     }
 
 
