@@ -3,12 +3,16 @@
 Besides FileCheck, not and split-file, a RUN line may use:
 
   %clunkcc                  the compiler under test
-  %cc, %clang, %cmake       the programs that the build found
+  %cc, %clang, %cmake       the programs that the build found; also %python
   %build, %root             the build tree and the source tree
   %run PROGRAM ARGS...      runs on the CPU device with shared and with copied memory
   %compare SOURCE FLAGS...  builds, runs as %run does, and compares with the serial elision
   %restless COMMAND         runs the command under a schedule that moves frames all the time
   %portable COMMAND         likewise, and handing over work only between launches
+  %unoptimised COMMAND      runs the command with kernels that PoCL builds quickly
+
+`--param thorough` lengthens the tests that take a sample, and `--param schedule=restless` or
+`=portable` runs every test under that schedule.
 """
 import os
 import shlex
@@ -31,7 +35,9 @@ config.suffixes = [".c", ".cilk", ".test"]
 config.excludes = ["Inputs", "support", "unit"]
 config.test_source_root = str(source)
 config.test_exec_root = str(build / "test" / "output")
-if not lit_config.maxIndividualTestTime:
+if "thorough" in lit_config.params:
+    config.available_features.add("thorough")
+elif not lit_config.maxIndividualTestTime:
     lit_config.maxIndividualTestTime = 120
 if shutil.which("dpkg-shlibdeps"):
     config.available_features.add("dpkg")
@@ -54,6 +60,8 @@ commands = {
     "cc": [config.host_compiler],
     "clang": [config.clang],
     "cmake": [config.cmake],
+    "python": [sys.executable],
+    "unoptimised": ["env", "POCL_EXTRA_BUILD_FLAGS=-cl-opt-disable -Dalways_inline=noinline"],
     "build": [str(build)],
     "root": [str(source.parent)],
     "run": [*checker, "run"],
@@ -62,6 +70,8 @@ commands = {
 }
 # Frames move at every chance, windows overflow at once, and the pool has to grow.
 RESTLESS = "width=7,burst=0,age=0,window=0,spill=0,pool=4,budget=3000"
-commands["restless"] = ["env", f"CLUNK_TUNE={RESTLESS}"]
-commands["portable"] = ["env", f"CLUNK_TUNE={RESTLESS},fence=0,quantum=0,batch=4"]
+schedules = {"restless": RESTLESS, "portable": f"{RESTLESS},fence=0,quantum=0,batch=4"}
+commands |= {name: ["env", f"CLUNK_TUNE={tuning}"] for name, tuning in schedules.items()}
+if "schedule" in lit_config.params:
+    config.environment["CLUNK_TUNE"] = schedules[lit_config.params["schedule"]]
 config.substitutions += [(rf"%{name}\b", shlex.join(words)) for name, words in commands.items()]

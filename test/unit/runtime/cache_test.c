@@ -3,9 +3,11 @@
 
 #include <fcntl.h>
 #include <glob.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -110,6 +112,21 @@ static void an_impossible_directory_is_only_a_miss(void **state)
     assert_false(is_stored("file/cache"));
 }
 
+static void store_on_a_full_disk(void)
+{
+    signal(SIGXFSZ, SIG_IGN);
+    assert_int_equal(setrlimit(RLIMIT_FSIZE, &(struct rlimit){8, 8}), 0);
+    store("cache");
+}
+
+static void a_full_disk_leaves_nothing_behind(void **state)
+{
+    (void)state;
+    assert_int_equal(run_in_child(store_on_a_full_disk), 0);
+    assert_false(is_stored("cache"));
+    assert_int_equal(rmdir("cache"), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -117,6 +134,7 @@ int main(void)
         SCRATCH_TEST(any_damage_is_noticed_and_repaired),
         SCRATCH_TEST(a_directory_that_others_can_write_to_is_refused),
         SCRATCH_TEST(an_impossible_directory_is_only_a_miss),
+        SCRATCH_TEST(a_full_disk_leaves_nothing_behind),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
