@@ -46,9 +46,11 @@ static void find_drivers(Program *program)
             function->kind == FUNCTION_SOURCE && function->spawns && !is_beneath[function->index];
 }
 
-// A parent comes before what is outlined from it.
+// A parent comes before what is outlined from it. Other files place their own host code.
 static void place_function(Function *function)
 {
+    if (function->file != 0)
+        return;
     bool is_capable = can_run_on_device(function);
     if (function->kind == FUNCTION_SOURCE) {
         function->offloads_calls = is_capable && function->spawns && !function->is_driver;
@@ -120,6 +122,7 @@ static void place_spawns(Program *program, Function *function)
         // A driver on its own does better on the host, where its serial parts are fast.
         spawn->is_offloaded =
             spawn->syntax.is_direct_call && can_run_on_device(child) &&
+            !child->is_unknown_to_host &&
             (has_sibling(&extents, extent.spawn) || !leads_to_driver(program, child));
         // A level holds calls of one function, which may spawn only itself.
         if (program->runs_by_levels && child->effects & EFFECT_SPAWNS)
@@ -189,19 +192,33 @@ static void explain_obstacle(const Function *function, Diagnostics *diagnostics)
     report_note(diagnostics, location, "%s", cause->obstacle.reason);
 }
 
+bool is_host_only_task(const Function *function)
+{
+    return !can_run_on_device(function) && function->file == 0 &&
+           (function->kind == FUNCTION_LOOP ||
+            (function->kind == FUNCTION_SOURCE && function->spawns && function->is_recursive));
+}
+
+static void warn_of_task(Arena *arena, const Function *function, Diagnostics *diagnostics)
+{
+    const char *subject = function->kind == FUNCTION_LOOP
+                              ? "this cilk_for"
+                              : arena_format(arena, "'%s'", function->name);
+    if (report_warning(diagnostics, WARNING_HOST_ONLY, function->location,
+                       "%s runs serially on the host", subject))
+        explain_obstacle(function, diagnostics);
+}
+
 void warn_of_host_only(const Program *program, Diagnostics *diagnostics)
 {
-    FOR_EACH (function, program->functions) {
-        if (can_run_on_device(function))
-            continue;
-        bool has_warned = false;
-        if (function->kind == FUNCTION_LOOP)
-            has_warned = report_warning(diagnostics, WARNING_HOST_ONLY, function->location,
-                                        "this cilk_for runs serially on the host");
-        else if (function->kind == FUNCTION_SOURCE && function->spawns && function->is_recursive)
-            has_warned = report_warning(diagnostics, WARNING_HOST_ONLY, function->location,
-                                        "'%s' runs serially on the host", function->name);
-        if (has_warned)
-            explain_obstacle(function, diagnostics);
-    }
+    FOR_EACH (function, program->functions)
+        if (is_host_only_task(function))
+            warn_of_task(program->arena, function, diagnostics);
+}
+
+void warn_before_link(const Program *program, Diagnostics *diagnostics)
+{
+    FOR_EACH (function, program->functions)
+        if (is_host_only_task(function) && !find_cause(function, &(Location){0})->may_be_linked)
+            warn_of_task(program->arena, function, diagnostics);
 }

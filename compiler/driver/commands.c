@@ -24,7 +24,11 @@ static void add_array(Command *command, const char *const *words, size_t count)
 static Command start_command(const Driver *driver, const char *program, bool with_cilk_macros)
 {
     Command command = {.driver = driver, .language = "none"};
-    ADD(&command, program);
+    if (driver->folder)
+        ADD(&command, "env", "-C", driver->folder,
+            path_from(driver->arena, working_folder(driver->arena), program));
+    else
+        ADD(&command, program);
     if (with_cilk_macros)
         add_array(&command, cilk_macros, COUNT_OF(cilk_macros));
     return command;
@@ -69,11 +73,11 @@ static const char *macro_directives(Arena *arena, const char *option)
                         value, would_join_lines ? "/**/" : "");
 }
 
-static const char *preamble(const Driver *driver)
+static const char *preamble(const Driver *driver, bool with_cilk_macros)
 {
     Arena *arena = driver->arena;
     const char *text = "";
-    for (size_t i = 0; i < COUNT_OF(cilk_macros); i++)
+    for (size_t i = 0; with_cilk_macros && i < COUNT_OF(cilk_macros); i++)
         text = arena_format(arena, "%s%s", text, macro_directives(arena, cilk_macros[i]));
     FOR_EACH (option, driver->options->macros)
         text = arena_format(arena, "%s%s", text, macro_directives(arena, option));
@@ -82,17 +86,19 @@ static const char *preamble(const Driver *driver)
 
 TranslationRequest translation_request(const Driver *driver, const Input *input)
 {
-    Command preprocessor = start_command(driver, CLUNK_CLANG, true), parser = {.driver = driver};
+    const Options *options = driver->options;
+    bool with_cilk_macros = input->has_cilk || options->cilk_everywhere;
+    Command preprocessor = start_command(driver, CLUNK_CLANG, with_cilk_macros),
+            parser = {.driver = driver};
     add_options(&preprocessor, TO_CLANG);
     ADD(&preprocessor, "-w");
     add_include_folder(&preprocessor);
     add_options(&parser, TO_PARSER);
-    const Options *options = driver->options;
     return (TranslationRequest){
         .path = input->path,
         .preprocessor = preprocessor.words,
         .parser_options = parser.words,
-        .preamble = preamble(driver),
+        .preamble = preamble(driver, with_cilk_macros),
         .dump_after = options->dump_after,
         .schedule = options->schedule,
         .serial = options->serial,
@@ -136,20 +142,23 @@ TextList compile_command(const Driver *driver, const Input *input, const char *h
     const char *source_folder = path_folder(arena, input->path);
     Command command = start_command(driver, driver->toolchain.host_compiler, false);
     // Defaults, which the user's options override. The standard is the one libclang assumes.
-    ADD(&command, "-std=gnu17", "-iquote", source_folder);
+    if (input->has_cilk)
+        ADD(&command, "-std=gnu17");
+    ADD(&command, "-iquote", source_folder);
     if (input->kind == INPUT_CILK5)
         ADD(&command, "-Wno-error=implicit-int", "-Wno-error=implicit-function-declaration");
     add_options(&command, TO_TRANSLATED);
     add_include_folder(&command);
     // A device rounds after every operation, so the host must too.
-    ADD(&command, "-ffp-contract=off");
+    if (input->has_cilk)
+        ADD(&command, "-ffp-contract=off");
     // Keeps the temporary folder's random name out of the object.
     ADD(&command, arena_format(arena, "-ffile-prefix-map=%s=.", path_folder(arena, host_path)));
     if (output)
         ADD(&command, driver->options->stage == STAGE_ASSEMBLY ? "-S" : "-c", "-o", output);
     else
         ADD(&command, "-fsyntax-only");
-    ADD(&command, host_path);
+    add_file(&command, host_path, "c"); // The link's compiler may be c++.
     return command.words;
 }
 

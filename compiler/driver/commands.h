@@ -9,6 +9,7 @@ typedef struct {
     Diagnostics *diagnostics;
     const Options *options;
     Toolchain toolchain;
+    const char *folder; // Where the commands run; NULL for the working folder.
 } Driver;
 
 TranslationRequest translation_request(const Driver *driver, const Input *input);

@@ -18,19 +18,13 @@ typedef struct {
     AsError as_error[WARNING_COUNT];
 } Parser;
 
-static void forward(Parser *parser, const char *word, unsigned destinations)
-{
-    if (destinations)
-        LIST_PUSH(parser->arena, parser->options->arguments, (Argument){word, destinations, NULL});
-}
-
 // `-x c` leaves a .cilk file Cilk-5, because CMake writes it for every unusual suffix.
 static InputKind input_kind(const char *path, const char *language)
 {
     const char *suffix = path_suffix(path), *name = language ? language : suffix;
     if (strcmp(name, "c") == 0)
-        return strcmp(suffix, "cilk") == 0 ? INPUT_CILK5 : INPUT_C;
-    return strcmp(name, "cilk") == 0 ? INPUT_CILK5 : INPUT_OTHER;
+        return strcasecmp(suffix, "cilk") == 0 ? INPUT_CILK5 : INPUT_C;
+    return strcasecmp(name, "cilk") == 0 ? INPUT_CILK5 : INPUT_OTHER;
 }
 
 static void add_input(Parser *parser, const char *path)
@@ -73,8 +67,9 @@ static Severity final_severity(const Parser *parser, Warning warning)
     if (parser->no_warnings || parser->disabled[warning])
         return SEVERITY_IGNORED;
     AsError as_error = parser->as_error[warning];
-    bool is_error =
-        as_error == AS_ERROR_UNSET ? parser->warnings_are_errors : as_error == AS_ERROR_YES;
+    // The others are advice about speed, which should not stop a build that has not asked for that.
+    bool is_error_by_default = parser->warnings_are_errors && warning == WARNING_HOST_ONLY;
+    bool is_error = as_error == AS_ERROR_UNSET ? is_error_by_default : as_error == AS_ERROR_YES;
     return is_error ? SEVERITY_ERROR : SEVERITY_WARNING;
 }
 
@@ -187,6 +182,21 @@ static void apply(Parser *parser, const OptionRule *rule, const char *value)
     }
 }
 
+static bool bears_on_source(const OptionRule *rule)
+{
+    return rule->destinations & (TO_CLANG | TO_ORIGINAL) || rule->action == ACTION_SCHEDULE ||
+           rule->action == ACTION_STRICT || rule->action == ACTION_CILK_EVERYWHERE;
+}
+
+static void take_word(Parser *parser, const OptionRule *rule, const char *word)
+{
+    if (rule->destinations)
+        LIST_PUSH(parser->arena, parser->options->arguments,
+                  (Argument){word, rule->destinations, NULL});
+    if (bears_on_source(rule))
+        LIST_PUSH(parser->arena, parser->options->source_options, word);
+}
+
 // Returns whether `next`, which is NULL at the end of the command line, was the option's value.
 static bool take_option(Parser *parser, const char *word, const char *next)
 {
@@ -197,9 +207,9 @@ static bool take_option(Parser *parser, const char *word, const char *next)
         report_error(parser->diagnostics, (Location){0}, "'%s' needs a value", word);
         return false;
     }
-    forward(parser, word, rule->destinations);
+    take_word(parser, rule, word);
     if (wants_next)
-        forward(parser, next, rule->destinations);
+        take_word(parser, rule, next);
     apply(parser, rule, wants_next ? next : value);
     return wants_next;
 }
@@ -225,7 +235,9 @@ bool parse_options(Arena *arena, Diagnostics *diagnostics, const TextList *words
         const char *next = i + 1 < words->count ? words->items[i + 1] : NULL;
         if (word[0] != '-' || word[1] == '\0')
             add_input(&parser, word);
-        else if (!take_own_warning(&parser, word) && take_option(&parser, word, next))
+        else if (take_own_warning(&parser, word))
+            LIST_PUSH(arena, options->source_options, word);
+        else if (take_option(&parser, word, next))
             i++;
     }
     settle(&parser);

@@ -1,6 +1,7 @@
 // The command line, sorted into what clunkcc acts on and what it hands to other programs.
 #pragma once
 
+#include "driver/stored_source.h"
 #include "driver/translate.h"
 
 // Where the work stops. Of several, the latest in this list wins.
@@ -31,7 +32,10 @@ typedef struct {
     const char *path;
     const char *language; // From -x, or NULL.
     InputKind kind;
-    Translation translation; // Zeroed unless the file has turned out to hold Cilk.
+    bool has_cilk;
+    bool is_unfinished;      // Its tasks need other files, so its warnings wait for the link.
+    SourceFiles files;       // Itself and the user's headers, for the object to store.
+    Translation translation; // Zeroed for plain C, unless it lends something to a kernel.
     const char *object;      // What stands for a translated file in the link.
 } Input;
 
@@ -53,7 +57,8 @@ typedef struct {
     Stage stage;
     LIST(Argument) arguments;
     LIST(Input *) inputs;
-    TextList macros; // Each as -DNAME[=VALUE] or -UNAME.
+    TextList macros;         // Each as -DNAME[=VALUE] or -UNAME.
+    TextList source_options; // Those that bear on what a source compiles to.
     const char *output, *emit_folder, *host_compiler, *dump_after;
     const char *host_only_option; // One whose effect a device cannot match, or NULL.
     DependencyOptions dependencies;

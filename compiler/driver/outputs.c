@@ -37,23 +37,15 @@ const char *emitted_path(const Driver *driver, const Input *input, const char *s
                         named_after(driver, input, suffix));
 }
 
-static bool contains(const TextList *paths, const char *path)
-{
-    FOR_EACH (other, *paths)
-        if (strcmp(other, path) == 0)
-            return true;
-    return false;
-}
-
 static void add_shared(const Driver *driver, TextList *outputs, const char *path)
 {
-    if (strcmp(path, "-") != 0 && !contains(outputs, path))
+    if (strcmp(path, "-") != 0 && !contains_text(outputs, path))
         LIST_PUSH(driver->arena, *outputs, path);
 }
 
 static void add_exclusive(const Driver *driver, TextList *outputs, const char *path)
 {
-    if (contains(outputs, path))
+    if (contains_text(outputs, path))
         report_error(driver->diagnostics, (Location){0}, "two outputs would be written to '%s'",
                      path);
     add_shared(driver, outputs, path);

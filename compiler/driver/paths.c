@@ -1,7 +1,9 @@
 #include "driver/paths.h"
 
+#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static const char *last_component(const char *path)
 {
@@ -39,6 +41,30 @@ const char *path_suffix(const char *path)
 const char *path_with_suffix(Arena *arena, const char *path, const char *suffix)
 {
     return arena_format(arena, "%.*s.%s", (int)(end_of_stem(path) - path), path, suffix);
+}
+
+const char *working_folder(Arena *arena)
+{
+    char folder[PATH_MAX];
+    return getcwd(folder, sizeof folder) ? arena_format(arena, "%s", folder) : ".";
+}
+
+const char *path_from(Arena *arena, const char *folder, const char *path)
+{
+    return path[0] == '/' ? path : arena_format(arena, "%s/%s", folder, path);
+}
+
+const char *path_without_dots(Arena *arena, const char *path)
+{
+    const char *result = "";
+    for (char *rest = arena_format(arena, "%s", path); rest;) {
+        const char *part = strsep(&rest, "/");
+        if (strcmp(part, "..") == 0 && *result)
+            result = arena_copy_text(arena, result, (size_t)(strrchr(result, '/') - result));
+        else if (*part && strcmp(part, ".") != 0 && strcmp(part, "..") != 0)
+            result = arena_format(arena, "%s/%s", result, part);
+    }
+    return *result ? result : "/";
 }
 
 bool is_same_file(const char *first, const char *second)

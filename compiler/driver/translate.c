@@ -4,9 +4,9 @@
 #include "analysis/outstanding.h"
 #include "analysis/placement.h"
 #include "analysis/restrictions.h"
+#include "analysis/slow_code.h"
 #include "emit/emit.h"
 #include "emit/explain.h"
-#include "frontend/frontend.h"
 #include "ir/print.h"
 #include "ir/verify.h"
 #include "lower/levels.h"
@@ -130,8 +130,10 @@ static bool analyse(const Pipeline *pipeline)
     pipeline->program->runs_by_levels = request->schedule == SCHEDULE_LEVELS && !request->serial;
     if (!run_passes(pipeline, analysis_passes, COUNT_OF(analysis_passes)))
         return false;
-    if (!request->serial)
+    if (!request->serial) {
         warn_of_host_only(pipeline->program, pipeline->diagnostics);
+        warn_of_slow_code(pipeline->program, pipeline->diagnostics);
+    }
     if (request->strict || request->explain)
         check_restrictions(pipeline->program);
     if (request->strict)
@@ -158,29 +160,13 @@ static bool make_kernel(const Pipeline *pipeline, const char **kernel)
     return *kernel != NULL;
 }
 
-bool translate(Arena *arena, Diagnostics *diagnostics, const TranslationRequest *request,
-               Translation *result)
+bool translate(Program *program, Diagnostics *diagnostics, const TranslationRequest *request,
+               const char **kernel)
 {
-    *result = (Translation){0};
-    if (!check_pass_name(arena, diagnostics, request))
+    Pipeline pipeline = {program, diagnostics, request};
+    if (!check_pass_name(program->arena, diagnostics, request))
         return false;
-    TextList preprocessor = {0};
-    FOR_EACH (word, request->preprocessor)
-        LIST_PUSH(arena, preprocessor, word);
-    // Fortified wrappers would hide the library functions that the device knows.
-    LIST_PUSH(arena, preprocessor, "-U_FORTIFY_SOURCE");
-    if (is_cilk5_path(request->path))
-        LIST_PUSH(arena, preprocessor, "-includecilk.h");
-    const TokenStream *stream = preprocess(arena, &preprocessor, request->path);
-    if (!stream || !uses_cilk(arena, stream))
-        return stream != NULL;
-
-    Pipeline pipeline = {lift_program(arena, diagnostics, stream, &request->parser_options),
-                         diagnostics, request};
-    if (!pipeline.program || ((request->strict || !request->serial) && !analyse(&pipeline)) ||
-        (!request->serial && !make_kernel(&pipeline, &result->kernel)))
-        return false;
-    result->host = emit_host(pipeline.program, diagnostics,
-                             (HostRequest){stream, request->preamble, result->kernel});
-    return result->host != NULL;
+    if (request->serial)
+        return !request->strict || analyse(&pipeline);
+    return analyse(&pipeline) && make_kernel(&pipeline, kernel);
 }

@@ -1,7 +1,7 @@
-// The pipeline for one source file: Cilk in, an OpenCL kernel and host C out.
+// The passes that lead from a lifted program to an OpenCL kernel.
 #pragma once
 
-#include "source/diagnostics.h"
+#include "ir/ir.h"
 
 typedef enum { SCHEDULE_ROUNDS, SCHEDULE_LEVELS } Schedule;
 
@@ -20,6 +20,7 @@ typedef struct {
     const char *kernel; // NAME.cl, also embedded in `host`; NULL if nothing runs on a device.
 } Translation;
 
-// Returns false once errors have been reported.
-bool translate(Arena *arena, Diagnostics *diagnostics, const TranslationRequest *request,
-               Translation *result);
+// Leaves `kernel` as it is if nothing runs on a device. Returns false once errors have been
+// reported.
+bool translate(Program *program, Diagnostics *diagnostics, const TranslationRequest *request,
+               const char **kernel);

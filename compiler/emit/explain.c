@@ -6,10 +6,13 @@
 #include "lower/passes.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static void explain_place(FILE *out, const Function *function)
 {
-    if (function->is_driver) {
+    if (function->file != 0) {
+        fputs("runs on the device, in a copy for the tasks of another file\n", out);
+    } else if (function->is_driver) {
         fprintf(out, "runs on the host, as a driver%s\n",
                 function->is_on_device ? ", and on the device where it is one of several children"
                                        : "");
@@ -20,7 +23,10 @@ static void explain_place(FILE *out, const Function *function)
     } else {
         Location location = function->location;
         const Function *cause = find_cause(function, &location);
-        fprintf(out, "runs on the host: %s (line %u)\n", cause->obstacle.reason, location.line);
+        fprintf(out, "runs on the host: %s (line %u", cause->obstacle.reason, location.line);
+        if (strcmp(location.file->path, function->location.file->path) != 0)
+            fprintf(out, " of %s", location.file->path);
+        fputs(")\n", out);
     }
 }
 
@@ -55,7 +61,8 @@ void explain_program(FILE *out, const Program *program)
 {
     FOR_EACH (function, program->functions) {
         bool is_task = function->spawns || function->is_cilk || function->is_entry;
-        if (!is_task || (function->kind != FUNCTION_SOURCE && function->kind != FUNCTION_LOOP))
+        if (!is_task || (function->file != 0 && !function->is_on_device) ||
+            (function->kind != FUNCTION_SOURCE && function->kind != FUNCTION_LOOP))
             continue;
         Location location = function->location;
         fprintf(out, "%s:%u:%u: ", location.file->path, location.line, location.column);

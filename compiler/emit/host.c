@@ -1,8 +1,10 @@
 // Puts NAME.spec.c together.
 #include "emit/host_writer.h"
 
+#include <string.h>
+
 // The warnings that the user has asked for are about the user's own code.
-static void silence_warnings(Writer *out)
+static void ignore_warnings(Writer *out)
 {
     static const char *const names[] = {"pragmas",          "unknown-warning-option",
                                         "pedantic",         "overlength-strings",
@@ -18,6 +20,32 @@ static void silence_warnings(Writer *out)
         write_line(out, "#pragma GCC diagnostic ignored \"-W%s\"", names[i]);
 }
 
+// Needs nothing but the C library, as the rest of the file may not.
+static void write_notice(Arena *arena, Writer *out, const char *notice)
+{
+    write_blank_line(out);
+    write_line(out, "extern int clunk_print(int, const char *, ...) __asm__(\"dprintf\");");
+    write_open_function(out,
+                        "__attribute__((__constructor__)) static void clunk_give_notice(void)");
+    write_line(out, "clunk_print(2, \"clunk: warning: %%s\\n\", %s);",
+               quote_bytes(arena, notice, strlen(notice)));
+    write_close(out, "");
+}
+
+static void write_appendix(HostWriter *writer, Writer *out, const HostRequest *request)
+{
+    if (request->kernel || request->loans.count || request->notice)
+        ignore_warnings(out);
+    if (request->kernel)
+        write_host_module(writer, out, request->kernel);
+    if (request->module_symbol)
+        write_borrowings(writer, out, request->module_symbol);
+    if (request->loans.count)
+        write_loans(writer, out, &request->loans);
+    if (request->notice)
+        write_notice(writer->arena, out, request->notice);
+}
+
 const char *emit_host(const Program *program, Diagnostics *diagnostics, HostRequest request)
 {
     HostWriter writer = {.arena = program->arena,
@@ -28,6 +56,7 @@ const char *emit_host(const Program *program, Diagnostics *diagnostics, HostRequ
         rewriter_replace(writer.rewriter, edit.token, edit.replacement);
     if (request.kernel)
         edit_host_code(&writer);
+    lend_block_scope_objects(&writer, &request.loans);
 
     TextStream text;
     text_stream_open(&text);
@@ -38,15 +67,13 @@ const char *emit_host(const Program *program, Diagnostics *diagnostics, HostRequ
     if (request.kernel && program->runs_by_levels)
         write_line(&out, "#include <clunk/spec.h>");
     fputs(request.preamble, text.file);
-    if (request.kernel) {
+    if (request.kernel || request.loans.count)
         write_line(&out, "#include <clunk/runtime.h>");
+    if (request.kernel)
         write_line(&out, "static ClunkModule clunk_module;");
-    }
     bool is_written = rewriter_write(writer.rewriter, diagnostics, text.file);
-    if (is_written && request.kernel) {
-        silence_warnings(&out);
-        write_host_module(&writer, &out, request.kernel);
-    }
+    if (is_written)
+        write_appendix(&writer, &out, &request);
     const char *host = text_stream_close(program->arena, &text);
     return is_written ? host : NULL;
 }

@@ -275,12 +275,12 @@ static size_t write_objects(const HostWriter *writer, Writer *out)
     size_t used = 0;
     FOR_EACH (object, writer->program->objects)
         if (object->kind == OBJECT_GLOBAL && object->size && object->is_used &&
-            !object->is_runtimes)
+            !object->is_runtimes && object->file == 0)
             write_size_check(out, object->name, object->size);
     write_open(out, "static ClunkObject clunk_objects[] =");
     FOR_EACH (object, writer->program->objects) {
         const char *address = arena_format(arena, "(const volatile void *)&%s", object->name);
-        if (object->kind == OBJECT_STATIC_LOCAL)
+        if (object->kind == OBJECT_STATIC_LOCAL || object->file != 0)
             address = arena_format(arena, "0 /* %s */", object->name);
         if (object->kind == OBJECT_STRING)
             address = quote_bytes(arena, object->name, object->size - 1);

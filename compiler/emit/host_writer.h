@@ -33,3 +33,8 @@ const char *spawn_signature(const HostWriter *writer, const Function *entry);
 
 // host_levels.c: defines `clunk_levels_fib`, the ClunkLevelTask of an entry.
 void write_level_task(const HostWriter *writer, Writer *out, Function *entry);
+
+// host_loans.c
+void lend_block_scope_objects(HostWriter *writer, const LoanList *loans);
+void write_loans(const HostWriter *writer, Writer *out, const LoanList *loans);
+void write_borrowings(const HostWriter *writer, Writer *out, const char *symbol);

@@ -1,6 +1,7 @@
 // OpenCL has no function pointers. A call through one goes to a dispatcher for its signature,
-// which compares the pointer with each function of that shape whose address the file takes.
+// which compares the pointer with each function of that shape whose address is taken.
 #include "frontend/lifter.h"
+#include "ir/walk.h"
 
 #include <inttypes.h>
 
@@ -15,7 +16,7 @@ Function *dispatcher_for(Lifter *lifter, Type result, const ExpressionList *argu
     const char *key = append_type(lifter->arena, "", result);
     FOR_EACH (argument, *arguments)
         key = append_type(lifter->arena, key, argument->type);
-    Function *dispatcher = map_find_text(&lifter->dispatchers, key);
+    Function *dispatcher = map_find_text(&lifter->linkage->dispatchers, key);
     if (dispatcher)
         return dispatcher;
     dispatcher = add_function(lifter->program, FUNCTION_DISPATCH, "call_pointer", (Location){0});
@@ -23,7 +24,7 @@ Function *dispatcher_for(Lifter *lifter, Type result, const ExpressionList *argu
     add_parameter(lifter->arena, dispatcher, "callee", ulong_type);
     FOR_EACH (argument, *arguments)
         add_parameter(lifter->arena, dispatcher, "argument", argument->type);
-    map_set_text(lifter->arena, &lifter->dispatchers, key, dispatcher);
+    map_set_text(lifter->arena, &lifter->linkage->dispatchers, key, dispatcher);
     return dispatcher;
 }
 
@@ -45,13 +46,39 @@ static bool can_dispatch(const Function *dispatcher, const Function *target)
     return true;
 }
 
+static bool reaches_obstacle(Arena *arena, const Function *function, bool *is_seen)
+{
+    if (is_seen[function->index] || function->kind == FUNCTION_DISPATCH)
+        return false;
+    is_seen[function->index] = true;
+    InstructionList instructions = all_instructions(arena, function);
+    FOR_EACH (instruction, instructions)
+        if (instruction->callee && reaches_obstacle(arena, instruction->callee, is_seen))
+            return true;
+    return function->obstacle.reason != NULL;
+}
+
+// One target that cannot run on the device keeps every caller on the host. A remote one is more
+// likely to have the right shape by chance, so it counts only if there are no others. Should a
+// task call it after all, the runtime stops the job.
+static bool is_left_out(const Lifter *lifter, const Function *dispatcher, Callback callback)
+{
+    bool has_near_target = false;
+    FOR_EACH (other, lifter->linkage->callbacks)
+        has_near_target |= !other.is_remote && can_dispatch(dispatcher, other.function);
+    return callback.is_remote && has_near_target &&
+           reaches_obstacle(lifter->arena, callback.function,
+                            NEW_ARRAY(lifter->arena, bool, lifter->program->functions.count));
+}
+
 static void define_dispatcher(Lifter *lifter, Function *dispatcher)
 {
     Arena *arena = lifter->arena;
     Builder builder = start_building(arena, dispatcher);
     Expression *callee = make_variable(arena, dispatcher->parameters.items[0]);
-    FOR_EACH (callback, lifter->callbacks) {
-        if (!can_dispatch(dispatcher, callback.function))
+    FOR_EACH (callback, lifter->linkage->callbacks) {
+        if (!can_dispatch(dispatcher, callback.function) ||
+            is_left_out(lifter, dispatcher, callback))
             continue;
         Block *match = new_block(&builder), *next = new_block(&builder);
         builder.location = callback.function->location;

@@ -5,6 +5,12 @@
 
 #include <string.h>
 
+struct ParsedFile {
+    Syntax syntax;
+    Map exports; // A set of names.
+    bool signed_overflow_wraps;
+};
+
 static enum CXChildVisitResult find_revealing_cast(CXCursor cursor, CXCursor parent,
                                                    CXClientData data)
 {
@@ -31,17 +37,48 @@ static void scan_declarations(Lifter *lifter)
                      spelling_of(syntax, declaration), &declarations.items[declaration_index]);
         const Token *name = &syntax->marked.tokens.items[name_token(syntax, declaration)];
         if (clang_isCursorDefinition(declaration) && !name->in_system_header) {
-            function_for(lifter, declaration);
+            Function *function = function_for(lifter, declaration);
+            if (is_exported_function(syntax, declaration))
+                export_function(lifter, declaration, function);
             clang_visitChildren(declaration, find_revealing_cast, lifter);
         }
     }
+}
+
+static enum CXChildVisitResult take_addresses(CXCursor cursor, CXCursor parent, CXClientData data)
+{
+    (void)parent;
+    Lifter *lifter = data;
+    CXCursor named = clang_getCursorReferenced(cursor);
+    if (cursor.kind == CXCursor_DeclRefExpr && named.kind == CXCursor_FunctionDecl) {
+        Function *function = function_named(lifter, spelling_of(lifter->syntax, named));
+        if (function)
+            function_address(lifter, function);
+    }
+    return CXChildVisit_Recurse;
+}
+
+// The initializers of static variables are the host's to run, so nothing else looks into them.
+static enum CXChildVisitResult find_tables(CXCursor cursor, CXCursor parent, CXClientData data)
+{
+    (void)parent;
+    const Syntax *syntax = ((Lifter *)data)->syntax;
+    if (cursor.kind == CXCursor_VarDecl && clang_Cursor_hasVarDeclGlobalStorage(cursor) == 1) {
+        CXCursor initializer = clang_Cursor_getVarDeclInitializer(cursor);
+        if (!clang_Cursor_isNull(initializer))
+            clang_visitChildren(initializer, take_addresses, data);
+        return CXChildVisit_Continue;
+    }
+    bool is_systems = clang_isDeclaration(cursor.kind) &&
+                      syntax->marked.tokens.items[name_token(syntax, cursor)].in_system_header;
+    return is_systems ? CXChildVisit_Continue : CXChildVisit_Recurse;
 }
 
 // A reducer that is not simply a variable may be used anywhere without our noticing.
 static void keep_everything_on_host(Lifter *lifter, Location reducer)
 {
     FOR_EACH (function, lifter->program->functions)
-        if (!function->obstacle.reason && function->blocks.count)
+        if (function->file == lifter->file && !function->obstacle.reason && function->blocks.count)
             function->obstacle =
                 (Obstacle){.reason = "a device supports a reducer only as a variable of its own",
                            .location = reducer};
@@ -63,8 +100,9 @@ static void check_keywords(Lifter *lifter)
         Keyword keyword = marked->keywords[token_index];
         if (!keyword)
             continue;
-        LIST_PUSH(lifter->arena, lifter->program->elision,
-                  (Edit){token_index, elided_spelling(keyword)});
+        if (lifter->file == 0)
+            LIST_PUSH(lifter->arena, lifter->program->elision,
+                      (Edit){token_index, elided_spelling(keyword)});
         if (lifter->is_matched[token_index])
             continue;
         if (keyword == KEYWORD_REDUCER)
@@ -74,39 +112,101 @@ static void check_keywords(Lifter *lifter)
     }
 }
 
-static Program *lift_syntax(Syntax *syntax, Diagnostics *diagnostics)
+static void lift_definitions(Lifter *lifter)
 {
-    Arena *arena = syntax->arena;
-    Lifter lifter = {.arena = arena,
-                     .diagnostics = diagnostics,
-                     .syntax = syntax,
-                     .program = NEW(arena, Program),
-                     .types = {.arena = arena},
-                     .is_matched = NEW_ARRAY(arena, bool, syntax->marked.tokens.count)};
-    lifter.program->arena = arena;
-    scan_declarations(&lifter);
-    FOR_EACH (definition, lifter.unlifted)
-        lift_definition(&lifter, definition);
-    define_dispatchers(&lifter);
-    check_reducer_typedefs(&lifter);
-    check_keywords(&lifter);
-    FOR_EACH (function, lifter.program->functions)
-        tidy_blocks(arena, function);
-    return lifter.program;
+    FOR_EACH (definition, lifter->unlifted)
+        lift_definition(lifter, definition);
+    lifter->unlifted.count = 0;
 }
 
-Program *lift_program(Arena *arena, Diagnostics *diagnostics, const TokenStream *stream,
-                      const TextList *parser_options)
+static void lift_tables(Lifter *lifter)
+{
+    lifter->is_remote = true;
+    clang_visitChildren(clang_getTranslationUnitCursor(lifter->syntax->unit), find_tables, lifter);
+    lift_definitions(lifter);
+}
+
+// Every file declares its functions before any is lifted, so that calls find them.
+static void lift_files(Lifter *lifters, const FileSet *set)
+{
+    Lifter *end = lifters + set->files.count;
+    bool reveals_addresses = false;
+    for (Lifter *lifter = lifters; lifter < end; lifter++) {
+        scan_declarations(lifter);
+        reveals_addresses |= lifter->reveals_addresses;
+    }
+    FOR_EACH (name, set->wrapped)
+        map_set_text(lifters->arena, &lifters->linkage->functions, name, NULL);
+    for (Lifter *lifter = lifters; lifter < end; lifter++) {
+        lifter->reveals_addresses = reveals_addresses;
+        lift_definitions(lifter);
+    }
+    for (Lifter *lifter = lifters; lifter < end; lifter++)
+        lift_tables(lifter);
+    FOR_EACH (function, lifters->program->functions)
+        if (function->parent)
+            function->file = function->parent->file;
+    for (Lifter *lifter = lifters; lifter < end; lifter++) {
+        check_reducer_typedefs(lifter);
+        check_keywords(lifter);
+    }
+    define_dispatchers(lifters);
+}
+
+Program *lift_program(Arena *arena, Diagnostics *diagnostics, const FileSet *set)
 {
     unsigned earlier_errors = diagnostics->error_count;
-    Syntax syntax = {.arena = arena, .marked = mark_tokens(arena, stream)};
-    Program *program = NULL;
-    if (parse_syntax(&syntax, diagnostics, parser_options))
-        program = lift_syntax(&syntax, diagnostics);
-    dispose_syntax(&syntax);
-    if (!program || diagnostics->error_count > earlier_errors)
+    Program *program = NEW(arena, Program);
+    program->arena = arena;
+    Linkage linkage = {0};
+    Lifter *lifters = NEW_ARRAY(arena, Lifter, set->files.count);
+    FOR_EACH (file, set->files) {
+        program->signed_overflow_wraps |= file->signed_overflow_wraps;
+        lifters[file_index] =
+            (Lifter){.arena = arena,
+                     .diagnostics = diagnostics,
+                     .syntax = &file->syntax,
+                     .program = program,
+                     .linkage = &linkage,
+                     .file = file_index,
+                     .is_remote = file_index >= set->called_count,
+                     .types = {.arena = arena},
+                     .is_matched = NEW_ARRAY(arena, bool, file->syntax.marked.tokens.count)};
+    }
+    lift_files(lifters, set);
+    FOR_EACH (function, program->functions)
+        tidy_blocks(arena, function);
+    return diagnostics->error_count > earlier_errors ? NULL : program;
+}
+
+ParsedFile *parse_file(Arena *arena, Diagnostics *diagnostics, const TokenStream *stream,
+                       const TextList *parser_options)
+{
+    ParsedFile *file = NEW(arena, ParsedFile);
+    Syntax *syntax = &file->syntax;
+    *syntax = (Syntax){.arena = arena, .marked = mark_tokens(arena, stream)};
+    if (!parse_syntax(syntax, diagnostics, parser_options)) {
+        dispose_file(file);
         return NULL;
+    }
     FOR_EACH (option, *parser_options)
-        program->signed_overflow_wraps |= strcmp(option, "-fwrapv") == 0;
-    return program;
+        file->signed_overflow_wraps |= strcmp(option, "-fwrapv") == 0;
+    FOR_EACH (token, stream->tokens)
+        if (token.kind == TOKEN_PRAGMA && strstr(token.text, "weak"))
+            LIST_PUSH(arena, syntax->weak_pragmas, token.text);
+    CursorList declarations = children_of(syntax, clang_getTranslationUnitCursor(syntax->unit));
+    FOR_EACH (declaration, declarations)
+        if (is_exported_function(syntax, declaration))
+            map_set_text(arena, &file->exports, link_name(syntax, declaration), file);
+    return file;
+}
+
+void dispose_file(ParsedFile *file)
+{
+    dispose_syntax(&file->syntax);
+}
+
+bool exports_function(const ParsedFile *file, const char *name)
+{
+    return map_find_text(&file->exports, name) != NULL;
 }

@@ -4,12 +4,25 @@
 #include "ir/ir.h"
 #include "source/tokens.h"
 
-// Whether the file is in Cilk-5's dialect, going by its name.
-bool is_cilk5_path(const char *path);
+typedef struct ParsedFile ParsedFile;
+
 bool uses_cilk(Arena *arena, const TokenStream *stream);
+
+// Returns NULL after reporting errors. The result can be lifted any number of times.
+ParsedFile *parse_file(Arena *arena, Diagnostics *diagnostics, const TokenStream *stream,
+                       const TextList *parser_options);
+void dispose_file(ParsedFile *file);
+// Whether a call from another file can be bound to a function of this one.
+bool exports_function(const ParsedFile *file, const char *name);
+
+// The file that is being compiled, followed by those whose functions it may call.
+typedef struct {
+    LIST(ParsedFile *) files;
+    size_t called_count; // The rest are here only for the function pointers that they may pass.
+    TextList wrapped;    // Names that the linker binds to something other than their definition.
+} FileSet;
 
 // Lifts every function of the user's, and what they call. One that cannot run on a device has an
 // obstacle; its control flow, calls and spawns are still true, but nothing else about it is.
 // Returns NULL after reporting errors.
-Program *lift_program(Arena *arena, Diagnostics *diagnostics, const TokenStream *stream,
-                      const TextList *parser_options);
+Program *lift_program(Arena *arena, Diagnostics *diagnostics, const FileSet *set);

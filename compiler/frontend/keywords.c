@@ -3,12 +3,6 @@
 #include "frontend/frontend.h"
 #include "source/lexer.h"
 
-bool is_cilk5_path(const char *path)
-{
-    const char *suffix = strrchr(path, '.');
-    return suffix && same_text(suffix, ".cilk");
-}
-
 size_t closing_bracket(const Token *tokens, size_t opening)
 {
     size_t at = opening;
@@ -81,7 +75,6 @@ Keyword *find_keywords(Arena *arena, const TokenStream *stream)
 {
     static const Token nothing = {.kind = TOKEN_PUNCTUATOR, .text = ";"};
     const Token *tokens = stream->tokens.items;
-    bool is_cilk5 = is_cilk5_path(stream->path);
     Keyword *keywords = NEW_ARRAY(arena, Keyword, stream->tokens.count);
     for (size_t i = 0; tokens[i].kind != TOKEN_END; i++) {
         if (tokens[i].kind == TOKEN_PRAGMA && is_cilk_pragma(tokens[i].text))
@@ -89,7 +82,7 @@ Keyword *find_keywords(Arena *arena, const TokenStream *stream)
         if (tokens[i].kind != TOKEN_IDENTIFIER)
             continue;
         keywords[i] = opencilk_keyword(tokens[i].text);
-        if (!keywords[i] && is_cilk5 && !tokens[i].in_system_header)
+        if (!keywords[i] && stream->is_cilk5 && !tokens[i].in_system_header)
             keywords[i] = cilk5_keyword(&tokens[i], i ? &tokens[i - 1] : &nothing, &tokens[i + 1]);
         if (keywords[i] == KEYWORD_REDUCER && same_text(tokens[i + 1].text, "("))
             for (size_t last = closing_bracket(tokens, i + 1);
@@ -105,7 +98,7 @@ bool uses_cilk(Arena *arena, const TokenStream *stream)
     for (size_t i = 0; i < stream->tokens.count; i++)
         if (keywords[i])
             return true;
-    return is_cilk5_path(stream->path);
+    return stream->is_cilk5;
 }
 
 const char *elided_spelling(Keyword keyword)

@@ -5,25 +5,37 @@
 #include "frontend/syntax.h"
 #include "ir/builder.h"
 
-// The whole source file.
+// A function whose address is taken.
+typedef struct {
+    Function *function;
+    Object *address;
+    bool is_remote; // Only by a table, or by a file whose functions the tasks do not call.
+} Callback;
+
+// What the files of one program share.
+typedef struct {
+    Map functions;         // Those with external linkage, by the linker's name.
+    Map library_functions; // By name.
+    Map objects, dispatchers;
+    LIST(Callback) callbacks;
+} Linkage;
+
+// One source file.
 typedef struct {
     Arena *arena;
     Diagnostics *diagnostics;
     Syntax *syntax;
     Program *program;
+    Linkage *linkage;
+    size_t file;    // Its place in the FileSet.
+    bool is_remote; // The addresses that it takes now make remote callbacks.
     TypeTable types;
     Map function_declarations; // By name, to a CXCursor.
-    Map functions, objects, dispatchers;
-    CursorList unlifted;             // Definitions that have a Function but no code yet.
-    LIST(struct Callback) callbacks; // Functions whose address is taken.
-    bool reveals_addresses;          // The program casts a pointer to an integer somewhere.
-    bool *is_matched;                // For each token that is a keyword.
+    Map functions;
+    CursorList unlifted;    // Definitions that have a Function but no code yet.
+    bool reveals_addresses; // The program casts a pointer to an integer somewhere.
+    bool *is_matched;       // For each token that is a keyword.
 } Lifter;
-
-typedef struct Callback {
-    Function *function;
-    Object *address;
-} Callback;
 
 // An rvalue. It stays right only until the next side effect on what it reads.
 typedef struct {
@@ -103,6 +115,15 @@ Expression *function_address(Lifter *lifter, Function *function);
 Place object_place(Body *body, CXCursor declaration, CXCursor use);
 void declare_block_scope_object(Body *body, CXCursor declaration, size_t semicolon);
 Place string_place(Body *body, CXCursor literal);
+
+// linkage.c
+// The symbol, which an asm label may have changed.
+const char *link_name(const Syntax *syntax, CXCursor declaration);
+bool is_weak(const Syntax *syntax, CXCursor definition);
+bool is_exported_function(const Syntax *syntax, CXCursor declaration);
+void export_function(Lifter *lifter, CXCursor definition, Function *function);
+// The definition that another file has exported, or NULL.
+Function *import_function(Lifter *lifter, CXCursor declaration);
 
 // function.c: beginning and ending a function.
 void lift_definition(Lifter *lifter, CXCursor definition);

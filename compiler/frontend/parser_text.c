@@ -1,5 +1,4 @@
 // Writes the tokens as the plain C that libclang parses, followed by the device library.
-#include "frontend/frontend.h"
 #include "frontend/keywords.h"
 #include "source/lexer.h"
 #include "support/embedded.h"
@@ -145,8 +144,7 @@ static void write_text(Arena *arena, MarkedTokens *marked)
 
 MarkedTokens mark_tokens(Arena *arena, const TokenStream *stream)
 {
-    MarkedTokens marked = {.is_cilk5 = is_cilk5_path(stream->path),
-                           .library_start = stream->tokens.count};
+    MarkedTokens marked = {.is_cilk5 = stream->is_cilk5, .library_start = stream->tokens.count};
     FOR_EACH (token, stream->tokens)
         LIST_PUSH(arena, marked.tokens, token);
     for (size_t i = 0; i < COUNT_OF(library_files); i++)

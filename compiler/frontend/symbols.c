@@ -30,31 +30,56 @@ static void add_signature(Lifter *lifter, Function *function, CXCursor declarati
         add_parameter(lifter->arena, function, "unnamed", pointer_type);
 }
 
+static Function *create_function(Lifter *lifter, CXCursor declaration, FunctionKind kind)
+{
+    const Syntax *syntax = lifter->syntax;
+    const char *name = spelling_of(syntax, declaration);
+    Function *function =
+        add_function(lifter->program, kind, name, location_of(syntax, declaration));
+    add_signature(lifter, function, declaration);
+    function->is_cilk = has_cilk_keyword(syntax, declaration);
+    function->file = kind == FUNCTION_LIBRARY ? 0 : lifter->file;
+    function->is_unknown_to_host = function->file != 0;
+    if (kind == FUNCTION_EXTERNAL) {
+        function->may_be_linked =
+            !syntax->marked.tokens.items[name_token(syntax, declaration)].in_system_header &&
+            !after_prefix(name, "__builtin_");
+        function->obstacle.reason =
+            arena_format(lifter->arena, "'%s' is not defined in %s or on the device", name,
+                         function->may_be_linked ? "a file that clunkcc compiled," : "this file");
+        return function;
+    }
+    if (is_weak(syntax, declaration))
+        function->obstacle = (Obstacle){
+            .reason = arena_format(lifter->arena, "'%s' is weak, so a link may replace it", name),
+            .location = function->location};
+    LIST_PUSH(lifter->arena, lifter->unlifted, declaration);
+    return function;
+}
+
 Function *function_for(Lifter *lifter, CXCursor declaration)
 {
     const Syntax *syntax = lifter->syntax;
     CXCursor definition = clang_getCursorDefinition(declaration);
     bool is_defined = !clang_Cursor_isNull(definition);
     declaration = is_defined ? definition : declaration;
-    const char *name = spelling_of(syntax, declaration);
-    // A name alone is not enough: clang's <tgmath.h> overloads its functions.
+    const char *key = spelling_of(syntax, declaration);
     size_t token = is_defined ? name_token(syntax, definition) : 0;
-    const char *key = arena_format(lifter->arena, "%s %zu", name, token);
-    Function *function = map_find_text(&lifter->functions, key);
+    bool is_library = token >= syntax->marked.library_start;
+    // A name alone is not enough: clang's <tgmath.h> overloads its functions.
+    if (!is_library)
+        key = arena_format(lifter->arena, "%s %zu", key, token);
+    Map *known = is_library ? &lifter->linkage->library_functions : &lifter->functions;
+    Function *function = map_find_text(known, key);
     if (function)
         return function;
 
-    FunctionKind kind = token >= syntax->marked.library_start ? FUNCTION_LIBRARY : FUNCTION_SOURCE;
-    function = add_function(lifter->program, is_defined ? kind : FUNCTION_EXTERNAL, name,
-                            location_of(syntax, declaration));
-    map_set_text(lifter->arena, &lifter->functions, key, function);
-    add_signature(lifter, function, declaration);
-    function->is_cilk = has_cilk_keyword(syntax, declaration);
-    if (!is_defined)
-        function->obstacle.reason =
-            arena_format(lifter->arena, "'%s' is not defined in this file or on the device", name);
-    else
-        LIST_PUSH(lifter->arena, lifter->unlifted, definition);
+    if (is_defined)
+        function =
+            create_function(lifter, declaration, is_library ? FUNCTION_LIBRARY : FUNCTION_SOURCE);
+    else if (!(function = import_function(lifter, declaration)))
+        function = create_function(lifter, declaration, FUNCTION_EXTERNAL);
+    map_set_text(lifter->arena, known, key, function);
     return function;
 }
 
@@ -66,11 +91,11 @@ Function *function_named(Lifter *lifter, const char *name)
 
 static Object *intern_object(Lifter *lifter, const char *key, size_t key_size, Object model)
 {
-    Object *object = map_find(&lifter->objects, key, key_size);
+    Object *object = map_find(&lifter->linkage->objects, key, key_size);
     if (!object) {
         object = NEW(lifter->arena, Object);
         *object = model;
-        map_set(lifter->arena, &lifter->objects, key, key_size, object);
+        map_set(lifter->arena, &lifter->linkage->objects, key, key_size, object);
         LIST_PUSH(lifter->arena, lifter->program->objects, object);
     }
     return object;
@@ -79,46 +104,75 @@ static Object *intern_object(Lifter *lifter, const char *key, size_t key_size, O
 Expression *function_address(Lifter *lifter, Function *function)
 {
     size_t known = lifter->program->objects.count;
-    Object *address = intern_object(lifter, function->name, strlen(function->name),
-                                    (Object){.kind = OBJECT_FUNCTION, .name = function->name});
+    const char *key = arena_format(lifter->arena, "(%zu)", function->index);
+    Object model = {.kind = OBJECT_FUNCTION, .name = function->name, .file = lifter->file};
+    // The file that defines a function can surely name it, whatever another calls it.
+    if (function->kind == FUNCTION_SOURCE && (lifter->file || function->is_unknown_to_host))
+        model.file = function->file;
+    Object *address = intern_object(lifter, key, strlen(key), model);
     if (lifter->program->objects.count > known && !function->is_variadic) {
-        LIST_PUSH(lifter->arena, lifter->callbacks, (Callback){function, address});
+        LIST_PUSH(lifter->arena, lifter->linkage->callbacks,
+                  (Callback){function, address, lifter->is_remote});
         if (function->kind == FUNCTION_EXTERNAL)
             define_builtin(lifter, function);
     }
     return make_object(lifter->arena, address);
 }
 
-static Object *object_for(Body *body, CXCursor declaration)
+static const char *object_key(Body *body, CXCursor declaration)
 {
-    const char *name = spelling_of(body->syntax, declaration), *key = name;
-    if (clang_getCursorLinkage(declaration) == CXLinkage_NoLinkage)
-        key = arena_format(body->arena, "%s %zu", name, name_token(body->syntax, declaration));
-    Object *object = intern_object(body->lifter, key, strlen(key),
-                                   (Object){.kind = OBJECT_GLOBAL, .name = name});
-    object->is_defined_here |=
-        !clang_Cursor_hasVarDeclExternalStorage(declaration) &&
-        clang_getCursorTLSKind(declaration) == CXTLS_None &&
-        clang_Cursor_getStorageClass(declaration) != CX_SC_Register &&
-        !body->syntax->marked.tokens.items[name_token(body->syntax, declaration)].in_system_header;
-    object->is_runtimes =
-        name_token(body->syntax, declaration) >= body->syntax->marked.library_start;
-    // An initialised flexible array makes a struct longer than its type.
-    const CType *type = type_of(body, declaration);
+    const char *name = link_name(body->syntax, declaration);
+    switch (clang_getCursorLinkage(declaration)) {
+    case CXLinkage_External:
+        return name;
+    case CXLinkage_NoLinkage:
+        return arena_format(body->arena, "%s %zu %zu", name, body->lifter->file,
+                            name_token(body->syntax, declaration));
+    default:
+        return arena_format(body->arena, "%s %zu", name, body->lifter->file);
+    }
+}
+
+// 0 if unknown. An initialised flexible array makes a struct longer than its type.
+static uint64_t object_size(const CType *type)
+{
     bool is_flexible =
         type->kind == C_RECORD && type->fields.count && LIST_LAST(type->fields).type->ir.size == 0;
-    if (!is_flexible && type->ir.size > object->size)
-        object->size = type->ir.size;
+    return is_flexible ? 0 : type->ir.size;
+}
+
+static Object *object_for(Body *body, CXCursor declaration)
+{
+    size_t token = name_token(body->syntax, declaration);
+    bool is_runtimes = token >= body->syntax->marked.library_start;
+    Object model = {.kind = OBJECT_GLOBAL,
+                    .name = spelling_of(body->syntax, declaration),
+                    .size = object_size(type_of(body, declaration)),
+                    .file = is_runtimes ? 0 : body->lifter->file,
+                    .is_runtimes = is_runtimes};
+    const char *key = object_key(body, declaration);
+    Object *object = intern_object(body->lifter, key, strlen(key), model);
+    // The file that knows the size is the one that can check it.
+    if (model.size > object->size && model.file != object->file)
+        *object = model;
+    else if (model.size > object->size)
+        object->size = model.size;
+    object->is_defined_here |= body->lifter->file == 0 &&
+                               !clang_Cursor_hasVarDeclExternalStorage(declaration) &&
+                               clang_getCursorTLSKind(declaration) == CXTLS_None &&
+                               clang_Cursor_getStorageClass(declaration) != CX_SC_Register &&
+                               !body->syntax->marked.tokens.items[token].in_system_header;
     return object;
 }
 
 void declare_block_scope_object(Body *body, CXCursor declaration, size_t semicolon)
 {
     Object *object = object_for(body, declaration);
-    if (object->kind == OBJECT_GLOBAL) {
+    if (object->file != body->lifter->file || object->declaration_end)
+        return;
+    object->declaration_end = semicolon;
+    if (object->file == 0)
         object->kind = OBJECT_STATIC_LOCAL;
-        object->declaration_end = semicolon;
-    }
 }
 
 Place object_place(Body *body, CXCursor declaration, CXCursor use)
@@ -126,7 +180,7 @@ Place object_place(Body *body, CXCursor declaration, CXCursor use)
     Object *object = object_for(body, declaration);
     if (clang_getCursorTLSKind(declaration) != CXTLS_None)
         unsupported(body, use, "'%s' is thread-local", object->name);
-    if (object->kind == OBJECT_STATIC_LOCAL &&
+    if (object->declaration_end && object->file == body->lifter->file &&
         body->syntax->marked.tokens.items[object->declaration_end].in_system_header)
         unsupported(body, use, "'%s' is a static variable in a system header", object->name);
     return (Place){.type = type_of(body, declaration), .address = make_object(body->arena, object)};

@@ -13,6 +13,7 @@ typedef struct {
     MarkedTokens marked;
     CXIndex index;
     CXTranslationUnit unit;
+    TextList weak_pragmas; // At least those that may be `#pragma weak`.
 } Syntax;
 
 // Returns false after reporting clang's errors. The syntax is to be disposed of either way.

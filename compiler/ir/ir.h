@@ -55,9 +55,10 @@ struct Object {
     ObjectKind kind;
     const char *name;       // For a string, its bytes.
     uint64_t size;          // 0 if unknown.
+    size_t file;            // Whose host code takes its address; 0 is the one being compiled.
     bool is_defined_here;   // So the host's code can surely take its address.
     bool is_runtimes;       // The host's code does not know its type.
-    size_t declaration_end; // OBJECT_STATIC_LOCAL: the semicolon's token.
+    size_t declaration_end; // Of one declared in a block: the semicolon's token.
     bool is_used;           // By device code.
     size_t index;           // In the program's list, where the used ones come first.
 };
@@ -258,6 +259,10 @@ struct Function {
     Type result;
     VariableList parameters, variables; // The second includes the first.
     BlockList blocks;                   // The entry is first.
+
+    size_t file;             // 0 is the one being compiled. Only its tokens may be edited.
+    bool is_unknown_to_host; // That file has no declaration of it that the host's code can use.
+    bool may_be_linked;      // FUNCTION_EXTERNAL: another of the program's files may define it.
 
     TokenRange tokens;      // Its body; for FUNCTION_LOOP the whole statement.
     size_t first_token;     // Of its definition, if that is at file scope.

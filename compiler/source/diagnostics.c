@@ -8,8 +8,16 @@ enum { LONGEST_QUOTED_LINE = 4096 };
 
 const char *warning_name(Warning warning)
 {
-    static const char *const names[WARNING_COUNT] = {[WARNING_HOST_ONLY] = "host-only"};
+    static const char *const names[WARNING_COUNT] = {[WARNING_HOST_ONLY] = "host-only",
+                                                     [WARNING_LARGE_FRAME] = "large-frame",
+                                                     [WARNING_SERIAL_SPAWNS] = "serial-spawns"};
     return names[warning];
+}
+
+void silence_warnings(Diagnostics *diagnostics)
+{
+    for (Warning warning = 0; warning < WARNING_COUNT; warning++)
+        diagnostics->severity[warning] = SEVERITY_IGNORED;
 }
 
 static const char *find_line(const SourceFile *file, unsigned line)

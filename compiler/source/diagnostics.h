@@ -18,7 +18,12 @@ typedef struct {
     unsigned line, column; // From 1; the column counts bytes.
 } Location;
 
-typedef enum { WARNING_HOST_ONLY, WARNING_COUNT } Warning;
+typedef enum {
+    WARNING_HOST_ONLY,
+    WARNING_LARGE_FRAME,
+    WARNING_SERIAL_SPAWNS,
+    WARNING_COUNT
+} Warning;
 typedef enum { SEVERITY_WARNING, SEVERITY_IGNORED, SEVERITY_ERROR } Severity;
 
 typedef struct {
@@ -34,6 +39,8 @@ typedef struct {
 
 // The name that follows -W.
 const char *warning_name(Warning warning);
+
+void silence_warnings(Diagnostics *diagnostics);
 
 void report_error(Diagnostics *diagnostics, Location location, const char *format, ...)
     __attribute__((format(printf, 3, 4)));

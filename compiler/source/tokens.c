@@ -20,6 +20,7 @@ typedef struct {
     Arena *arena;
     TokenStream *stream;
     Origins *origins;
+    FileSupplier supplier;
     Lexer lexer;
     LIST(Frame) frames;
     LIST(Inclusion *) inclusions;
@@ -59,7 +60,7 @@ static RawFile *load_raw_file(Reader *reader, const char *path)
     RawFile *file = map_find_text(&reader->raw_files_by_path, path);
     if (file)
         return file;
-    SourceFile source = read_source_file(reader->arena, path);
+    SourceFile source = reader->supplier.read(reader->supplier.context, path);
     if (!source.text) {
         fprintf(stderr, "clunkcc: error: cannot read '%s': %s\n", path,
                 errno == ESPIPE ? "not a regular file" : strerror(errno));
@@ -286,8 +287,8 @@ static void finish(Reader *reader)
 
 // -fms-extensions has macros expanded in pragmas that clang does not know, such as a grain size.
 // Beyond that it only gives a meaning to reserved names and to text that is otherwise an error.
-static bool run_preprocessor(Arena *arena, const TextList *command, const char *path, char **output,
-                             size_t *size)
+static bool run_preprocessor(Arena *arena, const TextList *command, const char *path,
+                             bool is_overlay, char **output, size_t *size)
 {
     static const char *const options[] = {"-E", "-x", "c", "-dD", "-dI", "-fms-extensions"};
     TextList arguments = {0};
@@ -296,15 +297,39 @@ static bool run_preprocessor(Arena *arena, const TextList *command, const char *
     for (size_t i = 0; i < COUNT_OF(options); i++)
         LIST_PUSH(arena, arguments, options[i]);
     bool looks_like_option = path[0] == '-' || path[0] == '@';
+    // clang's driver looks for its input on the disk, so it gets an empty one to follow the real.
+    if (is_overlay)
+        LIST_PUSH(arena, arguments, "-Xclang");
     LIST_PUSH(arena, arguments, looks_like_option ? arena_format(arena, "./%s", path) : path);
-    return run_process(arena, &arguments, output, size);
+    if (is_overlay)
+        LIST_PUSH(arena, arguments, "/dev/null");
+    if (!run_process(arena, &arguments, output, size))
+        return false;
+    static const char empty_input[] = "\n# 1 \"/dev/null\"\n";
+    char *end = is_overlay ? memmem(*output, *size, empty_input, strlen(empty_input)) : NULL;
+    if (end) {
+        end[1] = '\0';
+        *size = (size_t)(end + 1 - *output);
+    }
+    return true;
+}
+
+static SourceFile read_from_disk(void *arena, const char *path)
+{
+    return read_source_file(arena, path);
 }
 
 TokenStream *preprocess(Arena *arena, const TextList *command, const char *path)
 {
+    return preprocess_with(arena, command, path, (FileSupplier){read_from_disk, arena, false});
+}
+
+TokenStream *preprocess_with(Arena *arena, const TextList *command, const char *path,
+                             FileSupplier supplier)
+{
     char *output;
     size_t size;
-    if (!run_preprocessor(arena, command, path, &output, &size))
+    if (!run_preprocessor(arena, command, path, supplier.is_overlay, &output, &size))
         return NULL;
     if (strncmp(output, "# 1 \"", 5) != 0) {
         fprintf(stderr, "clunkcc: error: the preprocessor wrote no line markers for '%s'\n", path);
@@ -315,6 +340,7 @@ TokenStream *preprocess(Arena *arena, const TextList *command, const char *path)
     Reader reader = {.arena = arena,
                      .stream = stream,
                      .origins = stream->origins,
+                     .supplier = supplier,
                      .lexer = lexer_start(arena, output, size)};
     LIST_PUSH(arena, reader.frames, (Frame){0});
     for (LexemeList line = {0}; lexer_read_line(&reader.lexer, &line);)

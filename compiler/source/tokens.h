@@ -22,6 +22,7 @@ typedef struct {
 
 typedef struct {
     const char *path;
+    bool is_cilk5; // Its dialect, which the caller sets.
     LIST(Token) tokens;
     struct Origins *origins; // What the rewriter needs to find the tokens' original text.
 } TokenStream;
@@ -29,3 +30,14 @@ typedef struct {
 // Runs `command`, which is clang and the user's preprocessor options, on the file at `path`.
 // Returns NULL once the reason has been printed.
 TokenStream *preprocess(Arena *arena, const TextList *command, const char *path);
+
+// Supplies the text of the user's files, as read_source_file does.
+typedef struct {
+    SourceFile (*read)(void *context, const char *path);
+    void *context;
+    bool is_overlay; // The command has -ivfsoverlay, and the file need not be on the disk.
+} FileSupplier;
+
+// For a caller that keeps the files, or has given clang files that are not on the disk.
+TokenStream *preprocess_with(Arena *arena, const TextList *command, const char *path,
+                             FileSupplier supplier);

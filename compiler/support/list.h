@@ -13,6 +13,8 @@
 
 typedef LIST(const char *) TextList;
 
+bool contains_text(const TextList *list, const char *text);
+
 // Returns `items`, or a larger copy if there is no room for one more.
 void *list_make_room(Arena *arena, void *items, size_t count, size_t *capacity, size_t item_size);
 

@@ -62,6 +62,19 @@ typedef struct ClunkStaticLocal {
         __attribute__((__used__, __aligned__(8), __section__("clunk_statics"))) = { \
             &clunk_module, index, &variable};
 
+/* So does a variable or function that the kernel of another file names. That file refers to the
+ * symbol MODULE_INDEX, so that it cannot be linked with a version of this one that lends nothing.
+ */
+#define CLUNK_HIDDEN __attribute__((__visibility__("hidden")))
+#define CLUNK_LEND(module, index, object) \
+    extern CLUNK_HIDDEN ClunkModule module; \
+    static const ClunkStaticLocal module##_loan_##index \
+        __attribute__((__used__, __aligned__(8), __section__("clunk_statics"))) = { \
+            &module, index, __extension__(const volatile void *) & object};
+#define CLUNK_BORROW(module, index) \
+    extern CLUNK_HIDDEN const char module##_##index; \
+    static const char *const module##_needs_##index __attribute__((__used__)) = &module##_##index;
+
 extern const ClunkStaticLocal clunk_statics_begin[] __asm__("__start_clunk_statics")
     __attribute__((__weak__, __visibility__("hidden")));
 extern const ClunkStaticLocal clunk_statics_end[] __asm__("__stop_clunk_statics")

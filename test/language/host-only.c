@@ -1,5 +1,5 @@
 // What a device cannot run stays on the host, and the warning leads to the cause.
-// RUN: %clunkcc -c %s -o %t.o 2>&1 | FileCheck %s
+// RUN: %clunkcc -fsyntax-only %s 2>&1 | FileCheck %s
 #include <cilk/cilk.h>
 #include <setjmp.h>
 #include <stdatomic.h>

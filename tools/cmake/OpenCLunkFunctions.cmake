@@ -1,6 +1,6 @@
 # clunk_add_executable, clunk_add_library and clunk_target_sources. See docs/cmake.md.
 #
-# clunkcc is set as the target's compiler launcher, so that CMake runs
+# clunkcc is set as the target's compiler and linker launcher, so that CMake runs
 # `clunkcc --host-cc CC FLAGS...` wherever it would have run `CC FLAGS...`. Every flag, usage
 # requirement and dependency file therefore works as it does for C.
 
@@ -9,8 +9,10 @@ function(_clunk_adopt_target target)
         message(FATAL_ERROR "OpenCLunk needs a Ninja or Makefile generator.")
     endif()
     get_property(clunkcc GLOBAL PROPERTY CLUNK_COMPILER)
+    set_property(TARGET ${target} PROPERTY CXX_LINKER_LAUNCHER "${clunkcc}" --host-cc)
     if(NOT CMAKE_C_COMPILER MATCHES "/clunkcc$")
         set_property(TARGET ${target} PROPERTY C_COMPILER_LAUNCHER "${clunkcc}" --host-cc)
+        set_property(TARGET ${target} PROPERTY C_LINKER_LAUNCHER "${clunkcc}" --host-cc)
     endif()
     add_dependencies(${target} OpenCLunk::clunkcc)
 

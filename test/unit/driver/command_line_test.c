@@ -15,7 +15,10 @@ static Options *parse(Arena *arena, const char *line)
 
 static Driver make_driver(Arena *arena, const char *line)
 {
-    return (Driver){arena, NULL, parse(arena, line), {"cc", "INCLUDE", "RUNTIME"}};
+    Options *options = parse(arena, line);
+    FOR_EACH (input, options->inputs)
+        input->has_cilk = true;
+    return (Driver){arena, NULL, options, {"cc", "INCLUDE", "RUNTIME"}, NULL};
 }
 
 static TranslationRequest request_for(Arena *arena, const char *line)
@@ -112,7 +115,7 @@ static void compiles_host_text_without_what_it_already_holds(void **state)
     TextList command = compile_command(&driver, driver.options->inputs.items[0], "T/a.c", "a.o");
     assert_string_equal(join(*state, command, " "),
                         "cc -std=gnu17 -iquote src -O2 -Wall -IINCLUDE -ffp-contract=off "
-                        "-ffile-prefix-map=T=. -c -o a.o T/a.c");
+                        "-ffile-prefix-map=T=. -c -o a.o -x c T/a.c");
 }
 
 static void keeps_the_order_of_the_link(void **state)

@@ -1,0 +1,141 @@
+#include "driver/finish.h"
+
+#include "analysis/imports.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+// One unit, first in both lists, and those that it takes functions from.
+typedef struct {
+    Arena *arena;
+    const UnitList *candidates;
+    UnitList members;
+    FileSet set;
+} Group;
+
+static bool is_member(const Group *group, const Unit *unit)
+{
+    FOR_EACH (member, group->members)
+        if (member == unit)
+            return true;
+    return false;
+}
+
+static void add_member(Group *group, Unit *unit)
+{
+    if (is_member(group, unit) || !reread_unit(unit))
+        return;
+    LIST_PUSH(group->arena, group->members, unit);
+    LIST_PUSH(group->arena, group->set.files, unit->parsed);
+}
+
+static bool defines(Unit *unit, const char *function)
+{
+    return (!unit->symbols || contains_text(unit->symbols, function)) && reread_unit(unit) &&
+           exports_function(unit->parsed, function);
+}
+
+static void add_definition(Group *group, const char *function)
+{
+    FOR_EACH (unit, *group->candidates)
+        if (defines(unit, function)) {
+            add_member(group, unit);
+            return;
+        }
+}
+
+// Only the files that the tasks lead to are parsed, unless a pointer could lead anywhere.
+static Program *lift_group(Group *group, Diagnostics *diagnostics)
+{
+    for (;;) {
+        size_t count = group->set.called_count = group->members.count;
+        Program *program = lift_program(group->arena, diagnostics, &group->set);
+        Imports imports = program ? find_imports(program) : (Imports){0};
+        FOR_EACH (function, imports.functions)
+            add_definition(group, function);
+        if (group->members.count > count)
+            continue;
+        if (!imports.has_pointer_calls)
+            return program;
+        FOR_EACH (unit, *group->candidates)
+            add_member(group, unit);
+        return lift_program(group->arena, diagnostics, &group->set);
+    }
+}
+
+static void borrow_objects(const Group *group)
+{
+    Unit *unit = group->members.items[0];
+    const char *kernel = unit->host.kernel;
+    FOR_EACH (object, unit->program->objects) {
+        if (!kernel || object->file == 0)
+            continue;
+        // Kernels may be equal, and objects that were finished apart may meet in a later link.
+        if (!unit->host.module_symbol)
+            unit->host.module_symbol = arena_format(
+                group->arena, "clunk_module_%016" PRIx64,
+                XXH3_64bits_withSeed(kernel, strlen(kernel), unit->stream->tokens.count));
+        LIST_PUSH(group->arena, group->members.items[object->file]->host.loans,
+                  (Loan){unit->host.module_symbol, object});
+    }
+}
+
+bool warn_of_unfinished(Diagnostics *diagnostics, const char *name, const char *reason)
+{
+    unsigned earlier_errors = diagnostics->error_count;
+    report_warning(diagnostics, WARNING_HOST_ONLY, (Location){0},
+                   "the tasks of %s cannot use other files on the device, because %s", name,
+                   reason);
+    return diagnostics->error_count == earlier_errors;
+}
+
+static bool finish_unit(Unit *unit, const UnitList *units, TextList wrapped)
+{
+    const Driver *driver = &unit->driver;
+    Diagnostics diagnostics = *driver->diagnostics;
+    memcpy(diagnostics.severity, driver->options->severity, sizeof diagnostics.severity);
+    Group group = {driver->arena, units, .set.wrapped = wrapped};
+    add_member(&group, unit);
+    if (group.members.count == 0)
+        return warn_of_unfinished(&diagnostics,
+                                  arena_format(driver->arena, "'%s'", unit->input->path),
+                                  "a header that it includes has changed or is gone");
+    TranslationRequest request = translation_request(driver, unit->input);
+    Program *program = lift_group(&group, &diagnostics);
+    if (!program || !make_kernel(unit, program, &diagnostics, &request))
+        return false;
+    borrow_objects(&group);
+    unit->host.notice = NULL;
+    unit->is_translated = true;
+    return true;
+}
+
+// A lender with Cilk of its own keeps the kernel that it had. Its warnings have been given.
+static bool prepare_lender(Unit *unit)
+{
+    unit->is_translated = true;
+    if (unit->program || !unit->input->has_cilk)
+        return true;
+    Diagnostics diagnostics = *unit->driver.diagnostics;
+    silence_warnings(&diagnostics);
+    TranslationRequest request = translation_request(&unit->driver, unit->input);
+    request.explain = false;
+    request.dump_after = NULL;
+    Program *program = lift_alone(unit, &diagnostics);
+    return program && make_kernel(unit, program, &diagnostics, &request);
+}
+
+bool finish_units(const UnitList *units, TextList wrapped)
+{
+    bool succeeded = true;
+    FOR_EACH (unit, *units)
+        if (unit->input->is_unfinished)
+            succeeded &= finish_unit(unit, units, wrapped);
+    FOR_EACH (unit, *units)
+        if (succeeded && (unit->is_translated || unit->host.loans.count))
+            succeeded = prepare_lender(unit) && make_host_code(unit);
+    return succeeded;
+}

@@ -1,0 +1,14 @@
+// Translates again each unit whose tasks need other files, now that the others are known.
+//
+// Its kernel gets its own copy of their functions. Their variables stay where they are, so a unit
+// whose variables or function addresses such a kernel names gets new host code too, to lend them.
+#pragma once
+
+#include "driver/unit.h"
+
+// Sets is_translated in the units that have changed. `wrapped` is as in a FileSet. Returns false
+// once errors have been reported.
+bool finish_units(const UnitList *units, TextList wrapped);
+
+// For a unit whose source cannot be had. Returns false if the warning is an error.
+bool warn_of_unfinished(Diagnostics *diagnostics, const char *name, const char *reason);

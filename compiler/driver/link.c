@@ -1,0 +1,147 @@
+#include "driver/link.h"
+
+#include "driver/files.h"
+#include "driver/finish.h"
+#include "driver/link_files.h"
+#include "driver/outputs.h"
+#include "support/map.h"
+#include "support/process.h"
+
+// Where a unit's object is. It may be in several places.
+typedef struct {
+    Unit *unit;
+    LinkFile *file;
+    Member *member;
+} Place;
+
+typedef struct {
+    const Driver *driver;
+    UnitList *units;
+    MarkList marks; // In the result of the first link.
+    Map found;      // By a mark's identity, to its Unit.
+    LIST(Place) places;
+} Link;
+
+static bool is_linked(const Link *link, const LinkFile *file, Bytes object, Mark mark)
+{
+    FOR_EACH (other, link->marks)
+        if (other.identity == mark.identity)
+            return true;
+    return !file->is_archive && awaits_lto(object);
+}
+
+static const char *describe(const Link *link, const LinkFile *file, const Member *member)
+{
+    return file->is_archive
+               ? arena_format(link->driver->arena, "'%s(%s)'", file->path, member->name)
+               : arena_format(link->driver->arena, "'%s'", file->path);
+}
+
+static Unit *load_unit(Link *link, Bytes object, Mark mark)
+{
+    Arena *arena = link->driver->arena;
+    const StoredSource *stored = load_source(arena, object);
+    Unit *unit = stored ? map_find(&link->found, &mark.identity, sizeof mark.identity) : NULL;
+    if (unit || !stored || !(unit = unit_of_stored_source(link->driver, stored)))
+        return unit;
+    unit->input->is_unfinished = mark.is_unfinished;
+    if (!awaits_lto(object)) {
+        TextList *symbols = NEW(arena, TextList);
+        *symbols = defined_symbols(arena, object);
+        unit->symbols = symbols;
+    }
+    map_set(arena, &link->found, &mark.identity, sizeof mark.identity, unit);
+    LIST_PUSH(arena, *link->units, unit);
+    return unit;
+}
+
+static void take_in_member(Link *link, LinkFile *file, Member *member)
+{
+    const Driver *driver = link->driver;
+    MarkList marks = read_marks(driver->arena, member->content);
+    FOR_EACH (mark, marks) {
+        if (!is_linked(link, file, member->content, mark))
+            continue;
+        Unit *unit = mark.format == STORED_FORMAT ? load_unit(link, member->content, mark) : NULL;
+        if (unit)
+            LIST_PUSH(driver->arena, link->places, (Place){unit, file, member});
+        else if (mark.format != STORED_FORMAT)
+            report_error(driver->diagnostics, (Location){0},
+                         "%s has object format %u, but this clunkcc reads format %d; compile it "
+                         "again",
+                         describe(link, file, member), mark.format, STORED_FORMAT);
+    }
+}
+
+static bool take_in_objects(Link *link, const LinkFiles *files)
+{
+    Diagnostics *diagnostics = link->driver->diagnostics;
+    FOR_EACH (file, *files)
+        for (size_t i = 0; i < file->members.count; i++)
+            take_in_member(link, file, &file->members.items[i]);
+    FOR_EACH (mark, link->marks)
+        if (diagnostics->error_count == 0 && mark.is_unfinished &&
+            !map_find(&link->found, &mark.identity, sizeof mark.identity))
+            warn_of_unfinished(diagnostics, "an object",
+                               "it has been merged or changed since clunkcc compiled it, or only a "
+                               "linker script names it");
+    return diagnostics->error_count == 0;
+}
+
+static bool needs_second_look(const Link *link)
+{
+    FOR_EACH (unit, *link->units)
+        if (unit->input->is_unfinished)
+            return true;
+    FOR_EACH (mark, link->marks)
+        if (mark.is_unfinished || mark.format != STORED_FORMAT)
+            return true;
+    return false;
+}
+
+static bool recompile(const Link *link, const Unit *unit)
+{
+    const char *object = unit->input->object = temporary_path(link->driver, unit->input->path, "o");
+    if (!object || !compile_unit(unit, object))
+        return false;
+    FOR_EACH (place, link->places)
+        if (place.unit == unit) {
+            place.member->content = map_file(object);
+            place.file->has_changed = true;
+        }
+    return true;
+}
+
+static bool link_again(const Link *link, const LinkFiles *files)
+{
+    const Driver *driver = link->driver;
+    bool has_changed = false;
+    FOR_EACH (unit, *link->units) {
+        if (!unit->is_translated)
+            continue;
+        has_changed = true;
+        if (driver->options->emit_folder && !emit_files(driver, unit->input))
+            return false;
+        if (!recompile(link, unit))
+            return warn_of_unfinished(
+                driver->diagnostics, "this program",
+                arena_format(driver->arena, "'%s' no longer compiles", unit->input->path));
+    }
+    TextList command = remainder_command(driver);
+    return !has_changed || (substitute_link_files(driver, files, &command) &&
+                            run_process(driver->arena, &command, NULL, NULL));
+}
+
+bool link_program(const Driver *driver, UnitList *units)
+{
+    Arena *arena = driver->arena;
+    TextList command = remainder_command(driver);
+    if (!run_process(arena, &command, NULL, NULL))
+        return false;
+    Link link = {driver, units, .marks = read_marks(arena, map_file(output_path(driver, NULL)))};
+    if (!needs_second_look(&link))
+        return true;
+    LinkFiles files = find_link_files(driver, command);
+    return take_in_objects(&link, &files) &&
+           finish_units(units, find_wrapped_names(arena, command)) && link_again(&link, &files);
+}

@@ -1,0 +1,82 @@
+#include "driver/overlay.h"
+
+#include "driver/files.h"
+#include "driver/paths.h"
+#include "source/source_file.h"
+#include "support/map.h"
+#include "support/writer.h"
+
+#include <errno.h>
+#include <string.h>
+
+typedef struct {
+    const Driver *driver;
+    Map files; // By full_path, to a SourceFile.
+} Overlay;
+
+static const char *full_path(const Driver *driver, const char *path)
+{
+    return path_without_dots(driver->arena, path_from(driver->arena, driver->folder, path));
+}
+
+static SourceFile supply_file(void *context, const char *path)
+{
+    const Overlay *overlay = context;
+    const SourceFile *file = map_find_text(&overlay->files, full_path(overlay->driver, path));
+    if (file)
+        return (SourceFile){path, file->text, file->size};
+    // The installation may have moved.
+    const char *own_headers = overlay->driver->toolchain.include_folder;
+    if (strncmp(path, own_headers, strlen(own_headers)) == 0)
+        return read_source_file(overlay->driver->arena, path);
+    errno = ENOENT;
+    return (SourceFile){.path = path};
+}
+
+static void put_yaml_field(FILE *out, const char *name, const char *value)
+{
+    fprintf(out, ", %s: '", name);
+    for (; *value; value++)
+        fprintf(out, *value == '\'' ? "%c'" : "%c", *value);
+    fputc('\'', out);
+}
+
+static bool add_file(Overlay *overlay, FILE *description, SourceFile *file)
+{
+    const Driver *driver = overlay->driver;
+    const char *path = full_path(driver, file->path);
+    if (map_find_text(&overlay->files, path))
+        return true;
+    map_set_text(driver->arena, &overlay->files, path, file);
+    const char *copy = temporary_path(driver, path, "h");
+    if (!copy)
+        return false;
+    fputs("{type: file", description);
+    put_yaml_field(description, "name", path);
+    put_yaml_field(description, "external-contents", copy);
+    fputs("},\n", description);
+    return write_bytes(driver, copy, (Bytes){file->text, file->size});
+}
+
+bool overlay_files(const Driver *driver, const SourceFiles *files, TextList *preprocessor,
+                   FileSupplier *supplier)
+{
+    Overlay *overlay = NEW(driver->arena, Overlay);
+    overlay->driver = driver;
+    *supplier = (FileSupplier){supply_file, overlay, .is_overlay = true};
+
+    TextStream text;
+    text_stream_open(&text);
+    fputs("{version: 0, use-external-names: false, roots: [\n", text.file);
+    bool is_written = true;
+    for (size_t i = 0; is_written && i < files->count; i++)
+        is_written = add_file(overlay, text.file, &files->items[i]);
+    fputs("]}\n", text.file);
+    const char *description = text_stream_close(driver->arena, &text);
+    const char *path = is_written ? temporary_path(driver, "overlay", "yaml") : NULL;
+    if (!path)
+        return false;
+    LIST_PUSH(driver->arena, *preprocessor, "-ivfsoverlay");
+    LIST_PUSH(driver->arena, *preprocessor, path);
+    return write_text(driver, path, description);
+}

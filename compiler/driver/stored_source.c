@@ -1,0 +1,157 @@
+// The stored form is a run of strings, each after its length in decimal and a colon: the folder,
+// the dialect, the number of words, the words, and then a path and a text for each file.
+#include "driver/stored_source.h"
+
+#include "source/line_markers.h"
+#include "source/source_file.h"
+#include "support/map.h"
+#include "support/writer.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+static const char source_section[] = ".clunk.source", mark_section[] = ".clunk.mark";
+
+// Stripping an object may reorder its symbols.
+static uint64_t hash_symbols(Arena *arena, Bytes object)
+{
+    uint64_t sum = 0;
+    TextList names = defined_symbols(arena, object);
+    FOR_EACH (name, names)
+        sum += XXH3_64bits(name, strlen(name));
+    return sum;
+}
+
+static void put_bytes(FILE *out, const char *bytes, size_t size)
+{
+    fprintf(out, "%zu:", size);
+    fwrite(bytes, 1, size, out);
+}
+
+static void put_text(FILE *out, const char *text)
+{
+    put_bytes(out, text, strlen(text));
+}
+
+// Its data is NULL if there is no more.
+static Bytes take_bytes(Bytes *rest)
+{
+    size_t size = 0, at = 0;
+    while (at < rest->size && isdigit((unsigned char)rest->data[at]) && size <= rest->size)
+        size = 10 * size + (size_t)(rest->data[at++] - '0');
+    if (at == rest->size || rest->data[at++] != ':' || size > rest->size - at)
+        return *rest = (Bytes){0};
+    Bytes bytes = {rest->data + at, size};
+    *rest = (Bytes){bytes.data + size, rest->size - at - size};
+    return bytes;
+}
+
+static const char *copy_bytes(Arena *arena, Bytes bytes)
+{
+    return bytes.data ? arena_copy_text(arena, bytes.data, bytes.size) : "";
+}
+
+static const char *take_text(Arena *arena, Bytes *rest)
+{
+    return copy_bytes(arena, take_bytes(rest));
+}
+
+// Without the folder, so that a program does not depend on where it was built.
+static uint64_t identify(Bytes stored)
+{
+    take_bytes(&stored);
+    return XXH3_64bits(stored.data, stored.size);
+}
+
+static Bytes encode(Arena *arena, const StoredSource *source)
+{
+    TextStream text;
+    text_stream_open(&text);
+    put_text(text.file, source->folder);
+    put_text(text.file, source->has_cilk ? "cilk" : "c");
+    put_text(text.file, arena_format(arena, "%zu", source->words.count));
+    FOR_EACH (word, source->words)
+        put_text(text.file, word);
+    FOR_EACH (file, source->files) {
+        put_text(text.file, file.path);
+        put_bytes(text.file, file.text, file.size);
+    }
+    const char *data = text_stream_close(arena, &text);
+    return (Bytes){data, text.size};
+}
+
+static StoredSource *decode(Arena *arena, Bytes rest)
+{
+    StoredSource *source = NEW(arena, StoredSource);
+    source->folder = take_text(arena, &rest);
+    source->has_cilk = strcmp(take_text(arena, &rest), "cilk") == 0;
+    for (size_t count = strtoul(take_text(arena, &rest), NULL, 10); count && rest.size; count--)
+        LIST_PUSH(arena, source->words, take_text(arena, &rest));
+    while (rest.size) {
+        const char *path = take_text(arena, &rest);
+        Bytes text = take_bytes(&rest);
+        LIST_PUSH(arena, source->files, (SourceFile){path, copy_bytes(arena, text), text.size});
+    }
+    return source;
+}
+
+bool store_source(Arena *arena, const char *object_path, const StoredSource *source,
+                  bool is_unfinished)
+{
+    Bytes object = map_file(object_path), stored = encode(arena, source);
+    Mark mark = {STORED_FORMAT, is_unfinished, identify(stored), hash_symbols(arena, object)};
+    const NewSection sections[] = {{source_section, stored, .is_dropped = true},
+                                   {mark_section, {(const char *)&mark, sizeof mark}, false}};
+    return append_sections(arena, object_path, object, sections, COUNT_OF(sections));
+}
+
+MarkList read_marks(Arena *arena, Bytes file)
+{
+    Bytes section = find_section(file, mark_section);
+    size_t count = section.size / sizeof(Mark);
+    if (count == 0)
+        return (MarkList){0};
+    Mark *marks = memcpy(NEW_ARRAY(arena, Mark, count), section.data, count * sizeof(Mark));
+    return (MarkList){marks, count, count};
+}
+
+StoredSource *load_source(Arena *arena, Bytes object)
+{
+    MarkList marks = read_marks(arena, object);
+    Bytes stored = find_section(object, source_section);
+    bool is_intact = marks.count == 1 && marks.items[0].identity == identify(stored) &&
+                     marks.items[0].symbols == hash_symbols(arena, object);
+    return is_intact ? decode(arena, stored) : NULL;
+}
+
+static void add_file(Arena *arena, SourceFiles *files, Map *seen, const char *path)
+{
+    if (map_find_text(seen, path))
+        return;
+    map_set_text(arena, seen, path, files);
+    SourceFile file = read_source_file(arena, path);
+    if (file.text)
+        LIST_PUSH(arena, *files, file);
+}
+
+SourceFiles read_named_files(Arena *arena, const char *path, const char *output)
+{
+    SourceFiles files = {0};
+    Map seen = {0};
+    add_file(arena, &files, &seen, path);
+    for (const char *line = output; (line = strstr(line, "\n# "));) {
+        size_t length = strcspn(++line, "\n");
+        // The flags that follow the name are 1 on entering a file, and 3 in a system header.
+        if (length < 3 || memcmp(line + length - 3, "\" 1", 3) != 0)
+            continue;
+        Lexer lexer = lexer_start(arena, arena_copy_text(arena, line, length), length);
+        LexemeList words = {0};
+        if (lexer_read_line(&lexer, &words) && words.count == 4)
+            add_file(arena, &files, &seen, parse_line_marker(arena, &words).path);
+    }
+    return files;
+}

@@ -1,0 +1,43 @@
+// What an object keeps of its source, so that a link can translate it again with other files.
+//
+// The section .clunk.source holds the options and the text of the user's files, and the linker
+// drops it. The section .clunk.mark is small, and the linker copies it. So the marks in a linked
+// file tell which objects went into it, whatever the linker and however it chose them.
+#pragma once
+
+#include "driver/object_file.h"
+#include "source/diagnostics.h"
+
+enum { STORED_FORMAT = 1 };
+
+typedef LIST(SourceFile) SourceFiles;
+
+typedef struct {
+    const char *folder; // Where it was compiled, or empty.
+    TextList words;     // A command line with the source as its only input.
+    SourceFiles files;  // The source and the user's headers.
+    bool has_cilk;
+} StoredSource;
+
+// Every format has marks of this layout.
+typedef struct {
+    uint32_t format;
+    uint32_t is_unfinished;
+    uint64_t identity;
+    uint64_t symbols; // A hash of those that the object defined when it was compiled.
+} Mark;
+
+typedef LIST(Mark) MarkList;
+
+// Returns false with errno set.
+bool store_source(Arena *arena, const char *object_path, const StoredSource *source,
+                  bool is_unfinished);
+
+MarkList read_marks(Arena *arena, Bytes file);
+
+// NULL if the source is missing or damaged, or if compiling it would not give this object again,
+// as after `ld -r` or `objcopy --redefine-sym`.
+StoredSource *load_source(Arena *arena, Bytes object);
+
+// The files that are not system headers, among those that a preprocessor's output names.
+SourceFiles read_named_files(Arena *arena, const char *path, const char *output);
