@@ -36,7 +36,9 @@ static void find_dominators(const Function *function, BlockFlow *flow)
         for (size_t index = 1; index < function->blocks.count; index++) {
             Block *dominator = NULL;
             bool has_one = false;
-            FOR_EACH (predecessor, flow[index].predecessors) {
+            // From the last, so that the many ways out of a switch climb its tests only once.
+            for (size_t i = flow[index].predecessors.count; i-- > 0;) {
+                Block *predecessor = flow[index].predecessors.items[i];
                 if (is_first && predecessor->index >= index)
                     continue;
                 dominator = has_one ? common_dominator(flow, dominator, predecessor) : predecessor;

@@ -9,6 +9,20 @@ bool set_contains(const uint64_t *set, const Variable *variable)
     return set[variable->index / 64] >> variable->index % 64 & 1;
 }
 
+VariableList live_after(const Liveness *liveness, const Function *function, const Block *block)
+{
+    VariableList live = {0};
+    for (size_t word = 0; word < liveness->words; word++) {
+        uint64_t bits = 0;
+        for (unsigned i = 0, count = successor_count(block); i < count; i++)
+            bits |= liveness->at_start[block->exit.targets[i]->index][word];
+        for (; bits; bits &= bits - 1)
+            LIST_PUSH(liveness->arena, live,
+                      function->variables.items[64 * word + (size_t)__builtin_ctzll(bits)]);
+    }
+    return live;
+}
+
 static void set_liveness(VariableSet live, const Variable *variable, bool is_live)
 {
     if (variable && set_contains(live, variable) != is_live)
@@ -43,9 +57,11 @@ void step_back(VariableSet live, const Instruction *instruction)
 static void find_live_before_exit(const Liveness *liveness, const Block *block, VariableSet live)
 {
     memset(live, 0, liveness->words * sizeof *live);
-    for (unsigned i = 0; i < successor_count(block); i++)
-        for (size_t word = 0; word < liveness->words; word++)
-            live[word] |= liveness->at_start[block->exit.targets[i]->index][word];
+    for (unsigned i = 0; i < successor_count(block); i++) {
+        const uint64_t *next = liveness->at_start[block->exit.targets[i]->index];
+        for (size_t word = 0, words = liveness->words; word < words; word++)
+            live[word] |= next[word];
+    }
     visit_exit(&block->exit, note_read, live);
 }
 
@@ -56,14 +72,24 @@ VariableSet live_before_exit(const Liveness *liveness, const Block *block)
     return live;
 }
 
+// Neighbours often have equal sets, and share one.
+static VariableSet keep(const Liveness *liveness, const Block *block, const uint64_t *live)
+{
+    size_t bytes = liveness->words * sizeof *live;
+    for (unsigned i = 0; i < successor_count(block); i++)
+        if (memcmp(live, liveness->at_start[block->exit.targets[i]->index], bytes) == 0)
+            return liveness->at_start[block->exit.targets[i]->index];
+    return memcpy(arena_allocate(liveness->arena, bytes), live, bytes);
+}
+
 Liveness find_liveness(Arena *arena, const Function *function)
 {
     Liveness liveness = {arena, function->variables.count / 64 + 1,
                          NEW_ARRAY(arena, VariableSet, function->blocks.count)};
+    VariableSet none = NEW_ARRAY(arena, uint64_t, liveness.words);
     FOR_EACH (block, function->blocks)
-        liveness.at_start[block->index] = NEW_ARRAY(arena, uint64_t, liveness.words);
+        liveness.at_start[block->index] = none;
     VariableSet live = NEW_ARRAY(arena, uint64_t, liveness.words);
-    size_t bytes = liveness.words * sizeof *live;
     for (bool changed = true; changed;) {
         changed = false;
         for (size_t index = function->blocks.count; index-- > 0;) {
@@ -71,8 +97,10 @@ Liveness find_liveness(Arena *arena, const Function *function)
             find_live_before_exit(&liveness, block, live);
             for (size_t i = block->instructions.count; i-- > 0;)
                 step_back(live, block->instructions.items[i]);
-            changed |= memcmp(live, liveness.at_start[index], bytes) != 0;
-            memcpy(liveness.at_start[index], live, bytes);
+            if (memcmp(live, liveness.at_start[index], liveness.words * sizeof *live) != 0) {
+                liveness.at_start[index] = keep(&liveness, block, live);
+                changed = true;
+            }
         }
     }
     return liveness;

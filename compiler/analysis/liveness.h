@@ -9,11 +9,14 @@ typedef uint64_t *VariableSet;
 typedef struct {
     Arena *arena;
     size_t words;
-    VariableSet *at_start; // For each block by index.
+    VariableSet *at_start; // For each block by index. Blocks may share a set.
 } Liveness;
 
 Liveness find_liveness(Arena *arena, const Function *function);
 bool set_contains(const uint64_t *set, const Variable *variable);
+
+// What is live at the start of any of the block's successors, in the order of the variables.
+VariableList live_after(const Liveness *liveness, const Function *function, const Block *block);
 
 // A new set of what is live before the block's exit, which `step_back` then moves over its
 // instructions from the last to the first.

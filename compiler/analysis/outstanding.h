@@ -5,14 +5,21 @@
 
 typedef struct {
     Instruction *spawn;
-    InstructionList during; // What the parent may run before it syncs; the spawn too, in a loop.
-    InstructionList syncs;  // Those that may be the first after the spawn.
+    const Block *block;
+    InstructionList syncs; // Those that may be the first after the spawn.
+    bool is_last;          // Nothing runs between it and those.
+    bool repeats;          // It may run again before them.
+    bool has_sibling;      // Two children may be outstanding at once, of which it is one.
 } SpawnExtent;
 
 typedef LIST(SpawnExtent) SpawnExtents;
 
 // In the order of the blocks.
 SpawnExtents find_spawn_extents(Arena *arena, const Function *function);
+
+// What the parent may run before it syncs; the spawn too, if it repeats.
+InstructionList instructions_during(Arena *arena, const Function *function,
+                                    const SpawnExtent *extent);
 
 bool contains_instruction(const InstructionList *list, const Instruction *instruction);
 

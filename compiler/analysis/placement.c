@@ -71,15 +71,6 @@ static bool leads_to_driver(Program *program, Function *function)
     return false;
 }
 
-static bool has_sibling(const SpawnExtents *extents, const Instruction *spawn)
-{
-    FOR_EACH (extent, *extents)
-        FOR_EACH (later, extent.during)
-            if (later->kind == INSTRUCTION_SPAWN && (later == spawn || extent.spawn == spawn))
-                return true;
-    return false;
-}
-
 static bool is_in_scope_until_sync(const SpawnExtent *extent, TokenRange scope)
 {
     // After the arguments, whose compound literals are in scope by then.
@@ -88,20 +79,19 @@ static bool is_in_scope_until_sync(const SpawnExtent *extent, TokenRange scope)
 }
 
 // A child that the host holds back must not outlive a variable that it could reach.
-static bool can_defer(const Function *function, const SpawnExtent *extent, const bool *escapes)
+static bool can_defer(const Function *function, const SpawnExtent *extent,
+                      const VariableList *exposed)
 {
     const Spawn *spawn = extent->spawn->spawn;
     if (!spawn->syntax.can_wait || function->kind != FUNCTION_SOURCE ||
         function->has_hidden_jumps || outlasts_an_argument(extent))
         return false;
     const Expression *target = spawn->delivery.count ? LIST_LAST(spawn->delivery)->target : NULL;
-    FOR_EACH (variable, function->variables) {
-        bool is_reachable = escapes[variable->index] || variable->points_into_scope ||
-                            (target && variable_of(target) == variable);
-        if (is_reachable && !is_in_scope_until_sync(extent, variable->scope))
+    FOR_EACH (variable, *exposed)
+        if (!is_in_scope_until_sync(extent, variable->scope))
             return false;
-    }
-    return true;
+    const Variable *receiver = target ? variable_of(target) : NULL;
+    return !receiver || is_in_scope_until_sync(extent, receiver->scope);
 }
 
 static void add_host_step(Arena *arena, Function *function, const Instruction *instruction)
@@ -115,22 +105,25 @@ static void place_spawns(Program *program, Function *function)
 {
     SpawnExtents extents = find_spawn_extents(program->arena, function);
     const bool *escapes = find_escaping_variables(program->arena, function);
+    VariableList exposed = {0};
+    FOR_EACH (variable, function->variables)
+        if (escapes[variable->index] || variable->points_into_scope)
+            LIST_PUSH(program->arena, exposed, variable);
     InstructionList syncs = {0};
     FOR_EACH (extent, extents) {
         Spawn *spawn = extent.spawn->spawn;
         Function *child = extent.spawn->callee;
         // A driver on its own does better on the host, where its serial parts are fast.
-        spawn->is_offloaded =
-            spawn->syntax.is_direct_call && can_run_on_device(child) &&
-            !child->is_unknown_to_host &&
-            (has_sibling(&extents, extent.spawn) || !leads_to_driver(program, child));
+        spawn->is_offloaded = spawn->syntax.is_direct_call && can_run_on_device(child) &&
+                              !child->is_unknown_to_host &&
+                              (extent.has_sibling || !leads_to_driver(program, child));
         // A level holds calls of one function, which may spawn only itself.
         if (program->runs_by_levels && child->effects & EFFECT_SPAWNS)
             spawn->is_offloaded &= child->offloads_calls;
         // Each task of a job would take itself for the first to update a reducer.
         spawn->is_deferred = spawn->is_offloaded &&
                              !((function->effects | child->effects) & EFFECT_USES_VIEWS) &&
-                             can_defer(function, &extent, escapes);
+                             can_defer(function, &extent, &exposed);
         child->is_entry |= spawn->is_offloaded;
         add_host_step(program->arena, function, extent.spawn);
         FOR_EACH (sync, extent.syncs)

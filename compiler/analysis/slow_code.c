@@ -31,9 +31,8 @@ static bool works_beside_a_child(Arena *arena, Function *function)
 {
     SpawnExtents extents = find_spawn_extents(arena, function);
     FOR_EACH (extent, extents)
-        FOR_EACH (instruction, extent.during)
-            if (instruction->kind != INSTRUCTION_SYNC)
-                return true;
+        if (!extent.is_last)
+            return true;
     return function->kind == FUNCTION_LOOP;
 }
 

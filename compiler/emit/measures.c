@@ -10,8 +10,8 @@ static void raise_to(unsigned *maximum, unsigned value)
 static void measure_machine(Measures *measures, const Function *function)
 {
     raise_to(&measures->result_words, type_words(function->result));
-    if (!measures->largest ||
-        largest_frame_words(function) > largest_frame_words(measures->largest))
+    unsigned words = largest_frame_words(function);
+    if (!measures->largest || (words > measures->frame_words && words > measures->start_words))
         measures->largest = function;
     FOR_EACH (block, function->blocks) {
         if (block->exit.kind != EXIT_SUSPEND)

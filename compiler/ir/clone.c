@@ -45,10 +45,12 @@ void clone_instruction(Cloner *cloner, Builder *builder, const Instruction *inst
 Block *split_block(Arena *arena, Function *function, Block *block, size_t position)
 {
     Block *rest = add_block(arena, function);
-    for (size_t i = position; i < block->instructions.count; i++)
-        LIST_PUSH(arena, rest->instructions, block->instructions.items[i]);
+    // The two divide the array between them, so that splitting a block often stays linear.
+    size_t count = block->instructions.count - position;
+    if (count)
+        rest->instructions = (InstructionList){block->instructions.items + position, count, count};
     rest->exit = block->exit;
-    block->instructions.count = position;
+    block->instructions.count = block->instructions.capacity = position;
     block->exit = (Exit){0};
     return rest;
 }

@@ -23,6 +23,8 @@ typedef struct {
     Function *function;
     Reduction reduction;
     bool *carries; // For each variable by index, with room for the total.
+    size_t *slots; // Likewise: where a carrier has its state. Most variables need none.
+    size_t slot_count;
     bool is_valid;
     Expression *total;
 } Accumulator;
@@ -141,7 +143,7 @@ static bool consume(Accumulator *pass, uint8_t *states, Expression *value)
             holds_terms |= !is_identity(pass, term);
             continue;
         }
-        uint8_t *state = &states[term->variable->index];
+        uint8_t *state = &states[pass->slots[term->variable->index]];
         pass->is_valid &= !(*state & IS_SPENT);
         holds_terms |= *state & HOLDS_TERMS;
         *state = IS_SPENT;
@@ -152,8 +154,9 @@ static bool consume(Accumulator *pass, uint8_t *states, Expression *value)
 static void overwrite(Accumulator *pass, uint8_t *states, const Variable *variable,
                       bool holds_terms)
 {
-    pass->is_valid &= !(states[variable->index] & HOLDS_TERMS);
-    states[variable->index] = holds_terms ? HOLDS_TERMS : 0;
+    uint8_t *state = &states[pass->slots[variable->index]];
+    pass->is_valid &= !(*state & HOLDS_TERMS);
+    *state = holds_terms ? HOLDS_TERMS : 0;
 }
 
 static void check_instruction(Accumulator *pass, uint8_t *states, const Instruction *instruction)
@@ -178,7 +181,7 @@ static void check_instruction(Accumulator *pass, uint8_t *states, const Instruct
 // Returns whether a successor has learnt something.
 static bool check_block(Accumulator *pass, const Block *block, uint8_t **at_start, uint8_t *states)
 {
-    size_t count = pass->function->variables.count;
+    size_t count = pass->slot_count;
     for (size_t i = 0; i < count; i++)
         states[i] = at_start[block->index][i];
     FOR_EACH (instruction, block->instructions)
@@ -203,10 +206,14 @@ static bool counts_each_term_once(Accumulator *pass)
 {
     const Function *function = pass->function;
     find_carriers(pass);
+    pass->slots = NEW_ARRAY(pass->arena, size_t, function->variables.count);
+    FOR_EACH (variable, function->variables)
+        if (pass->carries[variable->index])
+            pass->slots[variable->index] = pass->slot_count++;
     uint8_t **at_start = NEW_ARRAY(pass->arena, uint8_t *, function->blocks.count);
     FOR_EACH (block, function->blocks)
-        at_start[block->index] = NEW_ARRAY(pass->arena, uint8_t, function->variables.count);
-    uint8_t *states = NEW_ARRAY(pass->arena, uint8_t, function->variables.count);
+        at_start[block->index] = NEW_ARRAY(pass->arena, uint8_t, pass->slot_count);
+    uint8_t *states = NEW_ARRAY(pass->arena, uint8_t, pass->slot_count);
     for (bool changed = true; changed && pass->is_valid;) {
         changed = false;
         FOR_EACH (block, function->blocks)

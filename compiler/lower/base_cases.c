@@ -138,14 +138,17 @@ static bool is_worth_testing(const Instruction *instruction)
 
 static void test_base_cases_in(Arena *arena, Function *function, Prefix *const *prefixes)
 {
+    enum { MAX_SITES = 256 }; // Beyond these, the copies would only slow the builds.
+    unsigned sites = 0;
     for (size_t index = 0, count = function->blocks.count; index < count; index++) {
         Block *block = function->blocks.items[index];
-        for (size_t i = 0; i < block->instructions.count;) {
+        for (size_t i = 0; i < block->instructions.count && sites < MAX_SITES;) {
             const Instruction *instruction = block->instructions.items[i++];
             if (is_worth_testing(instruction) && prefixes[instruction->callee->index]) {
                 block = test_at_site(arena, function, block, i - 1,
                                      prefixes[instruction->callee->index]);
                 i = 0;
+                sites++;
             }
         }
     }

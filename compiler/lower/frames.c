@@ -44,16 +44,18 @@ static void lay_out_frame(const Function *function, const Liveness *liveness, co
     if (suspension->spawn)
         FOR_EACH (captured, suspension->spawn->captured)
             LIST_PUSH(liveness->arena, suspension->saved, captured);
-    // At the start, anything else that is live is merely uninitialised.
-    const VariableList *candidates =
-        suspension->kind == SUSPEND_START ? &function->parameters : &function->variables;
-    FOR_EACH (variable, *candidates) {
-        bool is_live = function->kind == FUNCTION_ROOT && suspension->kind == SUSPEND_START;
-        for (unsigned i = 0; i < successor_count(block); i++)
-            is_live |= set_contains(liveness->at_start[block->exit.targets[i]->index], variable);
-        if (is_live && !is_captured(suspension, variable))
-            LIST_PUSH(liveness->arena, suspension->saved, variable);
+    if (suspension->kind == SUSPEND_START) {
+        // Anything else that is live is merely uninitialised.
+        const uint64_t *live = liveness->at_start[block->exit.targets[0]->index];
+        FOR_EACH (parameter, function->parameters)
+            if (function->kind == FUNCTION_ROOT || set_contains(live, parameter))
+                LIST_PUSH(liveness->arena, suspension->saved, parameter);
+        return;
     }
+    VariableList live = live_after(liveness, function, block);
+    FOR_EACH (variable, live)
+        if (!is_captured(suspension, variable))
+            LIST_PUSH(liveness->arena, suspension->saved, variable);
 }
 
 void lay_out_frames(Program *program)

@@ -3,22 +3,23 @@
 #include "ir/builder.h"
 #include "ir/tidy.h"
 #include "lower/passes.h"
+#include "support/address_set.h"
 
 // The next turn of the loop would overwrite the variable under the child.
 static void sync_loop_locals_in(Arena *arena, Function *function)
 {
-    InstructionList hasty = {0};
+    AddressSet hasty = {0};
     SpawnExtents extents = find_spawn_extents(arena, function);
     FOR_EACH (extent, extents)
-        if (contains_instruction(&extent.during, extent.spawn) && outlasts_an_argument(&extent))
-            LIST_PUSH(arena, hasty, extent.spawn);
+        if (extent.repeats && outlasts_an_argument(&extent))
+            address_set_add(arena, &hasty, extent.spawn);
     FOR_EACH (block, function->blocks) {
         InstructionList instructions = block->instructions;
         block->instructions = (InstructionList){0};
         FOR_EACH (instruction, instructions) {
             Builder builder = {arena, function, block, instruction->location};
             LIST_PUSH(arena, block->instructions, instruction);
-            if (contains_instruction(&hasty, instruction))
+            if (address_set_has(&hasty, instruction))
                 build_sync(&builder, SYNC_INSERTED, (TokenRange){0});
         }
     }
@@ -31,14 +32,6 @@ void sync_loop_locals(Program *program)
             sync_loop_locals_in(program->arena, function);
 }
 
-static bool is_followed_by_sync(const SpawnExtents *extents, const Instruction *spawn)
-{
-    FOR_EACH (extent, *extents)
-        if (extent.spawn == spawn)
-            return extent.during.count == 0;
-    return false;
-}
-
 // An ordered result may not overtake earlier ones, and an abort has to find its siblings running.
 static bool can_become_call(const Function *function, const Instruction *instruction)
 {
@@ -48,7 +41,11 @@ static bool can_become_call(const Function *function, const Instruction *instruc
 
 static void call_last_spawns_in(Arena *arena, Function *function)
 {
+    AddressSet last = {0};
     SpawnExtents extents = find_spawn_extents(arena, function);
+    FOR_EACH (extent, extents)
+        if (extent.is_last)
+            address_set_add(arena, &last, extent.spawn);
     FOR_EACH (block, function->blocks) {
         InstructionList instructions = block->instructions;
         Builder builder = {.arena = arena, .function = function, .block = block};
@@ -59,7 +56,7 @@ static void call_last_spawns_in(Arena *arena, Function *function)
             bool is_direct =
                 instruction_index + 1 < instructions.count || block->exit.kind == EXIT_JUMP;
             if (!can_become_call(function, instruction) || !is_direct ||
-                !is_followed_by_sync(&extents, instruction))
+                !address_set_has(&last, instruction))
                 continue;
             const Spawn *spawn = instruction->spawn;
             instruction->kind = INSTRUCTION_CALL;
@@ -89,21 +86,26 @@ static bool may_overlap(const Expression *a, const Expression *b)
 // Otherwise `x += spawn f(); x += 1.0` would round differently whenever the child is late.
 static void order_updates_in(Arena *arena, Function *function)
 {
-    InstructionList clashes = {0};
+    AddressSet clashes = {0};
     SpawnExtents extents = find_spawn_extents(arena, function);
     FOR_EACH (extent, extents) {
         const Spawn *spawn = extent.spawn->spawn;
-        const Expression *target = spawn->is_ordered ? LIST_LAST(spawn->delivery)->target : NULL;
-        FOR_EACH (instruction, extent.during)
+        if (!spawn->is_ordered)
+            continue;
+        const Expression *target = LIST_LAST(spawn->delivery)->target;
+        Arena *scratch = arena_create(); // Together, these lists would grow as the square.
+        InstructionList during = instructions_during(scratch, function, &extent);
+        FOR_EACH (instruction, during)
             if (target && instruction->target && may_overlap(target, instruction->target))
-                LIST_PUSH(arena, clashes, instruction);
+                address_set_add(arena, &clashes, instruction);
+        arena_destroy(scratch);
     }
     FOR_EACH (block, function->blocks) {
         InstructionList instructions = block->instructions;
         block->instructions = (InstructionList){0};
         FOR_EACH (instruction, instructions) {
             Builder builder = {arena, function, block, instruction->location};
-            if (contains_instruction(&clashes, instruction))
+            if (address_set_has(&clashes, instruction))
                 build_sync(&builder, SYNC_INSERTED, (TokenRange){0});
             LIST_PUSH(arena, block->instructions, instruction);
         }
