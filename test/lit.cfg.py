@@ -70,7 +70,7 @@ commands = {
 }
 # Frames move at every chance, windows overflow at once, and the pool has to grow.
 RESTLESS = "width=7,burst=0,age=0,window=0,spill=0,pool=4,budget=3000"
-schedules = {"restless": RESTLESS, "portable": f"{RESTLESS},fence=0,quantum=0,batch=4"}
+schedules = {"restless": RESTLESS, "portable": f"{RESTLESS},fence=0,lanes=0,quantum=0,batch=4"}
 commands |= {name: ["env", f"CLUNK_TUNE={tuning}"] for name, tuning in schedules.items()}
 if "schedule" in lit_config.params:
     config.environment["CLUNK_TUNE"] = schedules[lit_config.params["schedule"]]

@@ -38,6 +38,7 @@ void step_back(VariableSet live, const Instruction *instruction)
 {
     if (instruction->kind == INSTRUCTION_SPAWN) {
         visit_instruction(instruction, note_read, live);
+        set_liveness(live, instruction->spawn->result, false);
         return;
     }
     if (instruction->kind == INSTRUCTION_TAKE_RECEIPT) {

@@ -39,6 +39,7 @@ static const Pass lowering_passes[] = {
     {"call-last-spawns", call_last_spawns},
     {"order-updates", order_updates},
     {"accumulate", accumulate_results},
+    {"make-gangs", make_gangs},
     {"loop-tail-calls", loop_tail_calls},
     {"thread-views", thread_views},
     {"test-base-cases", test_base_cases},

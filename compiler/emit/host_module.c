@@ -210,7 +210,10 @@ static void write_descriptor(const HostWriter *writer, Writer *out, Function *en
     write_open(out, "static const ClunkEntry %s =", stub_name(writer, "entry", entry));
     write_line(out, "&clunk_module, \"%s\", /* start */ %u,", entry->name,
                entry->root ? entry->root->start->number : 0);
-    write_line(out, "%s,", needs_text(arena, entry->host_effects));
+    write_line(out, "%s%s,", needs_text(arena, entry->host_effects),
+               entry->gang
+                   ? arena_format(arena, " | %u * CLUNK_GANG_WORD", entry->gang->frame_words)
+                   : "");
     write_line(out, "/* bytes of arguments and result */ %" PRIu64 ", %" PRIu64 ",",
                argument_offset(parameters, parameters->count), entry->result.size);
     write_line(out, "/* pointers */ %s, /* objects */ %s,", pointer_fields, object_fields);

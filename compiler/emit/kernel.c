@@ -11,8 +11,10 @@
 
 // In the order in which they depend on each other.
 static const char *const support_files[] = {
-    "protocol.h", "prelude.cl", "bits.cl",   "worker.cl", "memory.cl",  "pool.cl",  "joins.cl",
-    "queue.cl",   "stack.cl",   "pauses.cl", "tasks.cl",  "balance.cl", "rounds.cl"};
+    "protocol.h", "prelude.cl", "bits.cl",   "worker.cl", "memory.cl",  "pool.cl", "joins.cl",
+    "queue.cl",   "stack.cl",   "pauses.cl", "tasks.cl",  "balance.cl", "work.cl", "rounds.cl"};
+// These follow the program, whose types they use.
+static const char *const gang_files[] = {"lanes.cl", "gang_stack.cl", "gangs.cl"};
 
 // For the programs that have one of the effects.
 static const struct {
@@ -30,7 +32,8 @@ static bool is_plain(const Function *function)
 static const char *signature_of(KernelWriter *writer, const Function *function)
 {
     const FunctionNames *names = &writer->names[function->index];
-    const char *text = arena_format(writer->arena, "static %s %s(Worker *w",
+    const char *text = arena_format(writer->arena, "%s %s %s(Worker *w",
+                                    function->kind == FUNCTION_GANG ? "CLUNK_INLINE" : "static",
                                     type_text(writer, function->result), names->name);
     FOR_EACH (parameter, function->parameters)
         text = arena_format(writer->arena, "%s, %s %s", text, type_text(writer, parameter->type),
@@ -41,33 +44,40 @@ static const char *signature_of(KernelWriter *writer, const Function *function)
 static void name_functions(KernelWriter *writer)
 {
     FOR_EACH (function, writer->program->functions) {
-        if (function->is_on_device)
-            writer->names[function->index].flow = find_flow(writer->arena, function);
+        if (!function->is_on_device)
+            continue;
+        FunctionNames *names = &writer->names[function->index];
+        names->flow = find_flow(writer->arena, function);
+        names->loops = find_loop_facts(writer->arena, function, names->flow);
         if (is_plain(function))
-            writer->names[function->index].name = claim_name(&writer->file_scope, function->name);
+            names->name = claim_name(&writer->file_scope, function->name);
     }
+}
+
+void write_function(KernelWriter *writer, const Function *function)
+{
+    writer->function = function;
+    write_blank_line(&writer->out);
+    write_open_function(&writer->out, signature_of(writer, function));
+    declare_variables(writer, function);
+    write_segment(writer, function->blocks.items[0]);
+    write_close(&writer->out, "");
 }
 
 void write_plain_functions(KernelWriter *writer)
 {
-    Writer *out = &writer->out;
     name_functions(writer);
     FOR_EACH (function, writer->program->functions)
-        if (is_plain(function)) {
+        if (is_plain(function))
             name_variables(writer, &(Scope){.arena = writer->arena, .outer = &writer->file_scope},
                            function);
-            write_line(out, "%s;", signature_of(writer, function));
-        }
     FOR_EACH (function, writer->program->functions)
-        if (is_plain(function)) {
-            writer->function = function;
-            write_blank_line(out);
-            write_open_function(out, signature_of(writer, function));
-            declare_variables(writer, function);
-            write_segment(writer, function->blocks.items[0]);
-            write_close(out, "");
-        }
-    write_blank_line(out);
+        if (is_plain(function) && function->kind != FUNCTION_GANG)
+            write_line(&writer->out, "%s;", signature_of(writer, function));
+    FOR_EACH (function, writer->program->functions)
+        if (is_plain(function) && function->kind != FUNCTION_GANG)
+            write_function(writer, function);
+    write_blank_line(&writer->out);
 }
 
 void write_bytes_types(KernelWriter *writer, Writer *out)
@@ -77,16 +87,6 @@ void write_bytes_types(KernelWriter *writer, Writer *out)
         write_line(out, "CLUNK_BYTES_TYPE(%s, %s, %" PRIu64 ");", type_text(writer, type),
                    type_text(writer, integer_type(type.alignment, false)), units ? units : 1);
     }
-}
-
-static const char *functions_text(KernelWriter *writer)
-{
-    TextStream text;
-    text_stream_open(&text);
-    writer->out.file = text.file;
-    write_plain_functions(writer);
-    write_machines(writer);
-    return text_stream_close(writer->arena, &text);
 }
 
 static void write_measures(Writer *out, const Measures *measures)
@@ -113,6 +113,19 @@ static void write_support_file(Arena *arena, Writer *out, const char *name)
 {
     write_heading(out, name);
     fputs(embedded_file(arena_format(arena, "kernel/%s", name)), out->file);
+}
+
+static const char *functions_text(KernelWriter *writer)
+{
+    TextStream text;
+    text_stream_open(&text);
+    writer->out.file = text.file;
+    write_plain_functions(writer);
+    write_machines(writer);
+    bool has_gangs = write_gangs(writer);
+    for (size_t i = 0; has_gangs && i < COUNT_OF(gang_files); i++)
+        write_support_file(writer->arena, &writer->out, gang_files[i]);
+    return text_stream_close(writer->arena, &text);
 }
 
 static bool check_limits(const Measures *measures, Diagnostics *diagnostics)
@@ -149,11 +162,11 @@ const char *emit_kernel(const Program *program, Diagnostics *diagnostics, const 
     Writer *out = &(Writer){.file = text.file};
     write_line(out, "// The kernel that clunkcc made from %s.",
                quote_bytes(arena, source_name, strlen(source_name)));
-    write_line(
-        out,
-        "// The scheduler comes first; the program's own functions are under the last heading.");
+    write_line(out, "// The scheduler comes first; the program's own functions are under the "
+                    "heading 'The program'.");
     write_blank_line(out);
     write_measures(out, &measures);
+    write_gang_measures(out, program);
     for (size_t i = 0; i < COUNT_OF(support_files); i++)
         write_support_file(arena, out, support_files[i]);
     for (size_t i = 0; i < COUNT_OF(optional_files); i++)

@@ -186,6 +186,30 @@ static void write_block(Structure *structure, const Block *block, const Block *n
     write_sequence(structure, merges, next);
 }
 
+// A small array is in registers only if all its indices are constants.
+static bool is_worth_unrolling(const LoopFacts *loop)
+{
+    enum { MAX_ITERATIONS = 128, MAX_UNROLLED_SIZE = 2048 };
+    return loop->indexes_variables && !loop->has_inner_loop && !loop->reads_memory && loop->bound &&
+           loop->bound <= MAX_ITERATIONS && loop->bound * loop->size <= MAX_UNROLLED_SIZE;
+}
+
+static void open_loop(Structure *structure, const Block *header)
+{
+    KernelWriter *writer = structure->writer;
+    Writer *out = &writer->out;
+    const LoopFacts *loop = &writer->names[writer->function->index].loops[header->index];
+    // A faulty read yields nonsense, on which a loop might never end.
+    if (writer->function->effects & EFFECT_READS_MEMORY && !loop->reads_memory)
+        write_bail_out(writer, "clunk_has_faulted(w)");
+    if (is_worth_unrolling(loop))
+        write_line(out, "#pragma unroll");
+    write_open(out, "for (;;)");
+    if (loop->reads_memory)
+        write_bail_out(writer, "clunk_has_faulted(w)");
+    write_line(out, "CLUNK_SPEND(w, 4);");
+}
+
 static void write_tree(Structure *structure, const Block *block, const Block *next)
 {
     KernelWriter *writer = structure->writer;
@@ -198,11 +222,7 @@ static void write_tree(Structure *structure, const Block *block, const Block *ne
     const Block *outer = structure->loop, *after_outer = structure->after_loop;
     structure->loop = block;
     structure->after_loop = first_or(exits, 0, next);
-    write_open(&writer->out, "for (;;)");
-    // A faulty read yields nonsense, on which a loop might never end.
-    if (writer->function->effects & EFFECT_READS_MEMORY)
-        write_bail_out(writer, "clunk_has_faulted(w)");
-    write_line(&writer->out, "CLUNK_SPEND(w, 4);");
+    open_loop(structure, block);
     write_block(structure, block, block);
     write_close(&writer->out, "");
     structure->loop = outer;

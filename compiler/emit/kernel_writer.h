@@ -1,7 +1,7 @@
 // What the files that print the kernel share. Each section below names the file behind it.
 #pragma once
 
-#include "analysis/flow.h"
+#include "analysis/loops.h"
 #include "emit/names.h"
 #include "ir/expression.h"
 #include "support/writer.h"
@@ -12,6 +12,7 @@ typedef struct {
     const char **variables; // By index; NULL for one that is never mentioned.
     const char **points;    // By block index, for the heads of a machine's segments.
     const BlockFlow *flow;
+    const LoopFacts *loops;
     struct Placement *placements; // For kernel_control.c, which finds them once for all segments.
 } FunctionNames;
 
@@ -27,6 +28,7 @@ typedef struct {
 } KernelWriter;
 
 // kernel.c
+void write_function(KernelWriter *writer, const Function *function);
 void write_plain_functions(KernelWriter *writer);
 // Declares those that the text so far has mentioned.
 void write_bytes_types(KernelWriter *writer, Writer *out);
@@ -57,3 +59,8 @@ void write_machines(KernelWriter *writer);
 // A machine's return or suspension. Returns whether control goes on to the segment's end.
 bool write_machine_exit(KernelWriter *writer, const Exit *exit);
 void write_take(KernelWriter *writer, const Instruction *instruction);
+
+// kernel_gangs.c
+void write_gang_measures(Writer *out, const Program *program);
+// Returns whether there are any.
+bool write_gangs(KernelWriter *writer);

@@ -236,7 +236,16 @@ typedef enum {
     FUNCTION_INLET,
     FUNCTION_DISPATCH, // Stands for every call through a pointer with one signature.
     FUNCTION_ROOT,     // Unpacks the arguments of a task that the host has sent.
+    FUNCTION_GANG,     // A part of a Gang.
 } FunctionKind;
+
+typedef enum { REDUCE_SUM, REDUCE_MAX, REDUCE_MIN, REDUCTION_COUNT } Reduction;
+
+// An entry that needs no joins, cut into plain functions; see lower/gangs.c.
+typedef struct {
+    Function *start, *enter, *step;
+    unsigned frame_words;
+} Gang;
 
 // What an outlined statement takes from the function around it.
 typedef struct {
@@ -297,7 +306,9 @@ struct Function {
     Function *root;    // Of an entry.
     bool is_machine;   // It may suspend.
     Suspension *start; // Of a machine: the frame of an activation that has not begun.
-    bool is_join_free;
+    bool is_join_free; // Its last parameter is a running total of `reduction`.
+    Reduction reduction;
+    Gang *gang; // Of an entry, if it has that form too.
 };
 
 typedef struct {

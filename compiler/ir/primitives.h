@@ -45,6 +45,7 @@ typedef struct {
     X(NEXT_ARRIVAL, clunk_next_arrival, ACTION, 0) \
     X(IS_RECEIPT, clunk_is_receipt, QUERY, 0) \
     X(ABORT_CHILDREN, clunk_abort_children, ACTION, EFFECT_ABORTS) \
+    X(KEEP, clunk_keep, ACTION, 0) \
     X(PAUSE, clunk_pause, ACTION, EFFECT_SUSPENDS) \
     X(WORKER_NUMBER, clunk_worker_number, QUERY, EFFECT_USES_WORKER_NUMBER) \
     X(GET_VIEWS, clunk_get_views, ACTION, EFFECT_USES_VIEWS) \

@@ -41,7 +41,7 @@ static void shorten_jumps(Function *function)
 }
 
 // The search keeps its own stack, since a long function is a deep graph.
-static void order_blocks(Arena *arena, Function *function)
+void order_blocks(Arena *arena, Function *function)
 {
     size_t count = function->blocks.count, depth = 0, finished = 0;
     unsigned *visits = NEW_ARRAY(arena, unsigned, count);

@@ -10,8 +10,6 @@
 #include "ir/walk.h"
 #include "lower/passes.h"
 
-typedef enum { REDUCE_SUM, REDUCE_MAX, REDUCE_MIN, REDUCTION_COUNT } Reduction;
-
 // Each term of a maximum or minimum doubles the size of the new total's expression.
 enum { MAX_EXTREME_TERMS = 6 };
 
@@ -80,12 +78,16 @@ static bool is_carrier(const Accumulator *pass, const Expression *expression)
            pass->carries[expression->variable->index];
 }
 
-static Expression *identity(const Accumulator *pass)
+Expression *reduction_identity(Arena *arena, Reduction reduction, Type type)
 {
-    Type type = pass->function->result;
     uint64_t lowest = type.is_signed ? UINT64_C(1) << (8 * type.size - 1) : 0;
     const uint64_t identities[] = {[REDUCE_SUM] = 0, [REDUCE_MAX] = lowest, [REDUCE_MIN] = ~lowest};
-    return make_integer(pass->arena, type, identities[pass->reduction]);
+    return make_integer(arena, type, identities[reduction]);
+}
+
+static Expression *identity(const Accumulator *pass)
+{
+    return reduction_identity(pass->arena, pass->reduction, pass->function->result);
 }
 
 static bool is_identity(const Accumulator *pass, const Expression *term)
@@ -297,6 +299,7 @@ static void pass_running_total(Accumulator *pass, Program *program)
                 LIST_PUSH(pass->arena, instruction->arguments, identity(pass));
     }
     function->is_join_free = true;
+    function->reduction = pass->reduction;
 }
 
 static bool is_candidate(Arena *arena, const Function *function)

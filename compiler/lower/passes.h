@@ -23,6 +23,10 @@ void order_updates(Program *program);
 // A function that returns an integer sum, maximum or minimum of its children's results and its
 // own terms instead passes one running total from child to child.
 void accumulate_results(Program *program);
+Expression *reduction_identity(Arena *arena, Reduction reduction, Type type);
+
+// Gives each entry that needs no joins a second form, made of plain functions.
+void make_gangs(Program *program);
 
 // A function that ends by calling itself loops instead.
 void loop_tail_calls(Program *program);

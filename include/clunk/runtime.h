@@ -24,6 +24,9 @@ enum {
     CLUNK_SYNCHRONIZES = 1 << 11 /* Through atomic or volatile objects. */
 };
 
+/* An entry that needs no joins adds this to its needs for each word of its frames. */
+#define CLUNK_GANG_WORD (1u << 24)
+
 /* Objects that the device library names; see runtime/library/state.h. */
 extern struct ClunkRandom clunk_random;
 extern struct ClunkCharacters clunk_characters;

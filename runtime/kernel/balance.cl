@@ -38,9 +38,8 @@ CLUNK_RARE ClunkOutlook clunk_look_around(Worker *w, uint elapsed)
     uint gone = counters.s2, flags = counters.s3;
     ClunkOutlook outlook = {.is_over = flags, .waiting = (int)(claimed - added)};
     // At the very start, the others may not have had time to claim anything.
-    w->is_hungry =
-        outlook.waiting >= (int)policy.hunger || added + policy.hunger < get_global_size(0);
-    bool is_short = w->is_hungry || 2 * outlook.waiting > (int)get_global_size(0);
+    w->is_hungry = outlook.waiting >= (int)policy.hunger || added + policy.hunger < CLUNK_WORKERS;
+    bool is_short = w->is_hungry || 2 * outlook.waiting > (int)CLUNK_WORKERS;
     w->burst = is_short ? policy.short_burst : policy.burst;
     if (-outlook.waiting > (int)w->launch.queue_alarm)
         clunk_halt_rounds(w);
@@ -59,8 +58,8 @@ CLUNK_INLINE uint clunk_share(const Worker *w, int waiting, uint age)
     ClunkPolicy policy = w->launch.policy;
     if (waiting < (int)policy.demand || (age < policy.age && !w->is_hungry))
         return 0;
-    uint busy = max((int)get_global_size(0) - waiting, 1);
-    uint random = ((uint)get_global_id(0) * 0x9e3779b9u + CLUNK_NOW(w)) * 0x85ebca6bu;
+    uint busy = max((int)CLUNK_WORKERS - waiting, 1);
+    uint random = (w->id * 0x9e3779b9u + CLUNK_NOW(w)) * 0x85ebca6bu;
     return (waiting + mul_hi(random, busy)) / busy;
 }
 

@@ -4,6 +4,11 @@
 //   CLUNK_CPU            it is a CPU
 //   CLUNK_COHERENT       a fence reaches other work-groups; see Note [Visibility]
 //   CLUNK_WIDTH, CLUNK_GROUP_SIZE, CLUNK_LOCAL_WINDOW, CLUNK_WINDOW_WORDS, CLUNK_SPILL_WORDS
+// and, to run an entry in gangs, CLUNK_GANG and CLUNK_LANES.
+#ifndef CLUNK_GANG
+#define CLUNK_GANG 0
+#define CLUNK_LANES 1
+#endif
 
 // The host does not fuse a * b + c either.
 #pragma OPENCL FP_CONTRACT OFF
@@ -55,19 +60,20 @@ CLUNK_INLINE uint clunk_read_clock(void)
 #define CLUNK_SPEND(w, ticks) ((w)->clock += (ticks))
 #endif
 
-// Whether the condition holds in every lane of the warp. Asking brings the lanes back together.
-CLUNK_INLINE bool clunk_in_all_lanes(bool condition)
-{
 #if CLUNK_NVIDIA && CLUNK_GROUP_SIZE % 32 == 0
+// A bit for each lane of the warp in which the condition holds. Asking brings the lanes together.
+CLUNK_INLINE uint clunk_warp_vote(bool condition)
+{
     uint lanes;
     __asm__ volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, -1; }"
                      : "=r"(lanes)
                      : "r"((uint)condition));
-    return lanes == UINT_MAX;
-#else
-    return condition;
-#endif
+    return lanes;
 }
+#define clunk_in_all_lanes(condition) (clunk_warp_vote(condition) == UINT_MAX)
+#else
+#define clunk_in_all_lanes(condition) (condition)
+#endif
 
 // From one segment of a machine to another. A GPU goes by way of the machines' loop, which keeps a
 // warp together and the control flow reducible. A CPU is better off with a jump.

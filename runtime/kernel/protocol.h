@@ -92,8 +92,10 @@ typedef struct {
     ClunkWord quantum;     // though not before this time,
     ClunkWord budget;      // and at this time in any case.
     ClunkWord stock;       // Extra tasks to queue for each worker that has left.
+    ClunkWord long_step;   // After a burst this long, a gang gives away its lanes' frames too.
 } ClunkPolicy;
 
+// Objects from earlier releases hold kernels that take this, so its size and layout are fixed.
 typedef struct {
     ClunkLong memory_size;
     ClunkLong pool;      // As the kernel's pointers have it.

@@ -1,61 +1,11 @@
-// The scheduler. A round is one launch: each worker resumes its stack or takes a task from the
-// queue, and runs depth first in bursts. Between bursts it looks at how many workers are waiting,
-// and queues its oldest frames for them. When the round is over it parks its stack and leaves. No
-// wait outlasts a round, so nothing depends on work-groups running at the same time.
+// The scheduler's kernels. A round is one launch. When it is over, each worker parks its stack and
+// leaves. No wait outlasts a round, so nothing depends on work-groups running at the same time.
 
 // The views of the strand that comes first in serial order: the reducers themselves.
 #define CLUNK_LEFTMOST_VIEWS 1
 
-// Runs until the round is over. The loop has one way round, so that a warp takes each turn
-// together.
-CLUNK_INLINE void clunk_work(Worker *w)
-{
-    ClunkPolicy policy = w->launch.policy;
-    uint began = CLUNK_NOW(w), changed = began, looked = began;
-    bool is_busy = clunk_has_spilled(w);
-    // One that starts late may be late every time, and should not make a task wait for it.
-    bool has_left =
-        clunk_look_around(w, 0).is_over && !is_busy && !w->has_claim && policy.gone_limit;
-    for (ClunkBlock next = 0; !clunk_in_all_lanes(has_left);) {
-        if (!has_left && !is_busy && !next)
-            next = clunk_dequeue(w);
-        if (next) {
-            clunk_adopt_frame(w, next);
-            changed = CLUNK_NOW(w);
-        }
-        bool has_run = !has_left && (is_busy || next);
-        if (has_run)
-            clunk_run(w);
-        has_left |= w->stopped;
-        CLUNK_SPEND(w, 64);
-
-        uint kind = CLUNK_POINT_KIND(CLUNK_TOP_POINT(w)), now = CLUNK_NOW(w);
-        is_busy = kind == CLUNK_BOTTOM ? clunk_has_spilled(w) : kind != CLUNK_WAIT;
-        next = 0;
-        if (has_run && !has_left && !is_busy) {
-            next = kind == CLUNK_WAIT ? clunk_wait(w) : clunk_finish(w);
-            changed = now;
-        }
-        // A result that is on its way to a caller is in no frame, so the worker cannot leave yet.
-        bool can_leave = !has_left && !next && !(is_busy && kind == CLUNK_BOTTOM);
-        bool gives_up = is_busy ? kind == CLUNK_PAUSE && clunk_loses_patience(w)
-                                : !has_run && now - changed >= policy.patience;
-        if (can_leave && (has_run || gives_up || now - looked >= policy.short_burst)) {
-            looked = now;
-            ClunkOutlook outlook = clunk_look_around(w, now - began);
-            has_left = outlook.is_over || gives_up;
-            if (is_busy)
-                clunk_tend_stack(
-                    w, clunk_share(w, outlook.waiting, has_left ? UINT_MAX : now - changed),
-                    has_left);
-            if (is_busy && gives_up)
-                clunk_make_way(w);
-            if (gives_up)
-                atomic_inc(&CLUNK_ROUND(w, 0)->gone);
-        }
-        has_left |= w->stopped;
-    }
-}
+// Runs until the round is over; see work.cl and gangs.cl.
+CLUNK_INLINE void clunk_work(Worker *w);
 
 #define CLUNK_KERNEL_PARAMETERS \
     ClunkLaunch launch, global ClunkControl *control, global uchar *memory, \
@@ -141,7 +91,8 @@ clunk_run_round(CLUNK_KERNEL_PARAMETERS)
 {
 #if CLUNK_LOCAL_WINDOW
     local uint windows[CLUNK_WINDOW_WORDS * CLUNK_GROUP_SIZE];
-    ClunkWindow window = windows + get_local_id(0);
+    uint first_lane = get_local_id(0) / CLUNK_LANES * CLUNK_LANES;
+    ClunkWindow window = windows + (CLUNK_GANG ? first_lane * CLUNK_WINDOW_WORDS : first_lane);
 #else
     uint window[CLUNK_WINDOW_WORDS];
 #endif
@@ -155,11 +106,13 @@ clunk_run_round(CLUNK_KERNEL_PARAMETERS)
         clunk_read_counters(w);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
+#elif CLUNK_LANES > 1
+    local uint posts[CLUNK_LANES];
+    w->counters = posts;
 #endif
     if (!clunk_begin_round(w))
         return;
     w->window = window;
-    CLUNK_WINDOW(w, w->top++) = CLUNK_BOTTOM;
     clunk_resume_worker(w);
     clunk_work(w);
     if (w->live_blocks)

@@ -92,7 +92,16 @@ typedef struct {
     volatile local uint *counters;
     bool has_claim;
     bool is_hungry; // So many others are waiting that children are queued as they are spawned.
+
+#if CLUNK_GANG
+    // What a step has left: its child, and the rest of itself.
+    uint kept[2][CLUNK_GANG_WORDS];
+    uint has_kept[2];
+#endif
 } Worker;
+
+// As the queue and the round's counters see them: a gang counts as one.
+#define CLUNK_WORKERS ((uint)get_global_size(0) / CLUNK_LANES)
 
 #define CLUNK_STATE(w) ((w)->states + (w)->id)
 #define CLUNK_STATUS(w) (&(w)->control->status)
@@ -183,3 +192,15 @@ CLUNK_INLINE void clunk_stop(Worker *w, uint reason, ulong address)
 #define clunk_worker_number(w) ((int)(w)->id)
 #define clunk_get_views(w) ((w)->views)
 #define clunk_set_views(w, new_views) ((w)->views = (new_views))
+
+#if CLUNK_GANG
+#define CLUNK_COPY_FRAME(to, from) \
+    _Pragma("unroll") for (int word = 0; word < CLUNK_GANG_WORDS; word++)(to)[word] = (from)[word]
+#define clunk_keep(w, slot, frame) clunk_keep_words(w, slot, (frame).units)
+
+CLUNK_INLINE void clunk_keep_words(Worker *w, int slot, const Any_uint *words)
+{
+    CLUNK_COPY_FRAME(w->kept[slot], words);
+    w->has_kept[slot] = true;
+}
+#endif

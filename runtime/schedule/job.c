@@ -310,7 +310,7 @@ static ClunkOutcome run_locked(const ClunkJob *job, ClunkDevice *device, ClunkRe
                                ClunkError *error)
 {
     ClunkModule *module = job->entries[0]->clunk_module;
-    const ClunkKernels *kernels = clunk_module_kernels(device, module, error);
+    const ClunkKernels *kernels = clunk_job_kernels(device, job, error);
     if (!kernels)
         return CLUNK_JOB_DEVICE_FAILED;
     Attempt attempt = {.job = job,

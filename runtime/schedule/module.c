@@ -44,18 +44,20 @@ static bool check_device(const ClunkDevice *device, unsigned needs, ClunkError *
 }
 
 static bool build(ClunkDevice *device, const ClunkModule *module, const ClunkTuning *tuning,
-                  ClunkKernels *kernels, ClunkError *error)
+                  unsigned gang, ClunkKernels *kernels, ClunkError *error)
 {
-    char options[512], registers[64] = "";
+    char options[512], registers[64] = "", gangs[64] = "";
+    if (tuning->lanes)
+        snprintf(gangs, sizeof gangs, " -DCLUNK_GANG=%u -DCLUNK_LANES=%u", gang, tuning->lanes);
     if (device->is_nvidia && tuning->registers)
         snprintf(registers, sizeof registers, " -cl-nv-maxrregcount=%u", tuning->registers);
     snprintf(options, sizeof options,
              "-DCLUNK_SHARED_MEMORY=%d -DCLUNK_CPU=%d -DCLUNK_NVIDIA=%d -DCLUNK_COHERENT=%d "
              "-DCLUNK_WIDTH=%u "
              "-DCLUNK_GROUP_SIZE=%u -DCLUNK_LOCAL_WINDOW=%d -DCLUNK_WINDOW_WORDS=%u "
-             "-DCLUNK_SPILL_WORDS=%u%s",
+             "-DCLUNK_SPILL_WORDS=%u%s%s",
              device->shares_memory, device->is_cpu, device->is_nvidia, tuning->fence != 0,
-             tuning->width, tuning->group, tuning->local != 0, tuning->window, tuning->spill,
+             tuning->width, tuning->group, tuning->local != 0, tuning->window, tuning->spill, gangs,
              registers);
     cl_program program = NULL;
     // The program and its kernels last as long as the process.
@@ -64,15 +66,22 @@ static bool build(ClunkDevice *device, const ClunkModule *module, const ClunkTun
            clunk_kernel_create(program, "clunk_run_round", &kernels->run_round, error);
 }
 
-typedef struct {
+// One build of a module.
+typedef struct ModuleState {
+    struct ModuleState *next;
+    unsigned gang; // The start of the entry that it is for, or 0 if it serves them all.
     ClunkKernels kernels;
     bool is_built;
     ClunkError failure; // Otherwise; a build is not tried twice.
 } ModuleState;
 
-static void prepare(ClunkDevice *device, const ClunkModule *module, ModuleState *state)
+static void prepare(ClunkDevice *device, const ClunkModule *module, unsigned gang_words,
+                    ModuleState *state)
 {
-    ClunkTuning tuning = clunk_choose_tuning(device, module);
+    ClunkTuning tuning = clunk_choose_tuning(device, module, gang_words);
+    // A device that has no gangs takes the general form, with the shape that suits that.
+    if (gang_words && !tuning.lanes)
+        tuning = clunk_choose_tuning(device, module, 0);
     ClunkPolicy policy = {.burst = tuning.burst,
                           .short_burst =
                               tuning.short_burst < tuning.burst ? tuning.short_burst : tuning.burst,
@@ -83,36 +92,54 @@ static void prepare(ClunkDevice *device, const ClunkModule *module, ModuleState 
                           .gone_limit = tuning.idle,
                           .quantum = tuning.quantum,
                           .budget = tuning.budget,
-                          .stock = tuning.stock};
+                          .stock = tuning.stock,
+                          .long_step = tuning.long_step};
     state->kernels = (ClunkKernels){.width = tuning.width,
                                     .group_size = tuning.group,
+                                    .lanes = tuning.lanes ? tuning.lanes : 1,
                                     .spill_words = tuning.spill,
                                     .batch = tuning.batch,
                                     .pool_bytes = (size_t)tuning.pool << 10,
                                     .policy = policy};
     state->is_built = check_device(device, module->clunk_needs, &state->failure) &&
-                      build(device, module, &tuning, &state->kernels, &state->failure);
+                      build(device, module, &tuning, state->gang, &state->kernels, &state->failure);
 }
 
-const ClunkKernels *clunk_module_kernels(ClunkDevice *device, ClunkModule *module,
-                                         ClunkError *error)
+// `entry` is NULL for the general form.
+static const ClunkKernels *find_kernels(ClunkDevice *device, ClunkModule *module,
+                                        const ClunkEntry *entry, ClunkError *error)
 {
+    unsigned gang = entry ? entry->clunk_point : 0;
     ModuleState *state = module->clunk_state;
+    while (state && state->gang != gang)
+        state = state->next;
     if (!state) {
-        state = module->clunk_state = calloc(1, sizeof *state);
+        state = calloc(1, sizeof *state);
         if (!state) {
             clunk_fail(error, "out of memory");
             return NULL;
         }
+        *state = (ModuleState){.next = module->clunk_state, .gang = gang};
+        module->clunk_state = state;
         if (module->clunk_needs & CLUNK_RUNS_BY_LEVELS)
             state->is_built =
                 check_device(device, module->clunk_needs, &state->failure) &&
                 clunk_levels_build(device, module, &state->kernels.levels, &state->failure);
         else
-            prepare(device, module, state);
+            prepare(device, module, entry ? entry->clunk_needs / CLUNK_GANG_WORD : 0, state);
     }
     if (state->is_built)
         return &state->kernels;
     *error = state->failure;
     return NULL;
+}
+
+const ClunkKernels *clunk_job_kernels(ClunkDevice *device, const ClunkJob *job, ClunkError *error)
+{
+    // A gang takes one task at a time, so very many of them are better off with a lane each.
+    enum { MAX_GANG_TASKS = 1 << 14 };
+    const ClunkEntry *entry = job->entries[0];
+    bool suits_gangs = job->entry_count == 1 && entry->clunk_needs >= CLUNK_GANG_WORD &&
+                       job->task_count <= MAX_GANG_TASKS;
+    return find_kernels(device, entry->clunk_module, suits_gangs ? entry : NULL, error);
 }

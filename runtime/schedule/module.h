@@ -3,12 +3,14 @@
 
 #include "device/device.h"
 #include "kernel/protocol.h"
+#include "schedule/job.h"
 
 #include <clunk/runtime.h>
 
 typedef struct {
     cl_kernel start_job, run_round;
     size_t width, group_size;
+    unsigned lanes;              // Of a gang; otherwise 1.
     size_t spill_words;          // For each worker.
     unsigned batch;              // Rounds that are enqueued before the host looks.
     size_t pool_bytes;           // To begin with.
@@ -16,6 +18,6 @@ typedef struct {
     struct ClunkContext *levels; // In place of all that, under --schedule=levels.
 } ClunkKernels;
 
-// Builds the module on first use. The caller holds the lock on jobs.
-const ClunkKernels *clunk_module_kernels(ClunkDevice *device, ClunkModule *module,
-                                         ClunkError *error);
+// Builds the form of the module that suits the job, on first use. The caller holds the lock on
+// jobs.
+const ClunkKernels *clunk_job_kernels(ClunkDevice *device, const ClunkJob *job, ClunkError *error);

@@ -100,7 +100,7 @@ static bool size_queue(ClunkRun *run, size_t entries, ClunkError *error)
 
 static ClunkWord percent_of_workers(const ClunkRun *run, size_t percent)
 {
-    return (ClunkWord)((percent * run->width + 99) / 100);
+    return (ClunkWord)((percent * (run->width / run->kernels->lanes) + 99) / 100);
 }
 
 bool clunk_rounds_prepare(ClunkRun *run, ClunkError *error)
@@ -192,7 +192,8 @@ static bool make_room_and_resume(ClunkRun *run, ClunkRound *last, ClunkError *er
 
 static void report_progress(const ClunkRun *run, const ClunkRound *last)
 {
-    int64_t queued = backlog(last), busy = (int64_t)run->width + (queued < 0 ? queued : 0);
+    int64_t queued = backlog(last),
+            busy = (int64_t)run->width + (queued < 0 ? queued * run->kernels->lanes : 0);
     clunk_profile_counter("queued tasks", queued > 0 ? (double)queued : 0);
     clunk_profile_counter("busy work-items", run->status.roots_left ? (double)busy : 0);
 }

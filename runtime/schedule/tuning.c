@@ -32,7 +32,20 @@ static ClunkTuning cpu_tuning(const ClunkDevice *device)
                          .idle = 1,
                          .quantum = 1000000,
                          .budget = 400000000,
+                         .lanes = 1,
+                         .long_step = INT_MAX,
                          .stock = 1};
+}
+
+enum { LOCAL_BYTES = 216 << 10, MAX_RESIDENT = 1024, MIN_RESIDENT = 256 };
+
+static void set_residents(ClunkTuning *tuning, const ClunkDevice *device, unsigned resident)
+{
+    tuning->group = 128;
+    while (tuning->group > 32 && 4ul * (tuning->window + 1) * tuning->group > device->local_memory)
+        tuning->group /= 2;
+    tuning->width = device->compute_units * resident;
+    tuning->registers = resident > 256 ? 65536 / resident / 8 * 8 : 0;
 }
 
 // Workers wait within a round, so there should be as many as stay resident. Their windows share
@@ -40,18 +53,14 @@ static ClunkTuning cpu_tuning(const ClunkDevice *device)
 static void shape_for_nvidia(ClunkTuning *tuning, const ClunkDevice *device,
                              const ClunkModule *module)
 {
-    enum { LOCAL_BYTES = 216 << 10, MAX_RESIDENT = 1024, MIN_RESIDENT = 256, WINDOW_FRAMES = 14 };
+    enum { WINDOW_FRAMES = 14 };
     unsigned wanted = WINDOW_FRAMES * module->clunk_frame_words + module->clunk_start_words;
     unsigned resident = MAX_RESIDENT;
     while (resident > MIN_RESIDENT && 4 * wanted * resident > LOCAL_BYTES)
         resident -= 128;
     tuning->window = LOCAL_BYTES / 4 / resident;
-    tuning->group = 128;
-    while (tuning->group > 32 && 4ul * (tuning->window + 1) * tuning->group > device->local_memory)
-        tuning->group /= 2;
+    set_residents(tuning, device, resident);
     tuning->local = tuning->window >= 4 * module->clunk_frame_words + module->clunk_start_words;
-    tuning->width = device->compute_units * resident;
-    tuning->registers = resident > 256 ? 65536 / resident / 8 * 8 : 0;
     tuning->fence = true;
     tuning->batch = 1;
     tuning->burst = 80000;
@@ -59,6 +68,24 @@ static void shape_for_nvidia(ClunkTuning *tuning, const ClunkDevice *device,
     tuning->age = 100000;
     tuning->quantum = 200000;
     tuning->patience = tuning->budget = 50000000;
+}
+
+// As many frames as a multiprocessor has room for, with all its gangs resident.
+static void shape_for_warps(ClunkTuning *tuning, const ClunkDevice *device, unsigned gang_words)
+{
+    enum { WARP = 32, LEAST_FRAMES = 5, MOST_FRAMES = 32 }; // For each lane.
+    unsigned stride = gang_words | 1, resident = MAX_RESIDENT;
+    while (4 * LEAST_FRAMES * stride * resident > LOCAL_BYTES)
+        resident -= 128;
+    tuning->window = LOCAL_BYTES / 4 / resident;
+    if (tuning->window > MOST_FRAMES * stride)
+        tuning->window = MOST_FRAMES * stride;
+    set_residents(tuning, device, resident);
+    tuning->lanes = WARP;
+    tuning->burst = 20000;
+    tuning->short_burst = 6000;
+    tuning->age = tuning->demand = 0;
+    tuning->long_step = 100000;
 }
 
 static ClunkTuning gpu_tuning(const ClunkDevice *device, const ClunkModule *module)
@@ -119,9 +146,32 @@ static void fit_memory(ClunkTuning *tuning, const ClunkDevice *device)
         tuning->width = at_least((unsigned)affordable, 1);
 }
 
-ClunkTuning clunk_choose_tuning(const ClunkDevice *device, const ClunkModule *module)
+// The window holds at least one frame below its limit.
+static void fit_workers(ClunkTuning *tuning, const ClunkModule *module)
+{
+    tuning->lanes = 0;
+    tuning->window =
+        at_least(tuning->window, 2 * module->clunk_frame_words + module->clunk_start_words + 1);
+}
+
+// A gang is a warp, or else a work-group.
+static void fit_gangs(ClunkTuning *tuning, const ClunkDevice *device, unsigned gang_words)
+{
+    unsigned most = device->is_nvidia || tuning->lanes > 32 ? 32 : tuning->lanes;
+    for (tuning->lanes = 1; 2 * tuning->lanes <= most;)
+        tuning->lanes *= 2;
+    tuning->group = device->is_nvidia ? at_least(tuning->group / 32 * 32, 32) : tuning->lanes;
+    tuning->width = at_least(tuning->width * (device->is_cpu ? tuning->lanes : 1), tuning->group);
+    tuning->window = at_least(tuning->window, 4 * (gang_words | 1));
+    tuning->local = true;
+}
+
+ClunkTuning clunk_choose_tuning(const ClunkDevice *device, const ClunkModule *module,
+                                unsigned gang_words)
 {
     ClunkTuning tuning = device->is_cpu ? cpu_tuning(device) : gpu_tuning(device, module);
+    if (gang_words && device->is_nvidia)
+        shape_for_warps(&tuning, device, gang_words);
     for (const char *text = clunk_settings()->tuning; text && *text;) {
         size_t length = strcspn(text, ",");
         apply_setting(&tuning, text, length);
@@ -129,15 +179,17 @@ ClunkTuning clunk_choose_tuning(const ClunkDevice *device, const ClunkModule *mo
     }
     tuning.fence &= device->is_cpu || device->is_nvidia;
     tuning.patience = tuning.fence ? tuning.patience : 0;
-    // The window holds at least one frame below its limit, and the spill area a whole window.
-    tuning.window =
-        at_least(tuning.window, 2 * module->clunk_frame_words + module->clunk_start_words + 1);
+    if (gang_words && tuning.lanes && device->has_long_atomics)
+        fit_gangs(&tuning, device, gang_words);
+    else
+        fit_workers(&tuning, module);
     tuning.spill = at_least(tuning.spill, 2 * tuning.window);
     fit_memory(&tuning, device);
-    if (module->clunk_needs & CLUNK_NEEDS_WORKER_NUMBERS && tuning.width > CLUNK_WORKER_COUNT)
+    if (module->clunk_needs & CLUNK_NEEDS_WORKER_NUMBERS && !tuning.lanes &&
+        tuning.width > CLUNK_WORKER_COUNT)
         tuning.width = CLUNK_WORKER_COUNT;
     if (tuning.group > tuning.width)
-        tuning.group = tuning.width;
-    tuning.width -= tuning.width % tuning.group;
+        tuning.group = tuning.lanes ? tuning.lanes : tuning.width;
+    tuning.width = at_least(tuning.width - tuning.width % tuning.group, tuning.group);
     return tuning;
 }

@@ -25,7 +25,9 @@
     X(idle, 0) \
     X(quantum, 0) \
     X(budget, 0) \
-    X(stock, 0)
+    X(stock, 0) \
+    X(lanes, 0) \
+    X(long_step, 0)
 
 typedef struct {
 #define X(name, least) unsigned name;
@@ -33,5 +35,7 @@ typedef struct {
 #undef X
 } ClunkTuning;
 
-// A malformed CLUNK_TUNE ends the program.
-ClunkTuning clunk_choose_tuning(const ClunkDevice *device, const ClunkModule *module);
+// A malformed CLUNK_TUNE ends the program. `gang_words` is the size of the frames if the job could
+// run in gangs, and otherwise 0. `lanes` comes out as 0 unless it is to run so.
+ClunkTuning clunk_choose_tuning(const ClunkDevice *device, const ClunkModule *module,
+                                unsigned gang_words);

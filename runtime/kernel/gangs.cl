@@ -1,0 +1,182 @@
+// The scheduler for a job that needs no joins. A gang is a warp, or one work-item of a CPU. Its
+// lanes share a stack, so after every step each lane has a frame for as long as the gang has any.
+// Towards the queue and the round's counters a gang acts as one worker.
+#if CLUNK_GANG
+
+#ifdef CLUNK_REDUCTION
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable
+#define CLUNK_PASTE(prefix, name) prefix##name
+#define CLUNK_FOR_REDUCTION(prefix, name) CLUNK_PASTE(prefix, name)
+#define clunk_combine_add(a, b) ((ClunkTotal)((ulong)(a) + (ulong)(b)))
+#define clunk_combine_max max
+#define clunk_combine_min min
+#else
+#define CLUNK_IDENTITY 0
+#define CLUNK_RESULT_OFFSET 0
+#endif
+
+CLUNK_INLINE Pointer clunk_gang_task(const Worker *w, const Gang *gang)
+{
+    return w->launch.tasks + (ulong)(gang->root - 1) * w->launch.task_stride + 8;
+}
+
+#define CLUNK_GANG_RESULT(w, gang) \
+    ((volatile global ClunkTotal *)clunk_trusted(w, clunk_gang_task(w, gang) + CLUNK_RESULT_OFFSET))
+
+// Adds the lanes' totals to the result of their root.
+CLUNK_INLINE void clunk_hand_in_totals(Worker *w, Gang *gang)
+{
+#ifdef CLUNK_REDUCTION
+    ClunkTotal total = gang->total;
+    for (uint distance = 1; distance < CLUNK_LANES; distance *= 2) {
+        uint low = clunk_from_lane(w, (uint)total, CLUNK_LANE(w) ^ distance);
+        uint high = clunk_from_lane(w, (uint)((ulong)total >> 32), CLUNK_LANE(w) ^ distance);
+        total = CLUNK_FOR_REDUCTION(clunk_combine_,
+                                    CLUNK_REDUCTION)(total, (ClunkTotal)upsample(high, low));
+    }
+    if (clunk_is_leader(w) && total != CLUNK_IDENTITY)
+        CLUNK_FOR_REDUCTION(atom_, CLUNK_REDUCTION)(CLUNK_GANG_RESULT(w, gang), total);
+    gang->total = CLUNK_IDENTITY;
+#endif
+}
+
+// Puts a task from the queue on the empty stack.
+CLUNK_INLINE void clunk_gang_adopt(Worker *w, Gang *gang, ClunkBlock block)
+{
+    global const ClunkFrame *frame = CLUNK_FRAME(w, block);
+    uint link = clunk_from_leader(w, clunk_is_leader(w) ? frame->link : 0);
+    uint root = link ? link : (block - CLUNK_FIRST_ROOT) / 2 + 1;
+    if (root != gang->root)
+        clunk_hand_in_totals(w, gang);
+    gang->root = root;
+    uint first[CLUNK_GANG_WORDS];
+    bool has_first = clunk_is_leader(w) && link;
+    if (has_first) {
+        CLUNK_COPY_FRAME(first, &CLUNK_FRAME_WORD(frame, 0));
+        clunk_free(w, block, CLUNK_FRAME_BYTES(CLUNK_GANG_POINT));
+    } else if (clunk_is_leader(w)) {
+#ifdef CLUNK_REDUCTION
+        *CLUNK_GANG_RESULT(w, gang) = CLUNK_IDENTITY;
+#endif
+        w->has_kept[0] = false;
+        gang->total = clunk_gang_start(w, clunk_gang_task(w, gang));
+        has_first = w->has_kept[0];
+        CLUNK_COPY_FRAME(first, w->kept[0]);
+    }
+    gang->bottom = gang->top = 0;
+    clunk_gang_push(w, gang, has_first, first);
+}
+
+// The lanes take the newest frames, and put back what their steps leave, with the children on top.
+CLUNK_INLINE void clunk_step_gang(Worker *w, Gang *gang)
+{
+    uint count = min(gang->top - gang->bottom, (uint)CLUNK_LANES);
+    gang->top -= count;
+    ClunkGangFrame frame;
+    clunk_meet();
+    CLUNK_COPY_FRAME(frame.units, CLUNK_NEAR(gang, gang->top + CLUNK_LANE(w)));
+    clunk_meet();
+    // Otherwise the last step's frames would stay in registers, in case this one leaves none.
+    CLUNK_COPY_FRAME(w->kept[0], frame.units);
+    CLUNK_COPY_FRAME(w->kept[1], frame.units);
+    w->has_kept[0] = w->has_kept[1] = false;
+    if (CLUNK_LANES == 1 || CLUNK_LANE(w) < count)
+        gang->total = clunk_gang_step(w, frame, gang->total);
+    clunk_gang_push(w, gang, w->has_kept[1], w->kept[1]);
+    clunk_gang_push(w, gang, w->has_kept[0], w->kept[0]);
+}
+
+// Runs for up to one burst.
+CLUNK_INLINE void clunk_run_gang(Worker *w, Gang *gang)
+{
+    bool runs_short = gang->top - gang->bottom < CLUNK_LANES && clunk_far_frames(gang);
+    if (gang->top > CLUNK_NEAR_LIMIT || runs_short) {
+        clunk_gang_spill(w, gang);
+        clunk_gang_refill(w, gang);
+    }
+    // No lane should be idle while there are far frames.
+    uint lowest = gang->bottom + (clunk_far_frames(gang) ? CLUNK_LANES : 1);
+    uint end = CLUNK_NOW(w) + w->burst;
+    for (bool goes_on = gang->top >= lowest; goes_on;) {
+        int steps = CLUNK_STEPS_PER_LOOK;
+        do {
+            clunk_step_gang(w, gang);
+            goes_on = gang->top - lowest <= CLUNK_NEAR_LIMIT - lowest;
+        } while (goes_on & (--steps > 0));
+        CLUNK_SPEND(w, 16 * CLUNK_STEPS_PER_LOOK);
+        goes_on &= !clunk_vote(w, ((int)(CLUNK_NOW(w) - end) >= 0) | w->stopped);
+    }
+    clunk_meet();
+    if (clunk_has_faulted(w))
+        clunk_stop(w, CLUNK_STOP_BAD_ADDRESS, w->fault);
+}
+
+// For the leader. Returns twice the number of frames that are wanted, plus one if it is time to
+// leave.
+CLUNK_RARE uint clunk_consider(Worker *w, uint elapsed, uint age, bool is_idle)
+{
+    ClunkOutlook outlook = clunk_look_around(w, elapsed);
+    bool gives_up = is_idle && age >= w->launch.policy.patience;
+    if (gives_up)
+        atomic_inc(&CLUNK_ROUND(w, 0)->gone);
+    bool leaves = outlook.is_over || gives_up;
+    return 2 * (is_idle ? 0 : clunk_share(w, outlook.waiting, leaves ? UINT_MAX : age)) + leaves;
+}
+
+CLUNK_INLINE void clunk_work(Worker *w)
+{
+    ClunkPolicy policy = w->launch.policy;
+    Gang own = {.near = (local uint *)clunk_settled(w, (size_t)w->window),
+                .far = w->spills + (ulong)(w->id - CLUNK_LANE(w)) * CLUNK_SPILL_WORDS,
+                .far_bottom = w->spill_bottom,
+                .far_top = w->spill_top,
+                .root = w->link,
+                .earlier_lanes = clunk_settled(w, (1u << CLUNK_LANE(w)) - 1),
+                .total = CLUNK_IDENTITY},
+         *gang = &own;
+    uint began = CLUNK_NOW(w), changed = began, looked = began;
+    // One that starts late may be late every time, and should not make a task wait for it.
+    bool is_late = clunk_is_leader(w) && clunk_look_around(w, 0).is_over &&
+                   !clunk_gang_frames(gang) && !w->has_claim && policy.gone_limit;
+    for (bool leaves = clunk_vote(w, is_late); !leaves;) {
+        bool has_task = clunk_gang_frames(gang);
+        ClunkBlock next =
+            clunk_from_leader(w, !has_task && clunk_is_leader(w) ? clunk_dequeue(w) : 0);
+        uint start = CLUNK_NOW(w);
+        if (next) {
+            clunk_gang_adopt(w, gang, next);
+            changed = start;
+            has_task = true;
+        }
+        w->burst = clunk_from_leader(w, w->burst);
+        if (has_task)
+            clunk_run_gang(w, gang);
+        CLUNK_SPEND(w, 64);
+
+        uint now = CLUNK_NOW(w), held = clunk_gang_frames(gang), verdict = 0;
+        if (has_task && !held) {
+            changed = now;
+            if (clunk_is_leader(w) && atomic_dec(&CLUNK_STATUS(w)->roots_left) == 1)
+                clunk_halt_rounds(w);
+        }
+        if (clunk_is_leader(w) && now - looked >= policy.short_burst) {
+            looked = now;
+            verdict = clunk_consider(w, now - began, now - changed, !held);
+        }
+        verdict = clunk_from_leader(w, verdict);
+        // Long steps are better spread over gangs, since lanes wait for each other.
+        uint kept = clunk_vote(w, now - start > policy.long_step) ? 1 : CLUNK_LANES;
+        uint given = max(min(verdict / 2, sub_sat(held, kept)), sub_sat(held, CLUNK_FAR_FRAMES));
+        if (given)
+            clunk_gang_give_away(w, gang, given);
+        leaves = clunk_vote(w, verdict & 1 || w->stopped);
+    }
+    clunk_gang_spill(w, gang);
+    clunk_hand_in_totals(w, gang);
+    w->link = gang->root;
+    w->spill_bottom = gang->far_bottom;
+    w->spill_top = gang->far_top;
+}
+
+#endif
