@@ -77,5 +77,8 @@ void explain_program(FILE *out, const Program *program)
                     argument_offset(&function->parameters, function->parameters.count));
         if (function->is_join_free)
             fputs("  joins: none, since children add to a running total\n", out);
+        if (function->gang)
+            fprintf(out, "  runs in gangs when the host starts it, with frames of %u bytes\n",
+                    4 * function->gang->frame_words);
     }
 }

@@ -2,6 +2,7 @@
 
 #include "memory/image.h"
 #include "schedule/crashes.h"
+#include "schedule/driver_random.h"
 #include "schedule/levels.h"
 #include "schedule/source.h"
 #include "schedule/tuning.h"
@@ -18,6 +19,7 @@ void clunk_register(ClunkModule *module)
             "compile it again",
             module->clunk_format, CLUNK_MODULE_FORMAT);
     clunk_profile_start();
+    clunk_find_generator();
     clunk_explain_crashes();
     for (const ClunkStaticLocal *local = module->clunk_statics; local < module->clunk_statics_end;
          local++)
