@@ -24,11 +24,11 @@ void write_gang_measures(Writer *out, const Program *program)
 static void write_reduction(KernelWriter *writer, const Function *entry)
 {
     static const char *const names[] = {
-        [REDUCE_SUM] = "add", [REDUCE_MAX] = "max", [REDUCE_MIN] = "min"};
+        [REDUCE_SUM] = "SUM", [REDUCE_MAX] = "MAXIMUM", [REDUCE_MIN] = "MINIMUM"};
     Writer *out = &writer->out;
     const VariableList *parameters = &entry->host_parameters;
     Expression *identity = reduction_identity(writer->arena, entry->reduction, entry->result);
-    write_line(out, "#define CLUNK_REDUCTION %s", names[entry->reduction]);
+    write_line(out, "#define CLUNK_REDUCTION CLUNK_%s", names[entry->reduction]);
     write_line(out, "#define CLUNK_IDENTITY %s", expression_text(writer, identity));
     write_line(out, "#define CLUNK_RESULT_OFFSET %" PRIu64,
                align_up(argument_offset(parameters, parameters->count), 8));

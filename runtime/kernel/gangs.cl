@@ -6,11 +6,19 @@
 #ifdef CLUNK_REDUCTION
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
 #pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable
-#define CLUNK_PASTE(prefix, name) prefix##name
-#define CLUNK_FOR_REDUCTION(prefix, name) CLUNK_PASTE(prefix, name)
-#define clunk_combine_add(a, b) ((ClunkTotal)((ulong)(a) + (ulong)(b)))
-#define clunk_combine_max max
-#define clunk_combine_min min
+#define CLUNK_SUM 1
+#define CLUNK_MAXIMUM 2
+#define CLUNK_MINIMUM 3
+#if CLUNK_REDUCTION == CLUNK_SUM
+#define clunk_combine(a, b) ((ClunkTotal)((ulong)(a) + (ulong)(b)))
+#define clunk_combine_atomically atom_add
+#elif CLUNK_REDUCTION == CLUNK_MAXIMUM
+#define clunk_combine max
+#define clunk_combine_atomically atom_max
+#else
+#define clunk_combine min
+#define clunk_combine_atomically atom_min
+#endif
 #else
 #define CLUNK_IDENTITY 0
 #define CLUNK_RESULT_OFFSET 0
