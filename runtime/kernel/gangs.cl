@@ -40,11 +40,10 @@ CLUNK_INLINE void clunk_hand_in_totals(Worker *w, Gang *gang)
     for (uint distance = 1; distance < CLUNK_LANES; distance *= 2) {
         uint low = clunk_from_lane(w, (uint)total, CLUNK_LANE(w) ^ distance);
         uint high = clunk_from_lane(w, (uint)((ulong)total >> 32), CLUNK_LANE(w) ^ distance);
-        total = CLUNK_FOR_REDUCTION(clunk_combine_,
-                                    CLUNK_REDUCTION)(total, (ClunkTotal)upsample(high, low));
+        total = clunk_combine(total, (ClunkTotal)upsample(high, low));
     }
     if (clunk_is_leader(w) && total != CLUNK_IDENTITY)
-        CLUNK_FOR_REDUCTION(atom_, CLUNK_REDUCTION)(CLUNK_GANG_RESULT(w, gang), total);
+        clunk_combine_atomically(CLUNK_GANG_RESULT(w, gang), total);
     gang->total = CLUNK_IDENTITY;
 #endif
 }
