@@ -69,7 +69,7 @@ commands = {
     "expect": [*checker, "expect", clunkcc],
 }
 # Frames move at every chance, windows overflow at once, and the pool has to grow.
-RESTLESS = "width=7,burst=0,age=0,window=0,spill=0,pool=4,budget=3000"
+RESTLESS = "width=7,burst=0,age=0,window=0,spill=0,pool=4,budget=3000,flat=0"
 schedules = {"restless": RESTLESS, "portable": f"{RESTLESS},fence=0,lanes=0,quantum=0,batch=4"}
 commands |= {name: ["env", f"CLUNK_TUNE={tuning}"] for name, tuning in schedules.items()}
 if "schedule" in lit_config.params:

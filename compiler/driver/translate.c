@@ -32,6 +32,7 @@ static const Pass analysis_passes[] = {
 };
 
 static const Pass lowering_passes[] = {
+    {"flatten-loops", flatten_loops},
     {"inline-helpers", inline_helpers},
     {"add-roots", add_roots},
     // Before any pass moves the syncs, whose places in the source it needs.
@@ -63,11 +64,11 @@ typedef struct {
     const TranslationRequest *request;
 } Pipeline;
 
-static bool verify_program(const Pipeline *pipeline, const Pass *pass)
+static bool verify_program(const Pipeline *pipeline, const Program *program, const Pass *pass)
 {
-    FOR_EACH (function, pipeline->program->functions) {
+    FOR_EACH (function, program->functions) {
         const char *fault =
-            function->is_on_device ? verify_function(pipeline->program->arena, function) : NULL;
+            function->is_on_device ? verify_function(program->arena, function) : NULL;
         if (fault) {
             report_error(pipeline->diagnostics, function->location,
                          "internal error: after the pass '%s', '%s' has %s", pass->name,
@@ -84,11 +85,14 @@ static bool run_passes(const Pipeline *pipeline, const Pass *passes, size_t coun
     for (const Pass *pass = passes; pass < passes + count; pass++) {
         if (pass->run)
             pass->run(pipeline->program);
-        FOR_EACH (function, pipeline->program->functions)
+        const Program *made = pass->run == flatten_loops && pipeline->program->flat
+                                  ? pipeline->program->flat
+                                  : pipeline->program;
+        FOR_EACH (function, made->functions)
             if (dump_after && strcmp(dump_after, pass->name) == 0 && function->blocks.count &&
                 (passes == analysis_passes || function->is_on_device))
                 print_function(stdout, function);
-        if (!verify_program(pipeline, pass))
+        if (!verify_program(pipeline, made, pass))
             return false;
     }
     return true;

@@ -3,6 +3,7 @@
 #include "analysis/calls.h"
 #include "analysis/placement.h"
 #include "analysis/restrictions.h"
+#include "lower/flat.h"
 #include "lower/passes.h"
 
 #include <inttypes.h>
@@ -75,6 +76,11 @@ void explain_program(FILE *out, const Program *program)
         if (program->runs_by_levels && function->is_entry)
             fprintf(out, "  frame: %" PRIu64 " bytes of arguments\n",
                     argument_offset(&function->parameters, function->parameters.count));
+        if (is_flat(function))
+            fprintf(out, "  flat kernel: over %u level%s of iterations\n", function->flat->depth,
+                    function->flat->depth > 1 ? "s" : "");
+        else if (function->flat)
+            fprintf(out, "  flat kernel: none, since %s\n", function->flat->obstacle);
         if (function->is_join_free)
             fputs("  joins: none, since children add to a running total\n", out);
         if (function->gang)

@@ -4,6 +4,7 @@
 #include "emit/host_writer.h"
 #include "emit/measures.h"
 #include "ir/walk.h"
+#include "lower/flat.h"
 #include "lower/levels.h"
 #include "lower/passes.h"
 
@@ -213,7 +214,8 @@ static void write_descriptor(const HostWriter *writer, Writer *out, Function *en
     write_line(out, "%s%s,", needs_text(arena, entry->host_effects),
                entry->gang
                    ? arena_format(arena, " | %u * CLUNK_GANG_WORD", entry->gang->frame_words)
-                   : "");
+               : is_flat(entry) ? " | CLUNK_CAN_BE_FLAT"
+                                : "");
     write_line(out, "/* bytes of arguments and result */ %" PRIu64 ", %" PRIu64 ",",
                argument_offset(parameters, parameters->count), entry->result.size);
     write_line(out, "/* pointers */ %s, /* objects */ %s,", pointer_fields, object_fields);

@@ -10,9 +10,10 @@
 #include <string.h>
 
 // In the order in which they depend on each other.
-static const char *const support_files[] = {
-    "protocol.h", "prelude.cl", "bits.cl",   "worker.cl", "memory.cl",  "pool.cl", "joins.cl",
-    "queue.cl",   "stack.cl",   "pauses.cl", "tasks.cl",  "balance.cl", "work.cl", "rounds.cl"};
+static const char *const common_files[] = {"protocol.h", "prelude.cl", "bits.cl"};
+static const char *const support_files[] = {"worker.cl",  "memory.cl", "pool.cl",   "joins.cl",
+                                            "queue.cl",   "stack.cl",  "pauses.cl", "tasks.cl",
+                                            "balance.cl", "work.cl",   "rounds.cl"};
 // These follow the program, whose types they use.
 static const char *const gang_files[] = {"lanes.cl", "gang_stack.cl", "gangs.cl"};
 
@@ -109,7 +110,7 @@ void write_heading(Writer *out, const char *title)
     write_blank_line(out);
 }
 
-static void write_support_file(Arena *arena, Writer *out, const char *name)
+void write_support_file(Arena *arena, Writer *out, const char *name)
 {
     write_heading(out, name);
     fputs(embedded_file(arena_format(arena, "kernel/%s", name)), out->file);
@@ -167,6 +168,10 @@ const char *emit_kernel(const Program *program, Diagnostics *diagnostics, const 
     write_blank_line(out);
     write_measures(out, &measures);
     write_gang_measures(out, program);
+    for (size_t i = 0; i < COUNT_OF(common_files); i++)
+        write_support_file(arena, out, common_files[i]);
+    if (program->flat)
+        write_line(out, "#ifndef CLUNK_FLAT");
     for (size_t i = 0; i < COUNT_OF(support_files); i++)
         write_support_file(arena, out, support_files[i]);
     for (size_t i = 0; i < COUNT_OF(optional_files); i++)
@@ -175,5 +180,10 @@ const char *emit_kernel(const Program *program, Diagnostics *diagnostics, const 
     write_heading(out, "The program");
     write_bytes_types(&writer, out);
     fputs(functions, text.file);
+    if (program->flat) {
+        write_line(out, "#else");
+        write_flat_loops(program, out);
+        write_line(out, "#endif");
+    }
     return text_stream_close(arena, &text);
 }

@@ -134,6 +134,8 @@ static const char *place_text(KernelWriter *writer, const Expression *place)
 {
     if (place->kind == EXPRESSION_VARIABLE)
         return variable_text(writer, place->variable);
+    if (place->kind == EXPRESSION_LOAD && place->access != ACCESS_PLAIN)
+        return indexed_place_text(writer, place);
     const Expression *operand = place->operands[0];
     const char *type = type_text(writer, place->type), *where = expression_text(writer, operand);
     if (place->member && *place->member)

@@ -33,6 +33,7 @@ void write_plain_functions(KernelWriter *writer);
 // Declares those that the text so far has mentioned.
 void write_bytes_types(KernelWriter *writer, Writer *out);
 void write_heading(Writer *out, const char *title);
+void write_support_file(Arena *arena, Writer *out, const char *name);
 
 // kernel_expression.c
 const char *type_text(KernelWriter *writer, Type type);
@@ -53,6 +54,11 @@ void write_bail_out(KernelWriter *writer, const char *condition);
 // kernel_control.c
 // Writes the segment that starts at `head` as nested statements.
 void write_segment(KernelWriter *writer, const Block *head);
+
+// kernel_flat.c
+// The functions and kernels of `program->flat`.
+void write_flat_loops(const Program *program, Writer *out);
+const char *indexed_place_text(KernelWriter *writer, const Expression *place);
 
 // kernel_machines.c
 void write_machines(KernelWriter *writer);

@@ -1,7 +1,8 @@
 // A cilk_for becomes three functions: the statement, which counts the iterations; a recursion that
 // halves a range of them; and the body. They share what the body captures through one block of
-// memory, which keeps the recursion's frames small.
+// memory, which keeps the recursion's frames small. lower/flat_copy.c reads that block's layout.
 #include "frontend/lifter.h"
+#include "ir/iterations.h"
 
 typedef struct {
     CXCursor variable;       // The declaration of the control variable.
@@ -148,18 +149,6 @@ static Expression *lift_trip_count(Body *body, const LoopHeader *header, Express
                           make_select(arena, make_binary(arena, comparison, first, limit),
                                       make_binary(arena, OPERATOR_ADD, steps, one),
                                       make_zero(arena, ulong_type)));
-}
-
-static Expression *value_at_iteration(Arena *arena, Expression *first, Expression *stride,
-                                      Expression *iteration)
-{
-    Expression *advance =
-        make_binary(arena, OPERATOR_MULTIPLY, iteration, make_convert(arena, ulong_type, stride));
-    if (first->type.kind == TYPE_POINTER)
-        return make_offset(arena, first, advance);
-    Expression *sum =
-        make_binary(arena, OPERATOR_ADD, make_convert(arena, ulong_type, first), advance);
-    return make_convert(arena, first->type, sum);
 }
 
 // The shared block has eight bytes for each value. Only this loop reads it, so pointers stay in

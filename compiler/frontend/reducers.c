@@ -50,10 +50,6 @@ void check_reducer_typedefs(Lifter *lifter)
                         lifter);
 }
 
-typedef struct {
-    Function *identity, *reduce;
-} Monoid;
-
 static Monoid find_monoid(Body *body, CXCursor declaration)
 {
     const Token *tokens = body->syntax->marked.tokens.items;
@@ -86,21 +82,48 @@ void declare_reducer(Body *body, CXCursor declaration, Place variable)
         ARGUMENTS(builder, variable.address, function_address(body->lifter, monoid.reduce)));
 }
 
+// One function for each monoid finds a view, or makes it.
+static Function *view_finder(Body *body, Monoid monoid)
+{
+    Program *program = body->lifter->program;
+    FOR_EACH (function, program->functions)
+        if (function->monoid.identity == monoid.identity &&
+            function->monoid.reduce == monoid.reduce)
+            return function;
+    Arena *arena = body->arena;
+    Function *finder = add_function(program, FUNCTION_LIBRARY,
+                                    arena_format(arena, "view_by_%s", monoid.reduce->name),
+                                    body->builder.location);
+    finder->monoid = monoid;
+    finder->result = pointer_type;
+    Expression *reducer =
+        make_variable(arena, add_parameter(arena, finder, "reducer", pointer_type));
+    Expression *size = make_variable(arena, add_parameter(arena, finder, "size", ulong_type));
+    Body inner = *body;
+    inner.builder = start_building(arena, finder);
+    Builder *builder = &inner.builder;
+    Expression *view = call_library(&inner, "find_view", ARGUMENTS(builder, reducer));
+    Block *missing = new_block(builder), *found = new_block(builder);
+    build_branch(builder, view, found, missing);
+    builder->block = missing;
+    Expression *reduce = function_address(body->lifter, monoid.reduce);
+    build_assign(builder, view,
+                 call_library(&inner, "add_view", ARGUMENTS(builder, reducer, reduce, size)));
+    build_call(builder, monoid.identity, ARGUMENTS(builder, view));
+    build_fall_into(builder, found);
+    build_return(builder, view);
+    return finder;
+}
+
 Place view_place(Body *body, CXCursor declaration, Place variable)
 {
     Monoid monoid = find_monoid(body, declaration);
     if (!monoid.reduce)
         return variable;
     Builder *builder = &body->builder;
-    Expression *view = call_library(body, "find_view", ARGUMENTS(builder, variable.address));
-    Block *missing = new_block(builder), *found = new_block(builder);
-    build_branch(builder, view, found, missing);
-    builder->block = missing;
-    ExpressionList arguments =
-        ARGUMENTS(builder, variable.address, function_address(body->lifter, monoid.reduce),
-                  size_of(body, variable.type, declaration));
-    build_assign(builder, view, call_library(body, "add_view", arguments));
-    build_call(builder, monoid.identity, ARGUMENTS(builder, view));
-    build_fall_into(builder, found);
-    return (Place){.type = variable.type, .address = view};
+    Expression *size =
+        make_convert(body->arena, ulong_type, size_of(body, variable.type, declaration));
+    return (Place){.type = variable.type,
+                   .address = build_call(builder, view_finder(body, monoid),
+                                         ARGUMENTS(builder, variable.address, size))};
 }

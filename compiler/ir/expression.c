@@ -127,6 +127,7 @@ Expression *make_load_like(Arena *arena, const Expression *model, Expression *ad
                         .is_unaligned = model->is_unaligned,
                         .is_volatile = model->is_volatile,
                         .member = model->member,
+                        .access = model->access,
                         .operand_count = 1,
                         .operands = {address}};
     const Expression *base = is_offset(address) ? address->operands[0] : address;

@@ -112,12 +112,16 @@ typedef enum {
 
 enum { MAX_OPERANDS = 3 };
 
+// How the kernel follows a pointer; see runtime/kernel/flat.cl for the last two.
+typedef enum { ACCESS_PLAIN, ACCESS_INDEXED, ACCESS_VOUCHED } Access;
+
 // Never changed once built, so trees may share nodes.
 struct Expression {
     ExpressionKind kind;
     Type type;
     bool is_unaligned, is_volatile; // Of a place.
     const char *member;             // Of a place: what the source called it, for readers.
+    Access access;                  // Of a load.
     unsigned height;
     unsigned operand_count;
     Expression *operands[MAX_OPERANDS];
@@ -253,6 +257,11 @@ typedef struct {
     bool by_address;
 } Capture;
 
+// A reducer's callbacks.
+typedef struct {
+    Function *identity, *reduce;
+} Monoid;
+
 // Why a function cannot run on a device.
 typedef struct {
     const char *reason; // NULL if there is none in the function itself.
@@ -281,6 +290,7 @@ struct Function {
     bool is_variadic;       // Its last parameter points at the unnamed arguments.
     bool spawns;            // Has a spawn or a cilk_for of its own.
     bool has_hidden_jumps;  // A computed goto, which the blocks do not show.
+    Monoid monoid;          // Set if it finds the view of a reducer, given its address and size.
     Obstacle obstacle;
 
     // From analysis/calls.h:
@@ -308,7 +318,8 @@ struct Function {
     Suspension *start; // Of a machine: the frame of an activation that has not begun.
     bool is_join_free; // Its last parameter is a running total of `reduction`.
     Reduction reduction;
-    Gang *gang; // Of an entry, if it has that form too.
+    Gang *gang;            // Of an entry, if it has that form too.
+    struct FlatLoop *flat; // Of a cilk_for that is an entry; see lower/flat.h.
 };
 
 typedef struct {
@@ -316,7 +327,7 @@ typedef struct {
     const char *replacement;
 } Edit;
 
-typedef struct {
+typedef struct Program {
     Arena *arena;
     FunctionList functions;
     LIST(Object *) objects;
@@ -325,4 +336,5 @@ typedef struct {
     LIST(Edit) elision;  // Makes the source its serial elision.
     // The device library's functions that lowering calls; NULL if there are no reducers.
     Function *merge_views;
+    struct Program *flat; // The code of the flat loops, if there are any.
 } Program;

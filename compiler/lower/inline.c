@@ -1,6 +1,8 @@
 // A variable whose address is passed to a helper would have to be pinned in global memory. With
 // the helper inlined, its loads through that address usually become parts of the variable, which
 // can then stay private. Other calls are left for the device's compiler to inline.
+#include "lower/inline.h"
+
 #include "analysis/calls.h"
 #include "ir/clone.h"
 #include "ir/tidy.h"
@@ -16,7 +18,7 @@ static bool is_variable_address(const Expression *value)
     return (is_offset ? value->operands[0] : value)->kind == EXPRESSION_ADDRESS;
 }
 
-static size_t size_of_function(const Function *function)
+size_t size_of_function(const Function *function)
 {
     size_t size = function->blocks.count;
     FOR_EACH (block, function->blocks)
@@ -59,7 +61,7 @@ static void pass_arguments(Cloner *cloner, Builder *builder, const Instruction *
     }
 }
 
-static void inline_call(Arena *arena, Function *function, Block *block, size_t position)
+void inline_call(Arena *arena, Function *function, Block *block, size_t position)
 {
     const Instruction *call = block->instructions.items[position];
     const Function *callee = call->callee;

@@ -2,13 +2,19 @@
 // changes only functions that are on the device.
 #pragma once
 
+#include "analysis/flow.h"
 #include "ir/ir.h"
+
+// Gives each cilk_for that the host sends a kernel without the scheduler too, if its body never
+// suspends. That code is a program of its own; see lower/flat.h.
+void flatten_loops(Program *program);
 
 // Inlines the helpers that are handed the address of a variable.
 void inline_helpers(Program *program);
 
 // Gives each entry a root: a function that unpacks the host's arguments and stores the result.
 void add_roots(Program *program);
+Function *make_root(Program *program, Function *entry);
 
 // A spawn in a loop is synced at once if it is handed the address of a variable that would go out
 // of scope before the sync.
@@ -40,6 +46,7 @@ void test_base_cases(Program *program);
 
 // Makes a task pause in loops that may be waiting for another, and where it acquires memory.
 void add_pauses(Program *program);
+bool may_spin(const Function *function, const BlockFlow *flow, const Block *header);
 
 // Sets is_machine on every function that may suspend.
 void find_machines(Program *program);

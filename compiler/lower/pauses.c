@@ -62,7 +62,7 @@ static bool ends_by_comparing(const Function *function, const BlockFlow *flow, c
 }
 
 // A loop that counts its way to an end waits for nobody.
-static bool may_spin(const Function *function, const BlockFlow *flow, const Block *header)
+bool may_spin(const Function *function, const BlockFlow *flow, const Block *header)
 {
     bool polls = false;
     FOR_EACH (block, function->blocks) {

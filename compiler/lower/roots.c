@@ -21,7 +21,7 @@ static uint64_t result_offset(const Function *entry)
     return align_up(argument_offset(&entry->parameters, entry->parameters.count), 8);
 }
 
-static Function *make_root(Program *program, Function *entry)
+Function *make_root(Program *program, Function *entry)
 {
     Arena *arena = program->arena;
     Function *root = add_function(program, FUNCTION_ROOT,

@@ -21,7 +21,8 @@ enum {
     CLUNK_ALLOCATES = 1 << 8,
     CLUNK_RESIZES_BLOCKS = 1 << 9,
     CLUNK_TAKES_LOCKS = 1 << 10,
-    CLUNK_SYNCHRONIZES = 1 << 11 /* Through atomic or volatile objects. */
+    CLUNK_SYNCHRONIZES = 1 << 11, /* Through atomic or volatile objects. */
+    CLUNK_CAN_BE_FLAT = 1 << 16   /* A cilk_for with a kernel of its own. */
 };
 
 /* An entry that needs no joins adds this to its needs for each word of its frames. */

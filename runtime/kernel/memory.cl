@@ -56,14 +56,15 @@ CLUNK_INLINE ulong clunk_to_host(const Worker *w, Pointer pointer)
 #define clunk_trusted(w, pointer) ((w)->memory + ((pointer) - CLUNK_DEVICE_BASE))
 
 // An address that was not copied is never followed. The host looks at it, and may bring in what it
-// points at and start the job again.
+// points at and start the job again. Later accesses may have been worked out from nonsense, so they
+// are not made either.
 CLUNK_INLINE global uchar *clunk_checked(Worker *w, Pointer pointer, uint alignment)
 {
     ulong offset = pointer - CLUNK_DEVICE_BASE;
     bool is_valid = offset < w->launch.memory_size && (pointer & (alignment - 1)) == 0;
-    w->fault = is_valid || w->has_fault ? w->fault : pointer;
+    w->fault = w->has_fault ? w->fault : pointer;
     w->has_fault |= !is_valid;
-    return w->memory + (is_valid ? offset : 0);
+    return w->memory + (w->has_fault ? 0 : offset);
 }
 
 #define clunk_has_faulted(w) CLUNK_RARELY((w)->has_fault)

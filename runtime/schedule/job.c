@@ -8,6 +8,7 @@
 #include "memory/threads.h"
 #include "schedule/bequest.h"
 #include "schedule/crashes.h"
+#include "schedule/flat.h"
 #include "schedule/levels.h"
 #include "schedule/library_state.h"
 #include "schedule/replay.h"
@@ -112,7 +113,8 @@ static bool run_once(Attempt *attempt)
     run->launch.tasks = device_address(attempt, attempt->job->tasks);
     bool is_prepared = run->kernels->levels
                            ? clunk_levels_prepare(run, attempt->job, attempt->error)
-                           : clunk_rounds_prepare(run, attempt->error);
+                       : run->kernels->flat ? clunk_flat_prepare(run, attempt->error)
+                                            : clunk_rounds_prepare(run, attempt->error);
     if (!is_prepared || !write_object_table(attempt) ||
         !write_table(attempt, &buffers.regions, layout.regions,
                      layout.region_count * sizeof(ClunkRegion)))
@@ -124,7 +126,8 @@ static bool run_once(Attempt *attempt)
     clunk_set_shared_job(attempt->image ? NULL : attempt->job->entries[0]->clunk_name);
     bool has_run = run->kernels->levels
                        ? clunk_levels_run(run, attempt->job, attempt->image, attempt->error)
-                       : clunk_rounds_run(run, attempt->error);
+                   : run->kernels->flat ? clunk_flat_run(run, attempt->error)
+                                        : clunk_rounds_run(run, attempt->error);
     clunk_set_shared_job(NULL);
     return has_run;
 }

@@ -3,6 +3,7 @@
 #include "memory/image.h"
 #include "schedule/crashes.h"
 #include "schedule/driver_random.h"
+#include "schedule/flat.h"
 #include "schedule/levels.h"
 #include "schedule/source.h"
 #include "schedule/tuning.h"
@@ -107,6 +108,14 @@ static void prepare(ClunkDevice *device, const ClunkModule *module, unsigned gan
                       build(device, module, &tuning, state->gang, &state->kernels, &state->failure);
 }
 
+// The flat loops of a module share a program.
+static const struct ClunkFlatLoop *any_flat_loop(const ModuleState *state)
+{
+    while (state && !state->kernels.flat)
+        state = state->next;
+    return state ? state->kernels.flat : NULL;
+}
+
 // `entry` is NULL for the general form.
 static const ClunkKernels *find_kernels(ClunkDevice *device, ClunkModule *module,
                                         const ClunkEntry *entry, ClunkError *error)
@@ -127,6 +136,10 @@ static const ClunkKernels *find_kernels(ClunkDevice *device, ClunkModule *module
             state->is_built =
                 check_device(device, module->clunk_needs, &state->failure) &&
                 clunk_levels_build(device, module, &state->kernels.levels, &state->failure);
+        else if (entry && entry->clunk_needs & CLUNK_CAN_BE_FLAT)
+            state->is_built = check_device(device, module->clunk_needs, &state->failure) &&
+                              clunk_flat_build(device, entry, any_flat_loop(state),
+                                               &state->kernels.flat, &state->failure);
         else
             prepare(device, module, entry ? entry->clunk_needs / CLUNK_GANG_WORD : 0, state);
     }
@@ -136,11 +149,22 @@ static const ClunkKernels *find_kernels(ClunkDevice *device, ClunkModule *module
     return NULL;
 }
 
+const ClunkKernels *clunk_general_kernels(ClunkDevice *device, ClunkModule *module,
+                                          ClunkError *error)
+{
+    return find_kernels(device, module, NULL, error);
+}
+
 const ClunkKernels *clunk_job_kernels(ClunkDevice *device, const ClunkJob *job, ClunkError *error)
 {
     // A gang takes one task at a time, so very many of them are better off with a lane each.
     enum { MAX_GANG_TASKS = 1 << 14 };
     const ClunkEntry *entry = job->entries[0];
+    if (job->task_count == 1 && entry->clunk_needs & CLUNK_CAN_BE_FLAT) {
+        const ClunkKernels *kernels = find_kernels(device, entry->clunk_module, entry, error);
+        if (!kernels || kernels->flat)
+            return kernels;
+    }
     bool suits_gangs = job->entry_count == 1 && entry->clunk_needs >= CLUNK_GANG_WORD &&
                        job->task_count <= MAX_GANG_TASKS;
     return find_kernels(device, entry->clunk_module, suits_gangs ? entry : NULL, error);

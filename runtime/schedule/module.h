@@ -16,8 +16,12 @@ typedef struct {
     size_t pool_bytes;           // To begin with.
     ClunkPolicy policy;          // With percentages in place of numbers of workers.
     struct ClunkContext *levels; // In place of all that, under --schedule=levels.
+    struct ClunkFlatLoop *flat;  // Likewise for a flat loop.
 } ClunkKernels;
 
 // Builds the form of the module that suits the job, on first use. The caller holds the lock on
 // jobs.
 const ClunkKernels *clunk_job_kernels(ClunkDevice *device, const ClunkJob *job, ClunkError *error);
+// The form that serves every job.
+const ClunkKernels *clunk_general_kernels(ClunkDevice *device, ClunkModule *module,
+                                          ClunkError *error);

@@ -34,7 +34,9 @@ static ClunkTuning cpu_tuning(const ClunkDevice *device)
                          .budget = 400000000,
                          .lanes = 1,
                          .long_step = INT_MAX,
-                         .stock = 1};
+                         .stock = 1,
+                         .flat = 1,
+                         .slice = 200000};
 }
 
 enum { LOCAL_BYTES = 216 << 10, MAX_RESIDENT = 1024, MIN_RESIDENT = 256 };
@@ -105,7 +107,9 @@ static ClunkTuning gpu_tuning(const ClunkDevice *device, const ClunkModule *modu
                           .idle = 25,
                           .quantum = 16000,
                           .budget = 1000000,
-                          .stock = 1};
+                          .stock = 1,
+                          .flat = 256,
+                          .slice = 30000};
     if (device->is_nvidia)
         shape_for_nvidia(&tuning, device, module);
     return tuning;
@@ -177,6 +181,12 @@ ClunkTuning clunk_choose_tuning(const ClunkDevice *device, const ClunkModule *mo
         apply_setting(&tuning, text, length);
         text += length + (text[length] == ',');
     }
+    // Work-items pair up to merge views, so a flat loop's group is a power of two. PoCL hangs on
+    // the barriers of more than one.
+    size_t largest_group = device->is_cpu ? 1 : device->max_group_size;
+    tuning.flat = tuning.flat < largest_group ? tuning.flat : (unsigned)largest_group;
+    while (tuning.flat & (tuning.flat - 1))
+        tuning.flat--;
     tuning.fence &= device->is_cpu || device->is_nvidia;
     tuning.patience = tuning.fence ? tuning.patience : 0;
     if (gang_words && tuning.lanes && device->has_long_atomics)

@@ -1,0 +1,156 @@
+#include "analysis/commutes.h"
+
+#include "analysis/definitions.h"
+#include "analysis/flow.h"
+#include "ir/walk.h"
+
+#include <string.h>
+
+typedef struct {
+    Definitions definitions;
+    const Function *function;
+    const BlockFlow *flow;
+    Expression *left, *right; // One member of each view.
+} Match;
+
+static Expression *plain(const Match *match, Expression *value)
+{
+    for (int steps = 0; steps < 8 && sole_value(&match->definitions, value); steps++)
+        value = sole_value(&match->definitions, value);
+    return value;
+}
+
+// Looks through conversions that keep a member's value, and through tests against zero.
+static Expression *operand_of(const Match *match, Expression *value, bool is_logical)
+{
+    value = plain(match, value);
+    bool widens = value->kind == EXPRESSION_CONVERT &&
+                  value->type.kind == value->operands[0]->type.kind &&
+                  value->type.size > value->operands[0]->type.size;
+    bool tests = is_logical && value->kind == EXPRESSION_BINARY &&
+                 value->operation == OPERATOR_NOT_EQUAL &&
+                 is_integer_constant(value->operands[1], 0);
+    return widens || tests ? operand_of(match, value->operands[0], is_logical) : value;
+}
+
+static bool are_the_members(const Match *match, Expression *const *operands, bool is_logical)
+{
+    const Expression *a = operand_of(match, operands[0], is_logical);
+    const Expression *b = operand_of(match, operands[1], is_logical);
+    return (same_expression(a, match->left) && same_expression(b, match->right)) ||
+           (same_expression(a, match->right) && same_expression(b, match->left));
+}
+
+static bool orders_the_members(const Match *match, Expression *condition)
+{
+    condition = plain(match, condition);
+    return condition->kind == EXPRESSION_BINARY && condition->operation >= OPERATOR_LESS &&
+           condition->operation <= OPERATOR_GREATER_EQUAL &&
+           are_the_members(match, condition->operands, false);
+}
+
+static bool is_symmetric(const Match *match, Expression *value)
+{
+    value = plain(match, value);
+    Operator operation = value->operation;
+    switch (value->kind) {
+    case EXPRESSION_CONVERT:
+        return is_symmetric(match, value->operands[0]);
+    case EXPRESSION_SELECT:
+        return orders_the_members(match, value->operands[0]) &&
+               are_the_members(match, value->operands + 1, false);
+    case EXPRESSION_PRIMITIVE:
+        return (strcmp(value->primitive->name, "fmin") == 0 ||
+                strcmp(value->primitive->name, "fmax") == 0) &&
+               are_the_members(match, value->operands, false);
+    case EXPRESSION_BINARY:
+        if (operation == OPERATOR_NOT_EQUAL && is_integer_constant(value->operands[1], 0))
+            return is_symmetric(match, value->operands[0]);
+        return (operation == OPERATOR_ADD || operation == OPERATOR_MULTIPLY ||
+                operation >= OPERATOR_AND) &&
+               are_the_members(match, value->operands, operation >= OPERATOR_LOGICAL_AND);
+    default:
+        return false;
+    }
+}
+
+static bool aim_at(Match *match, Expression *store)
+{
+    Expression *address = store->operands[0], *base = base_of(address);
+    Variable *const *views = match->function->parameters.items;
+    if (!is_fixed_parameter(&match->definitions, base) || base->variable != views[0])
+        return false;
+    Arena *arena = match->definitions.arena;
+    Expression *other = make_variable(arena, views[1]);
+    match->left = store;
+    match->right = make_load_like(
+        arena, store, base == address ? other : make_offset(arena, other, address->operands[1]));
+    return true;
+}
+
+// Whether the block is all that `if (right > left)` guards, in `left = right`.
+static bool keeps_extreme(Match *match, const Block *block)
+{
+    const BlockList *before = &match->flow[block->index].predecessors;
+    if (block->instructions.count != 1 || before->count != 1 || block->exit.kind != EXIT_JUMP)
+        return false;
+    const Exit *test = &before->items[0]->exit;
+    const Instruction *store = block->instructions.items[0];
+    return test->kind == EXIT_BRANCH &&
+           test->targets[test->targets[0] == block] == block->exit.targets[0] &&
+           store->kind == INSTRUCTION_ASSIGN && store->target->kind == EXPRESSION_LOAD &&
+           aim_at(match, store->target) && orders_the_members(match, test->value) &&
+           same_expression(plain(match, store->arguments.items[0]), match->right);
+}
+
+// Whether a value is the same whatever the views hold, as a loop's counter is.
+static bool ignores_views(const Match *match, const Expression *value, int depth)
+{
+    if (value->kind == EXPRESSION_LOAD || value->kind == EXPRESSION_PART || depth > 4)
+        return false;
+    for (unsigned i = 0; i < value->operand_count; i++)
+        if (!ignores_views(match, value->operands[i], depth))
+            return false;
+    if (value->kind != EXPRESSION_VARIABLE)
+        return true;
+    const Definition *definition = &match->definitions.of[value->variable->index];
+    FOR_EACH (write, definition->writes) {
+        const Expression *written = write->arguments.items[0];
+        bool steps = written->kind == EXPRESSION_BINARY &&
+                     same_expression(written->operands[0], value) &&
+                     written->operands[1]->kind == EXPRESSION_INTEGER;
+        if (!steps && !ignores_views(match, written, depth + 1))
+            return false;
+    }
+    return !definition->escapes;
+}
+
+static bool block_commutes(Match *match, const Block *block)
+{
+    if (keeps_extreme(match, block))
+        return true;
+    FOR_EACH (instruction, block->instructions)
+        if (instruction->target->kind == EXPRESSION_LOAD &&
+            !(aim_at(match, instruction->target) &&
+              ignores_views(match, instruction->target->operands[0], 0) &&
+              is_symmetric(match, instruction->arguments.items[0])))
+            return false;
+    const Exit *exit = &block->exit;
+    return exit->kind != EXIT_BRANCH || ignores_views(match, exit->value, 0) ||
+           keeps_extreme(match, exit->targets[0]) || keeps_extreme(match, exit->targets[1]);
+}
+
+bool commutes(Arena *arena, const Function *reduce)
+{
+    InstructionList instructions = all_instructions(arena, reduce);
+    FOR_EACH (instruction, instructions)
+        if (instruction->kind != INSTRUCTION_ASSIGN)
+            return false;
+    Match match = {.definitions = find_definitions(arena, reduce),
+                   .function = reduce,
+                   .flow = find_flow(arena, reduce)};
+    FOR_EACH (block, reduce->blocks)
+        if (!block_commutes(&match, block))
+            return false;
+    return true;
+}

@@ -1,0 +1,83 @@
+#include "analysis/definitions.h"
+
+#include "ir/walk.h"
+
+// Variables share their definitions, so a tree that spells them out may be exponentially large.
+enum { MAX_EXPANDED_NODES = 100 };
+
+Definitions find_definitions(Arena *arena, const Function *function)
+{
+    size_t count = function->variables.count;
+    Definitions definitions = {arena, NEW_ARRAY(arena, Definition, count), count};
+    const bool *escapes = find_escaping_variables(arena, function);
+    for (size_t i = 0; i < count; i++)
+        definitions.of[i].escapes = escapes[i];
+    FOR_EACH (parameter, function->parameters)
+        definitions.of[parameter->index].is_parameter = true;
+    InstructionList instructions = all_instructions(arena, function);
+    FOR_EACH (instruction, instructions) {
+        const Variable *variable = instruction->target ? variable_of(instruction->target) : NULL;
+        if (variable && (instruction->kind != INSTRUCTION_ASSIGN ||
+                         instruction->arguments.items[0]->kind != EXPRESSION_UNDEFINED))
+            LIST_PUSH(arena, definitions.of[variable->index].writes, instruction);
+    }
+    return definitions;
+}
+
+bool is_fixed_parameter(const Definitions *definitions, const Expression *expression)
+{
+    if (expression->kind != EXPRESSION_VARIABLE)
+        return false;
+    if (expression->variable->index >= definitions->count)
+        return true;
+    const Definition *definition = &definitions->of[expression->variable->index];
+    return definition->is_parameter && !definition->escapes && definition->writes.count == 0;
+}
+
+const Instruction *sole_write(const Definitions *definitions, const Expression *expression)
+{
+    if (expression->kind != EXPRESSION_VARIABLE ||
+        expression->variable->index >= definitions->count)
+        return NULL;
+    const Definition *definition = &definitions->of[expression->variable->index];
+    if (definition->is_parameter || definition->escapes || definition->writes.count != 1)
+        return NULL;
+    const Instruction *write = definition->writes.items[0];
+    return write->target->kind == EXPRESSION_VARIABLE ? write : NULL;
+}
+
+Expression *sole_value(const Definitions *definitions, const Expression *expression)
+{
+    const Instruction *write = sole_write(definitions, expression);
+    return write && write->kind == INSTRUCTION_ASSIGN ? write->arguments.items[0] : NULL;
+}
+
+static Expression *expand(const Definitions *definitions, Expression *expression, int *budget)
+{
+    if (!expression || --*budget < 0)
+        return NULL;
+    if (is_fixed_parameter(definitions, expression))
+        return expression;
+    if (expression->kind == EXPRESSION_VARIABLE)
+        return expand(definitions, sole_value(definitions, expression), budget);
+    if (is_place(expression) || expression->kind == EXPRESSION_ADDRESS ||
+        (expression->kind == EXPRESSION_PRIMITIVE && expression->primitive->kind != PRIMITIVE_PURE))
+        return NULL;
+    Expression *operands[MAX_OPERANDS] = {0};
+    for (unsigned i = 0; i < expression->operand_count; i++) {
+        operands[i] = expand(definitions, expression->operands[i], budget);
+        if (!operands[i])
+            return NULL;
+    }
+    return remake_expression(definitions->arena, expression, operands);
+}
+
+Expression *in_terms_of_parameters(const Definitions *definitions, Expression *expression)
+{
+    return expand(definitions, expression, &(int){MAX_EXPANDED_NODES});
+}
+
+Expression *base_of(Expression *pointer)
+{
+    return pointer->kind == EXPRESSION_BINARY ? pointer->operands[0] : pointer;
+}

@@ -1,0 +1,313 @@
+// Makes the functions of each flat loop; see flat.h.
+#include "analysis/calls.h"
+#include "ir/clone.h"
+#include "ir/walk.h"
+#include "lower/flat_builder.h"
+#include "lower/forward.h"
+#include "lower/passes.h"
+
+// As in runtime/kernel/flat.h.
+enum { MAX_DEPTH = 3, MAX_VALUES = 240 };
+
+// Of the iterations at each level of a nest, and last of those that a work-item runs serially.
+typedef struct {
+    Expression *counts[MAX_DEPTH + 1];
+} Estimates;
+
+// From the terms of the site's body to those of its arguments.
+static Estimates estimate_from_outside(Arena *arena, const Instruction *site, Estimates inner,
+                                       int level)
+{
+    for (int i = 0; i <= MAX_DEPTH; i++)
+        inner.counts[i] = i == level ? site->arguments.items[SITE_COUNT]
+                                     : estimate_count(arena, site, inner.counts[i]);
+    return inner;
+}
+
+static Expression *widest_site(Arena *arena, const Function *body)
+{
+    Definitions definitions = find_definitions(arena, body);
+    Expression *widest = make_integer(arena, ulong_type, 1);
+    InstructionList sites = find_sites(arena, body);
+    FOR_EACH (site, sites)
+        widest = larger_count(
+            arena, widest, in_terms_of_parameters(&definitions, site->arguments.items[SITE_COUNT]));
+    return widest;
+}
+
+// Gives the site a body without sites, which shares out the inner levels if it can. Returns the
+// estimates for those, in terms of the body's parameters.
+static Estimates share_nest(Flattener *flattener, Instruction *site, int level)
+{
+    Arena *arena = flattener->arena;
+    FlatLoop *loop = flattener->loop;
+    Function *body = site->callee = duplicate_function(flattener, site->callee);
+    hoist_loads(arena, site);
+    InstructionList sites = find_sites(arena, body);
+    Estimates estimates = {0};
+    if (sites.count == 1 && level + 1 < MAX_DEPTH && can_repeat(arena, body)) {
+        Instruction *inner = sites.items[0];
+        estimates = share_nest(flattener, inner, level + 1);
+        hoist_loads(arena, site);
+        estimates = estimate_from_outside(arena, inner, estimates, level + 1);
+        Definitions definitions = find_definitions(arena, body);
+        for (int i = 0; i <= MAX_DEPTH; i++)
+            estimates.counts[i] = in_terms_of_parameters(&definitions, estimates.counts[i]);
+        if (find_sites(arena, body).count)
+            inline_instruction(arena, body, expand_site(arena, body, inner, level + 1));
+        forward_values(arena, body);
+        return estimates;
+    }
+    Function *crew_body = level == 0 && sites.count ? form_crews(flattener, body) : NULL;
+    loop->has_crews = crew_body != NULL;
+    loop->depth = (unsigned)level + 1 + loop->has_crews;
+    estimates.counts[MAX_DEPTH] = make_integer(arena, ulong_type, 1);
+    estimates.counts[crew_body ? 1 : MAX_DEPTH] = widest_site(arena, body);
+    if (crew_body) {
+        Cloner renaming = start_cloning(arena, body, crew_body);
+        FOR_EACH (parameter, body->parameters)
+            renaming.copies[parameter->index] = crew_body->parameters.items[parameter_index];
+        estimates.counts[1] = clone_expression(&renaming, estimates.counts[1]);
+        site->callee = crew_body;
+    } else {
+        loop->view_bytes = 0;
+        serialise_sites(arena, body, NULL);
+        hoist_loads(arena, site);
+    }
+    return estimates;
+}
+
+static Builder start_part(Flattener *flattener, const Function *statement, const char *role)
+{
+    const char *name = arena_format(flattener->arena, "%s_%s", statement->name, role);
+    return start_building(flattener->arena, add_function(flattener->program, FUNCTION_BLOCK, name,
+                                                         statement->location));
+}
+
+// The plan holds eight bytes for each value.
+static const char *value_function(Arena *arena, const char *verb, Type type)
+{
+    const char *kind = type.kind != TYPE_FLOAT ? "bits" : type.size == 4 ? "float" : "double";
+    return arena_format(arena, "clunk_%s_%s", verb, kind);
+}
+
+static Expression *fetch_value(Builder *builder, size_t index, Type type)
+{
+    Arena *arena = builder->arena;
+    Expression *value = build_support(builder, QUERY(value_function(arena, "get", type)),
+                                      type.kind == TYPE_INTEGER ? ulong_type : type,
+                                      ARGUMENTS(builder, make_integer(arena, int_type, index)));
+    return make_convert(arena, type, value);
+}
+
+static void record_value(Builder *builder, size_t index, Expression *value, unsigned alignment)
+{
+    Arena *arena = builder->arena;
+    Expression *which = make_integer(arena, int_type, index);
+    value = build_snapshot(builder, value);
+    build_support(builder, ACTION(value_function(arena, "put", value->type), 0), void_type,
+                  ARGUMENTS(builder, which, value));
+    if (alignment)
+        build_support(builder,
+                      ACTION(value->type.kind == TYPE_POINTER ? "clunk_rely_on_pointer"
+                                                              : "clunk_rely_on_multiple",
+                             0),
+                      void_type,
+                      ARGUMENTS(builder, value, make_integer(arena, uint_type, alignment)));
+}
+
+// A work-item's iterations, as a function of `values`: those of the site's arguments that vary.
+static Function *make_tile(Flattener *flattener, const Function *statement, const Instruction *site,
+                           ExpressionList *values, Reducers *reducers)
+{
+    Arena *arena = flattener->arena;
+    Builder builder = start_part(flattener, statement, "tile");
+    Function *tile = builder.function;
+    Instruction *copy = build_instruction(&builder, *site);
+    copy->arguments = NO_ARGUMENTS;
+    FOR_EACH (argument, site->arguments) {
+        bool is_constant = argument->kind == EXPRESSION_INTEGER;
+        const char *name = argument_index >= SITE_FIRST
+                               ? site->callee->parameters.items[argument_index - SITE_FIRST]->name
+                               : NULL;
+        if (!is_constant)
+            LIST_PUSH(arena, *values, argument);
+        LIST_PUSH(arena, copy->arguments,
+                  is_constant
+                      ? argument
+                      : make_variable(arena, add_parameter(arena, tile, name, argument->type)));
+    }
+    build_return(&builder, NULL);
+    const Instruction *call = expand_site(arena, tile, copy, 0);
+    if (flattener->loop->has_crews)
+        meet_after(arena, tile, call);
+    else
+        inline_instruction(arena, tile, call);
+    forward_values(arena, tile);
+    *reducers = give_views(flattener, tile, flattener->loop->has_crews ? call : NULL);
+    return tile;
+}
+
+static Function *make_run(Flattener *flattener, const Function *statement, Function *tile)
+{
+    Builder builder = start_part(flattener, statement, "run");
+    ExpressionList arguments = {0};
+    FOR_EACH (parameter, tile->parameters)
+        LIST_PUSH(builder.arena, arguments,
+                  fetch_value(&builder, parameter_index, parameter->type));
+    build_call(&builder, tile, arguments);
+    build_return(&builder, NULL);
+    return builder.function;
+}
+
+// With a tile, the left views are the reducers themselves.
+static Function *make_merge(Flattener *flattener, const Function *statement,
+                            const Reducers *reducers, const Function *tile)
+{
+    Arena *arena = flattener->arena;
+    Builder builder = start_part(flattener, statement, tile ? "deliver" : "merge");
+    Function *merge = builder.function;
+    Expression *left =
+        tile ? NULL : make_variable(arena, add_parameter(arena, merge, "left", pointer_type));
+    Expression *right = make_variable(arena, add_parameter(arena, merge, "right", pointer_type));
+    FOR_EACH (reducer, *reducers) {
+        Expression *into =
+            left ? make_constant_offset(arena, left, reducer.offset) : reducer.address;
+        for (size_t i = 0; tile && i < tile->parameters.count; i++)
+            if (variable_of(reducer.address) == tile->parameters.items[i])
+                into = fetch_value(&builder, i, pointer_type);
+        build_call(&builder, reducer.monoid.reduce,
+                   ARGUMENTS(&builder, into, make_constant_offset(arena, right, reducer.offset)));
+    }
+    build_return(&builder, NULL);
+    return merge;
+}
+
+// Replaces the site by code that fills in the plan.
+static void build_planning(Builder builder, const Instruction *site, const ExpressionList *values,
+                           const unsigned *alignments, Estimates estimates)
+{
+    Arena *arena = builder.arena;
+    size_t position = 0;
+    builder.block = find_instruction(builder.function, site, &position);
+    Block *after = split_block(arena, builder.function, builder.block, position + 1);
+    builder.block->instructions.count = position;
+    FOR_EACH (value, *values)
+        record_value(&builder, value_index, value, alignments[value_index]);
+    ExpressionList counts = {0};
+    for (int i = 0; i <= MAX_DEPTH; i++) {
+        Expression *count =
+            larger_count(arena, estimates.counts[i], make_integer(arena, ulong_type, 1));
+        LIST_PUSH(arena, counts, count ? count : make_zero(arena, ulong_type));
+    }
+    build_support(&builder, ACTION("clunk_plan_tiles", EFFECT_STOPS), void_type, counts);
+    build_jump(&builder, after);
+}
+
+static bool has_effects_before(Arena *arena, const Function *header, const Instruction *site)
+{
+    InstructionList instructions = all_instructions(arena, header);
+    for (size_t i = 0; instructions.items[i] != site; i++)
+        if (has_effect(instructions.items[i]))
+            return true;
+    return false;
+}
+
+// NULL if the loop plainly has no iterations.
+static Instruction *find_own_site(Arena *arena, const Function *entry, const Function *header)
+{
+    InstructionList sites = find_sites(arena, header);
+    FOR_EACH (site, sites)
+        if (site->callee->parent == entry)
+            return site;
+    return NULL;
+}
+
+static void make_parts(Flattener *flattener, const Function *entry)
+{
+    Arena *arena = flattener->arena;
+    FlatLoop *loop = flattener->loop;
+    Function *header = duplicate_function(flattener, flattener->copies[entry->index]);
+    serialise_sites(arena, header, find_own_site(arena, entry, header));
+    use_reducers_directly(arena, header, true);
+    Instruction *site = find_own_site(arena, entry, header);
+    if (!site) {
+        loop->obstacle = "it has no iterations";
+        return;
+    }
+    const bool *escapes = find_escaping_variables(arena, header);
+    FOR_EACH (variable, header->variables)
+        if (escapes[variable->index])
+            loop->obstacle = "its header takes the address of a variable that it declares";
+    loop->may_decline = !has_effects_before(arena, header, site);
+    Estimates estimates = estimate_from_outside(arena, site, share_nest(flattener, site, 0), 0);
+    ExpressionList values = {0};
+    Reducers reducers = {0};
+    Function *tile = make_tile(flattener, entry, site, &values, &reducers);
+    const unsigned *alignments = vouch_for_accesses(arena, tile, &values);
+    if (values.count > MAX_VALUES)
+        loop->obstacle = "it uses too many variables from outside";
+    build_planning((Builder){arena, header, NULL, site->location}, site, &values, alignments,
+                   estimates);
+    forward_values(arena, header);
+    loop->plan = make_root(flattener->program, header);
+    loop->run = make_run(flattener, entry, tile);
+    if (reducers.count) {
+        loop->merge = make_merge(flattener, entry, &reducers, NULL);
+        loop->deliver = make_merge(flattener, entry, &reducers, tile);
+    }
+}
+
+static const bool *find_code_of(const Program *flat, const FlatLoop *loop)
+{
+    Function *parts[] = {loop->plan, loop->run, loop->merge, loop->deliver};
+    return find_reachable(flat, &(FunctionList){parts, loop->merge ? 4 : 2, 4});
+}
+
+static void keep_code_of(Program *flat, FlatLoop *loop)
+{
+    const bool *is_reached = find_code_of(flat, loop);
+    FOR_EACH (function, flat->functions) {
+        if (!is_reached[function->index])
+            continue;
+        function->is_on_device = true;
+        InstructionList instructions = all_instructions(flat->arena, function);
+        FOR_EACH (instruction, instructions)
+            loop->acquires |= instruction->primitive == primitive(PRIMITIVE_ACQUIRE_MEMORY);
+    }
+}
+
+void flatten_loops(Program *program)
+{
+    Arena *arena = program->arena;
+    Program *flat = NEW(arena, Program);
+    *flat = (Program){.arena = arena, .signed_overflow_wraps = program->signed_overflow_wraps};
+    Flattener flattener = {.arena = arena,
+                           .program = flat,
+                           .copies = NEW_ARRAY(arena, Function *, program->functions.count),
+                           .faults = NEW_ARRAY(arena, const char *, program->functions.count)};
+    FunctionList entries = {0};
+    FOR_EACH (function, program->functions)
+        if (function->is_entry && function->kind == FUNCTION_LOOP) {
+            flattener.loop = function->flat = NEW(arena, FlatLoop);
+            if (copy_for_flat_loop(&flattener, function))
+                LIST_PUSH(arena, entries, function);
+        }
+    analyse_calls(flat);
+    FOR_EACH (entry, entries) {
+        flattener.loop = entry->flat;
+        make_parts(&flattener, entry);
+    }
+    analyse_calls(flat);
+    FOR_EACH (function, flat->functions)
+        function->is_on_device = false;
+    FOR_EACH (entry, entries)
+        if (is_flat(entry)) {
+            keep_code_of(flat, entry->flat);
+            program->flat = flat;
+        }
+    FOR_EACH (function, flat->functions)
+        if (function->is_on_device)
+            index_accesses(arena, function);
+    pin_variables(flat);
+}

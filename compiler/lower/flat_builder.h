@@ -1,0 +1,87 @@
+// What the files that make flat loops share. Each section below names the file behind it.
+//
+// Until it is expanded, a cilk_for is a *site*: a call of its body, with the number of iterations
+// and the stride before the first iteration's arguments.
+#pragma once
+
+#include "analysis/definitions.h"
+#include "ir/builder.h"
+#include "lower/flat.h"
+
+enum { SITE_COUNT, SITE_STRIDE, SITE_FIRST };
+
+typedef struct {
+    Arena *arena;
+    Program *program;    // The flat one.
+    Function **copies;   // For each of the source's functions by index; made on first use.
+    const char **faults; // Likewise: why it has no copy.
+    FlatLoop *loop;      // The one being made.
+} Flattener;
+
+// flat_copy.c
+// A copy with sites in place of loops, and its helpers inlined. If there can be none, sets the
+// loop's obstacle and returns NULL.
+Function *copy_for_flat_loop(Flattener *flattener, const Function *source);
+// A copy of such a copy, which the caller may change.
+Function *duplicate_function(Flattener *flattener, const Function *function);
+
+// flat_sites.c
+enum { SERIAL = -1 };
+bool is_site(const Instruction *instruction);
+InstructionList find_sites(Arena *arena, const Function *function);
+// The block that holds the instruction, and its place there.
+Block *find_instruction(const Function *function, const Instruction *instruction, size_t *position);
+// Makes the site a loop over a work-item's iterations at that level of the nest, or over all.
+// Returns the call of the body.
+Instruction *expand_site(Arena *arena, Function *function, const Instruction *site, int level);
+void inline_instruction(Arena *arena, Function *function, const Instruction *call);
+// Makes every site but `kept` a serial loop.
+void serialise_sites(Arena *arena, Function *function, const Instruction *kept);
+// Estimates are counts of iterations, or NULL if unknown. This takes one in terms of the parameters
+// of a site's body to one in terms of the site's arguments.
+Expression *estimate_count(Arena *arena, const Instruction *outer, Expression *inner_count);
+Expression *larger_count(Arena *arena, Expression *a, Expression *b);
+
+// A call of one of runtime/kernel/flat.cl's functions.
+Expression *build_support(Builder *builder, Primitive model, Type result, ExpressionList arguments);
+#define QUERY(name) ((Primitive){name, PRIMITIVE_QUERY, 0})
+#define ACTION(name, effects) ((Primitive){name, PRIMITIVE_ACTION, effects})
+
+// flat_hoist.c
+// Moves the loads that give every iteration the same from the site's body to its arguments.
+void hoist_loads(Arena *arena, Instruction *site);
+// Whether several work-items may each run the body for one iteration, to share its only site.
+bool can_repeat(Arena *arena, const Function *body);
+// Whether it writes to memory, or may.
+bool has_effect(const Instruction *instruction);
+
+// flat_crew.c
+// A copy of an outer body that a work-group runs together, sharing its sites; or NULL.
+Function *form_crews(Flattener *flattener, const Function *original);
+// The members have to meet after each call of that.
+void meet_after(Arena *arena, Function *function, const Instruction *call);
+
+// flat_views.c
+typedef struct {
+    Expression *address; // A parameter or an object.
+    Monoid monoid;
+    uint64_t size, offset; // Of its view in a set.
+} Reducer;
+
+typedef LIST(Reducer) Reducers;
+// Gives a work-item its own views of the reducers from outside `run`, and returns those. They are
+// used in `run` itself, or else in the body that `call` calls from there.
+Reducers give_views(Flattener *flattener, Function *run, const Instruction *call);
+// Makes each reducer that is a variable of the function its own view; with `all`, the others too.
+void use_reducers_directly(Arena *arena, Function *function, bool all);
+bool finds_view(const Instruction *instruction);
+// Makes room in each work-item's set of views.
+uint64_t add_view_slot(FlatLoop *loop, uint64_t size);
+Expression *view_slot(Builder *builder, uint64_t offset);
+
+// flat_trust.c
+// Vouches for the accesses through parameters and objects, making parameters of the latter. Returns
+// for each parameter the alignment that this relies on, or 0, and appends the objects to `values`.
+unsigned *vouch_for_accesses(Arena *arena, Function *function, ExpressionList *values);
+// Has the other accesses keep their base and offset apart.
+void index_accesses(Arena *arena, Function *function);

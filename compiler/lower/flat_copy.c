@@ -1,0 +1,224 @@
+// Copies a loop's code to the flat program, and finds out on the way whether it can be flat.
+#include "ir/clone.h"
+#include "ir/iterations.h"
+#include "ir/tidy.h"
+#include "ir/walk.h"
+#include "lower/flat_builder.h"
+#include "lower/forward.h"
+#include "lower/inline.h"
+#include "lower/passes.h"
+
+#include <string.h>
+
+// In instructions and blocks. Larger helpers are inlined only if they hold loops or use reducers.
+enum { MAX_HELPER_SIZE = 200, MAX_SIZE_WITH_HELPERS = 1500, MAX_SIZE = 6000 };
+
+static Function *refuse(Flattener *flattener, const char *obstacle)
+{
+    flattener->loop->obstacle = obstacle;
+    return NULL;
+}
+
+static const char *primitive_obstacle(const Primitive *used)
+{
+    if (used->effects & EFFECT_REQUESTS)
+        return "it prints or ends the program";
+    if (used->effects & EFFECT_ALLOCATES)
+        return "it uses the heap";
+    if (used->effects & (EFFECT_LOCKS | EFFECT_SUSPENDS))
+        return "it may wait for another task";
+    bool is_supported = used->kind == PRIMITIVE_PURE || used->effects & EFFECT_USES_ATOMICS ||
+                        used == primitive(PRIMITIVE_UNKNOWN_FUNCTION) ||
+                        used == primitive(PRIMITIVE_UNREACHABLE);
+    return is_supported ? NULL : "it needs a worker's number or memory";
+}
+
+static void check_expression(const Expression *expression, void *flattener)
+{
+    if (expression->kind == EXPRESSION_PRIMITIVE && primitive_obstacle(expression->primitive))
+        refuse(flattener, primitive_obstacle(expression->primitive));
+}
+
+static Function *start_copy(Flattener *flattener, const Function *source, Cloner *cloner)
+{
+    Function *copy = add_function(flattener->program, source->kind, source->name, source->location);
+    copy->result = source->result;
+    copy->parent = source->parent;
+    copy->effects = source->effects;
+    *cloner = start_cloning(flattener->arena, source, copy);
+    FOR_EACH (parameter, source->parameters)
+        LIST_PUSH(flattener->arena, copy->parameters, clone_variable(cloner, parameter));
+    while (copy->blocks.count < source->blocks.count)
+        add_block(flattener->arena, copy);
+    return copy;
+}
+
+static void copy_exit(Cloner *cloner, const Block *original)
+{
+    Block **blocks = cloner->destination->blocks.items;
+    Exit *exit = &blocks[original->index]->exit;
+    *exit = original->exit;
+    exit->value = clone_expression(cloner, exit->value);
+    for (unsigned i = 0; i < successor_count(original); i++)
+        exit->targets[i] = blocks[exit->targets[i]->index];
+}
+
+Function *duplicate_function(Flattener *flattener, const Function *function)
+{
+    Cloner cloner;
+    Function *copy = start_copy(flattener, function, &cloner);
+    FOR_EACH (block, function->blocks) {
+        Builder builder = {flattener->arena, copy, copy->blocks.items[block->index],
+                           copy->location};
+        FOR_EACH (instruction, block->instructions)
+            clone_instruction(&cloner, &builder, instruction);
+        copy_exit(&cloner, block);
+    }
+    return copy;
+}
+
+static bool calls_range(const Instruction *instruction)
+{
+    return instruction->callee && instruction->callee->kind == FUNCTION_LOOP_RANGE;
+}
+
+// The statement has just stored the first iteration's arguments in the block that it shares with
+// the range, and then the stride and the grain.
+static void build_site(Flattener *flattener, Cloner *cloner, Builder *builder,
+                       const Instruction *call)
+{
+    Arena *arena = flattener->arena;
+    Instruction site = {.kind = INSTRUCTION_CALL, .location = call->location};
+    FOR_EACH (callee, call->callee->callees)
+        if (callee->kind == FUNCTION_LOOP_BODY)
+            site.callee = copy_for_flat_loop(flattener, callee);
+    if (!site.callee)
+        return;
+    size_t count = site.callee->parameters.count;
+    InstructionList *stores = &builder->block->instructions;
+    stores->count -= count + 2;
+    Instruction **values = stores->items + stores->count;
+    Expression *low = clone_expression(cloner, call->arguments.items[0]);
+    Expression *high = clone_expression(cloner, call->arguments.items[1]);
+    Expression *stride = values[count]->arguments.items[0];
+    site.arguments = ARGUMENTS(builder, make_binary(arena, OPERATOR_SUBTRACT, high, low), stride);
+    FOR_EACH (parameter, site.callee->parameters) {
+        Expression *value = values[parameter_index]->arguments.items[0];
+        if (parameter->type.kind == TYPE_POINTER)
+            value = value->operands[0];
+        if (parameter_index == 0 && !is_integer_constant(low, 0))
+            value = value_at_iteration(arena, value, stride, low);
+        LIST_PUSH(arena, site.arguments, value);
+    }
+    build_instruction(builder, site);
+}
+
+static bool keeps_track_of_reducers(const Function *callee)
+{
+    return strcmp(callee->name, "__clunk_declare_reducer") == 0 ||
+           strcmp(callee->name, "__clunk_forget_reducer") == 0;
+}
+
+static void copy_instruction(Flattener *flattener, Cloner *cloner, Builder *builder,
+                             const Instruction *instruction)
+{
+    if (instruction->kind == INSTRUCTION_SPAWN) {
+        refuse(flattener, "it spawns");
+    } else if (instruction->primitive && primitive_obstacle(instruction->primitive)) {
+        refuse(flattener, primitive_obstacle(instruction->primitive));
+    } else if (calls_range(instruction)) {
+        build_site(flattener, cloner, builder, instruction);
+    } else if (instruction->kind != INSTRUCTION_SYNC &&
+               !(instruction->callee && keeps_track_of_reducers(instruction->callee))) {
+        clone_instruction(cloner, builder, instruction);
+        if (instruction->callee)
+            LIST_LAST(builder->block->instructions)->callee =
+                copy_for_flat_loop(flattener, instruction->callee);
+    }
+}
+
+static bool has_spin(Arena *arena, const Function *function)
+{
+    const BlockFlow *flow = find_flow(arena, function);
+    FOR_EACH (block, function->blocks)
+        if (flow[block->index].loop == block && may_spin(function, flow, block))
+            return true;
+    return false;
+}
+
+static bool wants_inlining(const Instruction *call, size_t size_so_far)
+{
+    if (call->kind != INSTRUCTION_CALL || is_site(call) || call->callee->monoid.reduce)
+        return false;
+    return call->callee->effects & (EFFECT_SPAWNS | EFFECT_USES_VIEWS) ||
+           (size_of_function(call->callee) <= MAX_HELPER_SIZE &&
+            size_so_far < MAX_SIZE_WITH_HELPERS);
+}
+
+static void inline_helpers_of(Flattener *flattener, Function *function)
+{
+    size_t size = size_of_function(function);
+    InstructionList instructions = all_instructions(flattener->arena, function);
+    FOR_EACH (instruction, instructions) {
+        if (!wants_inlining(instruction, size))
+            continue;
+        size += size_of_function(instruction->callee);
+        if (size > MAX_SIZE) {
+            refuse(flattener, "it is too large");
+            return;
+        }
+        inline_instruction(flattener->arena, function, instruction);
+    }
+    forward_values(flattener->arena, function);
+}
+
+// A function without code, which stands for the monoid.
+static Function *copy_view_finder(Flattener *flattener, const Function *source)
+{
+    Monoid monoid = source->monoid;
+    if ((monoid.identity->effects | monoid.reduce->effects) & (EFFECT_SPAWNS | EFFECT_USES_VIEWS))
+        return refuse(flattener, "a reducer's own functions are parallel");
+    Function *copy = add_function(flattener->program, source->kind, source->name, source->location);
+    copy->monoid.identity = copy_for_flat_loop(flattener, monoid.identity);
+    copy->monoid.reduce = copy_for_flat_loop(flattener, monoid.reduce);
+    return copy;
+}
+
+static Function *make_copy(Flattener *flattener, const Function *source)
+{
+    if (source->monoid.reduce)
+        return copy_view_finder(flattener, source);
+    if (source->is_recursive)
+        return refuse(flattener, "it recurses");
+    Cloner cloner;
+    Function *copy = start_copy(flattener, source, &cloner);
+    visit_function(source, check_expression, flattener);
+    FOR_EACH (block, source->blocks) {
+        Builder builder = {flattener->arena, copy, copy->blocks.items[block->index],
+                           copy->location};
+        FOR_EACH (instruction, block->instructions)
+            if (!flattener->loop->obstacle)
+                copy_instruction(flattener, &cloner, &builder, instruction);
+        copy_exit(&cloner, block);
+    }
+    if (flattener->loop->obstacle)
+        return NULL;
+    tidy_blocks(flattener->arena, copy);
+    if (copy->effects & EFFECT_POLLS && has_spin(flattener->arena, copy))
+        return refuse(flattener, "it may wait for another task");
+    inline_helpers_of(flattener, copy);
+    return copy;
+}
+
+Function *copy_for_flat_loop(Flattener *flattener, const Function *source)
+{
+    size_t index = source->index;
+    if (flattener->loop->obstacle)
+        return NULL;
+    if (!flattener->copies[index] && !flattener->faults[index]) {
+        flattener->copies[index] = make_copy(flattener, source);
+        flattener->faults[index] = flattener->loop->obstacle;
+    }
+    return flattener->faults[index] ? refuse(flattener, flattener->faults[index])
+                                    : flattener->copies[index];
+}

@@ -1,0 +1,235 @@
+// Which loads the iterations of a cilk_for leave alone.
+//
+// In a race-free loop no iteration writes what another reads. So a load sees what was there before
+// the loop, unless its own iteration has stored there first.
+#include "analysis/flow.h"
+#include "ir/clone.h"
+#include "ir/walk.h"
+#include "lower/flat_builder.h"
+#include "lower/forward.h"
+
+typedef struct {
+    const Expression *base; // NULL if it may be anywhere.
+    Type type;
+} Store;
+
+typedef LIST(Store) Stores;
+
+bool has_effect(const Instruction *instruction)
+{
+    unsigned effects = instruction->callee ? instruction->callee->effects : 0;
+    return instruction->kind == INSTRUCTION_PRIMITIVE ||
+           effects & (EFFECT_WRITES_MEMORY | EFFECT_STOPS | EFFECT_USES_ATOMICS) ||
+           (instruction->target && instruction->target->kind == EXPRESSION_LOAD);
+}
+
+static void add_stores(const Definitions *definitions, const Instruction *instruction,
+                       Stores *stores);
+
+static void add_stores_of(Arena *arena, const Function *function, Stores *stores)
+{
+    Definitions definitions = find_definitions(arena, function);
+    InstructionList instructions = all_instructions(arena, function);
+    FOR_EACH (instruction, instructions)
+        add_stores(&definitions, instruction, stores);
+}
+
+static void add_stores(const Definitions *definitions, const Instruction *instruction,
+                       Stores *stores)
+{
+    Arena *arena = definitions->arena;
+    const Expression *target = instruction->target;
+    if (is_site(instruction)) {
+        add_stores_of(arena, instruction->callee, stores);
+    } else if (target && target->kind == EXPRESSION_LOAD) {
+        Expression *base = base_of(target->operands[0]);
+        for (int steps = 0; steps < 8 && sole_value(definitions, base); steps++)
+            base = base_of(sole_value(definitions, base));
+        const Instruction *origin = sole_write(definitions, base);
+        if (!origin || !finds_view(origin))
+            LIST_PUSH(arena, *stores, (Store){base, target->type});
+    } else if (has_effect(instruction)) {
+        LIST_PUSH(arena, *stores, (Store){NULL, byte_type});
+    }
+}
+
+static bool is_whole_object(const Expression *load)
+{
+    const Expression *address = load->operands[0];
+    return address->kind == EXPRESSION_OBJECT && address->object->size == load->type.size;
+}
+
+// Programs pun numbers in memory, so types tell accesses apart in only two cases: nothing stores a
+// number of another kind or size in a scalar global, or in a pointer.
+static bool may_alias(const Expression *load, Store store)
+{
+    const Expression *base = base_of(load->operands[0]);
+    if (!store.base || same_expression(base, store.base))
+        return true;
+    if (base->kind == EXPRESSION_OBJECT && store.base->kind == EXPRESSION_OBJECT)
+        return false;
+    bool is_number = store.type.kind != TYPE_BYTES && store.type.size > 1;
+    bool differs = (store.type.kind == TYPE_FLOAT) != (load->type.kind == TYPE_FLOAT) ||
+                   store.type.size != load->type.size;
+    return !is_number || !differs || (load->type.kind != TYPE_POINTER && !is_whole_object(load));
+}
+
+static bool may_alias_any(const Expression *load, const Stores *stores)
+{
+    FOR_EACH (store, *stores)
+        if (may_alias(load, store))
+            return true;
+    return false;
+}
+
+typedef struct {
+    Definitions definitions;
+    Instruction *site;
+    Stores earlier;         // In the iteration.
+    ExpressionList loads;   // Those that have been hoisted, in the body's terms.
+    ExpressionList results; // The parameter for each.
+} Hoisting;
+
+static bool is_within_object(const Expression *load)
+{
+    const Expression *address = load->operands[0], *base = base_of(load->operands[0]);
+    if (base->kind != EXPRESSION_OBJECT ||
+        (base != address && address->operands[1]->kind != EXPRESSION_INTEGER))
+        return false;
+    uint64_t offset = base == address ? 0 : address->operands[1]->integer;
+    return offset < base->object->size && load->type.size <= base->object->size - offset;
+}
+
+static Expression *hoist_load(Hoisting *pass, Expression *load, bool is_certain)
+{
+    Arena *arena = pass->definitions.arena;
+    Function *body = pass->site->callee;
+    Expression *address = in_terms_of_parameters(&pass->definitions, load->operands[0]);
+    if (!address || mentions_variable(address, body->parameters.items[0]) || load->is_volatile ||
+        load->type.kind == TYPE_BYTES)
+        return load;
+    Expression *fixed = make_load_like(arena, load, address);
+    if (may_alias_any(fixed, &pass->earlier))
+        return load;
+    FOR_EACH (known, pass->loads)
+        if (same_expression(known, fixed))
+            return pass->results.items[known_index];
+    if (!is_certain && !is_within_object(fixed))
+        return load;
+
+    Cloner cloner = start_cloning(arena, body, NULL);
+    FOR_EACH (parameter, body->parameters)
+        cloner.values[parameter->index] = pass->site->arguments.items[SITE_FIRST + parameter_index];
+    LIST_PUSH(arena, pass->site->arguments, clone_expression(&cloner, fixed));
+    const char *name = address->kind == EXPRESSION_OBJECT ? address->object->name : load->member;
+    LIST_PUSH(arena, pass->loads, fixed);
+    LIST_PUSH(arena, pass->results,
+              make_variable(arena, add_parameter(arena, body, name, load->type)));
+    return LIST_LAST(pass->results);
+}
+
+// `is_certain` says that every iteration evaluates the expression.
+static Expression *hoist_from(Hoisting *pass, Expression *expression, bool is_certain,
+                              bool is_target)
+{
+    if (!expression || expression->operand_count == 0)
+        return expression;
+    bool chooses =
+        expression->kind == EXPRESSION_SELECT ||
+        (expression->kind == EXPRESSION_BINARY && expression->operation >= OPERATOR_LOGICAL_AND);
+    Expression *operands[MAX_OPERANDS] = {0};
+    for (unsigned i = 0; i < expression->operand_count; i++)
+        operands[i] =
+            hoist_from(pass, expression->operands[i], is_certain && !(chooses && i), false);
+    expression = remake_expression(pass->definitions.arena, expression, operands);
+    return expression->kind == EXPRESSION_LOAD && !is_target
+               ? hoist_load(pass, expression, is_certain)
+               : expression;
+}
+
+static bool is_on_every_path(const Function *function, const BlockFlow *flow, const Block *block)
+{
+    FOR_EACH (end, function->blocks)
+        if (end->exit.kind == EXIT_RETURN && !dominates(flow, block, end))
+            return false;
+    return true;
+}
+
+// The last block from which control can come back to this one or before it; or none, as NULL.
+static const Block *last_latch(const BlockFlow *flow, const Block *block)
+{
+    const Block *last = NULL;
+    FOR_EACH (predecessor, flow[block->index].predecessors)
+        if (predecessor->index >= (last ? last : block)->index)
+            last = predecessor;
+    return last;
+}
+
+static void add_stores_of_cycles(Hoisting *pass, const BlockFlow *flow, const Block *head)
+{
+    const Block *end = last_latch(flow, head);
+    for (size_t index = head->index; end && index <= end->index; index++) {
+        const Block *block = pass->site->callee->blocks.items[index];
+        const Block *latch = last_latch(flow, block);
+        end = latch && latch->index > end->index ? latch : end;
+        FOR_EACH (instruction, block->instructions)
+            add_stores(&pass->definitions, instruction, &pass->earlier);
+    }
+}
+
+void hoist_loads(Arena *arena, Instruction *site)
+{
+    Function *body = site->callee;
+    // Iterations that synchronise may read what others have written.
+    if (body->effects & EFFECT_POLLS)
+        return;
+    Hoisting pass = {.definitions = find_definitions(arena, body), .site = site};
+    const BlockFlow *flow = find_flow(arena, body);
+    FOR_EACH (block, body->blocks) {
+        bool is_certain = is_on_every_path(body, flow, block);
+        add_stores_of_cycles(&pass, flow, block);
+        FOR_EACH (instruction, block->instructions) {
+            FOR_EACH (argument, instruction->arguments)
+                instruction->arguments.items[argument_index] =
+                    hoist_from(&pass, argument, is_certain, false);
+            instruction->target = hoist_from(&pass, instruction->target, is_certain, true);
+            add_stores(&pass.definitions, instruction, &pass.earlier);
+        }
+        block->exit.value = hoist_from(&pass, block->exit.value, is_certain, false);
+    }
+    forward_values(arena, body);
+}
+
+typedef struct {
+    Stores stores;
+    bool is_found;
+} Conflict;
+
+static void find_conflict(const Expression *expression, void *context)
+{
+    Conflict *conflict = context;
+    conflict->is_found |= expression->kind == EXPRESSION_LOAD &&
+                          (expression->is_volatile || may_alias_any(expression, &conflict->stores));
+}
+
+bool can_repeat(Arena *arena, const Function *body)
+{
+    Conflict conflict = {0};
+    add_stores_of(arena, body, &conflict.stores);
+    const BlockFlow *flow = find_flow(arena, body);
+    FOR_EACH (block, body->blocks) {
+        // It would be right, but wasteful.
+        if (last_latch(flow, block))
+            return false;
+        FOR_EACH (instruction, block->instructions) {
+            const Block *next = block->exit.kind == EXIT_JUMP ? block->exit.targets[0] : NULL;
+            bool is_last = instruction == LIST_LAST(block->instructions) &&
+                           (next ? next->instructions.count == 0 && next->exit.kind == EXIT_RETURN
+                                 : block->exit.kind == EXIT_RETURN);
+            if (is_site(instruction) ? !is_last : instruction->callee || has_effect(instruction))
+                return false;
+        }
+    }
+    visit_function(body, find_conflict, &conflict);
+    return !conflict.is_found;
+}

@@ -1,0 +1,189 @@
+// The kernel of a flat loop. A work-group runs a tile of its iterations, merges its work-items'
+// views in their order, and goes on to another tile if the launch has fewer groups than tiles.
+
+// With base and offset apart, a CPU's compiler can follow the address and vectorise the loop.
+#if CLUNK_SHARED_MEMORY
+#define INDEXED_AT(Type, base, offset) (*(global Any_##Type *)((global uchar *)(base) + (offset)))
+#else
+#define INDEXED_AT(Type, base, offset) AT(Type, (base) + (offset))
+#endif
+
+#if CLUNK_SHARED_MEMORY || CLUNK_WARY
+#define VOUCHED_AT INDEXED_AT
+#else
+#define VOUCHED_AT(Type, base, offset) (*(global Any_##Type *)clunk_vouched(w, base, offset))
+
+// The plan has checked the base. After a fault, though, the offset may be nonsense; a loop with no
+// checked accesses has no faults, and so pays nothing for that.
+CLUNK_INLINE global uchar *clunk_vouched(const Worker *w, Pointer base, long offset)
+{
+    // As a number, or NVIDIA's compiler adds these up again at each access.
+    global uchar *start = (global uchar *)((ulong)w->memory - CLUNK_DEVICE_BASE + base);
+    return w->has_fault ? w->memory : start + offset;
+}
+#endif
+
+CLUNK_INLINE uint clunk_lane_bits(const Worker *w, int level)
+{
+    return CLUNK_GROUP_SIZE == 1 ? 0 : w->plan->levels[level].lane_bits;
+}
+
+// The base-two logarithm of the distance between a work-item's iterations.
+CLUNK_INLINE uint clunk_step_bits(const Worker *w, int level)
+{
+    bool is_consecutive = w->shape.is_ordered && !(w->shape.has_crews && level);
+    return is_consecutive ? 0 : clunk_lane_bits(w, level);
+}
+
+#define clunk_first_iteration(w, level) ((w)->first[level])
+#define clunk_step(w, level) ((ulong)(1u << clunk_step_bits(w, level)))
+
+CLUNK_INLINE ulong clunk_trips(const Worker *w, int level, ulong count)
+{
+    ulong end = min(count, w->end[level]);
+    return w->first[level] < end ? ((end - w->first[level] - 1) >> clunk_step_bits(w, level)) + 1
+                                 : 0;
+}
+
+CLUNK_INLINE void clunk_enter_tile(Worker *w)
+{
+    uint tile = w->tile, lane = w->lane;
+#pragma unroll
+    for (int level = CLUNK_MAX_DEPTH - 1; level >= 0; level--) {
+        if (level >= w->shape.depth)
+            continue;
+        uint tiles = w->plan->levels[level].tiles, bits = clunk_lane_bits(w, level);
+        uint place = level ? tile % tiles : tile, rank = lane & ((1u << bits) - 1);
+        // Consecutive iterations make each work-item a tile of its own.
+        uint split = bits - clunk_step_bits(w, level);
+        ulong chunk = w->plan->levels[level].chunk >> split;
+        place = (place << split) + (split ? rank : 0);
+        w->first[level] = place * chunk + (split ? 0 : rank);
+        w->end[level] = place + 1 == tiles << split ? ULONG_MAX : (place + 1) * chunk;
+        tile /= tiles;
+        lane >>= bits;
+    }
+}
+
+// A barrier, after which either all of the group have stopped or none has.
+CLUNK_INLINE void clunk_meet(Worker *w)
+{
+#if CLUNK_GROUP_SIZE > 1
+    if (w->stopped || w->has_fault)
+        *w->group_has_stopped = true;
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+    w->stopped = *w->group_has_stopped;
+    barrier(CLK_LOCAL_MEM_FENCE);
+#endif
+    w->stopped |= w->has_fault;
+}
+
+// See compiler/lower/flat_crew.c.
+#define clunk_crew_size(w) (1 << clunk_lane_bits(w, 1))
+#define clunk_is_leader(w) (clunk_crew_size(w) == 1 || (w)->lane == 0)
+#define clunk_meet_crew(w) (clunk_crew_size(w) == 1 ? (void)0 : clunk_meet(w))
+#define clunk_leaders_views(w) clunk_views_of_lane(w, clunk_is_leader(w) ? (w)->lane : 0)
+
+// In the turn of a merge in which work-items `span` apart pair up: null for those that sit it out.
+CLUNK_INLINE Pointer clunk_partners_views(const Worker *w, uint span)
+{
+    return w->lane & (2 * span - 1) ? 0 : clunk_views_of_lane(w, w->lane + span);
+}
+
+// Returns whether the work-item has anything to do in this launch.
+CLUNK_INLINE bool clunk_begin_launch(Worker *w, local uint *group_has_stopped)
+{
+    w->group = get_group_id(0);
+    w->group_count = get_num_groups(0);
+    w->lane = CLUNK_GROUP_SIZE == 1 ? 0 : get_local_id(0);
+    w->group_has_stopped = group_has_stopped;
+    w->locals = clunk_item_memory(w, w->lane) + w->shape.view_bytes;
+    if (w->slice.phase == CLUNK_PLAN)
+        return w->lane == 0 && clunk_begin_plan(w);
+    if (w->plan->iterations > w->slice.most_iterations || (w->plan->is_doubtful && !CLUNK_WARY))
+        return false;
+#if CLUNK_GROUP_SIZE > 1
+    if (w->shape.reduces || w->shape.has_crews) {
+        if (w->lane == 0)
+            *w->group_has_stopped = false;
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+#endif
+    if (w->slice.phase == CLUNK_DELIVER)
+        return w->plan->tile_count && w->slice.end >= w->plan->tile_count && !w->status->stop;
+    w->slice.end = min(w->slice.end, w->plan->tile_count);
+    if (w->group == 0 && w->lane == 0)
+        w->status->tiles_done = w->slice.end;
+    if (CLUNK_ITEM_BYTES(w))
+        w->group_count = min(w->group_count, w->plan->most_groups);
+    return w->group < w->group_count;
+}
+
+// A GPU deals out its many groups as they finish. A CPU has one for each core, which help
+// themselves.
+CLUNK_INLINE bool clunk_next_tile(Worker *w, bool is_first)
+{
+#if CLUNK_GROUP_SIZE == 1
+    w->tile = w->slice.first + atomic_inc(&w->status->claims) - w->slice.earlier_claims;
+#else
+    w->tile = is_first ? w->slice.first + w->group : w->tile + w->group_count;
+#endif
+    return w->tile < w->slice.end && !w->stopped && !w->has_fault;
+}
+
+#define CLUNK_RUN_TILES(w, run, merge) \
+    for (bool is_first = true; clunk_next_tile(w, is_first); is_first = false) { \
+        clunk_enter_tile(w); \
+        if (w->lane < w->plan->lanes) \
+            run(w); \
+        for (uint span = 1; w->shape.reduces && CLUNK_GROUP_SIZE > 1; span *= 2) { \
+            clunk_meet(w); \
+            if (w->stopped || span == w->plan->lanes) \
+                break; \
+            if (w->lane < w->plan->lanes && clunk_partners_views(w, span)) \
+                merge(w, clunk_views(w), clunk_partners_views(w, span)); \
+        } \
+    }
+
+// Each work-item merges a run of tiles, and then they pair up.
+#define CLUNK_DELIVER_VIEWS(w, merge, deliver) \
+    uint count = w->plan->tile_count, each = (count - 1) / CLUNK_GROUP_SIZE + 1; \
+    uint own = w->lane * each; \
+    for (uint next = own + 1; next < min(own + each, count) && !w->stopped; next++) \
+        merge(w, clunk_views_of_tile(w, own), clunk_views_of_tile(w, next)); \
+    for (uint span = 1;; span *= 2) { \
+        clunk_meet(w); \
+        if (w->stopped || span * each >= count) \
+            break; \
+        if (w->lane % (2 * span) == 0 && own + span * each < count) \
+            merge(w, clunk_views_of_tile(w, own), clunk_views_of_tile(w, own + span * each)); \
+    } \
+    if (w->lane == 0 && !w->stopped) \
+        deliver(w, clunk_views_of_tile(w, 0));
+
+#define CLUNK_NO_MERGE(w, left, right) ((void)0)
+#define CLUNK_NO_DELIVERY(w, views) ((void)0)
+
+// The functions are those of a FlatLoop; see compiler/lower/flat.h.
+#define CLUNK_FLAT_KERNEL(name, its_shape, plan_part, run, merge, deliver) \
+    kernel __attribute__((reqd_work_group_size(CLUNK_GROUP_SIZE, 1, 1))) void name( \
+        ClunkLaunch launch, ClunkSlice slice, global ClunkFlatStatus *status, \
+        global ClunkPlan *new_plan, constant ClunkPlan *plan, global uchar *memory, \
+        constant ulong *objects, global const ClunkRegion *regions) \
+    { \
+        local uint group_has_stopped; \
+        Worker worker = {launch, slice,   status,  new_plan, plan, \
+                         memory, objects, regions, its_shape}; \
+        Worker *w = &worker; \
+        if (!clunk_begin_launch(w, &group_has_stopped)) \
+            return; \
+        if (slice.phase == CLUNK_PLAN) { \
+            plan_part(w, launch.tasks + 8); \
+        } else if (slice.phase == CLUNK_RUN) { \
+            CLUNK_RUN_TILES(w, run, merge) \
+        } else if (w->shape.reduces) { \
+            CLUNK_DELIVER_VIEWS(w, merge, deliver) \
+        } \
+        if (w->has_fault) \
+            clunk_stop(w, CLUNK_STOP_BAD_ADDRESS, w->fault); \
+    }

@@ -1,0 +1,81 @@
+// A work-item of a flat loop. Besides what prelude.cl lists, the runtime defines:
+//   CLUNK_WARY    every access is checked
+//   CLUNK_UNITS   the device's compute units
+//   CLUNK_GROUPS  the work-groups that it runs at once
+
+// What the compiler knows of a loop; see compiler/lower/flat.h.
+typedef struct {
+    int depth;
+    ulong view_bytes, locals_bytes;
+    bool reduces, is_ordered, has_crews, acquires, may_decline;
+} ClunkShape;
+
+typedef struct {
+    // The kernel's arguments.
+    ClunkLaunch launch;
+    ClunkSlice slice;
+    global ClunkFlatStatus *status;
+    global ClunkPlan *new_plan; // One buffer, for the launch that writes it
+    constant ClunkPlan *plan;   // and for those that read it.
+    global uchar *memory;
+    constant ulong *objects;
+    global const ClunkRegion *regions;
+
+    ClunkShape shape;
+    uint group, group_count, lane;
+    local uint *group_has_stopped;
+
+    uint tile;
+    ulong first[CLUNK_MAX_DEPTH], end[CLUNK_MAX_DEPTH]; // Of its iterations at each level.
+    Pointer locals; // Where the next function keeps the variables whose address it takes.
+
+    bool stopped;
+    bool has_fault; // An access has failed; only the first is of interest.
+    Pointer fault;
+    uint id, clock, pauses; // For the shared support code; nothing here depends on them.
+} Worker;
+
+#define CLUNK_PATIENCE 0
+
+// Ends the job. Whatever is running returns as soon as it looks at `stopped`.
+CLUNK_INLINE void clunk_stop(Worker *w, uint reason, ulong address)
+{
+    uint cause = w->has_fault ? CLUNK_STOP_BAD_ADDRESS : reason;
+    if (atomic_cmpxchg(&w->status->stop, CLUNK_RUNNING, cause) == CLUNK_RUNNING)
+        w->status->stop_address = w->has_fault ? w->fault : address;
+    w->stopped = true;
+}
+
+#define clunk_unknown_function(w, address) clunk_stop(w, CLUNK_STOP_UNKNOWN_FUNCTION, address)
+#define clunk_unreachable(w) clunk_stop(w, CLUNK_STOP_UNREACHABLE, 0)
+
+// A release matters only to an iteration that acquires, or to another thread of the program.
+#define clunk_fence() (w->shape.acquires || CLUNK_SHARED_MEMORY ? clunk_fence() : (void)0)
+
+// The pool's first half has a set of views for each tile, and its second the work-items' own
+// memory.
+#define CLUNK_HALF_POOL(w) ((ulong)(w)->launch.pool_units * (CLUNK_UNIT_BYTES / 2))
+#define CLUNK_ITEM_BYTES(w) ((w)->shape.view_bytes + (w)->shape.locals_bytes)
+
+CLUNK_INLINE Pointer clunk_item_memory(const Worker *w, uint lane)
+{
+    ulong item = w->group * CLUNK_GROUP_SIZE + lane;
+    return w->launch.pool + CLUNK_HALF_POOL(w) + item * CLUNK_ITEM_BYTES(w);
+}
+
+CLUNK_INLINE Pointer clunk_views_of_tile(const Worker *w, uint tile)
+{
+    return w->launch.pool + tile * w->shape.view_bytes;
+}
+
+// Views may point into themselves, so the one that outlasts the tile is made where it will stay.
+CLUNK_INLINE Pointer clunk_views_of_lane(const Worker *w, uint lane)
+{
+    return w->shape.reduces && lane == 0 ? clunk_views_of_tile(w, w->tile)
+                                         : clunk_item_memory(w, lane);
+}
+
+#define clunk_views(w) clunk_views_of_lane(w, (w)->lane)
+#define clunk_reserve_locals(w, storage, bytes) \
+    ((storage) ? (storage) : ((w)->locals += (bytes)) - (bytes))
+#define clunk_release_locals(w, storage, bytes) ((w)->locals -= (storage) ? (bytes) : 0)
