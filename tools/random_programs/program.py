@@ -54,7 +54,7 @@ def respell_as_opencilk(text: str) -> str:
     return re.sub(r"\bcilk ", "", re.sub(r"\b(spawn|sync)\b", r"cilk_\1", text))
 
 
-def generate(seed: int, count: int, may_split: bool) -> dict[str, str]:
+def generate(seed: int, count: int) -> dict[str, str]:
     """Returns the text of each source file by its name."""
     random = Random(seed)
     style = choose_style(random)
@@ -70,7 +70,7 @@ def generate(seed: int, count: int, may_split: bool) -> dict[str, str]:
               CALLBACKS * style.is_opencilk,
               *(f"extern {variable.split(' = ')[0]};" for variable in variables),
               *(f"{head};" for head, _ in functions)]
-    files = [list(header) for _ in range(2 if random.random() < 0.25 and may_split else 1)]
+    files = [list(header) for _ in range(2 if random.random() < 0.25 else 1)]
     for variable in variables:
         random.choice(files).append(f"{variable};")
     for head, body in functions:
