@@ -26,7 +26,8 @@ ELISION = ["-Dcilk=", "-Dspawn=", "-Dsync=", "-Dinlet=", "-Dcilk_spawn=", "-Dcil
            "-ffp-contract=off", "-fsanitize=undefined", "-fsanitize-undefined-trap-on-error",
            "-w", "-x", "c"]
 TIME_LIMIT_SECONDS = 1800
-SERIAL_SECONDS = 1  # Of processor time. Some of Csmith's programs never end.
+# Of processor time. Some of Csmith's programs never end.
+SERIAL_SECONDS, PARALLEL_SECONDS = 1, 120
 
 ON_DEVICE, ON_HOST, FAILED = "agreed on the device", "agreed with jobs on the host", "FAILED"
 SKIPPED = "skipped"
@@ -49,13 +50,8 @@ def execute(*command: str | Path, **settings: str) -> str:
     return result.stdout
 
 
-def is_optimised(seed: int) -> bool:
-    """Optimising a kernel takes PoCL three times as long as all the rest."""
-    return seed % 23 == 0
-
-
 def host_flags(seed: int) -> list[str]:
-    return ["-w", "-O2" if is_optimised(seed) else "-O0"]
+    return ["-w", "-O2" if seed % 7 == 0 else "-O0"]
 
 
 @dataclass
@@ -64,12 +60,13 @@ class Trial:
     folder: Path  # Holds the sources, and the executable `parallel` that was made of them.
     device: str
     cc: str = "gcc"
+    optimises: bool = False  # On PoCL, which can take minutes over a kernel of many programs.
 
     def settings(self) -> dict[str, str]:
         settings = {"CLUNK_DEVICE": self.device, **SCHEDULES[self.seed % len(SCHEDULES)]}
         if self.seed // 2 % 2:
             settings["CLUNK_MEMORY"] = "copy"
-        if not is_optimised(self.seed):
+        if not self.optimises:
             settings["POCL_EXTRA_BUILD_FLAGS"] = "-cl-opt-disable -Dalways_inline=noinline"
         return settings
 
@@ -86,7 +83,8 @@ class Trial:
         expected, stats = self.expected(), self.folder / "stats.json"
         if expected is None:
             return SKIPPED
-        actual = execute(self.folder / "parallel", **self.settings(), CLUNK_STATS=str(stats),
+        actual = execute("prlimit", f"--cpu={PARALLEL_SECONDS}", self.folder / "parallel",
+                         **self.settings(), CLUNK_STATS=str(stats),
                          CLUNK_CACHE="off", POCL_CACHE_DIR=str(self.folder), CUDA_CACHE_DISABLE="1")
         for wanted, found in zip([*expected.splitlines(), ""], [*actual.splitlines(), ""]):
             if found != wanted:
