@@ -117,16 +117,28 @@ static uint64_t follow_designators(Body *body, Levels *levels, CursorList parts)
     return repeats;
 }
 
+// By a loop, since a range may have millions of elements.
 static void repeat_element(Body *body, Level *level, uint64_t repeats)
 {
+    if (repeats <= 1)
+        return;
+    Arena *arena = body->arena;
+    Builder *builder = &body->builder;
     Place first = current_member(body, *level);
     Expression model = {.type = first.type->ir, .is_unaligned = first.is_unaligned};
-    for (uint64_t i = 1; i < repeats; i++) {
-        level->index++;
-        build_assign(&body->builder,
-                     make_load_like(body->arena, &model, current_member(body, *level).address),
-                     make_load_like(body->arena, &model, first.address));
-    }
+    Expression *size = make_integer(arena, long_type, model.type.size);
+    Expression *offset =
+        make_variable(arena, add_variable(arena, builder->function, NULL, long_type));
+    Block *copy = new_block(builder), *done = new_block(builder);
+    build_assign(builder, offset, size);
+    build_fall_into(builder, copy);
+    build_assign(builder, make_load_like(arena, &model, make_offset(arena, first.address, offset)),
+                 make_load_like(arena, &model, first.address));
+    build_assign(builder, offset, make_binary(arena, OPERATOR_ADD, offset, size));
+    Expression *end = make_integer(arena, long_type, repeats * model.type.size);
+    build_branch(builder, make_binary(arena, OPERATOR_LESS, offset, end), copy, done);
+    builder->block = done;
+    level->index += repeats - 1;
 }
 
 static void lift_list(Body *body, Place object, CursorList items)

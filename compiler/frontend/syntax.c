@@ -1,5 +1,10 @@
 #include "frontend/syntax.h"
 
+#include "frontend/limits.h"
+#include "support/stack.h"
+
+#include <stdlib.h>
+
 const char *take_string(Arena *arena, CXString string)
 {
     const char *text = clang_getCString(string);
@@ -58,6 +63,11 @@ bool parse_syntax(Syntax *syntax, Diagnostics *diagnostics, const TextList *pars
     // The text is already preprocessed, and warnings are the host compiler's to give.
     static const char *const fixed[] = {"-xc", "-undef", "-std=gnu17", "-ferror-limit=0",
                                         "-Wno-everything"};
+    if (!check_limits(syntax->arena, diagnostics, &syntax->marked))
+        return false;
+    // Left alone, libclang parses on a thread of its own, with 8 MiB.
+    if (enlarge_stack())
+        setenv("LIBCLANG_NOTHREADS", "1", true);
     TextList options = {0};
     for (size_t i = 0; i < COUNT_OF(fixed); i++)
         LIST_PUSH(syntax->arena, options, fixed[i]);
@@ -66,6 +76,7 @@ bool parse_syntax(Syntax *syntax, Diagnostics *diagnostics, const TextList *pars
 
     struct CXUnsavedFile file = {"source.c", syntax->marked.text, syntax->marked.text_size};
     syntax->index = clang_createIndex(0, 0);
+    catch_stack_overflow(); // After libclang has installed its own handlers.
     if (clang_parseTranslationUnit2(syntax->index, file.Filename, options.items, (int)options.count,
                                     &file, 1, CXTranslationUnit_None, &syntax->unit)) {
         report_error(diagnostics, (Location){0}, "libclang could not parse the file");
