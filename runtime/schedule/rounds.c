@@ -1,6 +1,7 @@
 #include "schedule/rounds.h"
 
 #include "support/profile.h"
+#include "support/progress.h"
 #include "support/settings.h"
 
 #include <stdlib.h>
@@ -196,9 +197,11 @@ static void report_progress(const ClunkRun *run, const ClunkRound *last)
             busy = (int64_t)run->width + (queued < 0 ? queued * run->kernels->lanes : 0);
     clunk_profile_counter("queued tasks", queued > 0 ? (double)queued : 0);
     clunk_profile_counter("busy work-items", run->status.roots_left ? (double)busy : 0);
+    if (run->status.roots_left)
+        clunk_progress_update(run->launch.round, busy > 0 ? (double)busy / (double)run->width : 0);
 }
 
-bool clunk_rounds_run(ClunkRun *run, ClunkError *error)
+static bool run_rounds(ClunkRun *run, ClunkError *error)
 {
     const ClunkKernels *kernels = run->kernels;
     run->launch.round = 0;
@@ -221,4 +224,12 @@ bool clunk_rounds_run(ClunkRun *run, ClunkError *error)
         if (last->flags & CLUNK_HALTED && !make_room_and_resume(run, last, error))
             return false;
     }
+}
+
+bool clunk_rounds_run(ClunkRun *run, ClunkError *error)
+{
+    clunk_progress_begin(run->device->name);
+    bool has_run = run_rounds(run, error);
+    clunk_progress_end();
+    return has_run;
 }

@@ -79,6 +79,19 @@ static const char *find_cache(void)
     return home && home[0] == '/' ? join(home, "/", ".cache/openclunk") : NULL;
 }
 
+static ClunkProgress choose_progress(void)
+{
+    const char *value = variable("CLUNK_PROGRESS"), *terminal = variable("TERM");
+    if (!value)
+        return terminal && strcmp(terminal, "dumb") == 0 ? CLUNK_PROGRESS_OFF
+                                                         : CLUNK_PROGRESS_DELAYED;
+    if (strcasecmp(value, "off") == 0 || strcmp(value, "0") == 0)
+        return CLUNK_PROGRESS_OFF;
+    if (strcasecmp(value, "now") != 0)
+        clunk_die("CLUNK_PROGRESS is '%s'; it must be 'off', 'now' or unset", value);
+    return CLUNK_PROGRESS_AT_ONCE;
+}
+
 static void read_settings(void)
 {
     int saved_errno = errno;
@@ -99,6 +112,7 @@ static void read_settings(void)
     settings.cache_path = find_cache();
     settings.kernel_path = absolute(variable("CLUNK_KERNELS"));
     settings.tuning = copy(variable("CLUNK_TUNE"));
+    settings.progress = choose_progress();
     errno = saved_errno;
 }
 

@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+typedef enum { CLUNK_PROGRESS_DELAYED, CLUNK_PROGRESS_OFF, CLUNK_PROGRESS_AT_ONCE } ClunkProgress;
+
 typedef struct {
     const char *device;      // CLUNK_DEVICE; NULL when unset or empty.
     bool host_only;          // CLUNK_DEVICE=host
@@ -14,6 +16,7 @@ typedef struct {
     const char *cache_path;  // Where built kernels are kept; NULL for nowhere.
     const char *kernel_path; // CLUNK_KERNELS, a folder of edited kernels, or NULL.
     const char *tuning;      // CLUNK_TUNE, which the scheduler parses, or NULL.
+    ClunkProgress progress;  // CLUNK_PROGRESS
 } ClunkSettings;
 
 const ClunkSettings *clunk_settings(void);
