@@ -21,6 +21,11 @@ set_source_files_properties(
     memory/heap.c memory/threads.c
     PROPERTIES COMPILE_OPTIONS -fno-sanitize=address,thread)
 
+# Each shared library with Cilk has a copy of the runtime. Programs use the first, but its malloc
+# passes calls on to the next copy's, which must not come back to the first through these.
+set_property(SOURCE memory/adopted.c memory/allocator.c memory/blocks.c
+             APPEND PROPERTY COMPILE_OPTIONS -fvisibility=hidden)
+
 add_library(clunk STATIC ${objects})
 set_target_properties(clunk PROPERTIES ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 target_include_directories(clunk PUBLIC "${PROJECT_SOURCE_DIR}/include")

@@ -9,8 +9,19 @@
 #include "schedule/tuning.h"
 #include "support/profile.h"
 
+#include <dlfcn.h>
+#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+// The runtime keeps pointers into a module's library, which may hold the runtime's own code too.
+static void keep_loaded(const ClunkModule *module)
+{
+    Dl_info place;
+    struct link_map *library = NULL;
+    if (dladdr1(module, &place, (void **)&library, RTLD_DL_LINKMAP) && *library->l_name)
+        dlopen(library->l_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+}
 
 void clunk_register(ClunkModule *module)
 {
@@ -21,6 +32,7 @@ void clunk_register(ClunkModule *module)
             module->clunk_format, CLUNK_MODULE_FORMAT);
     clunk_profile_start();
     clunk_find_generator();
+    keep_loaded(module);
     clunk_explain_crashes();
     for (const ClunkStaticLocal *local = module->clunk_statics; local < module->clunk_statics_end;
          local++)
