@@ -16,6 +16,7 @@ add_layer(lower clunk_analysis)
 add_layer(emit clunk_lower)
 add_layer(driver clunk_frontend clunk_emit)
 
+target_link_libraries(clunk_driver PRIVATE ${CMAKE_DL_LIBS})
 target_link_libraries(clunk_frontend PRIVATE LibClang::LibClang)
 target_compile_definitions(clunk_support PUBLIC
     CLUNK_CLANG="${CLUNK_CLANG}" CLUNK_VERSION="${PROJECT_VERSION}")

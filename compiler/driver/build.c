@@ -14,6 +14,15 @@ static bool run(const Driver *driver, TextList command)
     return run_process(driver->arena, &command, NULL, NULL);
 }
 
+// Whether the only input has to define main. A library or an -include might supply it.
+static bool is_whole_program(const Options *options)
+{
+    FOR_EACH (argument, options->arguments)
+        if (argument.word && !(argument.destinations & TO_TRANSLATED))
+            return false;
+    return options->stage == STAGE_LINK && options->inputs.count == 1;
+}
+
 // Translation reads a source several times, so C that comes through a pipe is left to cc.
 static void check_input(const Driver *driver, Input *input)
 {
@@ -24,6 +33,9 @@ static void check_input(const Driver *driver, Input *input)
         report_error(driver->diagnostics, (Location){0}, "'%s' is not a regular file", input->path);
     else if (!S_ISREG(status.st_mode))
         input->kind = INPUT_OTHER;
+    else if (status.st_size == 0 && input->kind != INPUT_OTHER && is_whole_program(driver->options))
+        report_error(driver->diagnostics, (Location){0},
+                     "'%s' is empty, so the program has no 'main'", input->path);
 }
 
 static bool check_options_suit_devices(const Driver *driver)
@@ -48,7 +60,7 @@ static bool translate_units(const Driver *driver, const UnitList *units)
     FOR_EACH (unit, *units)
         succeeded &= translate_alone(unit);
     if (succeeded && (stage == STAGE_EMIT || stage == STAGE_SYNTAX))
-        succeeded = finish_units(units, (TextList){0});
+        succeeded = finish_units(units, (Bindings){0});
     FOR_EACH (unit, *units)
         if (succeeded && unit->input->translation.kernel)
             return check_options_suit_devices(driver);

@@ -73,10 +73,14 @@ static const char *macro_directives(Arena *arena, const char *option)
                         value, would_join_lines ? "/**/" : "");
 }
 
-static const char *preamble(const Driver *driver, bool with_cilk_macros)
+// Every block points at one of these, which only copying it would look at.
+static const char block_classes[] =
+    "__attribute__((__weak__)) void *_NSConcreteStackBlock[32], *_NSConcreteGlobalBlock[32];\n";
+
+static const char *preamble(const Driver *driver, const Input *input, bool with_cilk_macros)
 {
     Arena *arena = driver->arena;
-    const char *text = "";
+    const char *text = input->has_blocks ? block_classes : "";
     for (size_t i = 0; with_cilk_macros && i < COUNT_OF(cilk_macros); i++)
         text = arena_format(arena, "%s%s", text, macro_directives(arena, cilk_macros[i]));
     FOR_EACH (option, driver->options->macros)
@@ -98,7 +102,7 @@ TranslationRequest translation_request(const Driver *driver, const Input *input)
         .path = input->path,
         .preprocessor = preprocessor.words,
         .parser_options = parser.words,
-        .preamble = preamble(driver, with_cilk_macros),
+        .preamble = preamble(driver, input, with_cilk_macros),
         .dump_after = options->dump_after,
         .schedule = options->schedule,
         .serial = options->serial,
@@ -121,6 +125,13 @@ TextList preprocess_command(const Driver *driver, const Input *input)
 {
     Command command = read_original(driver, input, TO_ORIGINAL);
     ADD(&command, "-E");
+    return command.words;
+}
+
+TextList predefined_macros_command(const Driver *driver)
+{
+    Command command = start_command(driver, driver->toolchain.host_compiler, false);
+    ADD(&command, "-E", "-dM", "-x", "c", "/dev/null");
     return command.words;
 }
 
@@ -147,6 +158,8 @@ TextList compile_command(const Driver *driver, const Input *input, const char *h
     ADD(&command, "-iquote", source_folder);
     if (input->kind == INPUT_CILK5)
         ADD(&command, "-Wno-error=implicit-int", "-Wno-error=implicit-function-declaration");
+    if (input->has_blocks)
+        ADD(&command, "-fblocks");
     add_options(&command, TO_TRANSLATED);
     add_include_folder(&command);
     // A device rounds after every operation, so the host must too.

@@ -17,6 +17,9 @@ TranslationRequest translation_request(const Driver *driver, const Input *input)
 // Prints `input` as the host compiler preprocesses it with the Cilk macros defined.
 TextList preprocess_command(const Driver *driver, const Input *input);
 
+// Prints the macros that the host compiler defines.
+TextList predefined_macros_command(const Driver *driver);
+
 // Writes to `path` the make rule for `target`, which names the user's own source and headers.
 TextList dependency_command(const Driver *driver, const Input *input, const char *path,
                             const char *target);

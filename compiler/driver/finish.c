@@ -92,17 +92,18 @@ bool warn_of_unfinished(Diagnostics *diagnostics, const char *name, const char *
     return diagnostics->error_count == earlier_errors;
 }
 
-static bool finish_unit(Unit *unit, const UnitList *units, TextList wrapped)
+static bool finish_unit(Unit *unit, const UnitList *units, Bindings bindings)
 {
     const Driver *driver = &unit->driver;
     Diagnostics diagnostics = *driver->diagnostics;
     memcpy(diagnostics.severity, driver->options->severity, sizeof diagnostics.severity);
-    Group group = {driver->arena, units, .set.wrapped = wrapped};
+    Group group = {driver->arena, units, .set.bindings = bindings};
     add_member(&group, unit);
     if (group.members.count == 0)
         return warn_of_unfinished(&diagnostics,
                                   arena_format(driver->arena, "'%s'", unit->input->path),
                                   "a header that it includes has changed or is gone");
+    group.set.has_blocks = unit->input->has_blocks;
     TranslationRequest request = translation_request(driver, unit->input);
     Program *program = lift_group(&group, &diagnostics);
     if (!program || !make_kernel(unit, program, &diagnostics, &request))
@@ -128,12 +129,12 @@ static bool prepare_lender(Unit *unit)
     return program && make_kernel(unit, program, &diagnostics, &request);
 }
 
-bool finish_units(const UnitList *units, TextList wrapped)
+bool finish_units(const UnitList *units, Bindings bindings)
 {
     bool succeeded = true;
     FOR_EACH (unit, *units)
-        if (unit->input->is_unfinished)
-            succeeded &= finish_unit(unit, units, wrapped);
+        if (unit->input->is_unfinished || (unit->input->has_cilk && bindings.replaced.count))
+            succeeded &= finish_unit(unit, units, bindings);
     FOR_EACH (unit, *units)
         if (succeeded && (unit->is_translated || unit->host.loans.count))
             succeeded = prepare_lender(unit) && make_host_code(unit);

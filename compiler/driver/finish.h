@@ -6,9 +6,8 @@
 
 #include "driver/unit.h"
 
-// Sets is_translated in the units that have changed. `wrapped` is as in a FileSet. Returns false
-// once errors have been reported.
-bool finish_units(const UnitList *units, TextList wrapped);
+// Sets is_translated in the units that have changed. Returns false once errors have been reported.
+bool finish_units(const UnitList *units, Bindings bindings);
 
 // For a unit whose source cannot be had. Returns false if the warning is an error.
 bool warn_of_unfinished(Diagnostics *diagnostics, const char *name, const char *reason);

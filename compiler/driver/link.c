@@ -7,6 +7,10 @@
 #include "support/map.h"
 #include "support/process.h"
 
+#include <dlfcn.h>
+#include <gnu/lib-names.h>
+#include <string.h>
+
 // Where a unit's object is. It may be in several places.
 typedef struct {
     Unit *unit;
@@ -88,6 +92,17 @@ static bool take_in_objects(Link *link, const LinkFiles *files)
     return diagnostics->error_count == 0;
 }
 
+// A device must not use its own version of a function that the program has redefined.
+static TextList find_replaced_functions(Arena *arena, Bytes program)
+{
+    TextList replaced = {0}, defined = strong_functions(arena, program);
+    void *libraries = dlopen(LIBM_SO, RTLD_LAZY); // It brings the C library along.
+    FOR_EACH (name, defined)
+        if (libraries && *name != '_' && dlsym(libraries, name))
+            LIST_PUSH(arena, replaced, name);
+    return replaced;
+}
+
 static bool needs_second_look(const Link *link)
 {
     FOR_EACH (unit, *link->units)
@@ -132,16 +147,37 @@ static bool link_again(const Link *link, const LinkFiles *files)
                             run_process(driver->arena, &command, NULL, NULL));
 }
 
+// An empty source, or one with an unknown suffix, makes the linker say something baffling.
+static void explain_failure(const Driver *driver)
+{
+    FOR_EACH (input, driver->options->inputs) {
+        Bytes content = map_file(input->path);
+        if (input->kind != INPUT_OTHER && content.size == 0)
+            report_note(driver->diagnostics, (Location){0}, "'%s' is empty", input->path);
+        else if (input->kind == INPUT_OTHER && !input->language && content.size &&
+                 !memchr(content.data, '\0', content.size) &&
+                 memmem(content.data, content.size, "cilk", strlen("cilk")) &&
+                 !read_archive(driver->arena, input->path, content).count)
+            report_note(driver->diagnostics, (Location){0},
+                        "if '%s' is a source, put -x cilk or -x c before it", input->path);
+    }
+}
+
 bool link_program(const Driver *driver, UnitList *units)
 {
     Arena *arena = driver->arena;
     TextList command = remainder_command(driver);
-    if (!run_process(arena, &command, NULL, NULL))
+    if (!run_process(arena, &command, NULL, NULL)) {
+        explain_failure(driver);
         return false;
-    Link link = {driver, units, .marks = read_marks(arena, map_file(output_path(driver, NULL)))};
-    if (!needs_second_look(&link))
+    }
+    Bytes program = map_file(output_path(driver, NULL));
+    Link link = {driver, units, .marks = read_marks(arena, program)};
+    Bindings bindings = {find_wrapped_names(arena, command),
+                         find_replaced_functions(arena, program)};
+    if (!needs_second_look(&link) && bindings.replaced.count == 0)
         return true;
     LinkFiles files = find_link_files(driver, command);
-    return take_in_objects(&link, &files) &&
-           finish_units(units, find_wrapped_names(arena, command)) && link_again(&link, &files);
+    return take_in_objects(&link, &files) && finish_units(units, bindings) &&
+           link_again(&link, &files);
 }

@@ -91,22 +91,34 @@ bool awaits_lto(Bytes file)
     return find_section(file, ".gnu.lto_.opts").data != NULL;
 }
 
-TextList defined_symbols(Arena *arena, Bytes file)
+static TextList list_symbols(Arena *arena, Bytes file, bool only_strong_functions)
 {
     Elf elf = open_elf(file);
     TextList names = {0};
     for (size_t i = 0; i < elf.count; i++) {
         Elf64_Shdr section = section_header(&elf, i);
-        Bytes table = section.sh_type == SHT_SYMTAB ? section_content(&elf, i) : (Bytes){0};
+        if (section.sh_type != SHT_SYMTAB && section.sh_type != SHT_DYNSYM)
+            continue;
+        Bytes table = section_content(&elf, i), strings = section_content(&elf, section.sh_link);
         for (size_t k = section.sh_info; k < table.size / sizeof(Elf64_Sym); k++) {
             Elf64_Sym symbol = {0};
             read_item(table, k, &symbol, sizeof symbol);
-            if (symbol.st_shndx != SHN_UNDEF)
-                LIST_PUSH(arena, names,
-                          string_at(section_content(&elf, section.sh_link), symbol.st_name));
+            if (symbol.st_shndx != SHN_UNDEF &&
+                (!only_strong_functions || symbol.st_info == ELF64_ST_INFO(STB_GLOBAL, STT_FUNC)))
+                LIST_PUSH(arena, names, string_at(strings, symbol.st_name));
         }
     }
     return names;
+}
+
+TextList defined_symbols(Arena *arena, Bytes file)
+{
+    return list_symbols(arena, file, false);
+}
+
+TextList strong_functions(Arena *arena, Bytes file)
+{
+    return list_symbols(arena, file, true);
 }
 
 // The contents come first, then longer copies of the section names and of the section table.

@@ -18,6 +18,8 @@ bool awaits_lto(Bytes file);
 
 // The global and weak symbols that the file defines.
 TextList defined_symbols(Arena *arena, Bytes file);
+// Those of them that are functions and not weak. A linked file may list one twice.
+TextList strong_functions(Arena *arena, Bytes file);
 
 typedef struct {
     const char *name;

@@ -33,6 +33,7 @@ typedef struct {
     const char *language; // From -x, or NULL.
     InputKind kind;
     bool has_cilk;
+    bool has_blocks;         // Its inlets are written for clang.
     bool is_unfinished;      // Its tasks need other files, so its warnings wait for the link.
     SourceFiles files;       // Itself and the user's headers, for the object to store.
     Translation translation; // Zeroed for plain C, unless it lends something to a kernel.

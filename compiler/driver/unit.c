@@ -63,6 +63,18 @@ static SourceFile read_and_keep(void *context, const char *path)
     return file;
 }
 
+static bool has_inlets_for_clang(const Driver *driver, const TokenStream *stream)
+{
+    FOR_EACH (token, stream->tokens) {
+        if (strcmp(token.text, "inlet") != 0)
+            continue;
+        TextList command = predefined_macros_command(driver);
+        char *macros = NULL;
+        return run_process(driver->arena, &command, &macros, NULL) && strstr(macros, " __clang__ ");
+    }
+    return false;
+}
+
 static bool preprocess_unit(Unit *unit, TranslationRequest *request)
 {
     Arena *arena = unit->driver.arena;
@@ -75,8 +87,10 @@ static bool preprocess_unit(Unit *unit, TranslationRequest *request)
         !overlay_files(&unit->driver, &unit->stored->files, &request->preprocessor, &supplier))
         return false;
     TokenStream *stream = preprocess_with(arena, &request->preprocessor, request->path, supplier);
-    if (stream)
-        stream->is_cilk5 = unit->input->kind == INPUT_CILK5;
+    if (stream && unit->input->kind == INPUT_CILK5) {
+        stream->is_cilk5 = true;
+        unit->input->has_blocks = has_inlets_for_clang(&unit->driver, stream);
+    }
     unit->stream = stream;
     return stream != NULL;
 }
@@ -106,7 +120,8 @@ bool reread_unit(Unit *unit)
 
 Program *lift_alone(Unit *unit, Diagnostics *diagnostics)
 {
-    FileSet alone = {.files = {&unit->parsed, 1, 1}, .called_count = 1};
+    FileSet alone = {
+        .files = {&unit->parsed, 1, 1}, .called_count = 1, .has_blocks = unit->input->has_blocks};
     return lift_program(unit->driver.arena, diagnostics, &alone);
 }
 

@@ -20,6 +20,41 @@ static void ignore_warnings(Writer *out)
         write_line(out, "#pragma GCC diagnostic ignored \"-W%s\"", names[i]);
 }
 
+static bool is_function_pointer(Type type)
+{
+    return type.kind == TYPE_INTEGER && strcmp(host_type(type), "void *") == 0;
+}
+
+static bool passes_function_pointer(const Function *entry)
+{
+    FOR_EACH (parameter, entry->host_parameters)
+        if (is_function_pointer(parameter->type))
+            return true;
+    return entry->is_entry && is_function_pointer(entry->result);
+}
+
+// The stubs carry a function pointer as `void *`, as POSIX allows and ISO C does not.
+static void excuse_function_pointers(const HostWriter *writer)
+{
+    bool *is_excused = NEW_ARRAY(writer->arena, bool, writer->program->functions.count);
+    FOR_EACH (function, writer->program->functions) {
+        bool passes = function->offloads_calls && passes_function_pointer(function);
+        FOR_EACH (step, function->host_steps)
+            passes |= step->callee && passes_function_pointer(step->callee);
+        const Function *outermost = function;
+        while (outermost->parent)
+            outermost = outermost->parent;
+        if (!passes || is_excused[outermost->index])
+            continue;
+        is_excused[outermost->index] = true;
+        rewriter_insert_before(writer->rewriter, outermost->first_token,
+                               "_Pragma(\"GCC diagnostic push\") "
+                               "_Pragma(\"GCC diagnostic ignored \\\"-Wpedantic\\\"\") ");
+        rewriter_insert_after(writer->rewriter, outermost->tokens.last,
+                              " _Pragma(\"GCC diagnostic pop\")");
+    }
+}
+
 // Needs nothing but the C library, as the rest of the file may not.
 static void write_notice(Arena *arena, Writer *out, const char *notice)
 {
@@ -54,8 +89,10 @@ const char *emit_host(const Program *program, Diagnostics *diagnostics, HostRequ
                          .rewriter = rewriter_create(program->arena, request.stream)};
     FOR_EACH (edit, program->elision)
         rewriter_replace(writer.rewriter, edit.token, edit.replacement);
-    if (request.kernel)
+    if (request.kernel) {
         edit_host_code(&writer);
+        excuse_function_pointers(&writer);
+    }
     lend_block_scope_objects(&writer, &request.loans);
 
     TextStream text;

@@ -96,7 +96,7 @@ Value lift_call(Body *body, CXCursor cursor, bool is_used)
     body->builder.location = location_of(body->syntax, cursor);
     CXCursor declaration = direct_callee(body, cursor);
     Value result = {type_of(body, cursor), NULL};
-    if (!may_be_builtin(body->syntax, declaration) ||
+    if (declaration.kind != CXCursor_FunctionDecl || is_users_function(body->lifter, declaration) ||
         !lift_builtin(body, cursor, spelling_of(body->syntax, declaration), is_used, &result)) {
         Call call = prepare_call(body, cursor);
         if (!call.function->is_variadic)

@@ -135,7 +135,7 @@ static void lift_files(Lifter *lifters, const FileSet *set)
         scan_declarations(lifter);
         reveals_addresses |= lifter->reveals_addresses;
     }
-    FOR_EACH (name, set->wrapped)
+    FOR_EACH (name, set->bindings.wrapped)
         map_set_text(lifters->arena, &lifters->linkage->functions, name, NULL);
     for (Lifter *lifter = lifters; lifter < end; lifter++) {
         lifter->reveals_addresses = reveals_addresses;
@@ -158,7 +158,7 @@ Program *lift_program(Arena *arena, Diagnostics *diagnostics, const FileSet *set
     unsigned earlier_errors = diagnostics->error_count;
     Program *program = NEW(arena, Program);
     program->arena = arena;
-    Linkage linkage = {0};
+    Linkage linkage = {.replaced = set->bindings.replaced};
     Lifter *lifters = NEW_ARRAY(arena, Lifter, set->files.count);
     FOR_EACH (file, set->files) {
         program->signed_overflow_wraps |= file->signed_overflow_wraps;
@@ -174,6 +174,8 @@ Program *lift_program(Arena *arena, Diagnostics *diagnostics, const FileSet *set
                      .is_matched = NEW_ARRAY(arena, bool, file->syntax.marked.tokens.count)};
     }
     lift_files(lifters, set);
+    if (set->has_blocks && diagnostics->error_count == earlier_errors)
+        rewrite_inlets_as_blocks(lifters);
     FOR_EACH (function, program->functions)
         tidy_blocks(arena, function);
     return diagnostics->error_count > earlier_errors ? NULL : program;

@@ -15,11 +15,18 @@ void dispose_file(ParsedFile *file);
 // Whether a call from another file can be bound to a function of this one.
 bool exports_function(const ParsedFile *file, const char *name);
 
+// Names that the link gives an unusual meaning.
+typedef struct {
+    TextList wrapped;  // Bound to something other than their definition.
+    TextList replaced; // The C library's, but defined by the program.
+} Bindings;
+
 // The file that is being compiled, followed by those whose functions it may call.
 typedef struct {
     LIST(ParsedFile *) files;
     size_t called_count; // The rest are here only for the function pointers that they may pass.
-    TextList wrapped;    // Names that the linker binds to something other than their definition.
+    Bindings bindings;
+    bool has_blocks; // The host compiler has clang's blocks in place of nested functions.
 } FileSet;
 
 // Lifts every function of the user's, and what they call. One that cannot run on a device has an

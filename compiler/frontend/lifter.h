@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     Map functions;         // Those with external linkage, by the linker's name.
     Map library_functions; // By name.
+    TextList replaced;     // As in the FileSet.
     Map objects, dispatchers;
     LIST(Callback) callbacks;
 } Linkage;
@@ -124,6 +125,8 @@ bool is_exported_function(const Syntax *syntax, CXCursor declaration);
 void export_function(Lifter *lifter, CXCursor definition, Function *function);
 // The definition that another file has exported, or NULL.
 Function *import_function(Lifter *lifter, CXCursor declaration);
+// Whether the program defines it, in this file or perhaps in another, and not the C library.
+bool is_users_function(const Lifter *lifter, CXCursor declaration);
 
 // function.c: beginning and ending a function.
 void lift_definition(Lifter *lifter, CXCursor definition);
@@ -299,6 +302,9 @@ bool lift_spawn_expression(Body *body, CXCursor cursor);
 bool lift_spawn_initializer(Body *body, CXCursor declaration, Place target, CXCursor initializer);
 void lift_spawned_statement(Body *body, CXCursor statement);
 void lift_inlet(Body *body, CXCursor declaration, CXCursor block);
+
+// inlet_blocks.c
+void rewrite_inlets_as_blocks(Lifter *lifter);
 
 // parallel_loop.c
 void lift_parallel_loop(Body *body, CXCursor statement);

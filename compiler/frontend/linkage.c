@@ -92,3 +92,14 @@ Function *import_function(Lifter *lifter, CXCursor declaration)
         adopt_declaration(lifter, function, *at_file_scope);
     return function;
 }
+
+bool is_users_function(const Lifter *lifter, CXCursor declaration)
+{
+    if (declaration.kind != CXCursor_FunctionDecl)
+        return false;
+    if (!may_be_builtin(lifter->syntax, declaration))
+        return true;
+    const char *name = link_name(lifter->syntax, declaration);
+    return contains_text(&lifter->linkage->replaced, name) ||
+           map_find_text(&lifter->linkage->functions, name);
+}

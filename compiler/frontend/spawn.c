@@ -13,14 +13,11 @@ static CXCursor find_spawned_call(Body *body, CXCursor cursor)
         return clang_getNullCursor();
     body->builder.function->spawns = true;
     // Calling a library function or a variadic one at once is as good as spawning it.
-    CXCursor callee = direct_callee(body, cursor), definition = clang_getCursorDefinition(callee);
-    if (clang_Cursor_isNull(callee))
-        return cursor;
-    bool is_users =
-        definition.kind == CXCursor_FunctionDecl &&
-        !body->syntax->marked.tokens.items[name_token(body->syntax, definition)].in_system_header;
-    return is_users && !function_for(body->lifter, definition)->is_variadic ? cursor
-                                                                            : clang_getNullCursor();
+    CXCursor callee = direct_callee(body, cursor);
+    bool can_spawn =
+        clang_Cursor_isNull(callee) || (is_users_function(body->lifter, callee) &&
+                                        !function_for(body->lifter, callee)->is_variadic);
+    return can_spawn ? cursor : clang_getNullCursor();
 }
 
 static Spawn *begin_spawn(Body *body, CXCursor cursor)

@@ -42,8 +42,9 @@ static Function *create_function(Lifter *lifter, CXCursor declaration, FunctionK
     function->is_unknown_to_host = function->file != 0;
     if (kind == FUNCTION_EXTERNAL) {
         function->may_be_linked =
-            !syntax->marked.tokens.items[name_token(syntax, declaration)].in_system_header &&
-            !after_prefix(name, "__builtin_");
+            contains_text(&lifter->linkage->replaced, name) ||
+            (!syntax->marked.tokens.items[name_token(syntax, declaration)].in_system_header &&
+             !after_prefix(name, "__builtin_"));
         function->obstacle.reason =
             arena_format(lifter->arena, "'%s' is not defined in %s or on the device", name,
                          function->may_be_linked ? "a file that clunkcc compiled," : "this file");
@@ -113,7 +114,8 @@ Expression *function_address(Lifter *lifter, Function *function)
     if (lifter->program->objects.count > known && !function->is_variadic) {
         LIST_PUSH(lifter->arena, lifter->linkage->callbacks,
                   (Callback){function, address, lifter->is_remote});
-        if (function->kind == FUNCTION_EXTERNAL)
+        if (function->kind == FUNCTION_EXTERNAL &&
+            !contains_text(&lifter->linkage->replaced, function->name))
             define_builtin(lifter, function);
     }
     return make_object(lifter->arena, address);

@@ -61,10 +61,17 @@ typedef struct ClunkStaticLocal {
     const volatile void *clunk_address;
 } ClunkStaticLocal;
 
+/* Without `retain`, lld's --gc-sections drops the section. */
+#if __GNUC__ >= 11 || (defined __clang__ && __clang_major__ >= 13)
+#define CLUNK_IN_STATICS \
+    __attribute__((__used__, __retain__, __aligned__(8), __section__("clunk_statics")))
+#else
+#define CLUNK_IN_STATICS __attribute__((__used__, __aligned__(8), __section__("clunk_statics")))
+#endif
+
 #define CLUNK_STATIC_LOCAL(index, variable) \
-    static const ClunkStaticLocal clunk_static_##index \
-        __attribute__((__used__, __aligned__(8), __section__("clunk_statics"))) = { \
-            &clunk_module, index, &variable};
+    static const ClunkStaticLocal clunk_static_##index CLUNK_IN_STATICS = {&clunk_module, index, \
+                                                                           &variable};
 
 /* So does a variable or function that the kernel of another file names. That file refers to the
  * symbol MODULE_INDEX, so that it cannot be linked with a version of this one that lends nothing.
@@ -72,9 +79,8 @@ typedef struct ClunkStaticLocal {
 #define CLUNK_HIDDEN __attribute__((__visibility__("hidden")))
 #define CLUNK_LEND(module, index, object) \
     extern CLUNK_HIDDEN ClunkModule module; \
-    static const ClunkStaticLocal module##_loan_##index \
-        __attribute__((__used__, __aligned__(8), __section__("clunk_statics"))) = { \
-            &module, index, __extension__(const volatile void *) & object};
+    static const ClunkStaticLocal module##_loan_##index CLUNK_IN_STATICS = { \
+        &module, index, __extension__(const volatile void *) & object};
 #define CLUNK_BORROW(module, index) \
     extern CLUNK_HIDDEN const char module##_##index; \
     static const char *const module##_needs_##index __attribute__((__used__)) = &module##_##index;

@@ -2,6 +2,7 @@
 
 #include <cilk/cilk.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 // These names are also used by weights.c and odd.cilk.
 static long bias = 1000;
@@ -28,7 +29,7 @@ int main(void)
 
     Step *step = choose_step(0);
     cilk_for (int i = 0; i < 64; i++)
-        visits[i] = step(i) + choose_step(i % 2)(i) + add_all(3, i, 2, 3) + weigh(3);
+        visits[i] = step(i) + choose_step(i % 2)(i) + add_all(3, i, 2, 3) + weigh(3) + rand();
     printf("visits %ld %ld, marked %ld\n", visits[10], visits[63], host_count());
     return 0;
 }
