@@ -3,6 +3,10 @@ project(Outside C)
 
 if(CHECKOUT)
     add_subdirectory("${CHECKOUT}" openclunk)
+elseif(REPOSITORY)
+    include(FetchContent)
+    FetchContent_Declare(OpenCLunk GIT_REPOSITORY "${REPOSITORY}" GIT_TAG main)
+    FetchContent_MakeAvailable(OpenCLunk)
 else()
     find_package(OpenCLunk REQUIRED)
 endif()
@@ -11,11 +15,11 @@ add_library(settings INTERFACE)
 target_include_directories(settings INTERFACE include)
 target_compile_definitions(settings INTERFACE "LABEL=\"the leaves\"")
 
-clunk_add_library(tree STATIC tree.c)
+clunk_add_library(tree STATIC tree.c leaf.c)
 target_link_libraries(tree PUBLIC settings)
 target_compile_options(tree PRIVATE -Werror=host-only)
 
-# An ordinary target gets the runtime through the library.
+# An ordinary target gets the runtime through the library, and is linked by clunkcc.
 add_executable(count count.c)
 target_link_libraries(count tree)
 

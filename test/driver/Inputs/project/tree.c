@@ -1,10 +1,11 @@
 #include <cilk/cilk.h>
-#include <weight.h>
+
+int leaf(void);
 
 int leaves(int depth)
 {
     if (depth == 0)
-        return WEIGHT;
+        return leaf();
     int left = cilk_spawn leaves(depth - 1);
     int right = leaves(depth - 1);
     cilk_sync;

@@ -1,0 +1,6 @@
+#include <weight.h>
+
+int leaf(void)
+{
+    return WEIGHT;
+}
