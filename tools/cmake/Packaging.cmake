@@ -27,7 +27,9 @@ configure_file("${templates}/openclunk.pc.in" "${tree}/lib/pkgconfig/openclunk.p
 install(TARGETS clunkcc clunk RUNTIME DESTINATION bin ARCHIVE DESTINATION lib)
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/include/" DESTINATION include/openclunk)
 install(DIRECTORY "${tree}/lib/cmake" "${tree}/lib/pkgconfig" DESTINATION lib)
-install(DIRECTORY "${PROJECT_SOURCE_DIR}/docs/" DESTINATION share/doc/openclunk)
+install(DIRECTORY "${PROJECT_SOURCE_DIR}/docs/" DESTINATION share/doc/openclunk
+        PATTERN clunkcc.1 EXCLUDE)
+install(FILES "${PROJECT_SOURCE_DIR}/docs/clunkcc.1" DESTINATION share/man/man1)
 
 # What find_package would define, for projects that use add_subdirectory or FetchContent.
 add_library(clunk_for_users INTERFACE)
@@ -48,7 +50,7 @@ if(PROJECT_IS_TOP_LEVEL)
     set(CPACK_STRIP_FILES ON)
     set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
     set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-    set(CPACK_DEBIAN_PACKAGE_DEPENDS "clang-${llvm_major}, gcc, libc6-dev, ocl-icd-opencl-dev")
+    set(CPACK_DEBIAN_PACKAGE_DEPENDS "clang-${llvm_major}, gcc, binutils, libc6-dev, ocl-icd-opencl-dev")
     set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "pocl-opencl-icd | opencl-icd")
     include(CPack)
 endif()
