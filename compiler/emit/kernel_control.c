@@ -5,6 +5,8 @@
 
 // Past this, an else branch follows its if instead of nesting, as in a long switch.
 enum { MAX_ELSE_DEPTH = 10 };
+// Past this, neither branch nests. OpenCL compilers refuse more than 256 brackets.
+enum { MAX_IF_DEPTH = 64 };
 
 typedef struct Placement {
     BlockList after_block, after_loop;
@@ -128,6 +130,13 @@ static void write_branch(Structure *structure, const Block *block, const Block *
                     structure->depth < MAX_ELSE_DEPTH;
 
     write_open(&writer->out, "if (%s)", expression_text(writer, condition));
+    if (structure->depth >= MAX_IF_DEPTH && is_written_at_edge(structure, block, first)) {
+        write_jump(structure, first, NULL);
+        write_close(&writer->out, "");
+        write_edge(structure, block, second, NULL);
+        write_tree(structure, first, next);
+        return;
+    }
     structure->depth++;
     write_edge(structure, block, first, has_else || second == next ? next : NULL);
     if (has_else) {
