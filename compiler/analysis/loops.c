@@ -18,6 +18,8 @@ static void add_block_to(LoopFacts *facts, const Block *block)
                            : instruction->primitive ? instruction->primitive->effects
                                                     : 0;
         facts->reads_memory |= (effects & EFFECT_READS_MEMORY) != 0;
+        facts->writes_or_calls |=
+            instruction->kind != INSTRUCTION_ASSIGN || instruction->target->kind == EXPRESSION_LOAD;
         visit_instruction(instruction, note_access, facts);
     }
     visit_exit(&block->exit, note_access, facts);
@@ -36,23 +38,76 @@ static uint64_t bound_of(const BlockFlow *flow, const Block *header)
                                                     : 0;
 }
 
+static bool runs_in_each_iteration(const BlockFlow *flow, const Block *header, const Block *block)
+{
+    FOR_EACH (latch, flow[header->index].predecessors)
+        if (loop_contains(flow, header, latch) && !dominates(flow, block, latch))
+            return false;
+    return true;
+}
+
+static bool steps_by_one(const Instruction *instruction, Operator direction)
+{
+    const Expression *value =
+        instruction->kind == INSTRUCTION_ASSIGN ? instruction->arguments.items[0] : NULL;
+    return value && value->kind == EXPRESSION_BINARY && value->operation == direction &&
+           same_expression(value->operands[0], instruction->target) &&
+           is_integer_constant(value->operands[1], 1);
+}
+
+static bool is_counted(const BlockFlow *flow, const Block *header, const BlockList *body)
+{
+    const Expression *test = header->exit.value;
+    if (header->exit.kind != EXIT_BRANCH || loop_contains(flow, header, header->exit.targets[1]) ||
+        test->kind != EXPRESSION_BINARY || test->operation < OPERATOR_LESS ||
+        test->operation > OPERATOR_GREATER_EQUAL ||
+        test->operands[0]->kind != EXPRESSION_VARIABLE ||
+        test->operands[0]->type.kind != TYPE_INTEGER || contains_kind(test, EXPRESSION_LOAD) ||
+        (test->operation >= OPERATOR_LESS_EQUAL && !test->operands[0]->type.is_signed))
+        return false;
+    bool rises = test->operation == OPERATOR_LESS || test->operation == OPERATOR_LESS_EQUAL;
+    unsigned steps = 0;
+    FOR_EACH (block, *body) {
+        for (unsigned i = 0; block != header && i < successor_count(block); i++)
+            if (!loop_contains(flow, header, block->exit.targets[i]))
+                return false;
+        FOR_EACH (instruction, block->instructions) {
+            const Variable *target = instruction->target ? variable_of(instruction->target) : NULL;
+            if (!target || !mentions_variable(test, target))
+                continue;
+            if (mentions_variable(test->operands[1], target) ||
+                !runs_in_each_iteration(flow, header, block) ||
+                !steps_by_one(instruction, rises ? OPERATOR_ADD : OPERATOR_SUBTRACT))
+                return false;
+            steps++;
+        }
+    }
+    return steps == 1;
+}
+
 LoopFacts *find_loop_facts(Arena *arena, const Function *function, const BlockFlow *flow)
 {
     LoopFacts *facts = NEW_ARRAY(arena, LoopFacts, function->blocks.count);
+    BlockList *bodies = NEW_ARRAY(arena, BlockList, function->blocks.count);
     // An inner loop's blocks come after the header of the loop around it.
     for (size_t index = function->blocks.count; index-- > 0;) {
-        const Block *block = function->blocks.items[index], *loop = flow[index].loop;
-        if (loop)
+        Block *block = function->blocks.items[index], *loop = flow[index].loop;
+        if (loop) {
             add_block_to(&facts[loop->index], block);
+            LIST_PUSH(arena, bodies[loop->index], block);
+        }
         if (loop != block)
             continue;
         facts[index].bound = bound_of(flow, block);
+        facts[index].is_counted =
+            !facts[index].has_inner_loop && is_counted(flow, block, &bodies[index]);
         if (!flow[index].outer_loop)
             continue;
         LoopFacts *outer = &facts[flow[index].outer_loop->index];
         outer->size += facts[index].size;
         outer->reads_memory |= facts[index].reads_memory;
         outer->indexes_variables |= facts[index].indexes_variables;
+        outer->writes_or_calls |= facts[index].writes_or_calls;
         outer->has_inner_loop = true;
     }
     return facts;

@@ -8,6 +8,10 @@ typedef struct {
     bool reads_memory;      // Also in the functions that it calls.
     bool indexes_variables; // It takes a part of a variable at an offset that is not constant.
     bool has_inner_loop;
+    bool writes_or_calls;
+    // It has no inner loop, and steps by one towards a bound that is fixed before it starts.
+    // Nothing that it reads can keep it going.
+    bool is_counted;
     uint64_t bound; // The constant that its header's test says a variable stays below, or 0.
 } LoopFacts;
 

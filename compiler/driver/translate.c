@@ -33,7 +33,12 @@ static const Pass analysis_passes[] = {
 
 static const Pass lowering_passes[] = {
     {"flatten-loops", flatten_loops},
+    // Inlining hides an array's memset, but may reveal the loop that sums it.
+    {"prepare-reductions", prepare_reductions},
+    {"gather-arrays", gather_result_arrays},
     {"inline-helpers", inline_helpers},
+    {"prepare-inlined-reductions", prepare_reductions},
+    {"gather-inlined-arrays", gather_result_arrays},
     {"add-roots", add_roots},
     // Before any pass moves the syncs, whose places in the source it needs.
     {"sync-loop-locals", sync_loop_locals},

@@ -7,6 +7,8 @@
 enum { MAX_ELSE_DEPTH = 10 };
 // Past this, neither branch nests. OpenCL compilers refuse more than 256 brackets.
 enum { MAX_IF_DEPTH = 64 };
+// Of a loop, in instructions and blocks.
+enum { MAX_OVERLAPPED_SIZE = 5 };
 
 typedef struct Placement {
     BlockList after_block, after_loop;
@@ -209,12 +211,16 @@ static void open_loop(Structure *structure, const Block *header)
     Writer *out = &writer->out;
     const LoopFacts *loop = &writer->names[writer->function->index].loops[header->index];
     // A faulty read yields nonsense, on which a loop might never end.
-    if (writer->function->effects & EFFECT_READS_MEMORY && !loop->reads_memory)
+    bool checks_inside = loop->reads_memory && !loop->is_counted;
+    if (writer->function->effects & EFFECT_READS_MEMORY && !checks_inside)
         write_bail_out(writer, "clunk_has_faulted(w)");
     if (is_worth_unrolling(loop))
         write_line(out, "#pragma unroll");
+    else if (loop->is_counted && loop->reads_memory && !loop->writes_or_calls &&
+             loop->size <= MAX_OVERLAPPED_SIZE)
+        write_line(out, "CLUNK_OVERLAP_LOADS");
     write_open(out, "for (;;)");
-    if (loop->reads_memory)
+    if (checks_inside)
         write_bail_out(writer, "clunk_has_faulted(w)");
     write_line(out, "CLUNK_SPEND(w, 4);");
 }

@@ -3,6 +3,7 @@
 #include "analysis/calls.h"
 #include "emit/kernel_writer.h"
 #include "lower/passes.h"
+#include "lower/reductions.h"
 
 #include <inttypes.h>
 

@@ -176,11 +176,57 @@ bool write_machine_exit(KernelWriter *writer, const Exit *exit)
     return exit->kind == EXIT_RETURN || exit->suspension->callee;
 }
 
-// Where children return comes first, since control goes on from there to the function's other
-// segments. Its entry comes last, since its calls of itself lead there.
-static int rank_of(Segment segment)
+typedef struct {
+    Arena *arena;
+    BlockList *successors; // For each head by index: the heads that its segment jumps to.
+    bool *is_visited;
+    BlockList postorder;
+} Ordering;
+
+static void visit_segment(Ordering *ordering, Block *head)
 {
-    return segment.suspension ? 0 : segment.head->index ? 1 : 2;
+    if (ordering->is_visited[head->index])
+        return;
+    ordering->is_visited[head->index] = true;
+    FOR_EACH (next, ordering->successors[head->index])
+        visit_segment(ordering, next);
+    LIST_PUSH(ordering->arena, ordering->postorder, head);
+}
+
+static BlockList *find_jumps(Arena *arena, const Function *function, const BlockFlow *flow)
+{
+    BlockList *successors = NEW_ARRAY(arena, BlockList, function->blocks.count);
+    size_t *heads = NEW_ARRAY(arena, size_t, function->blocks.count);
+    FOR_EACH (block, function->blocks) {
+        const Block *dominator = flow[block->index].dominator;
+        heads[block->index] = dominator ? heads[dominator->index] : block->index;
+        for (unsigned i = 0; block->exit.kind != EXIT_SUSPEND && i < successor_count(block); i++)
+            if (!flow[block->exit.targets[i]->index].dominator)
+                LIST_PUSH(arena, successors[heads[block->index]], block->exit.targets[i]);
+    }
+    return successors;
+}
+
+// One pass should take a lane from a child's return to the start of the next child. So first come
+// the places where children return, then what follows those, and then the entry.
+static BlockList order_heads(Arena *arena, const Function *function, const BlockFlow *flow,
+                             const Segment *by_head)
+{
+    Ordering ordering = {.arena = arena,
+                         .successors = find_jumps(arena, function, flow),
+                         .is_visited = NEW_ARRAY(arena, bool, function->blocks.count)};
+    ordering.is_visited[0] = true;
+    for (size_t index = function->blocks.count; index-- > 0;)
+        if (by_head[index].suspension && !by_head[index].is_cold)
+            visit_segment(&ordering, function->blocks.items[index]);
+    BlockList heads = {0};
+    for (size_t i = ordering.postorder.count; i-- > 0;)
+        LIST_PUSH(arena, heads, ordering.postorder.items[i]);
+    FOR_EACH (block, function->blocks)
+        if (block->index == 0 ||
+            (!flow[block->index].dominator && !ordering.is_visited[block->index]))
+            LIST_PUSH(arena, heads, block);
+    return heads;
 }
 
 static void find_segments(KernelWriter *writer, const Function *function, Segments *segments)
@@ -195,10 +241,9 @@ static void find_segments(KernelWriter *writer, const Function *function, Segmen
             resumed->is_cold = i || !block->exit.suspension->callee;
         }
     const BlockFlow *flow = writer->names[function->index].flow;
-    for (int rank = 0; rank <= 2; rank++)
-        for (size_t index = 0; index < function->blocks.count; index++)
-            if (!flow[index].dominator && rank_of(by_head[index]) == rank)
-                LIST_PUSH(writer->arena, *segments, by_head[index]);
+    BlockList heads = order_heads(writer->arena, function, flow, by_head);
+    FOR_EACH (head, heads)
+        LIST_PUSH(writer->arena, *segments, by_head[head->index]);
 }
 
 static const char *kind_of(Segment segment)

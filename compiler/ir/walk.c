@@ -140,3 +140,21 @@ bool *find_escaping_variables(Arena *arena, const Function *function)
     visit_function(function, note_escape, escapes);
     return escapes;
 }
+
+typedef struct {
+    const Variable *variable;
+    bool is_found;
+} Search;
+
+static void note_variable(const Expression *expression, void *context)
+{
+    Search *search = context;
+    search->is_found |= variable_of(expression) == search->variable;
+}
+
+bool instruction_mentions(const Instruction *instruction, const Variable *variable)
+{
+    Search search = {variable, false};
+    visit_instruction(instruction, note_variable, &search);
+    return search.is_found;
+}

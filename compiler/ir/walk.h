@@ -25,6 +25,7 @@ void rewrite_block(Arena *arena, Block *block, RewriteRule *rule, void *context)
 // The variable that a node names, or NULL.
 Variable *variable_of(const Expression *expression);
 bool mentions_variable(const Expression *expression, const Variable *variable);
+bool instruction_mentions(const Instruction *instruction, const Variable *variable);
 bool contains_kind(const Expression *expression, ExpressionKind kind);
 // For each variable by index, whether its address escapes.
 bool *find_escaping_variables(Arena *arena, const Function *function);

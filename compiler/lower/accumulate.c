@@ -9,6 +9,7 @@
 #include "ir/builder.h"
 #include "ir/walk.h"
 #include "lower/passes.h"
+#include "lower/reductions.h"
 
 // Each term of a maximum or minimum doubles the size of the new total's expression.
 enum { MAX_EXTREME_TERMS = 6 };
@@ -34,19 +35,6 @@ static bool fits(const Accumulator *pass, Type type)
            (pass->reduction == REDUCE_SUM || type.is_signed == result.is_signed);
 }
 
-static bool is_extreme(const Expression *select, Reduction reduction)
-{
-    const Expression *test = select->operands[0];
-    if (test->kind != EXPRESSION_BINARY || test->operation < OPERATOR_LESS ||
-        test->operation > OPERATOR_GREATER_EQUAL)
-        return false;
-    bool tests_greater =
-        test->operation == OPERATOR_GREATER || test->operation == OPERATOR_GREATER_EQUAL;
-    int chosen = tests_greater == (reduction == REDUCE_MAX) ? 0 : 1;
-    return same_expression(test->operands[chosen], select->operands[1]) &&
-           same_expression(test->operands[!chosen], select->operands[2]);
-}
-
 static void split_terms(const Accumulator *pass, Expression *value, ExpressionList *terms)
 {
     Expression **operands = value->operands;
@@ -57,7 +45,8 @@ static void split_terms(const Accumulator *pass, Expression *value, ExpressionLi
     } else if (is_sum && value->kind == EXPRESSION_BINARY && value->operation == OPERATOR_ADD) {
         split_terms(pass, operands[0], terms);
         split_terms(pass, operands[1], terms);
-    } else if (!is_sum && value->kind == EXPRESSION_SELECT && is_extreme(value, pass->reduction)) {
+    } else if (!is_sum && value->kind == EXPRESSION_SELECT &&
+               selects_extreme(value, pass->reduction)) {
         split_terms(pass, operands[1], terms);
         split_terms(pass, operands[2], terms);
     } else {
@@ -76,13 +65,6 @@ static bool is_carrier(const Accumulator *pass, const Expression *expression)
 {
     return expression && expression->kind == EXPRESSION_VARIABLE &&
            pass->carries[expression->variable->index];
-}
-
-Expression *reduction_identity(Arena *arena, Reduction reduction, Type type)
-{
-    uint64_t lowest = type.is_signed ? UINT64_C(1) << (8 * type.size - 1) : 0;
-    const uint64_t identities[] = {[REDUCE_SUM] = 0, [REDUCE_MAX] = lowest, [REDUCE_MIN] = ~lowest};
-    return make_integer(arena, type, identities[reduction]);
 }
 
 static Expression *identity(const Accumulator *pass)
@@ -224,27 +206,13 @@ static bool counts_each_term_once(Accumulator *pass)
     return pass->is_valid;
 }
 
-static Expression *combine(const Accumulator *pass, Expression *total, Expression *term)
-{
-    Arena *arena = pass->arena;
-    if (pass->reduction != REDUCE_SUM) {
-        Operator beats = pass->reduction == REDUCE_MAX ? OPERATOR_GREATER : OPERATOR_LESS;
-        return make_select(arena, make_binary(arena, beats, term, total), term, total);
-    }
-    // A regrouped sum may overflow where the original did not.
-    Type wrapping = integer_type(total->type.size, false);
-    return make_convert(arena, total->type,
-                        make_binary(arena, OPERATOR_ADD, make_convert(arena, wrapping, total),
-                                    make_convert(arena, wrapping, term)));
-}
-
 static Expression *add_own_terms(const Accumulator *pass, Expression *value)
 {
     Expression *total = pass->total;
     ExpressionList terms = terms_of(pass, value);
     FOR_EACH (term, terms)
         if (!is_carrier(pass, term) && !is_identity(pass, term))
-            total = combine(pass, total, term);
+            total = reduce(pass->arena, pass->reduction, total, term);
     return total;
 }
 
@@ -275,8 +243,8 @@ static void rewrite_instruction(const Accumulator *pass, Block *block, Instructi
     Expression *result = make_variable(pass->arena, spawn->result);
     spawn->delivery = assignment(pass, instruction->location, result);
     spawn->on_steal = assignment(pass, instruction->location, identity(pass));
-    spawn->late_delivery =
-        assignment(pass, instruction->location, combine(pass, pass->total, result));
+    spawn->late_delivery = assignment(pass, instruction->location,
+                                      reduce(pass->arena, pass->reduction, pass->total, result));
 }
 
 static void pass_running_total(Accumulator *pass, Program *program)

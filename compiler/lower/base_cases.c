@@ -7,7 +7,7 @@
 #include "lower/passes.h"
 
 // In nodes of expressions, over all the paths that are copied.
-enum { MAX_COST = 80 };
+enum { MAX_COST = 80, MAX_STRUCT_BYTES = 32 };
 
 // The blocks at the start of a function, unfolded into a tree. A missing branch means a real call.
 typedef struct Prefix {
@@ -24,9 +24,12 @@ typedef struct {
 static void charge(const Expression *expression, void *context)
 {
     Unfolder *unfolder = context;
+    // The device's compiler takes a small struct apart, unless it is indexed.
     bool is_cheap =
-        expression->type.kind != TYPE_BYTES && expression->kind != EXPRESSION_ADDRESS &&
-        expression->kind != EXPRESSION_PART && !expression->is_volatile &&
+        expression->type.size <= MAX_STRUCT_BYTES && expression->kind != EXPRESSION_ADDRESS &&
+        (expression->kind != EXPRESSION_PART ||
+         expression->operands[0]->kind == EXPRESSION_INTEGER) &&
+        !expression->is_volatile &&
         (expression->kind != EXPRESSION_PRIMITIVE || expression->primitive->kind == PRIMITIVE_PURE);
     unfolder->budget -= is_cheap ? 1 : MAX_COST + 1;
 }
@@ -50,8 +53,7 @@ static Prefix *unfold(Unfolder *unfolder, const Block *block)
     FOR_EACH (instruction, block->instructions) {
         if (is_skipped(instruction))
             continue;
-        is_pure &= instruction->kind == INSTRUCTION_ASSIGN &&
-                   instruction->target->kind == EXPRESSION_VARIABLE;
+        is_pure &= instruction->kind == INSTRUCTION_ASSIGN && variable_of(instruction->target);
         visit_instruction(instruction, charge, unfolder);
         LIST_PUSH(unfolder->arena, prefix->code.instructions, instruction);
     }
@@ -66,6 +68,28 @@ static Prefix *unfold(Unfolder *unfolder, const Block *block)
     // A search that finds nothing still costs a little, which bounds the number of paths tried.
     unfolder->budget = budget - 1;
     return NULL;
+}
+
+static bool assigns(const Prefix *prefix, const Variable *variable)
+{
+    if (!prefix)
+        return false;
+    FOR_EACH (instruction, prefix->code.instructions)
+        if (variable_of(instruction->target) == variable)
+            return true;
+    return assigns(prefix->next[0], variable) || assigns(prefix->next[1], variable);
+}
+
+static bool mentions(const Prefix *prefix, const Variable *variable)
+{
+    if (!prefix)
+        return false;
+    FOR_EACH (instruction, prefix->code.instructions)
+        if (instruction_mentions(instruction, variable))
+            return true;
+    const Expression *value = prefix->code.exit.value;
+    return (value && mentions_variable(value, variable)) || mentions(prefix->next[0], variable) ||
+           mentions(prefix->next[1], variable);
 }
 
 typedef struct {
@@ -119,11 +143,16 @@ static Block *test_at_site(Arena *arena, Function *function, Block *block, size_
     site.real_call->exit =
         (Exit){.kind = EXIT_JUMP, .location = call->location, .targets = {site.after}};
     FOR_EACH (parameter, call->callee->parameters) {
-        if (parameter->type.kind == TYPE_BYTES)
-            continue;
         Expression **argument = &call->arguments.items[parameter_index];
-        *argument = build_snapshot(&site.builder, *argument);
-        build_set(&site.builder, clone_variable(&site.cloner, parameter), *argument);
+        // A struct is used where it is, since nothing in the copy assigns to the caller's
+        // variables.
+        if ((*argument)->kind == EXPRESSION_VARIABLE && parameter->type.kind == TYPE_BYTES &&
+            !assigns(prefix, parameter)) {
+            site.cloner.copies[parameter->index] = (*argument)->variable;
+        } else if (parameter->type.kind != TYPE_BYTES || mentions(prefix, parameter)) {
+            *argument = build_snapshot(&site.builder, *argument);
+            build_set(&site.builder, clone_variable(&site.cloner, parameter), *argument);
+        }
     }
     copy_prefix(&site, prefix);
     return site.after;

@@ -9,6 +9,13 @@
 // suspends. That code is a program of its own; see lower/flat.h.
 void flatten_loops(Program *program);
 
+// Turns `if (x > best) best = x` on integers into a selection, and moves a constant past a base
+// case that does not use it.
+void prepare_reductions(Program *program);
+
+// An array that only gathers results for a sum, a maximum or a minimum becomes one variable.
+void gather_result_arrays(Program *program);
+
 // Inlines the helpers that are handed the address of a variable.
 void inline_helpers(Program *program);
 
@@ -29,7 +36,6 @@ void order_updates(Program *program);
 // A function that returns an integer sum, maximum or minimum of its children's results and its
 // own terms instead passes one running total from child to child.
 void accumulate_results(Program *program);
-Expression *reduction_identity(Arena *arena, Reduction reduction, Type type);
 
 // Gives each entry that needs no joins a second form, made of plain functions.
 void make_gangs(Program *program);

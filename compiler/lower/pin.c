@@ -117,21 +117,9 @@ static void copy_in_parameters(Pinning *pass, Builder *builder)
     }
 }
 
-typedef struct {
-    const Variable *storage;
-    bool is_found;
-} Search;
-
-static void find_storage(const Expression *expression, void *context)
+static void reserve_if(const Pinning *pass, Builder *builder, bool is_used, bool *is_reserved)
 {
-    Search *search = context;
-    search->is_found |= variable_of(expression) == search->storage;
-}
-
-static void reserve_if_found(const Pinning *pass, Builder *builder, Search search,
-                             bool *is_reserved)
-{
-    if (!search.is_found || *is_reserved)
+    if (!is_used || *is_reserved)
         return;
     Expression *size = make_integer(pass->arena, ulong_type, pass->size);
     build_assign(builder, pass->storage,
@@ -152,10 +140,9 @@ static bool reserve_in_block(const Pinning *pass, Block *block, bool is_reserved
         if (stores && instruction->kind == INSTRUCTION_ASSIGN &&
             instruction->arguments.items[0]->kind == EXPRESSION_UNDEFINED)
             continue;
-        Search search = {pass->storage->variable, false};
-        visit_instruction(instruction, find_storage, &search);
         builder.location = instruction->location;
-        reserve_if_found(pass, &builder, search, &is_reserved);
+        reserve_if(pass, &builder, instruction_mentions(instruction, pass->storage->variable),
+                   &is_reserved);
         LIST_PUSH(pass->arena, block->instructions, instruction);
         if (stores && instruction->kind != INSTRUCTION_ASSIGN) {
             instruction->target = make_variable(
@@ -163,9 +150,9 @@ static bool reserve_in_block(const Pinning *pass, Block *block, bool is_reserved
             build_assign(&builder, target, instruction->target);
         }
     }
-    Search search = {pass->storage->variable, false};
-    visit_exit(&block->exit, find_storage, &search);
-    reserve_if_found(pass, &builder, search, &is_reserved);
+    Expression *value = block->exit.value;
+    reserve_if(pass, &builder, value && mentions_variable(value, pass->storage->variable),
+               &is_reserved);
     if (block->exit.kind == EXIT_RETURN) {
         if (block->exit.value)
             block->exit.value = build_snapshot(&builder, block->exit.value);

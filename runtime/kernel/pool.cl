@@ -192,10 +192,15 @@ typedef CLUNK_RECORD
 }
 ClunkScratch;
 
+// Small blocks all have one size, so that their free list is in a register.
+enum { CLUNK_SMALL_SCRATCH = 64 };
+
 CLUNK_INLINE Pointer clunk_push_scratch(Worker *w, Pointer chain, ulong bytes)
 {
     bytes = add_sat(bytes, (ulong)sizeof(ClunkScratch));
-    ClunkBlock block = clunk_allocate(w, bytes);
+    ClunkBlock block = bytes <= CLUNK_SMALL_SCRATCH
+                           ? clunk_block_at(w, clunk_reserve_locals(w, 0, CLUNK_SMALL_SCRATCH))
+                           : clunk_allocate(w, bytes);
     *CLUNK_IN_POOL(ClunkScratch, w, block) = (ClunkScratch){chain, bytes};
     return clunk_block_pointer(w, block) + sizeof(ClunkScratch);
 }
@@ -205,7 +210,10 @@ CLUNK_INLINE void clunk_free_scratch(Worker *w, Pointer chain)
     while (chain) {
         ClunkBlock block = clunk_block_at(w, chain - sizeof(ClunkScratch));
         ClunkScratch header = *CLUNK_IN_POOL(ClunkScratch, w, block);
-        clunk_free(w, block, header.bytes);
+        if (header.bytes <= CLUNK_SMALL_SCRATCH)
+            clunk_release_locals(w, chain - sizeof(ClunkScratch), CLUNK_SMALL_SCRATCH);
+        else
+            clunk_free(w, block, header.bytes);
         chain = header.older;
     }
 }

@@ -75,6 +75,13 @@ CLUNK_INLINE uint clunk_warp_vote(bool condition)
 #define clunk_in_all_lanes(condition) (condition)
 #endif
 
+// Before a short loop that only reads. A GPU waits once for all the loads of the unrolled body.
+#if CLUNK_CPU
+#define CLUNK_OVERLAP_LOADS
+#else
+#define CLUNK_OVERLAP_LOADS _Pragma("unroll 8")
+#endif
+
 // From one segment of a machine to another. A GPU goes by way of the machines' loop, which keeps a
 // warp together and the control flow reducible. A CPU is better off with a jump.
 #if CLUNK_SHARED_MEMORY

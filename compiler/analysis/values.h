@@ -1,0 +1,22 @@
+// What variables hold within a block, in terms of what they held at its start. This is for
+// recognising shapes: a load in a value says nothing of when it was made.
+#pragma once
+
+#include "ir/ir.h"
+
+typedef struct {
+    Arena *arena;
+    Expression **held; // For each variable by index; NULL if it has not been assigned.
+    VariableList assigned;
+} Values;
+
+Values start_values(Arena *arena, const Function *function);
+// Goes back to the start of a block.
+void reset_values(Values *values);
+// What cannot be followed becomes undefined.
+void step_values(Values *values, const Instruction *instruction);
+void find_values_at_exit(Values *values, const Block *block);
+Expression *value_now(const Values *values, Expression *expression);
+
+// Whether the value is the variable plus one.
+bool is_successor(const Expression *value, const Variable *variable);
