@@ -1,9 +1,11 @@
 #include "driver/translate.h"
 
+#include "analysis/footprints.h"
 #include "analysis/level_limits.h"
 #include "analysis/outstanding.h"
 #include "analysis/placement.h"
 #include "analysis/restrictions.h"
+#include "analysis/resumption.h"
 #include "analysis/slow_code.h"
 #include "emit/emit.h"
 #include "emit/explain.h"
@@ -29,6 +31,8 @@ static const Pass analysis_passes[] = {
     {"lift", NULL},
     {"prune-syncs", prune_all_syncs},
     {"place", place_functions},
+    {"resume-loops", make_loops_resumable},
+    {"find-footprints", find_footprints},
 };
 
 static const Pass lowering_passes[] = {

@@ -71,8 +71,10 @@ static void write_appendix(HostWriter *writer, Writer *out, const HostRequest *r
 {
     if (request->kernel || request->loans.count || request->notice)
         ignore_warnings(out);
-    if (request->kernel)
+    if (request->kernel) {
         write_host_module(writer, out, request->kernel);
+        write_summaries(writer, out);
+    }
     if (request->module_symbol)
         write_borrowings(writer, out, request->module_symbol);
     if (request->loans.count)

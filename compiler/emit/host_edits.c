@@ -6,15 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Text around a statement.
-typedef struct {
-    TokenRange tokens;
-    const char *before, *after;
-} Wrapping;
-
 typedef struct {
     HostWriter *writer;
-    LIST(Wrapping) wrappings;
+    Wrappings wrappings;
     Map declared; // Prototypes that have been inserted, by their text and place.
 } Editor;
 
@@ -33,10 +27,10 @@ static void declare(Editor *editor, const Function *user, const char *signature)
                            arena_format(arena, "%s; ", signature));
 }
 
-static const char *append_argument(Arena *arena, const char *list, const char *prefix,
-                                   const char *name)
+static void wrap(Editor *editor, TokenRange tokens, const char *before, const char *after)
 {
-    return arena_format(arena, "%s%s%s%s", list, *list ? ", " : "", prefix, name);
+    LIST_PUSH(editor->writer->arena, editor->wrappings,
+              (Wrapping){tokens, before, after, WRAPS_CILK});
 }
 
 static void offload_calls(Editor *editor, const Function *function)
@@ -44,12 +38,15 @@ static void offload_calls(Editor *editor, const Function *function)
     HostWriter *writer = editor->writer;
     const char *arguments = "";
     FOR_EACH (parameter, function->host_parameters)
-        arguments =
-            append_argument(writer->arena, arguments, "", parameter->name ? parameter->name : "0");
-    declare(editor, function, call_signature(writer, function));
+        arguments = arena_format(writer->arena, "%s%s%s", arguments, *arguments ? ", " : "",
+                                 parameter->name ? parameter->name : "0");
+    // Inlined, the stub would enlarge every frame of the recursion.
+    declare(editor, function,
+            arena_format(writer->arena, "__attribute__((__noinline__)) %s",
+                         call_signature(writer, function)));
     const char *format = function->result.kind == TYPE_VOID
-                             ? " if (!clunk_on_host) { %s(%s); return; } {"
-                             : " if (!clunk_on_host) return %s(%s); {";
+                             ? " if (CLUNK_POLL()) { %s(%s); return; } {"
+                             : " if (CLUNK_POLL()) return %s(%s); {";
     rewriter_insert_after(
         writer->rewriter, function->tokens.first,
         arena_format(writer->arena, format, stub_name(writer, "call", function), arguments));
@@ -59,14 +56,18 @@ static void offload_calls(Editor *editor, const Function *function)
 static void offload_loop(Editor *editor, const Function *loop)
 {
     HostWriter *writer = editor->writer;
-    const char *arguments = "";
-    FOR_EACH (capture, loop->captures)
-        arguments =
-            append_argument(writer->arena, arguments, capture.by_address ? "&" : "", capture.name);
+    const char *notes = "";
     declare(editor, loop, call_signature(writer, loop));
+    if (loop->loop_syntax) {
+        declare(editor, loop,
+                arena_format(writer->arena, "static const ClunkEntry %s",
+                             stub_name(writer, "entry", loop)));
+        pace_loop(writer, loop);
+        notes = "ClunkPace clunk_pace = {0}; unsigned long clunk_left; ";
+    }
     const char *before =
-        arena_format(writer->arena, "{ if (!%s(%s)) ", stub_name(writer, "call", loop), arguments);
-    LIST_PUSH(writer->arena, editor->wrappings, (Wrapping){loop->tokens, before, " }"});
+        arena_format(writer->arena, "{ %sif (!%s) ", notes, loop_call(writer, loop, false));
+    wrap(editor, loop->tokens, before, " }");
 }
 
 static void replace_range(Rewriter *rewriter, size_t first, size_t last, const char *text)
@@ -115,8 +116,7 @@ static void defer_spawn(Editor *editor, const Function *function, const Instruct
                          arena_format(arena, "), %s)", syntax->declared_name));
         return;
     }
-    LIST_PUSH(arena, editor->wrappings,
-              (Wrapping){syntax->target, arena_format(arena, "%s(&(", stub), ""});
+    wrap(editor, syntax->target, arena_format(arena, "%s(&(", stub), "");
     replace_range(writer->rewriter, syntax->keyword - 1, syntax->opening,
                   arena_format(arena, "), %s%s", delivery, comma));
 }
@@ -142,10 +142,10 @@ static void edit_sync(Editor *editor, const Instruction *sync)
         rewriter_replace(writer->rewriter, tokens.first, "clunk_sync()");
         break;
     case SYNC_SCOPE_END:
-        LIST_PUSH(writer->arena, editor->wrappings, (Wrapping){tokens, "{ ", " clunk_sync(); }"});
+        wrap(editor, tokens, "{ ", " clunk_sync(); }");
         break;
     case SYNC_BEFORE_JUMP:
-        LIST_PUSH(writer->arena, editor->wrappings, (Wrapping){tokens, "{ clunk_sync(); ", " }"});
+        wrap(editor, tokens, "{ clunk_sync(); ", " }");
         break;
     default:
         rewriter_insert_before(writer->rewriter, tokens.last, "clunk_sync(); ");
@@ -180,10 +180,13 @@ static void drop_register_keywords(HostWriter *writer, const Function *function)
 
 static int compare_outer_first(const void *a, const void *b)
 {
-    TokenRange left = ((const Wrapping *)a)->tokens, right = ((const Wrapping *)b)->tokens;
+    const Wrapping *first = a, *second = b;
+    TokenRange left = first->tokens, right = second->tokens;
     if (left.first != right.first)
         return left.first < right.first ? -1 : 1;
-    return (left.last < right.last) - (left.last > right.last);
+    if (left.last != right.last)
+        return left.last > right.last ? -1 : 1;
+    return (int)first->depth - (int)second->depth;
 }
 
 static void apply_wrappings(Editor *editor)
@@ -214,6 +217,7 @@ void edit_host_code(HostWriter *writer)
                 edit_sync(&editor, step);
         }
     }
+    add_guards(writer, &editor.wrappings);
     apply_wrappings(&editor);
     FOR_EACH (object, writer->program->objects)
         if (object->kind == OBJECT_STATIC_LOCAL)

@@ -20,8 +20,29 @@ typedef struct {
     LIST(Delivery) deliveries;
 } HostWriter;
 
+// Text around some tokens.
+typedef struct {
+    TokenRange tokens;
+    const char *before, *after;
+    enum { WRAPS_FUNCTION, WRAPS_GUARD, WRAPS_CILK } depth; // Among those of the same tokens.
+} Wrapping;
+
+typedef LIST(Wrapping) Wrappings;
+
 // host_edits.c: turns the host's spawns, syncs and calls of entries into calls of the runtime.
 void edit_host_code(HostWriter *writer);
+
+// host_guards.c: lets data stay on the device between jobs.
+void add_guards(HostWriter *writer, Wrappings *wrappings);
+
+// host_loops.c
+// The call that offers a cilk_for to the runtime: all of it, or what the host has left of it.
+const char *loop_call(const HostWriter *writer, const Function *loop, bool resumes);
+// Needs `clunk_pace` and `clunk_left` declared around the loop.
+void pace_loop(HostWriter *writer, const Function *loop);
+
+// host_summaries.c: follows the module.
+void write_summaries(const HostWriter *writer, Writer *out);
 
 // host_module.c: what follows the user's text.
 void write_host_module(HostWriter *writer, Writer *out, const char *kernel);

@@ -307,7 +307,20 @@ void lift_inlet(Body *body, CXCursor declaration, CXCursor block);
 void rewrite_inlets_as_blocks(Lifter *lifter);
 
 // parallel_loop.c
+typedef struct {
+    CXCursor variable;       // The declaration of the control variable.
+    CXCursor current, limit; // The two sides of the condition.
+    Operator comparison;     // With the variable on the left.
+    CXCursor stride;         // Null for ++ and --.
+    bool subtracts;
+} LoopHeader;
 void lift_parallel_loop(Body *body, CXCursor statement);
+
+// loop_syntax.c
+void describe_loop(Body *body, ForClauses clauses, const LoopHeader *header);
+
+// survey.c
+void survey_function(Body *body, CXCursor definition, CXCursor statement);
 
 // reducers.c
 void declare_reducer(Body *body, CXCursor declaration, Place variable);

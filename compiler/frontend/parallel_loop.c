@@ -4,14 +4,6 @@
 #include "frontend/lifter.h"
 #include "ir/iterations.h"
 
-typedef struct {
-    CXCursor variable;       // The declaration of the control variable.
-    CXCursor current, limit; // The two sides of the condition.
-    Operator comparison;     // With the variable on the left.
-    CXCursor stride;         // Null for ++ and --.
-    bool subtracts;
-} LoopHeader;
-
 static bool names(Body *body, CXCursor expression, CXCursor declaration)
 {
     expression = skip_wrappers(body->syntax, expression);
@@ -276,10 +268,12 @@ void lift_parallel_loop(Body *body, CXCursor statement)
     if (!clang_Cursor_isNull(clauses.start))
         lift_statement(&inner, clauses.start);
     LoopHeader header;
-    if (parse_header(&inner, statement, clauses, &header))
+    if (parse_header(&inner, statement, clauses, &header)) {
+        describe_loop(&inner, clauses, &header);
         lift_counted_loop(&inner, &header, clauses.body);
-    else
+    } else {
         lift_statement(&inner, clauses.body);
+    }
     end_body(&inner);
     build_call(&body->builder, loop.function, loop.captures);
 }

@@ -292,6 +292,8 @@ struct Function {
     bool has_hidden_jumps;  // A computed goto, which the blocks do not show.
     Monoid monoid;          // Set if it finds the view of a reducer, given its address and size.
     Obstacle obstacle;
+    struct Passage *passage;        // Its body, if the host can account for it; see ir/passage.h.
+    struct LoopSyntax *loop_syntax; // Of some loops; likewise.
 
     // From analysis/calls.h:
     FunctionList callees;
@@ -308,6 +310,7 @@ struct Function {
     InstructionList host_steps; // The spawns and syncs that the host runs.
     VariableList host_parameters;
     unsigned host_effects;
+    struct Footprint *footprint; // See analysis/footprints.h.
 
     // From analysis/restrictions.h, where they apply and were asked for:
     TaskShape *shape;

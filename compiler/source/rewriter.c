@@ -14,13 +14,14 @@ typedef struct {
 struct Rewriter {
     Arena *arena;
     const TokenStream *stream;
-    Edit **edits; // By token; NULL where there is none.
+    Edit **edits;            // By token; NULL where there is none.
+    const Span **expansions; // Likewise, once asked for.
 };
 
 Rewriter *rewriter_create(Arena *arena, const TokenStream *stream)
 {
     Rewriter *rewriter = NEW(arena, Rewriter);
-    *rewriter = (Rewriter){arena, stream, NEW_ARRAY(arena, Edit *, stream->tokens.count)};
+    *rewriter = (Rewriter){arena, stream, NEW_ARRAY(arena, Edit *, stream->tokens.count), NULL};
     return rewriter;
 }
 
@@ -154,11 +155,31 @@ static void paste_expansion(const Rewriter *rewriter, Copier *copier, const Span
     copier_drop_through(copier, &raw[span->raw.end - 1].lexeme);
 }
 
+static bool is_edited_inside(const Rewriter *rewriter, const Span *span, size_t token)
+{
+    const Edit *edit = rewriter->edits[token];
+    return edit && (edit->replacement || (edit->before.count && token > span->tokens.start) ||
+                    (edit->after.count && token + 1 < span->tokens.end));
+}
+
+static void edit_around_expansion(const Rewriter *rewriter, Copier *copier, const Span *span)
+{
+    const RawToken *raw = copier->inclusion->file->tokens.items;
+    const Edit *first = rewriter->edits[span->tokens.start];
+    const Edit *last = rewriter->edits[span->tokens.end - 1];
+    if (first && first->before.count) {
+        copier_copy_to(copier, &raw[span->raw.start].lexeme);
+        put_all(copier, &first->before);
+    }
+    if (last && last->after.count)
+        edit_in_place(copier, &raw[span->raw.end - 1].lexeme, &(Edit){.after = last->after});
+}
+
 // Once one use of __COUNTER__ is pasted the others would count wrongly, so all of them are.
 static bool needs_pasting(const Rewriter *rewriter, const RawToken *raw, const Span *span)
 {
     for (size_t i = span->tokens.start; i < span->tokens.end; i++)
-        if (rewriter->edits[i])
+        if (is_edited_inside(rewriter, span, i))
             return true;
     for (size_t i = span->raw.start; i < span->raw.end; i++)
         if (macro_traits(&rewriter->stream->origins->macros, raw[i].lexeme.text) & MACRO_COUNTS)
@@ -172,6 +193,8 @@ static void write_span(const Rewriter *rewriter, Copier *copier, const Span *spa
     if (span->kind == SPAN_EXPANSION) {
         if (needs_pasting(rewriter, raw, span))
             paste_expansion(rewriter, copier, span);
+        else if (range_length(span->tokens) > 0)
+            edit_around_expansion(rewriter, copier, span);
         return;
     }
     for (size_t i = 0; i < range_length(span->tokens); i++) {
@@ -247,6 +270,43 @@ static const char *find_obstacle(const Rewriter *rewriter, size_t token)
         return "its text cannot be found for certain; avoid directives among the arguments of a "
                "macro, and #line directives that repeat a line number";
     return NULL;
+}
+
+static void find_expansions(Rewriter *rewriter, const Inclusion *inclusion)
+{
+    FOR_EACH (span, inclusion->spans)
+        for (size_t i = span.tokens.start; span.kind == SPAN_EXPANSION && i < span.tokens.end; i++)
+            rewriter->expansions[i] = &inclusion->spans.items[span_index];
+    FOR_EACH (include, inclusion->includes)
+        if (include.entered)
+            find_expansions(rewriter, include.entered);
+}
+
+// `neighbour` is the token on the side where the text would go.
+static bool can_insert(const Rewriter *rewriter, size_t token, size_t neighbour)
+{
+    const Span *span = rewriter->expansions[token];
+    if (find_obstacle(rewriter, token))
+        return false;
+    if (!span || span != rewriter->expansions[neighbour])
+        return true;
+    for (size_t i = span->tokens.start; i < span->tokens.end; i++)
+        if (is_edited_inside(rewriter, span, i))
+            return true;
+    return false;
+}
+
+bool rewriter_can_enclose(Rewriter *rewriter, size_t first, size_t last)
+{
+    const TokenStream *stream = rewriter->stream;
+    if (!rewriter->expansions) {
+        rewriter->expansions = NEW_ARRAY(rewriter->arena, const Span *, stream->tokens.count);
+        find_expansions(rewriter, stream->origins->main);
+        FOR_EACH (include, stream->origins->forced)
+            if (include.entered)
+                find_expansions(rewriter, include.entered);
+    }
+    return can_insert(rewriter, first, first - 1) && can_insert(rewriter, last, last + 1);
 }
 
 // Reports each run of such edits once.

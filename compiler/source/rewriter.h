@@ -18,5 +18,9 @@ void rewriter_insert_before(Rewriter *rewriter, size_t token, const char *text);
 void rewriter_insert_after(Rewriter *rewriter, size_t token, const char *text);
 void rewriter_replace(Rewriter *rewriter, size_t token, const char *text);
 
+// Whether text can go before the first token and after the last, with no more macros expanded than
+// the replacements so far have made necessary.
+bool rewriter_can_enclose(Rewriter *rewriter, size_t first, size_t last);
+
 // Ends with a newline. Returns false after reporting an edit that has no place in the text.
 bool rewriter_write(Rewriter *rewriter, Diagnostics *diagnostics, FILE *out);

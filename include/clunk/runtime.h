@@ -147,4 +147,6 @@ void clunk_sync(void);
 /* Both at once. Returns 0 if the entry has no serial elision and the caller has to run its own. */
 int clunk_call(const ClunkEntry *clunk_entry, void *clunk_arguments, void *clunk_result);
 
+#include <clunk/host.h>
+
 #endif

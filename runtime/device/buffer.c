@@ -1,5 +1,6 @@
 #include "device/device.h"
 
+#include "device/staging.h"
 #include "device/status.h"
 #include "device/timing.h"
 #include "support/profile.h"
@@ -27,12 +28,14 @@ bool clunk_buffer_reserve(ClunkDevice *device, ClunkBuffer *buffer, size_t size,
     cl_mem memory = clCreateBuffer(device->context, CL_MEM_READ_WRITE, size, NULL, &status);
     if (!clunk_check(status, "clCreateBuffer", error))
         return clunk_fail(error, "%s for %zu bytes", error->message, size);
+    size_t precious = buffer->precious;
+    kept = kept > precious ? kept : precious;
     if (!move_in(device, buffer, memory, kept < buffer->size ? kept : buffer->size, error)) {
         CLUNK_RELEASE(clReleaseMemObject, memory);
         return clunk_fail(error, "%s for a new buffer of %zu bytes", error->message, size);
     }
     clunk_buffer_release(buffer);
-    *buffer = (ClunkBuffer){memory, size};
+    *buffer = (ClunkBuffer){memory, size, precious};
     clunk_profile_span("allocate", start_ms);
     return true;
 }
@@ -50,8 +53,7 @@ bool clunk_buffer_write(ClunkDevice *device, const ClunkBuffer *buffer, size_t o
     if (size == 0)
         return true;
     double start_ms = clunk_profile_now();
-    if (!CLUNK_CALL(error, clEnqueueWriteBuffer, device->queue, buffer->memory, CL_TRUE, offset,
-                    size, from, 0, NULL, NULL))
+    if (!clunk_staging_write(device, buffer->memory, offset, size, from, error))
         return false;
     clunk_profile_transfer(true, size, start_ms);
     return true;
@@ -63,11 +65,17 @@ bool clunk_buffer_read(ClunkDevice *device, const ClunkBuffer *buffer, size_t of
     if (size == 0)
         return true;
     double start_ms = clunk_profile_now();
-    if (!CLUNK_CALL(error, clEnqueueReadBuffer, device->queue, buffer->memory, CL_TRUE, offset,
-                    size, to, 0, NULL, NULL))
+    if (!clunk_staging_read(device, buffer->memory, offset, size, to, error))
         return false;
     clunk_profile_transfer(false, size, start_ms);
     return clunk_timing_collect(error);
+}
+
+bool clunk_buffer_copy(ClunkDevice *device, const ClunkBuffer *from, size_t from_offset,
+                       const ClunkBuffer *to, size_t to_offset, size_t size, ClunkError *error)
+{
+    return size == 0 || CLUNK_CALL(error, clEnqueueCopyBuffer, device->queue, from->memory,
+                                   to->memory, from_offset, to_offset, size, 0, NULL, NULL);
 }
 
 bool clunk_buffer_clear(ClunkDevice *device, const ClunkBuffer *buffer, size_t offset, size_t size,

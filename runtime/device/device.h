@@ -42,6 +42,7 @@ bool clunk_kernel_launch(ClunkDevice *device, cl_kernel kernel, const char *name
 typedef struct {
     cl_mem memory;
     size_t size;
+    size_t precious; // So many bytes are kept when it grows, whatever the caller says.
 } ClunkBuffer;
 
 // Makes the buffer at least `size` bytes long, keeping its first `kept` bytes. On failure the
@@ -50,11 +51,15 @@ bool clunk_buffer_reserve(ClunkDevice *device, ClunkBuffer *buffer, size_t size,
                           ClunkError *error);
 void clunk_buffer_release(ClunkBuffer *buffer);
 
-// A size of zero does nothing. Writes and reads return when they are done.
+// A size of zero does nothing. A write returns once its source may change, and a read when it is
+// done.
 bool clunk_buffer_write(ClunkDevice *device, const ClunkBuffer *buffer, size_t offset, size_t size,
                         const void *from, ClunkError *error);
 bool clunk_buffer_read(ClunkDevice *device, const ClunkBuffer *buffer, size_t offset, size_t size,
                        void *to, ClunkError *error);
-// Enqueued without waiting. The offset and the size are multiples of four.
+// Enqueued without waiting.
+bool clunk_buffer_copy(ClunkDevice *device, const ClunkBuffer *from, size_t from_offset,
+                       const ClunkBuffer *to, size_t to_offset, size_t size, ClunkError *error);
+// Likewise. The offset and the size are multiples of four.
 bool clunk_buffer_clear(ClunkDevice *device, const ClunkBuffer *buffer, size_t offset, size_t size,
                         ClunkError *error);

@@ -19,6 +19,26 @@ CLUNK_UNCHECKED void clunk_bytes_copy(void *to, ClunkRange from)
         target[done] = source[done];
 }
 
+CLUNK_UNCHECKED static bool word_differs(const unsigned char *copy, ClunkRange from, size_t offset)
+{
+    return *(const volatile ClunkAnyWord *)clunk_pointer(from.start + offset) !=
+           *(const ClunkAnyWord *)(copy + offset);
+}
+
+CLUNK_UNCHECKED ClunkRange clunk_bytes_compare(const unsigned char *copy, ClunkRange from)
+{
+    const size_t word = sizeof(ClunkAnyWord);
+    const volatile unsigned char *source = clunk_pointer(from.start);
+    size_t start = 0, end = clunk_range_size(from);
+    while (end - start >= word && !word_differs(copy, from, start))
+        start += word;
+    while (end - start >= word && !word_differs(copy, from, end - word))
+        end -= word;
+    while (start < end && source[start] == copy[start])
+        start++;
+    return (ClunkRange){start, end};
+}
+
 // The kernel reports a bad address where a load would crash. Returns how many bytes came before the
 // first such address, or -1 if the kernel refuses.
 static ssize_t read_through_kernel(void *to, ClunkRange from)

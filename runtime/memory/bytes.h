@@ -11,6 +11,9 @@ typedef uint64_t ClunkAnyWord __attribute__((may_alias, aligned(1)));
 
 void clunk_bytes_copy(void *to, ClunkRange from);
 
+// The offsets outside which the copy is the same.
+ClunkRange clunk_bytes_compare(const unsigned char *copy, ClunkRange from);
+
 // For memory that may be unmapped, protected or beyond the end of its file. What cannot be read
 // becomes zeros. Returns false if the system offers no way to try.
 bool clunk_bytes_copy_carefully(void *to, ClunkRange from);

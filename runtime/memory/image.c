@@ -3,25 +3,13 @@
 
 #include "memory/blocks.h"
 #include "memory/heap.h"
-#include "memory/reach.h"
-#include "memory/transfer.h"
+#include "memory/image_parts.h"
 #include "support/array.h"
 
 #include <stdlib.h>
 
 // Also the least space after a region, so that a pointer a little past one is in no other.
 enum { ALIGNMENT = 256 };
-
-struct ClunkImage {
-    ClunkReach reach;
-    struct {
-        ClunkRegion *items;
-        size_t count, capacity;
-    } regions;
-    ClunkLayout layout;
-    size_t placed_objects; // Later ones were added after the image was closed.
-    ClunkTransfer transfer;
-};
 
 ClunkImage *clunk_image_create(const void *stack_floor)
 {
@@ -42,16 +30,18 @@ void clunk_image_destroy(ClunkImage *image)
     clunk_reach_release(&image->reach);
     clunk_transfer_release(&image->transfer);
     free(image->regions.items);
+    free(image->exchanged.items);
+    free(image->watched.items);
     free(image);
 }
 
-static void begin_search(void)
+void clunk_image_begin_search(void)
 {
     clunk_heap_enter_runtime();
     clunk_blocks_begin_hold();
 }
 
-static void end_search(void)
+void clunk_image_end_search(void)
 {
     clunk_blocks_end_hold();
     clunk_heap_leave_runtime();
@@ -59,24 +49,24 @@ static void end_search(void)
 
 void clunk_image_add_range(ClunkImage *image, const void *start, size_t size)
 {
-    begin_search();
+    clunk_image_begin_search();
     clunk_reach_add_range(&image->reach, clunk_range(start, size));
-    end_search();
+    clunk_image_end_search();
 }
 
 bool clunk_image_add_pointer(ClunkImage *image, uint64_t address)
 {
-    begin_search();
+    clunk_image_begin_search();
     bool found = clunk_reach_add_pointer(&image->reach, address);
-    end_search();
+    clunk_image_end_search();
     return found;
 }
 
 void clunk_image_add_words(ClunkImage *image, const void *start, size_t size)
 {
-    begin_search();
+    clunk_image_begin_search();
     clunk_reach_add_words(&image->reach, clunk_range(start, size));
-    end_search();
+    clunk_image_end_search();
 }
 
 // A gap of less than a page can be read, since each of its bytes shares a page with an object.
@@ -119,10 +109,11 @@ bool clunk_image_close(ClunkImage *image, bool follow_pointers, size_t first_off
 {
     image->layout = (ClunkLayout){0};
     image->regions.count = image->placed_objects = 0;
-    begin_search();
+    clunk_image_begin_search();
     clunk_reach_close(&image->reach, follow_pointers);
+    image->is_followed = follow_pointers;
     bool is_grouped = !image->reach.failure && group_objects(image);
-    end_search();
+    clunk_image_end_search();
     if (!is_grouped)
         return clunk_fail(error, "cannot collect the job's data: %s",
                           image->reach.failure ? image->reach.failure : "out of memory");
@@ -131,6 +122,11 @@ bool clunk_image_close(ClunkImage *image, bool follow_pointers, size_t first_off
     image->placed_objects = image->reach.objects.count;
     *layout = image->layout = (ClunkLayout){image->regions.items, image->regions.count, end};
     return true;
+}
+
+const ClunkLayout *clunk_image_layout(const ClunkImage *image)
+{
+    return &image->layout;
 }
 
 size_t clunk_image_offset(const ClunkImage *image, const void *address)
@@ -155,8 +151,10 @@ bool clunk_image_upload(ClunkImage *image, ClunkDevice *device, const ClunkBuffe
 {
     ClunkObjects placed = {.items = image->reach.objects.items, .count = image->placed_objects};
     clunk_heap_enter_runtime();
-    bool uploaded =
-        clunk_transfer_upload(&image->transfer, &image->layout, &placed, device, buffer, error);
+    bool uploaded = clunk_transfer_prepare(&image->transfer, &image->layout, &placed, error) &&
+                    clunk_transfer_send(&image->transfer, device, buffer, NULL, NULL, error);
+    if (!uploaded)
+        clunk_transfer_release(&image->transfer);
     clunk_heap_leave_runtime();
     return uploaded;
 }
@@ -164,9 +162,21 @@ bool clunk_image_upload(ClunkImage *image, ClunkDevice *device, const ClunkBuffe
 bool clunk_image_download(ClunkImage *image, ClunkDevice *device, const ClunkBuffer *buffer,
                           uint64_t start, uint64_t size, ClunkError *error)
 {
+    static const ClunkWrites anywhere = {.are_anywhere = true};
     ClunkRange wanted = {start, size > UINT64_MAX - start ? UINT64_MAX : start + size};
     clunk_heap_enter_runtime();
-    bool downloaded = clunk_transfer_download(&image->transfer, wanted, device, buffer, error);
+    bool downloaded =
+        clunk_transfer_download(&image->transfer, wanted, &anywhere, device, buffer, error);
+    clunk_heap_leave_runtime();
+    return downloaded;
+}
+
+bool clunk_image_download_writes(ClunkImage *image, ClunkDevice *device, const ClunkBuffer *buffer,
+                                 const ClunkWrites *writes, ClunkError *error)
+{
+    clunk_heap_enter_runtime();
+    bool downloaded = clunk_transfer_download(&image->transfer, (ClunkRange){0, UINTPTR_MAX},
+                                              writes, device, buffer, error);
     clunk_heap_leave_runtime();
     return downloaded;
 }

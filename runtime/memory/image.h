@@ -6,6 +6,7 @@
 
 #include "device/device.h"
 #include "kernel/protocol.h"
+#include "memory/writes.h"
 
 typedef struct {
     const ClunkRegion *regions; // Ascending by host address and by offset, and never touching.
@@ -37,6 +38,8 @@ void clunk_image_add_words(ClunkImage *image, const void *start, size_t size);
 bool clunk_image_close(ClunkImage *image, bool follow_pointers, size_t first_offset,
                        ClunkLayout *layout, ClunkError *error);
 
+const ClunkLayout *clunk_image_layout(const ClunkImage *image);
+
 // The offset of a host address in a closed image; 0 if it has none.
 size_t clunk_image_offset(const ClunkImage *image, const void *address);
 
@@ -46,3 +49,6 @@ bool clunk_image_upload(ClunkImage *image, ClunkDevice *device, const ClunkBuffe
 // whatever the host has put there since the upload.
 bool clunk_image_download(ClunkImage *image, ClunkDevice *device, const ClunkBuffer *buffer,
                           uint64_t start, uint64_t size, ClunkError *error);
+// Likewise for the whole image, but skips the large objects that cannot have been written.
+bool clunk_image_download_writes(ClunkImage *image, ClunkDevice *device, const ClunkBuffer *buffer,
+                                 const ClunkWrites *writes, ClunkError *error);

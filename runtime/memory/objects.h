@@ -19,6 +19,7 @@ typedef struct {
     ClunkRange range;
     ClunkObjectKind kind;
     bool is_scanned;
+    bool is_exchanged; // See memory/resident.h.
 } ClunkObject;
 
 // A zeroed set is empty. Objects may overlap, and the owner may reorder them.

@@ -13,6 +13,7 @@
 #include "memory/filter.h"
 #include "memory/stack.h"
 #include "support/array.h"
+#include "support/crew.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -21,17 +22,32 @@ typedef enum { MAY_BE_POINTER, IS_POINTER } Certainty;
 
 static const char out_of_memory[] = "out of memory";
 
+// Empty for a coroutine's stack, which is found as the block or mapping that it is.
+static ClunkRange above_floor(ClunkRange stack, uintptr_t floor)
+{
+    if (!clunk_range_has(stack, floor))
+        return (ClunkRange){0};
+    clunk_filter_add((ClunkRange){floor, stack.end});
+    return (ClunkRange){floor, stack.end};
+}
+
+void clunk_reach_set_floor(ClunkReach *reach, const void *stack_floor)
+{
+    uintptr_t floor = (uintptr_t)stack_floor, outer_floor = 0;
+    ClunkRange stack = clunk_stack_annex(&outer_floor);
+    reach->outer_stack = (ClunkRange){0};
+    if (clunk_range_has(stack, floor))
+        reach->outer_stack = above_floor(clunk_stack_bounds(outer_floor), outer_floor);
+    else
+        stack = clunk_stack_bounds(floor);
+    reach->stack = above_floor(stack, floor);
+    reach->runtime_stack = (ClunkRange){stack.start, reach->stack.start};
+}
+
 bool clunk_reach_start(ClunkReach *reach, const void *stack_floor)
 {
     *reach = (ClunkReach){.statics = clunk_statics_acquire()};
-    // A coroutine's stack lies elsewhere, and is found as the block or mapping that it is.
-    uintptr_t floor = (uintptr_t)stack_floor;
-    ClunkRange stack = clunk_stack_bounds(floor);
-    if (clunk_range_has(stack, floor)) {
-        reach->runtime_stack = (ClunkRange){stack.start, floor};
-        reach->stack = (ClunkRange){floor, stack.end};
-        clunk_filter_add(reach->stack);
-    }
+    clunk_reach_set_floor(reach, stack_floor);
     return reach->statics != NULL;
 }
 
@@ -54,8 +70,10 @@ static ClunkObjectKind kind_of_piece(const ClunkPiece *piece)
 static bool find_object(const ClunkReach *reach, uintptr_t address, Certainty certainty,
                         ClunkObject *object)
 {
-    *object = (ClunkObject){.range = reach->stack, .kind = CLUNK_OBJECT_MIXED};
-    if (clunk_range_has(reach->stack, address))
+    bool is_outer = clunk_range_has(reach->outer_stack, address);
+    *object = (ClunkObject){.range = is_outer ? reach->outer_stack : reach->stack,
+                            .kind = CLUNK_OBJECT_MIXED};
+    if (clunk_range_has(object->range, address))
         return true;
     if (clunk_range_has(reach->runtime_stack, address))
         return false;
@@ -164,17 +182,64 @@ CLUNK_UNCHECKED static uintptr_t read_word(uintptr_t address)
     return *(const volatile ClunkAnyWord *)clunk_pointer(address);
 }
 
-static void scan(ClunkReach *reach, ClunkRange range)
+static bool may_be_pointer(uintptr_t word)
 {
-    ClunkRange words = whole_words(range);
+    return word >= CLUNK_PAGE && clunk_filter_may_have(word);
+}
+
+static void scan_words(ClunkReach *reach, ClunkRange words)
+{
     uintptr_t previous = 0;
     for (uintptr_t at = words.start; at < words.end; at += sizeof(uintptr_t)) {
         uintptr_t word = read_word(at);
-        if (word >= CLUNK_PAGE && clunk_filter_may_have(word) && word != previous) {
+        if (may_be_pointer(word) && word != previous) {
             add_address(reach, word, MAY_BE_POINTER);
             previous = word;
         }
     }
+}
+
+// Most large objects are arrays of numbers. A crew finds the few slices that may hold pointers.
+enum { SLICE_BYTES = 16 << 10 };
+
+typedef struct {
+    ClunkRange words;
+    size_t slice_count;
+    unsigned crew_size;
+    bool *is_suspect;
+} Survey;
+
+static ClunkRange slice_at(const Survey *survey, size_t index)
+{
+    uintptr_t start = survey->words.start + index * SLICE_BYTES;
+    return clunk_range_overlap(survey->words, (ClunkRange){start, start + SLICE_BYTES});
+}
+
+static void survey_slices(void *context, unsigned member)
+{
+    const Survey *survey = context;
+    size_t end = survey->slice_count * (member + 1) / survey->crew_size;
+    for (size_t i = survey->slice_count * member / survey->crew_size; i < end; i++) {
+        ClunkRange slice = slice_at(survey, i);
+        while (slice.start < slice.end && !may_be_pointer(read_word(slice.start)))
+            slice.start += sizeof(uintptr_t);
+        survey->is_suspect[i] = slice.start < slice.end;
+    }
+}
+
+static void scan(ClunkReach *reach, ClunkRange range)
+{
+    size_t size = clunk_range_size(range);
+    Survey survey = {whole_words(range), size / SLICE_BYTES + 1, clunk_crew_size(size), NULL};
+    if (survey.crew_size == 1 || !(survey.is_suspect = malloc(survey.slice_count))) {
+        scan_words(reach, survey.words);
+        return;
+    }
+    clunk_crew_run(survey.crew_size, survey_slices, &survey);
+    for (size_t i = 0; i < survey.slice_count; i++)
+        if (survey.is_suspect[i])
+            scan_words(reach, slice_at(&survey, i));
+    free(survey.is_suspect);
 }
 
 static void scan_carefully(ClunkReach *reach, ClunkRange range)
@@ -223,6 +288,12 @@ void clunk_reach_add_words(ClunkReach *reach, ClunkRange words)
         else
             reach->failure = out_of_memory;
     }
+}
+
+// What was on the stack in an earlier job may be below the floor by now.
+void clunk_reach_follow(ClunkReach *reach, ClunkRange object)
+{
+    scan(reach, clunk_range_avoid(object, object.end - 1, reach->runtime_stack));
 }
 
 // A word that led nowhere may be the edge of a mapping that was added later. See Note [Edges].

@@ -11,6 +11,7 @@ typedef struct {
     const char *failure; // Why `objects` is incomplete, or NULL.
 
     ClunkRange stack, runtime_stack; // Above and below the floor.
+    ClunkRange outer_stack;          // The thread's own, if the floor is in its annex.
     ClunkStatics *statics;
     ClunkMappings system_mappings;
     struct {
@@ -27,10 +28,13 @@ typedef struct {
 // Returns false when out of memory.
 bool clunk_reach_start(ClunkReach *reach, const void *stack_floor);
 void clunk_reach_release(ClunkReach *reach);
+void clunk_reach_set_floor(ClunkReach *reach, const void *stack_floor);
 
 void clunk_reach_add_range(ClunkReach *reach, ClunkRange range);
 bool clunk_reach_add_pointer(ClunkReach *reach, uintptr_t address);
 void clunk_reach_add_words(ClunkReach *reach, ClunkRange words);
+// Scans an object again.
+void clunk_reach_follow(ClunkReach *reach, ClunkRange object);
 
 // Adds what the root words lead to by now and, with `follow_pointers`, the objects' words too.
 void clunk_reach_close(ClunkReach *reach, bool follow_pointers);

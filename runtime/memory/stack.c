@@ -30,14 +30,33 @@ static ClunkRange measure(void)
     return clunk_range_has(main_stack, stack.end - 1) ? main_stack : stack;
 }
 
+// Complemented, because an image may scan thread-local data and would take these for pointers.
+static _Thread_local ClunkRange hidden_stack, hidden_annex;
+static _Thread_local uintptr_t hidden_floor;
+
+static ClunkRange complement(ClunkRange range)
+{
+    return (ClunkRange){~range.start, ~range.end};
+}
+
 ClunkRange clunk_stack_bounds(uintptr_t frame)
 {
-    // Complemented, because an image may scan thread-local data and would take these for pointers.
-    static _Thread_local ClunkRange hidden;
-    ClunkRange stack = {~hidden.start, ~hidden.end};
+    ClunkRange stack = complement(hidden_stack);
     if (!clunk_range_has(stack, frame)) {
         stack = measure();
-        hidden = (ClunkRange){~stack.start, ~stack.end};
+        hidden_stack = complement(stack);
     }
     return clunk_range_has(stack, frame) ? stack : (ClunkRange){0};
+}
+
+void clunk_stack_set_annex(ClunkRange annex, uintptr_t outer_floor)
+{
+    hidden_annex = complement(annex);
+    hidden_floor = ~outer_floor;
+}
+
+ClunkRange clunk_stack_annex(uintptr_t *outer_floor)
+{
+    *outer_floor = ~hidden_floor;
+    return complement(hidden_annex);
 }

@@ -7,3 +7,8 @@
 // have `frame`, which a coroutine's frames are not in. Slow only when the stack is new or has
 // grown.
 ClunkRange clunk_stack_bounds(uintptr_t frame);
+
+// An annex is a stack that the runtime has moved this thread's program to. `outer_floor` is where
+// its frames end on the stack that it came from. The annex is empty if there is none.
+void clunk_stack_set_annex(ClunkRange annex, uintptr_t outer_floor);
+ClunkRange clunk_stack_annex(uintptr_t *outer_floor);

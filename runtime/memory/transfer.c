@@ -17,6 +17,8 @@
 
 // Small enough to be compared while it is still in the cache.
 enum { WINDOW_SIZE = 4 << 20 };
+// Reading this much takes about as long as starting another read.
+enum { NEAR_BYTES = 64 << 10 };
 
 typedef enum { BY_SNAPSHOT, DIRECTLY, ONE_WAY } Route;
 
@@ -164,33 +166,89 @@ static bool prepare(ClunkTransfer *transfer, const ClunkLayout *layout, const Cl
     return take_snapshot(transfer, error);
 }
 
-static bool send(const ClunkTransfer *transfer, ClunkDevice *device, const ClunkBuffer *buffer,
-                 ClunkError *error)
-{
-    for (size_t i = 0; i < transfer->count; i = after_batch(transfer, i)) {
-        const ClunkSpan *span = &transfer->items[i];
-        const void *bytes = span->route == BY_SNAPSHOT ? transfer->snapshot + span->position
-                                                       : clunk_pointer(span->host.start);
-        if (!clunk_buffer_write(device, buffer, span->offset, span->batch_end - span->offset, bytes,
-                                error))
-            return false;
-    }
-    return true;
-}
-
-bool clunk_transfer_upload(ClunkTransfer *transfer, const ClunkLayout *layout,
-                           const ClunkObjects *objects, ClunkDevice *device,
-                           const ClunkBuffer *buffer, ClunkError *error)
+bool clunk_transfer_prepare(ClunkTransfer *transfer, const ClunkLayout *layout,
+                            const ClunkObjects *objects, ClunkError *error)
 {
     clunk_transfer_release(transfer);
     // Sending needs no hold: a block goes directly only if there is no other thread to free it.
     clunk_blocks_begin_hold();
     bool is_prepared = prepare(transfer, layout, objects, error);
     clunk_blocks_end_hold();
-    if (is_prepared && send(transfer, device, buffer, error))
-        return true;
-    clunk_transfer_release(transfer);
-    return false;
+    return is_prepared;
+}
+
+// The one span that has all of the range, or NULL.
+static const ClunkSpan *find_span(const ClunkTransfer *transfer, ClunkRange range)
+{
+    const ClunkSpan *spans = transfer->items;
+    size_t rank = clunk_range_rank(spans, transfer->count, sizeof *spans, range.start);
+    return rank > 0 && range.end <= spans[rank - 1].host.end ? &spans[rank - 1] : NULL;
+}
+
+static size_t offset_in(const ClunkSpan *span, uintptr_t address)
+{
+    return span->offset + (address - span->host.start);
+}
+
+static bool send_span(const ClunkTransfer *transfer, const ClunkSpan *span, ClunkDevice *device,
+                      const ClunkBuffer *buffer, ClunkError *error)
+{
+    const void *bytes = span->route == BY_SNAPSHOT ? transfer->snapshot + span->position
+                                                   : clunk_pointer(span->host.start);
+    return clunk_buffer_write(device, buffer, span->offset, span->batch_end - span->offset, bytes,
+                              error);
+}
+
+bool clunk_transfer_send(const ClunkTransfer *transfer, ClunkDevice *device,
+                         const ClunkBuffer *buffer, const ClunkTransfer *earlier,
+                         const ClunkBuffer *earlier_buffer, ClunkError *error)
+{
+    size_t left_behind = 0;
+    for (size_t i = 0; earlier && i < earlier->count; i++)
+        left_behind += earlier->items[i].route != BY_SNAPSHOT;
+    for (size_t i = 0; i < transfer->count; i = after_batch(transfer, i)) {
+        const ClunkSpan *span = &transfer->items[i];
+        const ClunkSpan *old =
+            earlier && span->route != BY_SNAPSHOT ? find_span(earlier, span->host) : NULL;
+        bool is_there = old && old->route == span->route && old->host.start == span->host.start &&
+                        old->host.end == span->host.end;
+        if (is_there ? !clunk_buffer_copy(device, earlier_buffer, old->offset, buffer, span->offset,
+                                          clunk_range_size(span->host), error)
+                     : !send_span(transfer, span, device, buffer, error))
+            return false;
+        left_behind -= is_there;
+    }
+    return left_behind == 0 || clunk_fail(error, "large objects overlap");
+}
+
+unsigned char *clunk_transfer_snapshot_of(const ClunkTransfer *transfer, ClunkRange range)
+{
+    const ClunkSpan *span = find_span(transfer, range);
+    if (!span || span->route != BY_SNAPSHOT)
+        return NULL;
+    return transfer->snapshot + span->position + (range.start - span->host.start);
+}
+
+bool clunk_transfer_overwrite(ClunkTransfer *transfer, ClunkRange range, const void *bytes,
+                              ClunkDevice *device, const ClunkBuffer *buffer, ClunkError *error)
+{
+    unsigned char *copy = clunk_transfer_snapshot_of(transfer, range);
+    if (!copy)
+        return clunk_fail(error, "an exchanged object has no snapshot");
+    clunk_bytes_copy(copy, clunk_range(bytes, clunk_range_size(range)));
+    return clunk_buffer_write(device, buffer, offset_in(find_span(transfer, range), range.start),
+                              clunk_range_size(range), copy, error);
+}
+
+bool clunk_transfer_update(ClunkTransfer *transfer, ClunkRange range, const void *bytes,
+                           ClunkDevice *device, const ClunkBuffer *buffer, ClunkError *error)
+{
+    ClunkRange changed = clunk_bytes_compare(clunk_transfer_snapshot_of(transfer, range),
+                                             clunk_range(bytes, clunk_range_size(range)));
+    return changed.start == changed.end ||
+           clunk_transfer_overwrite(
+               transfer, (ClunkRange){range.start + changed.start, range.start + changed.end},
+               (const char *)bytes + changed.start, device, buffer, error);
 }
 
 // The part of the buffer that was read last.
@@ -216,12 +274,11 @@ static bool move_window(Window *window, size_t start, size_t limit, ClunkError *
     return clunk_buffer_read(window->device, window->buffer, start, size, window->bytes, error);
 }
 
+// What the buffer has up to `limit` will be wanted too.
 static bool merge_changes(ClunkTransfer *transfer, const ClunkSpan *span, ClunkRange part,
-                          Window *window, ClunkError *error)
+                          size_t limit, Window *window, ClunkError *error)
 {
-    size_t offset = span->offset + (part.start - span->host.start);
-    size_t end = offset + clunk_range_size(part);
-    size_t limit = part.end < span->host.end ? end : span->batch_end;
+    size_t offset = offset_in(span, part.start), end = offset_in(span, part.end);
     while (offset < end) {
         if (!clunk_range_has(window->offsets, offset) && !move_window(window, offset, limit, error))
             return false;
@@ -242,23 +299,46 @@ static bool fetch_directly(const ClunkSpan *span, ClunkRange part, const Window 
     clunk_blocks_begin_hold();
     bool is_freed = !clunk_object_is_stable(&span->object);
     clunk_blocks_end_hold();
-    return is_freed || clunk_buffer_read(window->device, window->buffer,
-                                         span->offset + (part.start - span->host.start),
-                                         clunk_range_size(part), clunk_pointer(part.start), error);
+    return is_freed ||
+           clunk_buffer_read(window->device, window->buffer, offset_in(span, part.start),
+                             clunk_range_size(part), clunk_pointer(part.start), error);
 }
 
-bool clunk_transfer_download(ClunkTransfer *transfer, ClunkRange wanted, ClunkDevice *device,
-                             const ClunkBuffer *buffer, ClunkError *error)
+bool clunk_transfer_download(ClunkTransfer *transfer, ClunkRange wanted, const ClunkWrites *writes,
+                             ClunkDevice *device, const ClunkBuffer *buffer, ClunkError *error)
 {
     Window window = {.device = device, .buffer = buffer};
     bool succeeded = true;
     for (size_t i = 0; succeeded && i < transfer->count; i++) {
         const ClunkSpan *span = &transfer->items[i];
         ClunkRange part = clunk_range_overlap(span->host, wanted);
-        if (part.start == part.end || span->route == ONE_WAY)
+        if (part.start == part.end || span->route == ONE_WAY ||
+            (span->route == DIRECTLY && !clunk_writes_may_reach(writes, span->object.range)))
             continue;
-        succeeded = span->route == DIRECTLY ? fetch_directly(span, part, &window, error)
-                                            : merge_changes(transfer, span, part, &window, error);
+        size_t limit = part.end < span->host.end ? offset_in(span, part.end) : span->batch_end;
+        succeeded = span->route == DIRECTLY
+                        ? fetch_directly(span, part, &window, error)
+                        : merge_changes(transfer, span, part, limit, &window, error);
+    }
+    free(window.bytes);
+    return succeeded;
+}
+
+bool clunk_transfer_fetch(ClunkTransfer *transfer, const ClunkRange *ranges, size_t count,
+                          ClunkDevice *device, const ClunkBuffer *buffer, ClunkError *error)
+{
+    Window window = {.device = device, .buffer = buffer};
+    bool succeeded = true;
+    size_t limit = 0;
+    for (size_t i = 0, next = 0; succeeded && i < count; i++) {
+        for (; next < count; next++) {
+            const ClunkSpan *span = find_span(transfer, ranges[next]);
+            if (next > i && offset_in(span, ranges[next].start) > limit + NEAR_BYTES)
+                break;
+            limit = offset_in(span, ranges[next].end);
+        }
+        succeeded = merge_changes(transfer, find_span(transfer, ranges[i]), ranges[i], limit,
+                                  &window, error);
     }
     free(window.bytes);
     return succeeded;

@@ -16,9 +16,24 @@ typedef struct {
 
 void clunk_transfer_release(ClunkTransfer *transfer);
 
-// The objects are sorted, and each lies within a region.
-bool clunk_transfer_upload(ClunkTransfer *transfer, const ClunkLayout *layout,
-                           const ClunkObjects *objects, ClunkDevice *device,
-                           const ClunkBuffer *buffer, ClunkError *error);
-bool clunk_transfer_download(ClunkTransfer *transfer, ClunkRange wanted, ClunkDevice *device,
-                             const ClunkBuffer *buffer, ClunkError *error);
+// Plans the transfer and takes its snapshot. The objects are sorted, and each lies within a region.
+bool clunk_transfer_prepare(ClunkTransfer *transfer, const ClunkLayout *layout,
+                            const ClunkObjects *objects, ClunkError *error);
+// The large objects of `earlier`, unless that is NULL, are copied from its buffer on the device.
+bool clunk_transfer_send(const ClunkTransfer *transfer, ClunkDevice *device,
+                         const ClunkBuffer *buffer, const ClunkTransfer *earlier,
+                         const ClunkBuffer *earlier_buffer, ClunkError *error);
+bool clunk_transfer_download(ClunkTransfer *transfer, ClunkRange wanted, const ClunkWrites *writes,
+                             ClunkDevice *device, const ClunkBuffer *buffer, ClunkError *error);
+
+// The range's bytes in the snapshot; NULL unless it has them all. The rest need that it does.
+unsigned char *clunk_transfer_snapshot_of(const ClunkTransfer *transfer, ClunkRange range);
+// Both make `bytes` the contents of the range in the snapshot and on the device. The second sends
+// only what differs from the snapshot.
+bool clunk_transfer_overwrite(ClunkTransfer *transfer, ClunkRange range, const void *bytes,
+                              ClunkDevice *device, const ClunkBuffer *buffer, ClunkError *error);
+bool clunk_transfer_update(ClunkTransfer *transfer, ClunkRange range, const void *bytes,
+                           ClunkDevice *device, const ClunkBuffer *buffer, ClunkError *error);
+// Downloads sorted ranges, those that lie close together in one read.
+bool clunk_transfer_fetch(ClunkTransfer *transfer, const ClunkRange *ranges, size_t count,
+                          ClunkDevice *device, const ClunkBuffer *buffer, ClunkError *error);

@@ -1,206 +1,147 @@
-// What the host's spawns and syncs do: gather a thread's tasks, run them as one job on the device
-// or else on the host, and deliver their results.
+#include "schedule/batch.h"
+
 #include "memory/heap.h"
-#include "schedule/job.h"
-#include "schedule/replay.h"
-#include "schedule/serial.h"
-#include "support/profile.h"
-#include "support/settings.h"
+#include "memory/threads.h"
 
 #include <errno.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
 // A job is sent off early rather than grow without bound.
-enum { MAX_BATCH_BYTES = 1 << 28, MAX_ENTRIES = 64 };
-// Unless a device is demanded, so few tasks that spawn nothing are not worth one.
-enum { FEW_SERIAL_TASKS = 64 };
+enum { MAX_BATCH_BYTES = 1 << 28, MAX_SPARE_BYTES = 1 << 24 };
+// A job's image has whole multiples of this, so that the next job's tasks mostly fit it too.
+enum { ROOM_BYTES = 256 };
 
-typedef struct {
-    volatile void *target;
-    ClunkDelivery *deliver; // If NULL, the result is copied to any target.
-} Destination;
+static CLUNK_THREAD_LOCAL ClunkBatch *spare;
 
-typedef struct {
-    const ClunkEntry *entries[MAX_ENTRIES];
-    size_t entry_count;
-    char *tasks;
-    Destination *destinations;
-    size_t count, capacity, stride;
-} Batch;
-
-__thread int clunk_on_host;
-static __thread Batch pending;
-static atomic_bool device_has_failed;
-
-static size_t padded(size_t size)
+static size_t round_up(size_t size, size_t unit)
 {
-    return (size + 7) / 8 * 8;
+    return (size + unit - 1) / unit * unit;
 }
 
 static size_t record_size(const ClunkEntry *entry)
 {
-    return sizeof(ClunkTaskHeader) + padded(entry->clunk_arguments_size) +
-           padded(entry->clunk_result_size);
+    return sizeof(ClunkTaskHeader) + round_up(entry->clunk_arguments_size, 8) +
+           round_up(entry->clunk_result_size, 8);
 }
 
-static void *allocate(size_t count, size_t size)
+static void *reallocate(void *old, size_t count, size_t size)
 {
     clunk_heap_enter_runtime();
-    void *memory = calloc(count, size);
+    void *memory = reallocarray(old, count, size);
     clunk_heap_leave_runtime();
     if (!memory)
-        clunk_die("out of memory for %zu spawned tasks", count);
+        clunk_die("out of memory for spawned tasks");
     return memory;
 }
 
-static void resize(Batch *batch, size_t capacity, size_t stride)
+// An image that has stayed on the device includes the last job's tasks.
+static void free_tasks(ClunkBatch *batch)
 {
-    char *tasks = allocate(capacity, stride);
-    Destination *destinations = allocate(capacity, sizeof *destinations);
-    for (size_t i = 0; i < batch->count; i++) {
-        memcpy(tasks + i * stride, batch->tasks + i * batch->stride, batch->stride);
-        destinations[i] = batch->destinations[i];
-    }
+    if (clunk_hold_state & CLUNK_HAS_RESIDENTS)
+        clunk_settle();
     free(batch->tasks);
+}
+
+ClunkBatch *clunk_batch_take(void)
+{
+    ClunkBatch *batch =
+        spare ? spare : memset(reallocate(NULL, 1, sizeof *batch), 0, sizeof *batch);
+    spare = NULL;
+    return batch;
+}
+
+// A thread that ends would leak its spare.
+void clunk_batch_release(ClunkBatch *batch)
+{
+    if (!spare && batch->task_bytes <= MAX_SPARE_BYTES && !clunk_program_has_live_threads()) {
+        batch->count = batch->stride = batch->finished = batch->entry_count = 0;
+        spare = batch;
+        return;
+    }
+    free_tasks(batch);
     free(batch->destinations);
-    batch->tasks = tasks;
-    batch->destinations = destinations;
-    batch->capacity = capacity;
+    free(batch);
+}
+
+bool clunk_batch_has_room(const ClunkBatch *batch, const ClunkEntry *entry)
+{
+    return batch->entries[0]->clunk_module == entry->clunk_module &&
+           batch->entry_count < CLUNK_MAX_ENTRIES &&
+           batch->count * (batch->stride + record_size(entry)) <= MAX_BATCH_BYTES;
+}
+
+static void make_room(ClunkBatch *batch, size_t stride)
+{
+    if (batch->count == batch->destination_capacity) {
+        batch->destination_capacity = 2 * batch->count + 1;
+        batch->destinations = reallocate(batch->destinations, batch->destination_capacity,
+                                         sizeof *batch->destinations);
+    }
+    size_t needed = (batch->count + 1) * stride + ROOM_BYTES;
+    if (needed > batch->task_bytes) {
+        batch->task_bytes = 2 * needed;
+        char *tasks = reallocate(NULL, batch->task_bytes, 1);
+        if (batch->count)
+            memcpy(tasks, batch->tasks, batch->count * batch->stride);
+        free_tasks(batch);
+        batch->tasks = tasks;
+    }
+    for (size_t i = batch->count; stride > batch->stride && i-- > 0;) {
+        memmove(batch->tasks + i * stride, batch->tasks + i * batch->stride, batch->stride);
+        memset(batch->tasks + i * stride + batch->stride, 0, stride - batch->stride);
+    }
     batch->stride = stride;
 }
 
-static void add_task(Batch *batch, const ClunkEntry *entry, const void *arguments,
-                     Destination destination)
+void clunk_batch_add(ClunkBatch *batch, const ClunkEntry *entry, const void *arguments,
+                     ClunkDestination destination)
 {
-    size_t stride = record_size(entry) > batch->stride ? record_size(entry) : batch->stride;
-    if (batch->count == batch->capacity || stride > batch->stride)
-        resize(batch, 2 * batch->count + 1, stride);
+    make_room(batch, record_size(entry) > batch->stride ? record_size(entry) : batch->stride);
     ClunkTaskHeader header = {.point = entry->clunk_point};
     while (header.entry < batch->entry_count && batch->entries[header.entry] != entry)
         header.entry++;
     batch->entries[header.entry] = entry;
     batch->entry_count += header.entry == batch->entry_count;
     char *task = batch->tasks + batch->count * batch->stride;
+    memset(task, 0, batch->stride);
     memcpy(task, &header, sizeof header);
     memcpy(task + sizeof header, arguments, entry->clunk_arguments_size);
     batch->destinations[batch->count++] = destination;
 }
 
-static bool wants_device(void)
+ClunkTask clunk_batch_next(const ClunkBatch *batch)
 {
-    return !clunk_on_host && !clunk_settings()->host_only && !device_has_failed;
-}
-
-static bool is_worth_a_device(const Batch *batch)
-{
-    bool spawns = false;
-    for (size_t i = 0; i < batch->entry_count; i++)
-        spawns |= batch->entries[i]->clunk_needs & CLUNK_SPAWNS;
-    return spawns || batch->count >= FEW_SERIAL_TASKS || clunk_settings()->device;
-}
-
-// A job in a loop would repeat its warning.
-static void warn_of_unsuited_job(const ClunkEntry *entry, const ClunkError *error)
-{
-    static const ClunkEntry *_Atomic last;
-    if (atomic_exchange(&last, entry) != entry)
-        clunk_warn("in '%s': %s; running this job serially on the host", entry->clunk_name,
-                   error->message);
-}
-
-// Returns false if the host has to run the tasks.
-static bool run_on_device(const Batch *batch, const void *stack_floor)
-{
-    if (!wants_device() || !is_worth_a_device(batch))
-        return false;
-    ClunkJob job = {batch->entries, batch->entry_count, batch->tasks, batch->count,
-                    batch->stride,  stack_floor,        errno};
-    ClunkError error;
-    ClunkRequest ending;
-    clunk_heap_enter_runtime();
-    ClunkOutcome outcome = clunk_run_job(&job, &ending, &error);
-    clunk_heap_leave_runtime();
-    const char *name = batch->entries[0]->clunk_name;
-    if (outcome == CLUNK_JOB_ENDS_PROGRAM)
-        clunk_end_program(&ending);
-    if (outcome == CLUNK_JOB_FAILED)
-        clunk_die("in '%s': %s", name, error.message);
-    if (outcome == CLUNK_JOB_DEVICE_FAILED && clunk_settings()->device)
-        clunk_die("%s", error.message);
-    if (outcome == CLUNK_JOB_DEVICE_FAILED && !atomic_exchange(&device_has_failed, true))
-        clunk_warn("%s; running serially on the host", error.message);
-    if (outcome == CLUNK_JOB_UNSUITED)
-        warn_of_unsuited_job(batch->entries[0], &error);
-    errno = job.program_errno;
-    return outcome == CLUNK_JOB_DONE;
-}
-
-// Returns false if the task has been left to the caller.
-static bool finish_task(const Batch *batch, size_t index, bool has_run)
-{
-    char *task = batch->tasks + index * batch->stride;
+    char *task = batch->tasks + batch->finished * batch->stride;
     const ClunkEntry *entry = batch->entries[((const ClunkTaskHeader *)task)->entry];
     char *arguments = task + sizeof(ClunkTaskHeader);
-    char *result = arguments + padded(entry->clunk_arguments_size);
-    if (!has_run && !entry->clunk_run_on_host)
-        return false;
-    if (!has_run)
-        clunk_run_serially(entry, arguments, result);
-    Destination destination = batch->destinations[index];
+    return (ClunkTask){entry, arguments, arguments + round_up(entry->clunk_arguments_size, 8)};
+}
+
+void clunk_batch_deliver_next(ClunkBatch *batch)
+{
+    ClunkTask task = clunk_batch_next(batch);
+    ClunkDestination destination = batch->destinations[batch->finished++];
+    if (destination.target)
+        CLUNK_TOUCH(destination.target);
     if (destination.deliver)
-        destination.deliver(destination.target, result);
+        destination.deliver(destination.target, task.result);
     else if (destination.target)
-        memcpy((void *)destination.target, result, entry->clunk_result_size);
-    return true;
+        memcpy((void *)destination.target, task.result, task.entry->clunk_result_size);
 }
 
-// Not inlined, so that its own frame is below the floor and the program's are above it.
-static __attribute__((noinline)) bool run_pending(void)
+ClunkJob clunk_batch_job(const ClunkBatch *batch, const void *stack_floor)
 {
-    Batch batch = pending;
-    pending.entry_count = pending.count = pending.capacity = pending.stride = 0;
-    pending.tasks = NULL;
-    pending.destinations = NULL;
-    double start = clunk_profile_is_on() ? clunk_profile_now() : 0;
-    bool has_run = run_on_device(&batch, __builtin_frame_address(0)), is_finished = true;
-    for (size_t i = 0; i < batch.count; i++)
-        is_finished = finish_task(&batch, i, has_run);
-    if (!clunk_on_host)
-        clunk_profile_job(has_run, start);
-    free(batch.tasks);
-    free(batch.destinations);
-    return is_finished;
-}
-
-void clunk_sync(void)
-{
-    if (pending.count)
-        run_pending();
-}
-
-static void add_pending(const ClunkEntry *entry, const void *arguments, Destination destination)
-{
-    if (pending.count && (pending.entries[0]->clunk_module != entry->clunk_module ||
-                          pending.entry_count == MAX_ENTRIES ||
-                          pending.count * (pending.stride + record_size(entry)) > MAX_BATCH_BYTES))
-        run_pending();
-    add_task(&pending, entry, arguments, destination);
-}
-
-void clunk_spawn(const ClunkEntry *entry, void *arguments, volatile void *target,
-                 ClunkDelivery *deliver)
-{
-    add_pending(entry, arguments, (Destination){target, deliver});
-    if (!wants_device())
-        run_pending();
-}
-
-int clunk_call(const ClunkEntry *entry, void *arguments, void *result)
-{
-    if (!entry->clunk_run_on_host && clunk_on_host)
-        return false;
-    add_pending(entry, arguments, (Destination){result, NULL});
-    return run_pending();
+    size_t count = batch->count - batch->finished, size = count * batch->stride;
+    char *tasks = batch->tasks + batch->finished * batch->stride;
+    memset(tasks + size, 0, round_up(size, ROOM_BYTES) - size);
+    return (ClunkJob){.entries = batch->entries,
+                      .entry_count = batch->entry_count,
+                      .tasks = tasks,
+                      .task_count = count,
+                      .task_stride = batch->stride,
+                      .task_room = round_up(size, ROOM_BYTES),
+                      .stack_floor = stack_floor,
+                      .program_errno = errno,
+                      .is_held = clunk_hold_state & CLUNK_IS_HOLDING && !clunk_on_host};
 }

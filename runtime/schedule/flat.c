@@ -182,6 +182,11 @@ bool clunk_flat_run(ClunkRun *run, ClunkError *error)
     ClunkFlatLoop *loop = run->kernels->flat;
     ClunkFlatStatus status = loop->last;
     status.tiles_done = status.claims = 0;
+    // A rehearsal has no loop to plan, and a delivery of no tiles does nothing.
+    if (run->launch.task_count == 0)
+        return use_variant(run, false, error) &&
+               launch(run, loop->variants[0], (ClunkSlice){.phase = CLUNK_DELIVER}, 1, error) &&
+               clunk_buffer_read(run->device, &status_buffer, 0, sizeof status, &status, error);
     if (!loop->tiles_per_launch)
         fit_slices_to_time(run, 0, 0);
     if (!use_variant(run, status.is_doubtful, error) ||

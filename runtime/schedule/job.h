@@ -19,8 +19,11 @@ typedef struct {
     size_t entry_count;
     char *tasks;
     size_t task_count, task_stride;
+    size_t task_room;        // Bytes at `tasks`: their records, and perhaps zeros.
     const void *stack_floor; // The program's part of this thread's stack ends here.
     int program_errno;
+    bool is_held;       // Its data may stay on the device, and `tasks` is not freed meanwhile.
+    double *running_ms; // Unless NULL, the time from launches to their end is added to it.
 } ClunkJob;
 
 typedef enum {
@@ -35,3 +38,12 @@ typedef enum {
 // Any thread may call this; jobs run one at a time. `ending` receives the request of a task that
 // ends the program.
 ClunkOutcome clunk_run_job(const ClunkJob *job, ClunkRequest *ending, ClunkError *error);
+
+// Brings back what jobs have left on the device, as must be done before the host runs one.
+bool clunk_recall_data(ClunkError *error);
+
+// Opens the device and runs the entry's kernels without tasks. A failure shows in the first job.
+void clunk_rehearse_job(const ClunkEntry *entry);
+
+// How many bytes the job would send to the device, which is open.
+size_t clunk_measure_job(const ClunkJob *job);

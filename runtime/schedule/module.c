@@ -172,7 +172,7 @@ const ClunkKernels *clunk_job_kernels(ClunkDevice *device, const ClunkJob *job, 
     // A gang takes one task at a time, so very many of them are better off with a lane each.
     enum { MAX_GANG_TASKS = 1 << 14 };
     const ClunkEntry *entry = job->entries[0];
-    if (job->task_count == 1 && entry->clunk_needs & CLUNK_CAN_BE_FLAT) {
+    if (job->task_count <= 1 && entry->clunk_needs & CLUNK_CAN_BE_FLAT) {
         const ClunkKernels *kernels = find_kernels(device, entry->clunk_module, entry, error);
         if (!kernels || kernels->flat)
             return kernels;

@@ -9,19 +9,21 @@
 #include <time.h>
 
 static bool is_on, is_tracing;
+static _Thread_local bool is_rehearsing;
 static double origin_ms;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static struct {
     char device[256];
     size_t launches, bytes_to_device, bytes_to_host, jobs, host_jobs, cache_hits;
-    double kernel_ms, job_ms, build_ms;
+    double kernel_ms, job_ms, host_job_ms, build_ms;
 } totals;
 
 static void print_totals(FILE *out)
 {
     fputs("{\"device\": ", out);
-    clunk_json_string(out, totals.device[0] ? totals.device : "host");
+    bool is_unused = totals.host_jobs > 0 && totals.launches == 0;
+    clunk_json_string(out, totals.device[0] && !is_unused ? totals.device : "host");
     fprintf(out, ", \"launches\": %zu", totals.launches);
     fprintf(out, ", \"kernel_ms\": %.6f", totals.kernel_ms);
     fprintf(out, ", \"bytes_to_device\": %zu", totals.bytes_to_device);
@@ -29,6 +31,7 @@ static void print_totals(FILE *out)
     fprintf(out, ", \"jobs\": %zu", totals.jobs);
     fprintf(out, ", \"host_jobs\": %zu", totals.host_jobs);
     fprintf(out, ", \"job_ms\": %.6f", totals.job_ms);
+    fprintf(out, ", \"host_job_ms\": %.6f", totals.host_job_ms);
     fprintf(out, ", \"build_ms\": %.6f", totals.build_ms);
     fprintf(out, ", \"cache_hits\": %zu}\n", totals.cache_hits);
 }
@@ -124,8 +127,15 @@ void clunk_profile_job(bool on_device, double start_ms)
         return;
     totals.jobs++;
     totals.host_jobs += !on_device;
-    totals.job_ms += end_span(on_device ? "job" : "job on the host", start_ms);
+    double duration_ms = end_span(on_device ? "job" : "job on the host", start_ms);
+    totals.job_ms += duration_ms;
+    totals.host_job_ms += on_device ? 0 : duration_ms;
     end_report();
+}
+
+void clunk_profile_rehearse(bool is_rehearsal)
+{
+    is_rehearsing = is_rehearsal;
 }
 
 void clunk_profile_open(const char *device_name, double start_ms)
@@ -148,7 +158,7 @@ void clunk_profile_build(bool from_cache, double start_ms)
 
 void clunk_profile_transfer(bool to_device, size_t size, double start_ms)
 {
-    if (!begin_report())
+    if (is_rehearsing || !begin_report())
         return;
     *(to_device ? &totals.bytes_to_device : &totals.bytes_to_host) += size;
     end_span(to_device ? "write" : "read", start_ms);
@@ -157,7 +167,7 @@ void clunk_profile_transfer(bool to_device, size_t size, double start_ms)
 
 void clunk_profile_launch(void)
 {
-    if (!begin_report())
+    if (is_rehearsing || !begin_report())
         return;
     totals.launches++;
     end_report();
@@ -165,7 +175,7 @@ void clunk_profile_launch(void)
 
 void clunk_profile_kernel(const char *name, double start_ms, double duration_ms)
 {
-    if (!begin_report())
+    if (is_rehearsing || !begin_report())
         return;
     totals.kernel_ms += duration_ms;
     if (is_tracing)

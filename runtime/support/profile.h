@@ -17,6 +17,9 @@ void clunk_profile_span(const char *name, double start_ms);
 void clunk_profile_counter(const char *name, double value);
 void clunk_profile_job(bool on_device, double start_ms);
 
+// While this thread rehearses, its launches and transfers are not the program's and do not count.
+void clunk_profile_rehearse(bool is_rehearsal);
+
 // Reports of the device layer.
 void clunk_profile_open(const char *device_name, double start_ms);
 void clunk_profile_build(bool from_cache, double start_ms);

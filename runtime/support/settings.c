@@ -107,6 +107,12 @@ static void read_settings(void)
     if (limit && !parse_size(limit, &settings.max_memory))
         clunk_die("CLUNK_MAX_MEMORY is '%s'; it must be a size such as 256M or 2G", limit);
 
+    const char *move = variable("CLUNK_MOVE");
+    char *end = NULL;
+    if (move && ((settings.move_after = strtol(move, &end, 10)) < 0 || *end))
+        clunk_die("CLUNK_MOVE is '%s'; it must be a number of polls", move);
+    settings.moves_at_once = move && settings.move_after == 0;
+
     settings.stats_path = absolute(variable("CLUNK_STATS"));
     settings.trace_path = absolute(variable("CLUNK_TRACE"));
     settings.cache_path = find_cache();

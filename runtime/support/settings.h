@@ -17,6 +17,8 @@ typedef struct {
     const char *kernel_path; // CLUNK_KERNELS, a folder of edited kernels, or NULL.
     const char *tuning;      // CLUNK_TUNE, which the scheduler parses, or NULL.
     ClunkProgress progress;  // CLUNK_PROGRESS
+    long move_after;         // CLUNK_MOVE; 0 when unset.
+    bool moves_at_once;      // CLUNK_MOVE=0
 } ClunkSettings;
 
 const ClunkSettings *clunk_settings(void);

@@ -1,0 +1,245 @@
+// Follows pointers through variables, calls and results, without regard to order. One that comes
+// out of memory or out of an integer may point anywhere.
+#include "analysis/footprints.h"
+
+#include "ir/walk.h"
+
+#include <string.h>
+
+typedef struct {
+    const Program *program;
+    Arena *arena;
+    Function *function;
+    InstructionList instructions;
+    ObjectSet *pointees; // By variable.
+    bool *has_changed;
+} Tracker;
+
+static const ObjectSet anything = {.is_unknown = true};
+
+static void merge(const Tracker *tracker, ObjectSet *set, const ObjectSet *more)
+{
+    *tracker->has_changed |=
+        more->parameters & ~set->parameters || more->is_unknown > set->is_unknown;
+    set->parameters |= more->parameters;
+    set->is_unknown |= more->is_unknown;
+    FOR_EACH (object, more->objects) {
+        bool is_known = false;
+        FOR_EACH (member, set->objects)
+            is_known |= member == object;
+        if (!is_known)
+            LIST_PUSH(tracker->arena, set->objects, object);
+        *tracker->has_changed |= !is_known;
+    }
+}
+
+static void add_pointees(const Tracker *tracker, ObjectSet *set, const Expression *pointer)
+{
+    Object *object = pointer->object;
+    switch (pointer->type.kind == TYPE_POINTER ? pointer->kind : EXPRESSION_LOAD) {
+    case EXPRESSION_UNDEFINED:
+    case EXPRESSION_ADDRESS:
+        break;
+    case EXPRESSION_INTEGER:
+        merge(tracker, set, &(ObjectSet){.is_unknown = pointer->integer != 0});
+        break;
+    case EXPRESSION_OBJECT:
+        merge(tracker, set, &(ObjectSet){.objects = {&object, 1, 1}});
+        break;
+    case EXPRESSION_VARIABLE:
+        merge(tracker, set, &tracker->pointees[pointer->variable->index]);
+        break;
+    case EXPRESSION_BINARY:
+        add_pointees(tracker, set, pointer->operands[0]);
+        break;
+    case EXPRESSION_SELECT:
+        add_pointees(tracker, set, pointer->operands[1]);
+        add_pointees(tracker, set, pointer->operands[2]);
+        break;
+    default:
+        merge(tracker, set, &anything);
+    }
+}
+
+// Adds a set of the callee's, in the caller's terms.
+static void add_translated(const Tracker *tracker, ObjectSet *set, ObjectSet callees,
+                           const ExpressionList *arguments)
+{
+    FOR_EACH (argument, *arguments)
+        if (argument_index < MAX_TRACKED_PARAMETERS && callees.parameters >> argument_index & 1)
+            add_pointees(tracker, set, argument);
+    callees.parameters = 0;
+    merge(tracker, set, &callees);
+}
+
+// What a cilk_for has stored for a parameter of its body; see frontend/parallel_loop.c.
+static Expression *shared_value(const Tracker *tracker, const Variable *shared, size_t index)
+{
+    FOR_EACH (instruction, tracker->instructions) {
+        const Expression *slot = instruction->target;
+        if (instruction->kind != INSTRUCTION_ASSIGN || slot->kind != EXPRESSION_PART ||
+            slot->variable != shared || !is_integer_constant(slot->operands[0], 8 * index))
+            continue;
+        Expression *value = instruction->arguments.items[0];
+        bool is_disguised = value->kind == EXPRESSION_PRIMITIVE &&
+                            value->primitive == primitive(PRIMITIVE_REINTERPRET);
+        return is_disguised ? value->operands[0] : value;
+    }
+    return make_zero(tracker->arena, int_type);
+}
+
+// As if the loop called its body itself.
+static Instruction body_call(const Tracker *tracker, const Instruction *range_call)
+{
+    Instruction call = {.kind = INSTRUCTION_CALL, .callee = range_call->callee};
+    FOR_EACH (callee, range_call->callee->callees)
+        if (callee->kind == FUNCTION_LOOP_BODY)
+            call.callee = callee;
+    const Variable *shared = variable_of(LIST_LAST(range_call->arguments));
+    for (size_t i = 0; i < call.callee->parameters.count; i++)
+        LIST_PUSH(tracker->arena, call.arguments, shared_value(tracker, shared, i));
+    return call;
+}
+
+static bool is_library_function(const Function *function, const char *name)
+{
+    return function->kind == FUNCTION_LIBRARY && strcmp(function->name, name) == 0;
+}
+
+// A view stands for its reducer, into which the callback that is among the arguments merges it.
+static Footprint view_footprint(const Tracker *tracker, const Instruction *call)
+{
+    Footprint footprint = {.written.parameters = 1, .returned.parameters = 1};
+    const Expression *callback = call->arguments.count > 1 ? call->arguments.items[1] : NULL;
+    if (!callback)
+        return footprint;
+    footprint.written.is_unknown = callback->kind != EXPRESSION_OBJECT;
+    FOR_EACH (function, tracker->program->functions) {
+        if (callback->kind != EXPRESSION_OBJECT || !function->footprint ||
+            strcmp(function->name, callback->object->name) != 0)
+            continue;
+        const ObjectSet *written = &function->footprint->written;
+        footprint.written.is_unknown |= written->is_unknown || written->objects.count;
+        footprint.has_other_effects |= function->footprint->has_other_effects;
+    }
+    return footprint;
+}
+
+static Footprint callee_footprint(const Tracker *tracker, const Instruction *call)
+{
+    static const char *const view_functions[] = {"__clunk_find_view", "__clunk_add_view",
+                                                 "__clunk_declare_reducer",
+                                                 "__clunk_forget_reducer"};
+    for (size_t i = 0; i < COUNT_OF(view_functions); i++)
+        if (is_library_function(call->callee, view_functions[i]))
+            return view_footprint(tracker, call);
+    if (is_library_function(call->callee, "__clunk_c___assert_fail") ||
+        is_library_function(call->callee, "__clunk_c_abort"))
+        return (Footprint){0};
+    return *call->callee->footprint;
+}
+
+static void note_fact(const Tracker *tracker, bool *fact, bool holds)
+{
+    *tracker->has_changed |= holds && !*fact;
+    *fact |= holds;
+}
+
+static void track_call(const Tracker *tracker, const Instruction *call, ObjectSet *result)
+{
+    Footprint *own = tracker->function->footprint, callees = callee_footprint(tracker, call);
+    const Function *callee = call->callee;
+    add_translated(tracker, &own->written, callees.written, &call->arguments);
+    if (result)
+        add_translated(tracker, result, callees.returned, &call->arguments);
+    note_fact(tracker, &own->has_other_effects, callees.has_other_effects);
+    note_fact(tracker, &own->hides_spawns,
+              callees.hides_spawns || callee->kind == FUNCTION_LOOP ||
+                  (callee->kind == FUNCTION_LOOP_BODY && callee->effects & EFFECT_SPAWNS) ||
+                  (call->spawn && callee->kind == FUNCTION_SOURCE && !callee->spawns));
+}
+
+static void track_primitive(const Tracker *tracker, const Instruction *call, ObjectSet *result)
+{
+    Footprint *own = tracker->function->footprint;
+    const Primitive *action = call->primitive;
+    bool yields_local = action == primitive(PRIMITIVE_RESERVE) ||
+                        action == primitive(PRIMITIVE_PUSH_SCRATCH) ||
+                        action == primitive(PRIMITIVE_RENEW_SCRATCH);
+    if (result && !yields_local)
+        merge(tracker, result, &anything);
+    if (action->effects & EFFECT_WRITES_MEMORY)
+        add_pointees(tracker, &own->written, call->arguments.items[0]);
+    note_fact(tracker, &own->has_other_effects,
+              action->effects & (EFFECT_REQUESTS | EFFECT_ALLOCATES | EFFECT_LOCKS) ||
+                  action == primitive(PRIMITIVE_UNKNOWN_FUNCTION));
+}
+
+static void track_instruction(const Tracker *tracker, const Instruction *instruction)
+{
+    const Expression *target = instruction->target;
+    const Variable *variable = instruction->spawn ? instruction->spawn->result
+                               : target           ? variable_of(target)
+                                                  : NULL;
+    ObjectSet *result = variable && variable->type.kind == TYPE_POINTER
+                            ? &tracker->pointees[variable->index]
+                            : NULL;
+    if (target && target->kind == EXPRESSION_LOAD)
+        add_pointees(tracker, &tracker->function->footprint->written, target->operands[0]);
+    if (instruction->callee && instruction->callee->kind == FUNCTION_LOOP_RANGE) {
+        Instruction call = body_call(tracker, instruction);
+        track_call(tracker, &call, NULL);
+    } else if (instruction->callee) {
+        track_call(tracker, instruction, result);
+    } else if (instruction->primitive) {
+        track_primitive(tracker, instruction, result);
+    } else if (result) {
+        add_pointees(tracker, result, instruction->arguments.items[0]);
+    }
+}
+
+static void track_function(const Tracker *tracker)
+{
+    FOR_EACH (instruction, tracker->instructions)
+        track_instruction(tracker, instruction);
+    FOR_EACH (block, tracker->function->blocks)
+        if (block->exit.kind == EXIT_RETURN && block->exit.value)
+            add_pointees(tracker, &tracker->function->footprint->returned, block->exit.value);
+}
+
+static Tracker start_tracking(Program *program, Function *function, bool *has_changed)
+{
+    Arena *arena = program->arena;
+    ObjectSet *pointees = NEW_ARRAY(arena, ObjectSet, function->variables.count);
+    const bool *escapes = find_escaping_variables(arena, function);
+    FOR_EACH (variable, function->variables)
+        pointees[variable->index].is_unknown = escapes[variable->index];
+    FOR_EACH (parameter, function->parameters) {
+        if (parameter_index < MAX_TRACKED_PARAMETERS)
+            pointees[parameter->index].parameters = UINT64_C(1) << parameter_index;
+        else
+            pointees[parameter->index].is_unknown = true;
+    }
+    return (Tracker){program,  arena,      function, all_instructions(arena, function),
+                     pointees, has_changed};
+}
+
+void find_footprints(Program *program)
+{
+    bool has_changed = true;
+    LIST(Tracker) trackers = {0};
+    FOR_EACH (function, program->functions) {
+        if (!function->is_on_device)
+            continue;
+        function->footprint = NEW(program->arena, Footprint);
+        if (function->kind == FUNCTION_LOOP_RANGE)
+            function->footprint->written = anything;
+        else
+            LIST_PUSH(program->arena, trackers, start_tracking(program, function, &has_changed));
+    }
+    while (has_changed) {
+        has_changed = false;
+        FOR_EACH (tracker, trackers)
+            track_function(&tracker);
+    }
+}

@@ -1,0 +1,22 @@
+// What each device function may write, outside its own locals and those of its descendants.
+#pragma once
+
+#include "ir/ir.h"
+
+enum { MAX_TRACKED_PARAMETERS = 64 };
+
+// A set of objects, as a function knows them.
+typedef struct {
+    uint64_t parameters; // A bit for each that points into one.
+    LIST(Object *) objects;
+    bool is_unknown;
+} ObjectSet;
+
+typedef struct Footprint {
+    ObjectSet written, returned;
+    bool has_other_effects; // Such as printing. A failed assertion does not count.
+    bool hides_spawns;      // It has parallel work in which the host's copy does not poll.
+} Footprint;
+
+// Sets `footprint` for all functions on the device. Needs their placement, and no lowering.
+void find_footprints(Program *program);

@@ -1,0 +1,160 @@
+// A large transfer is cut into chunks, which a crew of threads copy to or from their pinned slots
+// while the bus carries others. Small ones share one pinned tray, so a write need not wait.
+// Pinning is slow, so the memory is kept until the process ends.
+#include "device/staging.h"
+
+#include "device/status.h"
+#include "support/crew.h"
+
+#include <stdatomic.h>
+#include <string.h>
+
+enum { TRAY_BYTES = 1 << 20, SMALL_BYTES = TRAY_BYTES / 4, CHUNK_BYTES = 2 << 20, LANE_SLOTS = 2 };
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static char *tray, *lanes[CLUNK_MAX_CREW];
+static size_t tray_used; // By writes that may not have finished.
+
+static bool pin(ClunkDevice *device, char **bytes, size_t size, ClunkError *error)
+{
+    if (*bytes)
+        return true;
+    cl_int status;
+    cl_mem memory = clCreateBuffer(device->context, CL_MEM_ALLOC_HOST_PTR, size, NULL, &status);
+    if (!clunk_check(status, "clCreateBuffer", error))
+        return false;
+    *bytes = clEnqueueMapBuffer(device->queue, memory, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, size,
+                                0, NULL, NULL, &status);
+    if (clunk_check(status, "clEnqueueMapBuffer", error))
+        return true;
+    CLUNK_RELEASE(clReleaseMemObject, memory);
+    return false;
+}
+
+typedef struct {
+    ClunkDevice *device;
+    cl_mem memory;
+    size_t offset, size;
+    char *host;
+    bool is_write;
+    atomic_size_t claimed; // Bytes that some lane has taken on.
+    atomic_bool has_failed;
+    ClunkError *error; // Set by the first lane to fail.
+} Passage;
+
+typedef struct {
+    char *pinned;
+    cl_event event; // NULL unless a chunk is on the bus.
+    size_t start, size;
+} Slot;
+
+static bool begin_chunk(const Passage *passage, Slot *slot, ClunkError *error)
+{
+    cl_command_queue queue = passage->device->queue;
+    size_t offset = passage->offset + slot->start;
+    if (passage->is_write)
+        memcpy(slot->pinned, passage->host + slot->start, slot->size);
+    bool is_enqueued =
+        passage->is_write
+            ? CLUNK_CALL(error, clEnqueueWriteBuffer, queue, passage->memory, CL_FALSE, offset,
+                         slot->size, slot->pinned, 0, NULL, &slot->event)
+            : CLUNK_CALL(error, clEnqueueReadBuffer, queue, passage->memory, CL_FALSE, offset,
+                         slot->size, slot->pinned, 0, NULL, &slot->event);
+    return is_enqueued && CLUNK_CALL(error, clFlush, queue);
+}
+
+static bool end_chunk(const Passage *passage, Slot *slot, ClunkError *error)
+{
+    if (!slot->event)
+        return true;
+    bool has_arrived = CLUNK_CALL(error, clWaitForEvents, 1, &slot->event);
+    CLUNK_RELEASE(clReleaseEvent, slot->event);
+    slot->event = NULL;
+    if (has_arrived && !passage->is_write)
+        memcpy(passage->host + slot->start, slot->pinned, slot->size);
+    return has_arrived;
+}
+
+static bool claim_chunk(Passage *passage, Slot *slot)
+{
+    slot->start = atomic_fetch_add(&passage->claimed, CHUNK_BYTES);
+    size_t left = passage->size - slot->start;
+    slot->size = left < CHUNK_BYTES ? left : CHUNK_BYTES;
+    return slot->start < passage->size;
+}
+
+static void run_lane(void *context, unsigned lane)
+{
+    Passage *passage = context;
+    ClunkError error;
+    Slot slots[LANE_SLOTS] = {{.pinned = lanes[lane]}, {.pinned = lanes[lane] + CHUNK_BYTES}};
+    bool is_sound = true;
+    for (unsigned turn = 0; is_sound; turn++) {
+        Slot *slot = &slots[turn % LANE_SLOTS];
+        is_sound = end_chunk(passage, slot, &error);
+        if (!is_sound || !claim_chunk(passage, slot))
+            break;
+        is_sound = begin_chunk(passage, slot, &error);
+    }
+    for (unsigned i = 0; i < LANE_SLOTS; i++)
+        is_sound &= end_chunk(passage, &slots[i], &error);
+    if (!is_sound && !atomic_exchange(&passage->has_failed, true))
+        *passage->error = error;
+}
+
+static bool pass_in_chunks(Passage *passage)
+{
+    unsigned size = clunk_crew_size(passage->size);
+    for (unsigned i = 0; i < size; i++)
+        if (!pin(passage->device, &lanes[i], (size_t)LANE_SLOTS * CHUNK_BYTES, passage->error))
+            return false;
+    clunk_crew_run(size, run_lane, passage);
+    return !passage->has_failed;
+}
+
+static bool pass_on_tray(const Passage *passage)
+{
+    cl_command_queue queue = passage->device->queue;
+    ClunkError *error = passage->error;
+    if (!pin(passage->device, &tray, TRAY_BYTES, error))
+        return false;
+    if (tray_used + passage->size > TRAY_BYTES) {
+        if (!CLUNK_CALL(error, clFinish, queue))
+            return false;
+        tray_used = 0;
+    }
+    char *pinned = tray + tray_used;
+    if (passage->is_write) {
+        memcpy(pinned, passage->host, passage->size);
+        tray_used += passage->size;
+        return CLUNK_CALL(error, clEnqueueWriteBuffer, queue, passage->memory, CL_FALSE,
+                          passage->offset, passage->size, pinned, 0, NULL, NULL);
+    }
+    if (!CLUNK_CALL(error, clEnqueueReadBuffer, queue, passage->memory, CL_TRUE, passage->offset,
+                    passage->size, pinned, 0, NULL, NULL))
+        return false;
+    memcpy(passage->host, pinned, passage->size);
+    tray_used = 0; // The queue is in order.
+    return true;
+}
+
+static bool pass(Passage passage)
+{
+    pthread_mutex_lock(&lock);
+    bool has_passed =
+        passage.size <= SMALL_BYTES ? pass_on_tray(&passage) : pass_in_chunks(&passage);
+    pthread_mutex_unlock(&lock);
+    return has_passed;
+}
+
+bool clunk_staging_write(ClunkDevice *device, cl_mem memory, size_t offset, size_t size,
+                         const void *from, ClunkError *error)
+{
+    return pass((Passage){device, memory, offset, size, (char *)from, true, .error = error});
+}
+
+bool clunk_staging_read(ClunkDevice *device, cl_mem memory, size_t offset, size_t size, void *to,
+                        ClunkError *error)
+{
+    return pass((Passage){device, memory, offset, size, to, false, .error = error});
+}

@@ -1,0 +1,13 @@
+// Moves bytes between the program's memory and the device by way of pinned memory, which a bus
+// carries several times as fast. Any thread may call these.
+#pragma once
+
+#include "device/device.h"
+
+// `from` may change once this returns. Later commands see the bytes, which may still be under way.
+bool clunk_staging_write(ClunkDevice *device, cl_mem memory, size_t offset, size_t size,
+                         const void *from, ClunkError *error);
+
+// Returns when the bytes have arrived.
+bool clunk_staging_read(ClunkDevice *device, cl_mem memory, size_t offset, size_t size, void *to,
+                        ClunkError *error);

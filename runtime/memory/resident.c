@@ -1,0 +1,254 @@
+#include "memory/resident.h"
+
+#include "memory/image_parts.h"
+#include "support/array.h"
+
+#include <clunk/holds.h>
+#include <stdlib.h>
+#include <string.h>
+
+// More small blocks than this are a data structure, and not a driver's description of one.
+enum { MAX_EXCHANGED_BLOCKS = 64 };
+
+static bool is_block(const ClunkObject *object)
+{
+    return object->kind == CLUNK_OBJECT_BLOCK || object->kind == CLUNK_OBJECT_TASK_BLOCK;
+}
+
+static bool is_small(const ClunkObject *object)
+{
+    return clunk_range_size(object->range) < CLUNK_SMALL_OBJECT;
+}
+
+static bool add_range(ClunkRanges *ranges, ClunkRange range)
+{
+    if (!CLUNK_MAKE_ROOM(ranges))
+        return false;
+    ranges->items[ranges->count++] = range;
+    return true;
+}
+
+// `range` starts no earlier than any before it.
+static bool exchange(ClunkImage *image, ClunkRange range)
+{
+    ClunkRanges *all = &image->exchanged;
+    ClunkRange *last = all->count ? &all->items[all->count - 1] : NULL;
+    if (!last || range.start > last->end)
+        return add_range(all, range);
+    last->end = range.end > last->end ? range.end : last->end;
+    return true;
+}
+
+static void choose_exchanged(ClunkImage *image)
+{
+    ClunkObject *objects = image->reach.objects.items;
+    size_t small_blocks = 0;
+    for (size_t i = 0; i < image->placed_objects; i++)
+        small_blocks += is_block(&objects[i]) && is_small(&objects[i]);
+    for (size_t i = 0; i < image->placed_objects; i++) {
+        ClunkObject *object = &objects[i];
+        if (is_block(object))
+            object->is_exchanged = is_small(object) && small_blocks <= MAX_EXCHANGED_BLOCKS;
+        else
+            object->is_exchanged = object->kind == CLUNK_OBJECT_MIXED || is_small(object);
+    }
+}
+
+static bool is_exchanged(const ClunkImage *image, ClunkRange range)
+{
+    const ClunkRanges *all = &image->exchanged;
+    size_t rank = clunk_range_rank(all->items, all->count, sizeof *all->items, range.start);
+    return rank > 0 && range.end <= all->items[rank - 1].end;
+}
+
+// A short gap is in the image too, and may have small objects that the host uses.
+static bool should_exchange_gap(const ClunkImage *image, ClunkRange gap, const ClunkObject *next)
+{
+    return gap.start < gap.end && clunk_range_size(gap) < CLUNK_PAGE &&
+           (!is_block(next) ||
+            (next->is_exchanged && is_exchanged(image, (ClunkRange){gap.start, gap.start})));
+}
+
+// A stack may lie in a block or a mapping, under coroutines or a sanitizer.
+bool clunk_resident_adopt(ClunkImage *image)
+{
+    if (clunk_range_size(image->reach.stack) == 0)
+        return false;
+    choose_exchanged(image);
+    image->exchanged.count = image->watched.count = 0;
+    image->checked_objects = image->placed_objects;
+    uintptr_t reached = 0;
+    for (size_t i = 0; i < image->placed_objects; i++) {
+        const ClunkObject *object = &image->reach.objects.items[i];
+        ClunkRange range = object->range, gap = {reached, range.start};
+        if (object->kind == CLUNK_OBJECT_MAPPING ||
+            (should_exchange_gap(image, gap, object) && !exchange(image, gap)) ||
+            (object->is_exchanged &&
+             !(exchange(image, range) && add_range(&image->watched, range))))
+            return false;
+        reached = range.end > reached ? range.end : reached;
+    }
+    for (size_t i = 0; i < image->exchanged.count; i++)
+        if (!clunk_transfer_snapshot_of(&image->transfer, image->exchanged.items[i]))
+            return false;
+    return true;
+}
+
+// A pointer at the edge of an exchanged block is that block's, since a header lies between blocks.
+// Between variables there is none, and it may be just past the one before.
+bool clunk_resident_withholds(const ClunkImage *image, uintptr_t address)
+{
+    const ClunkObject *objects = image->reach.objects.items;
+    size_t rank = clunk_range_rank(objects, image->placed_objects, sizeof *objects, address);
+    if (rank > 0 && is_block(&objects[rank - 1]) && address < objects[rank - 1].range.end)
+        return !objects[rank - 1].is_exchanged;
+    const uintptr_t probes[] = {address - CLUNK_POINTER_SLACK, address - 1, address,
+                                address + CLUNK_POINTER_SLACK};
+    for (size_t i = 0; i < sizeof probes / sizeof *probes; i++)
+        if (clunk_image_offset(image, clunk_pointer(probes[i])) &&
+            !is_exchanged(image, (ClunkRange){probes[i], probes[i]}))
+            return true;
+    return false;
+}
+
+void clunk_resident_reopen(ClunkImage *image, const void *stack_floor)
+{
+    clunk_reach_set_floor(&image->reach, stack_floor);
+}
+
+// A new object needs no new place if it lies in what is exchanged anyway.
+static bool watch_new_objects(ClunkImage *image)
+{
+    const ClunkObjects *objects = &image->reach.objects;
+    for (; image->checked_objects < objects->count; image->checked_objects++) {
+        ClunkRange range = objects->items[image->checked_objects].range;
+        if (!is_exchanged(image, range) || !add_range(&image->watched, range))
+            return false;
+    }
+    return !image->reach.failure;
+}
+
+// The host's copy of the rest is stale, but a job can store only pointers into its image.
+static bool follow_watched(ClunkImage *image)
+{
+    if (!image->is_followed)
+        clunk_reach_close(&image->reach, true);
+    image->is_followed = true;
+    for (size_t i = 0; watch_new_objects(image); i++) {
+        if (i == image->watched.count)
+            return true;
+        clunk_reach_follow(&image->reach, image->watched.items[i]);
+    }
+    return false;
+}
+
+bool clunk_resident_suffices(ClunkImage *image, bool follow_pointers)
+{
+    clunk_image_begin_search();
+    bool suffices = follow_pointers ? follow_watched(image) : watch_new_objects(image);
+    clunk_image_end_search();
+    return suffices && clunk_range_size(image->reach.stack) > 0;
+}
+
+ClunkImage *clunk_resident_extend(const ClunkImage *image, const void *stack_floor)
+{
+    ClunkImage *extended = image->reach.failure ? NULL : clunk_image_create(stack_floor);
+    for (size_t i = 0; extended && i < image->reach.objects.count; i++) {
+        ClunkObject object = image->reach.objects.items[i];
+        object.is_scanned &= i < image->placed_objects && !object.is_exchanged;
+        if (!clunk_objects_add(&extended->reach.objects, object)) {
+            clunk_image_destroy(extended);
+            return NULL;
+        }
+    }
+    return extended;
+}
+
+bool clunk_resident_can_move(const ClunkImage *image)
+{
+    bool has_large = false;
+    for (size_t i = 0; i < image->placed_objects; i++) {
+        const ClunkObject *object = &image->reach.objects.items[i];
+        if (object->is_exchanged || object->kind == CLUNK_OBJECT_CONSTANT)
+            continue;
+        if (clunk_transfer_snapshot_of(&image->transfer, object->range))
+            return false;
+        has_large = true;
+    }
+    return has_large;
+}
+
+bool clunk_resident_move(ClunkImage *image, ClunkDevice *device, const ClunkBuffer *buffer,
+                         const ClunkImage *earlier, const ClunkBuffer *earlier_buffer,
+                         ClunkError *error)
+{
+    ClunkObjects placed = {.items = image->reach.objects.items, .count = image->placed_objects};
+    return clunk_transfer_prepare(&image->transfer, &image->layout, &placed, error) &&
+           clunk_transfer_send(&image->transfer, device, buffer, &earlier->transfer, earlier_buffer,
+                               error);
+}
+
+bool clunk_resident_send(ClunkImage *image, ClunkDevice *device, const ClunkBuffer *buffer,
+                         ClunkError *error)
+{
+    for (size_t i = 0; i < image->exchanged.count; i++) {
+        ClunkRange range = image->exchanged.items[i];
+        if (!clunk_transfer_update(&image->transfer, range, clunk_pointer(range.start), device,
+                                   buffer, error))
+            return false;
+    }
+    return true;
+}
+
+bool clunk_resident_fetch(ClunkImage *image, ClunkDevice *device, const ClunkBuffer *buffer,
+                          ClunkError *error)
+{
+    return clunk_transfer_fetch(&image->transfer, image->exchanged.items, image->exchanged.count,
+                                device, buffer, error);
+}
+
+bool clunk_resident_exchanges(const ClunkImage *image, const ClunkWrites *writes)
+{
+    for (size_t i = 0; i < image->exchanged.count; i++)
+        if (clunk_writes_may_reach(writes, image->exchanged.items[i]))
+            return true;
+    return false;
+}
+
+// The bytes follow the ranges.
+struct ClunkExchange {
+    size_t count;
+    ClunkRange ranges[];
+};
+
+ClunkExchange *clunk_resident_save(const ClunkImage *image, size_t *size)
+{
+    const ClunkRanges *all = &image->exchanged;
+    *size = sizeof(ClunkExchange);
+    for (size_t i = 0; i < all->count; i++)
+        *size += sizeof(ClunkRange) + clunk_range_size(all->items[i]);
+    ClunkExchange *saved = malloc(*size);
+    if (!saved)
+        return NULL;
+    saved->count = all->count;
+    char *bytes = (char *)&saved->ranges[all->count];
+    for (size_t i = 0; i < all->count; i++) {
+        ClunkRange range = saved->ranges[i] = all->items[i];
+        bytes = mempcpy(bytes, clunk_transfer_snapshot_of(&image->transfer, range),
+                        clunk_range_size(range));
+    }
+    return saved;
+}
+
+bool clunk_resident_restore(ClunkImage *image, const ClunkExchange *exchange, ClunkDevice *device,
+                            const ClunkBuffer *buffer, ClunkError *error)
+{
+    const char *bytes = (const char *)&exchange->ranges[exchange->count];
+    for (size_t i = 0; i < exchange->count; i++) {
+        if (!clunk_transfer_overwrite(&image->transfer, exchange->ranges[i], bytes, device, buffer,
+                                      error))
+            return false;
+        bytes += clunk_range_size(exchange->ranges[i]);
+    }
+    return true;
+}

@@ -1,0 +1,97 @@
+#include "schedule/annex.h"
+
+#include "memory/stack.h"
+
+#include <stdatomic.h>
+#include <sys/mman.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+enum { LEAST_BYTES = 1 << 30, GUARD_BYTES = 1 << 20, SHALLOW_BYTES = 2 << 20 };
+// A pointer to the very end of a mapping would bring its neighbour into an image.
+enum { TOP_MARGIN = 64 };
+
+static _Atomic(char *) spare;
+static atomic_size_t annex_bytes;
+
+// An endless recursion is to fail before it has taken all memory.
+static char *map_annex(void)
+{
+    size_t quarter = (size_t)sysconf(_SC_PHYS_PAGES) / 4 * (size_t)getpagesize();
+    size_t size = annex_bytes = quarter > LEAST_BYTES ? quarter : LEAST_BYTES;
+    char *annex = mmap(NULL, size, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+    if (annex == MAP_FAILED)
+        return NULL;
+    mprotect(annex, GUARD_BYTES, PROT_NONE);
+    // Page faults are most of what a very deep recursion costs.
+    madvise(annex, size - SHALLOW_BYTES, MADV_HUGEPAGE);
+    return annex;
+}
+
+#ifdef __x86_64__
+
+// swapcontext makes system calls, which take longer than a small job.
+void clunk_call_on_stack(void *argument, void (*function)(void *), char *bottom, size_t size);
+__asm__(".pushsection .text\n"
+        ".globl clunk_call_on_stack\n"
+        ".hidden clunk_call_on_stack\n"
+        ".type clunk_call_on_stack, @function\n"
+        "clunk_call_on_stack:\n"
+        ".cfi_startproc\n"
+        "push %rbp\n"
+        ".cfi_def_cfa_offset 16\n"
+        ".cfi_offset %rbp, -16\n"
+        "mov %rsp, %rbp\n"
+        ".cfi_def_cfa_register %rbp\n"
+        "lea (%rdx, %rcx), %rsp\n"
+        "call *%rsi\n"
+        "leave\n"
+        ".cfi_def_cfa %rsp, 8\n"
+        "ret\n"
+        ".cfi_endproc\n"
+        ".size clunk_call_on_stack, . - clunk_call_on_stack\n"
+        ".popsection");
+
+#else
+
+static _Thread_local void (*started_function)(void *), *started_argument;
+
+static void start_function(void)
+{
+    started_function(started_argument);
+}
+
+static void clunk_call_on_stack(void *argument, void (*function)(void *), char *bottom, size_t size)
+{
+    ucontext_t caller, callee;
+    getcontext(&callee);
+    callee.uc_stack = (stack_t){.ss_sp = bottom, .ss_size = size};
+    callee.uc_link = &caller;
+    started_function = function;
+    started_argument = argument;
+    makecontext(&callee, start_function, 0);
+    swapcontext(&caller, &callee);
+}
+
+#endif
+
+void clunk_run_in_annex(void (*function)(void *), void *argument)
+{
+    uintptr_t outer_floor;
+    char *annex = NULL;
+    if (clunk_range_size(clunk_stack_annex(&outer_floor)) == 0 &&
+        !(annex = atomic_exchange(&spare, NULL)))
+        annex = map_annex();
+    if (!annex) {
+        function(argument);
+        return;
+    }
+    size_t size = annex_bytes - TOP_MARGIN;
+    clunk_stack_set_annex(clunk_range(annex, size), (uintptr_t)__builtin_frame_address(0));
+    clunk_call_on_stack(argument, function, annex, size);
+    clunk_stack_set_annex((ClunkRange){0}, 0);
+    char *extra = atomic_exchange(&spare, annex);
+    if (extra)
+        munmap(extra, annex_bytes);
+}
