@@ -10,9 +10,10 @@ Besides FileCheck, not and split-file, a RUN line may use:
   %restless COMMAND         runs the command under a schedule that moves frames all the time
   %portable COMMAND         likewise, and handing over work only between launches
   %unoptimised COMMAND      runs the command with kernels that PoCL builds quickly
+  %fuzzer SOURCES...        builds a target for libFuzzer, which `%fuzz PROGRAM` runs
 
 `--param thorough` lengthens the tests that take a sample, and `--param schedule=restless` or
-`=portable` runs every test under that schedule.
+`=portable` runs every test under that schedule. `--param sanitized` is for tools/sanitize.
 """
 import os
 import shlex
@@ -42,6 +43,16 @@ elif not lit_config.maxIndividualTestTime:
 if shutil.which("dpkg-shlibdeps"):
     config.available_features.add("dpkg")
 config.available_features.update(filter(shutil.which, ["csmith", "oclgrind"]))
+if any(Path(config.clang).resolve().parent.parent.glob("lib/clang/*/lib/*/libclang_rt.fuzzer*")):
+    config.available_features.add("libfuzzer")
+if "sanitized" in lit_config.params:
+    config.available_features.add("sanitized")
+    config.environment |= {
+        "CLUNK_CC": str(source / "support" / "sanitizing-cc"),
+        # PoCL's LLVM replaces the stack for signals, which the sanitizer would then try to unmap.
+        "ASAN_OPTIONS": "use_sigaltstack=0",
+        "LSAN_OPTIONS": f"suppressions={source}/support/foreign-leaks.txt:print_suppressions=0",
+    }
 
 config.environment["PATH"] = os.pathsep.join(
     [str(Path(config.filecheck).parent), config.environment["PATH"], str(Path(config.cmake).parent)]
@@ -68,6 +79,10 @@ commands = {
     "compare": [*checker, "compare", clunkcc],
     "expect": [*checker, "expect", clunkcc],
 }
+commands["fuzzer"] = [config.clang, "-g", "-D_GNU_SOURCE", f"-I{source.parent}/compiler",
+                      "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all"]
+fuzzing = "-max_total_time=300" if "thorough" in lit_config.params else "-runs=5000 -seed=1"
+commands["fuzz"] = ["sh", "-c", f'"$@" -max_len=256 -artifact_prefix="$1-" {fuzzing}', "fuzz"]
 # Frames move at every chance, windows overflow at once, and the pool has to grow.
 RESTLESS = "width=7,burst=0,age=0,window=0,spill=0,pool=4,budget=3000,flat=0"
 schedules = {"restless": RESTLESS, "portable": f"{RESTLESS},fence=0,lanes=0,quantum=0,batch=4"}
