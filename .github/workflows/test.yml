@@ -17,3 +17,12 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: tools/test
+
+  sanitize:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    container: debian:12
+    steps:
+      - uses: actions/checkout@v4
+      - run: tools/install-packages --tests
+      - run: tools/sanitize
