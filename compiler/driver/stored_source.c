@@ -43,10 +43,10 @@ static Bytes take_bytes(Bytes *rest)
     size_t size = 0, at = 0;
     while (at < rest->size && isdigit((unsigned char)rest->data[at]) && size <= rest->size)
         size = 10 * size + (size_t)(rest->data[at++] - '0');
-    if (at == rest->size || rest->data[at++] != ':' || size > rest->size - at)
+    if (at == rest->size || rest->data[at] != ':' || size >= rest->size - at)
         return *rest = (Bytes){0};
-    Bytes bytes = {rest->data + at, size};
-    *rest = (Bytes){bytes.data + size, rest->size - at - size};
+    Bytes bytes = {rest->data + at + 1, size};
+    *rest = (Bytes){bytes.data + size, rest->size - at - 1 - size};
     return bytes;
 }
 
