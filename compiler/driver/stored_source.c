@@ -103,6 +103,9 @@ bool store_source(Arena *arena, const char *object_path, const StoredSource *sou
                   bool is_unfinished)
 {
     Bytes object = map_file(object_path), stored = encode(arena, source);
+    // The host compiler has left an old object alone, as it does under -###.
+    if (read_marks(arena, object).count > 0)
+        return true;
     Mark mark = {STORED_FORMAT, is_unfinished, identify(stored), hash_symbols(arena, object)};
     const NewSection sections[] = {{source_section, stored, .is_dropped = true},
                                    {mark_section, {(const char *)&mark, sizeof mark}, false}};
