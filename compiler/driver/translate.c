@@ -37,6 +37,7 @@ static const Pass analysis_passes[] = {
 
 static const Pass lowering_passes[] = {
     {"flatten-loops", flatten_loops},
+    {"keep-totals", keep_totals},
     // Inlining hides an array's memset, but may reveal the loop that sums it.
     {"prepare-reductions", prepare_reductions},
     {"gather-arrays", gather_result_arrays},

@@ -13,7 +13,7 @@
 static const char *const common_files[] = {"protocol.h", "prelude.cl", "bits.cl"};
 static const char *const support_files[] = {"worker.cl",  "memory.cl", "pool.cl",   "joins.cl",
                                             "queue.cl",   "stack.cl",  "pauses.cl", "tasks.cl",
-                                            "balance.cl", "work.cl",   "rounds.cl"};
+                                            "balance.cl", "work.cl",   "totals.cl", "rounds.cl"};
 // These follow the program, whose types they use.
 static const char *const gang_files[] = {"lanes.cl", "gang_stack.cl", "gangs.cl"};
 
@@ -103,6 +103,19 @@ static void write_measures(Writer *out, const Measures *measures)
                (measures->effects & EFFECT_USES_WORKER_NUMBER) != 0);
 }
 
+static void write_totals(KernelWriter *writer, Writer *out)
+{
+    const char *list = "";
+    FOR_EACH (total, writer->program->totals) {
+        Type type = total.identity->type;
+        list =
+            arena_format(writer->arena, "%s X(%zu, %s, %s, %zu, %s_%s)", list, total_index,
+                         type_text(writer, type), expression_text(writer, total.identity),
+                         total.object->index, type.size == 8 ? "atom" : "atomic", total.operation);
+    }
+    write_line(out, "#define CLUNK_TOTALS(X)%s", list);
+}
+
 void write_heading(Writer *out, const char *title)
 {
     write_blank_line(out);
@@ -167,6 +180,7 @@ const char *emit_kernel(const Program *program, Diagnostics *diagnostics, const 
                     "heading 'The program'.");
     write_blank_line(out);
     write_measures(out, &measures);
+    write_totals(&writer, out);
     write_gang_measures(out, program);
     for (size_t i = 0; i < COUNT_OF(common_files); i++)
         write_support_file(arena, out, common_files[i]);

@@ -330,6 +330,13 @@ typedef struct {
     const char *replacement;
 } Edit;
 
+// A reducer of which each worker keeps a running total, in place of views.
+typedef struct {
+    Object *object;
+    const char *operation; // As in the names of OpenCL's atomic functions.
+    Expression *identity;
+} Total;
+
 typedef struct Program {
     Arena *arena;
     FunctionList functions;
@@ -339,5 +346,6 @@ typedef struct Program {
     LIST(Edit) elision;  // Makes the source its serial elision.
     // The device library's functions that lowering calls; NULL if there are no reducers.
     Function *merge_views;
+    LIST(Total) totals;
     struct Program *flat; // The code of the flat loops, if there are any.
 } Program;

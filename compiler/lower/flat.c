@@ -2,6 +2,7 @@
 #include "analysis/calls.h"
 #include "ir/clone.h"
 #include "ir/walk.h"
+#include "lower/flat_aliases.h"
 #include "lower/flat_builder.h"
 #include "lower/forward.h"
 #include "lower/passes.h"
@@ -200,15 +201,15 @@ static void build_planning(Builder builder, const Instruction *site, const Expre
             larger_count(arena, estimates.counts[i], make_integer(arena, ulong_type, 1));
         LIST_PUSH(arena, counts, count ? count : make_zero(arena, ulong_type));
     }
-    build_support(&builder, ACTION("clunk_plan_tiles", EFFECT_STOPS), void_type, counts);
+    build_support(&builder, ACTION("clunk_report_counts", 0), void_type, counts);
     build_jump(&builder, after);
 }
 
-static bool has_effects_before(Arena *arena, const Function *header, const Instruction *site)
+static bool has_own_effects(Arena *arena, const Function *header)
 {
     InstructionList instructions = all_instructions(arena, header);
-    for (size_t i = 0; instructions.items[i] != site; i++)
-        if (has_effect(instructions.items[i]))
+    FOR_EACH (instruction, instructions)
+        if (!is_site(instruction) && has_effect(instruction))
             return true;
     return false;
 }
@@ -239,7 +240,7 @@ static void make_parts(Flattener *flattener, const Function *entry)
     FOR_EACH (variable, header->variables)
         if (escapes[variable->index])
             loop->obstacle = "its header takes the address of a variable that it declares";
-    loop->may_decline = !has_effects_before(arena, header, site);
+    loop->may_decline = !has_own_effects(arena, header);
     Estimates estimates = estimate_from_outside(arena, site, share_nest(flattener, site, 0), 0);
     ExpressionList values = {0};
     Reducers reducers = {0};
@@ -306,8 +307,10 @@ void flatten_loops(Program *program)
             keep_code_of(flat, entry->flat);
             program->flat = flat;
         }
-    FOR_EACH (function, flat->functions)
-        if (function->is_on_device)
-            index_accesses(arena, function);
     pin_variables(flat);
+    FOR_EACH (function, flat->functions)
+        if (function->is_on_device) {
+            hoist_from_serial_loops(arena, function);
+            index_accesses(arena, function);
+        }
 }

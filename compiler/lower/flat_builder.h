@@ -52,8 +52,21 @@ Expression *build_support(Builder *builder, Primitive model, Type result, Expres
 void hoist_loads(Arena *arena, Instruction *site);
 // Whether several work-items may each run the body for one iteration, to share its only site.
 bool can_repeat(Arena *arena, const Function *body);
-// Whether it writes to memory, or may.
-bool has_effect(const Instruction *instruction);
+
+// flat_interleave.c
+typedef struct {
+    Expression *left; // A variable: the iterations still to be run.
+    Expression *stride, *step;
+} Stepping;
+
+// If the body suits that, builds a loop that runs most of them. The first argument is the control
+// variable, which it advances.
+void build_interleaved_loop(Builder *builder, const Function *body, Stepping stepping,
+                            const ExpressionList *arguments);
+
+// flat_serial.c
+// For a function whose variables have been pinned.
+void hoist_from_serial_loops(Arena *arena, Function *function);
 
 // flat_crew.c
 // A copy of an outer body that a work-group runs together, sharing its sites; or NULL.

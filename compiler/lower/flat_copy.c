@@ -21,8 +21,8 @@ static Function *refuse(Flattener *flattener, const char *obstacle)
 
 static const char *primitive_obstacle(const Primitive *used)
 {
-    if (used->effects & EFFECT_REQUESTS)
-        return "it prints or ends the program";
+    if (used->effects & EFFECT_REQUESTS || used == primitive(PRIMITIVE_RESERVE))
+        return "it prints";
     if (used->effects & EFFECT_ALLOCATES)
         return "it uses the heap";
     if (used->effects & (EFFECT_LOCKS | EFFECT_SUSPENDS))
@@ -119,6 +119,20 @@ static bool keeps_track_of_reducers(const Function *callee)
            strcmp(callee->name, "__clunk_forget_reducer") == 0;
 }
 
+// A request that ends the program is the only one that the kernel has room for.
+static bool copy_ending(Cloner *cloner, Builder *builder, const Block *block, size_t position)
+{
+    static const Primitive ending = {"clunk_end_program", PRIMITIVE_ACTION, EFFECT_STOPS};
+    Instruction *const *rest = block->instructions.items + position;
+    if (position + 2 != block->instructions.count ||
+        rest[0]->primitive != primitive(PRIMITIVE_REQUEST) ||
+        rest[1]->primitive != primitive(PRIMITIVE_END_PROGRAM))
+        return false;
+    clone_instruction(cloner, builder, rest[0]);
+    LIST_LAST(builder->block->instructions)->primitive = &ending;
+    return true;
+}
+
 static void copy_instruction(Flattener *flattener, Cloner *cloner, Builder *builder,
                              const Instruction *instruction)
 {
@@ -196,9 +210,12 @@ static Function *make_copy(Flattener *flattener, const Function *source)
     FOR_EACH (block, source->blocks) {
         Builder builder = {flattener->arena, copy, copy->blocks.items[block->index],
                            copy->location};
-        FOR_EACH (instruction, block->instructions)
-            if (!flattener->loop->obstacle)
-                copy_instruction(flattener, &cloner, &builder, instruction);
+        FOR_EACH (instruction, block->instructions) {
+            if (flattener->loop->obstacle ||
+                copy_ending(&cloner, &builder, block, instruction_index))
+                break;
+            copy_instruction(flattener, &cloner, &builder, instruction);
+        }
         copy_exit(&cloner, block);
     }
     if (flattener->loop->obstacle)

@@ -9,6 +9,7 @@
 #include "analysis/commutes.h"
 #include "ir/clone.h"
 #include "ir/walk.h"
+#include "lower/flat_aliases.h"
 #include "lower/flat_builder.h"
 #include "lower/forward.h"
 

@@ -5,82 +5,9 @@
 #include "analysis/flow.h"
 #include "ir/clone.h"
 #include "ir/walk.h"
+#include "lower/flat_aliases.h"
 #include "lower/flat_builder.h"
 #include "lower/forward.h"
-
-typedef struct {
-    const Expression *base; // NULL if it may be anywhere.
-    Type type;
-} Store;
-
-typedef LIST(Store) Stores;
-
-bool has_effect(const Instruction *instruction)
-{
-    unsigned effects = instruction->callee ? instruction->callee->effects : 0;
-    return instruction->kind == INSTRUCTION_PRIMITIVE ||
-           effects & (EFFECT_WRITES_MEMORY | EFFECT_STOPS | EFFECT_USES_ATOMICS) ||
-           (instruction->target && instruction->target->kind == EXPRESSION_LOAD);
-}
-
-static void add_stores(const Definitions *definitions, const Instruction *instruction,
-                       Stores *stores);
-
-static void add_stores_of(Arena *arena, const Function *function, Stores *stores)
-{
-    Definitions definitions = find_definitions(arena, function);
-    InstructionList instructions = all_instructions(arena, function);
-    FOR_EACH (instruction, instructions)
-        add_stores(&definitions, instruction, stores);
-}
-
-static void add_stores(const Definitions *definitions, const Instruction *instruction,
-                       Stores *stores)
-{
-    Arena *arena = definitions->arena;
-    const Expression *target = instruction->target;
-    if (is_site(instruction)) {
-        add_stores_of(arena, instruction->callee, stores);
-    } else if (target && target->kind == EXPRESSION_LOAD) {
-        Expression *base = base_of(target->operands[0]);
-        for (int steps = 0; steps < 8 && sole_value(definitions, base); steps++)
-            base = base_of(sole_value(definitions, base));
-        const Instruction *origin = sole_write(definitions, base);
-        if (!origin || !finds_view(origin))
-            LIST_PUSH(arena, *stores, (Store){base, target->type});
-    } else if (has_effect(instruction)) {
-        LIST_PUSH(arena, *stores, (Store){NULL, byte_type});
-    }
-}
-
-static bool is_whole_object(const Expression *load)
-{
-    const Expression *address = load->operands[0];
-    return address->kind == EXPRESSION_OBJECT && address->object->size == load->type.size;
-}
-
-// Programs pun numbers in memory, so types tell accesses apart in only two cases: nothing stores a
-// number of another kind or size in a scalar global, or in a pointer.
-static bool may_alias(const Expression *load, Store store)
-{
-    const Expression *base = base_of(load->operands[0]);
-    if (!store.base || same_expression(base, store.base))
-        return true;
-    if (base->kind == EXPRESSION_OBJECT && store.base->kind == EXPRESSION_OBJECT)
-        return false;
-    bool is_number = store.type.kind != TYPE_BYTES && store.type.size > 1;
-    bool differs = (store.type.kind == TYPE_FLOAT) != (load->type.kind == TYPE_FLOAT) ||
-                   store.type.size != load->type.size;
-    return !is_number || !differs || (load->type.kind != TYPE_POINTER && !is_whole_object(load));
-}
-
-static bool may_alias_any(const Expression *load, const Stores *stores)
-{
-    FOR_EACH (store, *stores)
-        if (may_alias(load, store))
-            return true;
-    return false;
-}
 
 typedef struct {
     Definitions definitions;
@@ -100,8 +27,9 @@ static bool is_within_object(const Expression *load)
     return offset < base->object->size && load->type.size <= base->object->size - offset;
 }
 
-static Expression *hoist_load(Hoisting *pass, Expression *load, bool is_certain)
+static Expression *hoist_load(Expression *load, bool is_certain, void *context)
 {
+    Hoisting *pass = context;
     Arena *arena = pass->definitions.arena;
     Function *body = pass->site->callee;
     Expression *address = in_terms_of_parameters(&pass->definitions, load->operands[0]);
@@ -126,25 +54,6 @@ static Expression *hoist_load(Hoisting *pass, Expression *load, bool is_certain)
     LIST_PUSH(arena, pass->results,
               make_variable(arena, add_parameter(arena, body, name, load->type)));
     return LIST_LAST(pass->results);
-}
-
-// `is_certain` says that every iteration evaluates the expression.
-static Expression *hoist_from(Hoisting *pass, Expression *expression, bool is_certain,
-                              bool is_target)
-{
-    if (!expression || expression->operand_count == 0)
-        return expression;
-    bool chooses =
-        expression->kind == EXPRESSION_SELECT ||
-        (expression->kind == EXPRESSION_BINARY && expression->operation >= OPERATOR_LOGICAL_AND);
-    Expression *operands[MAX_OPERANDS] = {0};
-    for (unsigned i = 0; i < expression->operand_count; i++)
-        operands[i] =
-            hoist_from(pass, expression->operands[i], is_certain && !(chooses && i), false);
-    expression = remake_expression(pass->definitions.arena, expression, operands);
-    return expression->kind == EXPRESSION_LOAD && !is_target
-               ? hoist_load(pass, expression, is_certain)
-               : expression;
 }
 
 static bool is_on_every_path(const Function *function, const BlockFlow *flow, const Block *block)
@@ -185,17 +94,17 @@ void hoist_loads(Arena *arena, Instruction *site)
         return;
     Hoisting pass = {.definitions = find_definitions(arena, body), .site = site};
     const BlockFlow *flow = find_flow(arena, body);
+    LoadRewriter rewriter = {arena, hoist_load, &pass};
+    bool goes_on = true;
     FOR_EACH (block, body->blocks) {
-        bool is_certain = is_on_every_path(body, flow, block);
+        bool is_reached = is_on_every_path(body, flow, block);
         add_stores_of_cycles(&pass, flow, block);
         FOR_EACH (instruction, block->instructions) {
-            FOR_EACH (argument, instruction->arguments)
-                instruction->arguments.items[argument_index] =
-                    hoist_from(&pass, argument, is_certain, false);
-            instruction->target = hoist_from(&pass, instruction->target, is_certain, true);
+            rewrite_loads(rewriter, instruction, is_reached && goes_on);
             add_stores(&pass.definitions, instruction, &pass.earlier);
+            goes_on &= !may_stop(instruction);
         }
-        block->exit.value = hoist_from(&pass, block->exit.value, is_certain, false);
+        block->exit.value = rewrite_loads_in(rewriter, block->exit.value, is_reached && goes_on);
     }
     forward_values(arena, body);
 }

@@ -91,13 +91,16 @@ Instruction *expand_site(Arena *arena, Function *function, const Instruction *si
     Expression *left = make_variable(arena, add_variable(arena, function, "left", ulong_type));
     build_assign(&builder, variable, first);
     build_assign(&builder, left, trips);
+    values.items[SITE_FIRST] = variable;
+    ExpressionList arguments =
+        make_arguments(arena, values.items + SITE_FIRST, values.count - SITE_FIRST);
+    if (level != SERIAL)
+        build_interleaved_loop(&builder, site->callee, (Stepping){left, stride, step}, &arguments);
     Block *body = new_block(&builder), *next = new_block(&builder);
     build_branch(&builder, left, body, after);
 
     builder.block = body;
-    values.items[SITE_FIRST] = variable;
-    build_call(&builder, site->callee,
-               make_arguments(arena, values.items + SITE_FIRST, values.count - SITE_FIRST));
+    build_call(&builder, site->callee, arguments);
     build_assign(&builder, left, make_binary(arena, OPERATOR_SUBTRACT, left, one));
     build_branch(&builder, left, next, after);
     builder.block = next;

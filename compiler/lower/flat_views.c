@@ -115,6 +115,24 @@ static void place_view(Arena *arena, Function *run, Expression *view, Expression
     }
 }
 
+// A CPU's compiler vectorises a sum of floats only if it is told that it may regroup them.
+static void allow_regrouping(Arena *arena, Function *run, const Variable *view)
+{
+    static const Primitive sums[] = {{"clunk_add_floats", PRIMITIVE_PURE, 0},
+                                     {"clunk_add_doubles", PRIMITIVE_PURE, 0}};
+    InstructionList instructions = all_instructions(arena, run);
+    FOR_EACH (instruction, instructions) {
+        if (instruction->kind != INSTRUCTION_ASSIGN || variable_of(instruction->target) != view)
+            continue;
+        Expression **sum = instruction->arguments.items;
+        Type type = (*sum)->type;
+        if (type.kind == TYPE_FLOAT && (*sum)->kind == EXPRESSION_BINARY &&
+            (*sum)->operation == OPERATOR_ADD &&
+            same_expression((*sum)->operands[0], instruction->target))
+            *sum = make_primitive(arena, type, &sums[type.size == 8], (*sum)->operands, 2);
+    }
+}
+
 Reducers give_views(Flattener *flattener, Function *run, const Instruction *call)
 {
     Arena *arena = flattener->arena;
@@ -149,7 +167,10 @@ Reducers give_views(Flattener *flattener, Function *run, const Instruction *call
         inline_instruction(arena, run, identity);
     forward_values(arena, run);
     FOR_EACH (view, views)
-        if (view->kind == EXPRESSION_ADDRESS)
+        if (view->kind == EXPRESSION_ADDRESS) {
+            if (!flattener->loop->is_ordered)
+                allow_regrouping(arena, run, view->variable);
             place_view(arena, run, view, view_slot(&entry, reducers.items[view_index].offset));
+        }
     return reducers;
 }

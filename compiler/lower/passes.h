@@ -9,6 +9,9 @@
 // suspends. That code is a program of its own; see lower/flat.h.
 void flatten_loops(Program *program);
 
+// A global integer reducer that is only added to, or the like, gets a total for each worker.
+void keep_totals(Program *program);
+
 // Turns `if (x > best) best = x` on integers into a selection, and moves a constant past a base
 // case that does not use it.
 void prepare_reductions(Program *program);

@@ -1,10 +1,13 @@
 // Reducers. A child takes over its parent's views, and the continuation starts with none, stolen
 // or not. So views are grouped by the spawn tree alone, and floats round alike on every run.
+#include "analysis/calls.h"
 #include "ir/builder.h"
+#include "ir/walk.h"
 #include "lower/passes.h"
 
 typedef struct {
     Function *merge;
+    const bool *is_threaded; // For each function by index.
     Variable *earlier; // The merged views of the children that have returned since the last sync.
 } Views;
 
@@ -47,6 +50,14 @@ static void thread_spawn(Builder *parent, Views views, Spawn *spawn)
     spawn->is_ordered = true;
 }
 
+// Code that knows nothing of views loses them when its frames change workers.
+static void keep_views_across(Builder *builder, Instruction *instruction)
+{
+    Expression *own = read_views(builder, PRIMITIVE_GET_VIEWS);
+    LIST_PUSH(builder->arena, builder->block->instructions, instruction);
+    set_views(builder, own);
+}
+
 static void thread_block(Builder *builder, Views views)
 {
     Expression *none = make_zero(builder->arena, pointer_type);
@@ -56,6 +67,12 @@ static void thread_block(Builder *builder, Views views)
         build_set(builder, views.earlier, none);
     FOR_EACH (instruction, instructions) {
         builder->location = instruction->location;
+        const Function *callee = instruction->callee;
+        if (callee && !views.is_threaded[callee->index] &&
+            (instruction->kind == INSTRUCTION_SPAWN || callee->effects & EFFECT_SPAWNS)) {
+            keep_views_across(builder, instruction);
+            continue;
+        }
         bool is_sync = instruction->kind == INSTRUCTION_SYNC;
         Expression *own = is_sync ? read_views(builder, PRIMITIVE_GET_VIEWS) : NULL;
         LIST_PUSH(builder->arena, builder->block->instructions, instruction);
@@ -73,15 +90,42 @@ bool uses_views(const Program *program)
     return program->merge_views && program->merge_views->is_on_device;
 }
 
-// A function that uses no reducer still has to hand its caller's views back.
+static bool delivers_to_memory(const Instruction *instruction)
+{
+    if (instruction->kind == INSTRUCTION_SPAWN)
+        FOR_EACH (step, instruction->spawn->delivery)
+            if (step->kind != INSTRUCTION_ASSIGN || step->target->kind == EXPRESSION_LOAD)
+                return true;
+    return false;
+}
+
+// Those that can reach a reducer. A child whose result may go to a view takes that view with it,
+// and has to hand it back.
+static const bool *find_threaded(Program *program)
+{
+    bool *is_threaded = NEW_ARRAY(program->arena, bool, program->functions.count);
+    FOR_EACH (function, program->functions) {
+        if (!function->is_on_device || !(function->effects & EFFECT_USES_VIEWS))
+            continue;
+        is_threaded[function->index] = true;
+        InstructionList instructions = all_instructions(program->arena, function);
+        FOR_EACH (instruction, instructions)
+            if (delivers_to_memory(instruction))
+                is_threaded[instruction->callee->index] = true;
+    }
+    return is_threaded;
+}
+
 void thread_views(Program *program)
 {
     if (!uses_views(program))
         return;
+    analyse_calls(program);
+    const bool *is_threaded = find_threaded(program);
     FOR_EACH (function, program->functions) {
-        if (!function->is_on_device || !function->spawns)
+        if (!is_threaded[function->index] || !(function->effects & EFFECT_SPAWNS))
             continue;
-        Views views = {program->merge_views,
+        Views views = {program->merge_views, is_threaded,
                        add_variable(program->arena, function, "earlier_views", pointer_type)};
         prepend_entry_block(program->arena, function);
         FOR_EACH (block, function->blocks)

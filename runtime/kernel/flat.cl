@@ -23,9 +23,26 @@ CLUNK_INLINE global uchar *clunk_vouched(const Worker *w, Pointer base, long off
 }
 #endif
 
+// Adds a term to a view.
+#if CLUNK_CPU && __clang_major__ >= 11
+#define CLUNK_MAY_REGROUP _Pragma("clang fp reassociate(on)")
+#else
+#define CLUNK_MAY_REGROUP
+#endif
+#define CLUNK_SUM_FUNCTION(name, Type) \
+    CLUNK_INLINE Type name(Type sum, Type term) \
+    { \
+        CLUNK_MAY_REGROUP return sum + term; \
+    }
+
+CLUNK_SUM_FUNCTION(clunk_add_floats, float)
+#ifdef cl_khr_fp64
+CLUNK_SUM_FUNCTION(clunk_add_doubles, double)
+#endif
+
 CLUNK_INLINE uint clunk_lane_bits(const Worker *w, int level)
 {
-    return CLUNK_GROUP_SIZE == 1 ? 0 : w->plan->levels[level].lane_bits;
+    return CLUNK_GROUP_SIZE == 1 ? 0 : w->slice.tiling.levels[level].lane_bits;
 }
 
 // The base-two logarithm of the distance between a work-item's iterations.
@@ -35,6 +52,7 @@ CLUNK_INLINE uint clunk_step_bits(const Worker *w, int level)
     return is_consecutive ? 0 : clunk_lane_bits(w, level);
 }
 
+#define clunk_interleaves(w) (!CLUNK_CPU)
 #define clunk_first_iteration(w, level) ((w)->first[level])
 #define clunk_step(w, level) ((ulong)(1u << clunk_step_bits(w, level)))
 
@@ -50,13 +68,13 @@ CLUNK_INLINE void clunk_enter_tile(Worker *w)
     uint tile = w->tile, lane = w->lane;
 #pragma unroll
     for (int level = CLUNK_MAX_DEPTH - 1; level >= 0; level--) {
-        if (level >= w->shape.depth)
+        if (level >= (int)w->shape.depth)
             continue;
-        uint tiles = w->plan->levels[level].tiles, bits = clunk_lane_bits(w, level);
+        uint tiles = w->slice.tiling.levels[level].tiles, bits = clunk_lane_bits(w, level);
         uint place = level ? tile % tiles : tile, rank = lane & ((1u << bits) - 1);
         // Consecutive iterations make each work-item a tile of its own.
         uint split = bits - clunk_step_bits(w, level);
-        ulong chunk = w->plan->levels[level].chunk >> split;
+        ulong chunk = w->slice.tiling.levels[level].chunk >> split;
         place = (place << split) + (split ? rank : 0);
         w->first[level] = place * chunk + (split ? 0 : rank);
         w->end[level] = place + 1 == tiles << split ? ULONG_MAX : (place + 1) * chunk;
@@ -100,7 +118,7 @@ CLUNK_INLINE bool clunk_begin_launch(Worker *w, local uint *group_has_stopped)
     w->locals = clunk_item_memory(w, w->lane) + w->shape.view_bytes;
     if (w->slice.phase == CLUNK_PLAN)
         return w->lane == 0 && clunk_begin_plan(w);
-    if (w->plan->iterations > w->slice.most_iterations || (w->plan->is_doubtful && !CLUNK_WARY))
+    if (w->slice.is_guess && !w->plan->is_as_guessed)
         return false;
 #if CLUNK_GROUP_SIZE > 1
     if (w->shape.reduces || w->shape.has_crews) {
@@ -109,14 +127,7 @@ CLUNK_INLINE bool clunk_begin_launch(Worker *w, local uint *group_has_stopped)
         barrier(CLK_LOCAL_MEM_FENCE);
     }
 #endif
-    if (w->slice.phase == CLUNK_DELIVER)
-        return w->plan->tile_count && w->slice.end >= w->plan->tile_count && !w->status->stop;
-    w->slice.end = min(w->slice.end, w->plan->tile_count);
-    if (w->group == 0 && w->lane == 0)
-        w->status->tiles_done = w->slice.end;
-    if (CLUNK_ITEM_BYTES(w))
-        w->group_count = min(w->group_count, w->plan->most_groups);
-    return w->group < w->group_count;
+    return w->slice.phase == CLUNK_RUN || !w->status->stop;
 }
 
 // A GPU deals out its many groups as they finish. A CPU has one for each core, which help
@@ -128,26 +139,28 @@ CLUNK_INLINE bool clunk_next_tile(Worker *w, bool is_first)
 #else
     w->tile = is_first ? w->slice.first + w->group : w->tile + w->group_count;
 #endif
-    return w->tile < w->slice.end && !w->stopped && !w->has_fault;
+    // Members of a group might disagree on whether another has stopped, and miss a barrier.
+    bool is_over = CLUNK_GROUP_SIZE == 1 && *(volatile global uint *)&w->status->stop;
+    return w->tile < w->slice.end && !w->stopped && !w->has_fault && !is_over;
 }
 
 #define CLUNK_RUN_TILES(w, run, merge) \
     for (bool is_first = true; clunk_next_tile(w, is_first); is_first = false) { \
         clunk_enter_tile(w); \
-        if (w->lane < w->plan->lanes) \
+        if (w->lane < w->slice.tiling.lanes) \
             run(w); \
         for (uint span = 1; w->shape.reduces && CLUNK_GROUP_SIZE > 1; span *= 2) { \
             clunk_meet(w); \
-            if (w->stopped || span == w->plan->lanes) \
+            if (w->stopped || span == w->slice.tiling.lanes) \
                 break; \
-            if (w->lane < w->plan->lanes && clunk_partners_views(w, span)) \
+            if (w->lane < w->slice.tiling.lanes && clunk_partners_views(w, span)) \
                 merge(w, clunk_views(w), clunk_partners_views(w, span)); \
         } \
     }
 
 // Each work-item merges a run of tiles, and then they pair up.
 #define CLUNK_DELIVER_VIEWS(w, merge, deliver) \
-    uint count = w->plan->tile_count, each = (count - 1) / CLUNK_GROUP_SIZE + 1; \
+    uint count = w->slice.tiling.tile_count, each = (count - 1) / CLUNK_GROUP_SIZE + 1; \
     uint own = w->lane * each; \
     for (uint next = own + 1; next < min(own + each, count) && !w->stopped; next++) \
         merge(w, clunk_views_of_tile(w, own), clunk_views_of_tile(w, next)); \

@@ -8,45 +8,62 @@
 
 enum { CLUNK_MAX_DEPTH = 3, CLUNK_MAX_VALUES = 240 };
 
-// What a launch does.
-enum {
-    CLUNK_PLAN,   // Runs the loop's header, and cuts its iterations into tiles.
-    CLUNK_RUN,    // Runs some tiles.
-    CLUNK_DELIVER // After the last, merges their views into the reducers.
-};
-
+// What the compiler knows of a loop; see compiler/lower/flat.h.
 typedef struct {
-    ClunkWord phase;
-    ClunkWord first, end;      // Tiles.
-    ClunkWord earlier_claims;  // The status's count before this launch.
-    ClunkLong most_iterations; // The launch does nothing if the loop turns out to have more.
-} ClunkSlice;
+    ClunkWord depth, view_bytes, locals_bytes;
+    ClunkWord reduces, is_ordered, has_crews, acquires, may_decline;
+} ClunkShape;
 
-// How one level of a nest is shared out.
+// The iterations at each level of the nest, and last those of loops that a work-item runs serially.
+// Only the first is exact. The others are estimates, or 0 if there is none.
+typedef struct {
+    ClunkLong at[CLUNK_MAX_DEPTH + 1];
+} ClunkCounts;
+
+// How one level is shared out.
 typedef struct {
     ClunkLong chunk; // Iterations for each tile. The last takes all that are left.
     ClunkWord tiles;
     ClunkWord lane_bits; // So many bits of a work-item's number tell those in a tile apart.
 } ClunkLevel;
 
-// Only the kernel looks at this.
 typedef struct {
+    ClunkCounts fewest, most; // The loops that it suits.
     ClunkLevel levels[CLUNK_MAX_DEPTH];
-    ClunkLong iterations;
     ClunkWord tile_count, lanes;
-    ClunkWord most_groups; // For which there is room at once.
-    ClunkWord is_doubtful; // A pointer has failed the check that VOUCHED_AT relies on.
+} ClunkTiling;
+
+// What a launch does.
+enum {
+    CLUNK_PLAN,   // Runs the loop's header.
+    CLUNK_RUN,    // Runs some tiles.
+    CLUNK_DELIVER // After the last, merges their views into the reducers.
+};
+
+typedef struct {
+    ClunkTiling tiling;
+    ClunkWord phase;
+    ClunkWord is_guess;       // The host has not seen the status yet.
+    ClunkWord first, end;     // Tiles.
+    ClunkWord earlier_claims; // The status's count before this launch.
+} ClunkSlice;
+
+// What the header leaves for the work-items.
+typedef struct {
+    ClunkLong is_as_guessed;
     ClunkLong values[CLUNK_MAX_VALUES];
 } ClunkPlan;
 
 typedef struct {
-    ClunkLong iterations; // Of the whole nest; an estimate.
+    ClunkCounts counts;
+    ClunkShape shape;
     ClunkLong stop_address;
     ClunkWord stop;
     ClunkWord is_declined; // Nothing has happened, and the scheduler is to run the loop.
-    ClunkWord is_doubtful, reduces;
-    ClunkWord tile_count, tiles_done;
+    ClunkWord is_doubtful; // A pointer has failed the check that VOUCHED_AT relies on.
+    ClunkWord is_as_guessed;
     ClunkWord claims;
+    ClunkRequest ending; // With CLUNK_STOP_EXIT.
 } ClunkFlatStatus;
 
 #endif

@@ -1,14 +1,5 @@
-// A work-item of a flat loop. Besides what prelude.cl lists, the runtime defines:
-//   CLUNK_WARY    every access is checked
-//   CLUNK_UNITS   the device's compute units
-//   CLUNK_GROUPS  the work-groups that it runs at once
-
-// What the compiler knows of a loop; see compiler/lower/flat.h.
-typedef struct {
-    int depth;
-    ulong view_bytes, locals_bytes;
-    bool reduces, is_ordered, has_crews, acquires, may_decline;
-} ClunkShape;
+// A work-item of a flat loop. Besides what prelude.cl lists, the runtime defines CLUNK_WARY, which
+// has every access checked.
 
 typedef struct {
     // The kernel's arguments.
@@ -22,6 +13,7 @@ typedef struct {
     global const ClunkRegion *regions;
 
     ClunkShape shape;
+    bool is_doubtful;
     uint group, group_count, lane;
     local uint *group_has_stopped;
 
@@ -37,13 +29,22 @@ typedef struct {
 
 #define CLUNK_PATIENCE 0
 
-// Ends the job. Whatever is running returns as soon as it looks at `stopped`.
-CLUNK_INLINE void clunk_stop(Worker *w, uint reason, ulong address)
+// Ends the job, and returns whether it is the first to. Whatever is running returns as soon as it
+// looks at `stopped`.
+CLUNK_INLINE bool clunk_stop(Worker *w, uint reason, ulong address)
 {
     uint cause = w->has_fault ? CLUNK_STOP_BAD_ADDRESS : reason;
-    if (atomic_cmpxchg(&w->status->stop, CLUNK_RUNNING, cause) == CLUNK_RUNNING)
+    bool is_first = atomic_cmpxchg(&w->status->stop, CLUNK_RUNNING, cause) == CLUNK_RUNNING;
+    if (is_first)
         w->status->stop_address = w->has_fault ? w->fault : address;
     w->stopped = true;
+    return is_first;
+}
+
+CLUNK_INLINE void clunk_end_program(Worker *w, uint kind, ulong a, ulong b, ulong c, ulong d)
+{
+    if (clunk_stop(w, CLUNK_STOP_EXIT, 0))
+        w->status->ending = (ClunkRequest){0, kind, {a, b, c, d}};
 }
 
 #define clunk_unknown_function(w, address) clunk_stop(w, CLUNK_STOP_UNKNOWN_FUNCTION, address)
@@ -55,7 +56,7 @@ CLUNK_INLINE void clunk_stop(Worker *w, uint reason, ulong address)
 // The pool's first half has a set of views for each tile, and its second the work-items' own
 // memory.
 #define CLUNK_HALF_POOL(w) ((ulong)(w)->launch.pool_units * (CLUNK_UNIT_BYTES / 2))
-#define CLUNK_ITEM_BYTES(w) ((w)->shape.view_bytes + (w)->shape.locals_bytes)
+#define CLUNK_ITEM_BYTES(w) ((ulong)(w)->shape.view_bytes + (w)->shape.locals_bytes)
 
 CLUNK_INLINE Pointer clunk_item_memory(const Worker *w, uint lane)
 {

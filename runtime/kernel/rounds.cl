@@ -114,7 +114,9 @@ clunk_run_round(CLUNK_KERNEL_PARAMETERS)
         return;
     w->window = window;
     clunk_resume_worker(w);
+    CLUNK_TOTALS(CLUNK_BEGIN_TOTAL)
     clunk_work(w);
+    CLUNK_TOTALS(CLUNK_END_TOTAL)
     if (w->live_blocks)
         atomic_add(&CLUNK_STATUS(w)->live_blocks, (uint)w->live_blocks);
     clunk_park_worker(w);

@@ -70,6 +70,8 @@ typedef struct {
     uint burst_end, clock;
     uint result[CLUNK_RESULT_WORDS];
     Pointer views;
+#define CLUNK_DECLARE_TOTAL(number, Type, identity, object, combine) Type total_##number;
+    CLUNK_TOTALS(CLUNK_DECLARE_TOTAL)
     ClunkBlock receipt;                     // The one being delivered.
     ClunkBlock spares[CLUNK_SPARE_CLASSES]; // Freed blocks of pinned variables.
     bool stopped;

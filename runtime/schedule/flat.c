@@ -1,7 +1,7 @@
 #include "schedule/flat.h"
 
-#include "kernel/flat.h"
 #include "schedule/source.h"
+#include "schedule/tiling.h"
 #include "schedule/tuning.h"
 #include "support/profile.h"
 #include "support/settings.h"
@@ -15,25 +15,42 @@ enum { POOL_BYTES = 64 << 20, GPU_ITEMS_PER_UNIT = 2048, MAX_SLICE_GROWTH = 64 }
 
 typedef struct ClunkFlatLoop {
     const ClunkEntry *entry;
-    unsigned group_size;
+    ClunkFloor floor;
     double slice_ms;
     bool has_fence;
     // The first of each pair trusts the pointers that the plan has checked; the second is wary.
     cl_program *programs, own_programs[2];
     cl_kernel variants[2];
-    // The next job is likely to be like the last, and so can be launched without a look at its
-    // plan.
-    ClunkFlatStatus last;
-    ClunkWord tiles_per_launch;
+    // The next job is likely to be like the last, and so is launched without a look at its status.
+    ClunkShape shape;
+    ClunkTiling tiling; // Has no tiles if there is nothing to go by.
+    bool is_wary;
+    uint64_t tiles_per_launch;
 } ClunkFlatLoop;
 
 static ClunkBuffer status_buffer, plan_buffer;
 static void *pool_window; // Host addresses for the pool; with shared memory, the pool itself.
 
-static unsigned groups_at_once(const ClunkDevice *device, const ClunkFlatLoop *loop)
+static size_t smaller(size_t a, size_t b)
 {
-    bool is_wide = !device->is_cpu && loop->group_size < GPU_ITEMS_PER_UNIT;
-    return device->compute_units * (is_wide ? GPU_ITEMS_PER_UNIT / loop->group_size : 1);
+    return a < b ? a : b;
+}
+
+static size_t within_allowance(size_t bytes)
+{
+    size_t allowed = clunk_settings()->max_memory;
+    return allowed ? smaller(allowed / 64 * 64, bytes) : bytes;
+}
+
+static ClunkFloor floor_of(const ClunkDevice *device, unsigned group_size)
+{
+    bool is_wide = !device->is_cpu && group_size < GPU_ITEMS_PER_UNIT;
+    return (ClunkFloor){.is_cpu = device->is_cpu,
+                        .group_size = group_size,
+                        .units = device->compute_units,
+                        .groups_at_once = (uint64_t)device->compute_units *
+                                          (is_wide ? GPU_ITEMS_PER_UNIT / group_size : 1),
+                        .half_pool = within_allowance(POOL_BYTES) / 2};
 }
 
 static bool build(ClunkDevice *device, ClunkFlatLoop *loop, bool is_wary, ClunkError *error)
@@ -43,10 +60,9 @@ static bool build(ClunkDevice *device, ClunkFlatLoop *loop, bool is_wary, ClunkE
     char options[512], name[32];
     snprintf(options, sizeof options,
              "-DCLUNK_FLAT -DCLUNK_SHARED_MEMORY=%d -DCLUNK_CPU=%d -DCLUNK_NVIDIA=%d "
-             "-DCLUNK_COHERENT=%d -DCLUNK_GROUP_SIZE=%u -DCLUNK_WARY=%d -DCLUNK_UNITS=%u "
-             "-DCLUNK_GROUPS=%u",
+             "-DCLUNK_COHERENT=%d -DCLUNK_GROUP_SIZE=%u -DCLUNK_WARY=%d",
              device->shares_memory, device->is_cpu, device->is_nvidia, loop->has_fence,
-             loop->group_size, is_wary, device->compute_units, groups_at_once(device, loop));
+             (unsigned)loop->floor.group_size, is_wary);
     snprintf(name, sizeof name, "clunk_loop_%u", loop->entry->clunk_point);
     // Programs and their kernels last as long as the process.
     cl_program *program = &loop->programs[is_wary];
@@ -65,17 +81,11 @@ bool clunk_flat_build(ClunkDevice *device, const ClunkEntry *entry, const ClunkF
     if (!loop)
         return clunk_fail(error, "out of memory");
     *loop = (ClunkFlatLoop){.entry = entry,
-                            .group_size = tuning.flat,
+                            .floor = floor_of(device, tuning.flat),
                             .slice_ms = 1e-3 * tuning.slice,
                             .has_fence = tuning.fence,
                             .programs = sibling ? sibling->programs : loop->own_programs};
     return build(device, loop, false, error);
-}
-
-static size_t within_allowance(size_t bytes)
-{
-    size_t allowed = clunk_settings()->max_memory;
-    return allowed && allowed < bytes ? allowed / 64 * 64 : bytes;
 }
 
 bool clunk_flat_prepare(ClunkRun *run, ClunkError *error)
@@ -101,8 +111,13 @@ bool clunk_flat_prepare(ClunkRun *run, ClunkError *error)
            clunk_buffer_reserve(device, &plan_buffer, sizeof(ClunkPlan), 0, error);
 }
 
-static bool set_arguments(const ClunkRun *run, cl_kernel kernel, ClunkError *error)
+// Builds the variant that the loop needs, and sets all its arguments but the slice.
+static bool set_arguments(const ClunkRun *run, ClunkError *error)
 {
+    ClunkFlatLoop *loop = run->kernels->flat;
+    if (!build(run->device, loop, loop->is_wary, error))
+        return false;
+    cl_kernel kernel = loop->variants[loop->is_wary];
     const ClunkBuffers *all = run->buffers;
     const cl_mem buffers[] = {status_buffer.memory, plan_buffer.memory,  plan_buffer.memory,
                               all->memory.memory,   all->objects.memory, all->regions.memory};
@@ -112,46 +127,70 @@ static bool set_arguments(const ClunkRun *run, cl_kernel kernel, ClunkError *err
     return is_set;
 }
 
-static bool launch(const ClunkRun *run, cl_kernel kernel, ClunkSlice slice, size_t groups,
-                   ClunkError *error)
+static bool launch(const ClunkRun *run, ClunkSlice slice, size_t groups, ClunkError *error)
 {
     static const char *const names[] = {
         [CLUNK_PLAN] = "plan", [CLUNK_RUN] = "loop", [CLUNK_DELIVER] = "reduce"};
-    size_t size = run->kernels->flat->group_size;
+    const ClunkFlatLoop *loop = run->kernels->flat;
+    cl_kernel kernel = loop->variants[loop->is_wary];
+    size_t size = loop->floor.group_size;
+    slice.tiling = loop->tiling;
     return clunk_kernel_set(kernel, 1, sizeof slice, &slice, error) &&
            clunk_kernel_launch(run->device, kernel, names[slice.phase], groups * size, size, error);
 }
 
-// Launches the next tiles of a loop that is expected to have this status.
-static bool launch_slice(const ClunkRun *run, const ClunkFlatStatus *expected, ClunkError *error)
+static bool read_status(const ClunkRun *run, ClunkFlatStatus *status, ClunkError *error)
 {
-    ClunkFlatLoop *loop = run->kernels->flat;
-    ClunkSlice slice = {.phase = CLUNK_RUN,
-                        .first = expected->tiles_done,
-                        .end = expected->tiles_done + loop->tiles_per_launch,
-                        .earlier_claims = expected->claims,
-                        .most_iterations = expected->iterations > UINT64_MAX / 2
-                                               ? UINT64_MAX
-                                               : 2 * expected->iterations};
-    size_t groups =
-        (slice.end < expected->tile_count ? slice.end : expected->tile_count) - slice.first;
-    if (loop->group_size == 1 && groups > run->device->compute_units)
-        groups = run->device->compute_units;
-    cl_kernel kernel = loop->variants[expected->is_doubtful];
-    if (!launch(run, kernel, slice, groups, error))
-        return false;
-    slice.phase = CLUNK_DELIVER;
-    return !expected->reduces || launch(run, kernel, slice, 1, error);
+    return clunk_buffer_read(run->device, &status_buffer, 0, sizeof *status, status, error);
 }
 
-// No launch should run long, or it would trip a display's watchdog.
-static void fit_slices_to_time(const ClunkRun *run, ClunkWord tiles, double elapsed_ms)
+static uint64_t smallest_slice(const ClunkFlatLoop *loop)
+{
+    return loop->floor.groups_at_once * (loop->floor.is_cpu ? 4 : 1);
+}
+
+// Runs the tiles after the slice's end, and moves it on. No launch should take long, or it would
+// trip a display's watchdog; so the next has as many tiles as this one's pace allows.
+static bool run_slice(const ClunkRun *run, ClunkSlice *slice, ClunkFlatStatus *status,
+                      ClunkError *error)
 {
     ClunkFlatLoop *loop = run->kernels->flat;
-    double growth = loop->slice_ms / (elapsed_ms + 1e-6);
-    double fitting = tiles * (growth < MAX_SLICE_GROWTH ? growth : MAX_SLICE_GROWTH);
-    unsigned least = groups_at_once(run->device, loop) * (run->device->is_cpu ? 4 : 1);
-    loop->tiles_per_launch = fitting > least ? (ClunkWord)fitting : least;
+    size_t tiles = smaller(loop->tiles_per_launch, loop->tiling.tile_count - slice->end);
+    size_t groups = smaller(loop->floor.group_size == 1 ? loop->floor.units : tiles,
+                            smaller(tiles, clunk_most_groups(&loop->floor, loop->shape)));
+    slice->first = slice->end;
+    slice->end += (ClunkWord)tiles;
+    slice->earlier_claims = status->claims;
+    ClunkSlice delivery = {.phase = CLUNK_DELIVER, .is_guess = slice->is_guess};
+    bool delivers = loop->shape.reduces && slice->end == loop->tiling.tile_count;
+    double start_ms = clunk_profile_now();
+    if (!launch(run, *slice, groups, error) || (delivers && !launch(run, delivery, 1, error)) ||
+        !read_status(run, status, error))
+        return false;
+    double growth = loop->slice_ms / (clunk_profile_now() - start_ms + 1e-6);
+    uint64_t fitting =
+        (uint64_t)((double)tiles * (growth < MAX_SLICE_GROWTH ? growth : MAX_SLICE_GROWTH));
+    if (!slice->is_guess || status->is_as_guessed)
+        loop->tiles_per_launch = fitting > smallest_slice(loop) ? fitting : smallest_slice(loop);
+    return true;
+}
+
+// Returns false if the scheduler would do better.
+static bool fit_loop_to(ClunkFlatLoop *loop, const ClunkFlatStatus *status)
+{
+    bool has_grown = false;
+    for (int level = 0; level <= CLUNK_MAX_DEPTH; level++)
+        has_grown |= status->counts.at[level] > 2 * loop->tiling.most.at[level];
+    if (has_grown)
+        loop->tiles_per_launch = smallest_slice(loop);
+    loop->shape = status->shape;
+    loop->is_wary = status->is_doubtful;
+    loop->tiling = clunk_choose_tiling(&loop->floor, loop->shape, status->counts);
+    if (!loop->shape.may_decline ||
+        !clunk_tiling_is_narrow(&loop->floor, loop->shape, &loop->tiling))
+        return true;
+    loop->tiling = (ClunkTiling){0};
+    return false;
 }
 
 static bool hand_to_scheduler(ClunkRun *run, ClunkError *error)
@@ -170,45 +209,38 @@ static bool hand_to_scheduler(ClunkRun *run, ClunkError *error)
            clunk_rounds_prepare(run, error) && clunk_rounds_run(run, error);
 }
 
-static bool use_variant(const ClunkRun *run, bool is_wary, ClunkError *error)
-{
-    ClunkFlatLoop *loop = run->kernels->flat;
-    return build(run->device, loop, is_wary, error) &&
-           set_arguments(run, loop->variants[is_wary], error);
-}
-
 bool clunk_flat_run(ClunkRun *run, ClunkError *error)
 {
     ClunkFlatLoop *loop = run->kernels->flat;
-    ClunkFlatStatus status = loop->last;
-    status.tiles_done = status.claims = 0;
-    // A rehearsal has no loop to plan, and a delivery of no tiles does nothing.
-    if (run->launch.task_count == 0)
-        return use_variant(run, false, error) &&
-               launch(run, loop->variants[0], (ClunkSlice){.phase = CLUNK_DELIVER}, 1, error) &&
-               clunk_buffer_read(run->device, &status_buffer, 0, sizeof status, &status, error);
-    if (!loop->tiles_per_launch)
-        fit_slices_to_time(run, 0, 0);
-    if (!use_variant(run, status.is_doubtful, error) ||
-        !launch(run, loop->variants[status.is_doubtful], (ClunkSlice){.phase = CLUNK_PLAN}, 1,
-                error))
+    ClunkFlatStatus status = {0};
+    ClunkSlice slice = {.phase = CLUNK_RUN, .is_guess = true};
+    if (!set_arguments(run, error))
         return false;
-    do {
-        ClunkFlatStatus before = status;
-        double start_ms = clunk_profile_now();
-        if ((status.tile_count && !launch_slice(run, &before, error)) ||
-            !clunk_buffer_read(run->device, &status_buffer, 0, sizeof status, &status, error))
+    // A rehearsal has no loop to plan, and a slice without tiles does nothing.
+    if (run->launch.task_count == 0)
+        return launch(run, (ClunkSlice){.phase = CLUNK_RUN}, 1, error) &&
+               read_status(run, &status, error);
+    if (!launch(run, (ClunkSlice){.phase = CLUNK_PLAN}, 1, error) ||
+        !(loop->tiling.tile_count ? run_slice(run, &slice, &status, error)
+                                  : read_status(run, &status, error)))
+        return false;
+    bool has_work = !status.stop && status.counts.at[0];
+    if (has_work && !status.is_as_guessed) {
+        slice.end = 0;
+        status.is_declined = !fit_loop_to(loop, &status);
+        if (!status.is_declined && !set_arguments(run, error))
             return false;
-        if (status.tiles_done > before.tiles_done)
-            fit_slices_to_time(run, status.tiles_done - before.tiles_done,
-                               clunk_profile_now() - start_ms);
-        // The other variant is not needed if the job ends here.
-        status.is_doubtful &= !status.stop && status.tile_count;
-        if (status.is_doubtful != before.is_doubtful &&
-            !use_variant(run, status.is_doubtful, error))
+    }
+    if (status.is_declined)
+        return hand_to_scheduler(run, error);
+    slice.is_guess = false;
+    while (has_work && !status.stop && slice.end < loop->tiling.tile_count)
+        if (!run_slice(run, &slice, &status, error))
             return false;
-    } while (!status.stop && status.tiles_done < status.tile_count);
-    loop->last = status;
-    run->status = (ClunkStatus){.stop = status.stop, .stop_address = status.stop_address};
-    return !status.is_declined || hand_to_scheduler(run, error);
+    // A wary kernel is slower, so it is kept only while it is needed.
+    loop->is_wary = has_work && status.is_doubtful;
+    run->status =
+        (ClunkStatus){.stop = status.stop, .stop_address = status.stop ? status.stop_address : 0};
+    run->ending = status.ending;
+    return true;
 }

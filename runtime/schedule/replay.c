@@ -87,6 +87,7 @@ static bool print(Replay *replay, const ClunkRequest *request)
 
 bool clunk_replay(const ClunkRun *run, int program_errno, ClunkRequest *ending, ClunkError *error)
 {
+    *ending = run->ending;
     if (!run->status.last_request)
         return true;
     Replay replay = {run, calloc(run->pool_bytes / SLICE_BYTES + 1, sizeof(bool)), program_errno,

@@ -19,8 +19,9 @@ typedef struct {
     size_t width;       // May be less than the kernels', to save memory.
     size_t pool_offset; // In the memory buffer, after the image.
     size_t pool_bytes, queue_entries;
-    ClunkLaunch launch; // The caller sets the tasks and the number of regions.
-    ClunkStatus status; // At the end.
+    ClunkLaunch launch;  // The caller sets the tasks and the number of regions.
+    ClunkStatus status;  // At the end.
+    ClunkRequest ending; // Of a flat loop, which has no list of requests.
 } ClunkRun;
 
 // Sizes the buffers. The contents of the memory buffer are lost.

@@ -80,6 +80,19 @@ int main(void)
         }
     show("ragged");
 
+    // The first serial loop changes its own row pointer, and the second never runs.
+    double ***nowhere = NULL;
+    cilk_for (int i = 0; i < side; i++) {
+        double *pair[] = {grid[i], rows[i]}, **current = pair + i % 2;
+        for (int j = 0; j < side; j++) {
+            (*current)[j] += rows[i][0];
+            pair[i % 2] = pair[j % 2];
+        }
+        for (int j = side; j < SIDE; j++)
+            grid[i][j] = nowhere[0][i][j];
+    }
+    show("serial");
+
     scale(grid[0], SIDE * SIDE, 3, rows[5]);
     scale(grid[0], SIDE * SIDE, 7, NULL);
     scale(grid[0], 0, 1, NULL);

@@ -100,6 +100,11 @@ int main(void)
         }
     printf("sum %ld %d %d %d\n", total, most, histogram.bins[0], histogram.bins[BINS - 1]);
 
+    // The store goes to the view in most iterations, so none may overtake another.
+    cilk_for (int i = 0; i < SIDE * 40; i++) {
+        long *view = &total, *either = i < SIDE ? sums + i : view;
+        *either += i;
+    }
     hash_grid(3, SIDE * 3);
     hash_grid(SIDE * 9, 3);
     hash_grid(1, 1);

@@ -1,0 +1,120 @@
+#include "lower/flat_aliases.h"
+
+#include "ir/walk.h"
+#include "lower/flat_builder.h"
+
+static unsigned effects_of(const Instruction *instruction)
+{
+    if (instruction->primitive)
+        return instruction->primitive->effects;
+    return instruction->callee ? instruction->callee->effects : 0;
+}
+
+bool may_stop(const Instruction *instruction)
+{
+    return effects_of(instruction) & EFFECT_STOPS;
+}
+
+bool has_effect(const Instruction *instruction)
+{
+    unsigned effects = effects_of(instruction);
+    return instruction->kind == INSTRUCTION_PRIMITIVE ||
+           effects & (EFFECT_WRITES_MEMORY | EFFECT_STOPS | EFFECT_USES_ATOMICS) ||
+           (instruction->target && instruction->target->kind == EXPRESSION_LOAD);
+}
+
+static Expression *origin_of(const Definitions *definitions, Expression *pointer)
+{
+    Expression *base = base_of(pointer);
+    for (int steps = 0; steps < 8 && sole_value(definitions, base); steps++)
+        base = base_of(sole_value(definitions, base));
+    return base;
+}
+
+bool leads_to_view(const Definitions *definitions, Expression *pointer)
+{
+    const Instruction *origin = sole_write(definitions, origin_of(definitions, pointer));
+    return origin && finds_view(origin);
+}
+
+void add_stores_of(Arena *arena, const Function *function, Stores *stores)
+{
+    Definitions definitions = find_definitions(arena, function);
+    InstructionList instructions = all_instructions(arena, function);
+    FOR_EACH (instruction, instructions)
+        add_stores(&definitions, instruction, stores);
+}
+
+void add_stores(const Definitions *definitions, const Instruction *instruction, Stores *stores)
+{
+    Arena *arena = definitions->arena;
+    const Expression *target = instruction->target;
+    if (is_site(instruction)) {
+        add_stores_of(arena, instruction->callee, stores);
+    } else if (target && target->kind == EXPRESSION_LOAD) {
+        Expression *address = target->operands[0];
+        if (!leads_to_view(definitions, address))
+            LIST_PUSH(arena, *stores, (Store){origin_of(definitions, address), target->type});
+    } else if (effects_of(instruction) & (EFFECT_WRITES_MEMORY | EFFECT_USES_ATOMICS)) {
+        LIST_PUSH(arena, *stores, (Store){NULL, byte_type});
+    }
+}
+
+static bool is_whole_object(const Expression *load)
+{
+    const Expression *address = load->operands[0];
+    return address->kind == EXPRESSION_OBJECT && address->object->size == load->type.size;
+}
+
+// Programs pun numbers in memory, so types tell accesses apart in only two cases: nothing stores a
+// number of another kind or size in a scalar global, or in a pointer.
+static bool may_alias(const Expression *load, Store store)
+{
+    const Expression *base = base_of(load->operands[0]);
+    if (!store.base || same_expression(base, store.base))
+        return true;
+    if (base->kind == EXPRESSION_OBJECT && store.base->kind == EXPRESSION_OBJECT)
+        return false;
+    bool is_number = store.type.kind != TYPE_BYTES && store.type.size > 1;
+    bool differs = (store.type.kind == TYPE_FLOAT) != (load->type.kind == TYPE_FLOAT) ||
+                   store.type.size != load->type.size;
+    return !is_number || !differs || (load->type.kind != TYPE_POINTER && !is_whole_object(load));
+}
+
+bool may_alias_any(const Expression *load, const Stores *stores)
+{
+    FOR_EACH (store, *stores)
+        if (may_alias(load, store))
+            return true;
+    return false;
+}
+
+static Expression *rewrite_operands(LoadRewriter rewriter, Expression *expression, bool is_certain)
+{
+    if (!expression || expression->operand_count == 0)
+        return expression;
+    bool chooses =
+        expression->kind == EXPRESSION_SELECT ||
+        (expression->kind == EXPRESSION_BINARY && expression->operation >= OPERATOR_LOGICAL_AND);
+    Expression *operands[MAX_OPERANDS] = {0};
+    for (unsigned i = 0; i < expression->operand_count; i++)
+        operands[i] =
+            rewrite_loads_in(rewriter, expression->operands[i], is_certain && !(chooses && i));
+    return remake_expression(rewriter.arena, expression, operands);
+}
+
+Expression *rewrite_loads_in(LoadRewriter rewriter, Expression *expression, bool is_certain)
+{
+    expression = rewrite_operands(rewriter, expression, is_certain);
+    return expression && expression->kind == EXPRESSION_LOAD
+               ? rewriter.rule(expression, is_certain, rewriter.context)
+               : expression;
+}
+
+void rewrite_loads(LoadRewriter rewriter, Instruction *instruction, bool is_certain)
+{
+    FOR_EACH (argument, instruction->arguments)
+        instruction->arguments.items[argument_index] =
+            rewrite_loads_in(rewriter, argument, is_certain);
+    instruction->target = rewrite_operands(rewriter, instruction->target, is_certain);
+}

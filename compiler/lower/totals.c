@@ -1,0 +1,253 @@
+// A global integer reducer that the device only adds to needs no views, because the order of the
+// terms cannot matter. Each worker keeps a total, which it adds to the reducer when its launch
+// ends. The same goes for the other bitwise operations, and for a maximum or minimum.
+#include "analysis/calls.h"
+#include "analysis/definitions.h"
+#include "analysis/flow.h"
+#include "ir/builder.h"
+#include "ir/tidy.h"
+#include "ir/walk.h"
+#include "lower/passes.h"
+
+// Each takes two registers throughout the kernel.
+enum { MAX_TOTALS = 8 };
+
+typedef struct {
+    Function *function;
+    Block *block;
+    Instruction *store; // Of the view's new value.
+    Block *join;        // If the update starts with the block's branch, where it ends.
+    Operator operation; // GREATER for a maximum, and LESS for a minimum.
+    Expression *term;
+} Update;
+
+typedef struct {
+    Arena *arena;
+    const Object *object;
+    Definitions definitions; // Of the function being searched.
+    LIST(Update) updates;
+    size_t mentions;
+} Search;
+
+static bool finds_view_of(const Instruction *instruction, const Object *object)
+{
+    return instruction && instruction->callee && instruction->callee->monoid.reduce &&
+           instruction->arguments.items[0]->kind == EXPRESSION_OBJECT &&
+           instruction->arguments.items[0]->object == object;
+}
+
+static bool points_at_view(const Search *search, const Expression *pointer)
+{
+    return finds_view_of(sole_write(&search->definitions, pointer), search->object);
+}
+
+static bool is_view(const Search *search, const Expression *place)
+{
+    return place && place->kind == EXPRESSION_LOAD && place->type.kind == TYPE_INTEGER &&
+           place->type.size >= 4 && place->type.size == search->object->size &&
+           !place->is_volatile && points_at_view(search, place->operands[0]);
+}
+
+static Expression *unconverted(Expression *value)
+{
+    bool converts = value->kind == EXPRESSION_CONVERT && value->type.kind == TYPE_INTEGER &&
+                    value->operands[0]->type.kind == TYPE_INTEGER;
+    return converts ? value->operands[0] : value;
+}
+
+// `view = view + term`, perhaps worked out in a wider type.
+static bool match_arithmetic(const Search *search, Update *update)
+{
+    Expression *view = update->store->target;
+    Expression *value = unconverted(update->store->arguments.items[0]);
+    if (value->kind != EXPRESSION_BINARY || value->type.kind != TYPE_INTEGER ||
+        value->type.size < view->type.size)
+        return false;
+    bool is_first = is_view(search, unconverted(value->operands[0]));
+    bool subtracts = value->operation == OPERATOR_SUBTRACT && is_first;
+    update->operation = subtracts ? OPERATOR_ADD : value->operation;
+    update->term = make_convert(search->arena, integer_type(view->type.size, false),
+                                value->operands[is_first]);
+    if (subtracts)
+        update->term = make_unary(search->arena, OPERATOR_NEGATE, update->term);
+    return is_view(search, unconverted(value->operands[!is_first])) &&
+           (update->operation == OPERATOR_ADD ||
+            (update->operation >= OPERATOR_AND && update->operation <= OPERATOR_OR));
+}
+
+// The first instruction that does more than find the view; NULL if there is none.
+static Instruction *first_step(const Search *search, const Block *block)
+{
+    FOR_EACH (instruction, block->instructions)
+        if (!finds_view_of(instruction, search->object))
+            return instruction;
+    return NULL;
+}
+
+// The one assignment in an arm of a branch.
+static Instruction *only_assignment(const Search *search, const BlockFlow *flow, const Block *arm)
+{
+    Instruction *step = first_step(search, arm);
+    return step && step == LIST_LAST(arm->instructions) && step->kind == INSTRUCTION_ASSIGN &&
+                   arm->exit.kind == EXIT_JUMP && flow[arm->index].predecessors.count == 1
+               ? step
+               : NULL;
+}
+
+// Whether the other arm of `view = term > view ? term : view` keeps the view, and the join stores
+// the choice.
+static bool match_choice(const Search *search, const BlockFlow *flow, const Block *other,
+                         Update *update)
+{
+    const Expression *choice = update->store->target;
+    const Instruction *keep = only_assignment(search, flow, other);
+    update->store = first_step(search, update->join);
+    return keep && choice->kind == EXPRESSION_VARIABLE && !choice->variable->name &&
+           same_expression(keep->target, choice) && is_view(search, keep->arguments.items[0]) &&
+           other->exit.targets[0] == update->join &&
+           flow[update->join->index].predecessors.count == 2 && update->store &&
+           update->store->kind == INSTRUCTION_ASSIGN && is_view(search, update->store->target) &&
+           same_expression(update->store->arguments.items[0], choice);
+}
+
+// `if (term > view) view = term`, and the like. Returns how often that mentions the view.
+static size_t match_extreme(const Search *search, const BlockFlow *flow, int arm, Update *update)
+{
+    const Exit *exit = &update->block->exit;
+    const Expression *test = exit->value;
+    if (exit->kind != EXIT_BRANCH || test->kind != EXPRESSION_BINARY ||
+        test->operation < OPERATOR_LESS || test->operation > OPERATOR_GREATER_EQUAL)
+        return 0;
+    bool is_first = is_view(search, test->operands[0]);
+    bool is_less = test->operation == OPERATOR_LESS || test->operation == OPERATOR_LESS_EQUAL;
+    update->operation = (is_less == is_first) != arm ? OPERATOR_GREATER : OPERATOR_LESS;
+    update->term = test->operands[is_first];
+    update->store = only_assignment(search, flow, exit->targets[arm]);
+    update->join = exit->targets[arm]->exit.targets[0];
+    if (!is_view(search, test->operands[!is_first]) || !update->store ||
+        !same_expression(update->store->arguments.items[0], update->term))
+        return 0;
+    if (is_view(search, update->store->target))
+        return exit->targets[!arm] == update->join ? 2 : 0;
+    return match_choice(search, flow, exit->targets[!arm], update) ? 3 : 0;
+}
+
+static void count_mention(const Expression *expression, void *context)
+{
+    Search *search = context;
+    search->mentions +=
+        points_at_view(search, expression) ||
+        (expression->kind == EXPRESSION_OBJECT && expression->object == search->object);
+}
+
+static void discount_access(const Expression *expression, void *search)
+{
+    ((Search *)search)->mentions -= is_view(search, expression);
+}
+
+// Leaves `mentions` at zero if the updates account for all.
+static void search_function(Search *search, Function *function)
+{
+    search->definitions = find_definitions(search->arena, function);
+    visit_function(function, count_mention, search);
+    // The host may do as it likes, short of handing out the reducer's address.
+    if (!function->is_on_device)
+        visit_function(function, discount_access, search);
+    const BlockFlow *flow = find_flow(search->arena, function);
+    FOR_EACH (block, function->blocks) {
+        Update update = {.function = function, .block = block};
+        FOR_EACH (instruction, block->instructions) {
+            update.store = instruction;
+            if (finds_view_of(instruction, search->object))
+                search->mentions -= 2;
+            if (function->is_on_device && instruction->kind == INSTRUCTION_ASSIGN &&
+                is_view(search, instruction->target) && match_arithmetic(search, &update)) {
+                LIST_PUSH(search->arena, search->updates, update);
+                search->mentions -= 2;
+            }
+        }
+        for (int arm = 0; function->is_on_device && arm < 2; arm++) {
+            size_t mentions = match_extreme(search, flow, arm, &update);
+            if (mentions)
+                LIST_PUSH(search->arena, search->updates, update);
+            search->mentions -= mentions;
+        }
+    }
+}
+
+static const char *operation_name(Operator operation)
+{
+    static const char *const names[] = {
+        [OPERATOR_ADD] = "add", [OPERATOR_AND] = "and",     [OPERATOR_XOR] = "xor",
+        [OPERATOR_OR] = "or",   [OPERATOR_GREATER] = "max", [OPERATOR_LESS] = "min"};
+    return names[operation];
+}
+
+static Expression *identity_of(Arena *arena, Operator operation, Type type)
+{
+    if (operation != OPERATOR_GREATER && operation != OPERATOR_LESS)
+        return make_integer(arena, type, operation == OPERATOR_AND ? UINT64_MAX : 0);
+    uint64_t lowest = type.is_signed ? UINT64_C(1) << (8 * type.size - 1) : 0;
+    return make_integer(arena, type, operation == OPERATOR_GREATER ? lowest : ~lowest);
+}
+
+static void drop_instructions(Function *function, const Object *object, const Instruction *other)
+{
+    FOR_EACH (block, function->blocks) {
+        size_t kept = 0;
+        FOR_EACH (instruction, block->instructions)
+            if (instruction != other && !finds_view_of(instruction, object))
+                block->instructions.items[kept++] = instruction;
+        block->instructions.count = kept;
+    }
+}
+
+// The object is an argument so that the job is seen to reach it.
+static void apply_update(Program *program, Update update, Object *object)
+{
+    Arena *arena = program->arena;
+    Primitive *action = NEW(arena, Primitive);
+    *action = (Primitive){arena_format(arena, "clunk_total_%s", operation_name(update.operation)),
+                          PRIMITIVE_ACTION, object->size == 8 ? EFFECT_USES_LONG_ATOMICS : 0};
+    Builder builder = start_fragment(arena, update.function, update.store->location);
+    builder.block = update.join ? update.block : builder.block;
+    build_primitive(&builder, action, void_type,
+                    ARGUMENTS(&builder, make_integer(arena, int_type, program->totals.count),
+                              make_object(arena, object), update.term));
+    if (update.join)
+        build_jump(&builder, update.join);
+    else
+        *update.store = *builder.block->instructions.items[0];
+    drop_instructions(update.function, object, update.join ? update.store : NULL);
+}
+
+static void try_total(Program *program, Object *object)
+{
+    Search search = {.arena = program->arena, .object = object};
+    FOR_EACH (function, program->functions)
+        if (function->effects & EFFECT_USES_VIEWS && function->kind != FUNCTION_LIBRARY)
+            search_function(&search, function);
+    if (search.mentions || search.updates.count == 0)
+        return;
+    Update first = search.updates.items[0];
+    FOR_EACH (update, search.updates)
+        if (update.operation != first.operation || !same_type(update.term->type, first.term->type))
+            return;
+    FOR_EACH (update, search.updates)
+        apply_update(program, update, object);
+    FOR_EACH (update, search.updates)
+        tidy_blocks(program->arena, update.function);
+    LIST_PUSH(program->arena, program->totals,
+              (Total){object, operation_name(first.operation),
+                      identity_of(program->arena, first.operation, first.term->type)});
+}
+
+void keep_totals(Program *program)
+{
+    FOR_EACH (object, program->objects)
+        if (program->merge_views && program->totals.count < MAX_TOTALS &&
+            (object->kind == OBJECT_GLOBAL || object->kind == OBJECT_STATIC_LOCAL) &&
+            (object->size == 4 || object->size == 8))
+            try_total(program, object);
+    analyse_calls(program);
+}
