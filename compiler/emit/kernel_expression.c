@@ -194,6 +194,19 @@ static Phrase wrapping_phrase(KernelWriter *writer, const Expression *expression
                              PRECEDENCE_UNARY));
 }
 
+// See Note [Products] in runtime/kernel/prelude.cl. A power of two makes a shift instead.
+static bool is_true_product(const Expression *expression)
+{
+    if (expression->operation != OPERATOR_MULTIPLY || expression->type.kind != TYPE_INTEGER)
+        return false;
+    for (unsigned i = 0; i < expression->operand_count; i++) {
+        const Expression *factor = expression->operands[i];
+        if (factor->kind == EXPRESSION_INTEGER && (factor->integer & (factor->integer - 1)) == 0)
+            return false;
+    }
+    return true;
+}
+
 static Phrase binary_phrase(KernelWriter *writer, const Expression *expression)
 {
     Operator operation = expression->operation;
@@ -212,6 +225,8 @@ static Phrase binary_phrase(KernelWriter *writer, const Expression *expression)
         operator_spelling(operation), operand_text(writer, expression->operands[1], right));
     if (operation == OPERATOR_SUBTRACT && expression->operands[0]->type.kind == TYPE_POINTER)
         return cast(writer, long_type, arena_format(writer->arena, "(%s)", text));
+    if (is_true_product(expression))
+        return (Phrase){arena_format(writer->arena, "PRODUCT(%s)", text), PRECEDENCE_PRIMARY};
     return (Phrase){text, precedence};
 }
 

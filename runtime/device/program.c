@@ -7,6 +7,9 @@
 #include "support/settings.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+#define HIDE_PRODUCTS "CLUNK_HIDE_PRODUCTS"
 
 typedef struct {
     ClunkDevice *device;
@@ -116,18 +119,66 @@ static bool build_from_cache(const Recipe *recipe, const char *cache, ClunkCache
     return built;
 }
 
+// The caller frees the result. Returns NULL on failure.
+static unsigned char *read_binary(cl_program program, size_t *size, ClunkError *error)
+{
+    if (!CLUNK_CALL(error, clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES, sizeof *size, size,
+                    NULL))
+        return NULL;
+    unsigned char *binary = malloc(*size + 1);
+    if (!binary)
+        clunk_fail(error, "out of memory");
+    else if (CLUNK_CALL(error, clGetProgramInfo, program, CL_PROGRAM_BINARIES, sizeof binary,
+                        (void *)&binary, NULL))
+        return binary;
+    free(binary);
+    return NULL;
+}
+
 static void store_in_cache(cl_program program, const char *cache, ClunkCacheKey key)
 {
     size_t size;
-    if (clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL) !=
-            CL_SUCCESS ||
-        size == 0)
-        return;
-    unsigned char *binary = malloc(size);
-    if (binary && clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, (void *)&binary,
-                                   NULL) == CL_SUCCESS)
+    ClunkError ignored;
+    unsigned char *binary = read_binary(program, &size, &ignored);
+    if (binary && size > 0)
         clunk_cache_store(cache, key, binary, size);
     free(binary);
+}
+
+// See Note [Products] in runtime/kernel/prelude.cl. NVIDIA's binaries are assembly text.
+static bool check_sums(cl_program program, ClunkError *error)
+{
+    size_t size;
+    unsigned char *text = read_binary(program, &size, error);
+    bool is_sound = text && !memmem(text, size, "dp2a.", 5) && !memmem(text, size, "dp4a.", 5);
+    if (text && !is_sound)
+        clunk_fail(error, "NVIDIA's compiler may have cut a 64-bit sum of products to 32 bits");
+    free(text);
+    if (!is_sound)
+        CLUNK_RELEASE(clReleaseProgram, program);
+    return is_sound;
+}
+
+static bool can_hide_products(const Recipe *recipe)
+{
+    for (unsigned i = 0; i < recipe->source_count; i++)
+        if (strstr(recipe->sources[i], HIDE_PRODUCTS))
+            return true;
+    return false;
+}
+
+static bool build_soundly(const Recipe *recipe, cl_program *program, ClunkError *error)
+{
+    if (!build_from_source(recipe, program, error))
+        return false;
+    if (!recipe->device->is_nvidia || !can_hide_products(recipe) || check_sums(*program, error))
+        return true;
+    Recipe careful = *recipe;
+    if (asprintf(&careful.options, "%s -D" HIDE_PRODUCTS, recipe->options) < 0)
+        return clunk_fail(error, "out of memory");
+    bool is_built = build_from_source(&careful, program, error) && check_sums(*program, error);
+    free(careful.options);
+    return is_built;
 }
 
 bool clunk_program_obtain(ClunkDevice *device, const char *const *sources, unsigned source_count,
@@ -143,7 +194,7 @@ bool clunk_program_obtain(ClunkDevice *device, const char *const *sources, unsig
     bool is_cacheable = cache && compute_key(&recipe, &key);
 
     *from_cache = is_cacheable && build_from_cache(&recipe, cache, key, program);
-    bool built = *from_cache || build_from_source(&recipe, program, error);
+    bool built = *from_cache || build_soundly(&recipe, program, error);
     if (built && is_cacheable && !*from_cache)
         store_in_cache(*program, cache, key);
     free(recipe.options);

@@ -139,6 +139,25 @@ CLUNK_ACCESS_TYPES(double);
 #define UNALIGNED_PART(Type, variable, offset) \
     (((Unaligned_##Type *)((uchar *)&(variable) + (offset)))->value)
 
+// Note [Products]
+// NVIDIA's compiler (drivers 575 and 580) turns a 64-bit sum with products of chars or shorts into
+// dp2a or dp4a, which add in 32 bits, other terms of the sum included. When the runtime finds those
+// instructions in a kernel, it builds the kernel again with the products hidden.
+#ifdef CLUNK_HIDE_PRODUCTS
+#define CLUNK_DEFINE_PRODUCT(Type, constraint) \
+    CLUNK_INLINE __attribute__((overloadable)) Type PRODUCT(Type product) \
+    { \
+        __asm__("" : constraint(product)); \
+        return product; \
+    }
+CLUNK_DEFINE_PRODUCT(int, "+r")
+CLUNK_DEFINE_PRODUCT(uint, "+r")
+CLUNK_DEFINE_PRODUCT(long, "+l")
+CLUNK_DEFINE_PRODUCT(ulong, "+l")
+#else
+#define PRODUCT(product) (product)
+#endif
+
 #define clunk_reinterpret(value) (value)
 
 // How many iterations of a cilk_for make one task. It depends on nothing that varies between runs.
