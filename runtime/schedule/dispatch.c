@@ -1,5 +1,6 @@
 // What the host's spawns, syncs and calls of entries do: gather a thread's tasks, and run them as
 // one job on the device, on the host, or first on one and then on the other.
+#include "schedule/express.h"
 #include "schedule/offload.h"
 #include "schedule/pace.h"
 #include "schedule/policy.h"
@@ -43,12 +44,16 @@ static bool run_pending(void)
     pending = NULL;
     ClunkDossier *dossier = clunk_dossier_of(batch->entries[0]);
     ClunkCosts costs;
-    if (clunk_has_device() && clunk_may_choose(dossier))
+    if (batch->count == 1 && batch->entries[0]->clunk_run_on_host && clunk_goes_express(dossier)) {
+        clunk_run_express(dossier, clunk_batch_next(batch));
+        clunk_batch_deliver_next(batch);
+    } else if (clunk_has_device() && clunk_may_choose(dossier)) {
         choose_and_run(batch, dossier);
-    else if (is_worth_a_device(batch))
+    } else if (is_worth_a_device(batch)) {
         clunk_offload(batch, &costs);
-    else
+    } else {
         clunk_finish_serially(batch);
+    }
     bool is_finished = batch->finished == batch->count;
     clunk_batch_release(batch);
     return is_finished;
@@ -89,26 +94,36 @@ void clunk_spawn(const ClunkEntry *entry, void *arguments, volatile void *target
 // A cilk_for is a job of its own, also in a task on trial.
 static bool call_loop(const ClunkEntry *entry, void *arguments)
 {
-    if (clunk_is_serial())
+    const ClunkDossier *dossier = clunk_dossier_of(entry);
+    if (clunk_is_serial() || (!pending && clunk_goes_express(dossier)))
         return false;
-    if (clunk_may_choose(clunk_dossier_of(entry)))
+    if (clunk_may_choose(dossier))
         clunk_sync();
     add_pending(entry, arguments, (ClunkDestination){0});
     return run_pending();
+}
+
+static void call_function(ClunkTask call)
+{
+    ClunkDossier *dossier = clunk_dossier_of(call.entry);
+    clunk_interrupt_express();
+    if (!pending && clunk_goes_express(dossier)) {
+        clunk_run_express(dossier, call);
+        return;
+    }
+    add_pending(call.entry, call.arguments, (ClunkDestination){call.result, NULL});
+    run_pending();
 }
 
 int clunk_call(const ClunkEntry *entry, void *arguments, void *result)
 {
     if (!entry->clunk_run_on_host)
         return call_loop(entry, arguments);
-    if (clunk_is_serial()) {
+    if (clunk_is_serial())
         entry->clunk_run_on_host(arguments, result);
-    } else if (clunk_is_on_trial()) {
+    else if (clunk_is_on_trial())
         clunk_trial_call((ClunkTask){entry, arguments, result});
-    } else {
-        clunk_countdown = 0;
-        add_pending(entry, arguments, (ClunkDestination){result, NULL});
-        run_pending();
-    }
+    else
+        call_function((ClunkTask){entry, arguments, result});
     return true;
 }

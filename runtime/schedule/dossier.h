@@ -14,6 +14,11 @@ typedef struct ClunkDossier {
     atomic_bool is_promising;    // Its next job may be worth a device.
     _Atomic double iteration_ms; // Of a cilk_for, on the host.
 
+    // See express.h.
+    atomic_uint tiny_streak;
+    atomic_ulong tiny_count;
+    atomic_long last_tick;
+
     // The rest is policy.c's, under its lock. All is of the latest job that could tell.
     double host_ms;         // At least this, if it moved. 0 if it was not parallel.
     double device_ms;       // Apart from transfers.

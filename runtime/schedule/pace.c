@@ -1,5 +1,6 @@
 #include "schedule/pace.h"
 
+#include "schedule/express.h"
 #include "schedule/offload.h"
 #include "schedule/policy.h"
 #include "schedule/trial.h"
@@ -74,14 +75,11 @@ static unsigned long later_stretch(const ClunkPace *pace, double last_ms, unsign
     return at_most(growth * (double)pace->clunk_stretch, left);
 }
 
-unsigned long clunk_next_stretch(const ClunkEntry *entry, ClunkPace *pace, unsigned long span,
-                                 long stride)
+static unsigned long next_timed_stretch(ClunkDossier *dossier, ClunkPace *pace, unsigned long left)
 {
-    unsigned long step = stride < 0 ? -(unsigned long)stride : (unsigned long)stride;
-    unsigned long left = step <= 1 || span == 0 ? span : (span - 1) / step + 1;
-    ClunkDossier *dossier = clunk_dossier_of(entry);
+    pace->clunk_moves = false;
     if (!clunk_may_choose(dossier) || !clunk_has_device())
-        return pace->clunk_moves = 0, left;
+        return left;
 
     double now_ms = clunk_profile_now(), last_ms = now_ms - pace->clunk_last_look;
     pace->clunk_last_look = now_ms;
@@ -89,6 +87,7 @@ unsigned long clunk_next_stretch(const ClunkEntry *entry, ClunkPace *pace, unsig
     pace->clunk_moves = pace->clunk_done > 0 && left > 0 && should_move(dossier, pace, left);
     if (pace->clunk_moves) {
         moving.pace = pace;
+        clunk_note_duration(dossier, moving.work_ms + STRETCH_MS, 0);
         pace->clunk_stretch = 1; // Which the host runs if the loop does not move after all.
         return 0;
     }
@@ -101,6 +100,23 @@ unsigned long clunk_next_stretch(const ClunkEntry *entry, ClunkPace *pace, unsig
     double spent_ms = now_ms - pace->clunk_start,
            iteration_ms = spent_ms / (double)pace->clunk_done;
     atomic_store_explicit(&dossier->iteration_ms, iteration_ms, memory_order_relaxed);
+    clunk_note_duration(dossier, spent_ms, pace->clunk_done);
     note_end(dossier, pace, is_parallel(dossier, iteration_ms, pace->clunk_done), spent_ms);
     return 0;
+}
+
+unsigned long clunk_next_stretch(const ClunkEntry *entry, ClunkPace *pace, unsigned long span,
+                                 long stride)
+{
+    unsigned long step = stride < 0 ? -(unsigned long)stride : (unsigned long)stride;
+    unsigned long left = step <= 1 || span == 0 ? span : (span - 1) / step + 1;
+    ClunkDossier *dossier = clunk_dossier_of(entry);
+    bool is_untimed = pace->clunk_start == 0;
+    if (is_untimed && pace->clunk_stretch > 0) {
+        clunk_end_express_loop(dossier);
+        return left;
+    }
+    if (is_untimed && clunk_loop_goes_express(dossier, left))
+        return pace->clunk_stretch = left;
+    return next_timed_stretch(dossier, pace, left);
 }

@@ -8,6 +8,7 @@
 #include "schedule/trial.h"
 
 #include "schedule/annex.h"
+#include "schedule/express.h"
 #include "schedule/offload.h"
 #include "schedule/policy.h"
 #include "schedule/preemption.h"
@@ -254,6 +255,7 @@ void clunk_run_trial(ClunkBatch *batch, ClunkDossier *dossier)
     bool has_moved = trial.break_even_ms > 0 || batch->finished < batch->count;
     take_time(&trial);
     double spent = spent_ms(&trial), foreseen = foreseen_ms(&trial);
+    clunk_note_duration(dossier, spent, 0);
     clunk_note_host_job(dossier, has_moved || is_parallel(&trial), spent,
                         has_moved && foreseen == 0 ? 0 : spent + foreseen);
     clunk_profile_job(false, trial.start_ms + trial.offloaded_ms);
