@@ -187,8 +187,9 @@ static bool may_be_pointer(uintptr_t word)
     return word >= CLUNK_PAGE && clunk_filter_may_have(word);
 }
 
-static void scan_words(ClunkReach *reach, ClunkRange words)
+static void scan(ClunkReach *reach, ClunkRange range)
 {
+    ClunkRange words = whole_words(range);
     uintptr_t previous = 0;
     for (uintptr_t at = words.start; at < words.end; at += sizeof(uintptr_t)) {
         uintptr_t word = read_word(at);
@@ -197,49 +198,6 @@ static void scan_words(ClunkReach *reach, ClunkRange words)
             previous = word;
         }
     }
-}
-
-// Most large objects are arrays of numbers. A crew finds the few slices that may hold pointers.
-enum { SLICE_BYTES = 16 << 10 };
-
-typedef struct {
-    ClunkRange words;
-    size_t slice_count;
-    unsigned crew_size;
-    bool *is_suspect;
-} Survey;
-
-static ClunkRange slice_at(const Survey *survey, size_t index)
-{
-    uintptr_t start = survey->words.start + index * SLICE_BYTES;
-    return clunk_range_overlap(survey->words, (ClunkRange){start, start + SLICE_BYTES});
-}
-
-static void survey_slices(void *context, unsigned member)
-{
-    const Survey *survey = context;
-    size_t end = survey->slice_count * (member + 1) / survey->crew_size;
-    for (size_t i = survey->slice_count * member / survey->crew_size; i < end; i++) {
-        ClunkRange slice = slice_at(survey, i);
-        while (slice.start < slice.end && !may_be_pointer(read_word(slice.start)))
-            slice.start += sizeof(uintptr_t);
-        survey->is_suspect[i] = slice.start < slice.end;
-    }
-}
-
-static void scan(ClunkReach *reach, ClunkRange range)
-{
-    size_t size = clunk_range_size(range);
-    Survey survey = {whole_words(range), size / SLICE_BYTES + 1, clunk_crew_size(size), NULL};
-    if (survey.crew_size == 1 || !(survey.is_suspect = malloc(survey.slice_count))) {
-        scan_words(reach, survey.words);
-        return;
-    }
-    clunk_crew_run(survey.crew_size, survey_slices, &survey);
-    for (size_t i = 0; i < survey.slice_count; i++)
-        if (survey.is_suspect[i])
-            scan_words(reach, slice_at(&survey, i));
-    free(survey.is_suspect);
 }
 
 static void scan_carefully(ClunkReach *reach, ClunkRange range)
@@ -306,19 +264,67 @@ static void reconsider_words(ClunkReach *reach)
         add_address(reach, reach->aligned_roots.items[i], MAY_BE_POINTER);
 }
 
-// The list of objects is its own work queue.
+// Most large objects are arrays of numbers. A crew finds the few slices that may hold pointers.
+enum { SLICE_BYTES = 64 << 10, LEAST_SURVEYED_BYTES = 1 << 10 };
+
+typedef struct {
+    ClunkRange *items;
+    size_t count, capacity;
+    unsigned crew_size;
+} Slices;
+
+// Shortens each slice of a member's share, so that it starts at its first likely pointer.
+static void survey_slices(void *context, unsigned member)
+{
+    const Slices *slices = context;
+    size_t end = slices->count * (member + 1) / slices->crew_size;
+    for (size_t i = slices->count * member / slices->crew_size; i < end; i++) {
+        ClunkRange slice = slices->items[i];
+        while (slice.start < slice.end && !may_be_pointer(read_word(slice.start)))
+            slice.start += sizeof(uintptr_t);
+        slices->items[i] = slice;
+    }
+}
+
+static void add_slices(ClunkReach *reach, Slices *slices, ClunkRange range)
+{
+    ClunkRange words = whole_words(range);
+    for (uintptr_t at = words.start; at < words.end && !reach->failure; at += SLICE_BYTES) {
+        if (CLUNK_MAKE_ROOM(slices))
+            slices->items[slices->count++] =
+                clunk_range_overlap(words, (ClunkRange){at, at + SLICE_BYTES});
+        else
+            reach->failure = out_of_memory;
+    }
+}
+
+// The list of objects is its own work queue. Large ones are put off until no small ones are left.
 static void scan_objects(ClunkReach *reach)
 {
+    Slices slices = {0};
+    size_t bytes = 0;
     for (size_t i = 0; i < reach->objects.count && !reach->failure; i++) {
         ClunkObject object = reach->objects.items[i];
-        if (object.is_scanned)
-            continue;
         reach->objects.items[i].is_scanned = true;
-        if (clunk_object_is_stable(&object))
+        size_t size = clunk_range_size(object.range);
+        bool is_plain = !object.is_scanned && clunk_object_is_stable(&object);
+        if (is_plain && size < LEAST_SURVEYED_BYTES) {
             scan(reach, object.range);
-        else if (object.kind == CLUNK_OBJECT_MAPPING)
+        } else if (is_plain) {
+            add_slices(reach, &slices, object.range);
+            bytes += size;
+        } else if (!object.is_scanned && object.kind == CLUNK_OBJECT_MAPPING) {
             scan_carefully(reach, object.range);
+        }
+        if (i + 1 < reach->objects.count)
+            continue;
+        slices.crew_size = clunk_crew_size(bytes);
+        clunk_crew_run(slices.crew_size, survey_slices, &slices);
+        for (size_t k = 0; k < slices.count; k++)
+            scan(reach, slices.items[k]);
+        slices.count = bytes = 0;
     }
+    free(slices.items);
 }
 
 void clunk_reach_close(ClunkReach *reach, bool follow_pointers)

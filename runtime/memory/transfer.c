@@ -3,14 +3,17 @@
 // differ from it are written back. Gaps between objects are treated no differently, since a kernel
 // cannot tell them apart and may have a pointer to an object there that we never found.
 //
-// A large object that nobody else can write to meanwhile skips the snapshot.
+// A large object that nobody else can write to meanwhile skips the snapshot, and so does a long run
+// of heap blocks, such as the rows of a matrix.
 #include "memory/transfer.h"
 
 #include "memory/blocks.h"
 #include "memory/bytes.h"
+#include "memory/heap.h"
 #include "memory/threads.h"
 #include "support/array.h"
 
+#include <clunk/holds.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -28,7 +31,7 @@ struct ClunkSpan {
     ClunkRange host;
     size_t offset;
     Route route;
-    ClunkObject object; // What a direct span belongs to.
+    ClunkObject object; // The first of a direct span.
     bool is_fragile;    // Some page may be unreadable.
     size_t position;    // In the snapshot.
     size_t batch_end;   // In the buffer.
@@ -73,6 +76,17 @@ static bool add_span(ClunkTransfer *transfer, const ClunkRegion *region, ClunkSp
     return true;
 }
 
+// Between two live blocks that lie this close, glibc has only a header that does not change. Small
+// blocks are kept apart from others, since a resident image may need a snapshot of a few.
+static bool continues_run(const ClunkObject *last, const ClunkObject *next)
+{
+    return last->kind == CLUNK_OBJECT_BLOCK && next->kind == CLUNK_OBJECT_BLOCK &&
+           next->range.start - last->range.end <= 2 * sizeof(size_t) &&
+           (clunk_range_size(last->range) < CLUNK_SMALL_OBJECT) ==
+               (clunk_range_size(next->range) < CLUNK_SMALL_OBJECT) &&
+           clunk_heap_has_glibc_headers() && clunk_object_is_stable(next);
+}
+
 // `next` is the index of the region's first object, and becomes that of the next region's.
 static bool plan_region(ClunkTransfer *transfer, const ClunkRegion *region,
                         const ClunkObjects *objects, size_t *next)
@@ -81,16 +95,19 @@ static bool plan_region(ClunkTransfer *transfer, const ClunkRegion *region,
     size_t first_span = transfer->count;
     bool is_fragile = false;
     for (; *next < objects->count && objects->items[*next].range.start < rest.end; ++*next) {
-        const ClunkObject *object = &objects->items[*next];
-        bool is_stable = clunk_object_is_stable(object);
+        const ClunkObject *first = &objects->items[*next];
+        ClunkObject run = *first;
+        bool is_stable = clunk_object_is_stable(first);
+        while (*next + 1 < objects->count &&
+               continues_run(&objects->items[*next], &objects->items[*next + 1]))
+            run.range.end = objects->items[++*next].range.end;
         is_fragile |= !is_stable;
-        Route route = is_stable ? choose_route(object) : BY_SNAPSHOT;
-        if (route == BY_SNAPSHOT || object->range.end <= rest.start)
+        Route route = is_stable ? choose_route(&run) : BY_SNAPSHOT;
+        if (route == BY_SNAPSHOT || run.range.end <= rest.start)
             continue;
-        ClunkRange own = clunk_range_overlap(object->range, rest);
+        ClunkRange own = clunk_range_overlap(run.range, rest);
         if (!add_span(transfer, region, (ClunkSpan){.host = {rest.start, own.start}}) ||
-            !add_span(transfer, region,
-                      (ClunkSpan){.host = own, .route = route, .object = *object}))
+            !add_span(transfer, region, (ClunkSpan){.host = own, .route = route, .object = *first}))
             return false;
         rest.start = own.end;
     }
@@ -313,7 +330,7 @@ bool clunk_transfer_download(ClunkTransfer *transfer, ClunkRange wanted, const C
         const ClunkSpan *span = &transfer->items[i];
         ClunkRange part = clunk_range_overlap(span->host, wanted);
         if (part.start == part.end || span->route == ONE_WAY ||
-            (span->route == DIRECTLY && !clunk_writes_may_reach(writes, span->object.range)))
+            (span->route == DIRECTLY && !clunk_writes_may_reach(writes, span->host)))
             continue;
         size_t limit = part.end < span->host.end ? offset_in(span, part.end) : span->batch_end;
         succeeded = span->route == DIRECTLY

@@ -17,9 +17,10 @@
     2e-5               // Handing over a level of a recursion, against its frame on the host.
 #define RAMP_UP_MS 0.3 // Spreading a recursion over the workers.
 
-// Opening takes most of a second, and a program that ends meanwhile has only lost by it.
-#define OPEN_AFTER_MS 100.0
-#define OPEN_BEFORE_MS 400.0
+// Opening takes a third of a second or more, and closing a tenth, which a program that ends
+// meanwhile has simply lost.
+#define OPEN_AFTER_MS 200.0
+#define OPEN_BEFORE_MS 600.0
 
 #define CREDIT_SHARE 0.25
 

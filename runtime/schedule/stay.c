@@ -100,7 +100,7 @@ bool clunk_stay_end(ClunkError *error)
     return is_sound;
 }
 
-// What the tasks print has been printed, and their results have been delivered.
+// Its results have been delivered.
 static bool run_again(const Record *record, ClunkError *error)
 {
     if (!clunk_resident_restore(stay.image, record->exchange, stay.device, &clunk_buffers.memory,
@@ -207,10 +207,12 @@ ClunkStayOutcome clunk_stay_run(ClunkAttempt *attempt)
     return outcome;
 }
 
-// Blocks that tasks allocate or free change what the image should have.
+// Blocks that tasks allocate or free change what the image should have. Printing for them changes
+// streams that may be in it.
 static bool may_stay(const ClunkAttempt *attempt)
 {
-    return attempt->job->is_held && !attempt->run.status.stop && !attempt->run.kernels->levels &&
+    return attempt->job->is_held && !attempt->run.status.stop &&
+           !attempt->run.status.last_request && !attempt->run.kernels->levels &&
            !(attempt->needs & CLUNK_ALLOCATES) && !clunk_program_has_live_threads();
 }
 

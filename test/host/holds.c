@@ -28,7 +28,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { CELLS = 250000, STEPS = 12, ROWS = 100, WIDTH = CELLS / ROWS };
+enum { CELLS = 250000, STEPS = 12 };
 
 #define SWAP(a, b) do { unsigned *kept = (a); (a) = (b); (b) = kept; } while (0)
 #define EACH_STEP(t) for (int t = 0; t < STEPS; t++)
@@ -167,18 +167,44 @@ static unsigned leaving(void)
     }
 }
 
-// The rows are many small blocks.
+// The rows are blocks of their own, which travel as one or, if they are few and small, with each job.
+static void sweep_rows(int count, int width)
+{
+    unsigned **row = malloc(count * sizeof *row);
+    for (int y = 0; y < count; y++)
+        row[y] = calloc(width, sizeof **row);
+    unsigned *last = row[count - 1];
+    EACH_STEP (t) {
+        cilk_for (int y = 0; y < count; y++)
+            row[y][t] += row[y][0] + y + bias;
+        if (t % 5 == 4)
+            bias += last[t];
+    }
+    for (int y = 0; y < count; y++) {
+        old[y] += row[y][STEPS - 1];
+        free(row[y]);
+    }
+    free(row);
+}
+
 static void rows(void)
 {
-    static unsigned *row[ROWS];
-    for (int y = 0; y < ROWS; y++)
-        row[y] = calloc(WIDTH, 1);
-    EACH_STEP (t) {
-        raise_all(row[t], WIDTH / 4);
-        extra = row[t / 2];
+    sweep_rows(20, 20);
+    sweep_rows(100, 20);
+    sweep_rows(1000, 100);
+    sweep_rows(100, 2500);
+}
+
+// Each job needs an object that those before it did not.
+static void wandering(void)
+{
+    unsigned **fresh = malloc(24 * sizeof *fresh);
+    for (int t = 0; t < 24; t++)
+        fresh[t] = calloc(t % 3 == 2 ? 2000 : 70000, sizeof **fresh);
+    for (int t = 0; t < 24; t++) {
+        raise_all(fresh[t], 2000);
+        extra = fresh[t / 2];
         step_globals(t);
-        if (t % 5 == 4)
-            bias += extra[1];
     }
     extra = NULL;
 }
@@ -233,7 +259,8 @@ int main(int argc, char **argv)
     static const struct { const char *name; void (*run)(void); } cases[] = {
         {"locals", locals}, {"globals", globals}, {"described", described}, {"spawns", spawns},
         {"growing", growing}, {"once", once}, {"looking", looking}, {"leaving", leave_and_look},
-        {"rows", rows}, {"discovering", discovering}, {"threads", threads}, {"exiting", exiting}};
+        {"rows", rows}, {"wandering", wandering},
+        {"discovering", discovering}, {"threads", threads}, {"exiting", exiting}};
     old = calloc(CELLS, sizeof *old);
     next = calloc(CELLS, sizeof *next);
     for (int i = 0; i < CELLS; i++)
