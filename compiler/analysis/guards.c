@@ -26,7 +26,7 @@ typedef struct {
 typedef struct {
     Referents touches;
     LIST(size_t) assigned;
-    bool stores_pointers, has_label;
+    bool stores_pointers, ends_by_storing_pointer, has_label;
     bool has_job;
     bool touches_after_job;
 } Conduct;
@@ -98,30 +98,38 @@ static void add_helper_call(Planner *planner, Conduct *conduct, const PassageCal
             add_touch(planner, conduct, argument, call->tokens.last);
 }
 
-// A job's arguments are evaluated before it. The runtime itself guards a deferred spawn's target.
+static TokenRange overlap(TokenRange first, TokenRange second)
+{
+    return (TokenRange){first.first > second.first ? first.first : second.first,
+                        first.last < second.last ? first.last : second.last};
+}
+
+// Only a call's arguments are surely evaluated before it. The runtime itself guards the target of a
+// deferred spawn.
 static void add_calls(Planner *planner, const Function *function, const Passage *passage,
                       Conduct *conduct)
 {
-    TokenRange before_jobs = {0, SIZE_MAX};
+    TokenRange before_jobs = {0, SIZE_MAX}, before_calls = before_jobs;
     size_t first_touch = conduct->touches.count;
     FOR_EACH (touch, passage->touches)
         add_touch(planner, conduct, touch, touch.token);
     FOR_EACH (call, passage->calls) {
         const Spawn *spawn = offloaded_spawn(planner, function, &call);
-        if (!spawn && !call.callee->offloads_calls &&
-            !planner->callees[call.callee->index].is_guarded) {
+        TokenRange before = {spawn && spawn->is_deferred ? 0 : call.tokens.first, call.tokens.last};
+        before_calls = overlap(before_calls, before);
+        if (spawn || call.callee->offloads_calls ||
+            planner->callees[call.callee->index].is_guarded) {
+            conduct->has_job = true;
+            before_jobs = overlap(before_jobs, before);
+        } else {
             add_helper_call(planner, conduct, &call);
-            continue;
         }
-        conduct->has_job = true;
-        if (!(spawn && spawn->is_deferred) && call.tokens.first > before_jobs.first)
-            before_jobs.first = call.tokens.first;
-        if (call.tokens.last < before_jobs.last)
-            before_jobs.last = call.tokens.last;
     }
-    for (size_t i = first_touch; i < conduct->touches.count; i++)
-        conduct->touches_after_job |=
-            passage->has_statements || !contains(before_jobs, conduct->touches.items[i].token);
+    for (size_t i = first_touch; i < conduct->touches.count; i++) {
+        size_t token = conduct->touches.items[i].token;
+        conduct->touches_after_job |= passage->has_statements || !contains(before_jobs, token);
+        conduct->stores_pointers |= !contains(before_calls, token);
+    }
 }
 
 static void add_conduct(Planner *planner, const Function *function, const Passage *passage,
@@ -133,13 +141,10 @@ static void add_conduct(Planner *planner, const Function *function, const Passag
     FOR_EACH (declaration, passage->assigned)
         LIST_PUSH(planner->arena, conduct->assigned, declaration);
     conduct->has_label |= passage->has_label;
-    conduct->stores_pointers |= passage->stores_pointers || (passage->ends_by_storing_pointer &&
-                                                             with_parts && passage->parts.count);
-    for (size_t i = 0; with_parts && i < passage->parts.count; i++) {
-        // A part's last store comes before the accesses of the next.
-        conduct->stores_pointers |= passage->parts.items[i]->ends_by_storing_pointer;
+    conduct->stores_pointers |= passage->stores_pointers;
+    conduct->ends_by_storing_pointer |= passage->ends_by_storing_pointer || passage->calls.count;
+    for (size_t i = 0; with_parts && i < passage->parts.count; i++)
         add_conduct(planner, function, passage->parts.items[i], true, conduct);
-    }
 }
 
 static Conduct conduct_of(Planner *planner, const Function *function, const Passage *passage,
@@ -150,7 +155,10 @@ static Conduct conduct_of(Planner *planner, const Function *function, const Pass
     bool is_whole = with_parts || passage->parts.count == 0 || passage->has_statements;
     bool has_step = is_whole && has_sync_or_loop(planner, function, passage->tokens);
     conduct.has_job |= has_step;
-    conduct.touches_after_job |= has_step || (with_parts && passage->parts.count > 0);
+    // The end of one part comes before the accesses of the next.
+    bool is_sequence = passage->has_statements || (with_parts && passage->parts.count > 0);
+    conduct.stores_pointers |= is_sequence && conduct.ends_by_storing_pointer;
+    conduct.touches_after_job |= has_step || is_sequence;
     conduct.touches_after_job &= conduct.has_job && conduct.touches.count > 0;
     return conduct;
 }

@@ -3,8 +3,6 @@
 #include "frontend/lifter.h"
 #include "ir/passage.h"
 
-#include <string.h>
-
 // Of any kind. A statement expression counts as several.
 static size_t count_assignments(const Syntax *syntax, CXCursor cursor)
 {
@@ -48,10 +46,14 @@ static bool describe_start(Body *body, LoopSyntax *loop, CXCursor start, CXCurso
     return count_assignments(body->syntax, start) == loop->variables.count;
 }
 
-// Its text is repeated, and evaluated once for each stretch.
+// Its tokens are repeated, and evaluated once for each stretch. Reserved names come from clang's
+// headers, and the host compiler may not know them.
 static bool describe_operand(Body *body, CXCursor operand, TokenRange *tokens)
 {
     *tokens = tokens_of(body->syntax, operand);
+    for (size_t token = tokens->first; token <= tokens->last; token++)
+        if (after_prefix(token_text(body->syntax, token), "__"))
+            return false;
     return count_assignments(body->syntax, operand) == 0;
 }
 

@@ -197,7 +197,7 @@ static void survey_call(Survey *survey, CXCursor call)
         else if (is_address(survey, argument) && !is_standard_stream(survey, argument))
             touch(survey, call, is_stream ? unknown : referent);
     }
-    survey->passage->stores_pointers |= !is_library || after_prefix(name, "mem");
+    survey->passage->stores_pointers |= is_library && strstr(name, "mem");
     if (!is_library) {
         record.callee = function_for(body->lifter, callee);
         LIST_PUSH(body->arena, survey->passage->calls, record);

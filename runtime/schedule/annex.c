@@ -2,31 +2,41 @@
 
 #include "memory/stack.h"
 
+#include <errno.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
 #include <ucontext.h>
 #include <unistd.h>
 
-enum { LEAST_BYTES = 1 << 30, GUARD_BYTES = 1 << 20, SHALLOW_BYTES = 2 << 20 };
+enum { SHARE_BYTES = 1 << 30, MAX_SHARES = 4, GUARD_BYTES = 1 << 20, SHALLOW_BYTES = 2 << 20 };
 // A pointer to the very end of a mapping would bring its neighbour into an image.
 enum { TOP_MARGIN = 64 };
 
 static _Atomic(char *) spare;
-static atomic_size_t annex_bytes;
 
 // An endless recursion is to fail before it has taken all memory.
+static size_t annex_bytes(void)
+{
+    static atomic_size_t bytes;
+    if (!bytes) {
+        size_t shares = (size_t)sysconf(_SC_PHYS_PAGES) / 4 * (size_t)getpagesize() / SHARE_BYTES;
+        bytes = (shares < 1 ? 1 : shares < MAX_SHARES ? shares : MAX_SHARES) * SHARE_BYTES;
+    }
+    return bytes;
+}
+
 static char *map_annex(void)
 {
-    size_t quarter = (size_t)sysconf(_SC_PHYS_PAGES) / 4 * (size_t)getpagesize();
-    size_t size = annex_bytes = quarter > LEAST_BYTES ? quarter : LEAST_BYTES;
-    char *annex = mmap(NULL, size, PROT_READ | PROT_WRITE,
+    int program_errno = errno;
+    char *annex = mmap(NULL, annex_bytes(), PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
-    if (annex == MAP_FAILED)
-        return NULL;
-    mprotect(annex, GUARD_BYTES, PROT_NONE);
-    // Page faults are most of what a very deep recursion costs.
-    madvise(annex, size - SHALLOW_BYTES, MADV_HUGEPAGE);
-    return annex;
+    if (annex != MAP_FAILED) {
+        mprotect(annex, GUARD_BYTES, PROT_NONE);
+        // Page faults are most of what a very deep recursion costs.
+        madvise(annex, annex_bytes() - SHALLOW_BYTES, MADV_HUGEPAGE);
+    }
+    errno = program_errno;
+    return annex == MAP_FAILED ? NULL : annex;
 }
 
 #ifdef __x86_64__
@@ -87,11 +97,11 @@ void clunk_run_in_annex(void (*function)(void *), void *argument)
         function(argument);
         return;
     }
-    size_t size = annex_bytes - TOP_MARGIN;
+    size_t size = annex_bytes() - TOP_MARGIN;
     clunk_stack_set_annex(clunk_range(annex, size), (uintptr_t)__builtin_frame_address(0));
     clunk_call_on_stack(argument, function, annex, size);
     clunk_stack_set_annex((ClunkRange){0}, 0);
     char *extra = atomic_exchange(&spare, annex);
     if (extra)
-        munmap(extra, annex_bytes);
+        munmap(extra, annex_bytes());
 }

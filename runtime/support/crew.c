@@ -8,8 +8,12 @@ enum { BYTES_PER_MEMBER = 4 << 20 };
 
 bool clunk_start_thread(pthread_t *thread, void *(*routine)(void *), void *argument)
 {
+    // Those of a thread's own faults would end the process if they were blocked.
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
     sigset_t all, before;
     sigfillset(&all);
+    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
+        sigdelset(&all, faults[i]);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     bool has_started = pthread_create(thread, NULL, routine, argument) == 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);

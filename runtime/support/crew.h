@@ -1,4 +1,4 @@
-// Threads of the runtime's own. They block all signals, which are the program's to handle, and end
+// Threads of the runtime's own. They block signals, which are the program's to handle, and end
 // with their work, so a fork finds none missing. The program does not count them as its own if they
 // are started between clunk_heap_enter_runtime and clunk_heap_leave_runtime.
 #pragma once

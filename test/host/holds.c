@@ -75,6 +75,7 @@ static unsigned raise_all(unsigned *cells, int count)
 
 static void swap(unsigned **a, unsigned **b) { SWAP(*a, *b); }
 static unsigned middle(const unsigned *cells) { return cells[CELLS / 2]; }
+static void aim_extra(void) { extra = next; }
 static unsigned peek(void) { return old[77]; }
 
 static void locals(void)
@@ -98,12 +99,17 @@ static void globals(void)
     }
 }
 
+static struct Grids { unsigned *from, *to; } *grids;
+
+static void turn(struct Grids *pair) { SWAP(pair->from, pair->to); }
+
 static void described(void)
 {
-    struct { unsigned *from, *to; } *grids = malloc(sizeof *grids);
-    grids->from = old;
-    grids->to = next;
+    grids = malloc(sizeof *grids);
+    *grids = (struct Grids){old, next};
     EACH_STEP (t) {
+        step(grids->from, grids->to);
+        turn(grids);
         step(grids->from, grids->to);
         unsigned *newest = grids->to;
         grids->to = grids->from;
@@ -152,9 +158,10 @@ static void looking(void)
         case 8: next[3] = raise_all(next, CELLS); break;
         case 9: next[4] = cilk_spawn raise_all(old, CELLS); step(old, third); cilk_sync; break;
         case 10: memcpy(small, next + 2, sizeof small); bias += small[0]; break;
+        case 11: extra = small; aim_extra(), bias += extra[3]; extra = NULL; break;
         default: goto done;
         }
-    } while (++t < STEPS && cells[1] + 1);
+    } while (++t <= STEPS && cells[1] + 1);
 done:
     printf("%u\n", cells[11]);
 }

@@ -1,0 +1,107 @@
+// Guards and paced loops fit into odd places without changing what the text means.
+// RUN: %clunkcc -O2 -Wall -Wextra -Wshadow -Werror %s -lm -o %t
+// RUN: %clunkcc -Wall -Wextra -Werror --host-cc=%clang -c %s -o %t.o
+// RUN: %clunkcc --serial %s -lm -o %t.serial && %t.serial > %t.expected
+// RUN: %unoptimised CLUNK_DEVICE=cpu CLUNK_MEMORY=copy %t | diff %t.expected -
+// RUN: %unoptimised CLUNK_DEVICE=cpu CLUNK_MEMORY=copy CLUNK_MOVE=7 %t | diff %t.expected -
+#include <cilk/cilk.h>
+#include <limits.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <tgmath.h>
+
+enum { COUNT = 2000 };
+
+static int cells[COUNT];
+static atomic_int tally;
+
+#define TWO_STATEMENTS cells[1]++; cells[2] += cells[1]
+#define BUMP_AND_LOOK(k) do { bump(); k += cells[3]; bump(); } while (0)
+
+static void bump(void)
+{
+    cilk_for (int i = 0; i < COUNT; i++)
+        cells[i] += i + 1;
+}
+
+static int bumped(void) { return bump(), 1; }
+static void add_cell(const int *index) { tally += cells[*index]; }
+static int first_of(const int row[COUNT]) { return row[0]; }
+
+static int macros(void)
+{
+    int seen = 0;
+    bump();
+    atomic_fetch_add(&tally, cells[0]);
+    bump();
+    TWO_STATEMENTS;
+    BUMP_AND_LOOK(seen);
+    return seen + (int)sqrt(cells[4]);
+}
+
+static int statements(int turn)
+{
+    __label__ again;
+    int seen = 0, *pointer = cells;
+    bump();
+    int before = pointer[5], one = bumped(), after = pointer[5];
+    __extension__ long long wide = cells[6];
+again:
+    seen += bumped() ? cells[7] : 0;
+    bump();
+    if (turn-- > 0)
+        goto again;
+    else
+#pragma GCC unroll 2
+        for (int i = 0; i < 4; i++)
+            seen += first_of(pointer + i);
+    for (bump(); cells[8] % 7; seen += *pointer++)
+        bump(), cells[8]++;
+    return seen + ({ bump(); cells[9]; }) + before + one + after + (int)wide;
+}
+
+static void cleanups(void)
+{
+    int index __attribute__((cleanup(add_cell))) = 10;
+    bump();
+}
+
+static int leaf(int i) { return ++cells[i]; }
+
+static int implicit_sync(void)
+{
+    bump();
+    cilk_scope {
+        cilk_spawn leaf(11);
+        if (cells[12])
+            return cells[13];
+    }
+    return 0;
+}
+
+static void headers(void)
+{
+    cilk_for (int i = 0; i < (int)sqrt(900.0f); i++)
+        cells[i]++;
+    cilk_for (int i = INT_MIN + 5; INT_MAX - (1 << 27) >= i; i += 1 << 26)
+        cells[(unsigned)i >> 26]++;
+    cilk_for (unsigned long i = 100; i > 2; i += -3L)
+        cells[i] *= 2;
+}
+
+int main(void)
+{
+    printf("%d\n", macros());
+    printf("%d\n", statements(2));
+    for (int i = 0; i < 2; i++) {
+        cleanups();
+        bump();
+    }
+    printf("%d\n", implicit_sync());
+    headers();
+    unsigned hash = tally;
+    for (int i = 0; i < COUNT; i++)
+        hash = hash * 31 + cells[i];
+    printf("%u\n", hash);
+    return 0;
+}
