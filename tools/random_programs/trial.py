@@ -30,7 +30,7 @@ TIME_LIMIT_SECONDS = 1800
 SERIAL_SECONDS, PARALLEL_SECONDS = 1, 120
 
 ON_DEVICE, ON_HOST, FAILED = "agreed on the device", "agreed with jobs on the host", "FAILED"
-SKIPPED = "skipped"
+MOVED, SKIPPED = "agreed with jobs that moved from the host to the device", "skipped"
 
 
 class Failure(Exception):
@@ -66,6 +66,8 @@ class Trial:
         settings = {"CLUNK_DEVICE": self.device, **SCHEDULES[self.seed % len(SCHEDULES)]}
         if self.seed // 2 % 2:
             settings["CLUNK_MEMORY"] = "copy"
+        if self.seed % 11 in (4, 9):
+            settings["CLUNK_MOVE"] = str(1 + self.seed // 11 % 12)
         if not self.optimises:
             settings["POCL_EXTRA_BUILD_FLAGS"] = "-cl-opt-disable -Dalways_inline=noinline"
         return settings
@@ -90,6 +92,8 @@ class Trial:
             if found != wanted:
                 raise Failure(f"with {self.settings()} it printed '{found}', not '{wanted}'")
         counts = json.loads(stats.read_text())
+        if counts["launches"] and "CLUNK_MOVE" in self.settings():
+            return MOVED
         return ON_DEVICE if counts["launches"] and not counts["host_jobs"] else ON_HOST
 
 
