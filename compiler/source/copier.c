@@ -4,12 +4,14 @@
 
 static void put_bytes(Copier *copier, const char *bytes, size_t size)
 {
-    fwrite(bytes, 1, size, copier->out);
     for (size_t i = 0; i < size; i++) {
-        if (bytes[i] == '\r')
+        // To a C compiler a null byte is a blank, but it would end our text.
+        char byte = bytes[i] ? bytes[i] : (char)' ';
+        putc_unlocked(byte, copier->out);
+        if (byte == '\r')
             continue;
-        copier->follows_splice = bytes[i] == '\n' && copier->last == '\\';
-        copier->last = bytes[i];
+        copier->follows_splice = byte == '\n' && copier->last == '\\';
+        copier->last = byte;
     }
 }
 

@@ -55,6 +55,19 @@ static bool is_include_name(const char *name)
            same_text(name, "import");
 }
 
+// Between tokens, null bytes are blanks.
+static void refuse_null_in_token(Reader *reader, const RawFile *file)
+{
+    FOR_EACH (token, file->tokens) {
+        Lexeme lexeme = token.lexeme;
+        if (!memchr(file->source.text + lexeme.start, '\0', lexeme.end - lexeme.start))
+            continue;
+        fprintf(stderr, "%s:%u:%u: error: this holds a null byte; write it as \\0\n",
+                file->source.path, lexeme.line, lexeme.column);
+        reader->has_failed = true;
+    }
+}
+
 static RawFile *load_raw_file(Reader *reader, const char *path)
 {
     RawFile *file = map_find_text(&reader->raw_files_by_path, path);
@@ -68,6 +81,7 @@ static RawFile *load_raw_file(Reader *reader, const char *path)
         source.text = "";
     }
     file = raw_file_create(reader->arena, source);
+    refuse_null_in_token(reader, file);
     map_set_text(reader->arena, &reader->raw_files_by_path, path, file);
     LIST_PUSH(reader->arena, reader->raw_files, file);
     return file;

@@ -16,6 +16,7 @@ FORMS: dict[str, Callable[[bytes], bytes]] = {
     "a Latin-1 comment": lambda text: text.replace("café".encode(), "café".encode("latin-1")),
     "tabs": lambda text: text.replace(b"    ", b"\t"),
     "no final newline": lambda text: text.rstrip(),
+    "null bytes": lambda text: text.replace(b"*/\n", b"\0*/\0\n") + bytes(100),
     "Notepad's": lambda text: BOM + text.replace(b"\n", b" \r\n").rstrip(),
 }
 
