@@ -13,6 +13,7 @@
 
 enum { FIRST_MAPPABLE_ADDRESS = 4096, HANDLER_STACK_BYTES = 1 << 16 };
 
+CLUNK_THREAD_LOCAL const void *clunk_host_loop;
 static const char *_Atomic shared_job;
 
 static _Noreturn void end_with(const char *job, const char *cause)
@@ -38,7 +39,7 @@ static void on_fault(int number, siginfo_t *fault, void *context)
     (void)context;
     const char *job = clunk_thread_is_in_runtime() ? shared_job : NULL;
     bool was_sent = fault->si_code <= 0;
-    if (was_sent || (!job && !clunk_on_host)) {
+    if (was_sent || (!job && !clunk_on_host && !clunk_host_loop)) {
         signal(number, SIG_DFL);
         if (was_sent) // A true fault repeats by itself.
             raise(number);

@@ -1,5 +1,6 @@
 #include "schedule/pace.h"
 
+#include "schedule/crashes.h"
 #include "schedule/express.h"
 #include "schedule/offload.h"
 #include "schedule/policy.h"
@@ -105,8 +106,8 @@ static unsigned long next_timed_stretch(ClunkDossier *dossier, ClunkPace *pace, 
     return 0;
 }
 
-unsigned long clunk_next_stretch(const ClunkEntry *entry, ClunkPace *pace, unsigned long span,
-                                 long stride)
+static unsigned long choose_stretch(const ClunkEntry *entry, ClunkPace *pace, unsigned long span,
+                                    long stride)
 {
     unsigned long step = stride < 0 ? -(unsigned long)stride : (unsigned long)stride;
     unsigned long left = step <= 1 || span == 0 ? span : (span - 1) / step + 1;
@@ -119,4 +120,13 @@ unsigned long clunk_next_stretch(const ClunkEntry *entry, ClunkPace *pace, unsig
     if (is_untimed && clunk_loop_goes_express(dossier, left))
         return pace->clunk_stretch = left;
     return next_timed_stretch(dossier, pace, left);
+}
+
+unsigned long clunk_next_stretch(const ClunkEntry *entry, ClunkPace *pace, unsigned long span,
+                                 long stride)
+{
+    unsigned long stretch = choose_stretch(entry, pace, span, stride);
+    if (!clunk_host_loop || clunk_host_loop == pace)
+        clunk_host_loop = stretch ? pace : NULL;
+    return stretch;
 }
