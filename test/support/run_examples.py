@@ -34,6 +34,7 @@ def main() -> None:
             name = re.match(r"// (\S+)\n", text)
             if not name:
                 sys.exit(f"this example has no name:\n{text}")
+            Path(name[1]).parent.mkdir(parents=True, exist_ok=True)
             Path(name[1]).write_text(text)
     print(f"ran {commands} commands")
 
