@@ -98,8 +98,12 @@ static bool is_parallel(const Trial *trial)
 
 static bool has_proved_itself(Trial *trial)
 {
+    if (trial->forced_polls > 1) {
+        trial->forced_polls--;
+        return false;
+    }
     if (trial->forced_polls)
-        return trial->forced_polls == 1 || (--trial->forced_polls, false);
+        return true;
     if (!is_parallel(trial) ||
         !clunk_note_progress(trial->dossier, spent_ms(trial), foreseen_ms(trial)))
         return false;

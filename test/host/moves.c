@@ -2,11 +2,11 @@
 // RUN: %clunkcc -O2 -Wall -Wextra -Wconversion -Werror %s -o %t
 // RUN: %clunkcc -O2 --serial %s -o %t.serial && %t.serial > %t.expected
 // RUN: %clunkcc -Wall -Wextra -Werror --host-cc=%clang -c %s -o %t.o
-// DEFINE: %{moved} = env CLUNK_DEVICE=cpu CLUNK_MEMORY=copy CLUNK_STATS=%t.json
+// DEFINE: %{moved} = %unoptimised CLUNK_DEVICE=cpu CLUNK_MEMORY=copy CLUNK_STATS=%t.json
 // RUN: %{moved} CLUNK_MOVE=1 %t | diff %t.expected -
 // RUN: %{moved} CLUNK_MOVE=5 %t | diff %t.expected -
 // RUN: %{moved} CLUNK_MOVE=40 %t | diff %t.expected -
-// RUN: env CLUNK_DEVICE=cpu CLUNK_MOVE=3 %t | diff %t.expected -
+// RUN: %unoptimised CLUNK_DEVICE=cpu CLUNK_MOVE=3 %t | diff %t.expected -
 //
 // One without effects starts again, as a single job.
 // RUN: %{moved} CLUNK_MOVE=40 %t pure && FileCheck %s --check-prefix=PURE < %t.json
