@@ -36,7 +36,7 @@ extern CLUNK_THREAD_LOCAL long clunk_countdown;
 typedef struct ClunkPace {
     double clunk_start, clunk_last_look;
     unsigned long clunk_done, clunk_stretch;
-    int clunk_moves;
+    int clunk_moves, clunk_hold_state;
 } ClunkPace;
 
 /* Returns how many more iterations to run. It is 0 at the end, and also if the rest is for

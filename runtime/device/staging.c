@@ -9,7 +9,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
-enum { TRAY_BYTES = 1 << 20, SMALL_BYTES = TRAY_BYTES / 4, CHUNK_BYTES = 2 << 20, LANE_SLOTS = 2 };
+enum { TRAY_BYTES = 1 << 20, SMALL_BYTES = TRAY_BYTES / 4, CHUNK_BYTES = 1 << 20, LANE_SLOTS = 2 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static char *tray, *lanes[CLUNK_MAX_CREW];

@@ -32,6 +32,7 @@ void clunk_image_destroy(ClunkImage *image)
     free(image->regions.items);
     free(image->exchanged.items);
     free(image->watched.items);
+    free(image->saved);
     free(image);
 }
 

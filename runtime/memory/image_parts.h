@@ -24,6 +24,7 @@ struct ClunkImage {
     ClunkRanges exchanged; // Sorted, and apart from each other.
     ClunkRanges watched;   // The objects in those, where the host may put new pointers.
     size_t checked_objects;
+    unsigned char *saved; // The exchanged bytes at the last save, end to end.
 };
 
 // Bracket the use of an image's reach.

@@ -10,7 +10,7 @@ typedef enum {
     CLUNK_OBJECT_BLOCK,      // From malloc. Another thread may free it.
     CLUNK_OBJECT_TASK_BLOCK, // Likewise, but adopted.
     CLUNK_OBJECT_VARIABLE,   // Registered and writable.
-    CLUNK_OBJECT_CONSTANT,   // Registered and read-only.
+    CLUNK_OBJECT_CONSTANT,   // In a read-only segment.
     CLUNK_OBJECT_MIXED,      // Stays readable, but may hold anybody's data: a stack or a segment.
     CLUNK_OBJECT_MAPPING,    // May hold anybody's data, and any page may be unreadable.
 } ClunkObjectKind;

@@ -62,9 +62,9 @@ void clunk_reach_release(ClunkReach *reach)
 
 static ClunkObjectKind kind_of_piece(const ClunkPiece *piece)
 {
-    if (!piece->is_variable)
-        return CLUNK_OBJECT_MIXED;
-    return piece->is_writable ? CLUNK_OBJECT_VARIABLE : CLUNK_OBJECT_CONSTANT;
+    if (!piece->is_writable)
+        return CLUNK_OBJECT_CONSTANT;
+    return piece->is_variable ? CLUNK_OBJECT_VARIABLE : CLUNK_OBJECT_MIXED;
 }
 
 static bool find_object(const ClunkReach *reach, uintptr_t address, Certainty certainty,

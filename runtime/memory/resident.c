@@ -1,5 +1,6 @@
 #include "memory/resident.h"
 
+#include "memory/bytes.h"
 #include "memory/image_parts.h"
 #include "support/array.h"
 
@@ -50,7 +51,8 @@ static void choose_exchanged(ClunkImage *image)
         if (is_block(object))
             object->is_exchanged = is_small(object) && small_blocks <= MAX_EXCHANGED_BLOCKS;
         else
-            object->is_exchanged = object->kind == CLUNK_OBJECT_MIXED || is_small(object);
+            object->is_exchanged = object->kind == CLUNK_OBJECT_MIXED ||
+                                   (object->kind == CLUNK_OBJECT_VARIABLE && is_small(object));
     }
 }
 
@@ -102,6 +104,9 @@ bool clunk_resident_withholds(const ClunkImage *image, uintptr_t address)
     size_t rank = clunk_range_rank(objects, image->placed_objects, sizeof *objects, address);
     if (rank > 0 && is_block(&objects[rank - 1]) && address < objects[rank - 1].range.end)
         return !objects[rank - 1].is_exchanged;
+    const ClunkPiece *piece = clunk_statics_find(image->reach.statics, address);
+    if (piece && !piece->is_writable)
+        return false;
     const uintptr_t probes[] = {address - CLUNK_POINTER_SLACK, address - 1, address,
                                 address + CLUNK_POINTER_SLACK};
     for (size_t i = 0; i < sizeof probes / sizeof *probes; i++)
@@ -193,8 +198,7 @@ bool clunk_resident_send(ClunkImage *image, ClunkDevice *device, const ClunkBuff
 {
     for (size_t i = 0; i < image->exchanged.count; i++) {
         ClunkRange range = image->exchanged.items[i];
-        if (!clunk_transfer_update(&image->transfer, range, clunk_pointer(range.start), device,
-                                   buffer, error))
+        if (!clunk_transfer_update(&image->transfer, range, device, buffer, error))
             return false;
     }
     return true;
@@ -215,40 +219,77 @@ bool clunk_resident_exchanges(const ClunkImage *image, const ClunkWrites *writes
     return false;
 }
 
-// The bytes follow the ranges.
+typedef struct {
+    ClunkRange range, changed;
+} SavedRange;
+
+// The changed bytes follow the ranges.
 struct ClunkExchange {
     size_t count;
-    ClunkRange ranges[];
+    SavedRange ranges[];
 };
 
-ClunkExchange *clunk_resident_save(const ClunkImage *image, size_t *size)
+// Returns the part of the range in which `saved` was out of date.
+static ClunkRange update_saved(const ClunkImage *image, ClunkRange range, unsigned char *saved,
+                               bool is_whole)
 {
-    const ClunkRanges *all = &image->exchanged;
-    *size = sizeof(ClunkExchange);
-    for (size_t i = 0; i < all->count; i++)
-        *size += sizeof(ClunkRange) + clunk_range_size(all->items[i]);
-    ClunkExchange *saved = malloc(*size);
-    if (!saved)
-        return NULL;
-    saved->count = all->count;
-    char *bytes = (char *)&saved->ranges[all->count];
-    for (size_t i = 0; i < all->count; i++) {
-        ClunkRange range = saved->ranges[i] = all->items[i];
-        bytes = mempcpy(bytes, clunk_transfer_snapshot_of(&image->transfer, range),
-                        clunk_range_size(range));
-    }
-    return saved;
+    const unsigned char *now = clunk_transfer_snapshot_of(&image->transfer, range);
+    size_t size = clunk_range_size(range);
+    ClunkRange part =
+        is_whole ? (ClunkRange){0, size} : clunk_bytes_compare(saved, clunk_range(now, size));
+    memcpy(saved + part.start, now + part.start, clunk_range_size(part));
+    return (ClunkRange){range.start + part.start, range.start + part.end};
 }
 
+ClunkExchange *clunk_resident_save(ClunkImage *image, bool is_whole, size_t *size)
+{
+    const ClunkRanges *all = &image->exchanged;
+    size_t total = 0;
+    for (size_t i = 0; i < all->count; i++)
+        total += clunk_range_size(all->items[i]);
+    is_whole |= !image->saved;
+    *size = sizeof(ClunkExchange) + all->count * sizeof(SavedRange);
+    ClunkExchange *list = malloc(*size);
+    if (!list || (!image->saved && !(image->saved = malloc(total + 1)))) {
+        free(list);
+        return NULL;
+    }
+    list->count = all->count;
+    for (size_t i = 0, at = 0; i < all->count; at += clunk_range_size(all->items[i++])) {
+        ClunkRange changed = update_saved(image, all->items[i], image->saved + at, is_whole);
+        list->ranges[i] = (SavedRange){all->items[i], changed};
+        *size += clunk_range_size(changed);
+    }
+    ClunkExchange *exchange = realloc(list, *size);
+    if (!exchange) {
+        free(list);
+        return NULL;
+    }
+    char *bytes = (char *)&exchange->ranges[all->count];
+    for (size_t i = 0; i < all->count; i++) {
+        SavedRange saved = exchange->ranges[i];
+        const unsigned char *now = clunk_transfer_snapshot_of(&image->transfer, saved.range);
+        bytes = mempcpy(bytes, now + (saved.changed.start - saved.range.start),
+                        clunk_range_size(saved.changed));
+    }
+    return exchange;
+}
+
+// The job before may have written to any of the range.
 bool clunk_resident_restore(ClunkImage *image, const ClunkExchange *exchange, ClunkDevice *device,
                             const ClunkBuffer *buffer, ClunkError *error)
 {
     const char *bytes = (const char *)&exchange->ranges[exchange->count];
     for (size_t i = 0; i < exchange->count; i++) {
-        if (!clunk_transfer_overwrite(&image->transfer, exchange->ranges[i], bytes, device, buffer,
-                                      error))
+        SavedRange saved = exchange->ranges[i];
+        unsigned char *copy = clunk_transfer_snapshot_of(&image->transfer, saved.range);
+        if (!copy)
+            return clunk_fail(error, "an exchanged object has no snapshot");
+        memcpy(copy + (saved.changed.start - saved.range.start), bytes,
+               clunk_range_size(saved.changed));
+        bytes += clunk_range_size(saved.changed);
+        if (!clunk_transfer_resend(&image->transfer, saved.range, device, buffer, error))
             return false;
-        bytes += clunk_range_size(exchange->ranges[i]);
     }
     return true;
 }

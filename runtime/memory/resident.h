@@ -36,9 +36,11 @@ bool clunk_resident_fetch(ClunkImage *image, ClunkDevice *device, const ClunkBuf
 // Whether the writes may have changed anything that is exchanged.
 bool clunk_resident_exchanges(const ClunkImage *image, const ClunkWrites *writes);
 
-// A copy of the exchanged bytes as they were last sent or fetched. The caller frees it.
+// A copy of the exchanged bytes as they were last sent or fetched, or else of what has changed in
+// them since the last copy. The caller frees it.
 typedef struct ClunkExchange ClunkExchange;
-ClunkExchange *clunk_resident_save(const ClunkImage *image, size_t *size);
-// The image may have been extended since.
+ClunkExchange *clunk_resident_save(ClunkImage *image, bool is_whole, size_t *size);
+// Copies are restored in order from a whole one, with no fetch between. The image may have been
+// extended since.
 bool clunk_resident_restore(ClunkImage *image, const ClunkExchange *exchange, ClunkDevice *device,
                             const ClunkBuffer *buffer, ClunkError *error);

@@ -246,26 +246,23 @@ unsigned char *clunk_transfer_snapshot_of(const ClunkTransfer *transfer, ClunkRa
     return transfer->snapshot + span->position + (range.start - span->host.start);
 }
 
-bool clunk_transfer_overwrite(ClunkTransfer *transfer, ClunkRange range, const void *bytes,
-                              ClunkDevice *device, const ClunkBuffer *buffer, ClunkError *error)
+bool clunk_transfer_resend(const ClunkTransfer *transfer, ClunkRange range, ClunkDevice *device,
+                           const ClunkBuffer *buffer, ClunkError *error)
 {
-    unsigned char *copy = clunk_transfer_snapshot_of(transfer, range);
-    if (!copy)
-        return clunk_fail(error, "an exchanged object has no snapshot");
-    clunk_bytes_copy(copy, clunk_range(bytes, clunk_range_size(range)));
     return clunk_buffer_write(device, buffer, offset_in(find_span(transfer, range), range.start),
-                              clunk_range_size(range), copy, error);
+                              clunk_range_size(range), clunk_transfer_snapshot_of(transfer, range),
+                              error);
 }
 
-bool clunk_transfer_update(ClunkTransfer *transfer, ClunkRange range, const void *bytes,
-                           ClunkDevice *device, const ClunkBuffer *buffer, ClunkError *error)
+bool clunk_transfer_update(ClunkTransfer *transfer, ClunkRange range, ClunkDevice *device,
+                           const ClunkBuffer *buffer, ClunkError *error)
 {
-    ClunkRange changed = clunk_bytes_compare(clunk_transfer_snapshot_of(transfer, range),
-                                             clunk_range(bytes, clunk_range_size(range)));
-    return changed.start == changed.end ||
-           clunk_transfer_overwrite(
-               transfer, (ClunkRange){range.start + changed.start, range.start + changed.end},
-               (const char *)bytes + changed.start, device, buffer, error);
+    unsigned char *copy = clunk_transfer_snapshot_of(transfer, range);
+    ClunkRange part = clunk_bytes_compare(copy, range);
+    ClunkRange changed = {range.start + part.start, range.start + part.end};
+    clunk_bytes_copy(copy + part.start, changed);
+    return part.start == part.end ||
+           clunk_transfer_resend(transfer, changed, device, buffer, error);
 }
 
 // The part of the buffer that was read last.

@@ -28,12 +28,12 @@ bool clunk_transfer_download(ClunkTransfer *transfer, ClunkRange wanted, const C
 
 // The range's bytes in the snapshot; NULL unless it has them all. The rest need that it does.
 unsigned char *clunk_transfer_snapshot_of(const ClunkTransfer *transfer, ClunkRange range);
-// Both make `bytes` the contents of the range in the snapshot and on the device. The second sends
-// only what differs from the snapshot.
-bool clunk_transfer_overwrite(ClunkTransfer *transfer, ClunkRange range, const void *bytes,
-                              ClunkDevice *device, const ClunkBuffer *buffer, ClunkError *error);
-bool clunk_transfer_update(ClunkTransfer *transfer, ClunkRange range, const void *bytes,
-                           ClunkDevice *device, const ClunkBuffer *buffer, ClunkError *error);
+// Sends the range from the snapshot.
+bool clunk_transfer_resend(const ClunkTransfer *transfer, ClunkRange range, ClunkDevice *device,
+                           const ClunkBuffer *buffer, ClunkError *error);
+// Brings the snapshot and the device up to date with the host.
+bool clunk_transfer_update(ClunkTransfer *transfer, ClunkRange range, ClunkDevice *device,
+                           const ClunkBuffer *buffer, ClunkError *error);
 // Downloads sorted ranges, those that lie close together in one read.
 bool clunk_transfer_fetch(ClunkTransfer *transfer, const ClunkRange *ranges, size_t count,
                           ClunkDevice *device, const ClunkBuffer *buffer, ClunkError *error);

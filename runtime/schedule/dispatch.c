@@ -32,7 +32,7 @@ static void choose_and_run(ClunkBatch *batch, ClunkDossier *dossier)
         return;
     }
     if (is_loop)
-        clunk_settle();
+        clunk_leave_loop_to_host();
     else
         clunk_run_trial(batch, dossier);
 }

@@ -25,6 +25,7 @@ typedef struct ClunkDossier {
     double transfer_ms;     // Of all its data, both ways.
     double next_measure_ms; // When that may be measured again.
     double presumed_ms;     // What the host would have taken for the jobs since it last ran one.
+    unsigned setbacks;      // How often the device has proved slower.
     bool was_large;         // It ran on the device, and kept it busy.
 } ClunkDossier;
 

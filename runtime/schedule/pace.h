@@ -5,5 +5,8 @@
 #include "schedule/batch.h"
 #include "schedule/dossier.h"
 
+// Leaves a loop to the host, which ends the hold until the loop moves.
+void clunk_leave_loop_to_host(void);
+
 // Whether clunk_call has been given the rest of a loop, and that is worth sending.
 bool clunk_loop_moves(const ClunkBatch *batch, ClunkDossier *dossier);

@@ -23,9 +23,11 @@
 #define OPEN_BEFORE_MS 600.0
 
 #define CREDIT_SHARE 0.25
+enum { MAX_LOSSES = 2, MAX_SETBACKS = 8 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static double credit_ms, parallel_ms;
+static double credit_ms, parallel_ms, recent_gain_ms;
+static unsigned losses; // Large jobs in a row after which the device was behind the host.
 
 // A hold may spread one transfer over many jobs, but nobody knows over how many. So its jobs are
 // sent once they have forgone the transfer's time, or a multiple if the last such stay did not pay.
@@ -154,7 +156,7 @@ void clunk_note_host_job(ClunkDossier *dossier, bool is_parallel, double spent_m
                        : work_ms > 0 ? work_ms
                                      : larger(dossier->host_ms, spent_ms);
     // The device gets another chance in time, since its last job may simply have been larger.
-    dossier->device_ms = larger(dossier->device_ms - spent_ms / 16, 0);
+    dossier->device_ms = larger(dossier->device_ms - spent_ms / (16 << 2 * dossier->setbacks), 0);
     dossier->presumed_ms = 0;
     dossier->was_large = false;
     dossier->is_promising = is_parallel;
@@ -175,8 +177,17 @@ void clunk_note_device_job(ClunkDossier *dossier, double total_ms, double runnin
     dossier->was_large = clunk_was_large(total_ms, running_ms);
     dossier->presumed_ms += dossier->host_ms;
     dossier->is_promising = dossier->is_ready = true;
-    stay.balance_ms += dossier->host_ms - running_ms;
-    credit_ms -= dossier->was_large ? larger(running_ms - dossier->host_ms, 0) : total_ms;
+    double gain_ms = dossier->host_ms - running_ms;
+    stay.balance_ms += gain_ms;
+    credit_ms -= dossier->was_large ? larger(-gain_ms, 0)
+                                    : total_ms - larger(running_ms - least_device_ms(dossier), 0);
+    // One job may be slow for the driver's sake, or be the price of keeping data there for others.
+    recent_gain_ms = recent_gain_ms / 2 + gain_ms;
+    losses = dossier->was_large && recent_gain_ms < 0 ? losses + 1 : 0;
+    if (losses == MAX_LOSSES) {
+        credit_ms = recent_gain_ms = losses = 0;
+        dossier->setbacks += dossier->setbacks < MAX_SETBACKS;
+    }
     pthread_mutex_unlock(&lock);
 }
 

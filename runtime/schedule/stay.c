@@ -55,7 +55,8 @@ static void clear_journal(void)
 static bool add_record(const ClunkJob *job)
 {
     size_t size = 0, entry_bytes = job ? job->entry_count * sizeof(const ClunkEntry *) : 0;
-    Record record = {.exchange = clunk_resident_save(stay.image, &size)};
+    Record record = {.exchange =
+                         clunk_resident_save(stay.image, !job || !stay.journal.count, &size)};
     void *entries = job ? malloc(entry_bytes) : NULL;
     if (!record.exchange || (job && !entries) || !CLUNK_MAKE_ROOM(&stay.journal)) {
         free(record.exchange);

@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { CLUNK_MAX_CREW = 8 };
+enum { CLUNK_MAX_CREW = 12 };
 
 bool clunk_start_thread(pthread_t *thread, void *(*routine)(void *), void *argument);
 
