@@ -12,8 +12,9 @@
 #include <string.h>
 
 enum { MAX_JOURNAL_BYTES = 64 << 20 };
-// A loop that keeps meeting new objects would drag all the old ones along.
-enum { MAX_EXTENSIONS = 16 };
+// A loop that keeps meeting new objects would drag all the old ones along. After so many
+// extensions of one image, the next jobs that need more start afresh.
+enum { MAX_EXTENSIONS = 16, FRESH_STARTS = 256 };
 
 typedef struct {
     ClunkExchange *exchange; // As it was before the job.
@@ -23,7 +24,7 @@ typedef struct {
 static struct {
     ClunkDevice *device;
     ClunkImage *image;
-    unsigned extensions;
+    unsigned extensions, fresh_starts;
     ClunkWrites writes; // Since the last download.
     struct {
         Record *items;
@@ -170,8 +171,13 @@ static bool upload_image(ClunkAttempt *attempt)
 // Unless the image can move, it has been downloaded.
 static bool extend_image(ClunkAttempt *attempt, bool can_move)
 {
-    if (stay.extensions++ == MAX_EXTENSIONS ||
-        !(attempt->image = clunk_resident_extend(stay.image, attempt->job->stack_floor)))
+    if (stay.extensions++ == MAX_EXTENSIONS)
+        stay.fresh_starts = FRESH_STARTS;
+    if (stay.fresh_starts > 0) {
+        stay.fresh_starts--;
+        return false;
+    }
+    if (!(attempt->image = clunk_resident_extend(stay.image, attempt->job->stack_floor)))
         return false;
     bool is_extended = can_move ? move_image(attempt) : upload_image(attempt);
     clunk_image_destroy(is_extended ? stay.image : attempt->image);

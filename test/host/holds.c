@@ -266,8 +266,8 @@ int main(int argc, char **argv)
     static const struct { const char *name; void (*run)(void); } cases[] = {
         {"locals", locals}, {"globals", globals}, {"described", described}, {"spawns", spawns},
         {"growing", growing}, {"once", once}, {"looking", looking}, {"leaving", leave_and_look},
-        {"rows", rows}, {"wandering", wandering},
-        {"discovering", discovering}, {"threads", threads}, {"exiting", exiting}};
+        {"rows", rows}, {"discovering", discovering}, {"threads", threads},
+        {"wandering", wandering}, {"exiting", exiting}};
     old = calloc(CELLS, sizeof *old);
     next = calloc(CELLS, sizeof *next);
     for (int i = 0; i < CELLS; i++)

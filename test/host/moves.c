@@ -18,6 +18,9 @@
 // SMALL: "device": "host", "launches": 0,
 // RUN: not grep open %t.trace
 //
+// A streak of tiny jobs goes untimed, and ends with one that is not tiny.
+// RUN: %t.serial streak > %t.streak && %t streak | diff %t.streak -
+//
 // Nor does a busy one mind a fork or its end while the device is opening.
 // RUN: env POCL_KERNEL_CACHE=0 %t busy | FileCheck %s --check-prefix=BUSY
 // BUSY: child ended with 7
@@ -109,6 +112,20 @@ static void mixed(void)
     printf("%ld %u %u %u\n", first, results[0], results[COUNT / 2 - 1], sum);
 }
 
+static void streak(void)
+{
+    unsigned sum = 0;
+    for (int i = 1; i <= 1000; i++) {
+        int count = i % 200 ? 4 : COUNT;
+        sum += (unsigned)paths(NULL, i % 200 ? 2 : 18);
+        cilk_spawn visit(0, count / 4, &sum);
+        cilk_sync;
+        cilk_for (int k = 0; k < count; k++)
+            cells[k] += sum;
+    }
+    report("streak");
+}
+
 static void keep_busy(void)
 {
     int status = 0;
@@ -125,6 +142,8 @@ int main(int argc, char **argv)
     unsigned sum = 0;
     if (argc > 1 && strcmp(argv[1], "busy") == 0)
         keep_busy();
+    if (argc > 1 && strcmp(argv[1], "streak") == 0)
+        streak();
     printf("%ld\n", paths(NULL, 12));
     if (argc > 1)
         return 0;
