@@ -31,7 +31,7 @@ static void write_kernel(KernelWriter *writer, const Function *entry)
     const FlatLoop *loop = entry->flat;
     Function *parts[] = {loop->plan, loop->run, loop->merge, loop->deliver};
     uint64_t locals = 0;
-    for (size_t i = 0; i < COUNT_OF(parts) && parts[i]; i++) {
+    for (size_t i = 0; i < (loop->merge ? 4 : 2); i++) {
         uint64_t size = locals_size_of(writer->program, parts[i]);
         locals = size > locals ? size : locals;
     }
@@ -69,8 +69,8 @@ void write_flat_loops(const Program *program, Writer *out)
             write_kernel(&writer, entry);
     const char *functions = text_stream_close(arena, &text);
 
-    static const char *const files[] = {"flat.h", "flat_worker.cl", "memory.cl", "flat_plan.cl",
-                                        "flat.cl"};
+    static const char *const files[] = {"flat.h",         "flat_worker.cl", "memory.cl",
+                                        "flat_memory.cl", "flat_plan.cl",   "flat.cl"};
     for (size_t i = 0; i < COUNT_OF(files); i++)
         write_support_file(arena, out, files[i]);
     unsigned effects = 0;

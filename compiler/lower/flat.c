@@ -59,6 +59,15 @@ static Estimates share_nest(Flattener *flattener, Instruction *site, int level)
         forward_values(arena, body);
         return estimates;
     }
+    Expression *columns = sites.count == 0 && level + 1 < MAX_DEPTH
+                              ? share_columns(flattener, body, level + 1)
+                              : NULL;
+    if (columns) {
+        loop->depth = (unsigned)level + 2;
+        estimates.counts[level + 1] = columns;
+        estimates.counts[MAX_DEPTH] = make_integer(arena, ulong_type, 1);
+        return estimates;
+    }
     Function *crew_body = level == 0 && sites.count ? form_crews(flattener, body) : NULL;
     loop->has_crews = crew_body != NULL;
     loop->depth = (unsigned)level + 1 + loop->has_crews;

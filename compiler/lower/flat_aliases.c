@@ -89,6 +89,48 @@ bool may_alias_any(const Expression *load, const Stores *stores)
     return false;
 }
 
+typedef struct {
+    const Stores *stores;
+    const Definitions *definitions;
+    bool is_found;
+} Search;
+
+static void find_conflict(const Expression *expression, void *context)
+{
+    Search *search = context;
+    search->is_found |= expression->kind == EXPRESSION_LOAD &&
+                        (expression->is_volatile || may_alias_any(expression, search->stores));
+}
+
+bool may_read_any(const Block *block, const Stores *stores)
+{
+    Search search = {.stores = stores};
+    FOR_EACH (instruction, block->instructions)
+        visit_instruction(instruction, find_conflict, &search);
+    visit_exit(&block->exit, find_conflict, &search);
+    return search.is_found;
+}
+
+static void find_hidden_view(const Expression *expression, void *context)
+{
+    Search *search = context;
+    bool is_plain = expression->kind == EXPRESSION_LOAD || (expression->kind == EXPRESSION_BINARY &&
+                                                            expression->type.kind == TYPE_POINTER);
+    for (unsigned i = 0; i < expression->operand_count && !is_plain; i++)
+        search->is_found |= expression->operands[i]->type.kind == TYPE_POINTER &&
+                            leads_to_view(search->definitions, expression->operands[i]);
+}
+
+bool hides_view(const Definitions *definitions, const Instruction *instruction)
+{
+    Search search = {.definitions = definitions};
+    visit_instruction(instruction, find_hidden_view, &search);
+    Expression *value = instruction->arguments.items[0];
+    return search.is_found ||
+           (value->type.kind == TYPE_POINTER && leads_to_view(definitions, value) &&
+            !leads_to_view(definitions, instruction->target));
+}
+
 static Expression *rewrite_operands(LoadRewriter rewriter, Expression *expression, bool is_certain)
 {
     if (!expression || expression->operand_count == 0)

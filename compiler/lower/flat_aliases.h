@@ -14,8 +14,13 @@ typedef LIST(Store) Stores;
 // there.
 void add_stores(const Definitions *definitions, const Instruction *instruction, Stores *stores);
 void add_stores_of(Arena *arena, const Function *function, Stores *stores);
-bool leads_to_view(const Definitions *definitions, Expression *pointer);
 bool may_alias_any(const Expression *load, const Stores *stores);
+
+bool may_read_any(const Block *block, const Stores *stores);
+
+bool leads_to_view(const Definitions *definitions, Expression *pointer);
+// Whether an assignment passes on a view's address in a way that the above cannot follow.
+bool hides_view(const Definitions *definitions, const Instruction *instruction);
 
 // Whether it writes to memory, or may.
 bool has_effect(const Instruction *instruction);

@@ -65,8 +65,13 @@ void build_interleaved_loop(Builder *builder, const Function *body, Stepping ste
                             const ExpressionList *arguments);
 
 // flat_serial.c
-// For a function whose variables have been pinned.
+// For a function that takes no variable's address.
 void hoist_from_serial_loops(Arena *arena, Function *function);
+
+// flat_rows.c
+// Shares out the serial loop that a body without sites ends with, as that level of the nest, and
+// returns an estimate for it; or returns NULL.
+Expression *share_columns(Flattener *flattener, Function *body, int level);
 
 // flat_crew.c
 // A copy of an outer body that a work-group runs together, sharing its sites; or NULL.
@@ -79,6 +84,7 @@ typedef struct {
     Expression *address; // A parameter or an object.
     Monoid monoid;
     uint64_t size, offset; // Of its view in a set.
+    Expression *view;      // Where a work-item has it meanwhile.
 } Reducer;
 
 typedef LIST(Reducer) Reducers;

@@ -59,7 +59,7 @@ static bool start_view(Flattener *flattener, Shift *shift, const Instruction *fi
     Monoid monoid = finder->callee->monoid;
     Type type = view->variable->type;
     Reducer reducer = {shift->site->arguments.items[index], monoid, type.size,
-                       add_view_slot(flattener->loop, type.size)};
+                       add_view_slot(flattener->loop, type.size), view};
     LIST_PUSH(arena, shift->reducers, reducer);
     FOR_EACH (block, share->blocks) {
         Builder end = {arena, share, block, share->location};

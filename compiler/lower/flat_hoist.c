@@ -109,26 +109,14 @@ void hoist_loads(Arena *arena, Instruction *site)
     forward_values(arena, body);
 }
 
-typedef struct {
-    Stores stores;
-    bool is_found;
-} Conflict;
-
-static void find_conflict(const Expression *expression, void *context)
-{
-    Conflict *conflict = context;
-    conflict->is_found |= expression->kind == EXPRESSION_LOAD &&
-                          (expression->is_volatile || may_alias_any(expression, &conflict->stores));
-}
-
 bool can_repeat(Arena *arena, const Function *body)
 {
-    Conflict conflict = {0};
-    add_stores_of(arena, body, &conflict.stores);
+    Stores stores = {0};
+    add_stores_of(arena, body, &stores);
     const BlockFlow *flow = find_flow(arena, body);
     FOR_EACH (block, body->blocks) {
-        // It would be right, but wasteful.
-        if (last_latch(flow, block))
+        // To repeat a loop would be right, but wasteful.
+        if (last_latch(flow, block) || may_read_any(block, &stores))
             return false;
         FOR_EACH (instruction, block->instructions) {
             const Block *next = block->exit.kind == EXIT_JUMP ? block->exit.targets[0] : NULL;
@@ -139,6 +127,5 @@ bool can_repeat(Arena *arena, const Function *body)
                 return false;
         }
     }
-    visit_function(body, find_conflict, &conflict);
-    return !conflict.is_found;
+    return true;
 }

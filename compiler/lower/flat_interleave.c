@@ -14,7 +14,6 @@ typedef struct {
     Stores earlier;
     unsigned loads;
     bool reads_own_store;
-    bool hides_view; // Some access may be to a view, which iterations do share.
 } Survey;
 
 static bool is_in_memory(const Definitions *definitions, const Expression *place)
@@ -33,16 +32,6 @@ static Expression *survey_load(Expression *load, bool is_certain, void *context)
     return load;
 }
 
-static void find_hidden_view(const Expression *expression, void *context)
-{
-    Survey *survey = context;
-    bool is_plain = expression->kind == EXPRESSION_LOAD || (expression->kind == EXPRESSION_BINARY &&
-                                                            expression->type.kind == TYPE_POINTER);
-    for (unsigned i = 0; i < expression->operand_count && !is_plain; i++)
-        survey->hides_view |= expression->operands[i]->type.kind == TYPE_POINTER &&
-                              leads_to_view(&survey->definitions, expression->operands[i]);
-}
-
 static unsigned iterations_at_once(Survey *survey, const Function *body)
 {
     const InstructionList *instructions = &body->blocks.items[0]->instructions;
@@ -54,18 +43,14 @@ static unsigned iterations_at_once(Survey *survey, const Function *body)
             return 1;
     FOR_EACH (instruction, *instructions) {
         if ((instruction->kind != INSTRUCTION_ASSIGN && !finds_view(instruction)) ||
-            instruction->target->type.kind == TYPE_BYTES)
+            instruction->target->type.kind == TYPE_BYTES ||
+            hides_view(&survey->definitions, instruction))
             return 1;
         rewrite_loads((LoadRewriter){survey->definitions.arena, survey_load, survey}, instruction,
                       true);
-        visit_instruction(instruction, find_hidden_view, survey);
-        Expression *value = instruction->arguments.items[0];
-        survey->hides_view |= value->type.kind == TYPE_POINTER &&
-                              leads_to_view(&survey->definitions, value) &&
-                              !leads_to_view(&survey->definitions, instruction->target);
         add_stores(&survey->definitions, instruction, &survey->earlier);
     }
-    if (survey->reads_own_store || survey->hides_view || !survey->loads || !survey->earlier.count)
+    if (survey->reads_own_store || !survey->loads || !survey->earlier.count)
         return 1;
     unsigned count = MAX_ITERATIONS_AT_ONCE;
     while (count > 1 && count * survey->loads > MAX_LOADS_AT_ONCE)

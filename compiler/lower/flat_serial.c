@@ -147,9 +147,14 @@ static void move_from_loop(Arena *arena, Function *function, const BlockFlow *fl
             LIST_PUSH(arena, blocks, block);
     FOR_EACH (block, blocks)
         FOR_EACH (instruction, block->instructions) {
+            const Expression *target = instruction->target;
             add_stores(&pass.definitions, instruction, &pass.stores);
-            if (instruction->target && variable_of(instruction->target))
-                pass.varies[instruction->target->variable->index] = true;
+            // A view that was found before the loop may be read in it.
+            if (target && target->kind == EXPRESSION_LOAD &&
+                leads_to_view(&pass.definitions, target->operands[0]))
+                LIST_PUSH(arena, pass.stores, (Store){base_of(target->operands[0]), target->type});
+            if (target && variable_of(target))
+                pass.varies[target->variable->index] = true;
         }
     bool goes_on = true;
     FOR_EACH (block, blocks)

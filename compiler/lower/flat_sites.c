@@ -69,9 +69,9 @@ Instruction *expand_site(Arena *arena, Function *function, const Instruction *si
                        site->location};
     Block *after = split_block(arena, function, builder.block, position + 1);
     builder.block->instructions.count = position;
-    ExpressionList values = {0};
-    FOR_EACH (argument, site->arguments)
-        LIST_PUSH(arena, values, build_snapshot(&builder, argument));
+    ExpressionList values = make_arguments(arena, site->arguments.items, site->arguments.count);
+    FOR_EACH (value, values)
+        values.items[value_index] = build_snapshot(&builder, value);
 
     Expression *one = make_integer(arena, ulong_type, 1), *step = one;
     Expression *trips = values.items[SITE_COUNT], *stride = values.items[SITE_STRIDE];

@@ -64,7 +64,7 @@ static bool prove(Trust *pass, const Expression *value, unsigned alignment)
     Expression *const *operands = value->operands;
     switch (value->kind) {
     case EXPRESSION_INTEGER:
-        return is_integer && value->integer % alignment == 0;
+        return is_integer && (value->integer & (alignment - 1)) == 0;
     case EXPRESSION_VARIABLE:
         return prove_variable(pass, value, alignment);
     case EXPRESSION_CONVERT:

@@ -68,18 +68,18 @@ static Expression *identify(const Definitions *definitions, const Instruction *f
     return address;
 }
 
-static size_t find_reducer(Flattener *flattener, Reducers *reducers, Expression *address,
-                           const Instruction *finder)
+static Reducer *find_reducer(Flattener *flattener, Reducers *reducers, Expression *address,
+                             const Instruction *finder)
 {
     FOR_EACH (reducer, *reducers)
         if (same_expression(reducer.address, address))
-            return reducer_index;
+            return &reducers->items[reducer_index];
     Monoid monoid = finder->callee->monoid;
     uint64_t size = finder->arguments.items[1]->integer;
     flattener->loop->is_ordered |= !commutes(flattener->arena, monoid.reduce);
     LIST_PUSH(flattener->arena, *reducers,
-              (Reducer){address, monoid, size, add_view_slot(flattener->loop, size)});
-    return reducers->count - 1;
+              (Reducer){address, monoid, size, add_view_slot(flattener->loop, size), NULL});
+    return &LIST_LAST(*reducers);
 }
 
 typedef struct {
@@ -142,7 +142,6 @@ Reducers give_views(Flattener *flattener, Function *run, const Instruction *call
     InstructionList instructions = all_instructions(arena, user), identities = {0};
     Builder entry = {arena, run, prepend_entry_block(arena, run), run->location};
     Reducers reducers = {0};
-    ExpressionList views = {0};
     FOR_EACH (finder, instructions) {
         if (!finds_view(finder))
             continue;
@@ -151,26 +150,26 @@ Reducers give_views(Flattener *flattener, Function *run, const Instruction *call
             flattener->loop->obstacle = "the place or size of a reducer varies";
             return reducers;
         }
-        size_t index = find_reducer(flattener, &reducers, address, finder);
-        if (index == views.count) {
-            Reducer reducer = reducers.items[index];
-            bool is_private = !call && reducer.size && reducer.size <= MAX_PRIVATE_VIEW_BYTES;
-            LIST_PUSH(arena, views,
-                      is_private ? make_address(arena, add_view_variable(&entry, reducer.size))
-                                 : view_slot(&entry, reducer.offset));
-            build_call(&entry, reducer.monoid.identity, ARGUMENTS(&entry, LIST_LAST(views)));
+        Reducer *reducer = find_reducer(flattener, &reducers, address, finder);
+        if (!reducer->view) {
+            bool is_private = !call && reducer->size && reducer->size <= MAX_PRIVATE_VIEW_BYTES;
+            reducer->view = is_private
+                                ? make_address(arena, add_view_variable(&entry, reducer->size))
+                                : view_slot(&entry, reducer->offset);
+            build_call(&entry, reducer->monoid.identity, ARGUMENTS(&entry, reducer->view));
             LIST_PUSH(arena, identities, LIST_LAST(entry.block->instructions));
         }
-        replace_by_value(arena, finder, views.items[index]);
+        replace_by_value(arena, finder, reducer->view);
     }
     FOR_EACH (identity, identities)
         inline_instruction(arena, run, identity);
     forward_values(arena, run);
-    FOR_EACH (view, views)
-        if (view->kind == EXPRESSION_ADDRESS) {
-            if (!flattener->loop->is_ordered)
-                allow_regrouping(arena, run, view->variable);
-            place_view(arena, run, view, view_slot(&entry, reducers.items[view_index].offset));
-        }
+    FOR_EACH (reducer, reducers) {
+        if (reducer.view->kind != EXPRESSION_ADDRESS)
+            continue;
+        if (!flattener->loop->is_ordered)
+            allow_regrouping(arena, run, reducer.view->variable);
+        place_view(arena, run, reducer.view, view_slot(&entry, reducer.offset));
+    }
     return reducers;
 }

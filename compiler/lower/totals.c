@@ -225,7 +225,7 @@ static void try_total(Program *program, Object *object)
 {
     Search search = {.arena = program->arena, .object = object};
     FOR_EACH (function, program->functions)
-        if (function->effects & EFFECT_USES_VIEWS && function->kind != FUNCTION_LIBRARY)
+        if (function->kind != FUNCTION_LIBRARY && function->blocks.count)
             search_function(&search, function);
     if (search.mentions || search.updates.count == 0)
         return;
@@ -244,10 +244,21 @@ static void try_total(Program *program, Object *object)
 
 void keep_totals(Program *program)
 {
-    FOR_EACH (object, program->objects)
-        if (program->merge_views && program->totals.count < MAX_TOTALS &&
-            (object->kind == OBJECT_GLOBAL || object->kind == OBJECT_STATIC_LOCAL) &&
-            (object->size == 4 || object->size == 8))
-            try_total(program, object);
+    Arena *arena = program->arena;
+    LIST(Object *) reducers = {0};
+    FOR_EACH (function, program->functions) {
+        InstructionList instructions = all_instructions(arena, function);
+        FOR_EACH (call, instructions) {
+            bool is_new = call->callee && call->callee->monoid.reduce &&
+                          call->arguments.items[0]->kind == EXPRESSION_OBJECT;
+            FOR_EACH (known, reducers)
+                is_new = is_new && !finds_view_of(call, known);
+            if (is_new)
+                LIST_PUSH(arena, reducers, call->arguments.items[0]->object);
+        }
+    }
+    FOR_EACH (reducer, reducers)
+        if (program->totals.count < MAX_TOTALS)
+            try_total(program, reducer);
     analyse_calls(program);
 }

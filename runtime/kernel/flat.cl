@@ -1,28 +1,6 @@
 // The kernel of a flat loop. A work-group runs a tile of its iterations, merges its work-items'
 // views in their order, and goes on to another tile if the launch has fewer groups than tiles.
 
-// With base and offset apart, a CPU's compiler can follow the address and vectorise the loop.
-#if CLUNK_SHARED_MEMORY
-#define INDEXED_AT(Type, base, offset) (*(global Any_##Type *)((global uchar *)(base) + (offset)))
-#else
-#define INDEXED_AT(Type, base, offset) AT(Type, (base) + (offset))
-#endif
-
-#if CLUNK_SHARED_MEMORY || CLUNK_WARY
-#define VOUCHED_AT INDEXED_AT
-#else
-#define VOUCHED_AT(Type, base, offset) (*(global Any_##Type *)clunk_vouched(w, base, offset))
-
-// The plan has checked the base. After a fault, though, the offset may be nonsense; a loop with no
-// checked accesses has no faults, and so pays nothing for that.
-CLUNK_INLINE global uchar *clunk_vouched(const Worker *w, Pointer base, long offset)
-{
-    // As a number, or NVIDIA's compiler adds these up again at each access.
-    global uchar *start = (global uchar *)((ulong)w->memory - CLUNK_DEVICE_BASE + base);
-    return w->has_fault ? w->memory : start + offset;
-}
-#endif
-
 // Adds a term to a view.
 #if CLUNK_CPU && __clang_major__ >= 11
 #define CLUNK_MAY_REGROUP _Pragma("clang fp reassociate(on)")
@@ -55,6 +33,11 @@ CLUNK_INLINE uint clunk_step_bits(const Worker *w, int level)
 #define clunk_interleaves(w) (!CLUNK_CPU)
 #define clunk_first_iteration(w, level) ((w)->first[level])
 #define clunk_step(w, level) ((ulong)(1u << clunk_step_bits(w, level)))
+
+// See compiler/lower/flat_rows.c. A CPU's few work-items have enough to do with whole rows.
+#define clunk_columns_to_share(count, fewest) (CLUNK_CPU || (count) < (fewest) ? 1ul : (count))
+#define clunk_is_split(w, level) \
+    (!CLUNK_CPU && (w)->slice.tiling.levels[level].tiles << clunk_lane_bits(w, level) > 1)
 
 CLUNK_INLINE ulong clunk_trips(const Worker *w, int level, ulong count)
 {

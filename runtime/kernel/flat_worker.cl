@@ -21,6 +21,8 @@ typedef struct {
     ulong first[CLUNK_MAX_DEPTH], end[CLUNK_MAX_DEPTH]; // Of its iterations at each level.
     Pointer locals; // Where the next function keeps the variables whose address it takes.
 
+    ulong last_host, last_size, last_shift; // The region that a pointer last led to.
+
     bool stopped;
     bool has_fault; // An access has failed; only the first is of interest.
     Pointer fault;

@@ -31,15 +31,19 @@ CLUNK_INLINE bool clunk_is_in_pool(const Worker *w, ulong offset)
     return offset <= (ulong)w->launch.pool_units * CLUNK_UNIT_BYTES;
 }
 
-CLUNK_INLINE Pointer clunk_to_device(const Worker *w, ulong address)
+CLUNK_INLINE Pointer clunk_by_region(global const ClunkRegion *region, ulong address)
 {
-    if (clunk_is_in_pool(w, address - w->launch.pool_host))
-        return address - w->launch.pool_host + w->launch.pool;
-    global const ClunkRegion *region = clunk_find_region(w, address, true);
     ulong within = address - region->host;
     return within + CLUNK_SLACK <= region->size + 2 * CLUNK_SLACK
                ? CLUNK_DEVICE_BASE + region->offset + within
                : address;
+}
+
+CLUNK_INLINE Pointer clunk_to_device(const Worker *w, ulong address)
+{
+    if (clunk_is_in_pool(w, address - w->launch.pool_host))
+        return address - w->launch.pool_host + w->launch.pool;
+    return clunk_by_region(clunk_find_region(w, address, true), address);
 }
 
 CLUNK_INLINE ulong clunk_to_host(const Worker *w, Pointer pointer)

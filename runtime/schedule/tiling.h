@@ -14,7 +14,7 @@ typedef struct {
     uint64_t half_pool; // In bytes.
 } ClunkFloor;
 
-ClunkTiling clunk_choose_tiling(const ClunkFloor *floor, ClunkShape shape, ClunkCounts counts);
+ClunkTiling clunk_choose_tiling(const ClunkFloor *floor, ClunkShape shape, ClunkCounts given);
 
 // Whether a few work-items would be left with long inner loops, which the scheduler could split.
 bool clunk_tiling_is_narrow(const ClunkFloor *floor, ClunkShape shape, const ClunkTiling *tiling);

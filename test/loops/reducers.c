@@ -115,6 +115,9 @@ int main(void)
     no_nodes(&list);
     cilk_for (int i = 0; i < SIDE * 20; i++)
         if (i * i % 101 < 2) {
+            long *view = &total;
+            for (int j = 0; j < i; j++)
+                *view += j;
             *list.end = &nodes[i];
             list.end = &nodes[i].next;
         }

@@ -37,7 +37,7 @@ void sweep(void)
     // EXPLAIN: [[@LINE+1]]:5: cilk_for
     cilk_for (int y = 0; y < side; y++)
         for (int x = 1; x < side; x++)
-            grid[y][x] += grid[y][x - 1];
+            grid[y][x] += grid[y][x / 2];
     // EXPLAIN: flat kernel: over 1 level
 }
 

@@ -1,0 +1,309 @@
+// An address that is linear in the loops' counters has its extremes where they have theirs.
+#include "lower/flat_spans.h"
+
+#include "ir/walk.h"
+#include "lower/flat_aliases.h"
+
+enum { MAX_COUNTERS = 4, MAX_PAIRS = 48, MAX_STEPS = 300 };
+
+// The counters in whose terms an address is wanted, and the values to give them.
+typedef struct {
+    const SerialLoop *serial;
+    CountedLoop loops[MAX_COUNTERS]; // The outermost is first.
+    Expression *values[MAX_COUNTERS];
+    unsigned count;
+    unsigned uses; // A bit for each counter that has been met.
+    int steps_left;
+} Corner;
+
+// Works in longs, so it needs arithmetic that does not wrap round in fewer bits.
+static Expression *evaluate_varying(Corner *corner, const Expression *value,
+                                    Expression *const *operands, unsigned varying)
+{
+    Arena *arena = corner->serial->arena;
+    Type type = value->type;
+    if (type.kind == TYPE_POINTER)
+        return value->kind == EXPRESSION_BINARY ? make_offset(arena, operands[0], operands[1])
+                                                : NULL;
+    if (type.kind != TYPE_INTEGER || (!type.is_signed && type.size < 8))
+        return NULL;
+    if (value->kind == EXPRESSION_CONVERT)
+        return value->operands[0]->type.kind == TYPE_INTEGER &&
+                       value->operands[0]->type.size <= type.size
+                   ? operands[0]
+                   : NULL;
+    bool is_linear = value->kind == EXPRESSION_BINARY && operands[0]->type.kind == TYPE_INTEGER &&
+                     (value->operation == OPERATOR_ADD || value->operation == OPERATOR_SUBTRACT ||
+                      (value->operation == OPERATOR_MULTIPLY && varying == 1));
+    return is_linear
+               ? make_binary(arena, value->operation, make_convert(arena, long_type, operands[0]),
+                             make_convert(arena, long_type, operands[1]))
+               : NULL;
+}
+
+static bool may_trap(const Expression *value)
+{
+    return value->kind == EXPRESSION_BINARY &&
+           (value->operation == OPERATOR_DIVIDE || value->operation == OPERATOR_REMAINDER) &&
+           (value->operands[1]->kind != EXPRESSION_INTEGER ||
+            (int64_t)value->operands[1]->integer <= 0);
+}
+
+// In terms of what does not vary in the serial loop; NULL if that cannot be.
+static Expression *evaluate(Corner *corner, Expression *value)
+{
+    const SerialLoop *serial = corner->serial;
+    if (!value || --corner->steps_left < 0)
+        return NULL;
+    for (unsigned i = 0; i < corner->count; i++)
+        if (same_expression(value, corner->loops[i].variable)) {
+            corner->uses |= 1u << i;
+            return corner->values[i];
+        }
+    if (variable_of(value) && serial->varies[value->variable->index])
+        return evaluate(corner, sole_value(&serial->definitions, value));
+    if (value->kind == EXPRESSION_LOAD || value->kind == EXPRESSION_PART || may_trap(value))
+        return NULL;
+    Expression *operands[MAX_OPERANDS] = {0};
+    unsigned uses = corner->uses, varying = 0;
+    for (unsigned i = 0; i < value->operand_count; i++) {
+        corner->uses = 0;
+        operands[i] = evaluate(corner, value->operands[i]);
+        if (!operands[i])
+            return NULL;
+        varying += corner->uses != 0;
+        uses |= corner->uses;
+    }
+    corner->uses = uses;
+    return varying ? evaluate_varying(corner, value, operands, varying)
+                   : remake_expression(serial->arena, value, operands);
+}
+
+static Expression *fixed_long(const SerialLoop *serial, Expression *value)
+{
+    value = evaluate(&(Corner){.serial = serial, .steps_left = MAX_STEPS}, value);
+    return value ? make_convert(serial->arena, long_type, value) : NULL;
+}
+
+static Instruction *last_write(const Block *block, const Expression *variable)
+{
+    for (size_t i = block->instructions.count; i-- > 0;)
+        if (block->instructions.items[i]->target &&
+            variable_of(block->instructions.items[i]->target) == variable->variable)
+            return block->instructions.items[i];
+    return NULL;
+}
+
+static bool counts_up(const SerialLoop *serial, const CountedLoop *loop, const Block *latch)
+{
+    Expression *one = make_integer(serial->arena, loop->variable->type, 1);
+    return serial->definitions.of[loop->variable->variable->index].writes.count == 2 &&
+           loop->step && loop->step == LIST_LAST(latch->instructions) &&
+           latch->exit.kind == EXIT_JUMP && loop->step->kind == INSTRUCTION_ASSIGN &&
+           same_expression(loop->step->arguments.items[0],
+                           make_binary(serial->arena, OPERATOR_ADD, loop->variable, one));
+}
+
+bool find_counted_loop(const SerialLoop *serial, Block *header, CountedLoop *found)
+{
+    const BlockList *before = &serial->flow[header->index].predecessors;
+    const Expression *test = header->exit.value;
+    if (before->count != 2 || header->instructions.count || header->exit.kind != EXIT_BRANCH ||
+        !loop_contains(serial->flow, header, header->exit.targets[0]) ||
+        loop_contains(serial->flow, header, header->exit.targets[1]) ||
+        test->kind != EXPRESSION_BINARY ||
+        (test->operation != OPERATOR_LESS && test->operation != OPERATOR_LESS_EQUAL))
+        return false;
+    *found =
+        (CountedLoop){.header = header, .way_in = before->items[0], .variable = test->operands[0]};
+    Type type = found->variable->type;
+    if (found->variable->kind != EXPRESSION_VARIABLE || type.kind != TYPE_INTEGER ||
+        type.size < (type.is_signed ? 4 : 8) || found->way_in->exit.kind != EXIT_JUMP)
+        return false;
+    found->step = last_write(before->items[1], found->variable);
+    const Instruction *start = last_write(found->way_in, found->variable);
+    if (!start || start->kind != INSTRUCTION_ASSIGN || start->target->kind != EXPRESSION_VARIABLE ||
+        !counts_up(serial, found, before->items[1]))
+        return false;
+    found->start = start->arguments.items[0];
+    // The outermost loop's counter still has its first value where the test is made.
+    found->first = header == serial->header
+                       ? make_convert(serial->arena, long_type, found->variable)
+                       : fixed_long(serial, found->start);
+    found->last = fixed_long(serial, test->operands[1]);
+    if (found->last && test->operation == OPERATOR_LESS)
+        found->last = make_binary(serial->arena, OPERATOR_SUBTRACT, found->last,
+                                  make_integer(serial->arena, long_type, 1));
+    return found->first && found->last;
+}
+
+// The bytes that one access touches in the whole loop, as offsets from its base.
+typedef struct {
+    const Expression *place;
+    const Block *block;
+    bool is_store;
+    Expression *base;         // NULL until it has been measured.
+    Expression *first, *step; // `step` is NULL if the address varies within an iteration.
+    Expression *low, *high;
+} Span;
+
+typedef struct {
+    Builder *builder;
+    const SerialLoop *serial;
+    const CountedLoop *counted;
+    const Instruction *instruction; // The one being searched,
+    const Block *block;             // and its block.
+    LIST(Span) spans;
+} Survey;
+
+static Expression *combine(const Survey *survey, Expression *a, Operator operation, Expression *b)
+{
+    return make_binary(survey->serial->arena, operation, a, b);
+}
+
+static Expression *offset_at(const Survey *survey, Corner *corner, Span *span)
+{
+    corner->steps_left = MAX_STEPS;
+    corner->uses = 0;
+    Expression *address = evaluate(corner, span->place->operands[0]);
+    if (!address)
+        return NULL;
+    span->base = base_of(address);
+    return span->base == address ? make_zero(survey->serial->arena, long_type)
+                                 : build_snapshot(survey->builder, address->operands[1]);
+}
+
+static Corner first_corner(const Survey *survey, const Block *block)
+{
+    const SerialLoop *serial = survey->serial;
+    Corner corner = {.serial = serial, .loops = {*survey->counted}, .count = 1};
+    for (Block *loop = serial->flow[block->index].loop;
+         loop != serial->header && corner.count < MAX_COUNTERS;
+         loop = serial->flow[loop->index].outer_loop)
+        corner.count +=
+            loop != block && find_counted_loop(serial, loop, &corner.loops[corner.count]);
+    for (unsigned i = 0; i < corner.count; i++)
+        corner.values[i] = corner.loops[i].first;
+    return corner;
+}
+
+static bool measure(const Survey *survey, Span *span)
+{
+    if (span->base)
+        return true;
+    Arena *arena = survey->serial->arena;
+    Corner corner = first_corner(survey, span->block);
+    span->low = span->high = span->first = offset_at(survey, &corner, span);
+    if (!span->first)
+        return false;
+    unsigned uses = corner.uses;
+    Expression *zero = make_zero(arena, long_type);
+    for (unsigned i = 0; i < corner.count; i++) {
+        if (!(uses >> i & 1))
+            continue;
+        corner.values[i] = corner.loops[i].last;
+        Expression *reach =
+            combine(survey, offset_at(survey, &corner, span), OPERATOR_SUBTRACT, span->first);
+        Expression *falls = combine(survey, reach, OPERATOR_LESS, zero);
+        span->low =
+            combine(survey, span->low, OPERATOR_ADD, make_select(arena, falls, reach, zero));
+        span->high =
+            combine(survey, span->high, OPERATOR_ADD, make_select(arena, falls, zero, reach));
+        corner.values[i] = corner.loops[i].first;
+    }
+    span->low = build_snapshot(survey->builder, span->low);
+    span->high = build_snapshot(survey->builder,
+                                combine(survey, span->high, OPERATOR_ADD,
+                                        make_integer(arena, long_type, span->place->type.size)));
+    corner.values[0] =
+        combine(survey, corner.values[0], OPERATOR_ADD, make_integer(arena, long_type, 1));
+    if (uses == 1)
+        span->step =
+            combine(survey, offset_at(survey, &corner, span), OPERATOR_SUBTRACT, span->first);
+    return true;
+}
+
+static void note_access(const Expression *place, void *context)
+{
+    Survey *survey = context;
+    if (place->kind != EXPRESSION_LOAD ||
+        leads_to_view(&survey->serial->definitions, place->operands[0]))
+        return;
+    bool is_store = survey->instruction && place == survey->instruction->target;
+    FOR_EACH (span, survey->spans)
+        if (span.block == survey->block && same_expression(span.place, place)) {
+            survey->spans.items[span_index].is_store |= is_store;
+            return;
+        }
+    LIST_PUSH(survey->serial->arena, survey->spans,
+              (Span){.place = place, .block = survey->block, .is_store = is_store});
+}
+
+static Expression *magnitude(const Survey *survey, Expression *value)
+{
+    static const Primitive absolute = {"abs", PRIMITIVE_PURE, 0};
+    Arena *arena = survey->serial->arena;
+    return make_convert(arena, long_type, make_primitive(arena, ulong_type, &absolute, &value, 1));
+}
+
+// Two accesses keep out of each other's way if their spans lie apart, or if they move side by side
+// within one step of each other.
+static Expression *keep_apart(const Survey *survey, const Span *store, const Span *other)
+{
+    Arena *arena = survey->serial->arena;
+    Expression *gap = combine(survey, other->base, OPERATOR_SUBTRACT, store->base);
+    Expression *above = combine(survey, combine(survey, gap, OPERATOR_ADD, other->low),
+                                OPERATOR_GREATER_EQUAL, store->high);
+    Expression *below = combine(survey, combine(survey, gap, OPERATOR_ADD, other->high),
+                                OPERATOR_LESS_EQUAL, store->low);
+    Expression *are_apart = combine(survey, above, OPERATOR_OR, below);
+    if (!other->step)
+        return are_apart;
+    uint64_t a = store->place->type.size, b = other->place->type.size;
+    Expression *lead = combine(survey, combine(survey, gap, OPERATOR_ADD, other->first),
+                               OPERATOR_SUBTRACT, store->first);
+    Expression *width = combine(survey, magnitude(survey, lead), OPERATOR_ADD,
+                                make_integer(arena, long_type, a > b ? a : b));
+    Expression *are_abreast =
+        combine(survey, combine(survey, store->step, OPERATOR_EQUAL, other->step), OPERATOR_AND,
+                combine(survey, width, OPERATOR_LESS_EQUAL, magnitude(survey, store->step)));
+    return combine(survey, are_apart, OPERATOR_OR, are_abreast);
+}
+
+static void find_accesses(Survey *survey)
+{
+    const SerialLoop *serial = survey->serial;
+    FOR_EACH (block, serial->function->blocks) {
+        if (!loop_contains(serial->flow, serial->header, block))
+            continue;
+        survey->block = block;
+        FOR_EACH (instruction, block->instructions) {
+            survey->instruction = instruction;
+            visit_instruction(instruction, note_access, survey);
+        }
+        visit_exit(&block->exit, note_access, survey);
+    }
+}
+
+Expression *build_independence_test(Builder *builder, const SerialLoop *serial,
+                                    const CountedLoop *counted)
+{
+    Survey survey = {.builder = builder, .serial = serial, .counted = counted};
+    find_accesses(&survey);
+    Expression *verdict = make_integer(serial->arena, int_type, 1);
+    Span *spans = survey.spans.items, *end = spans + survey.spans.count;
+    int pairs = 0;
+    for (Span *store = spans; store < end; store++) {
+        Store target = {base_of(store->place->operands[0]), store->place->type};
+        for (Span *other = spans; store->is_store && other < end; other++) {
+            if (!other->is_store && !may_alias_any(other->place, &(Stores){&target, 1, 1}))
+                continue;
+            if (++pairs > MAX_PAIRS || !measure(&survey, store) || !store->step ||
+                !measure(&survey, other))
+                return NULL;
+            verdict = build_snapshot(builder, combine(&survey, verdict, OPERATOR_AND,
+                                                      keep_apart(&survey, store, other)));
+        }
+    }
+    return verdict;
+}
