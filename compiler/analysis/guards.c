@@ -4,12 +4,20 @@
 // has no guards, and its callers answer for it.
 #include "analysis/guards.h"
 
+#include "support/map.h"
+
+#include <stdlib.h>
+
 typedef struct {
     enum { UNSEEN, IN_PROGRESS, KNOWN } state;
     bool is_guarded;
     // Of a function that is not: it touches what these parameters point into, or else anything.
     uint64_t parameters;
     bool is_unknown;
+    // These take in the statements that were outlined from it:
+    FunctionList members; // Itself too.
+    LIST(size_t) steps;   // A token of each offloaded cilk_for and of its own syncs, in order.
+    Map spawns;           // The offloaded ones, by their closing parenthesis.
 } Callee;
 
 typedef struct {
@@ -36,43 +44,65 @@ static bool contains(TokenRange range, size_t token)
     return range.first <= token && token <= range.last;
 }
 
-static bool is_within(const Function *inner, const Function *function)
+static int compare_tokens(const void *left, const void *right)
 {
-    while (inner && inner != function)
-        inner = inner->parent;
-    return inner != NULL;
+    size_t a = *(const size_t *)left, b = *(const size_t *)right;
+    return (a > b) - (a < b);
+}
+
+static void add_member(Planner *planner, const Function *function, Function *member)
+{
+    Callee *callee = &planner->callees[function->index];
+    LIST_PUSH(planner->arena, callee->members, member);
+    if (member->kind == FUNCTION_LOOP && member->offloads_calls)
+        LIST_PUSH(planner->arena, callee->steps, member->tokens.first);
+    FOR_EACH (step, member->host_steps) {
+        if (step->kind == INSTRUCTION_SYNC && member == function)
+            LIST_PUSH(planner->arena, callee->steps, step->sync_tokens.last);
+        if (step->spawn && step->spawn->is_offloaded)
+            map_set(planner->arena, &callee->spawns, &step->spawn->syntax.closing, sizeof(size_t),
+                    step->spawn);
+    }
+}
+
+static void index_functions(Planner *planner)
+{
+    FOR_EACH (member, planner->program->functions)
+        for (const Function *function = member; function; function = function->parent)
+            add_member(planner, function, member);
+    FOR_EACH (function, planner->program->functions) {
+        Callee *callee = &planner->callees[function->index];
+        if (callee->steps.count)
+            qsort(callee->steps.items, callee->steps.count, sizeof(size_t), compare_tokens);
+    }
 }
 
 // A spawn is found as the call that it is.
 static bool has_sync_or_loop(const Planner *planner, const Function *function, TokenRange tokens)
 {
-    FOR_EACH (inner, planner->program->functions)
-        if (inner->kind == FUNCTION_LOOP && inner->offloads_calls && is_within(inner, function) &&
-            contains(tokens, inner->tokens.first))
-            return true;
-    FOR_EACH (step, function->host_steps)
-        if (step->kind == INSTRUCTION_SYNC && contains(tokens, step->sync_tokens.last))
-            return true;
-    return false;
+    const Callee *callee = &planner->callees[function->index];
+    size_t low = 0, high = callee->steps.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (callee->steps.items[middle] < tokens.first)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < callee->steps.count && contains(tokens, callee->steps.items[low]);
 }
 
 static const Spawn *offloaded_spawn(const Planner *planner, const Function *function,
                                     const PassageCall *call)
 {
-    FOR_EACH (inner, planner->program->functions)
-        FOR_EACH (step, inner->host_steps)
-            if (step->spawn && step->spawn->is_offloaded && is_within(inner, function) &&
-                step->spawn->syntax.closing == call->tokens.last)
-                return step->spawn;
-    return NULL;
+    return map_find(&planner->callees[function->index].spawns, &call->tokens.last, sizeof(size_t));
 }
 
 static bool is_offloaded_loop(const Planner *planner, const Function *function,
                               const Passage *passage)
 {
-    FOR_EACH (inner, planner->program->functions)
-        if (inner->kind == FUNCTION_LOOP && is_within(inner, function) &&
-            contains(passage->tokens, inner->tokens.first))
+    FOR_EACH (inner, planner->callees[function->index].members)
+        if (inner->kind == FUNCTION_LOOP && contains(passage->tokens, inner->tokens.first))
             return inner->offloads_calls;
     return false;
 }
@@ -260,9 +290,7 @@ static bool guard_passage(Planner *planner, const Passage *passage, bool *is_set
 
 static bool reaches_job(Planner *planner, const Function *function)
 {
-    FOR_EACH (inner, planner->program->functions) {
-        if (!is_within(inner, function))
-            continue;
+    FOR_EACH (inner, planner->callees[function->index].members) {
         if (inner->offloads_calls)
             return true;
         FOR_EACH (step, inner->host_steps)
@@ -295,6 +323,7 @@ Guards place_guards(const Program *program, GuardFits *fits, void *context)
 {
     Planner planner = {program, program->arena, fits, context,
                        .callees = NEW_ARRAY(program->arena, Callee, program->functions.count)};
+    index_functions(&planner);
     find_guarded_functions(&planner);
     FOR_EACH (function, planner.result.functions) {
         planner.function = function;
