@@ -18,8 +18,8 @@ static void add_block_to(LoopFacts *facts, const Block *block)
                            : instruction->primitive ? instruction->primitive->effects
                                                     : 0;
         facts->reads_memory |= (effects & EFFECT_READS_MEMORY) != 0;
-        facts->writes_or_calls |=
-            instruction->kind != INSTRUCTION_ASSIGN || instruction->target->kind == EXPRESSION_LOAD;
+        facts->calls |= instruction->kind != INSTRUCTION_ASSIGN;
+        facts->writes |= instruction->target && instruction->target->kind == EXPRESSION_LOAD;
         visit_instruction(instruction, note_access, facts);
     }
     visit_exit(&block->exit, note_access, facts);
@@ -38,12 +38,12 @@ static uint64_t bound_of(const BlockFlow *flow, const Block *header)
                                                     : 0;
 }
 
-static bool runs_in_each_iteration(const BlockFlow *flow, const Block *header, const Block *block)
+bool runs_in_each_iteration(const BlockFlow *flow, const Block *header, const Block *block)
 {
     FOR_EACH (latch, flow[header->index].predecessors)
         if (loop_contains(flow, header, latch) && !dominates(flow, block, latch))
             return false;
-    return true;
+    return loop_contains(flow, header, block);
 }
 
 static bool steps_by_one(const Instruction *instruction, Operator direction)
@@ -107,7 +107,8 @@ LoopFacts *find_loop_facts(Arena *arena, const Function *function, const BlockFl
         outer->size += facts[index].size;
         outer->reads_memory |= facts[index].reads_memory;
         outer->indexes_variables |= facts[index].indexes_variables;
-        outer->writes_or_calls |= facts[index].writes_or_calls;
+        outer->writes |= facts[index].writes;
+        outer->calls |= facts[index].calls;
         outer->has_inner_loop = true;
     }
     return facts;

@@ -8,7 +8,7 @@ typedef struct {
     bool reads_memory;      // Also in the functions that it calls.
     bool indexes_variables; // It takes a part of a variable at an offset that is not constant.
     bool has_inner_loop;
-    bool writes_or_calls;
+    bool writes, calls;
     // It has no inner loop, and steps by one towards a bound that is fixed before it starts.
     // Nothing that it reads can keep it going.
     bool is_counted;
@@ -17,3 +17,5 @@ typedef struct {
 
 // For each block by index; meaningful for headers.
 LoopFacts *find_loop_facts(Arena *arena, const Function *function, const BlockFlow *flow);
+
+bool runs_in_each_iteration(const BlockFlow *flow, const Block *header, const Block *block);

@@ -20,8 +20,7 @@ typedef struct {
     KernelWriter *writer;
     const BlockFlow *flow;
     Placement *placements; // By block index; the last is for `end`.
-    const Block *head;
-    Block end; // Stands for the end of a machine's segment.
+    Block end;             // Stands for the end of a machine's segment.
     const Block *loop, *after_loop;
     int depth;
 } Structure;
@@ -90,12 +89,18 @@ static bool is_written_at_edge(const Structure *structure, const Block *from, co
            !structure->placements[to->index].is_placed;
 }
 
+// Any other jump leads to the head of a segment.
+static bool is_in_segment(const Structure *structure, const Block *target)
+{
+    return structure->flow[target->index].dominator || !structure->writer->function->is_machine;
+}
+
 static void write_edge(Structure *structure, const Block *from, const Block *to, const Block *next)
 {
     KernelWriter *writer = structure->writer;
     if (is_written_at_edge(structure, from, to)) {
         write_tree(structure, to, next);
-    } else if (structure->flow[to->index].dominator || to == structure->head) {
+    } else if (is_in_segment(structure, to)) {
         write_jump(structure, to, next);
     } else {
         write_line(&writer->out, "GO_TO(%s);",
@@ -113,7 +118,7 @@ static bool leaves(const Structure *structure, const Block *from, const Block *t
         return to->exit.kind == EXIT_RETURN
                    ? !is_machine
                    : to->exit.kind == EXIT_SUSPEND && !to->exit.suspension->callee;
-    bool is_own = structure->flow[to->index].dominator || to == structure->head;
+    bool is_own = is_in_segment(structure, to);
     return (is_own ? to : &structure->end) != next;
 }
 
@@ -216,7 +221,7 @@ static void open_loop(Structure *structure, const Block *header)
         write_bail_out(writer, "clunk_has_faulted(w)");
     if (is_worth_unrolling(loop))
         write_line(out, "#pragma unroll");
-    else if (loop->is_counted && loop->reads_memory && !loop->writes_or_calls &&
+    else if (loop->is_counted && loop->reads_memory && !loop->writes && !loop->calls &&
              loop->size <= MAX_OVERLAPPED_SIZE)
         write_line(out, "CLUNK_OVERLAP_LOADS");
     write_open(out, "for (;;)");
@@ -255,7 +260,6 @@ void write_segment(KernelWriter *writer, const Block *head)
     Structure structure = {.writer = writer,
                            .flow = names->flow,
                            .placements = names->placements,
-                           .head = head,
                            .end = {.index = count}};
     if (is_first)
         place_blocks(&structure);

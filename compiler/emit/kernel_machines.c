@@ -251,11 +251,9 @@ static const char *kind_of(Segment segment)
     const Suspension *suspension = segment.suspension;
     if (!suspension)
         return "SEGMENT";
-    static const char *const kinds[] = {[SUSPEND_START] = "START",
-                                        [SUSPEND_CALL] = "CALL",
-                                        [SUSPEND_SPAWN] = "SPAWN",
-                                        [SUSPEND_WAIT] = "WAIT",
-                                        [SUSPEND_PAUSE] = "PAUSE"};
+    static const char *const kinds[] = {
+        [SUSPEND_START] = "START", [SUSPEND_CALL] = "CALL",   [SUSPEND_SPAWN] = "SPAWN",
+        [SUSPEND_WAIT] = "WAIT",   [SUSPEND_PAUSE] = "PAUSE", [SUSPEND_YIELD] = "YIELD"};
     return suspension->spawn && segment.is_cold ? "STOLEN" : kinds[suspension->kind];
 }
 

@@ -17,8 +17,9 @@ static void measure_machine(Measures *measures, const Function *function)
         if (block->exit.kind != EXIT_SUSPEND)
             continue;
         const Suspension *suspension = block->exit.suspension;
-        raise_to(suspension->kind == SUSPEND_START ? &measures->start_words
-                                                   : &measures->frame_words,
+        // These are never under another frame, so they need room only once.
+        bool is_newest = suspension->kind == SUSPEND_START || suspension->kind == SUSPEND_YIELD;
+        raise_to(is_newest ? &measures->start_words : &measures->frame_words,
                  frame_words(suspension));
         if (suspension->spawn)
             raise_to(&measures->captured_words, variables_words(&suspension->spawn->captured));

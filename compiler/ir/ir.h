@@ -172,7 +172,8 @@ typedef enum {
     SUSPEND_CALL,
     SUSPEND_SPAWN,
     SUSPEND_WAIT,
-    SUSPEND_PAUSE
+    SUSPEND_PAUSE,
+    SUSPEND_YIELD
 } SuspendKind;
 
 // A point at which a frame machine saves its variables as a frame and gives up control.

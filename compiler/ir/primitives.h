@@ -21,6 +21,7 @@ typedef enum {
     EFFECT_REQUESTS = 1 << 15, // Leaves work for the host, such as printing.
     EFFECT_RESIZES = 1 << 16,  // Heap blocks, which may be the host's.
     EFFECT_USES_ATOMICS = 1 << 17,
+    EFFECT_YIELDS = 1 << 18, // Suspends only to give the scheduler a turn.
 } Effect;
 
 typedef struct {
@@ -46,6 +47,12 @@ typedef struct {
     X(IS_RECEIPT, clunk_is_receipt, QUERY, 0) \
     X(ABORT_CHILDREN, clunk_abort_children, ACTION, EFFECT_ABORTS) \
     X(KEEP, clunk_keep, ACTION, 0) \
+    X(STRIP_LENGTH, clunk_strip_length, PURE, 0) \
+    X(BEGIN_SLICE, clunk_begin_slice, ACTION, 0) \
+    X(SLICE_IS_OVER, clunk_slice_is_over, ACTION, 0) \
+    X(BURST_IS_OVER, clunk_burst_is_over, ACTION, 0) \
+    X(TURN_IS_OVER, clunk_turn_is_over, ACTION, 0) \
+    X(YIELD, clunk_yield, ACTION, EFFECT_YIELDS) \
     X(PAUSE, clunk_pause, ACTION, EFFECT_SUSPENDS) \
     X(WORKER_NUMBER, clunk_worker_number, QUERY, EFFECT_USES_WORKER_NUMBER) \
     X(GET_VIEWS, clunk_get_views, ACTION, EFFECT_USES_VIEWS) \

@@ -151,7 +151,7 @@ static void print_instructions(FILE *out, const char *prefix, const InstructionL
 
 static void print_suspension(FILE *out, const Suspension *suspension)
 {
-    static const char *const kinds[] = {"start", "call ", "spawn ", "wait", "pause"};
+    static const char *const kinds[] = {"start", "call ", "spawn ", "wait", "pause", "yield"};
     fputs("suspend ", out);
     if (suspension->callee)
         print_call(out, kinds[suspension->kind], suspension->callee->name, &suspension->arguments);

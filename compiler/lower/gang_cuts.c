@@ -35,7 +35,8 @@ static bool calls_only_plain_functions(const Program *program, const Function *f
             LIST_PUSH(program->arena, helpers, callee);
     const bool *is_reached = find_reachable(program, &helpers);
     FOR_EACH (helper, program->functions)
-        if (is_reached[helper->index] && (helper->is_recursive || helper->spawns))
+        if (is_reached[helper->index] &&
+            (helper->is_recursive || helper->spawns || helper->effects & EFFECT_YIELDS))
             return false;
     return true;
 }
@@ -212,6 +213,10 @@ bool *find_cuts(Arena *arena, Function *function)
     end_blocks_at_children(arena, function);
     Cuts cuts = {arena, function, find_flow(arena, function),
                  NEW_ARRAY(arena, bool, function->blocks.count)};
+    FOR_EACH (block, function->blocks)
+        cuts.is_cut[block->index] =
+            block->instructions.count &&
+            block->instructions.items[0]->primitive == primitive(PRIMITIVE_YIELD);
     // One iteration to a step keeps the lanes together, whether or not it starts a child.
     FOR_EACH (site, function->blocks)
         if (starts_child(&cuts, site) && cuts.flow[site->index].loop)

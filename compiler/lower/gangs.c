@@ -129,7 +129,8 @@ static void copy_block(Copy *copy, const Block *block)
         if (instruction->callee == source)
             build_enter(copy, instruction,
                         is_last_child(builder->arena, source, copy->splitter->is_cut, block));
-        else if (instruction->kind != INSTRUCTION_SYNC)
+        else if (instruction->kind != INSTRUCTION_SYNC &&
+                 instruction->primitive != primitive(PRIMITIVE_YIELD))
             clone_instruction(&copy->cloner, builder, instruction);
     }
     Exit exit = block->exit;

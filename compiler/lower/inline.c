@@ -105,17 +105,22 @@ static void inline_in(Arena *arena, Function *function)
     tidy_blocks(arena, function);
 }
 
-void inline_helpers(Program *program)
+void drop_unreached_functions(Program *program)
 {
-    FunctionList entries = {0};
-    FOR_EACH (function, program->functions) {
-        if (function->is_on_device)
-            inline_in(program->arena, function);
+    FunctionList starts = {0};
+    FOR_EACH (function, program->functions)
         if (function->is_entry)
-            LIST_PUSH(program->arena, entries, function);
-    }
+            LIST_PUSH(program->arena, starts, function->root ? function->root : function);
     analyse_calls(program);
-    const bool *is_reached = find_reachable(program, &entries);
+    const bool *is_reached = find_reachable(program, &starts);
     FOR_EACH (function, program->functions)
         function->is_on_device = is_reached[function->index];
+}
+
+void inline_helpers(Program *program)
+{
+    FOR_EACH (function, program->functions)
+        if (function->is_on_device)
+            inline_in(program->arena, function);
+    drop_unreached_functions(program);
 }

@@ -13,7 +13,7 @@ bool may_suspend(const Instruction *instruction)
     case INSTRUCTION_CALL:
         return instruction->callee->is_machine;
     case INSTRUCTION_PRIMITIVE:
-        return instruction->primitive->effects & EFFECT_SUSPENDS;
+        return instruction->primitive->effects & (EFFECT_SUSPENDS | EFFECT_YIELDS);
     default:
         return false;
     }

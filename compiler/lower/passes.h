@@ -40,6 +40,9 @@ void order_updates(Program *program);
 // own terms instead passes one running total from child to child.
 void accumulate_results(Program *program);
 
+// Lets a task yield between slices of its long loops, after inlining the helpers that have them.
+void slice_loops(Program *program);
+
 // Gives each entry that needs no joins a second form, made of plain functions.
 void make_gangs(Program *program);
 
@@ -52,6 +55,9 @@ bool uses_views(const Program *program);
 
 // Has callers test for a callee's base case, where that is cheap.
 void test_base_cases(Program *program);
+
+// Lets a task yield in a loop of spawns, if an iteration may start no child.
+void poll_spawn_loops(Program *program);
 
 // Makes a task pause in loops that may be waiting for another, and where it acquires memory.
 void add_pauses(Program *program);

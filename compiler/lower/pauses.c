@@ -1,7 +1,7 @@
 // A task that spins until another changes something would hang a device whose work-items run in
 // lock step or one after another. So such loops pause now and then; see runtime/kernel/pauses.cl.
 #include "analysis/calls.h"
-#include "analysis/flow.h"
+#include "analysis/loops.h"
 #include "ir/builder.h"
 #include "ir/tidy.h"
 #include "ir/walk.h"
@@ -35,14 +35,6 @@ static const Variable *stepped_variable(const Instruction *instruction)
                  same_expression(value->operands[0], instruction->target) &&
                  value->operands[1]->kind == EXPRESSION_INTEGER;
     return steps ? instruction->target->variable : NULL;
-}
-
-static bool runs_in_each_iteration(const BlockFlow *flow, const Block *header, const Block *block)
-{
-    FOR_EACH (latch, flow[header->index].predecessors)
-        if (loop_contains(flow, header, latch) && !dominates(flow, block, latch))
-            return false;
-    return loop_contains(flow, header, block);
 }
 
 static bool ends_by_comparing(const Function *function, const BlockFlow *flow, const Block *header,

@@ -145,6 +145,8 @@ static void cut_instructions(Cutter *cutter, const InstructionList *instructions
         else if (instruction->kind == INSTRUCTION_CALL)
             suspend_for_callee(cutter, new_suspension(cutter, SUSPEND_CALL, location), instruction,
                                instruction->target);
+        else if (instruction->primitive == primitive(PRIMITIVE_YIELD))
+            suspend(cutter, new_suspension(cutter, SUSPEND_YIELD, location));
         else
             suspend(cutter, new_suspension(cutter, SUSPEND_PAUSE, location));
     }

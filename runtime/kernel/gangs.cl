@@ -61,7 +61,7 @@ CLUNK_INLINE void clunk_gang_adopt(Worker *w, Gang *gang, ClunkBlock block)
     bool has_first = clunk_is_leader(w) && link;
     if (has_first) {
         CLUNK_COPY_FRAME(first, &CLUNK_FRAME_WORD(frame, 0));
-        clunk_free(w, block, CLUNK_FRAME_BYTES(CLUNK_GANG_POINT));
+        clunk_free_frame(w, block, CLUNK_GANG_POINT);
     } else if (clunk_is_leader(w)) {
 #ifdef CLUNK_REDUCTION
         *CLUNK_GANG_RESULT(w, gang) = CLUNK_IDENTITY;
@@ -142,7 +142,7 @@ CLUNK_INLINE void clunk_work(Worker *w)
                 .earlier_lanes = clunk_settled(w, (1u << CLUNK_LANE(w)) - 1),
                 .total = CLUNK_IDENTITY},
          *gang = &own;
-    uint began = CLUNK_NOW(w), changed = began, looked = began;
+    uint began = CLUNK_NOW(w), changed = began, looked = began, shared = began;
     // One that starts late may be late every time, and should not make a task wait for it.
     bool is_late = clunk_is_leader(w) && clunk_look_around(w, 0).is_over &&
                    !clunk_gang_frames(gang) && !w->has_claim && policy.gone_limit;
@@ -150,10 +150,9 @@ CLUNK_INLINE void clunk_work(Worker *w)
         bool has_task = clunk_gang_frames(gang);
         ClunkBlock next =
             clunk_from_leader(w, !has_task && clunk_is_leader(w) ? clunk_dequeue(w) : 0);
-        uint start = CLUNK_NOW(w);
         if (next) {
             clunk_gang_adopt(w, gang, next);
-            changed = start;
+            changed = CLUNK_NOW(w);
             has_task = true;
         }
         w->burst = clunk_from_leader(w, w->burst);
@@ -172,11 +171,12 @@ CLUNK_INLINE void clunk_work(Worker *w)
             verdict = clunk_consider(w, now - began, now - changed, !held);
         }
         verdict = clunk_from_leader(w, verdict);
-        // Long steps are better spread over gangs, since lanes wait for each other.
-        uint kept = clunk_vote(w, now - start > policy.long_step) ? 1 : CLUNK_LANES;
+        // A few frames that go on for long are better off in a gang each.
+        uint kept = clunk_vote(w, now - shared > policy.hoarding) ? 1 : CLUNK_LANES;
         uint given = max(min(verdict / 2, sub_sat(held, kept)), sub_sat(held, CLUNK_FAR_FRAMES));
         if (given)
             clunk_gang_give_away(w, gang, given);
+        shared = given || next ? now : shared;
         leaves = clunk_vote(w, verdict & 1 || w->stopped);
     }
     clunk_gang_spill(w, gang);

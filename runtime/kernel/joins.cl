@@ -57,10 +57,29 @@ ClunkReceipt;
     (CLUNK_POINT_NUMBER(CLUNK_RECEIPT(w, (w)->receipt)->point) == (number))
 #define clunk_receipt_views(w) (CLUNK_RECEIPT(w, (w)->receipt)->views)
 
+// Unless that would waste much, all frames get blocks of one size.
+#if CLUNK_GANG
+#define CLUNK_MOST_WORDS (CLUNK_GANG_WORDS + 1)
+#else
+#define CLUNK_MOST_WORDS \
+    (CLUNK_FRAME_WORDS > CLUNK_START_WORDS ? CLUNK_FRAME_WORDS : CLUNK_START_WORDS)
+#endif
+#define CLUNK_MOST_FRAME_BYTES CLUNK_FRAME_BYTES(CLUNK_POINT(0, 0, CLUNK_MOST_WORDS))
+#define CLUNK_FRAMES_ARE_FIXED (CLUNK_MOST_WORDS <= 26)
+
+CLUNK_INLINE void clunk_free_frame(Worker *w, ClunkBlock block, uint point)
+{
+    if (!CLUNK_FRAMES_ARE_FIXED)
+        clunk_free(w, block, CLUNK_FRAME_BYTES(point));
+    else if (block >= CLUNK_FIRST_ROOT + 2 * w->launch.task_count)
+        clunk_free_fixed(w, block, CLUNK_MOST_FRAME_BYTES);
+}
+
 // The caller fills in the words, unless the job has stopped.
 CLUNK_RARE ClunkBlock clunk_new_frame(Worker *w, uint point, uint link, ClunkBlock join)
 {
-    ClunkBlock block = clunk_allocate(w, CLUNK_FRAME_BYTES(point));
+    ClunkBlock block = CLUNK_FRAMES_ARE_FIXED ? clunk_allocate_fixed(w, CLUNK_MOST_FRAME_BYTES)
+                                              : clunk_allocate(w, CLUNK_FRAME_BYTES(point));
     global ClunkFrame *frame = CLUNK_FRAME(w, block);
     frame->link = link;
     frame->join = join;
@@ -77,8 +96,8 @@ CLUNK_RARE ClunkBlock clunk_new_receipt(Worker *w, uint point)
 {
     bool is_first = !w->join;
     if (is_first)
-        w->join = clunk_allocate(w, sizeof(ClunkJoin));
-    ClunkBlock block = clunk_allocate(w, sizeof(ClunkReceipt));
+        w->join = clunk_allocate_fixed(w, sizeof(ClunkJoin));
+    ClunkBlock block = clunk_allocate_fixed(w, sizeof(ClunkReceipt));
     if (w->stopped)
         return 0;
     global ClunkJoin *join = CLUNK_JOIN(w, w->join);
@@ -101,7 +120,7 @@ CLUNK_RARE ClunkBlock clunk_new_receipt(Worker *w, uint point)
 
 CLUNK_INLINE void clunk_drop_join(Worker *w)
 {
-    clunk_free(w, w->join, sizeof(ClunkJoin));
+    clunk_free_fixed(w, w->join, sizeof(ClunkJoin));
     w->join = 0;
     w->home = CLUNK_NOWHERE;
 }
@@ -117,7 +136,7 @@ CLUNK_INLINE bool clunk_next_receipt(Worker *w)
         return false;
     }
     join->first = CLUNK_RECEIPT(w, w->receipt)->next;
-    clunk_free(w, w->receipt, sizeof(ClunkReceipt));
+    clunk_free_fixed(w, w->receipt, sizeof(ClunkReceipt));
     return true;
 }
 
@@ -144,7 +163,7 @@ CLUNK_INLINE bool clunk_next_arrival(Worker *w)
         join->last = before;
     if (!join->first)
         clunk_drop_join(w);
-    clunk_free(w, block, sizeof(ClunkReceipt));
+    clunk_free_fixed(w, block, sizeof(ClunkReceipt));
     w->receipt = block;
     return !receipt->is_aborted;
 }

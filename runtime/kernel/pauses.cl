@@ -8,7 +8,8 @@ enum { CLUNK_POLLS_PER_PAUSE = 32, CLUNK_PATIENCE = CLUNK_COHERENT ? 1024 : 16 }
 
 CLUNK_INLINE bool clunk_loses_patience(Worker *w)
 {
-    return CLUNK_USES_PAUSE && w->pauses++ >= CLUNK_PATIENCE;
+    bool waits = (CLUNK_TOP_POINT(w) & 15) == CLUNK_PAUSE;
+    return CLUNK_USES_PAUSE && waits && w->pauses++ >= CLUNK_PATIENCE;
 }
 
 // Queues the whole stack, which has been spilled, as one task. A frame at a spawn waits for its

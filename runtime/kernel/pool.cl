@@ -145,33 +145,39 @@ CLUNK_INLINE void clunk_release(Worker *w, Pointer storage, ulong bytes)
         clunk_free(w, clunk_block_at(w, storage), bytes);
 }
 
-// An activation's pinned variables: `storage` is null until they are first needed. Their size is
-// a constant, so the head of a second free list for it can stay in a register.
-CLUNK_INLINE Pointer clunk_reserve_locals(Worker *w, Pointer storage, ulong bytes)
+// For a size that is a constant, the head of a second free list can stay in a register. That saves
+// two waits for memory each way.
+CLUNK_INLINE ClunkBlock clunk_allocate_fixed(Worker *w, ulong bytes)
 {
-    if (storage)
-        return storage;
     uint size_class = clunk_size_class(bytes);
-    bool has_spares = size_class < CLUNK_SPARE_CLASSES;
-    ClunkBlock block = has_spares ? w->spares[size_class] : 0;
+    ClunkBlock block = size_class < CLUNK_SPARE_CLASSES ? w->spares[size_class] : 0;
     if (CLUNK_RARELY(!block))
-        return clunk_block_pointer(w, clunk_allocate(w, bytes));
+        return clunk_allocate(w, bytes);
     w->spares[size_class] = CLUNK_IN_POOL(ClunkFreeBlock, w, block)->next;
-    return clunk_block_pointer(w, block);
+    return block;
 }
 
-CLUNK_INLINE void clunk_release_locals(Worker *w, Pointer storage, ulong bytes)
+CLUNK_INLINE void clunk_free_fixed(Worker *w, ClunkBlock block, ulong bytes)
 {
-    if (!storage)
-        return;
     uint size_class = clunk_size_class(bytes);
-    ClunkBlock block = clunk_block_at(w, storage);
     if (size_class >= CLUNK_SPARE_CLASSES) {
         clunk_free(w, block, bytes);
         return;
     }
     CLUNK_IN_POOL(ClunkFreeBlock, w, block)->next = w->spares[size_class];
     w->spares[size_class] = block;
+}
+
+// An activation's pinned variables: `storage` is null until they are first needed.
+CLUNK_INLINE Pointer clunk_reserve_locals(Worker *w, Pointer storage, ulong bytes)
+{
+    return storage ? storage : clunk_block_pointer(w, clunk_allocate_fixed(w, bytes));
+}
+
+CLUNK_INLINE void clunk_release_locals(Worker *w, Pointer storage, ulong bytes)
+{
+    if (storage)
+        clunk_free_fixed(w, clunk_block_at(w, storage), bytes);
 }
 
 CLUNK_RARE void clunk_free_spares(Worker *w)
@@ -198,9 +204,8 @@ enum { CLUNK_SMALL_SCRATCH = 64 };
 CLUNK_INLINE Pointer clunk_push_scratch(Worker *w, Pointer chain, ulong bytes)
 {
     bytes = add_sat(bytes, (ulong)sizeof(ClunkScratch));
-    ClunkBlock block = bytes <= CLUNK_SMALL_SCRATCH
-                           ? clunk_block_at(w, clunk_reserve_locals(w, 0, CLUNK_SMALL_SCRATCH))
-                           : clunk_allocate(w, bytes);
+    ClunkBlock block = bytes <= CLUNK_SMALL_SCRATCH ? clunk_allocate_fixed(w, CLUNK_SMALL_SCRATCH)
+                                                    : clunk_allocate(w, bytes);
     *CLUNK_IN_POOL(ClunkScratch, w, block) = (ClunkScratch){chain, bytes};
     return clunk_block_pointer(w, block) + sizeof(ClunkScratch);
 }
@@ -211,7 +216,7 @@ CLUNK_INLINE void clunk_free_scratch(Worker *w, Pointer chain)
         ClunkBlock block = clunk_block_at(w, chain - sizeof(ClunkScratch));
         ClunkScratch header = *CLUNK_IN_POOL(ClunkScratch, w, block);
         if (header.bytes <= CLUNK_SMALL_SCRATCH)
-            clunk_release_locals(w, chain - sizeof(ClunkScratch), CLUNK_SMALL_SCRATCH);
+            clunk_free_fixed(w, block, CLUNK_SMALL_SCRATCH);
         else
             clunk_free(w, block, header.bytes);
         chain = header.older;

@@ -92,7 +92,7 @@ typedef struct {
     ClunkWord quantum;     // though not before this time,
     ClunkWord budget;      // and at this time in any case.
     ClunkWord stock;       // Extra tasks to queue for each worker that has left.
-    ClunkWord long_step;   // After a burst this long, a gang gives away its lanes' frames too.
+    ClunkWord hoarding;    // A gang that has had no surplus for so long keeps only one frame.
 } ClunkPolicy;
 
 // Objects from earlier releases hold kernels that take this, so its size and layout are fixed.

@@ -82,6 +82,9 @@ CLUNK_RARE void clunk_park_worker(Worker *w)
     state->spill_top = w->spill_top;
     state->claim = w->claim;
     state->claim_epoch = w->has_claim ? w->launch.queue_epoch : 0;
+    // Once the job has finished, the lists are of no more use.
+    if (CLUNK_COHERENT && !CLUNK_PEEK(CLUNK_STATUS(w)->roots_left))
+        return;
     clunk_free_spares(w);
     clunk_leave_long_lists(w);
 }

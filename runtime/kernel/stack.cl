@@ -125,8 +125,16 @@ CLUNK_RARE void clunk_adopt_frame(Worker *w, ClunkBlock block)
     if (CLUNK_POINT_KIND(point) != CLUNK_CALL && CLUNK_POINT_KIND(point) != CLUNK_SPAWN)
         w->views = frame->views;
 #endif
-    for (int i = 0; i < CLUNK_POINT_WORDS(point) - 1; i++)
-        CLUNK_WINDOW(w, w->top++) = CLUNK_FRAME_WORD(frame, i);
-    CLUNK_WINDOW(w, w->top++) = point;
-    clunk_free(w, block, CLUNK_FRAME_BYTES(point));
+    if (CLUNK_FRAMES_ARE_FIXED && CLUNK_NVIDIA) {
+        // Reading the whole block lets all the loads start at once. The window has room for it.
+#pragma unroll
+        for (int i = 0; i < CLUNK_MOST_WORDS - 1; i++)
+            CLUNK_WINDOW(w, 1 + i) = CLUNK_FRAME_WORD(frame, i);
+    } else {
+        for (int i = 0; i < CLUNK_POINT_WORDS(point) - 1; i++)
+            CLUNK_WINDOW(w, 1 + i) = CLUNK_FRAME_WORD(frame, i);
+    }
+    w->top = 1 + CLUNK_POINT_WORDS(point);
+    CLUNK_TOP_POINT(w) = point;
+    clunk_free_frame(w, block, point);
 }

@@ -35,8 +35,8 @@ CLUNK_INLINE void clunk_work(Worker *w)
         }
         // A result that is on its way to a caller is in no frame, so the worker cannot leave yet.
         bool can_leave = !has_left && !next && !(is_busy && kind == CLUNK_BOTTOM);
-        bool gives_up = is_busy ? kind == CLUNK_PAUSE && clunk_loses_patience(w)
-                                : !has_run && now - changed >= policy.patience;
+        bool gives_up =
+            is_busy ? clunk_loses_patience(w) : !has_run && now - changed >= policy.patience;
         if (can_leave && (has_run || gives_up || now - looked >= policy.short_burst)) {
             looked = now;
             ClunkOutlook outlook = clunk_look_around(w, now - began);

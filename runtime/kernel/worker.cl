@@ -11,10 +11,11 @@ enum {
     CLUNK_SPAWN,
     CLUNK_STOLEN, // A spawn that goes on without its child.
     CLUNK_PAUSE,
-    CLUNK_SEGMENT,         // Not a frame either: a jump within the machine.
-    CLUNK_ORDERED = 8,     // A spawn whose result may not overtake earlier ones.
-    CLUNK_SERIAL = 8,      // The start of a function that never spawns.
-    CLUNK_WAKES_EARLY = 16 // A wait that ends with each child.
+    CLUNK_SEGMENT,                 // Not a frame either: a jump within the machine.
+    CLUNK_ORDERED = 8,             // A spawn whose result may not overtake earlier ones.
+    CLUNK_SERIAL = 8,              // The start of a function that never spawns.
+    CLUNK_YIELD = CLUNK_PAUSE | 8, // A pause that waits for nobody.
+    CLUNK_WAKES_EARLY = 16         // A wait that ends with each child.
 };
 
 #define CLUNK_POINT(number, kind, words) ((number) << 17 | (words) << 5 | (kind))
@@ -67,7 +68,7 @@ typedef struct {
     int limit;      // An activation that starts above this yields to the scheduler.
     int home;       // The value of `top` while the frame that owns `join` runs.
     int fan_out_at; // Likewise for a frame whose children are to be queued.
-    uint burst_end, clock;
+    uint burst_end, slice_end, clock;
     uint result[CLUNK_RESULT_WORDS];
     Pointer views;
 #define CLUNK_DECLARE_TOTAL(number, Type, identity, object, combine) Type total_##number;
@@ -166,6 +167,30 @@ CLUNK_INLINE void clunk_count_step(Worker *w)
     CLUNK_SPEND(w, 32);
     if ((int)(CLUNK_NOW(w) - w->burst_end) >= 0)
         w->limit = CLUNK_NOWHERE;
+}
+
+// For long loops; see compiler/lower/slices.c. A gang keeps a frame after each slice.
+#define CLUNK_SLICE_TICKS (CLUNK_CPU ? 4096u : 4000u)
+#define clunk_strip_length() (CLUNK_CPU ? 1024u : 16u)
+#define clunk_begin_slice(w) ((w)->slice_end = CLUNK_NOW(w) + min((w)->burst, CLUNK_SLICE_TICKS))
+#define clunk_slice_is_over(w) CLUNK_RARELY((int)(CLUNK_NOW(w) - (w)->slice_end) >= 0)
+
+CLUNK_INLINE bool clunk_burst_is_over(Worker *w)
+{
+    CLUNK_SPEND(w, 4);
+    return CLUNK_GANG || CLUNK_RARELY((int)(CLUNK_NOW(w) - w->burst_end) >= 0);
+}
+
+// At the top of a loop of spawns; false at the start of a burst. A CPU jumps from segment to
+// segment without counting its steps.
+CLUNK_INLINE bool clunk_turn_is_over(Worker *w)
+{
+#if CLUNK_SHARED_MEMORY
+    CLUNK_SPEND(w, 8);
+    return CLUNK_RARELY((int)(CLUNK_NOW(w) - w->burst_end) > 8);
+#else
+    return w->limit == CLUNK_NOWHERE;
+#endif
 }
 
 CLUNK_INLINE void clunk_halt_rounds(Worker *w)

@@ -108,7 +108,7 @@ static void prepare(ClunkDevice *device, const ClunkModule *module, unsigned gan
                           .quantum = tuning.quantum,
                           .budget = tuning.budget,
                           .stock = tuning.stock,
-                          .long_step = tuning.long_step};
+                          .hoarding = tuning.hoarding};
     state->kernels = (ClunkKernels){.width = tuning.width,
                                     .group_size = tuning.group,
                                     .lanes = tuning.lanes ? tuning.lanes : 1,

@@ -33,7 +33,7 @@ static ClunkTuning cpu_tuning(const ClunkDevice *device)
                          .quantum = 1000000,
                          .budget = 400000000,
                          .lanes = 1,
-                         .long_step = INT_MAX,
+                         .hoarding = INT_MAX,
                          .stock = 1,
                          .flat = 1,
                          .slice = 200000};
@@ -87,7 +87,7 @@ static void shape_for_warps(ClunkTuning *tuning, const ClunkDevice *device, unsi
     tuning->burst = 20000;
     tuning->short_burst = 6000;
     tuning->age = tuning->demand = 0;
-    tuning->long_step = 100000;
+    tuning->hoarding = 100000;
 }
 
 static ClunkTuning gpu_tuning(const ClunkDevice *device, const ClunkModule *module)

@@ -27,7 +27,7 @@
     X(budget, 0) \
     X(stock, 0) \
     X(lanes, 0) \
-    X(long_step, 0) \
+    X(hoarding, 0) \
     X(flat, 0) \
     X(slice, 0)
 
