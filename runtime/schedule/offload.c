@@ -81,6 +81,14 @@ static __attribute__((noinline)) bool run_on_device(const ClunkBatch *batch, Clu
     return outcome == CLUNK_JOB_DONE;
 }
 
+// A trace must not pass for the program's data, since it may move while an image is resident.
+void clunk_report_job(bool on_device, double start_ms)
+{
+    clunk_heap_enter_runtime();
+    clunk_profile_job(on_device, start_ms);
+    clunk_heap_leave_runtime();
+}
+
 void clunk_finish_serially(ClunkBatch *batch)
 {
     clunk_settle();
@@ -94,7 +102,7 @@ void clunk_finish_serially(ClunkBatch *batch)
         clunk_batch_deliver_next(batch);
     }
     if (is_job)
-        clunk_profile_job(false, start_ms);
+        clunk_report_job(false, start_ms);
 }
 
 bool clunk_offload(ClunkBatch *batch, ClunkCosts *costs)
@@ -108,7 +116,7 @@ bool clunk_offload(ClunkBatch *batch, ClunkCosts *costs)
     while (batch->finished < batch->count)
         clunk_batch_deliver_next(batch);
     costs->total_ms = clunk_profile_now() - start_ms;
-    clunk_profile_job(true, start_ms);
+    clunk_report_job(true, start_ms);
     return true;
 }
 

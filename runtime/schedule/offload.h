@@ -17,6 +17,9 @@ typedef struct {
 bool clunk_offload(ClunkBatch *batch, ClunkCosts *costs);
 void clunk_finish_serially(ClunkBatch *batch);
 
+// Counts a job in the profile.
+void clunk_report_job(bool on_device, double start_ms);
+
 // Asks the policy about the tasks that are left; see policy.h.
 bool clunk_batch_expects_gain(const ClunkBatch *batch, ClunkDossier *dossier);
 double clunk_batch_break_even_ms(const ClunkBatch *batch, ClunkDossier *dossier, bool is_whole);

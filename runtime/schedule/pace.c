@@ -29,7 +29,7 @@ void clunk_leave_loop_to_host(void)
 static void note_end(ClunkDossier *dossier, const ClunkPace *pace, bool is_parallel, double work_ms)
 {
     clunk_note_host_job(dossier, is_parallel, pace->clunk_last_look - pace->clunk_start, work_ms);
-    clunk_profile_job(false, pace->clunk_start);
+    clunk_report_job(false, pace->clunk_start);
     clunk_trial_excuse(pace->clunk_start);
 }
 

@@ -223,10 +223,11 @@ static bool may_stay(const ClunkAttempt *attempt)
            !(attempt->needs & CLUNK_ALLOCATES) && !clunk_program_has_live_threads();
 }
 
-// Tasks that synchronise may do otherwise when they are run again.
+// Tasks that synchronise, or ask which worker they are, may do otherwise when they are run again.
 static bool put_in_journal(const ClunkAttempt *attempt)
 {
-    return !(attempt->needs & (CLUNK_TAKES_LOCKS | CLUNK_SYNCHRONIZES)) &&
+    return !(attempt->needs &
+             (CLUNK_TAKES_LOCKS | CLUNK_SYNCHRONIZES | CLUNK_NEEDS_WORKER_NUMBERS)) &&
            stay.journal_bytes < MAX_JOURNAL_BYTES && add_record(attempt->job);
 }
 

@@ -262,7 +262,7 @@ void clunk_run_trial(ClunkBatch *batch, ClunkDossier *dossier)
     clunk_note_duration(dossier, spent, 0);
     clunk_note_host_job(dossier, has_moved || is_parallel(&trial), spent,
                         has_moved && foreseen == 0 ? 0 : spent + foreseen);
-    clunk_profile_job(false, trial.start_ms + trial.offloaded_ms);
+    clunk_report_job(false, trial.start_ms + trial.offloaded_ms);
     ClunkCosts costs;
     if (batch->finished < batch->count && clunk_offload(batch, &costs))
         clunk_note_device_job(dossier, costs.total_ms, costs.running_ms);
