@@ -4,18 +4,23 @@
 // device that may not have paid spend theirs. Without credit, jobs start on the host again.
 #include "schedule/policy.h"
 
+#include "device/device.h"
 #include "schedule/opener.h"
 #include "support/profile.h"
 #include "support/settings.h"
 
 #include <pthread.h>
 
-// Of a recent GPU; see docs/performance.md. A CPU is judged alike, since its gain is modest.
-#define BYTES_PER_MS 20e6
+// Of a recent GPU. A CPU is judged alike, since its gain is modest.
+#define BYTES_PER_MS 30e6
 #define STRAND_SLOWDOWN 11
-#define MS_PER_STACK_BYTE \
-    2e-5               // Handing over a level of a recursion, against its frame on the host.
-#define RAMP_UP_MS 0.3 // Spreading a recursion over the workers.
+// Handing over a level of a recursion, against the size of its frame on the host.
+#define MS_PER_STACK_BYTE 2e-5
+// Spreading a recursion over the workers.
+#define RAMP_UP_MS 0.3
+
+// Of each of its cores, what a CPU may spend on work that the host has already done.
+#define MAX_REPEATED_MS 50.0
 
 // Opening takes a third of a second or more, and closing a tenth, which a program that ends
 // meanwhile has simply lost.
@@ -138,6 +143,13 @@ double clunk_break_even_ms(ClunkDossier *dossier, const ClunkJob *job, bool is_w
     stay.transfer_ms = dossier->transfer_ms;
     pthread_mutex_unlock(&lock);
     return 2 * cost_ms;
+}
+
+bool clunk_is_restart_cheap(double spent_ms)
+{
+    ClunkError ignored;
+    const ClunkDevice *device = clunk_device_open(&ignored);
+    return !device || !device->is_cpu || spent_ms < MAX_REPEATED_MS * device->compute_units;
 }
 
 void clunk_note_host_job(ClunkDossier *dossier, bool is_parallel, double spent_ms, double work_ms)

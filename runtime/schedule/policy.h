@@ -25,6 +25,9 @@ bool clunk_note_progress(ClunkDossier *dossier, double spent_ms, double left_ms)
 // measured for that, or NULL. With `is_whole`, the device may take as long as it did last time.
 double clunk_break_even_ms(ClunkDossier *dossier, const ClunkJob *job, bool is_whole);
 
+// Whether the device, which is open, would soon make up for the host's work on a job.
+bool clunk_is_restart_cheap(double spent_ms);
+
 // `work_ms` is the job's whole time on the host, as measured or foreseen, or else 0.
 void clunk_note_host_job(ClunkDossier *dossier, bool is_parallel, double spent_ms, double work_ms);
 void clunk_note_device_job(ClunkDossier *dossier, double total_ms, double running_ms);

@@ -170,7 +170,7 @@ static bool should_climb(Trial *trial)
         return now_ms - trial->watch_start_ms > trial->break_even_ms;
     if (!has_proved_itself(trial))
         return false;
-    if (trial->can_restart)
+    if (trial->can_restart && (trial->forced_polls || clunk_is_restart_cheap(spent_ms(trial))))
         _longjmp(trial->restart, 1);
     trial->break_even_ms = clunk_break_even_ms(trial->dossier, NULL, false);
     return true;
