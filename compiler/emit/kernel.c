@@ -63,6 +63,7 @@ void write_function(KernelWriter *writer, const Function *function)
     declare_variables(writer, function);
     write_segment(writer, function->blocks.items[0]);
     write_close(&writer->out, "");
+    end_origins(writer);
 }
 
 void write_plain_functions(KernelWriter *writer)
@@ -200,5 +201,5 @@ const char *emit_kernel(const Program *program, Diagnostics *diagnostics, const 
         write_flat_loops(program, out);
         write_line(out, "#endif");
     }
-    return text_stream_close(arena, &text);
+    return number_own_lines(arena, text_stream_close(arena, &text), source_name);
 }

@@ -160,6 +160,8 @@ static void write_exit(Structure *structure, const Block *block, const Block *ne
 {
     KernelWriter *writer = structure->writer;
     const Exit *exit = &block->exit;
+    if (exit->kind != EXIT_JUMP)
+        write_origin(writer, exit->location, accesses_memory(exit->value));
     if (exit->kind == EXIT_JUMP)
         write_edge(structure, block, exit->targets[0], next);
     else if (exit->kind == EXIT_BRANCH)

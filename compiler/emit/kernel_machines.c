@@ -91,13 +91,14 @@ static const char *point_of(const KernelWriter *writer, const Function *function
     return writer->names[function->index].points[head->index];
 }
 
-static void write_return(KernelWriter *writer, const Expression *value)
+static void write_return(KernelWriter *writer, const Expression *value, Location location)
 {
     if (value && value->kind == EXPRESSION_VARIABLE) {
         write_pack(writer, "RESULT", 0, value->type, expression_text(writer, value));
     } else if (value) {
         write_line(&writer->out, "{");
         writer->out.depth++;
+        write_origin(writer, location, accesses_memory(value));
         write_line(&writer->out, "%s value = %s;", type_text(writer, value->type),
                    expression_text(writer, value));
         write_pack(writer, "RESULT", 0, value->type, "value");
@@ -124,17 +125,22 @@ static void write_arguments(KernelWriter *writer, const Suspension *call)
     if (is_staged) {
         write_line(out, "{");
         out->depth++;
-        FOR_EACH (argument, call->arguments)
+        FOR_EACH (argument, call->arguments) {
+            write_origin(writer, call->location, accesses_memory(argument));
             write_line(out, "%s argument%zu = %s;", type_text(writer, argument->type),
                        argument_index, expression_text(writer, argument));
+        }
     }
     FOR_EACH (parameter, call->callee->parameters) {
         const char *name = names[parameter->index];
         const char *value = is_staged
                                 ? arena_format(writer->arena, "argument%zu", parameter_index)
                                 : expression_text(writer, call->arguments.items[parameter_index]);
-        if (strcmp(name, value) != 0)
-            write_line(out, "%s = %s;", name, value);
+        if (strcmp(name, value) == 0)
+            continue;
+        write_origin(writer, call->location,
+                     !is_staged && accesses_memory(call->arguments.items[parameter_index]));
+        write_line(out, "%s = %s;", name, value);
     }
     if (is_staged)
         write_close(out, "");
@@ -146,8 +152,7 @@ static void write_suspension(KernelWriter *writer, const Exit *exit)
     const Suspension *suspension = exit->suspension;
     const Function *callee = suspension->callee;
     if (callee)
-        write_line(out, "// Line %u: %s %s", suspension->location.line,
-                   suspension->spawn ? "spawn" : "call", callee->name);
+        write_line(out, "// %s %s", suspension->spawn ? "spawn" : "call", callee->name);
     if (suspension->spawn ||
         (callee && callee != writer->function && callee->effects & EFFECT_SPAWNS))
         write_line(out, "clunk_offer_child(w, %s);",
@@ -170,7 +175,7 @@ static void write_suspension(KernelWriter *writer, const Exit *exit)
 bool write_machine_exit(KernelWriter *writer, const Exit *exit)
 {
     if (exit->kind == EXIT_RETURN)
-        write_return(writer, exit->value);
+        write_return(writer, exit->value, exit->location);
     else
         write_suspension(writer, exit);
     return exit->kind == EXIT_RETURN || exit->suspension->callee;
@@ -339,4 +344,5 @@ void write_machines(KernelWriter *writer)
     write_segments(writer, &segments, false, hot_count > MAX_CHAINED_SEGMENTS);
     write_close(out, "");
     write_close(out, "");
+    end_origins(writer);
 }

@@ -77,6 +77,12 @@ static void write_call(KernelWriter *writer, const Instruction *call, const char
 
 void write_instruction(KernelWriter *writer, const Instruction *instruction)
 {
+    const Expression *value =
+        instruction->kind == INSTRUCTION_ASSIGN ? instruction->arguments.items[0] : NULL;
+    if (!value || value->kind != EXPRESSION_UNDEFINED)
+        write_origin(writer, instruction->location,
+                     instruction->callee || accesses_memory(value) ||
+                         accesses_memory(instruction->target));
     switch (instruction->kind) {
     case INSTRUCTION_ASSIGN:
         write_assignment(writer, instruction->target, instruction->arguments.items[0]);

@@ -25,6 +25,7 @@ typedef struct {
     const Function *function; // The one being written.
     LIST(Type) bytes_types;   // Those mentioned so far.
     unsigned label_count;
+    Location origin; // Of the last #line in this function.
 } KernelWriter;
 
 // kernel.c
@@ -50,6 +51,15 @@ void declare_variables(KernelWriter *writer, const Function *function);
 void write_instruction(KernelWriter *writer, const Instruction *instruction);
 // Returns from the function being written, if the condition holds.
 void write_bail_out(KernelWriter *writer, const char *condition);
+
+// kernel_lines.c
+// False for NULL.
+bool accesses_memory(const Expression *expression);
+// Says where the next line comes from.
+void write_origin(KernelWriter *writer, Location location, bool must_be_exact);
+// After a function: the lines are the kernel's own again, once number_own_lines has seen the whole.
+void end_origins(KernelWriter *writer);
+const char *number_own_lines(Arena *arena, const char *kernel, const char *source_name);
 
 // kernel_control.c
 // Writes the segment that starts at `head` as nested statements.

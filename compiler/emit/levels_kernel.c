@@ -165,5 +165,5 @@ const char *emit_levels_kernel(const Program *program, const char *source_name)
     write_heading(out, "The program");
     write_bytes_types(&writer, out);
     fputs(tasks, text.file);
-    return text_stream_close(arena, &text);
+    return number_own_lines(arena, text_stream_close(arena, &text), source_name);
 }
