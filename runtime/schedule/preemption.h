@@ -4,5 +4,5 @@
 // Call this when a job starts, so that earlier waits are left out.
 void clunk_forget_preemptions(double now_ms);
 
-// How long this thread has been kept from running since either call. Takes a system call.
+// How long this thread has been kept from running since either call. Takes system calls.
 double clunk_preempted_ms(double now_ms);

@@ -49,6 +49,9 @@ typedef struct {
 
 static CLUNK_THREAD_LOCAL Trial *current;
 
+// Null without it. It would not clear its marks on the frames that a restart drops from the annex.
+void address_sanitizer(void) __asm__("__asan_init") __attribute__((weak));
+
 bool clunk_is_on_trial(void)
 {
     return current != NULL;
@@ -203,7 +206,8 @@ static void run_tasks(Trial *trial)
         }
         ClunkTask task = clunk_batch_next(batch);
         const ClunkDossier *dossier = clunk_dossier_of(task.entry);
-        trial->can_restart = dossier && dossier->summary.clunk_traits & CLUNK_IS_RESTARTABLE;
+        trial->can_restart =
+            dossier && dossier->summary.clunk_traits & CLUNK_IS_RESTARTABLE && !address_sanitizer;
         task.entry->clunk_run_on_host(task.arguments, task.result);
         clunk_batch_deliver_next(batch);
         if (trial->break_even_ms > 0)

@@ -8,6 +8,10 @@
 // RUN: %{moved} CLUNK_MOVE=40 %t | diff %t.expected -
 // RUN: %unoptimised CLUNK_DEVICE=cpu CLUNK_MOVE=3 %t | diff %t.expected -
 //
+// A sanitizer takes no offence.
+// RUN: %clunkcc -O1 -fsanitize=address %s -o %t.checked
+// RUN: %{moved} ASAN_OPTIONS=detect_leaks=0 CLUNK_MOVE=5 %t.checked | diff %t.expected -
+//
 // One without effects starts again, as a single job.
 // RUN: %{moved} CLUNK_MOVE=40 %t pure && FileCheck %s --check-prefix=PURE < %t.json
 // PURE: "launches": {{[1-9].*}} "jobs": 2, "host_jobs": 1,
