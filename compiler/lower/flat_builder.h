@@ -69,7 +69,7 @@ void build_interleaved_loop(Builder *builder, const Function *body, Stepping ste
 void hoist_from_serial_loops(Arena *arena, Function *function);
 
 // flat_rows.c
-// Shares out the serial loop that a body without sites ends with, as that level of the nest, and
+// Shares out the serial loops over columns in a body without sites, as that level of the nest, and
 // returns an estimate for it; or returns NULL.
 Expression *share_columns(Flattener *flattener, Function *body, int level);
 

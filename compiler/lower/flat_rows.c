@@ -1,7 +1,7 @@
-// A cilk_for over rows often has a plain `for` over columns as its body. One work-item for each row
-// would leave most of a GPU idle, and the rest far apart in memory. So the inner loop is shared out
-// like a cilk_for, if no variable carries from one iteration to the next and a test shows that no
-// memory does. Where the test fails, one work-item runs the row in order.
+// A cilk_for over rows often has plain `for` loops over columns in its body. One work-item for each
+// row would leave most of a GPU idle, and the rest far apart in memory. So several run the body,
+// and share the iterations of those loops, if no variable carries from one to the next and a test
+// shows that no memory does. Where the test fails, one work-item runs the row in order.
 #include "analysis/liveness.h"
 #include "ir/iterations.h"
 #include "ir/walk.h"
@@ -10,39 +10,81 @@
 #include "lower/flat_spans.h"
 #include "lower/forward.h"
 
-// The header of the only outermost loop, if nothing follows it. Sets what varies.
-static Block *find_last_loop(SerialLoop *serial)
+enum { FEWEST_COLUMNS = 16 };
+
+// Returns the one block that leads to the first loop, or NULL.
+static Block *find_row(Row *row)
 {
-    Block *header = NULL;
-    FOR_EACH (block, serial->function->blocks)
-        if (!header && serial->flow[block->index].loop == block)
-            header = block;
-    const Block *after = header ? header->exit.targets[1] : NULL;
-    if (!after || after->instructions.count || after->exit.kind != EXIT_RETURN)
+    FOR_EACH (block, row->function->blocks)
+        if (!row->header && row->flow[block->index].loop == block)
+            row->header = block;
+    if (!row->header)
         return NULL;
-    FOR_EACH (block, serial->function->blocks) {
-        bool is_inside = loop_contains(serial->flow, header, block);
-        for (unsigned i = 0; block != header && i < successor_count(block); i++) {
-            const Block *next = block->exit.targets[i];
-            if (is_inside ? !loop_contains(serial->flow, header, next)
-                          : next->index <= block->index)
-                return NULL;
-        }
+    FOR_EACH (block, row->function->blocks)
         FOR_EACH (instruction, block->instructions)
-            if (is_inside && instruction->target && variable_of(instruction->target))
-                serial->varies[instruction->target->variable->index] = true;
-    }
-    return header;
+            if (is_in_row(row, block) && instruction->target && variable_of(instruction->target))
+                row->varies[instruction->target->variable->index] = true;
+    const BlockList *before = &row->flow[row->header->index].predecessors;
+    return before->count == 2 && before->items[0]->exit.kind == EXIT_JUMP ? before->items[0] : NULL;
 }
 
-static bool carries_variables(const SerialLoop *serial, const CountedLoop *counted)
+static bool is_in_column_loop(const Row *row, const Block *block)
 {
-    Liveness liveness = find_liveness(serial->arena, serial->function);
-    FOR_EACH (variable, serial->function->variables)
-        if (serial->varies[variable->index] && variable != counted->variable->variable &&
-            set_contains(liveness.at_start[serial->header->index], variable))
+    FOR_EACH (column, row->columns)
+        if (loop_contains(row->flow, column.header, block))
             return true;
     return false;
+}
+
+static bool add_column_loop(Row *row, CountedLoop loop)
+{
+    FOR_EACH (column, row->columns) {
+        if (column.header == loop.header)
+            return true;
+        if (loop_contains(row->flow, column.header, loop.header) ||
+            loop_contains(row->flow, loop.header, column.header))
+            return false;
+    }
+    LIST_PUSH(row->arena, row->columns, loop);
+    return true;
+}
+
+// They are the loops that index the stores; or the first, if there are none.
+static bool find_column_loops(Row *row, Block *way_in)
+{
+    CountedLoop loop;
+    FOR_EACH (block, row->function->blocks)
+        FOR_EACH (instruction, block->instructions) {
+            const Expression *target = instruction->target;
+            if (target && target->kind == EXPRESSION_LOAD &&
+                !leads_to_view(&row->definitions, target->operands[0]) &&
+                !(is_in_row(row, block) &&
+                  find_indexing_loop(row, block, target->operands[0], &loop) &&
+                  add_column_loop(row, loop)))
+                return false;
+        }
+    return row->columns.count ||
+           (find_counted_loop(row, way_in->exit.targets[0], &loop) && add_column_loop(row, loop));
+}
+
+// Whether it ends only by its test, and no variable leaves one of its iterations.
+static bool is_self_contained(const Row *row, const Liveness *liveness, const CountedLoop *loop)
+{
+    const Block *after = loop->header->exit.targets[1];
+    FOR_EACH (block, row->function->blocks) {
+        if (block == loop->header || !loop_contains(row->flow, loop->header, block))
+            continue;
+        for (unsigned i = 0; i < successor_count(block); i++)
+            if (!loop_contains(row->flow, loop->header, block->exit.targets[i]))
+                return false;
+        FOR_EACH (instruction, block->instructions) {
+            const Variable *set = instruction->target ? variable_of(instruction->target) : NULL;
+            const Block *next = instruction == loop->step ? after : loop->header;
+            if (set && set_contains(liveness->at_start[next->index], set))
+                return false;
+        }
+    }
+    return true;
 }
 
 typedef struct {
@@ -70,91 +112,119 @@ static bool reads_view(const Definitions *definitions, const Block *block)
     return search.is_found;
 }
 
-// The loop may only assign, and the code before it only compute what the loop cannot change.
-static bool can_share(const SerialLoop *serial)
+// A view must meet its terms in serial order, so only the first loop may update one, and only if no
+// other is shared.
+static bool can_share_block(const Row *row, const Block *block, const Stores *stores)
 {
-    Stores stores = {0};
-    add_stores_of(serial->arena, serial->function, &stores);
-    FOR_EACH (block, serial->function->blocks) {
-        bool is_inside = loop_contains(serial->flow, serial->header, block);
-        FOR_EACH (instruction, block->instructions)
-            if (is_inside ? (instruction->kind != INSTRUCTION_ASSIGN && !finds_view(instruction)) ||
-                                hides_view(&serial->definitions, instruction)
-                          : instruction->callee || has_effect(instruction))
-                return false;
-        if (is_inside ? reads_view(&serial->definitions, block) : may_read_any(block, &stores))
+    bool may_reduce = row->columns.count == 1 && row->columns.items[0].header == row->header &&
+                      is_in_column_loop(row, block);
+    FOR_EACH (instruction, block->instructions) {
+        if (instruction->kind != INSTRUCTION_ASSIGN && !(may_reduce && finds_view(instruction)))
+            return false;
+        if (hides_view(&row->definitions, instruction) ||
+            (has_effect(instruction) && !is_in_column_loop(row, block)))
             return false;
     }
+    return is_in_row(row, block) ? !reads_view(&row->definitions, block)
+                                 : !may_read_any(block, stores);
+}
+
+static bool can_share(const Row *row)
+{
+    Stores stores = {0};
+    add_stores_of(row->arena, row->function, &stores);
+    FOR_EACH (block, row->function->blocks)
+        if (!can_share_block(row, block, &stores))
+            return false;
+    Liveness liveness = find_liveness(row->arena, row->function);
+    FOR_EACH (column, row->columns)
+        if (!is_self_contained(row, &liveness, &column))
+            return false;
     return true;
 }
 
-// The loop's number of iterations.
-static Expression *count_of(Arena *arena, const CountedLoop *counted, Expression *first)
+static Expression *count_of(Arena *arena, const CountedLoop *loop, Expression *start)
 {
+    const Expression *test = loop->header->exit.value;
     Expression *span =
-        make_binary(arena, OPERATOR_SUBTRACT, make_convert(arena, ulong_type, counted->last),
-                    make_convert(arena, ulong_type, first));
-    const Expression *test = counted->header->exit.value;
-    Expression *runs = make_binary(arena, test->operation, first, test->operands[1]);
-    return make_select(arena, runs,
+        make_binary(arena, OPERATOR_SUBTRACT, make_convert(arena, ulong_type, loop->last),
+                    make_convert(arena, ulong_type, start));
+    return make_select(arena, make_binary(arena, test->operation, start, test->operands[1]),
                        make_binary(arena, OPERATOR_ADD, span, make_integer(arena, ulong_type, 1)),
                        make_zero(arena, ulong_type));
 }
 
-// `test` has been built in `proof`, a block that is not yet in the function.
-static void share_loop(Builder builder, const CountedLoop *counted, const Block *proof,
-                       Expression *test, Expression *which)
+static Expression *ask(Builder *builder, const char *name, Type type, int level)
+{
+    return build_support(
+        builder, QUERY(name), type,
+        ARGUMENTS(builder, make_integer(builder->arena, int_type, (uint64_t)level)));
+}
+
+// Has the loop run this work-item's iterations, or all of them unless `is_shared`.
+static void share_loop(Builder builder, const CountedLoop *loop, Expression *is_shared, int level)
 {
     Arena *arena = builder.arena;
-    Expression *variable = counted->variable, *one = make_integer(arena, ulong_type, 1);
-    Expression *left =
-        make_variable(arena, add_variable(arena, builder.function, "left", ulong_type));
+    Expression *variable = loop->variable, *one = make_integer(arena, ulong_type, 1);
+    loop->way_in->exit.targets[0] = builder.block = new_block(&builder);
+    Expression *count = build_snapshot(&builder, count_of(arena, loop, variable));
+    Expression *trips =
+        build_support(&builder, QUERY("clunk_trips"), ulong_type,
+                      ARGUMENTS(&builder, make_integer(arena, int_type, (uint64_t)level), count));
+    Expression *left = build_snapshot(&builder, make_select(arena, is_shared, trips, count));
     Expression *step =
-        make_variable(arena, add_variable(arena, builder.function, "step", variable->type));
-    Expression *count = build_snapshot(&builder, count_of(arena, counted, variable));
-    Expression *first = build_support(&builder, QUERY("clunk_first_iteration"), ulong_type,
-                                      ARGUMENTS(&builder, which));
-    build_assign(&builder, left, make_select(arena, first, make_zero(arena, ulong_type), count));
-    build_assign(&builder, step, make_integer(arena, variable->type, 1));
-    Block *check = new_block(&builder), *split = new_block(&builder);
-    build_branch(
-        &builder,
-        build_support(&builder, QUERY("clunk_is_split"), int_type, ARGUMENTS(&builder, which)),
-        check, counted->header);
-    builder.block = check;
-    check->instructions = proof->instructions;
-    build_branch(&builder, test, split, counted->header);
-
-    builder.block = split;
-    build_assign(&builder, left,
-                 build_support(&builder, QUERY("clunk_trips"), ulong_type,
-                               ARGUMENTS(&builder, which, count)));
-    build_assign(&builder, step,
-                 make_convert(arena, variable->type,
-                              build_support(&builder, QUERY("clunk_step"), ulong_type,
-                                            ARGUMENTS(&builder, which))));
+        make_select(arena, is_shared, ask(&builder, "clunk_step", ulong_type, level), one);
+    step = build_snapshot(&builder, make_convert(arena, variable->type, step));
+    Expression *first =
+        make_select(arena, is_shared, ask(&builder, "clunk_first_iteration", ulong_type, level),
+                    make_zero(arena, ulong_type));
     build_assign(&builder, variable,
                  value_at_iteration(arena, variable, make_integer(arena, long_type, 1), first));
-    build_jump(&builder, counted->header);
+    build_jump(&builder, loop->header);
 
-    counted->header->exit.value = left;
-    counted->step->arguments.items[0] = make_binary(arena, OPERATOR_ADD, variable, step);
-    builder.block = find_instruction(builder.function, counted->step, &(size_t){0});
+    loop->header->exit.value = left;
+    loop->step->arguments.items[0] = make_binary(arena, OPERATOR_ADD, variable, step);
+    builder.block = find_instruction(builder.function, loop->step, &(size_t){0});
     build_assign(&builder, left, make_binary(arena, OPERATOR_SUBTRACT, left, one));
 }
 
+// `test` has been built in `proof`, a block that is not yet in the function.
+static void share_row(Builder builder, const Row *row, const Block *proof, Expression *test,
+                      int level)
+{
+    Block *way_in = builder.block;
+    Expression *is_shared =
+        build_snapshot(&builder, ask(&builder, "clunk_is_split", int_type, level));
+    FOR_EACH (column, row->columns)
+        share_loop(builder, &column, is_shared, level);
+    Block *start = way_in->exit.targets[0], *check = new_block(&builder);
+    Block *alone = new_block(&builder), *idle = new_block(&builder);
+    build_branch(&builder, is_shared, check, start);
+    builder.block = check;
+    check->instructions = proof->instructions;
+    build_assign(&builder, is_shared, test);
+    build_branch(&builder, is_shared, start, alone);
+    builder.block = alone;
+    build_branch(&builder, ask(&builder, "clunk_first_iteration", ulong_type, level), idle, start);
+    builder.block = idle;
+    build_return(&builder, NULL);
+}
+
 // NULL if it is not plain, or plainly too short to be worth sharing.
-static Expression *estimate_columns(const SerialLoop *serial, const CountedLoop *counted)
+static Expression *estimate_columns(const Row *row)
 {
     static const Primitive worth = {"clunk_columns_to_share", PRIMITIVE_PURE, 0};
-    enum { FEWEST_COLUMNS = 16 };
-    Expression *count = in_terms_of_parameters(&serial->definitions,
-                                               count_of(serial->arena, counted, counted->start));
-    if (!count || (count->kind == EXPRESSION_INTEGER && count->integer < FEWEST_COLUMNS))
+    Arena *arena = row->arena;
+    Expression *operands[] = {NULL, make_integer(arena, ulong_type, FEWEST_COLUMNS)};
+    FOR_EACH (column, row->columns) {
+        Expression *count =
+            in_terms_of_parameters(&row->definitions, count_of(arena, &column, column.start));
+        operands[0] = column_index ? larger_count(arena, operands[0], count) : count;
+    }
+    if (!operands[0] ||
+        (operands[0]->kind == EXPRESSION_INTEGER && operands[0]->integer < FEWEST_COLUMNS))
         return NULL;
-    return make_primitive(
-        serial->arena, ulong_type, &worth,
-        (Expression *[]){count, make_integer(serial->arena, ulong_type, FEWEST_COLUMNS)}, 2);
+    return make_primitive(arena, ulong_type, &worth, operands, 2);
 }
 
 Expression *share_columns(Flattener *flattener, Function *body, int level)
@@ -167,24 +237,20 @@ Expression *share_columns(Flattener *flattener, Function *body, int level)
     if (body->effects & EFFECT_POLLS || flattener->program->signed_overflow_wraps)
         return NULL;
     hoist_from_serial_loops(arena, body);
-    SerialLoop serial = {.arena = arena,
-                         .function = body,
-                         .flow = find_flow(arena, body),
-                         .definitions = find_definitions(arena, body),
-                         .varies = NEW_ARRAY(arena, bool, body->variables.count)};
-    Block *header = find_last_loop(&serial);
-    serial.header = header;
-    CountedLoop counted;
-    if (!header || !find_counted_loop(&serial, header, &counted) ||
-        carries_variables(&serial, &counted) || !can_share(&serial))
+    Row row = {.arena = arena,
+               .function = body,
+               .flow = find_flow(arena, body),
+               .definitions = find_definitions(arena, body),
+               .varies = NEW_ARRAY(arena, bool, body->variables.count)};
+    Block *way_in = find_row(&row);
+    if (!way_in || !find_column_loops(&row, way_in) || !can_share(&row))
         return NULL;
-    Expression *estimate = estimate_columns(&serial, &counted);
-    Builder proof = start_fragment(arena, body, header->exit.location);
-    Expression *test = estimate ? build_independence_test(&proof, &serial, &counted) : NULL;
+    Expression *estimate = estimate_columns(&row);
+    Builder proof = start_fragment(arena, body, way_in->exit.location);
+    Expression *test = estimate ? build_independence_test(&proof, &row) : NULL;
     if (!test)
         return NULL;
-    share_loop((Builder){arena, body, counted.way_in, proof.location}, &counted, proof.block, test,
-               make_integer(arena, int_type, (uint64_t)level));
+    share_row((Builder){arena, body, way_in, proof.location}, &row, proof.block, test, level);
     forward_values(arena, body);
     return estimate;
 }

@@ -8,8 +8,8 @@ enum { MAX_COUNTERS = 4, MAX_PAIRS = 48, MAX_STEPS = 300 };
 
 // The counters in whose terms an address is wanted, and the values to give them.
 typedef struct {
-    const SerialLoop *serial;
-    CountedLoop loops[MAX_COUNTERS]; // The outermost is first.
+    const Row *row;
+    CountedLoop loops[MAX_COUNTERS];
     Expression *values[MAX_COUNTERS];
     unsigned count;
     unsigned uses; // A bit for each counter that has been met.
@@ -20,7 +20,7 @@ typedef struct {
 static Expression *evaluate_varying(Corner *corner, const Expression *value,
                                     Expression *const *operands, unsigned varying)
 {
-    Arena *arena = corner->serial->arena;
+    Arena *arena = corner->row->arena;
     Type type = value->type;
     if (type.kind == TYPE_POINTER)
         return value->kind == EXPRESSION_BINARY ? make_offset(arena, operands[0], operands[1])
@@ -49,10 +49,10 @@ static bool may_trap(const Expression *value)
             (int64_t)value->operands[1]->integer <= 0);
 }
 
-// In terms of what does not vary in the serial loop; NULL if that cannot be.
+// In terms of what does not vary in the row; NULL if that cannot be.
 static Expression *evaluate(Corner *corner, Expression *value)
 {
-    const SerialLoop *serial = corner->serial;
+    const Row *row = corner->row;
     if (!value || --corner->steps_left < 0)
         return NULL;
     for (unsigned i = 0; i < corner->count; i++)
@@ -60,8 +60,8 @@ static Expression *evaluate(Corner *corner, Expression *value)
             corner->uses |= 1u << i;
             return corner->values[i];
         }
-    if (variable_of(value) && serial->varies[value->variable->index])
-        return evaluate(corner, sole_value(&serial->definitions, value));
+    if (variable_of(value) && row->varies[value->variable->index])
+        return evaluate(corner, sole_value(&row->definitions, value));
     if (value->kind == EXPRESSION_LOAD || value->kind == EXPRESSION_PART || may_trap(value))
         return NULL;
     Expression *operands[MAX_OPERANDS] = {0};
@@ -76,13 +76,13 @@ static Expression *evaluate(Corner *corner, Expression *value)
     }
     corner->uses = uses;
     return varying ? evaluate_varying(corner, value, operands, varying)
-                   : remake_expression(serial->arena, value, operands);
+                   : remake_expression(row->arena, value, operands);
 }
 
-static Expression *fixed_long(const SerialLoop *serial, Expression *value)
+static Expression *fixed_long(const Row *row, Expression *value)
 {
-    value = evaluate(&(Corner){.serial = serial, .steps_left = MAX_STEPS}, value);
-    return value ? make_convert(serial->arena, long_type, value) : NULL;
+    value = evaluate(&(Corner){.row = row, .steps_left = MAX_STEPS}, value);
+    return value ? make_convert(row->arena, long_type, value) : NULL;
 }
 
 static Instruction *last_write(const Block *block, const Expression *variable)
@@ -94,23 +94,23 @@ static Instruction *last_write(const Block *block, const Expression *variable)
     return NULL;
 }
 
-static bool counts_up(const SerialLoop *serial, const CountedLoop *loop, const Block *latch)
+static bool counts_up(const Row *row, const CountedLoop *loop, const Block *latch)
 {
-    Expression *one = make_integer(serial->arena, loop->variable->type, 1);
-    return serial->definitions.of[loop->variable->variable->index].writes.count == 2 &&
-           loop->step && loop->step == LIST_LAST(latch->instructions) &&
-           latch->exit.kind == EXIT_JUMP && loop->step->kind == INSTRUCTION_ASSIGN &&
+    Expression *one = make_integer(row->arena, loop->variable->type, 1);
+    return row->definitions.of[loop->variable->variable->index].writes.count == 2 && loop->step &&
+           loop->step == LIST_LAST(latch->instructions) && latch->exit.kind == EXIT_JUMP &&
+           loop->step->kind == INSTRUCTION_ASSIGN &&
            same_expression(loop->step->arguments.items[0],
-                           make_binary(serial->arena, OPERATOR_ADD, loop->variable, one));
+                           make_binary(row->arena, OPERATOR_ADD, loop->variable, one));
 }
 
-bool find_counted_loop(const SerialLoop *serial, Block *header, CountedLoop *found)
+bool find_counted_loop(const Row *row, Block *header, CountedLoop *found)
 {
-    const BlockList *before = &serial->flow[header->index].predecessors;
+    const BlockList *before = &row->flow[header->index].predecessors;
     const Expression *test = header->exit.value;
     if (before->count != 2 || header->instructions.count || header->exit.kind != EXIT_BRANCH ||
-        !loop_contains(serial->flow, header, header->exit.targets[0]) ||
-        loop_contains(serial->flow, header, header->exit.targets[1]) ||
+        !loop_contains(row->flow, header, header->exit.targets[0]) ||
+        loop_contains(row->flow, header, header->exit.targets[1]) ||
         test->kind != EXPRESSION_BINARY ||
         (test->operation != OPERATOR_LESS && test->operation != OPERATOR_LESS_EQUAL))
         return false;
@@ -123,34 +123,58 @@ bool find_counted_loop(const SerialLoop *serial, Block *header, CountedLoop *fou
     found->step = last_write(before->items[1], found->variable);
     const Instruction *start = last_write(found->way_in, found->variable);
     if (!start || start->kind != INSTRUCTION_ASSIGN || start->target->kind != EXPRESSION_VARIABLE ||
-        !counts_up(serial, found, before->items[1]))
+        !counts_up(row, found, before->items[1]))
         return false;
     found->start = start->arguments.items[0];
-    // The outermost loop's counter still has its first value where the test is made.
-    found->first = header == serial->header
-                       ? make_convert(serial->arena, long_type, found->variable)
-                       : fixed_long(serial, found->start);
-    found->last = fixed_long(serial, test->operands[1]);
+    // The first loop's counter still has its first value where the test is made.
+    found->first = header == row->header ? make_convert(row->arena, long_type, found->variable)
+                                         : fixed_long(row, found->start);
+    found->last = fixed_long(row, test->operands[1]);
     if (found->last && test->operation == OPERATOR_LESS)
-        found->last = make_binary(serial->arena, OPERATOR_SUBTRACT, found->last,
-                                  make_integer(serial->arena, long_type, 1));
+        found->last = make_binary(row->arena, OPERATOR_SUBTRACT, found->last,
+                                  make_integer(row->arena, long_type, 1));
     return found->first && found->last;
 }
 
-// The bytes that one access touches in the whole loop, as offsets from its base.
+bool is_in_row(const Row *row, const Block *block)
+{
+    return dominates(row->flow, row->header, block);
+}
+
+// Every counted loop round the block at its first iteration.
+static Corner first_corner(const Row *row, const Block *block)
+{
+    Corner corner = {.row = row, .steps_left = MAX_STEPS};
+    for (Block *loop = row->flow[block->index].loop; loop && corner.count < MAX_COUNTERS;
+         loop = row->flow[loop->index].outer_loop)
+        corner.count += loop != block && find_counted_loop(row, loop, &corner.loops[corner.count]);
+    for (unsigned i = 0; i < corner.count; i++)
+        corner.values[i] = corner.loops[i].first;
+    return corner;
+}
+
+bool find_indexing_loop(const Row *row, const Block *block, Expression *address, CountedLoop *found)
+{
+    Corner corner = first_corner(row, block);
+    if (!evaluate(&corner, address) || __builtin_popcount(corner.uses) != 1)
+        return false;
+    *found = corner.loops[__builtin_ctz(corner.uses)];
+    return true;
+}
+
+// The bytes that one access touches in the whole row, as offsets from its base.
 typedef struct {
     const Expression *place;
     const Block *block;
     bool is_store;
     Expression *base;         // NULL until it has been measured.
-    Expression *first, *step; // `step` is NULL if the address varies within an iteration.
+    Expression *first, *step; // `step` is NULL unless only a column loop moves the address.
     Expression *low, *high;
 } Span;
 
 typedef struct {
     Builder *builder;
-    const SerialLoop *serial;
-    const CountedLoop *counted;
+    const Row *row;
     const Instruction *instruction; // The one being searched,
     const Block *block;             // and its block.
     LIST(Span) spans;
@@ -158,7 +182,7 @@ typedef struct {
 
 static Expression *combine(const Survey *survey, Expression *a, Operator operation, Expression *b)
 {
-    return make_binary(survey->serial->arena, operation, a, b);
+    return make_binary(survey->row->arena, operation, a, b);
 }
 
 static Expression *offset_at(const Survey *survey, Corner *corner, Span *span)
@@ -169,30 +193,16 @@ static Expression *offset_at(const Survey *survey, Corner *corner, Span *span)
     if (!address)
         return NULL;
     span->base = base_of(address);
-    return span->base == address ? make_zero(survey->serial->arena, long_type)
+    return span->base == address ? make_zero(survey->row->arena, long_type)
                                  : build_snapshot(survey->builder, address->operands[1]);
-}
-
-static Corner first_corner(const Survey *survey, const Block *block)
-{
-    const SerialLoop *serial = survey->serial;
-    Corner corner = {.serial = serial, .loops = {*survey->counted}, .count = 1};
-    for (Block *loop = serial->flow[block->index].loop;
-         loop != serial->header && corner.count < MAX_COUNTERS;
-         loop = serial->flow[loop->index].outer_loop)
-        corner.count +=
-            loop != block && find_counted_loop(serial, loop, &corner.loops[corner.count]);
-    for (unsigned i = 0; i < corner.count; i++)
-        corner.values[i] = corner.loops[i].first;
-    return corner;
 }
 
 static bool measure(const Survey *survey, Span *span)
 {
     if (span->base)
         return true;
-    Arena *arena = survey->serial->arena;
-    Corner corner = first_corner(survey, span->block);
+    Arena *arena = survey->row->arena;
+    Corner corner = first_corner(survey->row, span->block);
     span->low = span->high = span->first = offset_at(survey, &corner, span);
     if (!span->first)
         return false;
@@ -209,17 +219,18 @@ static bool measure(const Survey *survey, Span *span)
             combine(survey, span->low, OPERATOR_ADD, make_select(arena, falls, reach, zero));
         span->high =
             combine(survey, span->high, OPERATOR_ADD, make_select(arena, falls, zero, reach));
+        corner.values[i] =
+            combine(survey, corner.loops[i].first, OPERATOR_ADD, make_integer(arena, long_type, 1));
+        FOR_EACH (column, survey->row->columns)
+            if (uses == 1u << i && column.header == corner.loops[i].header)
+                span->step = combine(survey, offset_at(survey, &corner, span), OPERATOR_SUBTRACT,
+                                     span->first);
         corner.values[i] = corner.loops[i].first;
     }
     span->low = build_snapshot(survey->builder, span->low);
     span->high = build_snapshot(survey->builder,
                                 combine(survey, span->high, OPERATOR_ADD,
                                         make_integer(arena, long_type, span->place->type.size)));
-    corner.values[0] =
-        combine(survey, corner.values[0], OPERATOR_ADD, make_integer(arena, long_type, 1));
-    if (uses == 1)
-        span->step =
-            combine(survey, offset_at(survey, &corner, span), OPERATOR_SUBTRACT, span->first);
     return true;
 }
 
@@ -227,7 +238,7 @@ static void note_access(const Expression *place, void *context)
 {
     Survey *survey = context;
     if (place->kind != EXPRESSION_LOAD ||
-        leads_to_view(&survey->serial->definitions, place->operands[0]))
+        leads_to_view(&survey->row->definitions, place->operands[0]))
         return;
     bool is_store = survey->instruction && place == survey->instruction->target;
     FOR_EACH (span, survey->spans)
@@ -235,14 +246,14 @@ static void note_access(const Expression *place, void *context)
             survey->spans.items[span_index].is_store |= is_store;
             return;
         }
-    LIST_PUSH(survey->serial->arena, survey->spans,
+    LIST_PUSH(survey->row->arena, survey->spans,
               (Span){.place = place, .block = survey->block, .is_store = is_store});
 }
 
 static Expression *magnitude(const Survey *survey, Expression *value)
 {
     static const Primitive absolute = {"abs", PRIMITIVE_PURE, 0};
-    Arena *arena = survey->serial->arena;
+    Arena *arena = survey->row->arena;
     return make_convert(arena, long_type, make_primitive(arena, ulong_type, &absolute, &value, 1));
 }
 
@@ -250,7 +261,7 @@ static Expression *magnitude(const Survey *survey, Expression *value)
 // within one step of each other.
 static Expression *keep_apart(const Survey *survey, const Span *store, const Span *other)
 {
-    Arena *arena = survey->serial->arena;
+    Arena *arena = survey->row->arena;
     Expression *gap = combine(survey, other->base, OPERATOR_SUBTRACT, store->base);
     Expression *above = combine(survey, combine(survey, gap, OPERATOR_ADD, other->low),
                                 OPERATOR_GREATER_EQUAL, store->high);
@@ -272,9 +283,9 @@ static Expression *keep_apart(const Survey *survey, const Span *store, const Spa
 
 static void find_accesses(Survey *survey)
 {
-    const SerialLoop *serial = survey->serial;
-    FOR_EACH (block, serial->function->blocks) {
-        if (!loop_contains(serial->flow, serial->header, block))
+    const Row *row = survey->row;
+    FOR_EACH (block, row->function->blocks) {
+        if (!is_in_row(row, block))
             continue;
         survey->block = block;
         FOR_EACH (instruction, block->instructions) {
@@ -285,12 +296,11 @@ static void find_accesses(Survey *survey)
     }
 }
 
-Expression *build_independence_test(Builder *builder, const SerialLoop *serial,
-                                    const CountedLoop *counted)
+Expression *build_independence_test(Builder *builder, const Row *row)
 {
-    Survey survey = {.builder = builder, .serial = serial, .counted = counted};
+    Survey survey = {.builder = builder, .row = row};
     find_accesses(&survey);
-    Expression *verdict = make_integer(serial->arena, int_type, 1);
+    Expression *verdict = make_integer(row->arena, int_type, 1);
     Span *spans = survey.spans.items, *end = spans + survey.spans.count;
     int pairs = 0;
     for (Span *store = spans; store < end; store++) {

@@ -1,31 +1,37 @@
-// Whether the iterations of a serial loop are independent, as a test to be made before it starts.
+// Whether work-items may share the iterations of serial loops, as a test to be made beforehand.
 #pragma once
 
 #include "analysis/definitions.h"
 #include "analysis/flow.h"
 #include "ir/builder.h"
 
-// `for (variable = start; variable < limit; variable++)`, which ends only so.
+// `for (variable = start; variable < limit; variable++)`
 typedef struct {
     Block *header, *way_in;
-    Expression *variable, *start; // The second is what the first is set to on the way in.
-    Expression *first, *last;     // As longs that do not vary within the outermost of these loops.
+    Expression *variable, *start;
+    Expression *first, *last; // As longs that can be worked out before the row's loops.
     Instruction *step;
 } CountedLoop;
 
+// The part of a body from its first loop on.
 typedef struct {
     Arena *arena;
     Function *function;
     const BlockFlow *flow;
     Definitions definitions;
     const Block *header;
-    bool *varies; // For each variable by index, whether the loop assigns it.
-} SerialLoop;
+    bool *varies;              // For each variable by index, whether that part assigns it.
+    LIST(CountedLoop) columns; // The loops to be shared. None is inside another.
+} Row;
 
-// For the serial loop itself or one inside it. Returns false if it is not of that form.
-bool find_counted_loop(const SerialLoop *serial, Block *header, CountedLoop *found);
+bool is_in_row(const Row *row, const Block *block);
+// Returns false if the loop is not of that form.
+bool find_counted_loop(const Row *row, Block *header, CountedLoop *found);
+// Returns false unless the address is linear in the counter of just one of the loops round the
+// block.
+bool find_indexing_loop(const Row *row, const Block *block, Expression *address,
+                        CountedLoop *found);
 
-// Builds an int that is true if no iteration writes memory that another touches. Returns NULL if
-// the addresses are not plain enough to tell.
-Expression *build_independence_test(Builder *builder, const SerialLoop *serial,
-                                    const CountedLoop *counted);
+// Builds an int that is true if what the nth iteration of a column loop writes is touched only by
+// the nth iterations of those loops. Returns NULL if the addresses are not plain enough to tell.
+Expression *build_independence_test(Builder *builder, const Row *row);

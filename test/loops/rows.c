@@ -43,6 +43,22 @@ static void multiply(unsigned *product, const unsigned *left, const unsigned *ri
     // CHECK: flat kernel: over 2 levels
 }
 
+// The loops over columns differ in length, and one is inside a loop that all work-items run.
+static void accumulate(unsigned *product, const unsigned *left, const unsigned *right, int n)
+{
+    // CHECK: [[@LINE+1]]:5: cilk_for
+    cilk_for (int i = 0; i < n; i++) {
+        for (int j = 0; j < n + 2; j++)
+            product[i * (n + 2) + j] ^= j;
+        for (int k = 0; k < 3; k++) {
+            unsigned factor = left[i * (n + 2) + k * 7];
+            for (int j = 0; j < n; j++)
+                product[i * (n + 2) + j] = 5 * product[i * (n + 2) + j] + factor * right[k * n + j];
+        }
+    }
+    // CHECK: flat kernel: over 2 levels
+}
+
 static void prefix_sums(void)
 {
     // CHECK: [[@LINE+1]]:5: cilk_for
@@ -74,6 +90,10 @@ int main(void)
     show("product");
     multiply(one[0], one[0], weights, SIDE);
     show("product in place");
+    accumulate(other[0], one[0], weights, SIDE);
+    show("accumulated");
+    accumulate(one[0], one[0], weights, SIDE);
+    show("accumulated in place");
     prefix_sums();
     show("sums");
 }
