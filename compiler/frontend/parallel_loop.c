@@ -3,6 +3,8 @@
 // memory, which keeps the recursion's frames small. lower/flat_copy.c reads that block's layout.
 #include "frontend/lifter.h"
 #include "ir/iterations.h"
+#include "ir/tidy.h"
+#include "ir/walk.h"
 
 static bool names(Body *body, CXCursor expression, CXCursor declaration)
 {
@@ -226,6 +228,35 @@ static Closure lift_iteration(Body *body, CXCursor statement, CXCursor variable)
     return iteration;
 }
 
+// Whether an iteration is over in a few instructions.
+static bool is_light(Arena *arena, Function *iteration)
+{
+    tidy_blocks(arena, iteration);
+    FOR_EACH (block, iteration->blocks) {
+        FOR_EACH (instruction, block->instructions)
+            if (instruction->primitive ||
+                (instruction->callee && !instruction->callee->monoid.reduce))
+                return false;
+        for (unsigned i = 0; i < successor_count(block); i++)
+            if (block->exit.targets[i]->index <= block->index)
+                return false;
+    }
+    return true;
+}
+
+// The iterations that make one task.
+static Expression *build_grain(Builder *builder, Expression *count, Function *iteration)
+{
+    enum { LIGHT_GRAIN = 32 };
+    Arena *arena = builder->arena;
+    Expression *grain =
+        build_primitive(builder, primitive(PRIMITIVE_GRAIN), ulong_type, ARGUMENTS(builder, count));
+    if (!is_light(arena, iteration))
+        return grain;
+    Expression *least = make_integer(arena, ulong_type, LIGHT_GRAIN);
+    return make_select(arena, make_binary(arena, OPERATOR_LESS, grain, least), least, grain);
+}
+
 static void lift_counted_loop(Body *body, const LoopHeader *header, CXCursor statement)
 {
     Arena *arena = body->arena;
@@ -237,9 +268,7 @@ static void lift_counted_loop(Body *body, const LoopHeader *header, CXCursor sta
 
     ExpressionList values = iteration.captures;
     LIST_PUSH(arena, values, stride);
-    LIST_PUSH(arena, values,
-              build_primitive(builder, primitive(PRIMITIVE_GRAIN), ulong_type,
-                              ARGUMENTS(builder, count)));
+    LIST_PUSH(arena, values, build_grain(builder, count, iteration.function));
     Block *run = new_block(builder), *done = new_block(builder);
     build_branch(builder, count, run, done);
     builder->block = run;
