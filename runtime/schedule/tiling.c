@@ -6,6 +6,7 @@ enum {
     ROW_BITS = 6,
     UNKNOWN_COUNT = 1 << 20, // What a loop without an estimate is feared to have.
     LONG_SERIAL_RUN = 1 << 14,
+    FEW_ITEMS = 32,
 };
 
 static uint64_t least(uint64_t a, uint64_t b)
@@ -141,6 +142,9 @@ ClunkTiling clunk_choose_tiling(const ClunkFloor *floor, ClunkShape shape, Clunk
 bool clunk_tiling_is_narrow(const ClunkFloor *floor, ClunkShape shape, const ClunkTiling *tiling)
 {
     uint64_t work = 1, items = (uint64_t)tiling->tile_count * tiling->lanes;
+    // The scheduler takes long to build, which mere doubt is seldom worth.
+    if (!tiling->most.at[CLUNK_MAX_DEPTH] && items > FEW_ITEMS)
+        return false;
     for (unsigned level = 0; level <= CLUNK_MAX_DEPTH; level++)
         if (level < shape.depth || level == CLUNK_MAX_DEPTH)
             work = product(work, tiling->most.at[level] ? tiling->most.at[level] : UNKNOWN_COUNT);
