@@ -2,6 +2,7 @@
 
 #include "device/cache.h"
 #include "device/catalog.h"
+#include "device/negations.h"
 #include "device/status.h"
 #include "support/profile.h"
 #include "support/settings.h"
@@ -53,6 +54,9 @@ static bool compute_key(const Recipe *recipe, ClunkCacheKey *key)
         clunk_cache_key_add(key, recipe->sources[i]);
     clunk_cache_key_add(key, recipe->options);
     clunk_cache_key_add(key, recipe->device->name);
+    // Earlier releases have stored NVIDIA's binaries as they came.
+    if (recipe->device->is_nvidia)
+        clunk_cache_key_add(key, "mended");
 
     ClunkError ignored;
     cl_device_id device = recipe->device->id;
@@ -100,22 +104,27 @@ static bool build_from_source(const Recipe *recipe, cl_program *program, ClunkEr
     return true;
 }
 
+static bool build_from_binary(const Recipe *recipe, const unsigned char *binary, size_t size,
+                              cl_program *program, ClunkError *error)
+{
+    cl_int status;
+    cl_program created = clCreateProgramWithBinary(recipe->device->context, 1, &recipe->device->id,
+                                                   &size, &binary, NULL, &status);
+    if (!clunk_check(status, "clCreateProgramWithBinary", error) ||
+        !compile(recipe, created, error))
+        return false;
+    *program = created;
+    return true;
+}
+
 static bool build_from_cache(const Recipe *recipe, const char *cache, ClunkCacheKey key,
                              cl_program *program)
 {
     size_t size;
-    unsigned char *binary = clunk_cache_load(cache, key, &size);
-    if (!binary)
-        return false;
-    const unsigned char *binaries[] = {binary};
-    cl_int status;
-    cl_program created = clCreateProgramWithBinary(recipe->device->context, 1, &recipe->device->id,
-                                                   &size, binaries, NULL, &status);
     ClunkError ignored;
-    bool built = status == CL_SUCCESS && compile(recipe, created, &ignored);
+    unsigned char *binary = clunk_cache_load(cache, key, &size);
+    bool built = binary && build_from_binary(recipe, binary, size, program, &ignored);
     free(binary);
-    if (built)
-        *program = created;
     return built;
 }
 
@@ -125,7 +134,7 @@ static unsigned char *read_binary(cl_program program, size_t *size, ClunkError *
     if (!CLUNK_CALL(error, clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES, sizeof *size, size,
                     NULL))
         return NULL;
-    unsigned char *binary = malloc(*size + 1);
+    unsigned char *binary = calloc(*size + 1, 1);
     if (!binary)
         clunk_fail(error, "out of memory");
     else if (CLUNK_CALL(error, clGetProgramInfo, program, CL_PROGRAM_BINARIES, sizeof binary,
@@ -181,6 +190,26 @@ static bool build_soundly(const Recipe *recipe, cl_program *program, ClunkError 
     return is_built;
 }
 
+// Replaces the program if need be, and releases it on failure.
+static bool mend_negations(const Recipe *recipe, cl_program *program, ClunkError *error)
+{
+    size_t size;
+    char *text = (char *)read_binary(*program, &size, error);
+    bool is_sound = text && !clunk_has_risky_negations(text);
+    if (!is_sound)
+        CLUNK_RELEASE(clReleaseProgram, *program);
+    if (text && !is_sound) {
+        char *mended = clunk_hide_negations(text);
+        is_sound =
+            mended ? build_from_binary(recipe, (unsigned char *)mended, strlen(mended) + 1, program,
+                                       error)
+                   : clunk_fail(error, "cannot keep NVIDIA's assembler from dropping a negation");
+        free(mended);
+    }
+    free(text);
+    return is_sound;
+}
+
 bool clunk_program_obtain(ClunkDevice *device, const char *const *sources, unsigned source_count,
                           const char *options, cl_program *program, bool *from_cache,
                           ClunkError *error)
@@ -194,7 +223,8 @@ bool clunk_program_obtain(ClunkDevice *device, const char *const *sources, unsig
     bool is_cacheable = cache && compute_key(&recipe, &key);
 
     *from_cache = is_cacheable && build_from_cache(&recipe, cache, key, program);
-    bool built = *from_cache || build_soundly(&recipe, program, error);
+    bool built = *from_cache || (build_soundly(&recipe, program, error) &&
+                                 (!device->is_nvidia || mend_negations(&recipe, program, error)));
     if (built && is_cacheable && !*from_cache)
         store_in_cache(*program, cache, key);
     free(recipe.options);

@@ -1,0 +1,66 @@
+#include "device/negations.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char negation[] = "neg.s32";
+
+static bool may_choose_extreme(const char *assembly, const char *operand)
+{
+    static const char *const operations[] = {"max.", "min.", "selp.", "mov."};
+    const char *line = operand;
+    while (line > assembly && line[-1] != '\n')
+        line--;
+    for (size_t i = 0; i < sizeof operations / sizeof *operations; i++)
+        if (memmem(line, (size_t)(operand - line), operations[i], strlen(operations[i])))
+            return true;
+    return false;
+}
+
+// The next negation from `rest` on whose result is at risk, or NULL.
+static const char *find_risky(const char *rest)
+{
+    while ((rest = strstr(rest, negation))) {
+        const char *start = rest, *result = rest + strcspn(rest, "%"),
+                   *end = result + strlen(result);
+        size_t length = strcspn(result, ",");
+        rest = result + length;
+        for (const char *use = rest;
+             length && (use = memmem(use, (size_t)(end - use), result, length)); use += length)
+            if (!isdigit((unsigned char)use[length]) && may_choose_extreme(start, use))
+                return start;
+    }
+    return NULL;
+}
+
+bool clunk_has_risky_negations(const char *assembly)
+{
+    return find_risky(assembly) != NULL;
+}
+
+char *clunk_hide_negations(const char *assembly)
+{
+    const char *heading = strstr(assembly, ".address_size");
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = heading ? open_memstream(&text, &size) : NULL;
+    if (!out)
+        return NULL;
+    const char *rest = heading + strcspn(heading, "\n");
+    fprintf(out, "%.*s\n.visible .const .s32 clunk_minus_one = -1;", (int)(rest - assembly),
+            assembly);
+    for (const char *risky; (risky = find_risky(rest));) {
+        const char *operands = risky + strlen(negation);
+        int length = (int)strcspn(operands, ";");
+        fprintf(out, "%.*s{ .reg .s32 m; ld.const.s32 m, [clunk_minus_one]; mul.lo.s32%.*s, m; }",
+                (int)(risky - rest), rest, length, operands);
+        rest = operands + length + (operands[length] == ';');
+    }
+    bool is_written = fputs(rest, out) >= 0 && !ferror(out);
+    if (fclose(out) == 0 && is_written)
+        return text;
+    free(text);
+    return NULL;
+}

@@ -1,0 +1,42 @@
+#include "device/negations.h"
+#include "fixture.h"
+
+#include <stdlib.h>
+
+#define HEADING ".version 8.8\n.address_size 64\n"
+
+static void only_a_negation_that_reaches_an_extreme_is_hidden(void **state)
+{
+    (void)state;
+    const char *assembly = HEADING "\tneg.s32 \t%r1, %r7;\n"
+                                   "\tand.b32 \t%r2, %r1, %r7;\n"
+                                   "\tneg.s32 \t%r10, %r8;\n"
+                                   "\tmax.s32 \t%r3, %r2, %r10;\n";
+    assert_true(clunk_has_risky_negations(assembly));
+    char *text = clunk_hide_negations(assembly);
+    assert_string_equal(
+        text,
+        HEADING ".visible .const .s32 clunk_minus_one = -1;\n"
+                "\tneg.s32 \t%r1, %r7;\n"
+                "\tand.b32 \t%r2, %r1, %r7;\n"
+                "\t{ .reg .s32 m; ld.const.s32 m, [clunk_minus_one]; mul.lo.s32 \t%r10, %r8, m; }\n"
+                "\tmax.s32 \t%r3, %r2, %r10;\n");
+    assert_false(clunk_has_risky_negations(text));
+    free(text);
+}
+
+static void text_of_another_form_is_refused(void **state)
+{
+    (void)state;
+    assert_false(clunk_has_risky_negations("neg.s32"));
+    assert_null(clunk_hide_negations("neg.s32 %r1, %r2;\nmin.s32 %r3, %r1, 0;"));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(only_a_negation_that_reaches_an_extreme_is_hidden),
+        cmocka_unit_test(text_of_another_form_is_refused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
