@@ -83,7 +83,27 @@ static VariableSet keep(const Liveness *liveness, const Block *block, const uint
     return memcpy(arena_allocate(liveness->arena, bytes), live, bytes);
 }
 
-Liveness find_liveness(Arena *arena, const Function *function)
+static void note_danger(const Expression *expression, void *may_trap)
+{
+    *(bool *)may_trap |=
+        expression->kind == EXPRESSION_LOAD || expression->kind == EXPRESSION_PART ||
+        (expression->kind == EXPRESSION_BINARY &&
+         (expression->operation == OPERATOR_DIVIDE || expression->operation == OPERATOR_REMAINDER));
+}
+
+// Whether it sets a dead variable, and would do no harm whatever its operands held.
+static bool is_idle(const uint64_t *live, const Instruction *instruction)
+{
+    if (instruction->kind != INSTRUCTION_ASSIGN ||
+        instruction->target->kind != EXPRESSION_VARIABLE ||
+        set_contains(live, instruction->target->variable))
+        return false;
+    bool may_trap = false;
+    visit_instruction(instruction, note_danger, &may_trap);
+    return !may_trap;
+}
+
+static Liveness solve(Arena *arena, const Function *function, bool skips_idle)
 {
     Liveness liveness = {arena, function->variables.count / 64 + 1,
                          NEW_ARRAY(arena, VariableSet, function->blocks.count)};
@@ -97,7 +117,8 @@ Liveness find_liveness(Arena *arena, const Function *function)
             const Block *block = function->blocks.items[index];
             find_live_before_exit(&liveness, block, live);
             for (size_t i = block->instructions.count; i-- > 0;)
-                step_back(live, block->instructions.items[i]);
+                if (!skips_idle || !is_idle(live, block->instructions.items[i]))
+                    step_back(live, block->instructions.items[i]);
             if (memcmp(live, liveness.at_start[index], liveness.words * sizeof *live) != 0) {
                 liveness.at_start[index] = keep(&liveness, block, live);
                 changed = true;
@@ -105,4 +126,14 @@ Liveness find_liveness(Arena *arena, const Function *function)
         }
     }
     return liveness;
+}
+
+Liveness find_liveness(Arena *arena, const Function *function)
+{
+    return solve(arena, function, false);
+}
+
+Liveness find_needed_variables(Arena *arena, const Function *function)
+{
+    return solve(arena, function, true);
 }

@@ -13,6 +13,8 @@ typedef struct {
 } Liveness;
 
 Liveness find_liveness(Arena *arena, const Function *function);
+// Leaves out those that only feed dead ones. For a function none of whose addresses escape.
+Liveness find_needed_variables(Arena *arena, const Function *function);
 bool set_contains(const uint64_t *set, const Variable *variable);
 
 // What is live at the start of any of the block's successors, in the order of the variables.

@@ -48,7 +48,7 @@ static void choose_frames(Splitter *splitter)
     Arena *arena = splitter->program->arena;
     const Function *source = splitter->source;
     const Variable *total = source->is_join_free ? LIST_LAST(source->parameters) : NULL;
-    Liveness liveness = find_liveness(arena, source);
+    Liveness liveness = find_needed_variables(arena, source);
     splitter->saved = NEW_ARRAY(arena, VariableList, source->blocks.count);
     uint64_t words = 1;
     FOR_EACH (block, source->blocks) {

@@ -9,7 +9,9 @@ void clunk_filter_add(ClunkRange range)
         // Testing first keeps the cache line shared between threads that allocate.
         if (clunk_filter_may_have(window << CLUNK_WINDOW_BITS))
             continue;
-        unsigned bit = clunk_filter_bit(window);
-        atomic_fetch_or(&clunk_filter[bit / 64], UINT64_C(1) << bit % 64);
+        for (int which = 0; which < 2; which++) {
+            unsigned bit = clunk_filter_bit(window, which);
+            atomic_fetch_or(&clunk_filter[bit / 64], UINT64_C(1) << bit % 64);
+        }
     }
 }

@@ -9,18 +9,28 @@
 #include <stdatomic.h>
 
 enum { CLUNK_WINDOW_BITS = 24, CLUNK_FILTER_BITS = 15 };
+enum { CLUNK_ADDRESS_BITS = 56 }; // The most that Linux gives a process.
 
 extern _Atomic uint64_t clunk_filter[(1 << CLUNK_FILTER_BITS) / 64];
 
-static inline unsigned clunk_filter_bit(uintptr_t window)
+// A window has two bits. With one, an array of numbers has a false pointer in every few kilobytes.
+static inline unsigned clunk_filter_bit(uintptr_t window, int which)
 {
-    return (unsigned)(window * UINT64_C(0x9E3779B97F4A7C15) >> (64 - CLUNK_FILTER_BITS));
+    uint64_t hash = window * (which ? UINT64_C(0xBF58476D1CE4E5B9) : UINT64_C(0x9E3779B97F4A7C15));
+    return (unsigned)(hash >> (64 - CLUNK_FILTER_BITS));
+}
+
+static inline bool clunk_filter_has_bit(unsigned bit)
+{
+    return atomic_load_explicit(&clunk_filter[bit / 64], memory_order_relaxed) >> bit % 64 & 1;
 }
 
 static inline bool clunk_filter_may_have(uintptr_t address)
 {
-    unsigned bit = clunk_filter_bit(address >> CLUNK_WINDOW_BITS);
-    return atomic_load_explicit(&clunk_filter[bit / 64], memory_order_relaxed) >> bit % 64 & 1;
+    uintptr_t window = address >> CLUNK_WINDOW_BITS;
+    return address >> CLUNK_ADDRESS_BITS == 0 &&
+           clunk_filter_has_bit(clunk_filter_bit(window, 0)) &&
+           clunk_filter_has_bit(clunk_filter_bit(window, 1));
 }
 
 // The address just past the range is added too.
