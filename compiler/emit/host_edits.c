@@ -53,10 +53,22 @@ static void offload_calls(Editor *editor, const Function *function)
     rewriter_insert_before(writer->rewriter, function->tokens.last, "}");
 }
 
+// These must stand right before a loop, where the call of the stub now is.
+static void drop_loop_hints(HostWriter *writer, const Function *loop)
+{
+    static const char *const hints[] = {"unroll", "ivdep", "vector", "simd", "clang loop"};
+    const Token *tokens = writer->stream->tokens.items;
+    for (size_t token = loop->tokens.first - 1; tokens[token].kind == TOKEN_PRAGMA; token--)
+        for (size_t i = 0; i < COUNT_OF(hints); i++)
+            if (strstr(tokens[token].text, hints[i]))
+                rewriter_replace(writer->rewriter, token, "");
+}
+
 static void offload_loop(Editor *editor, const Function *loop)
 {
     HostWriter *writer = editor->writer;
     const char *notes = "";
+    drop_loop_hints(writer, loop);
     declare(editor, loop, call_signature(writer, loop));
     if (loop->loop_syntax) {
         declare(editor, loop,

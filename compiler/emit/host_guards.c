@@ -1,16 +1,27 @@
 // Puts the guards of analysis/guards.h into the user's text.
 #include "analysis/guards.h"
 #include "emit/host_writer.h"
+#include "source/directives.h"
 
 #include <clunk/holds.h>
 #include <string.h>
 
 _Static_assert(SMALL_OBJECT_BYTES == CLUNK_SMALL_OBJECT, "the runtime has another limit");
 
+// Braces would end the life of a compound literal.
+static bool takes_comma(const Passage *passage)
+{
+    return passage->kind == PASSAGE_CLAUSE ||
+           (passage->kind == PASSAGE_STATEMENT && passage->makes_object && !passage->parts.count);
+}
+
 // Attributes and `__extension__` come before a statement's tokens, and must stay with it.
 static bool starts_cleanly(const HostWriter *writer, const Passage *passage)
 {
     const char *before = writer->stream->tokens.items[passage->tokens.first - 1].text;
+    if (takes_comma(passage) &&
+        writer->stream->tokens.items[passage->tokens.first].kind == TOKEN_PRAGMA)
+        return false;
     if (passage->kind == PASSAGE_DECLARATION)
         return strchr(";{}", *before) != NULL;
     return passage->kind != PASSAGE_STATEMENT || strchr(";{}:)", *before) ||
@@ -40,7 +51,7 @@ static Wrapping wrapping_for(Arena *arena, const Guard *guard, size_t number)
     if (guard->passage->kind == PASSAGE_DECLARATION) {
         wrapping.before =
             arena_format(arena, "CLUNK_GUARD_DECLARATION(%zu, (%s, 0)) ", number, text);
-    } else if (guard->passage->kind == PASSAGE_CLAUSE) {
+    } else if (takes_comma(guard->passage)) {
         wrapping.before = arena_format(arena, "%s, ", text);
     } else {
         wrapping.before = arena_format(arena, "{ %s; ", text);
@@ -51,7 +62,8 @@ static Wrapping wrapping_for(Arena *arena, const Guard *guard, size_t number)
 
 void add_guards(HostWriter *writer, Wrappings *wrappings)
 {
-    if (writer->program->runs_by_levels)
+    // Guards answer only for the code that clang has seen.
+    if (writer->program->runs_by_levels || asks_which_compiler(writer->stream->origins))
         return;
     Guards plan = place_guards(writer->program, fits, writer);
     FOR_EACH (function, plan.functions)

@@ -131,6 +131,8 @@ static void survey_address(Survey *survey, CXCursor place)
 {
     place = skip_parentheses(survey->syntax, place);
     CXCursor operand = last_child(survey->syntax, place);
+    survey->passage->makes_object |=
+        place.kind == CXCursor_CompoundLiteralExpr && clang_isExpression(survey->root.kind);
     if (!is_place_syntax(place))
         survey_value(survey, place);
     else if (place.kind == CXCursor_MemberRefExpr && !clang_Cursor_isNull(operand) &&

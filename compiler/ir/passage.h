@@ -50,6 +50,7 @@ typedef struct Passage {
     bool ends_by_storing_pointer;
     bool has_statements; // Inside an expression, so its order is not that of its text.
     bool has_label;
+    bool makes_object; // It is an expression with a compound literal, which outlives it.
     LIST(struct Passage *) parts;
 } Passage;
 

@@ -1,5 +1,7 @@
 #include "source/directives.h"
 
+#include <string.h>
+
 static void drop(Copier *copier, const RawToken *directive)
 {
     copier_copy_to(copier, &directive->lexeme);
@@ -74,4 +76,40 @@ void adapt_directive(Copier *copier, const Origins *origins, const RawToken *dir
         drop(copier, directive);
     else
         answer_include_tests(copier, origins, directive->words);
+}
+
+// Both compilers define __GNUC__, but as different numbers.
+static bool tells_compilers_apart(const LexemeList *words, size_t index)
+{
+    static const char *const prefixes[] = {"__clang",       "__llvm",        "__GNUC_",
+                                           "__has_builtin", "__has_feature", "__has_extension"};
+    const char *word = word_at(words, index), *next = word_at(words, index + 1);
+    if (same_text(word, "__GNUC__"))
+        return *next && !strchr(")&|", *next);
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (strncmp(word, prefixes[i], strlen(prefixes[i])) == 0)
+            return true;
+    return false;
+}
+
+static bool inclusion_asks(const Inclusion *inclusion)
+{
+    if (!inclusion)
+        return false;
+    FOR_EACH (token, inclusion->file->tokens)
+        for (size_t i = 0; token.words && i < token.words->count; i++)
+            if (tells_compilers_apart(token.words, i))
+                return true;
+    FOR_EACH (include, inclusion->includes)
+        if (inclusion_asks(include.entered))
+            return true;
+    return false;
+}
+
+bool asks_which_compiler(const Origins *origins)
+{
+    FOR_EACH (include, origins->forced)
+        if (inclusion_asks(include.entered))
+            return true;
+    return inclusion_asks(origins->main);
 }

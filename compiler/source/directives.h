@@ -8,3 +8,6 @@ void adapt_include(Copier *copier, const Origins *origins, const Include *includ
 
 // For any other directive.
 void adapt_directive(Copier *copier, const Origins *origins, const RawToken *directive);
+
+// Whether a directive of the user's may give the host compiler other code than clang has seen.
+bool asks_which_compiler(const Origins *origins);

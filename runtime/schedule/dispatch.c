@@ -97,8 +97,10 @@ static bool call_loop(const ClunkEntry *entry, void *arguments)
     const ClunkDossier *dossier = clunk_dossier_of(entry);
     if (clunk_is_serial() || (!pending && clunk_goes_express(dossier)))
         return false;
-    if (clunk_may_choose(dossier))
-        clunk_sync();
+    // A trial can run only tasks, and a paced loop only itself.
+    if (pending &&
+        (clunk_may_choose(dossier) || clunk_may_choose(clunk_dossier_of(pending->entries[0]))))
+        run_pending();
     add_pending(entry, arguments, (ClunkDestination){0});
     return run_pending();
 }

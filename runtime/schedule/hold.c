@@ -24,8 +24,8 @@ void clunk_settle(void)
 }
 
 // There are residents only while this is the program's one thread, so no job is running.
-void clunk_touch(const volatile void *pointer)
+void clunk_touch(unsigned long address)
 {
-    if (clunk_stay_withholds((uintptr_t)pointer))
+    if (clunk_stay_withholds(address))
         clunk_settle();
 }

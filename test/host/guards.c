@@ -79,8 +79,42 @@ static int implicit_sync(void)
     return 0;
 }
 
+static int literals(void)
+{
+    const int *pair, *single = NULL;
+    bump();
+    pair = (int[]){cells[14], 7};
+    switch (pair[1]) {
+    case 7:
+        single = &(int){bumped()};
+        bump();
+        return pair[0] + pair[1] + *single;
+    }
+    return 0;
+}
+
+static int unset_array(void)
+{
+    int fresh[COUNT], *pointer = fresh;
+    for (int i = 0; i < COUNT; i++)
+        pointer[i] = i;
+    bump();
+    return pointer[cells[15] % COUNT];
+}
+
+// The host cannot run this loop in stretches, and must not take it for one of the tasks.
+static int loop_after_spawn(int count)
+{
+    int first = cilk_spawn leaf(16);
+    cilk_for (int i = 17; i < ({ count; }); i++)
+        cells[i]++;
+    cilk_sync;
+    return first;
+}
+
 static void headers(void)
 {
+#pragma GCC unroll 2
     cilk_for (int i = 0; i < (int)sqrt(900.0f); i++)
         cells[i]++;
     cilk_for (int i = INT_MIN + 5; INT_MAX - (1 << 27) >= i; i += 1 << 26)
@@ -98,6 +132,9 @@ int main(void)
         bump();
     }
     printf("%d\n", implicit_sync());
+    printf("%d\n", literals());
+    printf("%d\n", unset_array());
+    printf("%d\n", loop_after_spawn(30));
     headers();
     unsigned hash = tally;
     for (int i = 0; i < COUNT; i++)
