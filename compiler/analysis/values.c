@@ -8,7 +8,8 @@ enum { MAX_HEIGHT = 10 };
 Values start_values(Arena *arena, const Function *function)
 {
     return (Values){.arena = arena,
-                    .held = NEW_ARRAY(arena, Expression *, function->variables.count)};
+                    .held = NEW_ARRAY(arena, Expression *, function->variables.count),
+                    .escapes = find_escaping_variables(arena, function)};
 }
 
 void reset_values(Values *values)
@@ -40,7 +41,8 @@ void step_values(Values *values, const Instruction *instruction)
     if (!variable)
         return;
     Expression *value = NULL;
-    if (instruction->kind == INSTRUCTION_ASSIGN && instruction->target->kind == EXPRESSION_VARIABLE)
+    if (instruction->kind == INSTRUCTION_ASSIGN &&
+        instruction->target->kind == EXPRESSION_VARIABLE && !values->escapes[variable->index])
         value = value_now(values, instruction->arguments.items[0]);
     if (!values->held[variable->index])
         LIST_PUSH(values->arena, values->assigned, variable);

@@ -8,6 +8,7 @@ typedef struct {
     Arena *arena;
     Expression **held; // For each variable by index; NULL if it has not been assigned.
     VariableList assigned;
+    const bool *escapes; // For each variable by index. A call or a store may change those.
 } Values;
 
 Values start_values(Arena *arena, const Function *function);

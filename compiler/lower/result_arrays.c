@@ -205,7 +205,9 @@ static unsigned check_instruction(Gathering *pass, Instruction *instruction, uns
     if (use == USE_NONE) {
         const Instruction *effect = effect_of(instruction);
         const Function *callee = instruction->callee == pass->function ? NULL : instruction->callee;
+        const Variable *assigned = effect->target ? variable_of(effect->target) : NULL;
         pass->writes_elsewhere |=
+            (assigned && pass->values.escapes[assigned->index]) ||
             (effect->target && effect->target->kind == EXPRESSION_LOAD) ||
             (instruction->spawn && instruction->spawn->delivery.count > 1) ||
             (effect != instruction && effect->callee) ||
@@ -295,7 +297,6 @@ static bool covers_each_store_once(Gathering *pass)
 // The array must be the activation's own, and everything that the proof follows must be private.
 static bool is_private(const Gathering *pass, const Liveness *liveness)
 {
-    const bool *escapes = find_escaping_variables(pass->arena, pass->function);
     const Fold *fold = &pass->fold;
     FOR_EACH (parameter, pass->function->parameters)
         if (pass->is_alias[parameter->index])
@@ -303,7 +304,7 @@ static bool is_private(const Gathering *pass, const Liveness *liveness)
     FOR_EACH (variable, pass->function->variables) {
         bool is_followed = variable == pass->counter || variable == fold->index ||
                            variable == fold->total || mentions_variable(fold->bound, variable);
-        if (escapes[variable->index] && is_followed)
+        if (pass->values.escapes[variable->index] && is_followed)
             return false;
         if (pass->is_alias[variable->index] && variable != fold->array)
             FOR_EACH (block, pass->function->blocks)
