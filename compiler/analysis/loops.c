@@ -55,14 +55,25 @@ static bool steps_by_one(const Instruction *instruction, Operator direction)
            is_integer_constant(value->operands[1], 1);
 }
 
-static bool is_counted(const BlockFlow *flow, const Block *header, const BlockList *body)
+// A store or a call may change a variable whose address escapes.
+static bool may_change_unseen(const Expression *value, const bool *escapes)
+{
+    const Variable *variable = variable_of(value);
+    bool may = value->kind == EXPRESSION_LOAD || (variable && escapes[variable->index]);
+    for (unsigned i = 0; i < value->operand_count; i++)
+        may = may || may_change_unseen(value->operands[i], escapes);
+    return may;
+}
+
+static bool is_counted(const BlockFlow *flow, const Block *header, const BlockList *body,
+                       const bool *escapes)
 {
     const Expression *test = header->exit.value;
     if (header->exit.kind != EXIT_BRANCH || loop_contains(flow, header, header->exit.targets[1]) ||
         test->kind != EXPRESSION_BINARY || test->operation < OPERATOR_LESS ||
         test->operation > OPERATOR_GREATER_EQUAL ||
         test->operands[0]->kind != EXPRESSION_VARIABLE ||
-        test->operands[0]->type.kind != TYPE_INTEGER || contains_kind(test, EXPRESSION_LOAD) ||
+        test->operands[0]->type.kind != TYPE_INTEGER || may_change_unseen(test, escapes) ||
         (test->operation >= OPERATOR_LESS_EQUAL && !test->operands[0]->type.is_signed))
         return false;
     bool rises = test->operation == OPERATOR_LESS || test->operation == OPERATOR_LESS_EQUAL;
@@ -89,6 +100,7 @@ LoopFacts *find_loop_facts(Arena *arena, const Function *function, const BlockFl
 {
     LoopFacts *facts = NEW_ARRAY(arena, LoopFacts, function->blocks.count);
     BlockList *bodies = NEW_ARRAY(arena, BlockList, function->blocks.count);
+    const bool *escapes = find_escaping_variables(arena, function);
     // An inner loop's blocks come after the header of the loop around it.
     for (size_t index = function->blocks.count; index-- > 0;) {
         Block *block = function->blocks.items[index], *loop = flow[index].loop;
@@ -100,7 +112,7 @@ LoopFacts *find_loop_facts(Arena *arena, const Function *function, const BlockFl
             continue;
         facts[index].bound = bound_of(flow, block);
         facts[index].is_counted =
-            !facts[index].has_inner_loop && is_counted(flow, block, &bodies[index]);
+            !facts[index].has_inner_loop && is_counted(flow, block, &bodies[index], escapes);
         if (!flow[index].outer_loop)
             continue;
         LoopFacts *outer = &facts[flow[index].outer_loop->index];
