@@ -109,8 +109,20 @@ void hoist_loads(Arena *arena, Instruction *site)
     forward_values(arena, body);
 }
 
+// Inner iterations may all update a variable of the body with atomics, so there must be only one.
+static bool may_share_variable(Arena *arena, const Function *body)
+{
+    const bool *escapes = find_escaping_variables(arena, body);
+    FOR_EACH (variable, body->variables)
+        if (escapes[variable->index] && body->effects & EFFECT_USES_ATOMICS)
+            return true;
+    return false;
+}
+
 bool can_repeat(Arena *arena, const Function *body)
 {
+    if (may_share_variable(arena, body))
+        return false;
     Stores stores = {0};
     add_stores_of(arena, body, &stores);
     const BlockFlow *flow = find_flow(arena, body);

@@ -113,6 +113,15 @@ int main(void)
         total += chosen[i];
     printf("cube %d %d %d %d %ld\n", last, cube[4][4][1], bins[0], bins[6], total);
 
+    // The inner iterations share a counter, which the outer body never reads.
+    cilk_for (int i = 0; i < 3; i++) {
+        atomic_int next = 0;
+        cilk_for (int j = 0; j < SIDE; j++)
+            if (j % 3 == i)
+                grid[i][atomic_fetch_add_explicit(&next, 1, memory_order_relaxed)] = -1;
+    }
+    show("packed");
+
     // Only one iteration reads the variable, after it has written it through a pointer.
     int *alias = &side;
     cilk_for (int i = 0; i < SIDE; i++)
