@@ -30,6 +30,19 @@ static void add_signature(Lifter *lifter, Function *function, CXCursor declarati
         add_parameter(lifter->arena, function, "unnamed", pointer_type);
 }
 
+// CMake makes system headers of those of imported libraries, and of precompiled ones.
+static bool is_declared_by_platform(const Syntax *syntax, CXCursor declaration)
+{
+    static const char *const folders[] = {"/usr/include/", "/lib/clang/", "/include/openclunk/"};
+    const Token *name = &syntax->marked.tokens.items[name_token(syntax, declaration)];
+    if (!name->in_system_header || !name->location.file)
+        return name->in_system_header;
+    for (size_t i = 0; i < COUNT_OF(folders); i++)
+        if (strstr(name->location.file->path, folders[i]))
+            return true;
+    return false;
+}
+
 static Function *create_function(Lifter *lifter, CXCursor declaration, FunctionKind kind)
 {
     const Syntax *syntax = lifter->syntax;
@@ -43,8 +56,7 @@ static Function *create_function(Lifter *lifter, CXCursor declaration, FunctionK
     if (kind == FUNCTION_EXTERNAL) {
         function->may_be_linked =
             contains_text(&lifter->linkage->replaced, name) ||
-            (!syntax->marked.tokens.items[name_token(syntax, declaration)].in_system_header &&
-             !after_prefix(name, "__builtin_"));
+            (!is_declared_by_platform(syntax, declaration) && !after_prefix(name, "__builtin_"));
         function->obstacle.reason =
             arena_format(lifter->arena, "'%s' is not defined in %s or on the device", name,
                          function->may_be_linked ? "a file that clunkcc compiled," : "this file");
