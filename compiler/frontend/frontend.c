@@ -8,7 +8,7 @@
 struct ParsedFile {
     Syntax syntax;
     Map exports; // A set of names.
-    bool signed_overflow_wraps;
+    bool signed_overflow_wraps, puns_types;
 };
 
 static enum CXChildVisitResult find_revealing_cast(CXCursor cursor, CXCursor parent,
@@ -170,6 +170,7 @@ Program *lift_program(Arena *arena, Diagnostics *diagnostics, const FileSet *set
                      .linkage = &linkage,
                      .file = file_index,
                      .is_remote = file_index >= set->called_count,
+                     .puns_types = file->puns_types,
                      .types = {.arena = arena},
                      .is_matched = NEW_ARRAY(arena, bool, file->syntax.marked.tokens.count)};
     }
@@ -191,8 +192,10 @@ ParsedFile *parse_file(Arena *arena, Diagnostics *diagnostics, const TokenStream
         dispose_file(file);
         return NULL;
     }
-    FOR_EACH (option, *parser_options)
+    FOR_EACH (option, *parser_options) {
         file->signed_overflow_wraps |= strcmp(option, "-fwrapv") == 0;
+        file->puns_types |= strcmp(option, "-fno-strict-aliasing") == 0;
+    }
     FOR_EACH (token, stream->tokens)
         if (token.kind == TOKEN_PRAGMA && strstr(token.text, "weak"))
             LIST_PUSH(arena, syntax->weak_pragmas, token.text);

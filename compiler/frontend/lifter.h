@@ -28,8 +28,9 @@ typedef struct {
     Syntax *syntax;
     Program *program;
     Linkage *linkage;
-    size_t file;    // Its place in the FileSet.
-    bool is_remote; // The addresses that it takes now make remote callbacks.
+    size_t file;     // Its place in the FileSet.
+    bool is_remote;  // The addresses that it takes now make remote callbacks.
+    bool puns_types; // -fno-strict-aliasing
     TypeTable types;
     Map function_declarations; // By name, to a CXCursor.
     Map functions;
@@ -49,7 +50,7 @@ typedef struct {
     const CType *type;
     Expression *address;
     unsigned bit_offset, bit_width; // From `address`; the width is 0 unless it is a bit-field.
-    bool is_unaligned;
+    bool is_unaligned, is_in_union;
     const char *member;
 } Place;
 

@@ -50,6 +50,7 @@ Place field_place(Body *body, Place record, const Field *field)
                    .bit_width = field->bit_width,
                    .is_unaligned = record.is_unaligned || offset % alignment ||
                                    record.type->ir.alignment < alignment,
+                   .is_in_union = record.is_in_union || record.type->is_union,
                    .member = field->name};
 }
 
@@ -109,6 +110,7 @@ static Place element_place(Body *body, CXCursor cursor)
                                 make_convert(body->arena, long_type, index.expression),
                                 size_of(body, element.type, cursor)));
     element.is_unaligned = whole.is_unaligned;
+    element.is_in_union = whole.is_in_union;
     element.member = whole.member;
     return element;
 }
@@ -198,6 +200,7 @@ static Expression *access(Body *body, Place place, Type type, uint64_t offset)
     Expression model = {.type = type,
                         .is_unaligned = place.is_unaligned && type.alignment > 1,
                         .is_volatile = place.type->is_volatile,
+                        .may_pun = place.is_in_union || body->lifter->puns_types,
                         .member = place.member};
     return make_load_like(body->arena, &model,
                           make_constant_offset(body->arena, place.address, offset));

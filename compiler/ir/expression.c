@@ -126,6 +126,7 @@ Expression *make_load_like(Arena *arena, const Expression *model, Expression *ad
                         .type = model->type,
                         .is_unaligned = model->is_unaligned,
                         .is_volatile = model->is_volatile,
+                        .may_pun = model->may_pun,
                         .member = model->member,
                         .access = model->access,
                         .operand_count = 1,

@@ -120,6 +120,7 @@ struct Expression {
     ExpressionKind kind;
     Type type;
     bool is_unaligned, is_volatile; // Of a place.
+    bool may_pun;                   // Of a place: it may share its bytes with one of any type.
     const char *member;             // Of a place: what the source called it, for readers.
     Access access;                  // Of a load.
     unsigned height;

@@ -54,20 +54,21 @@ void add_stores(const Definitions *definitions, const Instruction *instruction, 
     } else if (target && target->kind == EXPRESSION_LOAD) {
         Expression *address = target->operands[0];
         if (!leads_to_view(definitions, address))
-            LIST_PUSH(arena, *stores, (Store){origin_of(definitions, address), target->type});
+            LIST_PUSH(arena, *stores, (Store){origin_of(definitions, address), target});
     } else if (effects_of(instruction) & (EFFECT_WRITES_MEMORY | EFFECT_USES_ATOMICS)) {
-        LIST_PUSH(arena, *stores, (Store){NULL, byte_type});
+        LIST_PUSH(arena, *stores, (Store){0});
     }
 }
 
-static bool is_whole_object(const Expression *load)
+static bool is_scalar_global(const Expression *load)
 {
     const Expression *address = load->operands[0];
-    return address->kind == EXPRESSION_OBJECT && address->object->size == load->type.size;
+    return load->type.kind != TYPE_BYTES && address->kind == EXPRESSION_OBJECT &&
+           address->object->size == load->type.size;
 }
 
 // Programs pun numbers in memory, so types tell accesses apart in only two cases: nothing stores a
-// number of another kind or size in a scalar global, or in a pointer.
+// number of another kind or size in a scalar global, or in a pointer, unless C allows it.
 static bool may_alias(const Expression *load, Store store)
 {
     const Expression *base = base_of(load->operands[0]);
@@ -75,10 +76,13 @@ static bool may_alias(const Expression *load, Store store)
         return true;
     if (base->kind == EXPRESSION_OBJECT && store.base->kind == EXPRESSION_OBJECT)
         return false;
-    bool is_number = store.type.kind != TYPE_BYTES && store.type.size > 1;
-    bool differs = (store.type.kind == TYPE_FLOAT) != (load->type.kind == TYPE_FLOAT) ||
-                   store.type.size != load->type.size;
-    return !is_number || !differs || (load->type.kind != TYPE_POINTER && !is_whole_object(load));
+    if (load->may_pun || store.place->may_pun)
+        return true;
+    Type stored = store.place->type;
+    bool is_number = stored.kind != TYPE_BYTES && stored.size > 1;
+    bool differs = (stored.kind == TYPE_FLOAT) != (load->type.kind == TYPE_FLOAT) ||
+                   stored.size != load->type.size;
+    return !is_number || !differs || (load->type.kind != TYPE_POINTER && !is_scalar_global(load));
 }
 
 bool may_alias_any(const Expression *load, const Stores *stores)

@@ -4,8 +4,8 @@
 #include "analysis/definitions.h"
 
 typedef struct {
-    const Expression *base; // NULL if it may be anywhere.
-    Type type;
+    const Expression *base;  // NULL if it may be anywhere.
+    const Expression *place; // Likewise.
 } Store;
 
 typedef LIST(Store) Stores;

@@ -152,7 +152,7 @@ static void move_from_loop(Arena *arena, Function *function, const BlockFlow *fl
             // A view that was found before the loop may be read in it.
             if (target && target->kind == EXPRESSION_LOAD &&
                 leads_to_view(&pass.definitions, target->operands[0]))
-                LIST_PUSH(arena, pass.stores, (Store){base_of(target->operands[0]), target->type});
+                LIST_PUSH(arena, pass.stores, (Store){base_of(target->operands[0]), target});
             if (target && variable_of(target))
                 pass.varies[target->variable->index] = true;
         }

@@ -304,7 +304,7 @@ Expression *build_independence_test(Builder *builder, const Row *row)
     Span *spans = survey.spans.items, *end = spans + survey.spans.count;
     int pairs = 0;
     for (Span *store = spans; store < end; store++) {
-        Store target = {base_of(store->place->operands[0]), store->place->type};
+        Store target = {base_of(store->place->operands[0]), store->place};
         for (Span *other = spans; store->is_store && other < end; other++) {
             if (!other->is_store && !may_alias_any(other->place, &(Stores){&target, 1, 1}))
                 continue;
