@@ -15,7 +15,7 @@ static const char *const support_files[] = {"worker.cl",  "memory.cl", "pool.cl"
                                             "queue.cl",   "stack.cl",  "pauses.cl", "tasks.cl",
                                             "balance.cl", "work.cl",   "totals.cl", "rounds.cl"};
 // These follow the program, whose types they use.
-static const char *const gang_files[] = {"lanes.cl", "gang_stack.cl", "gangs.cl"};
+static const char *const gang_files[] = {"lanes.cl", "gang_stack.cl", "gang_steps.cl", "gangs.cl"};
 
 // For the programs that have one of the effects.
 static const struct {

@@ -75,25 +75,6 @@ CLUNK_INLINE void clunk_gang_adopt(Worker *w, Gang *gang, ClunkBlock block)
     clunk_gang_push(w, gang, has_first, first);
 }
 
-// The lanes take the newest frames, and put back what their steps leave, with the children on top.
-CLUNK_INLINE void clunk_step_gang(Worker *w, Gang *gang)
-{
-    uint count = min(gang->top - gang->bottom, (uint)CLUNK_LANES);
-    gang->top -= count;
-    ClunkGangFrame frame;
-    clunk_meet();
-    CLUNK_COPY_FRAME(frame.units, CLUNK_NEAR(gang, gang->top + CLUNK_LANE(w)));
-    clunk_meet();
-    // Otherwise the last step's frames would stay in registers, in case this one leaves none.
-    CLUNK_COPY_FRAME(w->kept[0], frame.units);
-    CLUNK_COPY_FRAME(w->kept[1], frame.units);
-    w->has_kept[0] = w->has_kept[1] = false;
-    if (CLUNK_LANES == 1 || CLUNK_LANE(w) < count)
-        gang->total = clunk_gang_step(w, frame, gang->total);
-    clunk_gang_push(w, gang, w->has_kept[1], w->kept[1]);
-    clunk_gang_push(w, gang, w->has_kept[0], w->kept[0]);
-}
-
 // Runs for up to one burst.
 CLUNK_INLINE void clunk_run_gang(Worker *w, Gang *gang)
 {
@@ -104,16 +85,8 @@ CLUNK_INLINE void clunk_run_gang(Worker *w, Gang *gang)
     }
     // No lane should be idle while there are far frames.
     uint lowest = gang->bottom + (clunk_far_frames(gang) ? CLUNK_LANES : 1);
-    uint end = CLUNK_NOW(w) + w->burst;
-    for (bool goes_on = gang->top >= lowest; goes_on;) {
-        int steps = CLUNK_STEPS_PER_LOOK;
-        do {
-            clunk_step_gang(w, gang);
-            goes_on = gang->top - lowest <= CLUNK_NEAR_LIMIT - lowest;
-        } while (goes_on & (--steps > 0));
-        CLUNK_SPEND(w, 16 * CLUNK_STEPS_PER_LOOK);
-        goes_on &= !clunk_vote(w, ((int)(CLUNK_NOW(w) - end) >= 0) | w->stopped);
-    }
+    if (gang->top >= lowest)
+        clunk_take_steps(w, gang, lowest, CLUNK_NOW(w) + w->burst);
     clunk_meet();
     if (clunk_has_faulted(w))
         clunk_stop(w, CLUNK_STOP_BAD_ADDRESS, w->fault);
