@@ -27,7 +27,9 @@ def split_best_run(trace: Record, report: Record) -> Record:
             transfers.append(span)
         elif lanes[event["pid"]] == "device":
             kernels.append(span)
-        elif event["name"].startswith("job"):
+        elif event["name"] == "job on the host":
+            return {}  # It may have moved, as any number of jobs.
+        elif event["name"] == "job":
             jobs.append(span)
 
     # Every run has the same number of jobs, and lasts until the first job of the next.

@@ -67,10 +67,21 @@ static void write_notice(Arena *arena, Writer *out, const char *notice)
     write_close(out, "");
 }
 
+// Otherwise the host compiler would warn that they are unused.
+static void mention_callbacks(const HostWriter *writer, Writer *out)
+{
+    FOR_EACH (function, writer->program->functions)
+        if (function->serves_reducer && function->kind == FUNCTION_SOURCE && function->file == 0)
+            write_line(
+                out, "__attribute__((__unused__)) static __typeof__(%s) *clunk_callback_%zu = %s;",
+                function->name, function->index, function->name);
+}
+
 static void write_appendix(HostWriter *writer, Writer *out, const HostRequest *request)
 {
     if (request->kernel || request->loans.count || request->notice)
         ignore_warnings(out);
+    mention_callbacks(writer, out);
     if (request->kernel) {
         write_host_module(writer, out, request->kernel);
         write_summaries(writer, out);

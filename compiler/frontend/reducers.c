@@ -58,6 +58,9 @@ static Monoid find_monoid(Body *body, CXCursor declaration)
     for (size_t i = opening; i < closing_bracket(tokens, opening); i++)
         if (tokens[i].kind == TOKEN_IDENTIFIER && count++ < COUNT_OF(named))
             named[count - 1] = function_named(body->lifter, tokens[i].text);
+    for (size_t i = 0; i < COUNT_OF(named); i++)
+        if (named[i])
+            named[i]->serves_reducer = true;
     if (count != 2 || !named[0] || !named[1] || named[0]->parameters.count != 1 ||
         named[1]->parameters.count != 2) {
         unsupported(body, declaration,
