@@ -104,10 +104,10 @@ LoopFacts *find_loop_facts(Arena *arena, const Function *function, const BlockFl
     // An inner loop's blocks come after the header of the loop around it.
     for (size_t index = function->blocks.count; index-- > 0;) {
         Block *block = function->blocks.items[index], *loop = flow[index].loop;
-        if (loop) {
-            add_block_to(&facts[loop->index], block);
-            LIST_PUSH(arena, bodies[loop->index], block);
-        }
+        if (!loop)
+            continue;
+        add_block_to(&facts[loop->index], block);
+        LIST_PUSH(arena, bodies[loop->index], block);
         if (loop != block)
             continue;
         facts[index].bound = bound_of(flow, block);
