@@ -19,6 +19,7 @@ typedef enum {
 } Keyword;
 
 typedef struct {
+    const TokenStream *stream;
     LIST(Token) tokens; // The stream's, then the device library's.
     size_t library_start;
     bool is_cilk5;

@@ -52,7 +52,8 @@ static bool describe_operand(Body *body, CXCursor operand, TokenRange *tokens)
 {
     *tokens = tokens_of(body->syntax, operand);
     for (size_t token = tokens->first; token <= tokens->last; token++)
-        if (after_prefix(token_text(body->syntax, token), "__"))
+        if (after_prefix(token_text(body->syntax, token), "__") ||
+            may_expand_again(body->syntax->marked.stream, token))
             return false;
     return count_assignments(body->syntax, operand) == 0;
 }

@@ -144,7 +144,8 @@ static void write_text(Arena *arena, MarkedTokens *marked)
 
 MarkedTokens mark_tokens(Arena *arena, const TokenStream *stream)
 {
-    MarkedTokens marked = {.is_cilk5 = stream->is_cilk5, .library_start = stream->tokens.count};
+    MarkedTokens marked = {
+        .stream = stream, .is_cilk5 = stream->is_cilk5, .library_start = stream->tokens.count};
     FOR_EACH (token, stream->tokens)
         LIST_PUSH(arena, marked.tokens, token);
     for (size_t i = 0; i < COUNT_OF(library_files); i++)

@@ -101,17 +101,15 @@ static const char *spell_as_operator(Arena *arena, const char *pragma)
     return arena_format(arena, "_Pragma(\"%s\")", escaped);
 }
 
-// A name that survived expansion, like the last one in `#define sa_handler u.sa_handler`, would
-// expand if it were read a second time.
+// An edit may put a parenthesis after the name.
 static bool could_expand_again(const Rewriter *rewriter, size_t index)
 {
-    const Token *token = &rewriter->stream->tokens.items[index];
-    if (token->kind != TOKEN_IDENTIFIER)
-        return false;
-    unsigned traits = macro_traits(&rewriter->stream->origins->macros, token->text);
-    bool could_be_called =
-        same_text(token[1].text, "(") || rewriter->edits[index] || rewriter->edits[index + 1];
-    return (traits & MACRO_CHANGES_NAME) || ((traits & MACRO_CHANGES_CALL) && could_be_called);
+    const TokenStream *stream = rewriter->stream;
+    const Token *token = &stream->tokens.items[index];
+    return may_expand_again(stream, index) ||
+           (token->kind == TOKEN_IDENTIFIER &&
+            (rewriter->edits[index] || rewriter->edits[index + 1]) &&
+            macro_traits(&stream->origins->macros, token->text) & MACRO_CHANGES_CALL);
 }
 
 // The guard covers this name alone, so that the text around it still sees the macro.

@@ -364,3 +364,13 @@ TokenStream *preprocess_with(Arena *arena, const TextList *command, const char *
     finish(&reader);
     return stream;
 }
+
+bool may_expand_again(const TokenStream *stream, size_t token)
+{
+    if (token >= stream->tokens.count || stream->tokens.items[token].kind != TOKEN_IDENTIFIER)
+        return false;
+    const Token *name = &stream->tokens.items[token];
+    unsigned traits = macro_traits(&stream->origins->macros, name->text);
+    return traits & MACRO_CHANGES_NAME ||
+           (traits & MACRO_CHANGES_CALL && same_text(name[1].text, "("));
+}

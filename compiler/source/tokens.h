@@ -31,6 +31,10 @@ typedef struct {
 // Returns NULL once the reason has been printed.
 TokenStream *preprocess(Arena *arena, const TextList *command, const char *path);
 
+// Whether the token, which survived preprocessing, could expand if it were read a second time, like
+// the last one in `#define size config.size`.
+bool may_expand_again(const TokenStream *stream, size_t token);
+
 // Supplies the text of the user's files, as read_source_file does.
 typedef struct {
     SourceFile (*read)(void *context, const char *path);

@@ -3,6 +3,9 @@
 #ifndef CLUNK_HOLDS_H
 #define CLUNK_HOLDS_H
 
+/* A guard may name a pointer that is unset or freed where the code behind it does not use it. */
+#pragma GCC system_header
+
 #define CLUNK_THREAD_LOCAL __thread __attribute__((__tls_model__("initial-exec")))
 
 /* Under a hold, the host touches no memory without a word, apart from its stack and variables that

@@ -8,6 +8,7 @@
 #include <limits.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <tgmath.h>
 
 enum { COUNT = 2000 };
@@ -112,6 +113,30 @@ static int loop_after_spawn(int count)
     return first;
 }
 
+static int half(int number) { return number / 2; }
+#define half(number) half((number) + 10)
+
+// The limit must not expand a second time.
+static int redefined(void)
+{
+    cilk_for (int i = 0; i < half(20); i++)
+        cells[i]++;
+    bump();
+    return cells[17];
+}
+
+static __attribute__((noinline)) int unset_pointer(int is_set)
+{
+    int *pointer, seen = 0;
+    if (is_set)
+        pointer = calloc(1, sizeof *pointer);
+    bump();
+    seen += is_set ? *pointer : 0;
+    if (is_set)
+        free(pointer);
+    return seen;
+}
+
 static void headers(void)
 {
 #pragma GCC unroll 2
@@ -135,6 +160,8 @@ int main(void)
     printf("%d\n", literals());
     printf("%d\n", unset_array());
     printf("%d\n", loop_after_spawn(30));
+    printf("%d\n", redefined());
+    printf("%d\n", unset_pointer(cells[0] > 0));
     headers();
     unsigned hash = tally;
     for (int i = 0; i < COUNT; i++)
