@@ -60,7 +60,7 @@ config.environment["PATH"] = os.pathsep.join(
 # PoCL has a cache of its own, and compiles a kernel twice to give ours a binary.
 config.environment["CLUNK_CACHE"] = "off"
 config.environment["POCL_CACHE_DIR"] = str(build / "test" / "cache" / "pocl")
-for name in ("OCL_ICD_VENDORS", "OCL_ICD_FILENAMES"):
+for name in ("OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "POCL_EXTRA_BUILD_FLAGS"):
     if name in os.environ:
         config.environment[name] = os.environ[name]
 

@@ -6,7 +6,7 @@ static void put_bytes(Copier *copier, const char *bytes, size_t size)
 {
     for (size_t i = 0; i < size; i++) {
         // To a C compiler a null byte is a blank, but it would end our text.
-        char byte = bytes[i] ? bytes[i] : (char)' ';
+        char byte = (char)(bytes[i] ? bytes[i] : ' ');
         putc_unlocked(byte, copier->out);
         if (byte == '\r')
             continue;
