@@ -196,9 +196,13 @@ ParsedFile *parse_file(Arena *arena, Diagnostics *diagnostics, const TokenStream
         file->signed_overflow_wraps |= strcmp(option, "-fwrapv") == 0;
         file->puns_types |= strcmp(option, "-fno-strict-aliasing") == 0;
     }
-    FOR_EACH (token, stream->tokens)
+    FOR_EACH (token, stream->tokens) {
         if (token.kind == TOKEN_PRAGMA && strstr(token.text, "weak"))
             LIST_PUSH(arena, syntax->weak_pragmas, token.text);
+        // libclang does not say which types have this attribute.
+        file->puns_types |= token.kind == TOKEN_IDENTIFIER && !token.in_system_header &&
+                            strstr(token.text, "may_alias");
+    }
     CursorList declarations = children_of(syntax, clang_getTranslationUnitCursor(syntax->unit));
     FOR_EACH (declaration, declarations)
         if (is_exported_function(syntax, declaration))

@@ -38,18 +38,27 @@ static Expression *widest_site(Arena *arena, const Function *body)
 
 // Gives the site a body without sites, which shares out the inner levels if it can. Returns the
 // estimates for those, in terms of the body's parameters.
-static Estimates share_nest(Flattener *flattener, Instruction *site, int level)
+static Estimates share_nest(Flattener *flattener, Instruction *site, int level, int depth)
 {
     Arena *arena = flattener->arena;
     FlatLoop *loop = flattener->loop;
+    Instruction original = *site;
+    FlatLoop untouched = *loop;
     Function *body = site->callee = duplicate_function(flattener, site->callee);
     hoist_loads(arena, site);
     InstructionList sites = find_sites(arena, body);
     Estimates estimates = {0};
-    if (sites.count == 1 && level + 1 < MAX_DEPTH && can_repeat(arena, body)) {
+    if (sites.count == 1 && level + 1 < depth && can_repeat(arena, body)) {
         Instruction *inner = sites.items[0];
-        estimates = share_nest(flattener, inner, level + 1);
+        estimates = share_nest(flattener, inner, level + 1, depth);
         hoist_loads(arena, site);
+        // The inner site's hoisted loads are now in this body. An only iteration of that site may
+        // store there, which is harmless unless several work-items share that iteration.
+        if (loop->depth > (unsigned)level + 2 && !can_repeat(arena, body)) {
+            *site = original;
+            *loop = untouched;
+            return share_nest(flattener, site, level, level + 2);
+        }
         estimates = estimate_from_outside(arena, inner, estimates, level + 1);
         Definitions definitions = find_definitions(arena, body);
         for (int i = 0; i <= MAX_DEPTH; i++)
@@ -59,9 +68,8 @@ static Estimates share_nest(Flattener *flattener, Instruction *site, int level)
         forward_values(arena, body);
         return estimates;
     }
-    Expression *columns = sites.count == 0 && level + 1 < MAX_DEPTH
-                              ? share_columns(flattener, body, level + 1)
-                              : NULL;
+    Expression *columns =
+        sites.count == 0 && level + 1 < depth ? share_columns(flattener, body, level + 1) : NULL;
     if (columns) {
         loop->depth = (unsigned)level + 2;
         estimates.counts[level + 1] = columns;
@@ -250,7 +258,8 @@ static void make_parts(Flattener *flattener, const Function *entry)
         if (escapes[variable->index])
             loop->obstacle = "its header takes the address of a variable that it declares";
     loop->may_decline = !has_own_effects(arena, header);
-    Estimates estimates = estimate_from_outside(arena, site, share_nest(flattener, site, 0), 0);
+    Estimates estimates =
+        estimate_from_outside(arena, site, share_nest(flattener, site, 0, MAX_DEPTH), 0);
     ExpressionList values = {0};
     Reducers reducers = {0};
     Function *tile = make_tile(flattener, entry, site, &values, &reducers);

@@ -21,8 +21,10 @@ static Function *refuse(Flattener *flattener, const char *obstacle)
 
 static const char *primitive_obstacle(const Primitive *used)
 {
-    if (used->effects & EFFECT_REQUESTS || used == primitive(PRIMITIVE_RESERVE))
+    if (used->effects & EFFECT_REQUESTS)
         return "it prints";
+    if (used == primitive(PRIMITIVE_RESERVE))
+        return "it prints, or calls a library function that needs scratch memory";
     if (used->effects & EFFECT_ALLOCATES)
         return "it uses the heap";
     if (used->effects & (EFFECT_LOCKS | EFFECT_SUSPENDS))

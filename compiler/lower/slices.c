@@ -187,12 +187,11 @@ static bool can_run_in_strips(const Loops *loops, const Block *header)
            test->operands[0]->type.size >= 4;
 }
 
-static void slice_loop(Arena *arena, const Loops *loops, Block *header)
+static void slice_loop(Arena *arena, const Loops *loops, Block *header, Block *begin)
 {
     Builder builder = {arena, loops->function, NULL, header->exit.location};
-    Block *begin = new_block(&builder), *poll = new_block(&builder), *over = new_block(&builder);
+    Block *poll = new_block(&builder), *over = new_block(&builder);
     Block *again = header;
-    redirect(loops, header, false, begin);
     if (can_run_in_strips(loops, header))
         again = build_strips(&builder, header, poll);
     else
@@ -218,9 +217,14 @@ static void slice_loops_in(Arena *arena, Function *function)
         if (headers.count < MAX_SLICED_LOOPS && wants_slices(&loops, block) &&
             fits_a_frame(function, &liveness, block))
             LIST_PUSH(arena, headers, block);
-    // The last comes first, since a loop's exit may lead straight to a later one.
-    for (size_t i = headers.count; i-- > 0;)
-        slice_loop(arena, &loops, headers.items[i]);
+    // Strips change a loop's exit, which may be the way into another. So those ways move first.
+    Block **begins = NEW_ARRAY(arena, Block *, headers.count);
+    FOR_EACH (header, headers) {
+        begins[header_index] = add_block(arena, function);
+        redirect(&loops, header, false, begins[header_index]);
+    }
+    FOR_EACH (header, headers)
+        slice_loop(arena, &loops, header, begins[header_index]);
     tidy_blocks(arena, function);
 }
 

@@ -113,6 +113,16 @@ int main(void)
         total += chosen[i];
     printf("cube %d %d %d %d %ld\n", last, cube[4][4][1], bins[0], bins[6], total);
 
+    // An only iteration may read what it goes on to change.
+    int one = side / SIDE;
+    cilk_for (int i = 0; i < 3; i++)
+        cilk_for (int j = 0; j < one; j++) {
+            int first = cube[i][0][0];
+            cilk_for (int k = 0; k < SIDE; k++)
+                cube[i][j][k] += first + 1;
+        }
+    printf("single %d %d\n", cube[2][0][0], cube[2][0][SIDE - 1]);
+
     // The inner iterations share a counter, which the outer body never reads.
     cilk_for (int i = 0; i < 3; i++) {
         atomic_int next = 0;

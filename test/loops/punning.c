@@ -1,13 +1,18 @@
 // A pointer that a loop rewrites as numbers is loaded anew, where C or an option allows that.
 // RUN: %unoptimised %compare %s
 // RUN: %unoptimised %compare %s -DCAST -fno-strict-aliasing
+// RUN: %unoptimised %compare %s -DCAST -DALIASES=may_alias
 #include <cilk/cilk.h>
 #include <stdint.h>
 #include <stdio.h>
 
 #ifdef CAST
 typedef struct { int *pointer; } Cell;
-#define HALF(cell, which) ((uint32_t *)&(cell))[which]
+#ifndef ALIASES
+#define ALIASES
+#endif
+typedef uint32_t __attribute__((ALIASES)) Half;
+#define HALF(cell, which) ((Half *)&(cell))[which]
 #else
 typedef union { int *pointer; uint32_t halves[2]; } Cell;
 #define HALF(cell, which) (cell).halves[which]
