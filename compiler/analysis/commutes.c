@@ -44,8 +44,7 @@ static bool are_the_members(const Match *match, Expression *const *operands, boo
 static bool orders_the_members(const Match *match, Expression *condition)
 {
     condition = plain(match, condition);
-    return condition->kind == EXPRESSION_BINARY && condition->operation >= OPERATOR_LESS &&
-           condition->operation <= OPERATOR_GREATER_EQUAL &&
+    return condition->kind == EXPRESSION_BINARY && is_ordering(condition->operation) &&
            are_the_members(match, condition->operands, false);
 }
 
@@ -67,8 +66,8 @@ static bool is_symmetric(const Match *match, Expression *value)
         if (operation == OPERATOR_NOT_EQUAL && is_integer_constant(value->operands[1], 0))
             return is_symmetric(match, value->operands[0]);
         return (operation == OPERATOR_ADD || operation == OPERATOR_MULTIPLY ||
-                operation >= OPERATOR_AND) &&
-               are_the_members(match, value->operands, operation >= OPERATOR_LOGICAL_AND);
+                is_bitwise(operation) || is_logical(operation)) &&
+               are_the_members(match, value->operands, is_logical(operation));
     default:
         return false;
     }

@@ -36,7 +36,7 @@ static int position_of(const ExpressionList *compared, const Expression *term)
 static bool is_logic(const Expression *test)
 {
     return (test->kind == EXPRESSION_UNARY && test->operation == OPERATOR_NOT) ||
-           (test->kind == EXPRESSION_BINARY && test->operation >= OPERATOR_LOGICAL_AND);
+           (test->kind == EXPRESSION_BINARY && is_logical(test->operation));
 }
 
 static bool gather_test(Arena *arena, const Expression *test, ExpressionList *compared, int depth)

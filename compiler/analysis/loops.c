@@ -70,11 +70,11 @@ static bool is_counted(const BlockFlow *flow, const Block *header, const BlockLi
 {
     const Expression *test = header->exit.value;
     if (header->exit.kind != EXIT_BRANCH || loop_contains(flow, header, header->exit.targets[1]) ||
-        test->kind != EXPRESSION_BINARY || test->operation < OPERATOR_LESS ||
-        test->operation > OPERATOR_GREATER_EQUAL ||
+        test->kind != EXPRESSION_BINARY || !is_ordering(test->operation) ||
         test->operands[0]->kind != EXPRESSION_VARIABLE ||
         test->operands[0]->type.kind != TYPE_INTEGER || may_change_unseen(test, escapes) ||
-        (test->operation >= OPERATOR_LESS_EQUAL && !test->operands[0]->type.is_signed))
+        (test->operation != OPERATOR_LESS && test->operation != OPERATOR_GREATER &&
+         !test->operands[0]->type.is_signed))
         return false;
     bool rises = test->operation == OPERATOR_LESS || test->operation == OPERATOR_LESS_EQUAL;
     unsigned steps = 0;

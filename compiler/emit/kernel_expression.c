@@ -212,9 +212,9 @@ static Phrase binary_phrase(KernelWriter *writer, const Expression *expression)
     Operator operation = expression->operation;
     int precedence = operator_precedence(operation), left = precedence, right = precedence + 1;
     // Few readers know how the bitwise operators rank.
-    bool is_bitwise = operation == OPERATOR_SHIFT_LEFT || operation == OPERATOR_SHIFT_RIGHT ||
-                      (operation >= OPERATOR_AND && operation <= OPERATOR_OR);
-    if (is_bitwise) {
+    bool needs_brackets = operation == OPERATOR_SHIFT_LEFT || operation == OPERATOR_SHIFT_RIGHT ||
+                          is_bitwise(operation);
+    if (needs_brackets) {
         const Expression *first = expression->operands[0];
         bool continues = first->kind == EXPRESSION_BINARY && first->operation == operation;
         right = PRECEDENCE_UNARY;

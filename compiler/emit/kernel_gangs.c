@@ -68,6 +68,11 @@ bool write_gangs(KernelWriter *writer)
         write_line(out, "#define clunk_gang_start %s", writer->names[gang->start->index].name);
         write_line(out, "#define clunk_gang_step %s", writer->names[gang->step->index].name);
         write_line(out, "#define CLUNK_STEPS_PER_LOOK %d", is_brief(writer, gang->step) ? 8 : 1);
+        write_blank_line(out);
+        write_open_function(out, "CLUNK_INLINE void clunk_load_constants(Worker *w)");
+        FOR_EACH (load, gang->constants)
+            write_line(out, "w->constants[%zu] = %s;", load_index, expression_text(writer, load));
+        write_close(out, "");
         if (entry->is_join_free)
             write_reduction(writer, entry);
         write_line(out, "#endif");

@@ -109,7 +109,7 @@ static Expression *new_temporary(Builder *builder, Type type)
 
 Expression *build_snapshot(Builder *builder, Expression *value)
 {
-    if (value->kind <= EXPRESSION_ADDRESS)
+    if (is_unchanging(value))
         return value;
     // Keep a variable's address visible, so that loads through it still become parts.
     if (value->kind == EXPRESSION_BINARY && value->operands[0]->kind == EXPRESSION_ADDRESS &&

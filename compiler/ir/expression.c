@@ -58,6 +58,27 @@ bool is_comparison(Operator operation)
     return operation >= OPERATOR_LESS && operation <= OPERATOR_NOT_EQUAL;
 }
 
+bool is_ordering(Operator operation)
+{
+    return is_comparison(operation) && operation != OPERATOR_EQUAL &&
+           operation != OPERATOR_NOT_EQUAL;
+}
+
+bool is_bitwise(Operator operation)
+{
+    return operation == OPERATOR_AND || operation == OPERATOR_XOR || operation == OPERATOR_OR;
+}
+
+bool is_logical(Operator operation)
+{
+    return operation == OPERATOR_LOGICAL_AND || operation == OPERATOR_LOGICAL_OR;
+}
+
+bool is_unchanging(const Expression *expression)
+{
+    return expression->kind <= EXPRESSION_ADDRESS;
+}
+
 static Expression *make(Arena *arena, Expression model)
 {
     model.height = 0;
@@ -347,7 +368,7 @@ Expression *make_truth(Arena *arena, Expression *scalar)
 {
     bool has_operator = scalar->kind == EXPRESSION_BINARY || scalar->kind == EXPRESSION_UNARY;
     if (has_operator && (is_comparison(scalar->operation) || scalar->operation == OPERATOR_NOT ||
-                         scalar->operation >= OPERATOR_LOGICAL_AND))
+                         is_logical(scalar->operation)))
         return scalar;
     return make_binary(arena, OPERATOR_NOT_EQUAL, scalar, make_zero(arena, scalar->type));
 }

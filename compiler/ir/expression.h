@@ -14,6 +14,9 @@ uint64_t align_up(uint64_t size, uint64_t alignment);
 const char *operator_spelling(Operator operation);
 int operator_precedence(Operator operation);
 bool is_comparison(Operator operation);
+bool is_ordering(Operator operation); // <, >, <= or >=
+bool is_bitwise(Operator operation);  // &, ^ or |
+bool is_logical(Operator operation);  // && or ||
 
 Expression *make_integer(Arena *arena, Type type, uint64_t value);
 Expression *make_float(Arena *arena, Type type, double value);
@@ -46,6 +49,8 @@ Expression *make_truth(Arena *arena, Expression *scalar);
 // Builds `model` again over other operands.
 Expression *remake_expression(Arena *arena, const Expression *model, Expression *const *operands);
 
+// A constant or an address, which no assignment can change.
+bool is_unchanging(const Expression *expression);
 bool is_place(const Expression *expression);
 bool is_integer_constant(const Expression *expression, uint64_t value);
 bool same_expression(const Expression *a, const Expression *b);

@@ -251,6 +251,7 @@ typedef enum { REDUCE_SUM, REDUCE_MAX, REDUCE_MIN, REDUCTION_COUNT } Reduction;
 typedef struct {
     Function *start, *enter, *step;
     unsigned frame_words;
+    ExpressionList constants; // Loads of globals that are made once in a round.
 } Gang;
 
 // What an outlined statement takes from the function around it.

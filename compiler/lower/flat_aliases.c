@@ -139,9 +139,8 @@ static Expression *rewrite_operands(LoadRewriter rewriter, Expression *expressio
 {
     if (!expression || expression->operand_count == 0)
         return expression;
-    bool chooses =
-        expression->kind == EXPRESSION_SELECT ||
-        (expression->kind == EXPRESSION_BINARY && expression->operation >= OPERATOR_LOGICAL_AND);
+    bool chooses = expression->kind == EXPRESSION_SELECT ||
+                   (expression->kind == EXPRESSION_BINARY && is_logical(expression->operation));
     Expression *operands[MAX_OPERANDS] = {0};
     for (unsigned i = 0; i < expression->operand_count; i++)
         operands[i] =

@@ -16,7 +16,7 @@ static bool is_fixed(const Definitions *definitions, const Expression *value)
         return is_fixed(definitions, value->operands[0]) &&
                value->operands[1]->kind == EXPRESSION_INTEGER;
     return value->type.kind != TYPE_BYTES &&
-           (value->kind <= EXPRESSION_ADDRESS || is_fixed_parameter(definitions, value));
+           (is_unchanging(value) || is_fixed_parameter(definitions, value));
 }
 
 static Expression *forward(Expression *expression, void *context)

@@ -15,6 +15,7 @@
 
 // A gang's stack has to hold a few frames for each lane in local memory.
 enum { MAX_FRAME_BYTES = 160 };
+enum { MAX_CONSTANTS = 4 }; // As in runtime/kernel/worker.cl.
 
 // A step has two slots for the frames that it leaves. The first is run first.
 enum { CHILD_SLOT, REST_SLOT };
@@ -241,6 +242,35 @@ static void make_start(const Splitter *splitter)
     build_return(&copy.builder, copy.total);
 }
 
+// A size in a global would otherwise be loaded in every step.
+static Expression *use_constant(Expression *expression, void *context)
+{
+    const Splitter *splitter = context;
+    Arena *arena = splitter->program->arena;
+    ExpressionList *constants = &splitter->gang->constants;
+    const Expression *address = expression->operands[0];
+    if (expression->kind != EXPRESSION_LOAD || !same_type(expression->type, int_type) ||
+        address->kind != EXPRESSION_OBJECT || !address->object->is_defined_here ||
+        address->object->size != int_type.size)
+        return expression;
+    size_t index = 0;
+    while (index < constants->count && !same_expression(constants->items[index], expression))
+        index++;
+    if (index == MAX_CONSTANTS)
+        return expression;
+    if (index == constants->count)
+        LIST_PUSH(arena, *constants, expression);
+    Expression *number = make_integer(arena, int_type, index);
+    return make_primitive(arena, int_type, primitive(PRIMITIVE_GANG_CONSTANT), &number, 1);
+}
+
+static void use_constants(Splitter *splitter, Function *function)
+{
+    if (!(splitter->source->effects & EFFECT_WRITES_MEMORY))
+        FOR_EACH (block, function->blocks)
+            rewrite_block(splitter->program->arena, block, use_constant, splitter);
+}
+
 static void make_gang(Program *program, Function *source)
 {
     Splitter splitter = {.program = program,
@@ -254,6 +284,8 @@ static void make_gang(Program *program, Function *source)
         make_enter(&splitter);
         make_step(&splitter);
         make_start(&splitter);
+        use_constants(&splitter, splitter.gang->enter);
+        use_constants(&splitter, splitter.gang->step);
         source->gang = splitter.gang;
     }
     tidy_blocks(program->arena, source);

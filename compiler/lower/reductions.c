@@ -25,8 +25,7 @@ Expression *reduce(Arena *arena, Reduction reduction, Expression *total, Express
 bool selects_extreme(const Expression *select, Reduction reduction)
 {
     const Expression *test = select->operands[0];
-    if (test->kind != EXPRESSION_BINARY || test->operation < OPERATOR_LESS ||
-        test->operation > OPERATOR_GREATER_EQUAL)
+    if (test->kind != EXPRESSION_BINARY || !is_ordering(test->operation))
         return false;
     bool tests_greater =
         test->operation == OPERATOR_GREATER || test->operation == OPERATOR_GREATER_EQUAL;

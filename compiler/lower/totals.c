@@ -71,8 +71,7 @@ static bool match_arithmetic(const Search *search, Update *update)
     if (subtracts)
         update->term = make_unary(search->arena, OPERATOR_NEGATE, update->term);
     return is_view(search, unconverted(value->operands[!is_first])) &&
-           (update->operation == OPERATOR_ADD ||
-            (update->operation >= OPERATOR_AND && update->operation <= OPERATOR_OR));
+           (update->operation == OPERATOR_ADD || is_bitwise(update->operation));
 }
 
 // The first instruction that does more than find the view; NULL if there is none.
@@ -116,7 +115,7 @@ static size_t match_extreme(const Search *search, const BlockFlow *flow, int arm
     const Exit *exit = &update->block->exit;
     const Expression *test = exit->value;
     if (exit->kind != EXIT_BRANCH || test->kind != EXPRESSION_BINARY ||
-        test->operation < OPERATOR_LESS || test->operation > OPERATOR_GREATER_EQUAL)
+        !is_ordering(test->operation))
         return 0;
     bool is_first = is_view(search, test->operands[0]);
     bool is_less = test->operation == OPERATOR_LESS || test->operation == OPERATOR_LESS_EQUAL;

@@ -115,6 +115,7 @@ CLUNK_INLINE void clunk_work(Worker *w)
                 .earlier_lanes = clunk_settled(w, (1u << CLUNK_LANE(w)) - 1),
                 .total = CLUNK_IDENTITY},
          *gang = &own;
+    clunk_load_constants(w);
     uint began = CLUNK_NOW(w), changed = began, looked = began, shared = began;
     // One that starts late may be late every time, and should not make a task wait for it.
     bool is_late = clunk_is_leader(w) && clunk_look_around(w, 0).is_over &&

@@ -100,6 +100,7 @@ typedef struct {
     // What a step has left: its child, and the rest of itself.
     uint kept[2][CLUNK_GANG_WORDS];
     uint has_kept[2];
+    int constants[4];
 #endif
 } Worker;
 
@@ -223,6 +224,7 @@ CLUNK_INLINE void clunk_stop(Worker *w, uint reason, ulong address)
 #if CLUNK_GANG
 #define CLUNK_COPY_FRAME(to, from) \
     _Pragma("unroll") for (int word = 0; word < CLUNK_GANG_WORDS; word++)(to)[word] = (from)[word]
+#define clunk_gang_constant(w, index) (w)->constants[index]
 #define clunk_keep(w, slot, frame) clunk_keep_words(w, slot, (frame).units)
 
 CLUNK_INLINE void clunk_keep_words(Worker *w, int slot, const Any_uint *words)
