@@ -9,11 +9,13 @@ Besides FileCheck, not and split-file, a RUN line may use:
   %compare SOURCE FLAGS...  builds, runs as %run does, and compares with the serial elision
   %restless COMMAND         runs the command under a schedule that moves frames all the time
   %portable COMMAND         likewise, and handing over work only between launches
-  %unoptimised COMMAND      runs the command with kernels that PoCL builds quickly
+  %optimised COMMAND        runs the command with PoCL's optimiser, which is off by default
+  %unoptimised COMMAND      keeps it off even in a thorough run
   %fuzzer SOURCES...        builds a target for libFuzzer, which `%fuzz PROGRAM` runs
 
-`--param thorough` lengthens the tests that take a sample, and `--param schedule=restless` or
-`=portable` runs every test under that schedule. `--param sanitized` is for tools/sanitize.
+`--param thorough` turns the optimiser on and lengthens the tests that take a sample.
+`--param schedule=restless` or `=portable` runs every test under that schedule. `--param sanitized`
+is for tools/sanitize.
 """
 import os
 import shlex
@@ -60,6 +62,10 @@ config.environment["PATH"] = os.pathsep.join(
 # PoCL has a cache of its own, and compiles a kernel twice to give ours a binary.
 config.environment["CLUNK_CACHE"] = "off"
 config.environment["POCL_CACHE_DIR"] = str(build / "test" / "cache" / "pocl")
+# Its optimiser would treble the suite's time, so only some tests ask for it.
+UNOPTIMISED = "-cl-opt-disable -Dalways_inline=noinline"
+if "thorough" not in lit_config.params:
+    config.environment["POCL_EXTRA_BUILD_FLAGS"] = UNOPTIMISED
 for name in ("OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "POCL_EXTRA_BUILD_FLAGS"):
     if name in os.environ:
         config.environment[name] = os.environ[name]
@@ -72,7 +78,8 @@ commands = {
     "clang": [config.clang],
     "cmake": [config.cmake],
     "python": [sys.executable],
-    "unoptimised": ["env", "POCL_EXTRA_BUILD_FLAGS=-cl-opt-disable -Dalways_inline=noinline"],
+    "unoptimised": ["env", f"POCL_EXTRA_BUILD_FLAGS={UNOPTIMISED}"],
+    "optimised": ["env", "-u", "POCL_EXTRA_BUILD_FLAGS"],
     "build": [str(build)],
     "root": [str(source.parent)],
     "run": [*checker, "run"],

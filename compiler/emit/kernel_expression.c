@@ -268,10 +268,6 @@ static Phrase phrase_of(KernelWriter *writer, const Expression *expression)
     case EXPRESSION_UNARY:
         if (must_wrap(writer, expression))
             return wrapping_phrase(writer, expression);
-        if (expression->operation == OPERATOR_NEGATE && expression->type.kind == TYPE_INTEGER)
-            return (Phrase){arena_format(arena, "PRODUCT(-%s)",
-                                         operand_text(writer, operands[0], PRECEDENCE_PRIMARY)),
-                            PRECEDENCE_PRIMARY};
         return (Phrase){arena_format(arena, "%s%s", operator_spelling(expression->operation),
                                      operand_text(writer, operands[0], PRECEDENCE_PRIMARY)),
                         PRECEDENCE_UNARY};

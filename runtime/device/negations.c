@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char negation[] = "neg.s32";
+// Followed by two digits, the width.
+static const char negation[] = "neg.s";
 
 static bool may_choose_extreme(const char *assembly, const char *operand)
 {
@@ -27,6 +28,11 @@ static const char *find_risky(const char *rest)
                    *end = result + strlen(result);
         size_t length = strcspn(result, ",");
         rest = result + length;
+        const char *width = start + strlen(negation);
+        if (strncmp(width, "16", 2) == 0)
+            return start;
+        if (strncmp(width, "32", 2) != 0)
+            continue;
         for (const char *use = rest;
              length && (use = memmem(use, (size_t)(end - use), result, length)); use += length)
             if (!isdigit((unsigned char)use[length]) && may_choose_extreme(start, use))
@@ -52,10 +58,11 @@ char *clunk_hide_negations(const char *assembly)
     fprintf(out, "%.*s\n.visible .const .s32 clunk_minus_one = -1;", (int)(rest - assembly),
             assembly);
     for (const char *risky; (risky = find_risky(rest));) {
-        const char *operands = risky + strlen(negation);
+        const char *width = risky + strlen(negation), *operands = width + 2;
         int length = (int)strcspn(operands, ";");
-        fprintf(out, "%.*s{ .reg .s32 m; ld.const.s32 m, [clunk_minus_one]; mul.lo.s32%.*s, m; }",
-                (int)(risky - rest), rest, length, operands);
+        fprintf(out,
+                "%.*s{ .reg .s%.2s m; ld.const.s%.2s m, [clunk_minus_one]; mul.lo.s%.2s%.*s, m; }",
+                (int)(risky - rest), rest, width, width, width, length, operands);
         rest = operands + length + (operands[length] == ';');
     }
     bool is_written = fputs(rest, out) >= 0 && !ferror(out);

@@ -155,16 +155,13 @@ static void store_in_cache(cl_program program, const char *cache, ClunkCacheKey 
 }
 
 // See Note [Products] in runtime/kernel/prelude.cl. NVIDIA's binaries are assembly text.
-static bool check_instructions(cl_program program, ClunkError *error)
+static bool check_sums(cl_program program, ClunkError *error)
 {
     size_t size;
     unsigned char *text = read_binary(program, &size, error);
-    static const char *const suspects[] = {"dp2a.", "dp4a.", "neg.s16"};
-    bool is_sound = text != NULL;
-    for (size_t i = 0; is_sound && i < sizeof suspects / sizeof *suspects; i++)
-        if (memmem(text, size, suspects[i], strlen(suspects[i])))
-            is_sound = clunk_fail(error, "the kernel has '%s', which NVIDIA's compiler gets wrong",
-                                  suspects[i]);
+    bool is_sound = text && !memmem(text, size, "dp2a.", 5) && !memmem(text, size, "dp4a.", 5);
+    if (text && !is_sound)
+        clunk_fail(error, "NVIDIA's compiler may have cut a 64-bit sum of products to 32 bits");
     free(text);
     if (!is_sound)
         CLUNK_RELEASE(clReleaseProgram, program);
@@ -183,14 +180,12 @@ static bool build_soundly(const Recipe *recipe, cl_program *program, ClunkError 
 {
     if (!build_from_source(recipe, program, error))
         return false;
-    if (!recipe->device->is_nvidia || !can_hide_products(recipe) ||
-        check_instructions(*program, error))
+    if (!recipe->device->is_nvidia || !can_hide_products(recipe) || check_sums(*program, error))
         return true;
     Recipe careful = *recipe;
     if (asprintf(&careful.options, "%s -D" HIDE_PRODUCTS, recipe->options) < 0)
         return clunk_fail(error, "out of memory");
-    bool is_built =
-        build_from_source(&careful, program, error) && check_instructions(*program, error);
+    bool is_built = build_from_source(&careful, program, error) && check_sums(*program, error);
     free(careful.options);
     return is_built;
 }

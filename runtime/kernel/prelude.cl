@@ -141,9 +141,8 @@ CLUNK_ACCESS_TYPES(double);
 
 // Note [Products]
 // NVIDIA's compiler (drivers 575 and 580) turns a 64-bit sum with products of chars or shorts into
-// dp2a or dp4a, which add in 32 bits, other terms of the sum included. And a negation that it narrows
-// to neg.s16 has given 128 for (signed char)-128. When the runtime finds those instructions in a
-// kernel, it builds the kernel again with products hidden, negations among them.
+// dp2a or dp4a, which add in 32 bits, other terms of the sum included. When the runtime finds those
+// instructions in a kernel, it builds the kernel again with the products hidden.
 #ifdef CLUNK_HIDE_PRODUCTS
 #define CLUNK_DEFINE_PRODUCT(Type, constraint) \
     CLUNK_INLINE __attribute__((overloadable)) Type PRODUCT(Type product) \

@@ -1,5 +1,5 @@
 // The less common corners of C11 and GNU C.
-// RUN: %compare %s
+// RUN: %optimised %compare %s
 #include <cilk/cilk.h>
 #include <stdarg.h>
 #include <stdio.h>

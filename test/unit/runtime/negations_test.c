@@ -2,6 +2,7 @@
 #include "fixture.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define HEADING ".version 8.8\n.address_size 64\n"
 
@@ -25,6 +26,15 @@ static void only_a_negation_that_reaches_an_extreme_is_hidden(void **state)
     free(text);
 }
 
+static void every_short_negation_is_hidden(void **state)
+{
+    (void)state;
+    char *text = clunk_hide_negations(HEADING "neg.s16 %rs1, %rs2;\nneg.s64 %rd1, %rd2;\n");
+    assert_non_null(strstr(text, "{ .reg .s16 m; ld.const.s16 m, [clunk_minus_one]; "
+                                 "mul.lo.s16 %rs1, %rs2, m; }\nneg.s64 %rd1, %rd2;\n"));
+    free(text);
+}
+
 static void text_of_another_form_is_refused(void **state)
 {
     (void)state;
@@ -36,6 +46,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_a_negation_that_reaches_an_extreme_is_hidden),
+        cmocka_unit_test(every_short_negation_is_hidden),
         cmocka_unit_test(text_of_another_form_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
