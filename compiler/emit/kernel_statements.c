@@ -81,7 +81,7 @@ void write_instruction(KernelWriter *writer, const Instruction *instruction)
         instruction->kind == INSTRUCTION_ASSIGN ? instruction->arguments.items[0] : NULL;
     if (!value || value->kind != EXPRESSION_UNDEFINED)
         write_origin(writer, instruction->location,
-                     instruction->callee || accesses_memory(value) ||
+                     instruction->kind == INSTRUCTION_CALL || accesses_memory(value) ||
                          accesses_memory(instruction->target));
     switch (instruction->kind) {
     case INSTRUCTION_ASSIGN:

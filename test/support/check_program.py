@@ -2,7 +2,8 @@
 
   run PROGRAM ARGS...             on the CPU device, with shared and with copied memory
   compare CLUNKCC SOURCE FLAGS... the same, against the serial elision
-  expect CLUNKCC SOURCE           the same and on the host, against SOURCE's .expected file
+  expect CLUNKCC SOURCE [copy]    the same and on the host, against SOURCE's .expected file;
+                                  `copy` leaves out shared memory
 
 The first two print the program's output, once.
 """
@@ -75,11 +76,14 @@ def compare_with_serial(scratch: Path, clunkcc: str, *arguments: str) -> Output:
     return output
 
 
-def compare_with_expected(scratch: Path, clunkcc: str, source: str) -> None:
+def compare_with_expected(scratch: Path, clunkcc: str, source: str, only_copy: bool) -> None:
     path = Path(source).with_suffix(".expected")
     expected = Output(str(path), path.read_bytes())
     program = build(scratch / "program", clunkcc, source)
-    require_same(expected, run_on_device(scratch, program))
+    if only_copy:
+        require_same(expected, run_with_launches(program, scratch / "s.json", CLUNK_MEMORY="copy"))
+    else:
+        require_same(expected, run_on_device(scratch, program))
     require_same(expected, execute(program, CLUNK_DEVICE="host"))
 
 
@@ -95,8 +99,8 @@ def check(scratch: Path, arguments: list[str]) -> None:
             show(run_on_device(scratch, [program, *rest]))
         case ["compare", clunkcc, source, *flags]:
             show(compare_with_serial(scratch, clunkcc, source, *flags))
-        case ["expect", clunkcc, source]:
-            compare_with_expected(scratch, clunkcc, source)
+        case ["expect", clunkcc, source, *memory]:
+            compare_with_expected(scratch, clunkcc, source, memory == ["copy"])
         case _:
             sys.exit(__doc__)
 
