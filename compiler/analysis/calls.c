@@ -7,6 +7,13 @@ bool can_run_on_device(const Function *function)
     return !function->obstacle.reason && !function->obstacle.callee;
 }
 
+unsigned effects_of(const Instruction *instruction)
+{
+    if (instruction->primitive)
+        return instruction->primitive->effects;
+    return instruction->callee ? instruction->callee->effects : 0;
+}
+
 static void add_expression_effects(const Expression *expression, void *context)
 {
     unsigned *effects = context;

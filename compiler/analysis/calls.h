@@ -11,3 +11,6 @@ void analyse_calls(Program *program);
 bool *find_reachable(const Program *program, const FunctionList *roots);
 
 bool can_run_on_device(const Function *function);
+
+// Those of the function or primitive that it calls, if any.
+unsigned effects_of(const Instruction *instruction);

@@ -1,5 +1,6 @@
 #include "analysis/loops.h"
 
+#include "analysis/calls.h"
 #include "ir/walk.h"
 
 static void note_access(const Expression *expression, void *context)
@@ -14,10 +15,7 @@ static void add_block_to(LoopFacts *facts, const Block *block)
 {
     facts->size += block->instructions.count + 1;
     FOR_EACH (instruction, block->instructions) {
-        unsigned effects = instruction->callee      ? instruction->callee->effects
-                           : instruction->primitive ? instruction->primitive->effects
-                                                    : 0;
-        facts->reads_memory |= (effects & EFFECT_READS_MEMORY) != 0;
+        facts->reads_memory |= (effects_of(instruction) & EFFECT_READS_MEMORY) != 0;
         facts->calls |= instruction->kind != INSTRUCTION_ASSIGN;
         facts->writes |= instruction->target && instruction->target->kind == EXPRESSION_LOAD;
         visit_instruction(instruction, note_access, facts);

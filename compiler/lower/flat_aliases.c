@@ -1,14 +1,8 @@
 #include "lower/flat_aliases.h"
 
+#include "analysis/calls.h"
 #include "ir/walk.h"
 #include "lower/flat_builder.h"
-
-static unsigned effects_of(const Instruction *instruction)
-{
-    if (instruction->primitive)
-        return instruction->primitive->effects;
-    return instruction->callee ? instruction->callee->effects : 0;
-}
 
 bool may_stop(const Instruction *instruction)
 {

@@ -34,7 +34,7 @@ bool selects_extreme(const Expression *select, Reduction reduction)
            same_expression(test->operands[!chosen], select->operands[2]);
 }
 
-static Expression *without_conversion(Expression *value)
+Expression *without_conversion(Expression *value)
 {
     bool converts =
         value->kind == EXPRESSION_CONVERT && value->operands[0]->type.kind == TYPE_INTEGER;

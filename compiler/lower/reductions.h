@@ -6,6 +6,9 @@
 Expression *reduction_identity(Arena *arena, Reduction reduction, Type type);
 Expression *reduce(Arena *arena, Reduction reduction, Expression *total, Expression *term);
 
+// The operand, if the value converts one integer to another; otherwise the value.
+Expression *without_conversion(Expression *value);
+
 // Whether the selection is the maximum, or the minimum, of its two choices.
 bool selects_extreme(const Expression *select, Reduction reduction);
 

@@ -8,6 +8,7 @@
 #include "ir/tidy.h"
 #include "ir/walk.h"
 #include "lower/passes.h"
+#include "lower/reductions.h"
 
 // Each takes two registers throughout the kernel.
 enum { MAX_TOTALS = 8 };
@@ -48,29 +49,22 @@ static bool is_view(const Search *search, const Expression *place)
            !place->is_volatile && points_at_view(search, place->operands[0]);
 }
 
-static Expression *unconverted(Expression *value)
-{
-    bool converts = value->kind == EXPRESSION_CONVERT && value->type.kind == TYPE_INTEGER &&
-                    value->operands[0]->type.kind == TYPE_INTEGER;
-    return converts ? value->operands[0] : value;
-}
-
 // `view = view + term`, perhaps worked out in a wider type.
 static bool match_arithmetic(const Search *search, Update *update)
 {
     Expression *view = update->store->target;
-    Expression *value = unconverted(update->store->arguments.items[0]);
+    Expression *value = without_conversion(update->store->arguments.items[0]);
     if (value->kind != EXPRESSION_BINARY || value->type.kind != TYPE_INTEGER ||
         value->type.size < view->type.size)
         return false;
-    bool is_first = is_view(search, unconverted(value->operands[0]));
+    bool is_first = is_view(search, without_conversion(value->operands[0]));
     bool subtracts = value->operation == OPERATOR_SUBTRACT && is_first;
     update->operation = subtracts ? OPERATOR_ADD : value->operation;
     update->term = make_convert(search->arena, integer_type(view->type.size, false),
                                 value->operands[is_first]);
     if (subtracts)
         update->term = make_unary(search->arena, OPERATOR_NEGATE, update->term);
-    return is_view(search, unconverted(value->operands[!is_first])) &&
+    return is_view(search, without_conversion(value->operands[!is_first])) &&
            (update->operation == OPERATOR_ADD || is_bitwise(update->operation));
 }
 
@@ -186,8 +180,7 @@ static Expression *identity_of(Arena *arena, Operator operation, Type type)
 {
     if (operation != OPERATOR_GREATER && operation != OPERATOR_LESS)
         return make_integer(arena, type, operation == OPERATOR_AND ? UINT64_MAX : 0);
-    uint64_t lowest = type.is_signed ? UINT64_C(1) << (8 * type.size - 1) : 0;
-    return make_integer(arena, type, operation == OPERATOR_GREATER ? lowest : ~lowest);
+    return reduction_identity(arena, operation == OPERATOR_GREATER ? REDUCE_MAX : REDUCE_MIN, type);
 }
 
 static void drop_instructions(Function *function, const Object *object, const Instruction *other)
