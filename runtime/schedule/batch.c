@@ -2,6 +2,7 @@
 
 #include "memory/heap.h"
 #include "memory/threads.h"
+#include "schedule/hold.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -38,7 +39,7 @@ static void *reallocate(void *old, size_t count, size_t size)
 // An image that has stayed on the device includes the last job's tasks.
 static void free_tasks(ClunkBatch *batch)
 {
-    if (clunk_hold_state & CLUNK_HAS_RESIDENTS)
+    if (clunk_has_residents())
         clunk_settle();
     free(batch->tasks);
 }
@@ -143,5 +144,5 @@ ClunkJob clunk_batch_job(const ClunkBatch *batch, const void *stack_floor)
                       .task_room = round_up(size, ROOM_BYTES),
                       .stack_floor = stack_floor,
                       .program_errno = errno,
-                      .is_held = clunk_hold_state & CLUNK_IS_HOLDING && !clunk_on_host};
+                      .is_held = clunk_is_holding() && !clunk_on_host};
 }

@@ -1,5 +1,6 @@
 #include "schedule/express.h"
 
+#include "schedule/hold.h"
 #include "support/profile.h"
 #include "support/settings.h"
 
@@ -29,9 +30,9 @@ void clunk_note_duration(ClunkDossier *dossier, double duration_ms, unsigned lon
 
 bool clunk_goes_express(const ClunkDossier *dossier)
 {
-    if (!dossier || dossier->tiny_streak < STREAK || clunk_hold_state & CLUNK_HAS_RESIDENTS)
+    if (!dossier || dossier->tiny_streak < STREAK || clunk_has_residents())
         return false;
-    clunk_hold_state = 0;
+    CLUNK_SETTLE();
     return true;
 }
 

@@ -1,4 +1,5 @@
-// What the host's code calls before it touches memory that a job may have left on the device.
+#include "schedule/hold.h"
+
 #include "memory/heap.h"
 #include "schedule/job.h"
 #include "schedule/stay.h"
@@ -9,7 +10,7 @@ CLUNK_THREAD_LOCAL int clunk_hold_state;
 
 void clunk_settle(void)
 {
-    bool has_residents = clunk_hold_state & CLUNK_HAS_RESIDENTS;
+    bool has_residents = clunk_has_residents();
     clunk_hold_state = 0;
     if (!has_residents)
         return;
@@ -28,4 +29,27 @@ void clunk_touch(unsigned long address)
 {
     if (clunk_stay_withholds(address))
         clunk_settle();
+}
+
+void clunk_hold_note_job(bool has_left_image)
+{
+    if (has_left_image)
+        clunk_hold_state |= CLUNK_HAS_RESIDENTS;
+    else
+        clunk_hold_state &= ~CLUNK_HAS_RESIDENTS;
+}
+
+bool clunk_hold_suspend(void)
+{
+    bool was_holding = clunk_is_holding();
+    clunk_settle();
+    return was_holding;
+}
+
+// The host's part may have begun a hold of its own.
+void clunk_hold_resume(bool was_holding)
+{
+    clunk_settle();
+    if (was_holding)
+        CLUNK_HOLD();
 }

@@ -6,6 +6,7 @@
 #include "memory/heap.h"
 #include "memory/threads.h"
 #include "schedule/bequest.h"
+#include "schedule/hold.h"
 #include "schedule/library_state.h"
 #include "schedule/replay.h"
 #include "schedule/stay.h"
@@ -219,8 +220,7 @@ ClunkOutcome clunk_run_job(const ClunkJob *job, ClunkRequest *ending, ClunkError
         return CLUNK_JOB_DEVICE_FAILED;
     pthread_mutex_lock(&job_lock);
     ClunkOutcome outcome = run_locked(job, device, ending, error);
-    clunk_hold_state =
-        (clunk_hold_state & CLUNK_IS_HOLDING) | (clunk_stay_exists() ? CLUNK_HAS_RESIDENTS : 0);
+    clunk_hold_note_job(clunk_stay_exists());
     pthread_mutex_unlock(&job_lock);
     return outcome;
 }

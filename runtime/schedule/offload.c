@@ -3,6 +3,7 @@
 #include "schedule/offload.h"
 
 #include "memory/heap.h"
+#include "schedule/hold.h"
 #include "schedule/opener.h"
 #include "schedule/policy.h"
 #include "schedule/replay.h"
@@ -123,7 +124,7 @@ bool clunk_offload(ClunkBatch *batch, ClunkCosts *costs)
 __attribute__((noinline)) bool clunk_batch_expects_gain(const ClunkBatch *batch,
                                                         ClunkDossier *dossier)
 {
-    if (!(dossier->is_promising || clunk_hold_state & CLUNK_HAS_RESIDENTS))
+    if (!(dossier->is_promising || clunk_has_residents()))
         return false;
     ClunkJob job = clunk_batch_job(batch, __builtin_frame_address(0));
     bool is_expected = clunk_expects_gain(dossier, &job);

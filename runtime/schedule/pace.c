@@ -2,6 +2,7 @@
 
 #include "schedule/crashes.h"
 #include "schedule/express.h"
+#include "schedule/hold.h"
 #include "schedule/offload.h"
 #include "schedule/policy.h"
 #include "schedule/trial.h"
@@ -18,12 +19,11 @@ static CLUNK_THREAD_LOCAL struct {
 } moving;
 
 // Of the loop that has just been left to the host.
-static CLUNK_THREAD_LOCAL int hold_state;
+static CLUNK_THREAD_LOCAL bool was_holding;
 
 void clunk_leave_loop_to_host(void)
 {
-    hold_state = clunk_hold_state & CLUNK_IS_HOLDING;
-    clunk_settle();
+    was_holding = clunk_hold_suspend();
 }
 
 static void note_end(ClunkDossier *dossier, const ClunkPace *pace, bool is_parallel, double work_ms)
@@ -41,7 +41,7 @@ bool clunk_loop_moves(const ClunkBatch *batch, ClunkDossier *dossier)
                   moving.left_ms < clunk_batch_break_even_ms(batch, dossier, true)))
         return false;
     note_end(dossier, pace, true, moving.work_ms);
-    clunk_hold_state = pace->clunk_hold_state;
+    clunk_hold_resume(pace->clunk_hold_state);
     return true;
 }
 
@@ -123,8 +123,8 @@ static unsigned long choose_stretch(const ClunkEntry *entry, ClunkPace *pace, un
     unsigned long left = step <= 1 || span == 0 ? span : (span - 1) / step + 1;
     ClunkDossier *dossier = clunk_dossier_of(entry);
     bool is_untimed = pace->clunk_start == 0;
-    pace->clunk_hold_state |= is_untimed ? hold_state : 0;
-    hold_state = 0;
+    pace->clunk_hold_state |= is_untimed && was_holding;
+    was_holding = false;
     if (is_untimed && pace->clunk_stretch > 0) {
         clunk_end_express_loop(dossier);
         return left;

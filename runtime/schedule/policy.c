@@ -5,6 +5,7 @@
 #include "schedule/policy.h"
 
 #include "device/device.h"
+#include "schedule/hold.h"
 #include "schedule/opener.h"
 #include "support/profile.h"
 #include "support/settings.h"
@@ -99,7 +100,7 @@ static bool expects_gain(ClunkDossier *dossier, const ClunkJob *job)
     if (credit_ms <= 0)
         return false;
     // However small, since the host would have to fetch the data and send it again.
-    if (clunk_hold_state & CLUNK_HAS_RESIDENTS)
+    if (clunk_has_residents())
         return dossier->was_large || expected_gain_ms(dossier) + stay.transfer_ms > 0;
     if (!clunk_is_open_for(dossier) || !(dossier->was_large || expected_gain_ms(dossier) > 0))
         return false;

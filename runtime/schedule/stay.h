@@ -1,4 +1,4 @@
-// Leaves a job's image on the device for the next job, under a hold (see <clunk/host.h>). The
+// Leaves a job's image on the device for the next job, under a hold (see hold.h). The
 // caller holds the lock on jobs.
 #pragma once
 

@@ -9,6 +9,7 @@
 
 #include "schedule/annex.h"
 #include "schedule/express.h"
+#include "schedule/hold.h"
 #include "schedule/offload.h"
 #include "schedule/policy.h"
 #include "schedule/preemption.h"
@@ -248,8 +249,7 @@ static void begin_trial(Trial *trial, ClunkBatch *batch, ClunkDossier *dossier)
 
 void clunk_run_trial(ClunkBatch *batch, ClunkDossier *dossier)
 {
-    int holding = clunk_hold_state & CLUNK_IS_HOLDING;
-    clunk_settle();
+    bool was_holding = clunk_hold_suspend();
     Trial trial;
     begin_trial(&trial, batch, dossier);
     current = &trial;
@@ -258,7 +258,7 @@ void clunk_run_trial(ClunkBatch *batch, ClunkDossier *dossier)
     clunk_on_host--;
     current = NULL;
     clunk_countdown = 0;
-    clunk_hold_state = holding;
+    clunk_hold_resume(was_holding);
 
     bool has_moved = trial.break_even_ms > 0 || batch->finished < batch->count;
     take_time(&trial);
