@@ -1,8 +1,8 @@
 #include "device/program.h"
 
+#include "device/assembly.h"
 #include "device/cache.h"
 #include "device/catalog.h"
-#include "device/negations.h"
 #include "device/status.h"
 #include "support/profile.h"
 #include "support/settings.h"
@@ -128,43 +128,48 @@ static bool build_from_cache(const Recipe *recipe, const char *cache, ClunkCache
     return built;
 }
 
-// The caller frees the result. Returns NULL on failure.
-static unsigned char *read_binary(cl_program program, size_t *size, ClunkError *error)
+// A program that has just been built, and its binary once that has been needed.
+typedef struct {
+    cl_program program;
+    char *binary; // With a zero after it.
+    size_t size;
+} Build;
+
+static void discard(Build *build)
 {
-    if (!CLUNK_CALL(error, clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES, sizeof *size, size,
-                    NULL))
-        return NULL;
-    unsigned char *binary = calloc(*size + 1, 1);
+    CLUNK_RELEASE(clReleaseProgram, build->program);
+    free(build->binary);
+    *build = (Build){0};
+}
+
+static bool read_binary(Build *build, ClunkError *error)
+{
+    if (build->binary)
+        return true;
+    if (!CLUNK_CALL(error, clGetProgramInfo, build->program, CL_PROGRAM_BINARY_SIZES,
+                    sizeof build->size, &build->size, NULL))
+        return false;
+    char *binary = calloc(build->size + 1, 1);
     if (!binary)
-        clunk_fail(error, "out of memory");
-    else if (CLUNK_CALL(error, clGetProgramInfo, program, CL_PROGRAM_BINARIES, sizeof binary,
-                        (void *)&binary, NULL))
-        return binary;
-    free(binary);
-    return NULL;
+        return clunk_fail(error, "out of memory");
+    if (!CLUNK_CALL(error, clGetProgramInfo, build->program, CL_PROGRAM_BINARIES, sizeof binary,
+                    (void *)&binary, NULL)) {
+        free(binary);
+        return false;
+    }
+    build->binary = binary;
+    return true;
 }
 
-static void store_in_cache(cl_program program, const char *cache, ClunkCacheKey key)
+// Discards the build on failure.
+static bool check_sums(Build *build, ClunkError *error)
 {
-    size_t size;
-    ClunkError ignored;
-    unsigned char *binary = read_binary(program, &size, &ignored);
-    if (binary && size > 0)
-        clunk_cache_store(cache, key, binary, size);
-    free(binary);
-}
-
-// See Note [Products] in runtime/kernel/prelude.cl. NVIDIA's binaries are assembly text.
-static bool check_sums(cl_program program, ClunkError *error)
-{
-    size_t size;
-    unsigned char *text = read_binary(program, &size, error);
-    bool is_sound = text && !memmem(text, size, "dp2a.", 5) && !memmem(text, size, "dp4a.", 5);
-    if (text && !is_sound)
-        clunk_fail(error, "NVIDIA's compiler may have cut a 64-bit sum of products to 32 bits");
-    free(text);
+    bool is_sound =
+        read_binary(build, error) &&
+        (!clunk_has_risky_sums(build->binary, build->size) ||
+         clunk_fail(error, "NVIDIA's compiler may have cut a 64-bit sum of products to 32 bits"));
     if (!is_sound)
-        CLUNK_RELEASE(clReleaseProgram, program);
+        discard(build);
     return is_sound;
 }
 
@@ -176,38 +181,53 @@ static bool can_hide_products(const Recipe *recipe)
     return false;
 }
 
-static bool build_soundly(const Recipe *recipe, cl_program *program, ClunkError *error)
+// These two replace the build if need be, and discard it on failure.
+static bool mend_sums(const Recipe *recipe, Build *build, ClunkError *error)
 {
-    if (!build_from_source(recipe, program, error))
-        return false;
-    if (!recipe->device->is_nvidia || !can_hide_products(recipe) || check_sums(*program, error))
+    if (!can_hide_products(recipe) || check_sums(build, error))
         return true;
     Recipe careful = *recipe;
     if (asprintf(&careful.options, "%s -D" HIDE_PRODUCTS, recipe->options) < 0)
         return clunk_fail(error, "out of memory");
-    bool is_built = build_from_source(&careful, program, error) && check_sums(*program, error);
+    bool is_built = build_from_source(&careful, &build->program, error) && check_sums(build, error);
     free(careful.options);
     return is_built;
 }
 
-// Replaces the program if need be, and releases it on failure.
-static bool mend_negations(const Recipe *recipe, cl_program *program, ClunkError *error)
+static bool mend_negations(const Recipe *recipe, Build *build, ClunkError *error)
 {
-    size_t size;
-    char *text = (char *)read_binary(*program, &size, error);
-    bool is_sound = text && !clunk_has_risky_negations(text);
-    if (!is_sound)
-        CLUNK_RELEASE(clReleaseProgram, *program);
-    if (text && !is_sound) {
-        char *mended = clunk_hide_negations(text);
-        is_sound =
-            mended ? build_from_binary(recipe, (unsigned char *)mended, strlen(mended) + 1, program,
-                                       error)
-                   : clunk_fail(error, "cannot keep NVIDIA's assembler from dropping a negation");
-        free(mended);
+    if (!read_binary(build, error)) {
+        discard(build);
+        return false;
     }
-    free(text);
-    return is_sound;
+    if (!clunk_has_risky_negations(build->binary))
+        return true;
+    char *mended = clunk_hide_negations(build->binary);
+    discard(build);
+    if (!mended)
+        return clunk_fail(error, "cannot keep NVIDIA's assembler from dropping a negation");
+    bool is_built = build_from_binary(recipe, (unsigned char *)mended, strlen(mended) + 1,
+                                      &build->program, error);
+    free(mended);
+    return is_built;
+}
+
+// `cache` may be NULL.
+static bool build_afresh(const Recipe *recipe, const char *cache, ClunkCacheKey key,
+                         cl_program *program, ClunkError *error)
+{
+    Build build = {0};
+    if (!build_from_source(recipe, &build.program, error))
+        return false;
+    if (recipe->device->is_nvidia &&
+        !(mend_sums(recipe, &build, error) && mend_negations(recipe, &build, error)))
+        return false;
+    ClunkError ignored;
+    if (cache && read_binary(&build, &ignored) && build.size > 0)
+        clunk_cache_store(cache, key, build.binary, build.size);
+    free(build.binary);
+    *program = build.program;
+    return true;
 }
 
 bool clunk_program_obtain(ClunkDevice *device, const char *const *sources, unsigned source_count,
@@ -219,14 +239,12 @@ bool clunk_program_obtain(ClunkDevice *device, const char *const *sources, unsig
     if (!recipe.options)
         return false;
     const char *cache = clunk_settings()->cache_path;
-    ClunkCacheKey key;
-    bool is_cacheable = cache && compute_key(&recipe, &key);
+    ClunkCacheKey key = {0};
+    if (cache && !compute_key(&recipe, &key))
+        cache = NULL;
 
-    *from_cache = is_cacheable && build_from_cache(&recipe, cache, key, program);
-    bool built = *from_cache || (build_soundly(&recipe, program, error) &&
-                                 (!device->is_nvidia || mend_negations(&recipe, program, error)));
-    if (built && is_cacheable && !*from_cache)
-        store_in_cache(*program, cache, key);
+    *from_cache = cache && build_from_cache(&recipe, cache, key, program);
+    bool built = *from_cache || build_afresh(&recipe, cache, key, program, error);
     free(recipe.options);
     return built;
 }

@@ -1,4 +1,4 @@
-#include "device/negations.h"
+#include "device/assembly.h"
 #include "fixture.h"
 
 #include <stdlib.h>
@@ -42,12 +42,24 @@ static void text_of_another_form_is_refused(void **state)
     assert_null(clunk_hide_negations("neg.s32 %r1, %r2;\nmin.s32 %r3, %r1, 0;"));
 }
 
+static void dot_products_are_risky_sums(void **state)
+{
+    (void)state;
+    static const char two[] = HEADING "dp2a.lo.s32.s32 %r1, %r2, %r3, %r4;\n",
+                      four[] = HEADING "dp4a.u32.u32 %r1, %r2, %r3, %r4;\n",
+                      plain[] = HEADING "mad.wide.s32 %rd1, %r2, %r3, %rd4;\n";
+    assert_true(clunk_has_risky_sums(two, sizeof two));
+    assert_true(clunk_has_risky_sums(four, sizeof four));
+    assert_false(clunk_has_risky_sums(plain, sizeof plain));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_a_negation_that_reaches_an_extreme_is_hidden),
         cmocka_unit_test(every_short_negation_is_hidden),
         cmocka_unit_test(text_of_another_form_is_refused),
+        cmocka_unit_test(dot_products_are_risky_sums),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

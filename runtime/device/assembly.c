@@ -1,9 +1,14 @@
-#include "device/negations.h"
+#include "device/assembly.h"
 
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+bool clunk_has_risky_sums(const char *assembly, size_t size)
+{
+    return memmem(assembly, size, "dp2a.", 5) || memmem(assembly, size, "dp4a.", 5);
+}
 
 // Followed by two digits, the width.
 static const char negation[] = "neg.s";
