@@ -1,8 +1,9 @@
-#include "device/device.h"
 
+#include "device/device.h"
 #include "device/staging.h"
 #include "device/status.h"
 #include "device/timing.h"
+#include "support/numbers.h"
 #include "support/profile.h"
 
 // Drivers allocate at a buffer's first use. Using it now makes a lack of memory show while the old
@@ -29,8 +30,8 @@ bool clunk_buffer_reserve(ClunkDevice *device, ClunkBuffer *buffer, size_t size,
     if (!clunk_check(status, "clCreateBuffer", error))
         return clunk_fail(error, "%s for %zu bytes", error->message, size);
     size_t precious = buffer->precious;
-    kept = kept > precious ? kept : precious;
-    if (!move_in(device, buffer, memory, kept < buffer->size ? kept : buffer->size, error)) {
+    kept = clunk_smaller(clunk_larger(kept, precious), buffer->size);
+    if (!move_in(device, buffer, memory, kept, error)) {
         CLUNK_RELEASE(clReleaseMemObject, memory);
         return clunk_fail(error, "%s for a new buffer of %zu bytes", error->message, size);
     }

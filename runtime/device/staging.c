@@ -5,6 +5,7 @@
 
 #include "device/status.h"
 #include "support/crew.h"
+#include "support/numbers.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -78,8 +79,7 @@ static bool end_chunk(const Passage *passage, Slot *slot, ClunkError *error)
 static bool claim_chunk(Passage *passage, Slot *slot)
 {
     slot->start = atomic_fetch_add(&passage->claimed, CHUNK_BYTES);
-    size_t left = passage->size - slot->start;
-    slot->size = left < CHUNK_BYTES ? left : CHUNK_BYTES;
+    slot->size = clunk_smaller(passage->size - slot->start, CHUNK_BYTES);
     return slot->start < passage->size;
 }
 

@@ -2,6 +2,7 @@
 
 #include "device/status.h"
 #include "support/array.h"
+#include "support/numbers.h"
 #include "support/profile.h"
 #include "support/settings.h"
 
@@ -34,22 +35,17 @@ static size_t bytes_per_task(const ClunkSpec *spec, size_t array)
 
 static size_t words_for(size_t bytes)
 {
-    return bytes ? (bytes + 3) / 4 * 4 : 4;
-}
-
-static size_t smaller(size_t a, size_t b)
-{
-    return a < b ? a : b;
+    return bytes ? clunk_round_up(bytes, 4) : 4;
 }
 
 static size_t find_max_width(const ClunkSpec *spec)
 {
     size_t allowed = spec->context->device->max_allocation, cap = clunk_settings()->max_memory;
     if (cap)
-        allowed = smaller(allowed, cap - smaller(cap, spec->reserved_bytes));
+        allowed = clunk_smaller(allowed, cap - clunk_smaller(cap, spec->reserved_bytes));
     size_t bytes = sizeof(cl_int) + spec->result_size +
                    (spec->spawn_count + (size_t)1) * clunk_spec_argument_bytes(spec);
-    return smaller(allowed / bytes, spec->max_width ? spec->max_width : MAX_WIDTH);
+    return clunk_smaller(allowed / bytes, spec->max_width ? spec->max_width : MAX_WIDTH);
 }
 
 static bool check_spec(const ClunkSpec *spec, ClunkError *error)
@@ -179,7 +175,7 @@ static bool widen(ClunkGroup *group, size_t count)
 {
     enum { LEAST_WIDTH = 1024 };
     const ClunkSpec *spec = group->spec;
-    group->width = smaller(count < LEAST_WIDTH ? LEAST_WIDTH : 4 * count, group->max_width);
+    group->width = clunk_smaller(count < LEAST_WIDTH ? LEAST_WIDTH : 4 * count, group->max_width);
     cl_int *flags = realloc(group->spawn_flags, group->width * sizeof *flags);
     group->spawn_flags = flags ? flags : group->spawn_flags;
     free(group->child_arguments);
@@ -270,11 +266,11 @@ ClunkCode clunk_group_launch(ClunkGroup *group, ClunkSlice slice)
         return CLUNK_ERROR_MEMORY;
     if (!set_arguments(group, (cl_uint)slice.count))
         return CLUNK_ERROR_SPEC;
-    size_t size = smaller(GROUP_SIZE, device->max_group_size);
+    size_t size = clunk_smaller(GROUP_SIZE, device->max_group_size);
     bool is_launched =
         fill_arrays(group, slice) &&
-        clunk_kernel_launch(device, group->kernel, "level", (slice.count + size - 1) / size * size,
-                            size, error_of(group)) &&
+        clunk_kernel_launch(device, group->kernel, "level", clunk_round_up(slice.count, size), size,
+                            error_of(group)) &&
         ask_for_callback(group);
     return is_launched ? CLUNK_OK : CLUNK_ERROR_DEVICE;
 }

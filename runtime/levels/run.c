@@ -7,6 +7,7 @@
 // slice's children may fill a fixed share of what is left of the host's budget. Slices therefore
 // narrow as the backlog grows, which also starves a flood fill of work-items to repeat itself on.
 #include "levels/group.h"
+#include "support/numbers.h"
 #include "support/profile.h"
 #include "support/settings.h"
 
@@ -35,8 +36,7 @@ static size_t slice_width(const Run *run)
     size_t budget = cap && cap < BACKLOG_BUDGET ? cap : BACKLOG_BUDGET;
     size_t left = budget > run->tree.bytes ? budget - run->tree.bytes : 0;
     size_t width = left / SHARES_OF_BUDGET / clunk_tree_bytes_per_parent(run->spec);
-    width = width > NARROWEST_SLICE ? width : NARROWEST_SLICE;
-    return width < run->group.max_width ? width : run->group.max_width;
+    return clunk_smaller(clunk_larger(width, NARROWEST_SLICE), run->group.max_width);
 }
 
 // The slice is empty afterwards unless it has been launched.

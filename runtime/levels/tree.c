@@ -1,5 +1,7 @@
 #include "levels/tree.h"
 
+#include "support/numbers.h"
+
 #include <stdlib.h>
 
 size_t clunk_tree_bytes_per_parent(const ClunkSpec *spec)
@@ -61,7 +63,7 @@ ClunkSlice clunk_tree_take(ClunkTree *tree, size_t width)
     if (!level)
         return (ClunkSlice){0};
     size_t left = level->task_count - level->launched_count;
-    ClunkSlice slice = {level, level->launched_count, left < width ? left : width};
+    ClunkSlice slice = {level, level->launched_count, clunk_smaller(left, width)};
     level->launched_count += slice.count;
     tree->waiting_count -= slice.count;
     if (slice.count == left)

@@ -6,6 +6,7 @@
 #include "memory/allocator.h"
 #include "memory/blocks.h"
 #include "memory/threads.h"
+#include "support/numbers.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -92,7 +93,7 @@ static void *move(void *block, size_t old_size, size_t size, ClunkOwner owner)
         moved = record(clunk_allocator()->malloc(size), owner);
         if (!moved)
             return NULL;
-        memcpy(moved, block, old_size < size ? old_size : size);
+        memcpy(moved, block, clunk_smaller(old_size, size));
     }
     own_free(block);
     return moved;

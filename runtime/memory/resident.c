@@ -3,6 +3,7 @@
 #include "memory/bytes.h"
 #include "memory/image_parts.h"
 #include "support/array.h"
+#include "support/numbers.h"
 
 #include <clunk/holds.h>
 #include <stdlib.h>
@@ -36,7 +37,7 @@ static bool exchange(ClunkImage *image, ClunkRange range)
     ClunkRange *last = all->count ? &all->items[all->count - 1] : NULL;
     if (!last || range.start > last->end)
         return add_range(all, range);
-    last->end = range.end > last->end ? range.end : last->end;
+    last->end = clunk_larger(last->end, range.end);
     return true;
 }
 
@@ -88,7 +89,7 @@ bool clunk_resident_adopt(ClunkImage *image)
             (object->is_exchanged &&
              !(exchange(image, range) && add_range(&image->watched, range))))
             return false;
-        reached = range.end > reached ? range.end : reached;
+        reached = clunk_larger(reached, range.end);
     }
     for (size_t i = 0; i < image->exchanged.count; i++)
         if (!clunk_transfer_snapshot_of(&image->transfer, image->exchanged.items[i]))

@@ -12,6 +12,7 @@
 #include "memory/heap.h"
 #include "memory/threads.h"
 #include "support/array.h"
+#include "support/numbers.h"
 
 #include <clunk/holds.h>
 #include <stdio.h>
@@ -276,7 +277,7 @@ typedef struct {
 
 static bool move_window(Window *window, size_t start, size_t limit, ClunkError *error)
 {
-    size_t size = limit - start < WINDOW_SIZE ? limit - start : WINDOW_SIZE;
+    size_t size = clunk_smaller(limit - start, WINDOW_SIZE);
     if (size > window->capacity) {
         free(window->bytes);
         window->bytes = malloc(size);
@@ -296,7 +297,7 @@ static bool merge_changes(ClunkTransfer *transfer, const ClunkSpan *span, ClunkR
     while (offset < end) {
         if (!clunk_range_has(window->offsets, offset) && !move_window(window, offset, limit, error))
             return false;
-        size_t size = (window->offsets.end < end ? window->offsets.end : end) - offset;
+        size_t size = clunk_smaller(window->offsets.end, end) - offset;
         size_t within = offset - span->offset;
         uintptr_t host = span->host.start + within;
         clunk_bytes_merge((ClunkRange){host, host + size},

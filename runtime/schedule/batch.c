@@ -3,6 +3,7 @@
 #include "memory/heap.h"
 #include "memory/threads.h"
 #include "schedule/hold.h"
+#include "support/numbers.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -15,15 +16,10 @@ enum { ROOM_BYTES = 256 };
 
 static CLUNK_THREAD_LOCAL ClunkBatch *spare;
 
-static size_t round_up(size_t size, size_t unit)
-{
-    return (size + unit - 1) / unit * unit;
-}
-
 static size_t record_size(const ClunkEntry *entry)
 {
-    return sizeof(ClunkTaskHeader) + round_up(entry->clunk_arguments_size, 8) +
-           round_up(entry->clunk_result_size, 8);
+    return sizeof(ClunkTaskHeader) + clunk_round_up(entry->clunk_arguments_size, 8) +
+           clunk_round_up(entry->clunk_result_size, 8);
 }
 
 static void *reallocate(void *old, size_t count, size_t size)
@@ -98,7 +94,7 @@ static void make_room(ClunkBatch *batch, size_t stride)
 void clunk_batch_add(ClunkBatch *batch, const ClunkEntry *entry, const void *arguments,
                      ClunkDestination destination)
 {
-    make_room(batch, record_size(entry) > batch->stride ? record_size(entry) : batch->stride);
+    make_room(batch, clunk_larger(record_size(entry), batch->stride));
     ClunkTaskHeader header = {.point = entry->clunk_point};
     while (header.entry < batch->entry_count && batch->entries[header.entry] != entry)
         header.entry++;
@@ -116,7 +112,8 @@ ClunkTask clunk_batch_next(const ClunkBatch *batch)
     char *task = batch->tasks + batch->finished * batch->stride;
     const ClunkEntry *entry = batch->entries[((const ClunkTaskHeader *)task)->entry];
     char *arguments = task + sizeof(ClunkTaskHeader);
-    return (ClunkTask){entry, arguments, arguments + round_up(entry->clunk_arguments_size, 8)};
+    return (ClunkTask){entry, arguments,
+                       arguments + clunk_round_up(entry->clunk_arguments_size, 8)};
 }
 
 void clunk_batch_deliver_next(ClunkBatch *batch)
@@ -135,13 +132,13 @@ ClunkJob clunk_batch_job(const ClunkBatch *batch, const void *stack_floor)
 {
     size_t count = batch->count - batch->finished, size = count * batch->stride;
     char *tasks = batch->tasks + batch->finished * batch->stride;
-    memset(tasks + size, 0, round_up(size, ROOM_BYTES) - size);
+    memset(tasks + size, 0, clunk_round_up(size, ROOM_BYTES) - size);
     return (ClunkJob){.entries = batch->entries,
                       .entry_count = batch->entry_count,
                       .tasks = tasks,
                       .task_count = count,
                       .task_stride = batch->stride,
-                      .task_room = round_up(size, ROOM_BYTES),
+                      .task_room = clunk_round_up(size, ROOM_BYTES),
                       .stack_floor = stack_floor,
                       .program_errno = errno,
                       .is_held = clunk_is_holding() && !clunk_on_host};

@@ -3,6 +3,7 @@
 #include "memory/heap.h"
 #include "memory/range.h"
 #include "support/array.h"
+#include "support/numbers.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -53,7 +54,7 @@ static void release_gaps(ClunkRange mapping, const Blocks *blocks, size_t page)
         uintptr_t end = (next.start - CLUNK_UNIT_BYTES) / page * page;
         if (end > start)
             madvise(clunk_pointer(start), end - start, MADV_DONTNEED);
-        start = (next.end + page - 1) / page * page;
+        start = clunk_round_up(next.end, page);
     }
 }
 
@@ -82,8 +83,7 @@ bool clunk_inherit_blocks(const ClunkRun *run, ClunkError *error)
 {
     if (!run->status.live_blocks)
         return true;
-    size_t units = run->status.pool_top < run->launch.pool_units ? run->status.pool_top
-                                                                 : run->launch.pool_units;
+    size_t units = clunk_smaller(run->status.pool_top, run->launch.pool_units);
     size_t bytes = units * CLUNK_UNIT_BYTES, page = (size_t)sysconf(_SC_PAGESIZE);
     if (!run->device->shares_memory &&
         !clunk_buffer_read(run->device, &run->buffers->memory, run->pool_offset, bytes,

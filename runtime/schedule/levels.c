@@ -1,6 +1,7 @@
 #include "schedule/levels.h"
 
 #include "levels/spec.h"
+#include "support/numbers.h"
 #include "support/settings.h"
 
 #include <stdlib.h>
@@ -40,10 +41,9 @@ bool clunk_levels_prepare(ClunkRun *run, const ClunkJob *job, ClunkError *error)
 {
     size_t largest = 0, cap = clunk_settings()->max_memory;
     for (size_t i = 0; i < job->entry_count; i++)
-        if (job->entries[i]->clunk_levels->clunk_locals_size > largest)
-            largest = job->entries[i]->clunk_levels->clunk_locals_size;
+        largest = clunk_larger(largest, job->entries[i]->clunk_levels->clunk_locals_size);
     size_t bytes = cap && cap / 2 < LOCALS_BUDGET ? cap / 2 : LOCALS_BUDGET;
-    bytes = largest == 0 ? 0 : largest > bytes ? largest : bytes;
+    bytes = largest == 0 ? 0 : clunk_larger(largest, bytes);
 
     ClunkLaunch *launch = &run->launch;
     run->pool_bytes = bytes;
@@ -134,7 +134,7 @@ static bool run_spec(Stretch *stretch, const ClunkJob *job, const ClunkEntry *en
     if (!results)
         return clunk_fail(error, "out of memory");
     ClunkCode code = clunk_spec_run_roots(spec, count, job->task_stride, results);
-    char *result = arguments + (entry->clunk_arguments_size + 7) / 8 * 8;
+    char *result = arguments + clunk_round_up(entry->clunk_arguments_size, 8);
     for (size_t i = 0; code == CLUNK_OK && i < count; i++)
         memcpy(result + i * job->task_stride, results + i * spec->result_size,
                entry->clunk_result_size);

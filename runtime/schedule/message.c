@@ -1,6 +1,8 @@
 // C cannot build a va_list, so each conversion is printed by a call of its own.
 #include "schedule/message.h"
 
+#include "support/numbers.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
@@ -23,7 +25,7 @@ static uint64_t take_word(Reader *reader)
 static const char *take_text(Reader *reader, size_t size)
 {
     const char *text = reader->arguments;
-    reader->arguments += (size + 7) / 8 * 8;
+    reader->arguments += clunk_round_up(size, 8);
     return size ? text : NULL;
 }
 

@@ -3,6 +3,7 @@
 #include "library/requests.h"
 #include "memory/range.h"
 #include "schedule/message.h"
+#include "support/numbers.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -29,9 +30,9 @@ static bool fetch(Replay *replay, const void *start, size_t size)
     for (size_t at = offset - offset % SLICE_BYTES; at < offset + size; at += SLICE_BYTES) {
         if (run->device->shares_memory || replay->has_slice[at / SLICE_BYTES])
             continue;
-        size_t left = run->pool_bytes - at;
         if (!clunk_buffer_read(run->device, &run->buffers->memory, run->pool_offset + at,
-                               left < SLICE_BYTES ? left : SLICE_BYTES, window + at, replay->error))
+                               clunk_smaller(run->pool_bytes - at, SLICE_BYTES), window + at,
+                               replay->error))
             return false;
         replay->has_slice[at / SLICE_BYTES] = true;
     }

@@ -1,5 +1,7 @@
 #include "support/crew.h"
 
+#include "support/numbers.h"
+
 #include <sched.h>
 #include <signal.h>
 
@@ -27,8 +29,7 @@ unsigned clunk_crew_size(size_t bytes)
     if (size < 2 || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
         return 1;
     size_t cores = (size_t)CPU_COUNT(&allowed);
-    size = size < cores ? size : cores;
-    return size < CLUNK_MAX_CREW ? (unsigned)size : CLUNK_MAX_CREW;
+    return (unsigned)clunk_smaller(clunk_smaller(size, cores), CLUNK_MAX_CREW);
 }
 
 typedef struct {
