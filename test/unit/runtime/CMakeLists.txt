@@ -17,7 +17,7 @@ endfunction()
 
 add_runtime_test(settings)
 add_runtime_test(profile)
-foreach(name assembly cache catalog device)
+foreach(name assembly cache catalog device program)
     add_runtime_test(${name} runtime_device)
 endforeach()
 foreach(name block_map heap image own_malloc threads transfer)
