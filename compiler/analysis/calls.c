@@ -91,50 +91,25 @@ static void spread_to_callers(Program *program, const CallSites *callers)
             }
 }
 
-// Tarjan's search for strongly connected components.
-typedef struct {
-    Arena *arena;
-    size_t *order, *lowest; // By function index; an order of 0 means unvisited.
-    size_t visited;
-    FunctionList stack;
-} Components;
-
-static void find_cycles(Components *search, Function *function)
+Graph make_call_graph(const Program *program)
 {
-    size_t self = function->index, base = search->stack.count;
-    search->order[self] = search->lowest[self] = ++search->visited;
-    LIST_PUSH(search->arena, search->stack, function);
-    function->is_recursive = false;
-    FOR_EACH (callee, function->callees) {
-        if (!search->order[callee->index])
-            find_cycles(search, callee);
-        if (search->lowest[callee->index] < search->lowest[self])
-            search->lowest[self] = search->lowest[callee->index];
-        function->is_recursive |= callee == function;
-    }
-    if (search->lowest[self] != search->order[self])
-        return;
-    for (size_t i = base; i < search->stack.count; i++) {
-        search->stack.items[i]->is_recursive |= search->stack.count - base > 1;
-        search->lowest[search->stack.items[i]->index] = SIZE_MAX;
-    }
-    search->stack.count = base;
+    Graph graph = make_graph(program->arena, program->functions.count);
+    FOR_EACH (function, program->functions)
+        FOR_EACH (callee, function->callees)
+            add_edge(&graph, function->index, callee->index);
+    return graph;
 }
 
 void analyse_calls(Program *program)
 {
-    Arena *arena = program->arena;
-    size_t count = program->functions.count;
-    CallSites *callers = NEW_ARRAY(arena, CallSites, count);
+    CallSites *callers = NEW_ARRAY(program->arena, CallSites, program->functions.count);
     FOR_EACH (function, program->functions)
         scan_function(program, function, callers);
     spread_to_callers(program, callers);
-    Components search = {.arena = arena,
-                         .order = NEW_ARRAY(arena, size_t, count),
-                         .lowest = NEW_ARRAY(arena, size_t, count)};
+    Graph graph = make_call_graph(program);
+    const bool *is_recursive = find_nodes_on_cycles(&graph);
     FOR_EACH (function, program->functions)
-        if (!search.order[function->index])
-            find_cycles(&search, function);
+        function->is_recursive = is_recursive[function->index];
 }
 
 bool *find_reachable(const Program *program, const FunctionList *roots)
@@ -152,4 +127,14 @@ bool *find_reachable(const Program *program, const FunctionList *roots)
                 LIST_PUSH(program->arena, found, callee);
             }
     return reached;
+}
+
+bool *find_leading_to(const Program *program, FunctionTest *test)
+{
+    bool *leads = NEW_ARRAY(program->arena, bool, program->functions.count);
+    FOR_EACH (function, program->functions)
+        leads[function->index] = test(program->arena, function);
+    Graph graph = make_call_graph(program);
+    spread_backwards(&graph, leads);
+    return leads;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ir/ir.h"
+#include "support/graph.h"
 
 // Sets each function's callees, effects and is_recursive, and gives an obstacle to every function
 // that reaches one. Spawns count as calls. May be run again after the code has changed.
@@ -9,6 +10,13 @@ void analyse_calls(Program *program);
 
 // For each function by index, whether it is one of `roots` or they reach it.
 bool *find_reachable(const Program *program, const FunctionList *roots);
+
+// For each function by index, whether it passes the test or reaches one that does.
+typedef bool FunctionTest(Arena *arena, const Function *function);
+bool *find_leading_to(const Program *program, FunctionTest *test);
+
+// Its nodes are the functions' indices.
+Graph make_call_graph(const Program *program);
 
 bool can_run_on_device(const Function *function);
 

@@ -2,6 +2,7 @@
 // out of memory or out of an integer may point anywhere.
 #include "analysis/footprints.h"
 
+#include "analysis/calls.h"
 #include "ir/walk.h"
 
 #include <string.h>
@@ -228,7 +229,11 @@ void find_footprints(Program *program)
 {
     bool has_changed = true;
     LIST(Tracker) trackers = {0};
-    FOR_EACH (function, program->functions) {
+    // In this order, only recursion takes more than a round or two.
+    Graph calls = make_call_graph(program);
+    Nodes callees_first = successors_first(&calls);
+    FOR_EACH (index, callees_first) {
+        Function *function = program->functions.items[index];
         if (!function->is_on_device)
             continue;
         function->footprint = NEW(program->arena, Footprint);

@@ -1,7 +1,7 @@
 #include "analysis/outstanding.h"
 
 #include "ir/walk.h"
-#include "support/address_set.h"
+#include "support/graph.h"
 
 // The number of instructions from `start` to the next sync, or else to the end of the block.
 static size_t run_length(const Block *block, size_t start)
@@ -13,133 +13,151 @@ static size_t run_length(const Block *block, size_t start)
     return end - start;
 }
 
-// A block as a child sees it that is outstanding when the block starts.
-typedef struct {
-    size_t length; // As `run_length` gives it.
-    bool spawns;   // Within that.
-    const Block *reached_from;
-} Stretch;
-
-typedef struct {
-    Arena *arena;
-    Stretch *stretches; // For each block by index.
-    BlockList reached;
-} Search;
-
-static Search start_search(Arena *arena, const Function *function)
+static size_t start_of(const Block *block)
 {
-    Search search = {arena, NEW_ARRAY(arena, Stretch, function->blocks.count), {0}};
+    return 2 * block->index;
+}
+
+static size_t end_of(const Block *block)
+{
+    return 2 * block->index + 1;
+}
+
+// The ways that the parent can go without a sync. Each block has a node for its start and its end.
+static Graph make_unsynced_graph(Arena *arena, const Function *function)
+{
+    Graph graph = make_graph(arena, 2 * function->blocks.count);
     FOR_EACH (block, function->blocks) {
-        Stretch *stretch = &search.stretches[block->index];
-        stretch->length = run_length(block, 0);
-        for (size_t i = 0; i < stretch->length; i++)
-            stretch->spawns |= block->instructions.items[i]->kind == INSTRUCTION_SPAWN;
+        if (run_length(block, 0) == block->instructions.count)
+            add_edge(&graph, start_of(block), end_of(block));
+        for (unsigned i = 0; i < successor_count(block); i++)
+            add_edge(&graph, end_of(block), start_of(block->exit.targets[i]));
     }
-    return search;
+    return graph;
 }
 
-static void reach_successors(Search *search, const Block *block, const Block *home)
+static size_t count_spawns(const Block *block, size_t start, size_t end)
 {
-    for (unsigned i = 0; i < successor_count(block); i++) {
-        Block *next = block->exit.targets[i];
-        if (search->stretches[next->index].reached_from != home)
-            LIST_PUSH(search->arena, search->reached, next);
-        search->stretches[next->index].reached_from = home;
-    }
+    size_t count = 0;
+    for (size_t i = start; i < end; i++)
+        count += block->instructions.items[i]->kind == INSTRUCTION_SPAWN;
+    return count;
 }
 
-// Lists the blocks that can start after `home` has ended and before any sync.
-static void search_from(Search *search, const Block *home)
+// What may happen before the next sync, for each node of that graph.
+typedef struct {
+    bool *works, *spawns, *returns_there;
+    bool *has_child;    // One may be outstanding there.
+    Instruction **sync; // At the start of a block, the first that is in it.
+    Nodes *syncs;       // At the end of a block that leaves a child, the nodes of the next ones.
+} Outlook;
+
+static bool leaves_child(const Block *block)
 {
-    search->reached.count = 0;
-    reach_successors(search, home, home);
-    FOR_EACH (block, search->reached)
-        if (search->stretches[block->index].length == block->instructions.count)
-            reach_successors(search, block, home);
+    bool is_outstanding = false;
+    FOR_EACH (instruction, block->instructions)
+        if (instruction->kind == INSTRUCTION_SPAWN || instruction->kind == INSTRUCTION_SYNC)
+            is_outstanding = instruction->kind == INSTRUCTION_SPAWN;
+    return is_outstanding;
+}
+
+static Outlook find_outlook(Arena *arena, const Function *function)
+{
+    Graph graph = make_unsynced_graph(arena, function);
+    Outlook outlook = {.works = NEW_ARRAY(arena, bool, graph.count),
+                       .spawns = NEW_ARRAY(arena, bool, graph.count),
+                       .returns_there = find_nodes_on_cycles(&graph),
+                       .has_child = NEW_ARRAY(arena, bool, graph.count),
+                       .sync = NEW_ARRAY(arena, Instruction *, graph.count)};
+    bool *has_sync = NEW_ARRAY(arena, bool, graph.count);
+    FOR_EACH (block, function->blocks) {
+        size_t length = run_length(block, 0);
+        has_sync[start_of(block)] = length < block->instructions.count;
+        if (has_sync[start_of(block)])
+            outlook.sync[start_of(block)] = block->instructions.items[length];
+        outlook.works[start_of(block)] = length > 0;
+        outlook.spawns[start_of(block)] = count_spawns(block, 0, length) > 0;
+        outlook.has_child[end_of(block)] = leaves_child(block);
+    }
+    outlook.syncs = find_goals(&graph, outlook.has_child, has_sync);
+    spread_backwards(&graph, outlook.works);
+    spread_backwards(&graph, outlook.spawns);
+    spread_forwards(&graph, outlook.has_child);
+    return outlook;
 }
 
 // What all the spawns have in common that follow the block's last sync.
-static SpawnExtent extent_past_end(Search *search, const Block *home)
+static SpawnExtent extent_past_end(Arena *arena, const Outlook *outlook, const Block *block)
 {
-    SpawnExtent extent = {.block = home, .is_last = true};
-    search_from(search, home);
-    FOR_EACH (block, search->reached) {
-        Stretch stretch = search->stretches[block->index];
-        if (stretch.length < block->instructions.count)
-            LIST_PUSH(search->arena, extent.syncs, block->instructions.items[stretch.length]);
-        else
-            extent.repeats |= block == home;
-        extent.is_last &= stretch.length == 0;
-        extent.has_sibling |= stretch.spawns;
-    }
+    size_t end = end_of(block);
+    SpawnExtent extent = {.is_last = !outlook->works[end],
+                          .repeats = outlook->returns_there[end],
+                          .has_sibling = outlook->spawns[end]};
+    FOR_EACH (node, outlook->syncs[end])
+        LIST_PUSH(arena, extent.syncs, outlook->sync[node]);
     return extent;
 }
 
 // Adds the extents of the spawns from `start` to the next sync, and returns where that is.
-static size_t add_extents(Search *search, const Block *block, size_t start, SpawnExtents *extents)
+static size_t add_extents(Arena *arena, const Outlook *outlook, const Block *block, size_t start,
+                          SpawnExtents *extents)
 {
     Instruction **items = block->instructions.items;
-    size_t end = start + run_length(block, start), spawns = 0;
-    for (size_t i = start; i < end; i++)
-        spawns += items[i]->kind == INSTRUCTION_SPAWN;
+    size_t end = start + run_length(block, start), spawns = count_spawns(block, start, end);
     if (spawns == 0)
         return end;
-    SpawnExtent common = {.block = block, .is_last = true};
+    SpawnExtent common = {.is_last = true};
     if (end == block->instructions.count)
-        common = extent_past_end(search, block);
+        common = extent_past_end(arena, outlook, block);
     else
-        LIST_PUSH(search->arena, common.syncs, items[end]);
-    common.has_sibling |= spawns > 1;
+        LIST_PUSH(arena, common.syncs, items[end]);
+    common.has_sibling |= spawns > 1 || (start == 0 && outlook->has_child[start_of(block)]);
     for (size_t i = start; i < end; i++) {
         SpawnExtent extent = common;
         extent.spawn = items[i];
         extent.is_last &= i + 1 == end;
         if (items[i]->kind == INSTRUCTION_SPAWN)
-            LIST_PUSH(search->arena, *extents, extent);
+            LIST_PUSH(arena, *extents, extent);
     }
     return end;
-}
-
-static size_t position_of(const SpawnExtent *extent)
-{
-    size_t position = 0;
-    while (extent->block->instructions.items[position] != extent->spawn)
-        position++;
-    return position;
 }
 
 SpawnExtents find_spawn_extents(Arena *arena, const Function *function)
 {
     SpawnExtents extents = {0};
-    Search search = start_search(arena, function);
+    Arena *scratch = arena_create();
+    Outlook outlook = find_outlook(scratch, function);
     FOR_EACH (block, function->blocks)
         for (size_t start = 0; start < block->instructions.count; start++)
-            start = add_extents(&search, block, start, &extents);
-    // An elder sibling may come from another block.
-    for (size_t i = 0; i < extents.count; i++) {
-        SpawnExtent *extent = &extents.items[i];
-        Stretch stretch = search.stretches[extent->block->index];
-        if (!extent->has_sibling && stretch.reached_from)
-            extent->has_sibling = position_of(extent) < stretch.length;
-    }
+            start = add_extents(arena, &outlook, block, start, &extents);
+    arena_destroy(scratch);
     return extents;
 }
 
-InstructionList instructions_during(Arena *arena, const Function *function,
-                                    const SpawnExtent *extent)
+// Adds what runs in the block beside one of the children. Returns whether one outlasts it.
+static bool follow_children(Arena *arena, const Block *block, const AddressSet *spawns,
+                            bool has_child, InstructionList *during)
 {
+    FOR_EACH (instruction, block->instructions) {
+        has_child &= instruction->kind != INSTRUCTION_SYNC;
+        if (has_child && during)
+            LIST_PUSH(arena, *during, instruction);
+        has_child |= address_set_has(spawns, instruction);
+    }
+    return has_child;
+}
+
+InstructionList instructions_during(Arena *arena, const Function *function,
+                                    const AddressSet *spawns)
+{
+    Graph graph = make_unsynced_graph(arena, function);
+    bool *has_child = NEW_ARRAY(arena, bool, graph.count);
+    FOR_EACH (block, function->blocks)
+        has_child[end_of(block)] = follow_children(arena, block, spawns, false, NULL);
+    spread_forwards(&graph, has_child);
     InstructionList during = {0};
-    const Block *home = extent->block;
-    size_t start = position_of(extent) + 1, end = start + run_length(home, start);
-    for (size_t i = start; i < end; i++)
-        LIST_PUSH(arena, during, home->instructions.items[i]);
-    if (end < home->instructions.count)
-        return during;
-    Search search = start_search(arena, function);
-    search_from(&search, home);
-    FOR_EACH (block, search.reached)
-        for (size_t i = 0; i < search.stretches[block->index].length; i++)
-            LIST_PUSH(arena, during, block->instructions.items[i]);
+    FOR_EACH (block, function->blocks)
+        follow_children(arena, block, spawns, has_child[start_of(block)], &during);
     return during;
 }
 

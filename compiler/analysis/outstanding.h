@@ -2,10 +2,10 @@
 #pragma once
 
 #include "ir/ir.h"
+#include "support/address_set.h"
 
 typedef struct {
     Instruction *spawn;
-    const Block *block;
     InstructionList syncs; // Those that may be the first after the spawn.
     bool is_last;          // Nothing runs between it and those.
     bool repeats;          // It may run again before them.
@@ -17,9 +17,9 @@ typedef LIST(SpawnExtent) SpawnExtents;
 // In the order of the blocks.
 SpawnExtents find_spawn_extents(Arena *arena, const Function *function);
 
-// What the parent may run before it syncs; the spawn too, if it repeats.
+// What the parent may run after one of the spawns and before it syncs; a spawn too, if it repeats.
 InstructionList instructions_during(Arena *arena, const Function *function,
-                                    const SpawnExtent *extent);
+                                    const AddressSet *spawns);
 
 bool contains_instruction(const InstructionList *list, const Instruction *instruction);
 

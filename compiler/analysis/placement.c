@@ -62,13 +62,10 @@ static void place_function(Function *function)
     function->is_entry = function->offloads_calls;
 }
 
-static bool leads_to_driver(Program *program, Function *function)
+static bool is_driver(Arena *arena, const Function *function)
 {
-    const bool *is_reached = find_reachable(program, &(FunctionList){&function, 1, 1});
-    FOR_EACH (other, program->functions)
-        if (other->is_driver && is_reached[other->index])
-            return true;
-    return false;
+    (void)arena;
+    return function->is_driver;
 }
 
 static bool is_in_scope_until_sync(const SpawnExtent *extent, TokenRange scope)
@@ -101,7 +98,7 @@ static void add_host_step(Arena *arena, Function *function, const Instruction *i
     LIST_PUSH(arena, function->host_steps, copy);
 }
 
-static void place_spawns(Program *program, Function *function)
+static void place_spawns(Program *program, Function *function, const bool *leads_to_driver)
 {
     SpawnExtents extents = find_spawn_extents(program->arena, function);
     const bool *escapes = find_escaping_variables(program->arena, function);
@@ -110,13 +107,14 @@ static void place_spawns(Program *program, Function *function)
         if (escapes[variable->index] || variable->points_into_scope)
             LIST_PUSH(program->arena, exposed, variable);
     InstructionList syncs = {0};
+    AddressSet is_listed = {0};
     FOR_EACH (extent, extents) {
         Spawn *spawn = extent.spawn->spawn;
         Function *child = extent.spawn->callee;
         // A driver on its own does better on the host, where its serial parts are fast.
         spawn->is_offloaded = spawn->syntax.is_direct_call && can_run_on_device(child) &&
                               !child->is_unknown_to_host &&
-                              (extent.has_sibling || !leads_to_driver(program, child));
+                              (extent.has_sibling || !leads_to_driver[child->index]);
         // A level holds calls of one function, which may spawn only itself.
         if (program->runs_by_levels && child->effects & EFFECT_SPAWNS)
             spawn->is_offloaded &= child->offloads_calls;
@@ -127,8 +125,10 @@ static void place_spawns(Program *program, Function *function)
         child->is_entry |= spawn->is_offloaded;
         add_host_step(program->arena, function, extent.spawn);
         FOR_EACH (sync, extent.syncs)
-            if (spawn->is_deferred && !contains_instruction(&syncs, sync))
+            if (spawn->is_deferred && !address_set_has(&is_listed, sync)) {
+                address_set_add(program->arena, &is_listed, sync);
                 LIST_PUSH(program->arena, syncs, sync);
+            }
     }
     FOR_EACH (sync, syncs)
         add_host_step(program->arena, function, sync);
@@ -140,9 +140,10 @@ void place_functions(Program *program)
     find_drivers(program);
     FOR_EACH (function, program->functions)
         place_function(function);
+    const bool *leads_to_driver = find_leading_to(program, is_driver);
     FOR_EACH (function, program->functions)
         if (function->runs_on_host)
-            place_spawns(program, function);
+            place_spawns(program, function, leads_to_driver);
 
     FunctionList entries = {0};
     FOR_EACH (function, program->functions) {

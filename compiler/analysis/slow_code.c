@@ -27,7 +27,7 @@ static void check_frame(const Function *function, Diagnostics *diagnostics)
                        bytes, largest->type.size, largest->name);
 }
 
-static bool works_beside_a_child(Arena *arena, Function *function)
+static bool works_beside_a_child(Arena *arena, const Function *function)
 {
     SpawnExtents extents = find_spawn_extents(arena, function);
     FOR_EACH (extent, extents)
@@ -36,24 +36,18 @@ static bool works_beside_a_child(Arena *arena, Function *function)
     return function->kind == FUNCTION_LOOP;
 }
 
-static void check_parallelism(const Program *program, Function *function, Diagnostics *diagnostics)
-{
-    const bool *is_reached = find_reachable(program, &(FunctionList){&function, 1, 1});
-    FOR_EACH (other, program->functions)
-        if (is_reached[other->index] && works_beside_a_child(program->arena, other))
-            return;
-    report_warning(diagnostics, WARNING_SERIAL_SPAWNS, function->location,
-                   "'%s' syncs right after each spawn, so a call of it runs on a single work-item",
-                   function->name);
-}
-
 void warn_of_slow_code(const Program *program, Diagnostics *diagnostics)
 {
+    const bool *is_parallel = find_leading_to(program, works_beside_a_child);
     FOR_EACH (function, program->functions) {
         if (!function->is_on_device || function->file != 0 || function->kind == FUNCTION_LIBRARY)
             continue;
         check_frame(function, diagnostics);
-        if (function->kind == FUNCTION_SOURCE && function->offloads_calls && function->is_recursive)
-            check_parallelism(program, function, diagnostics);
+        if (function->kind == FUNCTION_SOURCE && function->offloads_calls &&
+            function->is_recursive && !is_parallel[function->index])
+            report_warning(
+                diagnostics, WARNING_SERIAL_SPAWNS, function->location,
+                "'%s' syncs right after each spawn, so a call of it runs on a single work-item",
+                function->name);
     }
 }

@@ -1,12 +1,12 @@
 // Describes the kernel to the runtime: its entries and their arguments, the objects that it names,
 // and its text. See include/clunk/runtime.h.
-#include "analysis/calls.h"
 #include "emit/host_writer.h"
 #include "emit/measures.h"
 #include "ir/walk.h"
 #include "lower/flat.h"
 #include "lower/levels.h"
 #include "lower/passes.h"
+#include "support/graph.h"
 
 #include <clunk/runtime.h>
 #include <inttypes.h>
@@ -171,35 +171,58 @@ static const char *write_numbers(const HostWriter *writer, Writer *out, const ch
     return arena_format(writer->arena, "%s, %zu", name, numbers->count);
 }
 
-static void note_object(const Expression *expression, void *is_named)
+// The call graph, with a further node for each object after those of the functions.
+typedef struct {
+    Graph graph;
+    size_t first_object, user;
+} Uses;
+
+static void note_object(const Expression *expression, void *context)
 {
+    Uses *uses = context;
     if (expression->kind == EXPRESSION_OBJECT)
-        ((bool *)is_named)[expression->object->index] = true;
+        add_edge(&uses->graph, uses->user, uses->first_object + expression->object->index);
 }
 
-static Numbers objects_named_by(const Program *program, Function *entry)
+static void add_uses(Uses *uses, const Program *program, const Function *function)
 {
-    Function *root = program->runs_by_levels ? entry : entry->root;
-    bool *is_named = NEW_ARRAY(program->arena, bool, program->objects.count);
-    const bool *is_reached = find_reachable(program, &(FunctionList){&root, 1, 1});
-    FOR_EACH (function, program->functions)
-        if (is_reached[function->index])
-            visit_function(function, note_object, is_named);
-    Cells records = program->runs_by_levels ? reduction_of(entry).records : (Cells){0};
+    uses->user = function->index;
+    visit_function(function, note_object, uses);
+    FOR_EACH (callee, function->callees)
+        add_edge(&uses->graph, function->index, callee->index);
+    bool is_level_task = function->is_entry && program->runs_by_levels;
+    Cells records = is_level_task ? reduction_of(function).records : (Cells){0};
     FOR_EACH (record, records)
-        visit_expression(record.place, note_object, is_named);
-    Numbers indices = {0};
-    FOR_EACH (object, program->objects)
-        if (is_named[object->index])
-            LIST_PUSH(program->arena, indices, object->index);
-    return indices;
+        visit_expression(record.place, note_object, uses);
 }
 
-static void write_descriptor(const HostWriter *writer, Writer *out, Function *entry)
+// For each entry by index, the objects that its code may name.
+static Numbers *find_named_objects(const Program *program)
+{
+    Arena *arena = program->arena;
+    size_t first_object = program->functions.count, count = first_object + program->objects.count;
+    Uses uses = {.graph = make_graph(arena, count), .first_object = first_object};
+    bool *is_entry = NEW_ARRAY(arena, bool, count), *is_object = NEW_ARRAY(arena, bool, count);
+    memset(is_object + first_object, true, program->objects.count);
+    FOR_EACH (function, program->functions) {
+        is_entry[function->index] = function->is_entry;
+        if (function->is_on_device)
+            add_uses(&uses, program, function);
+    }
+    const Nodes *reached = find_goals(&uses.graph, is_entry, is_object);
+    Numbers *named = NEW_ARRAY(arena, Numbers, first_object);
+    FOR_EACH (function, program->functions)
+        FOR_EACH (node, reached[function->index])
+            LIST_PUSH(arena, named[function->index], node - first_object);
+    return named;
+}
+
+static void write_descriptor(const HostWriter *writer, Writer *out, const Function *entry,
+                             const Numbers *objects)
 {
     Arena *arena = writer->arena;
     const VariableList *parameters = &entry->host_parameters;
-    Numbers offsets = {0}, objects = objects_named_by(writer->program, entry);
+    Numbers offsets = {0};
     FOR_EACH (parameter, *parameters)
         if (parameter->type.kind == TYPE_POINTER)
             LIST_PUSH(arena, offsets, argument_offset(parameters, parameter_index));
@@ -207,7 +230,7 @@ static void write_descriptor(const HostWriter *writer, Writer *out, Function *en
     const char *pointer_fields =
         write_numbers(writer, out, stub_name(writer, "pointers", entry), &offsets);
     const char *object_fields =
-        write_numbers(writer, out, stub_name(writer, "objects", entry), &objects);
+        write_numbers(writer, out, stub_name(writer, "objects", entry), objects);
     write_open(out, "static const ClunkEntry %s =", stub_name(writer, "entry", entry));
     write_line(out, "&clunk_module, \"%s\", /* start */ %u,", entry->name,
                entry->root ? entry->root->start->number : 0);
@@ -311,6 +334,7 @@ static void write_kernel_text(Arena *arena, Writer *out, const char *kernel)
 void write_host_module(HostWriter *writer, Writer *out, const char *kernel)
 {
     Arena *arena = writer->arena;
+    const Numbers *objects = find_named_objects(writer->program);
     FOR_EACH (entry, writer->program->functions) {
         if (!entry->is_entry)
             continue;
@@ -322,7 +346,7 @@ void write_host_module(HostWriter *writer, Writer *out, const char *kernel)
             write_serial_thunk(writer, out, entry);
         if (writer->program->runs_by_levels)
             write_level_task(writer, out, entry);
-        write_descriptor(writer, out, entry);
+        write_descriptor(writer, out, entry, &objects[entry->index]);
         write_stubs(writer, out, entry);
     }
     write_blank_line(out);

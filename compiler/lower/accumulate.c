@@ -85,15 +85,14 @@ static Variable *receiver(const Instruction *instruction)
     return instruction->target ? instruction->target->variable : NULL;
 }
 
-static void find_carriers(Accumulator *pass)
+static void find_carriers(Accumulator *pass, const InstructionList *instructions)
 {
-    InstructionList instructions = all_instructions(pass->arena, pass->function);
-    FOR_EACH (instruction, instructions)
+    FOR_EACH (instruction, *instructions)
         if (instruction->callee == pass->function && receiver(instruction))
             pass->carries[receiver(instruction)->index] = true;
     for (bool changed = true; changed;) {
         changed = false;
-        FOR_EACH (instruction, instructions) {
+        FOR_EACH (instruction, *instructions) {
             const Expression *target = instruction->target;
             if (instruction->kind != INSTRUCTION_ASSIGN || target->kind != EXPRESSION_VARIABLE ||
                 is_carrier(pass, target) || !fits(pass, target->type))
@@ -186,14 +185,23 @@ static bool check_block(Accumulator *pass, const Block *block, uint8_t **at_star
     return changed;
 }
 
+// A spawn's result lives only in its delivery, so slot 0 serves for them all.
+static void assign_slots(Accumulator *pass, const InstructionList *instructions)
+{
+    pass->slots = NEW_ARRAY(pass->arena, size_t, pass->function->variables.count);
+    pass->slot_count = 1;
+    FOR_EACH (instruction, *instructions)
+        if (is_carrier(pass, instruction->target) &&
+            !pass->slots[instruction->target->variable->index])
+            pass->slots[instruction->target->variable->index] = pass->slot_count++;
+}
+
 static bool counts_each_term_once(Accumulator *pass)
 {
     const Function *function = pass->function;
-    find_carriers(pass);
-    pass->slots = NEW_ARRAY(pass->arena, size_t, function->variables.count);
-    FOR_EACH (variable, function->variables)
-        if (pass->carries[variable->index])
-            pass->slots[variable->index] = pass->slot_count++;
+    InstructionList instructions = all_instructions(pass->arena, function);
+    find_carriers(pass, &instructions);
+    assign_slots(pass, &instructions);
     uint8_t **at_start = NEW_ARRAY(pass->arena, uint8_t *, function->blocks.count);
     FOR_EACH (block, function->blocks)
         at_start[block->index] = NEW_ARRAY(pass->arena, uint8_t, pass->slot_count);
@@ -247,7 +255,7 @@ static void rewrite_instruction(const Accumulator *pass, Block *block, Instructi
                                       reduce(pass->arena, pass->reduction, pass->total, result));
 }
 
-static void pass_running_total(Accumulator *pass, Program *program)
+static void pass_running_total(Accumulator *pass)
 {
     Function *function = pass->function;
     pass->total =
@@ -259,12 +267,6 @@ static void pass_running_total(Accumulator *pass, Program *program)
             rewrite_instruction(pass, block, instruction);
         if (block->exit.kind == EXIT_RETURN)
             block->exit.value = add_own_terms(pass, block->exit.value);
-    }
-    FOR_EACH (caller, program->functions) {
-        InstructionList instructions = all_instructions(pass->arena, caller);
-        FOR_EACH (instruction, instructions)
-            if (caller != function && instruction->callee == function)
-                LIST_PUSH(pass->arena, instruction->arguments, identity(pass));
     }
     function->is_join_free = true;
     function->reduction = pass->reduction;
@@ -283,6 +285,18 @@ static bool is_candidate(Arena *arena, const Function *function)
     return calls_itself;
 }
 
+// A call from outside starts a total.
+static void start_totals(Arena *arena, const Function *caller)
+{
+    InstructionList instructions = all_instructions(arena, caller);
+    FOR_EACH (call, instructions) {
+        const Function *callee = call->callee;
+        if (callee && callee != caller && callee->is_join_free)
+            LIST_PUSH(arena, call->arguments,
+                      reduction_identity(arena, callee->reduction, callee->result));
+    }
+}
+
 void accumulate_results(Program *program)
 {
     FOR_EACH (function, program->functions) {
@@ -297,7 +311,9 @@ void accumulate_results(Program *program)
                                     NEW_ARRAY(program->arena, bool, function->variables.count + 1),
                                 .is_valid = true};
             if (counts_each_term_once(&pass))
-                pass_running_total(&pass, program);
+                pass_running_total(&pass);
         }
     }
+    FOR_EACH (function, program->functions)
+        start_totals(program->arena, function);
 }

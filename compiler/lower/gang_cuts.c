@@ -27,18 +27,10 @@ static void note_load(const Expression *expression, void *is_found)
     *(bool *)is_found |= expression->kind == EXPRESSION_LOAD;
 }
 
-static bool calls_only_plain_functions(const Program *program, const Function *function)
+static bool may_give_up_control(Arena *arena, const Function *function)
 {
-    FunctionList helpers = {0};
-    FOR_EACH (callee, function->callees)
-        if (callee != function)
-            LIST_PUSH(program->arena, helpers, callee);
-    const bool *is_reached = find_reachable(program, &helpers);
-    FOR_EACH (helper, program->functions)
-        if (is_reached[helper->index] &&
-            (helper->is_recursive || helper->spawns || helper->effects & EFFECT_YIELDS))
-            return false;
-    return true;
+    (void)arena;
+    return function->is_recursive || function->spawns || function->effects & EFFECT_YIELDS;
 }
 
 // Whether the code from here on only computes with variables, so that it may run before the
@@ -76,7 +68,8 @@ static bool can_ignore_waits(Arena *arena, const Function *function)
     return true;
 }
 
-bool needs_no_joins(const Program *program, const Function *function)
+// `suspends` is for each function by index.
+static bool needs_no_joins(Arena *arena, const Function *function, const bool *suspends)
 {
     if (!function->spawns || !function->is_recursive || function->effects & NEEDS_SCHEDULER ||
         !(function->is_join_free || function->result.kind == TYPE_VOID) ||
@@ -85,7 +78,7 @@ bool needs_no_joins(const Program *program, const Function *function)
     bool is_tied = false;
     size_t children = 0;
     visit_function(function, note_scheduler_query, &is_tied);
-    InstructionList instructions = all_instructions(program->arena, function);
+    InstructionList instructions = all_instructions(arena, function);
     FOR_EACH (instruction, instructions) {
         children += instruction->callee == function;
         is_tied |= instruction->kind == INSTRUCTION_SPAWN && instruction->callee != function;
@@ -93,8 +86,20 @@ bool needs_no_joins(const Program *program, const Function *function)
                    instruction->primitive == primitive(PRIMITIVE_PUSH_SCRATCH) ||
                    instruction->primitive == primitive(PRIMITIVE_RENEW_SCRATCH);
     }
-    return !is_tied && children <= MAX_CHILDREN && calls_only_plain_functions(program, function) &&
-           (!(function->effects & IS_OBSERVABLE) || can_ignore_waits(program->arena, function));
+    FOR_EACH (callee, function->callees)
+        is_tied |= callee != function && suspends[callee->index];
+    return !is_tied && children <= MAX_CHILDREN &&
+           (!(function->effects & IS_OBSERVABLE) || can_ignore_waits(arena, function));
+}
+
+FunctionList find_entries_without_joins(const Program *program)
+{
+    const bool *suspends = find_leading_to(program, may_give_up_control);
+    FunctionList entries = {0};
+    FOR_EACH (function, program->functions)
+        if (function->is_entry && needs_no_joins(program->arena, function, suspends))
+            LIST_PUSH(program->arena, entries, function);
+    return entries;
 }
 
 typedef struct {

@@ -294,8 +294,8 @@ static void make_gang(Program *program, Function *source)
 void make_gangs(Program *program)
 {
     analyse_calls(program);
-    FOR_EACH (function, program->functions)
-        if (function->is_entry && needs_no_joins(program, function))
-            make_gang(program, function);
+    FunctionList entries = find_entries_without_joins(program);
+    FOR_EACH (entry, entries)
+        make_gang(program, entry);
     analyse_calls(program);
 }

@@ -4,8 +4,8 @@
 #include "ir/ir.h"
 
 // gang_cuts.c
-// Whether the function's children may go their own way: nothing waits for them or their storage.
-bool needs_no_joins(const Program *program, const Function *function);
+// Those whose children may go their own way: nothing waits for them or their storage.
+FunctionList find_entries_without_joins(const Program *program);
 
 // Whether no other child can follow the one that ends the block.
 bool is_last_child(Arena *arena, const Function *function, bool *is_cut, const Block *site);

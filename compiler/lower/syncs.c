@@ -2,6 +2,7 @@
 #include "analysis/outstanding.h"
 #include "ir/builder.h"
 #include "ir/tidy.h"
+#include "ir/walk.h"
 #include "lower/passes.h"
 #include "support/address_set.h"
 
@@ -83,20 +84,44 @@ static bool may_overlap(const Expression *a, const Expression *b)
     return a->variable == b->variable;
 }
 
+// A place, and the spawns whose ordered deliveries may go there.
+typedef struct {
+    const Expression *place;
+    AddressSet spawns;
+} Destination;
+
+typedef LIST(Destination) Destinations;
+
+static Destinations find_destinations(Arena *arena, const Function *function)
+{
+    Destinations destinations = {0};
+    InstructionList instructions = all_instructions(arena, function);
+    FOR_EACH (instruction, instructions) {
+        const Spawn *spawn = instruction->spawn;
+        const Expression *place =
+            spawn && spawn->is_ordered ? LIST_LAST(spawn->delivery)->target : NULL;
+        if (!place)
+            continue;
+        size_t i = 0;
+        while (i < destinations.count && !may_overlap(destinations.items[i].place, place))
+            i++;
+        if (i == destinations.count)
+            LIST_PUSH(arena, destinations, (Destination){.place = place});
+        address_set_add(arena, &destinations.items[i].spawns, instruction);
+    }
+    return destinations;
+}
+
 // Otherwise `x += spawn f(); x += 1.0` would round differently whenever the child is late.
 static void order_updates_in(Arena *arena, Function *function)
 {
     AddressSet clashes = {0};
-    SpawnExtents extents = find_spawn_extents(arena, function);
-    FOR_EACH (extent, extents) {
-        const Spawn *spawn = extent.spawn->spawn;
-        if (!spawn->is_ordered)
-            continue;
-        const Expression *target = LIST_LAST(spawn->delivery)->target;
-        Arena *scratch = arena_create(); // Together, these lists would grow as the square.
-        InstructionList during = instructions_during(scratch, function, &extent);
+    Destinations destinations = find_destinations(arena, function);
+    FOR_EACH (destination, destinations) {
+        Arena *scratch = arena_create(); // Together, these lists could grow as the square.
+        InstructionList during = instructions_during(scratch, function, &destination.spawns);
         FOR_EACH (instruction, during)
-            if (target && instruction->target && may_overlap(target, instruction->target))
+            if (instruction->target && may_overlap(destination.place, instruction->target))
                 address_set_add(arena, &clashes, instruction);
         arena_destroy(scratch);
     }

@@ -1,7 +1,7 @@
 add_library(compiler_fixture STATIC fixture.c)
 target_link_libraries(compiler_fixture PUBLIC clunk_source cmocka)
 
-foreach(name diagnostics process rewriter tokens)
+foreach(name diagnostics graph process rewriter tokens)
     add_executable(compiler_${name}_test ${name}_test.c)
     target_link_libraries(compiler_${name}_test PRIVATE compiler_fixture)
     add_test(NAME compiler/${name} COMMAND compiler_${name}_test)
