@@ -56,7 +56,7 @@ static void scan_function(Program *program, Function *function, CallSites *calle
     InstructionList instructions = all_instructions(program->arena, function);
     FOR_EACH (instruction, instructions) {
         Function *callee = instruction->callee;
-        if (instruction->target && instruction->target->kind == EXPRESSION_LOAD)
+        if (targets_memory(instruction))
             function->effects |= EFFECT_WRITES_MEMORY;
         if (instruction->primitive)
             function->effects |= instruction->primitive->effects;

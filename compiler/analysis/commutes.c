@@ -75,7 +75,7 @@ static bool is_symmetric(const Match *match, Expression *value)
 
 static bool aim_at(Match *match, Expression *store)
 {
-    Expression *address = store->operands[0], *base = base_of(address);
+    Expression *address = store->operands[0], *base = without_offset(address);
     Variable *const *views = match->function->parameters.items;
     if (!is_fixed_parameter(&match->definitions, base) || base->variable != views[0])
         return false;

@@ -16,7 +16,7 @@ Definitions find_definitions(Arena *arena, const Function *function)
         definitions.of[parameter->index].is_parameter = true;
     InstructionList instructions = all_instructions(arena, function);
     FOR_EACH (instruction, instructions) {
-        const Variable *variable = instruction->target ? variable_of(instruction->target) : NULL;
+        const Variable *variable = target_variable(instruction);
         if (variable && (instruction->kind != INSTRUCTION_ASSIGN ||
                          instruction->arguments.items[0]->kind != EXPRESSION_UNDEFINED))
             LIST_PUSH(arena, definitions.of[variable->index].writes, instruction);
@@ -75,9 +75,4 @@ static Expression *expand(const Definitions *definitions, Expression *expression
 Expression *in_terms_of_parameters(const Definitions *definitions, Expression *expression)
 {
     return expand(definitions, expression, &(int){MAX_EXPANDED_NODES});
-}
-
-Expression *base_of(Expression *pointer)
-{
-    return pointer->kind == EXPRESSION_BINARY ? pointer->operands[0] : pointer;
 }

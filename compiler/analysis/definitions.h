@@ -25,6 +25,3 @@ Expression *sole_value(const Definitions *definitions, const Expression *express
 
 // The same value as arithmetic on constants and fixed parameters, or NULL if it is not that.
 Expression *in_terms_of_parameters(const Definitions *definitions, Expression *expression);
-
-// A pointer without its offset.
-Expression *base_of(Expression *pointer);

@@ -179,13 +179,12 @@ static void track_primitive(const Tracker *tracker, const Instruction *call, Obj
 static void track_instruction(const Tracker *tracker, const Instruction *instruction)
 {
     const Expression *target = instruction->target;
-    const Variable *variable = instruction->spawn ? instruction->spawn->result
-                               : target           ? variable_of(target)
-                                                  : NULL;
+    const Variable *variable =
+        instruction->spawn ? instruction->spawn->result : target_variable(instruction);
     ObjectSet *result = variable && variable->type.kind == TYPE_POINTER
                             ? &tracker->pointees[variable->index]
                             : NULL;
-    if (target && target->kind == EXPRESSION_LOAD)
+    if (targets_memory(instruction))
         add_pointees(tracker, &tracker->function->footprint->written, target->operands[0]);
     if (instruction->callee && instruction->callee->kind == FUNCTION_LOOP_RANGE) {
         Instruction call = body_call(tracker, instruction);

@@ -27,10 +27,10 @@ static bool is_supported(const Primitive *operation)
            operation == primitive(PRIMITIVE_UNKNOWN_FUNCTION);
 }
 
-static void find_unsupported(const Expression *expression, void *found)
+static bool is_unsupported(const Expression *expression, const void *context)
 {
-    if (expression->kind == EXPRESSION_PRIMITIVE && !is_supported(expression->primitive))
-        *(const Primitive **)found = expression->primitive;
+    (void)context;
+    return expression->kind == EXPRESSION_PRIMITIVE && !is_supported(expression->primitive);
 }
 
 static void refuse_primitive(const Check *check, Location location, const Primitive *operation)
@@ -53,14 +53,12 @@ static void check_function(Check *check, const Function *function, Location call
 static void check_instruction(Check *check, const Instruction *instruction, Location location)
 {
     const Function *callee = instruction->callee;
-    const Primitive *found = instruction->primitive;
-    if (!found || is_supported(found)) {
-        found = NULL;
-        visit_instruction(instruction, find_unsupported, (void *)&found);
-    }
-    if (found)
-        refuse_primitive(check, location, found);
-    if (instruction->target && instruction->target->kind == EXPRESSION_LOAD)
+    const Expression *found = find_in_instruction(instruction, is_unsupported, NULL);
+    if (instruction->primitive && !is_supported(instruction->primitive))
+        refuse_primitive(check, location, instruction->primitive);
+    else if (found)
+        refuse_primitive(check, location, found->primitive);
+    if (targets_memory(instruction))
         LIST_PUSH(check->program->arena, check->stores, instruction->target);
     if (callee && callee->is_recursive && !callee->shape)
         refuse(check, location,
@@ -81,40 +79,34 @@ static void check_function(Check *check, const Function *function, Location call
     FOR_EACH (instruction, instructions)
         check_instruction(check, instruction, is_users ? instruction->location : call);
     FOR_EACH (block, function->blocks) {
-        const Primitive *found = NULL;
-        visit_exit(&block->exit, find_unsupported, (void *)&found);
+        const Expression *found = find_in_exit(&block->exit, is_unsupported, NULL);
         if (found)
-            refuse_primitive(check, is_users ? block->exit.location : call, found);
+            refuse_primitive(check, is_users ? block->exit.location : call, found->primitive);
     }
 }
 
-typedef struct {
-    const ExpressionList *stores;
-    bool may_clash;
-} LateRead;
-
-static void find_clash(const Expression *expression, void *context)
+static bool may_read_a_store(const Expression *expression, const void *context)
 {
-    LateRead *read = context;
+    const Check *check = context;
     if (expression->kind != EXPRESSION_LOAD)
-        return;
+        return false;
     const Object *source = object_at(expression->operands[0]);
-    FOR_EACH (store, *read->stores) {
+    FOR_EACH (store, check->stores) {
         const Object *target = object_at(store->operands[0]);
-        read->may_clash |= !source || !target || source == target;
+        if (!source || !target || source == target)
+            return true;
     }
+    return false;
 }
 
 // A parent computes its own value before its children run, so they must be unable to change it.
 static void check_own_value(const Check *check, const Join *join)
 {
-    LateRead read = {&check->stores, false};
-    visit_expression(join->own_value, find_clash, &read);
-    FOR_EACH (call, join->own_calls) {
-        visit_instruction(call, find_clash, &read);
-        read.may_clash |= call->callee->effects & EFFECT_READS_MEMORY && check->stores.count;
-    }
-    if (read.may_clash)
+    bool may_clash = find_in_expression(join->own_value, may_read_a_store, check);
+    FOR_EACH (call, join->own_calls)
+        may_clash |= find_in_instruction(call, may_read_a_store, check) ||
+                     (call->callee->effects & EFFECT_READS_MEMORY && check->stores.count);
+    if (may_clash)
         refuse(check, join->own_location.file ? join->own_location : join->sync->location,
                "a read after the sync of memory that the children may write",
                "if they do not, read it into a variable before the sync");

@@ -9,6 +9,12 @@ bool set_contains(const uint64_t *set, const Variable *variable)
     return set[variable->index / 64] >> variable->index % 64 & 1;
 }
 
+bool may_be_read(const Liveness *liveness, const Block *block, const Variable *variable)
+{
+    return liveness->escapes[variable->index] ||
+           set_contains(liveness->at_start[block->index], variable);
+}
+
 VariableList live_after(const Liveness *liveness, const Function *function, const Block *block)
 {
     VariableList live = {0};
@@ -83,30 +89,28 @@ static VariableSet keep(const Liveness *liveness, const Block *block, const uint
     return memcpy(arena_allocate(liveness->arena, bytes), live, bytes);
 }
 
-static void note_danger(const Expression *expression, void *may_trap)
+static bool may_trap(const Expression *expression, const void *context)
 {
-    *(bool *)may_trap |=
-        expression->kind == EXPRESSION_LOAD || expression->kind == EXPRESSION_PART ||
-        (expression->kind == EXPRESSION_BINARY &&
-         (expression->operation == OPERATOR_DIVIDE || expression->operation == OPERATOR_REMAINDER));
+    (void)context;
+    return expression->kind == EXPRESSION_LOAD || expression->kind == EXPRESSION_PART ||
+           (expression->kind == EXPRESSION_BINARY && (expression->operation == OPERATOR_DIVIDE ||
+                                                      expression->operation == OPERATOR_REMAINDER));
 }
 
 // Whether it sets a dead variable, and would do no harm whatever its operands held.
 static bool is_idle(const uint64_t *live, const Instruction *instruction)
 {
-    if (instruction->kind != INSTRUCTION_ASSIGN ||
-        instruction->target->kind != EXPRESSION_VARIABLE ||
-        set_contains(live, instruction->target->variable))
-        return false;
-    bool may_trap = false;
-    visit_instruction(instruction, note_danger, &may_trap);
-    return !may_trap;
+    return instruction->kind == INSTRUCTION_ASSIGN &&
+           instruction->target->kind == EXPRESSION_VARIABLE &&
+           !set_contains(live, instruction->target->variable) &&
+           !find_in_instruction(instruction, may_trap, NULL);
 }
 
 static Liveness solve(Arena *arena, const Function *function, bool skips_idle)
 {
     Liveness liveness = {arena, function->variables.count / 64 + 1,
-                         NEW_ARRAY(arena, VariableSet, function->blocks.count)};
+                         NEW_ARRAY(arena, VariableSet, function->blocks.count),
+                         find_escaping_variables(arena, function)};
     VariableSet none = NEW_ARRAY(arena, uint64_t, liveness.words);
     FOR_EACH (block, function->blocks)
         liveness.at_start[block->index] = none;

@@ -17,7 +17,7 @@ static void add_block_to(LoopFacts *facts, const Block *block)
     FOR_EACH (instruction, block->instructions) {
         facts->reads_memory |= (effects_of(instruction) & EFFECT_READS_MEMORY) != 0;
         facts->calls |= instruction->kind != INSTRUCTION_ASSIGN;
-        facts->writes |= instruction->target && instruction->target->kind == EXPRESSION_LOAD;
+        facts->writes |= targets_memory(instruction);
         visit_instruction(instruction, note_access, facts);
     }
     visit_exit(&block->exit, note_access, facts);
@@ -81,7 +81,7 @@ static bool is_counted(const BlockFlow *flow, const Block *header, const BlockLi
             if (!loop_contains(flow, header, block->exit.targets[i]))
                 return false;
         FOR_EACH (instruction, block->instructions) {
-            const Variable *target = instruction->target ? variable_of(instruction->target) : NULL;
+            const Variable *target = target_variable(instruction);
             if (!target || !mentions_variable(test, target))
                 continue;
             if (mentions_variable(test->operands[1], target) ||

@@ -271,7 +271,7 @@ static void check_uses(Search *search, const Instruction *instruction)
 
 static void track_target(Search *search, const Instruction *instruction)
 {
-    const Variable *variable = instruction->target ? variable_of(instruction->target) : NULL;
+    const Variable *variable = target_variable(instruction);
     if (!variable)
         return;
     bool is_tracked = instruction->kind == INSTRUCTION_ASSIGN &&
@@ -285,7 +285,7 @@ static void forget_results(Search *search)
 {
     for (const Brood *brood = search->now.key.brood; brood; brood = brood->elder)
         FOR_EACH (step, brood->delivery)
-            if (step->target && variable_of(step->target))
+            if (target_variable(step))
                 search->now.constants[step->target->variable->index] = NULL;
 }
 

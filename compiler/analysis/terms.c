@@ -92,8 +92,7 @@ bool is_constant(const Expression *expression)
 
 Object *object_at(const Expression *address)
 {
-    if (address->kind == EXPRESSION_BINARY)
-        address = address->operands[0];
+    address = without_offset(address);
     return address->kind == EXPRESSION_OBJECT ? address->object : NULL;
 }
 

@@ -37,7 +37,7 @@ void step_values(Values *values, const Instruction *instruction)
     if (instruction->kind == INSTRUCTION_SPAWN)
         FOR_EACH (step, instruction->spawn->delivery)
             step_values(values, &(Instruction){.kind = INSTRUCTION_CALL, .target = step->target});
-    Variable *variable = instruction->target ? variable_of(instruction->target) : NULL;
+    Variable *variable = target_variable(instruction);
     if (!variable)
         return;
     Expression *value = NULL;

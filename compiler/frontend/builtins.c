@@ -141,8 +141,7 @@ static bool lift_special_form(Body *body, CXCursor call, const char *name, Value
 
 static bool is_in_variable(const Expression *address)
 {
-    return (address->kind == EXPRESSION_BINARY ? address->operands[0] : address)->kind ==
-           EXPRESSION_ADDRESS;
+    return without_offset(address)->kind == EXPRESSION_ADDRESS;
 }
 
 // Copying or clearing a variable as an assignment lets it stay in registers.

@@ -141,6 +141,11 @@ static bool is_offset(const Expression *expression)
     return expression->kind == EXPRESSION_BINARY && expression->type.kind == TYPE_POINTER;
 }
 
+Expression *without_offset(const Expression *pointer)
+{
+    return is_offset(pointer) ? pointer->operands[0] : (Expression *)pointer;
+}
+
 Expression *make_load_like(Arena *arena, const Expression *model, Expression *address)
 {
     Expression place = {.kind = EXPRESSION_LOAD,
@@ -152,7 +157,7 @@ Expression *make_load_like(Arena *arena, const Expression *model, Expression *ad
                         .access = model->access,
                         .operand_count = 1,
                         .operands = {address}};
-    const Expression *base = is_offset(address) ? address->operands[0] : address;
+    const Expression *base = without_offset(address);
     if (base->kind != EXPRESSION_ADDRESS)
         return make(arena, place);
     if (base == address && same_type(base->variable->type, model->type))

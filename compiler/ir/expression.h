@@ -35,6 +35,8 @@ Expression *address_of_place(Arena *arena, const Expression *place);
 // `bytes` is any integer.
 Expression *make_offset(Arena *arena, Expression *pointer, Expression *bytes);
 Expression *make_constant_offset(Arena *arena, Expression *pointer, uint64_t bytes);
+// The pointer that `make_offset` was given; any other expression is its own.
+Expression *without_offset(const Expression *pointer);
 
 Expression *make_unary(Arena *arena, Operator operation, Expression *operand);
 // The operands have one type, except for shifts, && and ||. Two pointers subtract to a long.

@@ -105,6 +105,55 @@ void rewrite_block(Arena *arena, Block *block, RewriteRule *rule, void *context)
         rewrite_list(arena, &block->exit.suspension->arguments, rule, context);
 }
 
+const Expression *find_in_expression(const Expression *expression, ExpressionTest *test,
+                                     const void *context)
+{
+    if (!expression)
+        return NULL;
+    const Expression *found = test(expression, context) ? expression : NULL;
+    for (unsigned i = 0; !found && i < expression->operand_count; i++)
+        found = find_in_expression(expression->operands[i], test, context);
+    return found;
+}
+
+const Expression *find_in_instruction(const Instruction *instruction, ExpressionTest *test,
+                                      const void *context)
+{
+    const Expression *found = find_in_expression(instruction->target, test, context);
+    FOR_EACH (argument, instruction->arguments)
+        found = found ? found : find_in_expression(argument, test, context);
+    for (int part = 0; part < SPAWN_PARTS; part++)
+        FOR_EACH (inner, *spawn_part(instruction, part))
+            found = found ? found : find_in_instruction(inner, test, context);
+    return found;
+}
+
+const Expression *find_in_exit(const Exit *exit, ExpressionTest *test, const void *context)
+{
+    const Expression *found = find_in_expression(exit->value, test, context);
+    if (exit->kind == EXIT_SUSPEND)
+        FOR_EACH (argument, exit->suspension->arguments)
+            found = found ? found : find_in_expression(argument, test, context);
+    return found;
+}
+
+const Expression *find_in_block(const Block *block, ExpressionTest *test, const void *context)
+{
+    const Expression *found = NULL;
+    FOR_EACH (instruction, block->instructions)
+        found = found ? found : find_in_instruction(instruction, test, context);
+    return found ? found : find_in_exit(&block->exit, test, context);
+}
+
+const Expression *find_in_function(const Function *function, ExpressionTest *test,
+                                   const void *context)
+{
+    const Expression *found = NULL;
+    FOR_EACH (block, function->blocks)
+        found = found ? found : find_in_block(block, test, context);
+    return found;
+}
+
 Variable *variable_of(const Expression *expression)
 {
     bool names_one = expression->kind == EXPRESSION_VARIABLE ||
@@ -112,20 +161,39 @@ Variable *variable_of(const Expression *expression)
     return names_one ? expression->variable : NULL;
 }
 
+Variable *target_variable(const Instruction *instruction)
+{
+    return instruction->target ? variable_of(instruction->target) : NULL;
+}
+
+bool targets_memory(const Instruction *instruction)
+{
+    return instruction->target && instruction->target->kind == EXPRESSION_LOAD;
+}
+
+static bool names_variable(const Expression *expression, const void *variable)
+{
+    return variable_of(expression) == variable;
+}
+
 bool mentions_variable(const Expression *expression, const Variable *variable)
 {
-    for (unsigned i = 0; i < expression->operand_count; i++)
-        if (mentions_variable(expression->operands[i], variable))
-            return true;
-    return variable_of(expression) == variable;
+    return find_in_expression(expression, names_variable, variable);
+}
+
+bool instruction_mentions(const Instruction *instruction, const Variable *variable)
+{
+    return find_in_instruction(instruction, names_variable, variable);
+}
+
+static bool has_kind(const Expression *expression, const void *kind)
+{
+    return expression->kind == *(const ExpressionKind *)kind;
 }
 
 bool contains_kind(const Expression *expression, ExpressionKind kind)
 {
-    for (unsigned i = 0; i < expression->operand_count; i++)
-        if (contains_kind(expression->operands[i], kind))
-            return true;
-    return expression->kind == kind;
+    return find_in_expression(expression, has_kind, &kind);
 }
 
 static void note_escape(const Expression *expression, void *escapes)
@@ -141,20 +209,7 @@ bool *find_escaping_variables(Arena *arena, const Function *function)
     return escapes;
 }
 
-typedef struct {
-    const Variable *variable;
-    bool is_found;
-} Search;
-
-static void note_variable(const Expression *expression, void *context)
+bool has_escaping_variable(const Function *function)
 {
-    Search *search = context;
-    search->is_found |= variable_of(expression) == search->variable;
-}
-
-bool instruction_mentions(const Instruction *instruction, const Variable *variable)
-{
-    Search search = {variable, false};
-    visit_instruction(instruction, note_variable, &search);
-    return search.is_found;
+    return find_in_function(function, has_kind, &(ExpressionKind){EXPRESSION_ADDRESS});
 }

@@ -22,10 +22,28 @@ Expression *rewrite_expression(Arena *arena, Expression *expression, RewriteRule
                                void *context);
 void rewrite_block(Arena *arena, Block *block, RewriteRule *rule, void *context);
 
+// Searches see the same nodes as visitors, and return one that passes the test, or NULL.
+typedef bool ExpressionTest(const Expression *expression, const void *context);
+const Expression *find_in_expression(const Expression *expression, ExpressionTest *test,
+                                     const void *context);
+const Expression *find_in_instruction(const Instruction *instruction, ExpressionTest *test,
+                                      const void *context);
+const Expression *find_in_exit(const Exit *exit, ExpressionTest *test, const void *context);
+const Expression *find_in_block(const Block *block, ExpressionTest *test, const void *context);
+const Expression *find_in_function(const Function *function, ExpressionTest *test,
+                                   const void *context);
+
 // The variable that a node names, or NULL.
 Variable *variable_of(const Expression *expression);
+// The variable that an instruction's target is, or is a part of; or NULL.
+Variable *target_variable(const Instruction *instruction);
+bool targets_memory(const Instruction *instruction);
+
 bool mentions_variable(const Expression *expression, const Variable *variable);
 bool instruction_mentions(const Instruction *instruction, const Variable *variable);
 bool contains_kind(const Expression *expression, ExpressionKind kind);
-// For each variable by index, whether its address escapes.
+
+// A variable *escapes* if its address is anywhere in the function. Any load, store or call may then
+// reach it, so its mentions do not tell who reads or writes it. This is for each variable by index.
 bool *find_escaping_variables(Arena *arena, const Function *function);
+bool has_escaping_variable(const Function *function);

@@ -107,11 +107,10 @@ static void find_carriers(Accumulator *pass, const InstructionList *instructions
         pass->is_valid &= !pass->carries[parameter->index];
 }
 
-static void reject_carriers(const Expression *expression, void *context)
+static bool names_carrier(const Expression *expression, const void *pass)
 {
-    Accumulator *pass = context;
     const Variable *variable = variable_of(expression);
-    pass->is_valid &= !variable || !pass->carries[variable->index];
+    return variable && ((const Accumulator *)pass)->carries[variable->index];
 }
 
 // Returns whether the value may hold terms.
@@ -122,7 +121,7 @@ static bool consume(Accumulator *pass, uint8_t *states, Expression *value)
     pass->is_valid &= pass->reduction == REDUCE_SUM || terms.count <= MAX_EXTREME_TERMS;
     FOR_EACH (term, terms) {
         if (!is_carrier(pass, term)) {
-            visit_expression(term, reject_carriers, pass);
+            pass->is_valid &= !find_in_expression(term, names_carrier, pass);
             holds_terms |= !is_identity(pass, term);
             continue;
         }
@@ -149,7 +148,7 @@ static void check_instruction(Accumulator *pass, uint8_t *states, const Instruct
                   consume(pass, states, instruction->arguments.items[0]));
     } else if (instruction->callee == pass->function && receiver(instruction)) {
         FOR_EACH (argument, instruction->arguments)
-            visit_expression(argument, reject_carriers, pass);
+            pass->is_valid &= !find_in_expression(argument, names_carrier, pass);
         overwrite(pass, states, receiver(instruction), true);
         if (instruction->spawn)
             FOR_EACH (step, instruction->spawn->delivery)
@@ -157,7 +156,7 @@ static void check_instruction(Accumulator *pass, uint8_t *states, const Instruct
     } else {
         pass->is_valid &=
             instruction->kind != INSTRUCTION_SPAWN && instruction->callee != pass->function;
-        visit_instruction(instruction, reject_carriers, pass);
+        pass->is_valid &= !find_in_instruction(instruction, names_carrier, pass);
     }
 }
 
@@ -172,7 +171,7 @@ static bool check_block(Accumulator *pass, const Block *block, uint8_t **at_star
     if (block->exit.kind == EXIT_RETURN)
         consume(pass, states, block->exit.value);
     else
-        visit_exit(&block->exit, reject_carriers, pass);
+        pass->is_valid &= !find_in_exit(&block->exit, names_carrier, pass);
     bool changed = false;
     for (size_t i = 0; i < count; i++) {
         pass->is_valid &= block->exit.kind != EXIT_RETURN || !(states[i] & HOLDS_TERMS);

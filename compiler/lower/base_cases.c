@@ -87,9 +87,8 @@ static bool mentions(const Prefix *prefix, const Variable *variable)
     FOR_EACH (instruction, prefix->code.instructions)
         if (instruction_mentions(instruction, variable))
             return true;
-    const Expression *value = prefix->code.exit.value;
-    return (value && mentions_variable(value, variable)) || mentions(prefix->next[0], variable) ||
-           mentions(prefix->next[1], variable);
+    return mentions_variable(prefix->code.exit.value, variable) ||
+           mentions(prefix->next[0], variable) || mentions(prefix->next[1], variable);
 }
 
 typedef struct {

@@ -14,21 +14,22 @@ bool has_effect(const Instruction *instruction)
     unsigned effects = effects_of(instruction);
     return instruction->kind == INSTRUCTION_PRIMITIVE ||
            effects & (EFFECT_WRITES_MEMORY | EFFECT_STOPS | EFFECT_USES_ATOMICS) ||
-           (instruction->target && instruction->target->kind == EXPRESSION_LOAD);
+           targets_memory(instruction);
 }
 
-static Expression *origin_of(const Definitions *definitions, Expression *pointer)
+// A pointer without its offset, followed back through the variables that have only one value.
+static Expression *trace_base(const Definitions *definitions, Expression *pointer)
 {
-    Expression *base = base_of(pointer);
+    Expression *base = without_offset(pointer);
     for (int steps = 0; steps < 8 && sole_value(definitions, base); steps++)
-        base = base_of(sole_value(definitions, base));
+        base = without_offset(sole_value(definitions, base));
     return base;
 }
 
 bool leads_to_view(const Definitions *definitions, Expression *pointer)
 {
-    const Instruction *origin = sole_write(definitions, origin_of(definitions, pointer));
-    return origin && finds_view(origin);
+    const Instruction *write = sole_write(definitions, trace_base(definitions, pointer));
+    return write && finds_view(write);
 }
 
 void add_stores_of(Arena *arena, const Function *function, Stores *stores)
@@ -45,10 +46,10 @@ void add_stores(const Definitions *definitions, const Instruction *instruction, 
     const Expression *target = instruction->target;
     if (is_site(instruction)) {
         add_stores_of(arena, instruction->callee, stores);
-    } else if (target && target->kind == EXPRESSION_LOAD) {
+    } else if (targets_memory(instruction)) {
         Expression *address = target->operands[0];
         if (!leads_to_view(definitions, address))
-            LIST_PUSH(arena, *stores, (Store){origin_of(definitions, address), target});
+            LIST_PUSH(arena, *stores, (Store){trace_base(definitions, address), target});
     } else if (effects_of(instruction) & (EFFECT_WRITES_MEMORY | EFFECT_USES_ATOMICS)) {
         LIST_PUSH(arena, *stores, (Store){0});
     }
@@ -65,7 +66,7 @@ static bool is_scalar_global(const Expression *load)
 // number of another kind or size in a scalar global, or in a pointer, unless C allows it.
 static bool may_alias(const Expression *load, Store store)
 {
-    const Expression *base = base_of(load->operands[0]);
+    const Expression *base = without_offset(load->operands[0]);
     if (!store.base || same_expression(base, store.base))
         return true;
     if (base->kind == EXPRESSION_OBJECT && store.base->kind == EXPRESSION_OBJECT)
@@ -87,44 +88,33 @@ bool may_alias_any(const Expression *load, const Stores *stores)
     return false;
 }
 
-typedef struct {
-    const Stores *stores;
-    const Definitions *definitions;
-    bool is_found;
-} Search;
-
-static void find_conflict(const Expression *expression, void *context)
+static bool may_see(const Expression *expression, const void *stores)
 {
-    Search *search = context;
-    search->is_found |= expression->kind == EXPRESSION_LOAD &&
-                        (expression->is_volatile || may_alias_any(expression, search->stores));
+    return expression->kind == EXPRESSION_LOAD &&
+           (expression->is_volatile || may_alias_any(expression, stores));
 }
 
 bool may_read_any(const Block *block, const Stores *stores)
 {
-    Search search = {.stores = stores};
-    FOR_EACH (instruction, block->instructions)
-        visit_instruction(instruction, find_conflict, &search);
-    visit_exit(&block->exit, find_conflict, &search);
-    return search.is_found;
+    return find_in_block(block, may_see, stores);
 }
 
-static void find_hidden_view(const Expression *expression, void *context)
+static bool disguises_view(const Expression *expression, const void *definitions)
 {
-    Search *search = context;
-    bool is_plain = expression->kind == EXPRESSION_LOAD || (expression->kind == EXPRESSION_BINARY &&
-                                                            expression->type.kind == TYPE_POINTER);
-    for (unsigned i = 0; i < expression->operand_count && !is_plain; i++)
-        search->is_found |= expression->operands[i]->type.kind == TYPE_POINTER &&
-                            leads_to_view(search->definitions, expression->operands[i]);
+    if (expression->kind == EXPRESSION_LOAD ||
+        (expression->kind == EXPRESSION_BINARY && expression->type.kind == TYPE_POINTER))
+        return false;
+    for (unsigned i = 0; i < expression->operand_count; i++)
+        if (expression->operands[i]->type.kind == TYPE_POINTER &&
+            leads_to_view(definitions, expression->operands[i]))
+            return true;
+    return false;
 }
 
 bool hides_view(const Definitions *definitions, const Instruction *instruction)
 {
-    Search search = {.definitions = definitions};
-    visit_instruction(instruction, find_hidden_view, &search);
     Expression *value = instruction->arguments.items[0];
-    return search.is_found ||
+    return find_in_instruction(instruction, disguises_view, definitions) ||
            (value->type.kind == TYPE_POINTER && leads_to_view(definitions, value) &&
             !leads_to_view(definitions, instruction->target));
 }

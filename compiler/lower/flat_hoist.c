@@ -19,7 +19,7 @@ typedef struct {
 
 static bool is_within_object(const Expression *load)
 {
-    const Expression *address = load->operands[0], *base = base_of(load->operands[0]);
+    const Expression *address = load->operands[0], *base = without_offset(load->operands[0]);
     if (base->kind != EXPRESSION_OBJECT ||
         (base != address && address->operands[1]->kind != EXPRESSION_INTEGER))
         return false;
@@ -109,19 +109,11 @@ void hoist_loads(Arena *arena, Instruction *site)
     forward_values(arena, body);
 }
 
-// Inner iterations may all update a variable of the body with atomics, so there must be only one.
-static bool may_share_variable(Arena *arena, const Function *body)
-{
-    const bool *escapes = find_escaping_variables(arena, body);
-    FOR_EACH (variable, body->variables)
-        if (escapes[variable->index] && body->effects & EFFECT_USES_ATOMICS)
-            return true;
-    return false;
-}
-
 bool can_repeat(Arena *arena, const Function *body)
 {
-    if (may_share_variable(arena, body))
+    // Inner iterations may all update a variable of the body with atomics, so there must be only
+    // one.
+    if (body->effects & EFFECT_USES_ATOMICS && has_escaping_variable(body))
         return false;
     Stores stores = {0};
     add_stores_of(arena, body, &stores);

@@ -36,11 +36,8 @@ static unsigned iterations_at_once(Survey *survey, const Function *body)
 {
     const InstructionList *instructions = &body->blocks.items[0]->instructions;
     if (body->blocks.count > 1 || body->blocks.items[0]->exit.kind != EXIT_RETURN ||
-        instructions->count > MAX_INSTRUCTIONS)
+        instructions->count > MAX_INSTRUCTIONS || has_escaping_variable(body))
         return 1;
-    FOR_EACH (variable, body->variables)
-        if (survey->definitions.of[variable->index].escapes)
-            return 1;
     FOR_EACH (instruction, *instructions) {
         if ((instruction->kind != INSTRUCTION_ASSIGN && !finds_view(instruction)) ||
             instruction->target->type.kind == TYPE_BYTES ||
@@ -72,8 +69,8 @@ static void build_iteration(Builder *builder, Builder *stores, const Survey *sur
             continue;
         }
         Expression *address = clone_expression(&cloner, instruction->target->operands[0]);
-        Expression *kept = build_snapshot(builder, base_of(address));
-        if (base_of(address) != address)
+        Expression *kept = build_snapshot(builder, without_offset(address));
+        if (without_offset(address) != address)
             kept = make_offset(arena, kept, build_snapshot(builder, address->operands[1]));
         Expression *value = clone_expression(&cloner, instruction->arguments.items[0]);
         build_assign(stores, make_load_like(arena, instruction->target, kept),

@@ -12,6 +12,11 @@
 
 enum { FEWEST_COLUMNS = 16 };
 
+static bool is_in_view(const Expression *place, const void *definitions)
+{
+    return place->kind == EXPRESSION_LOAD && leads_to_view(definitions, place->operands[0]);
+}
+
 // Returns the one block that leads to the first loop, or NULL.
 static Block *find_row(Row *row)
 {
@@ -22,7 +27,7 @@ static Block *find_row(Row *row)
         return NULL;
     FOR_EACH (block, row->function->blocks)
         FOR_EACH (instruction, block->instructions)
-            if (is_in_row(row, block) && instruction->target && variable_of(instruction->target))
+            if (is_in_row(row, block) && target_variable(instruction))
                 row->varies[instruction->target->variable->index] = true;
     const BlockList *before = &row->flow[row->header->index].predecessors;
     return before->count == 2 && before->items[0]->exit.kind == EXIT_JUMP ? before->items[0] : NULL;
@@ -56,8 +61,7 @@ static bool find_column_loops(Row *row, Block *way_in)
     FOR_EACH (block, row->function->blocks)
         FOR_EACH (instruction, block->instructions) {
             const Expression *target = instruction->target;
-            if (target && target->kind == EXPRESSION_LOAD &&
-                !leads_to_view(&row->definitions, target->operands[0]) &&
+            if (targets_memory(instruction) && !is_in_view(target, &row->definitions) &&
                 !(is_in_row(row, block) &&
                   find_indexing_loop(row, block, target->operands[0], &loop) &&
                   add_column_loop(row, loop)))
@@ -78,38 +82,23 @@ static bool is_self_contained(const Row *row, const Liveness *liveness, const Co
             if (!loop_contains(row->flow, loop->header, block->exit.targets[i]))
                 return false;
         FOR_EACH (instruction, block->instructions) {
-            const Variable *set = instruction->target ? variable_of(instruction->target) : NULL;
+            const Variable *set = target_variable(instruction);
             const Block *next = instruction == loop->step ? after : loop->header;
-            if (set && set_contains(liveness->at_start[next->index], set))
+            if (set && may_be_read(liveness, next, set))
                 return false;
         }
     }
     return true;
 }
 
-typedef struct {
-    const Definitions *definitions;
-    bool is_found;
-} ViewSearch;
-
-static void find_view_read(const Expression *expression, void *context)
-{
-    ViewSearch *search = context;
-    search->is_found |= expression->kind == EXPRESSION_LOAD &&
-                        leads_to_view(search->definitions, expression->operands[0]);
-}
-
 // A view may carry a value from one iteration to the next, unless it is only ever updated.
 static bool reads_view(const Definitions *definitions, const Block *block)
 {
-    ViewSearch search = {definitions, false};
-    FOR_EACH (instruction, block->instructions) {
-        const Expression *target = instruction->target;
-        if (target->kind != EXPRESSION_LOAD || !leads_to_view(definitions, target->operands[0]))
-            visit_instruction(instruction, find_view_read, &search);
-    }
-    visit_exit(&block->exit, find_view_read, &search);
-    return search.is_found;
+    FOR_EACH (instruction, block->instructions)
+        if (!is_in_view(instruction->target, definitions) &&
+            find_in_instruction(instruction, is_in_view, definitions))
+            return true;
+    return find_in_exit(&block->exit, is_in_view, definitions);
 }
 
 // A view must meet its terms in serial order, so only the first loop may update one, and only if no
@@ -230,11 +219,8 @@ static Expression *estimate_columns(const Row *row)
 Expression *share_columns(Flattener *flattener, Function *body, int level)
 {
     Arena *arena = flattener->arena;
-    const bool *escapes = find_escaping_variables(arena, body);
-    FOR_EACH (variable, body->variables)
-        if (escapes[variable->index])
-            return NULL;
-    if (body->effects & EFFECT_POLLS || flattener->program->signed_overflow_wraps)
+    if (has_escaping_variable(body) || body->effects & EFFECT_POLLS ||
+        flattener->program->signed_overflow_wraps)
         return NULL;
     hoist_from_serial_loops(arena, body);
     Row row = {.arena = arena,

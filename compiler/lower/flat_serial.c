@@ -150,10 +150,10 @@ static void move_from_loop(Arena *arena, Function *function, const BlockFlow *fl
             const Expression *target = instruction->target;
             add_stores(&pass.definitions, instruction, &pass.stores);
             // A view that was found before the loop may be read in it.
-            if (target && target->kind == EXPRESSION_LOAD &&
+            if (targets_memory(instruction) &&
                 leads_to_view(&pass.definitions, target->operands[0]))
-                LIST_PUSH(arena, pass.stores, (Store){base_of(target->operands[0]), target});
-            if (target && variable_of(target))
+                LIST_PUSH(arena, pass.stores, (Store){without_offset(target->operands[0]), target});
+            if (target_variable(instruction))
                 pass.varies[target->variable->index] = true;
         }
     bool goes_on = true;

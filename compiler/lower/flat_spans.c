@@ -88,8 +88,7 @@ static Expression *fixed_long(const Row *row, Expression *value)
 static Instruction *last_write(const Block *block, const Expression *variable)
 {
     for (size_t i = block->instructions.count; i-- > 0;)
-        if (block->instructions.items[i]->target &&
-            variable_of(block->instructions.items[i]->target) == variable->variable)
+        if (target_variable(block->instructions.items[i]) == variable->variable)
             return block->instructions.items[i];
     return NULL;
 }
@@ -192,7 +191,7 @@ static Expression *offset_at(const Survey *survey, Corner *corner, Span *span)
     Expression *address = evaluate(corner, span->place->operands[0]);
     if (!address)
         return NULL;
-    span->base = base_of(address);
+    span->base = without_offset(address);
     return span->base == address ? make_zero(survey->row->arena, long_type)
                                  : build_snapshot(survey->builder, address->operands[1]);
 }
@@ -304,7 +303,7 @@ Expression *build_independence_test(Builder *builder, const Row *row)
     Span *spans = survey.spans.items, *end = spans + survey.spans.count;
     int pairs = 0;
     for (Span *store = spans; store < end; store++) {
-        Store target = {base_of(store->place->operands[0]), store->place};
+        Store target = {without_offset(store->place->operands[0]), store->place};
         for (Span *other = spans; store->is_store && other < end; other++) {
             if (!other->is_store && !may_alias_any(other->place, &(Stores){&target, 1, 1}))
                 continue;

@@ -12,8 +12,7 @@ Variable *array_of(const Expression *place)
 {
     if (place->kind != EXPRESSION_LOAD)
         return place->kind == EXPRESSION_PART ? place->variable : NULL;
-    const Expression *address = place->operands[0];
-    return as_variable(address->kind == EXPRESSION_BINARY ? address->operands[0] : address);
+    return as_variable(without_offset(place->operands[0]));
 }
 
 Variable *index_of(const Expression *place)
@@ -58,8 +57,7 @@ static bool find_body(Values *values, const Liveness *liveness, Fold *fold)
             return false;
     find_values_at_exit(values, fold->body);
     FOR_EACH (variable, values->assigned) {
-        if (variable == fold->index ||
-            !set_contains(liveness->at_start[fold->header->index], variable))
+        if (variable == fold->index || !may_be_read(liveness, fold->header, variable))
             continue;
         if (fold->total)
             return false;

@@ -15,16 +15,17 @@ enum {
     IS_OBSERVABLE = EFFECT_WRITES_MEMORY | EFFECT_ALLOCATES | EFFECT_REQUESTS
 };
 
-static void note_scheduler_query(const Expression *expression, void *is_found)
+static bool asks_scheduler(const Expression *expression, const void *context)
 {
-    *(bool *)is_found |=
-        expression->kind == EXPRESSION_ADDRESS ||
-        (expression->kind == EXPRESSION_PRIMITIVE && expression->primitive->kind != PRIMITIVE_PURE);
+    (void)context;
+    return expression->kind == EXPRESSION_PRIMITIVE &&
+           expression->primitive->kind != PRIMITIVE_PURE;
 }
 
-static void note_load(const Expression *expression, void *is_found)
+static bool is_load(const Expression *expression, const void *context)
 {
-    *(bool *)is_found |= expression->kind == EXPRESSION_LOAD;
+    (void)context;
+    return expression->kind == EXPRESSION_LOAD;
 }
 
 static bool may_give_up_control(Arena *arena, const Function *function)
@@ -37,22 +38,20 @@ static bool may_give_up_control(Arena *arena, const Function *function)
 // children do.
 static bool is_inert_from(const Block *block, size_t position, bool *is_visited)
 {
-    bool loads = false;
     for (; position < block->instructions.count; position++) {
         const Instruction *instruction = block->instructions.items[position];
-        if (instruction->kind != INSTRUCTION_ASSIGN && instruction->kind != INSTRUCTION_SYNC)
+        if ((instruction->kind != INSTRUCTION_ASSIGN && instruction->kind != INSTRUCTION_SYNC) ||
+            find_in_instruction(instruction, is_load, NULL))
             return false;
-        visit_instruction(instruction, note_load, &loads);
     }
-    visit_exit(&block->exit, note_load, &loads);
-    for (unsigned i = 0; !loads && i < successor_count(block); i++) {
+    for (unsigned i = 0; i < successor_count(block); i++) {
         const Block *next = block->exit.targets[i];
         bool is_new = !is_visited[next->index];
         is_visited[next->index] = true;
         if (is_new && !is_inert_from(next, 0, is_visited))
             return false;
     }
-    return !loads;
+    return !find_in_exit(&block->exit, is_load, NULL);
 }
 
 static bool can_ignore_waits(Arena *arena, const Function *function)
@@ -75,9 +74,9 @@ static bool needs_no_joins(Arena *arena, const Function *function, const bool *s
         !(function->is_join_free || function->result.kind == TYPE_VOID) ||
         function->blocks.count > MAX_BLOCKS)
         return false;
-    bool is_tied = false;
+    bool is_tied =
+        has_escaping_variable(function) || find_in_function(function, asks_scheduler, NULL);
     size_t children = 0;
-    visit_function(function, note_scheduler_query, &is_tied);
     InstructionList instructions = all_instructions(arena, function);
     FOR_EACH (instruction, instructions) {
         children += instruction->callee == function;

@@ -45,7 +45,7 @@ static bool is_used_from(const Block *block, size_t position, const Variable *va
     for (; position < block->instructions.count; position++)
         if (instruction_mentions(block->instructions.items[position], variable))
             return true;
-    return block->exit.value && mentions_variable(block->exit.value, variable);
+    return mentions_variable(block->exit.value, variable);
 }
 
 // In `best = -1; if (is_leaf) return value;`, the first is no term of what the second returns.
@@ -54,7 +54,6 @@ static void sink_constants(Arena *arena, Function *function)
     enum { MAX_BLOCK_LENGTH = 64 };
     const BlockFlow *flow = find_flow(arena, function);
     Liveness liveness = find_liveness(arena, function);
-    const bool *escapes = find_escaping_variables(arena, function);
     FOR_EACH (block, function->blocks) {
         InstructionList instructions = block->instructions, kept = {0};
         if (block->exit.kind != EXIT_BRANCH || instructions.count > MAX_BLOCK_LENGTH)
@@ -64,13 +63,13 @@ static void sink_constants(Arena *arena, Function *function)
                 sets_integer(instruction) ? instruction->target->variable : NULL;
             Block *const *arms = block->exit.targets, *user = NULL;
             for (int i = 0; variable && i < 2; i++)
-                if (!set_contains(liveness.at_start[arms[!i]->index], variable))
+                if (!may_be_read(&liveness, arms[!i], variable))
                     user = arms[i];
             if (!user || instruction->arguments.items[0]->kind != EXPRESSION_INTEGER ||
                 flow[user->index].predecessors.count != 1 || user->index == 0 ||
-                escapes[variable->index] || is_used_from(block, instruction_index + 1, variable)) {
+                is_used_from(block, instruction_index + 1, variable)) {
                 LIST_PUSH(arena, kept, instruction);
-            } else if (set_contains(liveness.at_start[user->index], variable)) {
+            } else if (may_be_read(&liveness, user, variable)) {
                 InstructionList rest = user->instructions;
                 user->instructions = (InstructionList){0};
                 LIST_PUSH(arena, user->instructions, instruction);

@@ -37,23 +37,15 @@ typedef struct {
     bool is_valid, writes_elsewhere;
 } Gathering;
 
-typedef struct {
-    const Gathering *pass;
-    bool is_found;
-} Search;
-
-static void note_alias(const Expression *expression, void *context)
+static bool names_alias(const Expression *expression, const void *pass)
 {
-    Search *search = context;
     const Variable *variable = variable_of(expression);
-    search->is_found |= variable && search->pass->is_alias[variable->index];
+    return variable && ((const Gathering *)pass)->is_alias[variable->index];
 }
 
 static bool mentions_array(const Gathering *pass, const Expression *expression)
 {
-    Search search = {pass, false};
-    visit_expression(expression, note_alias, &search);
-    return search.is_found;
+    return find_in_expression(expression, names_alias, pass);
 }
 
 static bool is_alias(const Gathering *pass, const Expression *expression)
@@ -116,9 +108,7 @@ static Use use_by_assignment(const Gathering *pass, const Instruction *assignmen
 
 static Use use_of(const Gathering *pass, Instruction *instruction)
 {
-    Search search = {pass, false};
-    visit_instruction(instruction, note_alias, &search);
-    if (!search.is_found)
+    if (!find_in_instruction(instruction, names_alias, pass))
         return USE_NONE;
     Expression **arguments = instruction->arguments.items;
     if (instruction->kind == INSTRUCTION_SPAWN)
@@ -205,10 +195,9 @@ static unsigned check_instruction(Gathering *pass, Instruction *instruction, uns
     if (use == USE_NONE) {
         const Instruction *effect = effect_of(instruction);
         const Function *callee = instruction->callee == pass->function ? NULL : instruction->callee;
-        const Variable *assigned = effect->target ? variable_of(effect->target) : NULL;
+        const Variable *assigned = target_variable(effect);
         pass->writes_elsewhere |=
-            (assigned && pass->values.escapes[assigned->index]) ||
-            (effect->target && effect->target->kind == EXPRESSION_LOAD) ||
+            (assigned && pass->values.escapes[assigned->index]) || targets_memory(effect) ||
             (instruction->spawn && instruction->spawn->delivery.count > 1) ||
             (effect != instruction && effect->callee) ||
             (callee && callee->effects & EFFECT_WRITES_MEMORY) ||
@@ -228,7 +217,7 @@ static unsigned check_block(Gathering *pass, const Block *block, unsigned state)
             state = check_instruction(pass, instruction, state);
         step(pass, instruction);
     }
-    pass->is_valid &= !block->exit.value || !mentions_array(pass, block->exit.value);
+    pass->is_valid &= !mentions_array(pass, block->exit.value);
     FOR_EACH (variable, pass->values.assigned) {
         if (variable == pass->counter && is_successor(pass->values.held[variable->index], variable))
             state = (state & ~COUNTER_IS_USED) | IS_UNGUARDED;
@@ -308,7 +297,7 @@ static bool is_private(const Gathering *pass, const Liveness *liveness)
             return false;
         if (pass->is_alias[variable->index] && variable != fold->array)
             FOR_EACH (block, pass->function->blocks)
-                if (set_contains(liveness->at_start[block->index], variable))
+                if (may_be_read(liveness, block, variable))
                     return false;
     }
     return true;

@@ -77,11 +77,20 @@ void call_last_spawns(Program *program)
             call_last_spawns_in(program->arena, function);
 }
 
-static bool may_overlap(const Expression *a, const Expression *b)
+// Whether `may_overlap` says the same of both.
+static bool are_alike(const Expression *a, const Expression *b)
 {
-    if (a->kind == EXPRESSION_LOAD || b->kind == EXPRESSION_LOAD)
-        return a->kind == b->kind && same_type(a->type, b->type);
-    return a->variable == b->variable;
+    return variable_of(a) == variable_of(b) && same_type(a->type, b->type);
+}
+
+// Places in memory are told apart only by their types.
+static bool may_overlap(const bool *escapes, const Expression *a, const Expression *b)
+{
+    const Variable *first = variable_of(a), *second = variable_of(b);
+    if (first && second)
+        return first == second;
+    const Variable *named = first ? first : second;
+    return (!named || escapes[named->index]) && same_type(a->type, b->type);
 }
 
 // A place, and the spawns whose ordered deliveries may go there.
@@ -103,7 +112,7 @@ static Destinations find_destinations(Arena *arena, const Function *function)
         if (!place)
             continue;
         size_t i = 0;
-        while (i < destinations.count && !may_overlap(destinations.items[i].place, place))
+        while (i < destinations.count && !are_alike(destinations.items[i].place, place))
             i++;
         if (i == destinations.count)
             LIST_PUSH(arena, destinations, (Destination){.place = place});
@@ -116,12 +125,13 @@ static Destinations find_destinations(Arena *arena, const Function *function)
 static void order_updates_in(Arena *arena, Function *function)
 {
     AddressSet clashes = {0};
+    const bool *escapes = find_escaping_variables(arena, function);
     Destinations destinations = find_destinations(arena, function);
     FOR_EACH (destination, destinations) {
         Arena *scratch = arena_create(); // Together, these lists could grow as the square.
         InstructionList during = instructions_during(scratch, function, &destination.spawns);
         FOR_EACH (instruction, during)
-            if (instruction->target && may_overlap(destination.place, instruction->target))
+            if (instruction->target && may_overlap(escapes, destination.place, instruction->target))
                 address_set_add(arena, &clashes, instruction);
         arena_destroy(scratch);
     }

@@ -58,16 +58,6 @@ static void loop_tail_call(Arena *arena, Function *function, Block *block, size_
     build_jump(&builder, function->blocks.items[0]);
 }
 
-// The next activation could otherwise be handed the address of a variable that it shares.
-static bool has_escaping_variable(Arena *arena, const Function *function)
-{
-    const bool *escapes = find_escaping_variables(arena, function);
-    FOR_EACH (variable, function->variables)
-        if (escapes[variable->index])
-            return true;
-    return false;
-}
-
 static void loop_tail_calls_in(Arena *arena, Function *function, bool has_views)
 {
     for (size_t index = 0, count = function->blocks.count; index < count; index++) {
@@ -89,9 +79,9 @@ static void loop_tail_calls_in(Arena *arena, Function *function, bool has_views)
 
 void loop_tail_calls(Program *program)
 {
+    // The next activation could be handed the address of a variable that it would share.
     FOR_EACH (function, program->functions)
-        if (function->is_on_device && function->is_recursive &&
-            !has_escaping_variable(program->arena, function))
+        if (function->is_on_device && function->is_recursive && !has_escaping_variable(function))
             loop_tail_calls_in(program->arena, function, uses_views(program));
     analyse_calls(program);
 }
