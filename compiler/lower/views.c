@@ -90,17 +90,26 @@ bool uses_views(const Program *program)
     return program->merge_views && program->merge_views->is_on_device;
 }
 
-static bool delivers_to_memory(const Instruction *instruction)
+static bool delivers_to_memory(const Spawn *spawn)
 {
-    if (instruction->kind == INSTRUCTION_SPAWN)
-        FOR_EACH (step, instruction->spawn->delivery)
-            if (step->kind != INSTRUCTION_ASSIGN || step->target->kind == EXPRESSION_LOAD)
-                return true;
+    FOR_EACH (step, spawn->delivery)
+        if (step->kind != INSTRUCTION_ASSIGN || step->target->kind == EXPRESSION_LOAD)
+            return true;
     return false;
 }
 
-// Those that can reach a reducer. A child whose result may go to a view takes that view with it,
-// and has to hand it back.
+static bool may_follow_pointer(const Instruction *spawn)
+{
+    unsigned effects = spawn->callee->effects;
+    FOR_EACH (argument, spawn->arguments)
+        if (argument->type.kind == TYPE_POINTER &&
+            effects & (EFFECT_READS_MEMORY | EFFECT_WRITES_MEMORY))
+            return true;
+    return effects & EFFECT_LOADS_POINTERS;
+}
+
+// Those that can reach a reducer. A child that may be given a view's address, or whose result may
+// go to a view, takes that view with it and has to hand it back.
 static const bool *find_threaded(Program *program)
 {
     bool *is_threaded = NEW_ARRAY(program->arena, bool, program->functions.count);
@@ -110,7 +119,8 @@ static const bool *find_threaded(Program *program)
         is_threaded[function->index] = true;
         InstructionList instructions = all_instructions(program->arena, function);
         FOR_EACH (instruction, instructions)
-            if (delivers_to_memory(instruction))
+            if (instruction->kind == INSTRUCTION_SPAWN &&
+                (delivers_to_memory(instruction->spawn) || may_follow_pointer(instruction)))
                 is_threaded[instruction->callee->index] = true;
     }
     return is_threaded;

@@ -1,5 +1,5 @@
 // Reducers in each form of declaration, while tasks wait for a lock and change workers.
-// RUN: env CLUNK_TUNE=width=7,burst=1,quantum=0,window=0,spill=0,fence=0,flat=0 %compare %s
+// RUN: env CLUNK_TUNE=width=7,burst=1,quantum=0,window=0,spill=0,fence=0,flat=0,budget=30000 %compare %s
 #include <cilk/cilk.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -64,8 +64,29 @@ static void sift(int low, int high)
     }
 }
 
+// It knows nothing of reducers, and is slow.
+static void append(List *list, int number, int delay)
+{
+    Node *node = malloc(sizeof *node);
+    *node = (Node){NULL, number};
+    for (int i = 0; i < delay; i++)
+        node->number += i & 1;
+    concatenate(list, &(List){node, node});
+}
+
+// A child that is given the address of a view has that view to itself.
+static void hand_over_views(int count)
+{
+    if (count == 0)
+        return;
+    cilk_spawn append(&primes, count, 50000);
+    append(&primes, -count, 0);
+    hand_over_views(count - 1);
+}
+
 int main(void)
 {
+    hand_over_views(40);
     sift(1, 100);
     sift(100, 200);
     long cilk_reducer(zero, add) odd = 0, cilk_reducer(zero, add) even = 1000;
