@@ -22,7 +22,8 @@ target_compile_definitions(clunk_support PUBLIC
     CLUNK_CLANG="${CLUNK_CLANG}" CLUNK_VERSION="${PROJECT_VERSION}")
 
 set(runtime "${PROJECT_SOURCE_DIR}/runtime")
-# The emitters state sizes and formats that the runtime defines.
+# These use sizes and formats that the runtime defines.
+target_include_directories(clunk_lower PRIVATE "${runtime}")
 target_include_directories(clunk_emit PRIVATE "${runtime}" "${PROJECT_SOURCE_DIR}/include")
 set(embed_script "${PROJECT_SOURCE_DIR}/tools/cmake/EmbedFiles.cmake")
 file(GLOB device_files CONFIGURE_DEPENDS RELATIVE "${runtime}"

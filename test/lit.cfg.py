@@ -9,13 +9,14 @@ Besides FileCheck, not and split-file, a RUN line may use:
   %compare SOURCE FLAGS...  builds, runs as %run does, and compares with the serial elision
   %restless COMMAND         runs the command under a schedule that moves frames all the time
   %portable COMMAND         likewise, and handing over work only between launches
+  %patient COMMAND          as %restless, and every long loop yields
   %optimised COMMAND        runs the command with PoCL's optimiser, which is off by default
   %unoptimised COMMAND      keeps it off even in a thorough run
   %fuzzer SOURCES...        builds a target for libFuzzer, which `%fuzz PROGRAM` runs
 
 `--param thorough` turns the optimiser on and lengthens the tests that take a sample.
-`--param schedule=restless` or `=portable` runs every test under that schedule. `--param sanitized`
-is for tools/sanitize.
+`--param schedule=restless`, `=portable` or `=patient` runs every test under that schedule.
+`--param sanitized` is for tools/sanitize.
 """
 import os
 import shlex
@@ -92,7 +93,8 @@ fuzzing = "-max_total_time=300" if "thorough" in lit_config.params else "-runs=5
 commands["fuzz"] = ["sh", "-c", f'"$@" -max_len=256 -artifact_prefix="$1-" {fuzzing}', "fuzz"]
 # Frames move at every chance, windows overflow at once, and the pool has to grow.
 RESTLESS = "width=7,burst=0,age=0,window=0,spill=0,pool=4,budget=3000,flat=0"
-schedules = {"restless": RESTLESS, "portable": f"{RESTLESS},fence=0,lanes=0,quantum=0,batch=4"}
+schedules = {"restless": RESTLESS, "portable": f"{RESTLESS},fence=0,lanes=0,quantum=0,batch=4",
+             "patient": f"{RESTLESS},patient=1"}
 commands |= {name: ["env", f"CLUNK_TUNE={tuning}"] for name, tuning in schedules.items()}
 if "schedule" in lit_config.params:
     config.environment["CLUNK_TUNE"] = schedules[lit_config.params["schedule"]]

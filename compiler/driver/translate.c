@@ -58,6 +58,8 @@ static const Pass lowering_passes[] = {
     {"poll-spawn-loops", poll_spawn_loops},
     {"add-pauses", add_pauses},
     {"find-machines", find_machines},
+    {"make-patient-form", make_patient_form},
+    {"watch-loops", watch_loops},
     {"pin-variables", pin_variables},
     {"make-suspensions", make_suspensions},
     {"lay-out-frames", lay_out_frames},
@@ -91,15 +93,22 @@ static bool verify_program(const Pipeline *pipeline, const Program *program, con
     return true;
 }
 
+// Two passes leave the program as it is, and make another form of it.
+static const Program *program_made_by(const Pass *pass, const Program *program)
+{
+    const Program *form = pass->run == flatten_loops       ? program->flat
+                          : pass->run == make_patient_form ? program->patient
+                                                           : NULL;
+    return form ? form : program;
+}
+
 static bool run_passes(const Pipeline *pipeline, const Pass *passes, size_t count)
 {
     const char *dump_after = pipeline->request->dump_after;
     for (const Pass *pass = passes; pass < passes + count; pass++) {
         if (pass->run)
             pass->run(pipeline->program);
-        const Program *made = pass->run == flatten_loops && pipeline->program->flat
-                                  ? pipeline->program->flat
-                                  : pipeline->program;
+        const Program *made = program_made_by(pass, pipeline->program);
         FOR_EACH (function, made->functions)
             if (dump_after && strcmp(dump_after, pass->name) == 0 && function->blocks.count &&
                 (passes == analysis_passes || function->is_on_device))

@@ -1,6 +1,7 @@
 // Tells the runtime what the analyses know of each entry; see include/clunk/host.h.
 #include "analysis/footprints.h"
 #include "emit/host_writer.h"
+#include "emit/measures.h"
 
 #include <inttypes.h>
 
@@ -62,5 +63,10 @@ void write_summaries(const HostWriter *writer, Writer *out)
     write_open_function(
         out, "__attribute__((__constructor__(101))) static void clunk_summarise_module(void)");
     write_line(out, "clunk_register_summaries(clunk_summaries, %zu);", count);
+    if (writer->program->patient) {
+        Measures measures = measure_program(writer->program->patient);
+        write_line(out, "clunk_register_patient_form(&clunk_module, %u, %u);", measures.frame_words,
+                   measures.start_words);
+    }
     write_close(out, "");
 }

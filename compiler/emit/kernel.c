@@ -11,9 +11,9 @@
 
 // In the order in which they depend on each other.
 static const char *const common_files[] = {"protocol.h", "prelude.cl", "bits.cl"};
-static const char *const support_files[] = {"worker.cl",  "memory.cl", "pool.cl",   "joins.cl",
-                                            "queue.cl",   "stack.cl",  "pauses.cl", "tasks.cl",
-                                            "balance.cl", "work.cl",   "totals.cl", "rounds.cl"};
+static const char *const support_files[] = {
+    "worker.cl", "stops.cl",  "memory.cl", "watches.cl", "pool.cl", "joins.cl",  "queue.cl",
+    "stack.cl",  "pauses.cl", "tasks.cl",  "balance.cl", "work.cl", "totals.cl", "rounds.cl"};
 // These follow the program, whose types they use.
 static const char *const gang_files[] = {"lanes.cl", "gang_stack.cl", "gang_steps.cl", "gangs.cl"};
 
@@ -131,17 +131,50 @@ void write_support_file(Arena *arena, Writer *out, const char *name)
     fputs(embedded_file(arena_format(arena, "kernel/%s", name)), out->file);
 }
 
-static const char *functions_text(KernelWriter *writer)
+// The text of one form of the program, in the two parts that go before and after the support code.
+typedef struct {
+    const char *definitions, *functions;
+} Form;
+
+static Form write_form(const Program *program)
 {
+    Arena *arena = program->arena;
+    KernelWriter writer = {.arena = arena,
+                           .program = program,
+                           .file_scope = {.arena = arena},
+                           .names = NEW_ARRAY(arena, FunctionNames, program->functions.count)};
     TextStream text;
     text_stream_open(&text);
-    writer->out.file = text.file;
-    write_plain_functions(writer);
-    write_machines(writer);
-    bool has_gangs = write_gangs(writer);
+    writer.out.file = text.file;
+    write_plain_functions(&writer);
+    write_machines(&writer);
+    bool has_gangs = write_gangs(&writer);
     for (size_t i = 0; has_gangs && i < COUNT_OF(gang_files); i++)
-        write_support_file(writer->arena, &writer->out, gang_files[i]);
-    return text_stream_close(writer->arena, &text);
+        write_support_file(arena, &writer.out, gang_files[i]);
+    const char *functions = text_stream_close(arena, &text);
+
+    text_stream_open(&text);
+    Measures measures = measure_program(program);
+    write_measures(&(Writer){.file = text.file}, &measures);
+    write_totals(&writer, &(Writer){.file = text.file});
+    write_gang_measures(&(Writer){.file = text.file}, program);
+    const char *definitions = text_stream_close(arena, &text);
+
+    text_stream_open(&text);
+    write_bytes_types(&writer, &(Writer){.file = text.file});
+    fputs(functions, text.file);
+    return (Form){definitions, text_stream_close(arena, &text)};
+}
+
+// `patient` may be NULL.
+static void write_alternatives(Writer *out, const char *usual, const char *patient)
+{
+    if (patient)
+        write_line(out, "#ifndef CLUNK_PATIENT");
+    fputs(usual, out->file);
+    if (patient)
+        fprintf(out->file,
+                "#else // The patient form, in which every long loop yields.\n%s#endif\n", patient);
 }
 
 static bool check_limits(const Measures *measures, Diagnostics *diagnostics)
@@ -167,11 +200,9 @@ const char *emit_kernel(const Program *program, Diagnostics *diagnostics, const 
     Measures measures = measure_program(program);
     if (!check_limits(&measures, diagnostics))
         return NULL;
-    KernelWriter writer = {.arena = arena,
-                           .program = program,
-                           .file_scope = {.arena = arena},
-                           .names = NEW_ARRAY(arena, FunctionNames, program->functions.count)};
-    const char *functions = functions_text(&writer);
+    Form usual = write_form(program), patient = {0};
+    if (program->patient && program->patient != program)
+        patient = write_form(program->patient);
 
     TextStream text;
     text_stream_open(&text);
@@ -181,9 +212,7 @@ const char *emit_kernel(const Program *program, Diagnostics *diagnostics, const 
     write_line(out, "// The scheduler comes first; the program's own functions are under the "
                     "heading 'The program'.");
     write_blank_line(out);
-    write_measures(out, &measures);
-    write_totals(&writer, out);
-    write_gang_measures(out, program);
+    write_alternatives(out, usual.definitions, patient.definitions);
     for (size_t i = 0; i < COUNT_OF(common_files); i++)
         write_support_file(arena, out, common_files[i]);
     if (program->flat)
@@ -194,8 +223,7 @@ const char *emit_kernel(const Program *program, Diagnostics *diagnostics, const 
         if (measures.effects & optional_files[i].effects)
             write_support_file(arena, out, optional_files[i].name);
     write_heading(out, "The program");
-    write_bytes_types(&writer, out);
-    fputs(functions, text.file);
+    write_alternatives(out, usual.functions, patient.functions);
     if (program->flat) {
         write_line(out, "#else");
         write_flat_loops(program, out);

@@ -69,8 +69,8 @@ void write_flat_loops(const Program *program, Writer *out)
             write_kernel(&writer, entry);
     const char *functions = text_stream_close(arena, &text);
 
-    static const char *const files[] = {"flat.h",         "flat_worker.cl", "memory.cl",
-                                        "flat_memory.cl", "flat_plan.cl",   "flat.cl"};
+    static const char *const files[] = {"flat.h",     "flat_worker.cl", "stops.cl",     "memory.cl",
+                                        "watches.cl", "flat_memory.cl", "flat_plan.cl", "flat.cl"};
     for (size_t i = 0; i < COUNT_OF(files); i++)
         write_support_file(arena, out, files[i]);
     unsigned effects = 0;

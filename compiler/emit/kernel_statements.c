@@ -92,8 +92,12 @@ void write_instruction(KernelWriter *writer, const Instruction *instruction)
                    instruction->callee->effects);
         break;
     case INSTRUCTION_PRIMITIVE:
-        write_call(writer, instruction, instruction->primitive->name,
-                   instruction->primitive->effects);
+        if (instruction->primitive->effects & EFFECT_OVERRUNS)
+            write_bail_out(writer,
+                           arena_format(writer->arena, "%s(w)", instruction->primitive->name));
+        else
+            write_call(writer, instruction, instruction->primitive->name,
+                       instruction->primitive->effects);
         break;
     default:
         write_take(writer, instruction);

@@ -7,8 +7,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-static const char *const support_files[] = {"protocol.h", "prelude.cl", "bits.cl", "levels.cl",
-                                            "memory.cl"};
+static const char *const support_files[] = {"protocol.h", "prelude.cl", "bits.cl",
+                                            "levels.cl",  "stops.cl",   "memory.cl"};
 
 // The arrays are memory, where a pointer has the host's form.
 static const char *translated(KernelWriter *writer, const char *side, Type type, const char *value)

@@ -42,6 +42,73 @@ void clone_instruction(Cloner *cloner, Builder *builder, const Instruction *inst
     build_instruction(builder, copy);
 }
 
+// Variables and expressions never change, so both programs can have the same.
+static VariableList copy_variables(Arena *arena, const VariableList *variables)
+{
+    VariableList copy = {0};
+    FOR_EACH (variable, *variables)
+        LIST_PUSH(arena, copy, variable);
+    return copy;
+}
+
+static InstructionList copy_code(const Program *destination, const InstructionList *code)
+{
+    Arena *arena = destination->arena;
+    InstructionList copies = {0};
+    FOR_EACH (instruction, *code) {
+        Instruction *copy = NEW(arena, Instruction);
+        *copy = *instruction;
+        copy->arguments = make_arguments(arena, copy->arguments.items, copy->arguments.count);
+        copy->callee = copy->callee ? destination->functions.items[copy->callee->index] : NULL;
+        if (copy->kind == INSTRUCTION_SPAWN) {
+            Spawn *spawn = copy->spawn = NEW(arena, Spawn);
+            *spawn = *instruction->spawn;
+            spawn->captured = copy_variables(arena, &spawn->captured);
+            spawn->delivery = copy_code(destination, &spawn->delivery);
+            spawn->late_delivery = copy_code(destination, &spawn->late_delivery);
+            spawn->on_steal = copy_code(destination, &spawn->on_steal);
+        }
+        LIST_PUSH(arena, copies, copy);
+    }
+    return copies;
+}
+
+static void copy_function(const Program *destination, const Function *source, Function *copy)
+{
+    Arena *arena = destination->arena;
+    copy->is_on_device = true;
+    copy->is_machine = source->is_machine;
+    copy->spawns = source->spawns;
+    copy->result = source->result;
+    copy->parameters = copy_variables(arena, &source->parameters);
+    copy->variables = copy_variables(arena, &source->variables);
+    while (copy->blocks.count < source->blocks.count)
+        add_block(arena, copy);
+    FOR_EACH (block, source->blocks) {
+        Block *twin = copy->blocks.items[block->index];
+        twin->instructions = copy_code(destination, &block->instructions);
+        twin->exit = block->exit;
+        for (unsigned i = 0; i < successor_count(block); i++)
+            twin->exit.targets[i] = copy->blocks.items[block->exit.targets[i]->index];
+    }
+}
+
+Program *clone_program(const Program *program, const bool *is_wanted)
+{
+    Program *copy = NEW(program->arena, Program);
+    *copy = (Program){.arena = program->arena,
+                      .signed_overflow_wraps = program->signed_overflow_wraps,
+                      .totals = program->totals};
+    FOR_EACH (function, program->functions)
+        add_function(copy, function->kind, function->name, function->location);
+    if (program->merge_views)
+        copy->merge_views = copy->functions.items[program->merge_views->index];
+    FOR_EACH (function, program->functions)
+        if (is_wanted[function->index])
+            copy_function(copy, function, copy->functions.items[function->index]);
+    return copy;
+}
+
 Block *split_block(Arena *arena, Function *function, Block *block, size_t position)
 {
     Block *rest = add_block(arena, function);

@@ -1,4 +1,4 @@
-// Copies one function's code into another, or into itself.
+// Copies one function's code into another or into itself, or a whole program.
 #pragma once
 
 #include "ir/builder.h"
@@ -16,6 +16,10 @@ Variable *clone_variable(Cloner *cloner, const Variable *variable);
 Expression *clone_expression(Cloner *cloner, const Expression *expression);
 // Not for spawns.
 void clone_instruction(Cloner *cloner, Builder *builder, const Instruction *instruction);
+
+// A copy, from before suspensions are made, whose code can be changed apart from the original's.
+// Only the functions with `is_wanted` set, by index, have code and are on the device.
+Program *clone_program(const Program *program, const bool *is_wanted);
 
 // Moves the instructions from `position` on, and the exit, to a new block.
 Block *split_block(Arena *arena, Function *function, Block *block, size_t position);

@@ -352,4 +352,7 @@ typedef struct Program {
     Function *merge_views;
     LIST(Total) totals;
     struct Program *flat; // The code of the flat loops, if there are any.
+    // The form in which every long loop yields: the program itself if they all do, or NULL if it
+    // would be too large. See lower/patient.c.
+    struct Program *patient;
 } Program;

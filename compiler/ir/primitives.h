@@ -21,7 +21,9 @@ typedef enum {
     EFFECT_REQUESTS = 1 << 15, // Leaves work for the host, such as printing.
     EFFECT_RESIZES = 1 << 16,  // Heap blocks, which may be the host's.
     EFFECT_USES_ATOMICS = 1 << 17,
-    EFFECT_YIELDS = 1 << 18, // Suspends only to give the scheduler a turn.
+    EFFECT_YIELDS = 1 << 18,   // Suspends only to give the scheduler a turn.
+    EFFECT_OVERRUNS = 1 << 19, // May find the launch too long. The caller must then return too.
+    EFFECT_MEETS = 1 << 20,    // Waits for the rest of a crew.
 } Effect;
 
 typedef struct {
@@ -53,6 +55,11 @@ typedef struct {
     X(SLICE_IS_OVER, clunk_slice_is_over, ACTION, 0) \
     X(BURST_IS_OVER, clunk_burst_is_over, ACTION, 0) \
     X(TURN_IS_OVER, clunk_turn_is_over, ACTION, 0) \
+    X(ENTER_LOOP, clunk_enter_loop, ACTION, 0) \
+    X(IS_WATCHED, clunk_is_watched, PURE, 0) \
+    X(IS_OVERDUE, clunk_is_overdue, ACTION, EFFECT_OVERRUNS) \
+    X(IS_ASTRAY, clunk_is_astray, ACTION, EFFECT_OVERRUNS) \
+    X(HAS_OVERRUN, clunk_has_overrun, ACTION, EFFECT_OVERRUNS) \
     X(YIELD, clunk_yield, ACTION, EFFECT_YIELDS) \
     X(PAUSE, clunk_pause, ACTION, EFFECT_SUSPENDS) \
     X(WORKER_NUMBER, clunk_worker_number, QUERY, EFFECT_USES_WORKER_NUMBER) \

@@ -27,7 +27,8 @@ typedef LIST(Shift) Shifts;
 
 static void build_meeting(Builder *builder)
 {
-    build_support(builder, ACTION("clunk_meet_crew", EFFECT_STOPS), void_type, NO_ARGUMENTS);
+    build_support(builder, ACTION("clunk_meet_crew", EFFECT_STOPS | EFFECT_MEETS), void_type,
+                  NO_ARGUMENTS);
 }
 
 static Expression *is_leader(Builder *builder)

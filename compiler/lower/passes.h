@@ -66,6 +66,12 @@ bool may_spin(const Function *function, const BlockFlow *flow, const Block *head
 // Sets is_machine on every function that may suspend.
 void find_machines(Program *program);
 
+// Makes a second form of the program, in which every long loop yields, and lowers that to the end.
+void make_patient_form(Program *program);
+
+// Has the long loops that do not yield stop the job if a launch goes on for too long.
+void watch_loops(Program *program);
+
 // Moves variables whose address escapes, and large ones, to memory that never moves. Afterwards
 // no variable's address is taken.
 void pin_variables(Program *program);

@@ -11,10 +11,11 @@
 #include "ir/walk.h"
 #include "lower/inline.h"
 #include "lower/passes.h"
+#include "lower/polls.h"
 
 // Sizes are in instructions and blocks.
 enum { MAX_HELPER_SIZE = 400, MAX_GROWTH = 2000, MAX_SLICED_LOOPS = 64 };
-enum { MAX_SHORT_BOUND = 256, MAX_YIELD_WORDS = 32, MAX_VARIABLE_BYTES = 64 };
+enum { MAX_YIELD_WORDS = 32, MAX_VARIABLE_BYTES = 64 };
 
 typedef enum { LENGTH_UNKNOWN, LENGTH_SHORT, LENGTH_LONG } Length;
 
@@ -128,79 +129,20 @@ static bool fits_a_frame(const Function *function, const Liveness *liveness, con
     return words <= MAX_YIELD_WORDS;
 }
 
-static Expression *ask(Builder *builder, PrimitiveName name)
-{
-    return build_primitive(builder, primitive(name), int_type, NO_ARGUMENTS);
-}
-
-// Yields and goes on at `resumption` if the test holds, and otherwise goes on at `next`.
-static void build_yield(Builder *builder, PrimitiveName test, Block *resumption, Block *next)
-{
-    Block *yield = new_block(builder);
-    build_branch(builder, ask(builder, test), yield, next);
-    builder->block = yield;
-    build_primitive(builder, primitive(PRIMITIVE_YIELD), void_type, NO_ARGUMENTS);
-    build_jump(builder, resumption);
-}
-
-// Sends the edges into the header from inside the loop, or those from outside it, to `target`.
-static void redirect(const Loops *loops, const Block *header, bool from_inside, Block *target)
-{
-    FOR_EACH (from, loops->flow[header->index].predecessors)
-        for (unsigned i = 0; i < successor_count(from); i++)
-            if (from->exit.targets[i] == header &&
-                loop_contains(loops->flow, header, from) == from_inside)
-                from->exit.targets[i] = target;
-}
-
-// Makes a counted loop stop after a strip of iterations, so that nothing is added to those. Returns
-// the block that begins a strip.
-static Block *build_strips(Builder *builder, Block *header, Block *poll)
-{
-    Arena *arena = builder->arena;
-    Expression *test = header->exit.value, *index = test->operands[0], *bound = test->operands[1];
-    Type distance = integer_type(index->type.size, false);
-    Block *strip = builder->block = new_block(builder);
-    Expression *length =
-        make_primitive(arena, distance, primitive(PRIMITIVE_STRIP_LENGTH), NULL, 0);
-    Expression *left = make_binary(arena, OPERATOR_SUBTRACT, make_convert(arena, distance, bound),
-                                   make_convert(arena, distance, index));
-    Expression *goes_on = make_binary(arena, OPERATOR_LOGICAL_AND, test,
-                                      make_binary(arena, OPERATOR_GREATER, left, length));
-    Expression *further =
-        make_binary(arena, OPERATOR_ADD, index, make_convert(arena, index->type, length));
-    Expression *stop = build_snapshot(builder, make_select(arena, goes_on, further, bound));
-    build_jump(builder, header);
-
-    builder->block = new_block(builder);
-    build_branch(builder, test, poll, header->exit.targets[1]);
-    header->exit.value = make_binary(arena, test->operation, index, stop);
-    header->exit.targets[1] = builder->block;
-    return strip;
-}
-
-static bool can_run_in_strips(const Loops *loops, const Block *header)
-{
-    const Expression *test = header->exit.value;
-    return loops->facts[header->index].is_counted && !header->instructions.count &&
-           (test->operation == OPERATOR_LESS || test->operation == OPERATOR_LESS_EQUAL) &&
-           test->operands[0]->type.size >= 4;
-}
-
 static void slice_loop(Arena *arena, const Loops *loops, Block *header, Block *begin)
 {
     Builder builder = {arena, loops->function, NULL, header->exit.location};
     Block *poll = new_block(&builder), *over = new_block(&builder);
-    Block *again = header;
-    if (can_run_in_strips(loops, header))
-        again = build_strips(&builder, header, poll);
-    else
-        redirect(loops, header, true, poll);
+    Strips strips = short_strips(arena);
+    bool has_strips = can_run_in_strips(&loops->facts[header->index], header);
+    Block *again = add_poll(&builder, loops->flow, header, poll, has_strips ? &strips : NULL);
     builder.block = begin;
     build_primitive(&builder, primitive(PRIMITIVE_BEGIN_SLICE), void_type, NO_ARGUMENTS);
     build_jump(&builder, again);
     builder.block = poll;
-    build_branch(&builder, ask(&builder, PRIMITIVE_SLICE_IS_OVER), over, again);
+    Expression *is_over =
+        build_primitive(&builder, primitive(PRIMITIVE_SLICE_IS_OVER), int_type, NO_ARGUMENTS);
+    build_branch(&builder, is_over, over, again);
     builder.block = over;
     build_yield(&builder, PRIMITIVE_BURST_IS_OVER, begin, begin);
 }
@@ -217,14 +159,9 @@ static void slice_loops_in(Arena *arena, Function *function)
         if (headers.count < MAX_SLICED_LOOPS && wants_slices(&loops, block) &&
             fits_a_frame(function, &liveness, block))
             LIST_PUSH(arena, headers, block);
-    // Strips change a loop's exit, which may be the way into another. So those ways move first.
-    Block **begins = NEW_ARRAY(arena, Block *, headers.count);
-    FOR_EACH (header, headers) {
-        begins[header_index] = add_block(arena, function);
-        redirect(&loops, header, false, begins[header_index]);
-    }
+    BlockList begins = detach_loops(arena, function, loops.flow, &headers);
     FOR_EACH (header, headers)
-        slice_loop(arena, &loops, header, begins[header_index]);
+        slice_loop(arena, &loops, header, begins.items[header_index]);
     tidy_blocks(arena, function);
 }
 

@@ -15,15 +15,16 @@ typedef struct {
     Builder builder;
     SpawnExtents extents;
     Map suspensions; // By their Spawn.
-    unsigned *next_number;
+    unsigned *next_number, *next_root;
     bool aborts; // Then results must be delivered as they arrive, or an abort would come too late.
 } Cutter;
 
 static Suspension *new_suspension(Cutter *cutter, SuspendKind kind, Location location)
 {
+    bool starts_root = kind == SUSPEND_START && cutter->builder.function->kind == FUNCTION_ROOT;
+    unsigned *next = starts_root ? cutter->next_root : cutter->next_number;
     Suspension *suspension = NEW(cutter->builder.arena, Suspension);
-    *suspension =
-        (Suspension){.kind = kind, .location = location, .number = (*cutter->next_number)++};
+    *suspension = (Suspension){.kind = kind, .location = location, .number = (*next)++};
     return suspension;
 }
 
@@ -185,13 +186,17 @@ static bool aborts_own_children(Arena *arena, const Function *function)
 void make_suspensions(Program *program)
 {
     Arena *arena = program->arena;
-    unsigned next_number = 1;
+    // The host names a root by its start, which so has to be the same in each form of the program.
+    unsigned next_root = 1, next_number = 1;
+    FOR_EACH (function, program->functions)
+        next_number += function->kind == FUNCTION_ROOT;
     FOR_EACH (function, program->functions) {
         if (!function->is_machine)
             continue;
         Cutter cutter = {.builder = {.arena = arena, .function = function},
                          .extents = find_spawn_extents(arena, function),
                          .next_number = &next_number,
+                         .next_root = &next_root,
                          .aborts = aborts_own_children(arena, function)};
         for (size_t index = 0, count = function->blocks.count; index < count; index++) {
             Block *block = cutter.builder.block = function->blocks.items[index];

@@ -137,6 +137,11 @@ extern __thread int clunk_on_host;
 /* Called once for each module, before main. */
 void clunk_register(ClunkModule *clunk_module);
 
+/* Likewise, if its kernel can be built with CLUNK_WATCHED and with CLUNK_PATIENT. The words are
+ * those of the second build's largest frame and start. */
+void clunk_register_patient_form(ClunkModule *clunk_module, unsigned clunk_frame_words,
+                                 unsigned clunk_start_words);
+
 /* Adds a task to this thread's next job. `clunk_deliver` may be null. */
 void clunk_spawn(const ClunkEntry *clunk_entry, void *clunk_arguments, volatile void *clunk_target,
                  ClunkDelivery *clunk_deliver);

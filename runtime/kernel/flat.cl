@@ -18,6 +18,12 @@ CLUNK_SUM_FUNCTION(clunk_add_floats, float)
 CLUNK_SUM_FUNCTION(clunk_add_doubles, double)
 #endif
 
+CLUNK_INLINE void clunk_end_program(Worker *w, uint kind, ulong a, ulong b, ulong c, ulong d)
+{
+    if (clunk_stop(w, CLUNK_STOP_EXIT, 0))
+        w->status->ending = (ClunkRequest){0, kind, {a, b, c, d}};
+}
+
 CLUNK_INLINE uint clunk_lane_bits(const Worker *w, int level)
 {
     return CLUNK_GROUP_SIZE == 1 ? 0 : w->slice.tiling.levels[level].lane_bits;
@@ -70,20 +76,29 @@ CLUNK_INLINE void clunk_enter_tile(Worker *w)
 CLUNK_INLINE void clunk_meet(Worker *w)
 {
 #if CLUNK_GROUP_SIZE > 1
-    if (w->stopped || w->has_fault)
+    if (w->stopped || clunk_has_trouble(w))
         *w->group_has_stopped = true;
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     w->stopped = *w->group_has_stopped;
     barrier(CLK_LOCAL_MEM_FENCE);
 #endif
-    w->stopped |= w->has_fault;
+    w->stopped |= clunk_has_trouble(w);
 }
 
 // See compiler/lower/flat_crew.c.
 #define clunk_crew_size(w) (1 << clunk_lane_bits(w, 1))
 #define clunk_is_leader(w) (clunk_crew_size(w) == 1 || (w)->lane == 0)
-#define clunk_meet_crew(w) (clunk_crew_size(w) == 1 ? (void)0 : clunk_meet(w))
 #define clunk_leaders_views(w) clunk_views_of_lane(w, clunk_is_leader(w) ? (w)->lane : 0)
+
+// A meeting is also a watch, since a loop of meetings can be left only together.
+CLUNK_INLINE void clunk_meet_crew(Worker *w)
+{
+    clunk_is_overdue(w);
+    if (clunk_crew_size(w) == 1)
+        w->stopped |= clunk_has_overrun(w);
+    else
+        clunk_meet(w);
+}
 
 // In the turn of a merge in which work-items `span` apart pair up: null for those that sit it out.
 CLUNK_INLINE Pointer clunk_partners_views(const Worker *w, uint span)
@@ -103,6 +118,9 @@ CLUNK_INLINE bool clunk_begin_launch(Worker *w, local uint *group_has_stopped)
         return w->lane == 0 && clunk_begin_plan(w);
     if (w->slice.is_guess && !w->plan->is_as_guessed)
         return false;
+    // Or each of a launch's waves of groups would take as long as the one that has overrun.
+    if (CLUNK_WATCHED && w->status->stop)
+        w->began -= w->overtime;
 #if CLUNK_GROUP_SIZE > 1
     if (w->shape.reduces || w->shape.has_crews) {
         if (w->lane == 0)
@@ -124,7 +142,7 @@ CLUNK_INLINE bool clunk_next_tile(Worker *w, bool is_first)
 #endif
     // Members of a group might disagree on whether another has stopped, and miss a barrier.
     bool is_over = CLUNK_GROUP_SIZE == 1 && *(volatile global uint *)&w->status->stop;
-    return w->tile < w->slice.end && !w->stopped && !w->has_fault && !is_over;
+    return w->tile < w->slice.end && !w->stopped && !clunk_has_trouble(w) && !is_over;
 }
 
 #define CLUNK_RUN_TILES(w, run, merge) \
@@ -165,12 +183,13 @@ CLUNK_INLINE bool clunk_next_tile(Worker *w, bool is_first)
     kernel __attribute__((reqd_work_group_size(CLUNK_GROUP_SIZE, 1, 1))) void name( \
         ClunkLaunch launch, ClunkSlice slice, global ClunkFlatStatus *status, \
         global ClunkPlan *new_plan, constant ClunkPlan *plan, global uchar *memory, \
-        constant ulong *objects, global const ClunkRegion *regions) \
+        constant ulong *objects, global const ClunkRegion *regions CLUNK_WATCH_PARAMETER) \
     { \
         local uint group_has_stopped; \
         Worker worker = {launch, slice,   status,  new_plan, plan, \
                          memory, objects, regions, its_shape}; \
         Worker *w = &worker; \
+        CLUNK_START_WATCH(w); \
         if (!clunk_begin_launch(w, &group_has_stopped)) \
             return; \
         if (slice.phase == CLUNK_PLAN) { \
@@ -180,6 +199,5 @@ CLUNK_INLINE bool clunk_next_tile(Worker *w, bool is_first)
         } else if (w->shape.reduces) { \
             CLUNK_DELIVER_VIEWS(w, merge, deliver) \
         } \
-        if (w->has_fault) \
-            clunk_stop(w, CLUNK_STOP_BAD_ADDRESS, w->fault); \
+        clunk_report_trouble(w); \
     }

@@ -26,31 +26,15 @@ typedef struct {
     bool stopped;
     bool has_fault; // An access has failed; only the first is of interest.
     Pointer fault;
-    uint id, clock, pauses; // For the shared support code; nothing here depends on them.
+    bool has_overrun; // These three are for watches.cl.
+    uint began, overtime;
+    uint id, clock, pauses; // For the shared support code.
 } Worker;
 
 #define CLUNK_PATIENCE 0
 
-// Ends the job, and returns whether it is the first to. Whatever is running returns as soon as it
-// looks at `stopped`.
-CLUNK_INLINE bool clunk_stop(Worker *w, uint reason, ulong address)
-{
-    uint cause = w->has_fault ? CLUNK_STOP_BAD_ADDRESS : reason;
-    bool is_first = atomic_cmpxchg(&w->status->stop, CLUNK_RUNNING, cause) == CLUNK_RUNNING;
-    if (is_first)
-        w->status->stop_address = w->has_fault ? w->fault : address;
-    w->stopped = true;
-    return is_first;
-}
-
-CLUNK_INLINE void clunk_end_program(Worker *w, uint kind, ulong a, ulong b, ulong c, ulong d)
-{
-    if (clunk_stop(w, CLUNK_STOP_EXIT, 0))
-        w->status->ending = (ClunkRequest){0, kind, {a, b, c, d}};
-}
-
-#define clunk_unknown_function(w, address) clunk_stop(w, CLUNK_STOP_UNKNOWN_FUNCTION, address)
-#define clunk_unreachable(w) clunk_stop(w, CLUNK_STOP_UNREACHABLE, 0)
+#define CLUNK_STATUS(w) ((w)->status)
+#define CLUNK_HALT(w) ((void)0)
 
 // A release matters only to an iteration that acquires, or to another thread of the program.
 #define clunk_fence() (w->shape.acquires || CLUNK_SHARED_MEMORY ? clunk_fence() : (void)0)

@@ -88,8 +88,7 @@ CLUNK_INLINE void clunk_run_gang(Worker *w, Gang *gang)
     if (gang->top >= lowest)
         clunk_take_steps(w, gang, lowest, CLUNK_NOW(w) + w->burst);
     clunk_meet();
-    if (clunk_has_faulted(w))
-        clunk_stop(w, CLUNK_STOP_BAD_ADDRESS, w->fault);
+    clunk_report_trouble(w);
 }
 
 // For the leader. Returns twice the number of frames that are wanted, plus one if it is time to

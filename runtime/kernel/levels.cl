@@ -41,24 +41,10 @@ CLUNK_INLINE void clunk_begin_task(Worker *w, CLUNK_PARAMETERS, ulong locals_siz
 #define CLUNK_BEGIN_TASK(w, locals_size) \
     clunk_begin_task(w, launch, status, memory, objects, regions, locals_size)
 
-// Ends the job. Whatever is running returns as soon as it looks at `stopped`.
-CLUNK_INLINE void clunk_stop(Worker *w, uint reason, ulong address)
-{
-    // After a fault the task has been computing with nonsense.
-    if (w->has_fault) {
-        reason = CLUNK_STOP_BAD_ADDRESS;
-        address = w->fault;
-    }
-    if (!w->stopped && atomic_cmpxchg(&w->status->stop, CLUNK_RUNNING, reason) == CLUNK_RUNNING)
-        w->status->stop_address = address;
-    w->stopped = true;
-}
+#define CLUNK_STATUS(w) ((w)->status)
+#define CLUNK_HALT(w) ((void)0)
 
-CLUNK_INLINE void clunk_end_task(Worker *w)
-{
-    if (w->has_fault)
-        clunk_stop(w, CLUNK_STOP_BAD_ADDRESS, w->fault);
-}
+#define clunk_end_task(w) (void)((w)->has_fault && clunk_stop(w, CLUNK_STOP_BAD_ADDRESS, 0))
 
 // Nothing recurses within a task, so the compiler knows how much these can ask for.
 CLUNK_INLINE Pointer clunk_reserve_locals(Worker *w, Pointer storage, ulong bytes)
@@ -75,8 +61,6 @@ CLUNK_INLINE void clunk_release_locals(Worker *w, Pointer storage, ulong bytes)
         w->locals -= bytes;
 }
 
-#define clunk_unknown_function(w, address) clunk_stop(w, CLUNK_STOP_UNKNOWN_FUNCTION, address)
-#define clunk_unreachable(w) clunk_stop(w, CLUNK_STOP_UNREACHABLE, 0)
 #define clunk_has_children(w) ((w)->child_count != 0)
 
 // For the generated code.

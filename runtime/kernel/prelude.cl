@@ -4,7 +4,11 @@
 //   CLUNK_CPU            it is a CPU
 //   CLUNK_COHERENT       a fence reaches other work-groups; see Note [Visibility]
 //   CLUNK_WIDTH, CLUNK_GROUP_SIZE, CLUNK_LOCAL_WINDOW, CLUNK_WINDOW_WORDS, CLUNK_SPILL_WORDS
-// and, to run an entry in gangs, CLUNK_GANG and CLUNK_LANES.
+// and, to run an entry in gangs, CLUNK_GANG and CLUNK_LANES. For long loops it may define
+// CLUNK_WATCHED or CLUNK_PATIENT; see watches.cl.
+#ifndef CLUNK_WATCHED
+#define CLUNK_WATCHED 0
+#endif
 #ifndef CLUNK_GANG
 #define CLUNK_GANG 0
 #define CLUNK_LANES 1

@@ -44,6 +44,7 @@ enum {
     CLUNK_STOP_BAD_FREE,
     CLUNK_STOP_FORMAT,
     CLUNK_STOP_MUTEX,
+    CLUNK_STOP_OVERRUN, // The launch has taken too long.
 };
 
 // A round's flags.

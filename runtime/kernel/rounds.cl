@@ -90,7 +90,7 @@ CLUNK_RARE void clunk_park_worker(Worker *w)
 }
 
 kernel __attribute__((reqd_work_group_size(CLUNK_GROUP_SIZE, 1, 1))) void
-clunk_run_round(CLUNK_KERNEL_PARAMETERS)
+clunk_run_round(CLUNK_KERNEL_PARAMETERS CLUNK_WATCH_PARAMETER)
 {
 #if CLUNK_LOCAL_WINDOW
     local uint windows[CLUNK_WINDOW_WORDS * CLUNK_GROUP_SIZE];
@@ -116,6 +116,7 @@ clunk_run_round(CLUNK_KERNEL_PARAMETERS)
     if (!clunk_begin_round(w))
         return;
     w->window = window;
+    CLUNK_START_WATCH(w);
     clunk_resume_worker(w);
     CLUNK_TOTALS(CLUNK_BEGIN_TOTAL)
     clunk_work(w);

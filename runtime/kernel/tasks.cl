@@ -113,6 +113,5 @@ CLUNK_RARE void clunk_run(Worker *w)
 #else
     clunk_run_machines(w);
 #endif
-    if (clunk_has_faulted(w))
-        clunk_stop(w, CLUNK_STOP_BAD_ADDRESS, w->fault);
+    clunk_report_trouble(w);
 }

@@ -78,6 +78,8 @@ typedef struct {
     bool stopped;
     bool has_fault; // An access has failed; only the first is of interest.
     Pointer fault;
+    bool has_overrun; // These three are for watches.cl.
+    uint began, overtime;
 
     // The oldest frame of the stack is the only one that others know of.
     uint link;       // Where its result goes; see joins.cl.
@@ -174,6 +176,7 @@ CLUNK_INLINE void clunk_count_step(Worker *w)
 #define CLUNK_SLICE_TICKS (CLUNK_CPU ? 4096u : 4000u)
 #define clunk_strip_length() (CLUNK_CPU ? 1024u : 16u)
 #define clunk_begin_slice(w) ((w)->slice_end = CLUNK_NOW(w) + min((w)->burst, CLUNK_SLICE_TICKS))
+#define clunk_enter_loop(w) ((void)0) // Only marks where a patient loop resumes.
 #define clunk_slice_is_over(w) CLUNK_RARELY((int)(CLUNK_NOW(w) - (w)->slice_end) >= 0)
 
 CLUNK_INLINE bool clunk_burst_is_over(Worker *w)
@@ -199,24 +202,7 @@ CLUNK_INLINE void clunk_halt_rounds(Worker *w)
     atomic_or(&CLUNK_ROUND(w, 0)->flags, CLUNK_ROUND_OVER | CLUNK_HALTED);
 }
 
-// Ends the job. Whatever is running returns as soon as it looks at `stopped`.
-CLUNK_INLINE void clunk_stop(Worker *w, uint reason, ulong address)
-{
-    // After a fault the task has been computing with nonsense.
-    if (w->has_fault) {
-        reason = CLUNK_STOP_BAD_ADDRESS;
-        address = w->fault;
-    }
-    if (!w->stopped &&
-        atomic_cmpxchg(&CLUNK_STATUS(w)->stop, CLUNK_RUNNING, reason) == CLUNK_RUNNING) {
-        CLUNK_STATUS(w)->stop_address = address;
-        clunk_halt_rounds(w);
-    }
-    w->stopped = true;
-}
-
-#define clunk_unknown_function(w, address) clunk_stop(w, CLUNK_STOP_UNKNOWN_FUNCTION, address)
-#define clunk_unreachable(w) clunk_stop(w, CLUNK_STOP_UNREACHABLE, 0)
+#define CLUNK_HALT clunk_halt_rounds
 #define clunk_worker_number(w) ((int)(w)->id)
 #define clunk_get_views(w) ((w)->views)
 #define clunk_set_views(w, new_views) ((w)->views = (new_views))

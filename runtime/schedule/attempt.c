@@ -97,25 +97,28 @@ ClunkWrites clunk_job_writes(const ClunkJob *job)
     return writes;
 }
 
+ClunkAttempt clunk_new_attempt(const ClunkJob *job, ClunkDevice *device,
+                               const ClunkKernels *kernels, ClunkError *error)
+{
+    ClunkAttempt attempt = {.job = job,
+                            .module = job->entries[0]->clunk_module,
+                            .needs = clunk_job_needs(job),
+                            .error = error,
+                            .run = {.device = device,
+                                    .buffers = &clunk_buffers,
+                                    .launch = {.task_count = (ClunkWord)job->task_count,
+                                               .task_stride = (ClunkWord)job->task_stride}}};
+    clunk_use_kernels(&attempt.run, kernels);
+    return attempt;
+}
+
 bool clunk_attempt_begin(ClunkAttempt *attempt, const ClunkJob *job, ClunkDevice *device,
                          ClunkError *error)
 {
-    ClunkModule *module = job->entries[0]->clunk_module;
     const ClunkKernels *kernels = clunk_job_kernels(device, job, error);
-    if (!kernels)
-        return false;
-    *attempt = (ClunkAttempt){.job = job,
-                              .module = module,
-                              .needs = clunk_job_needs(job),
-                              .error = error,
-                              .run = {.device = device,
-                                      .kernels = kernels,
-                                      .buffers = &clunk_buffers,
-                                      .width = kernels->width,
-                                      .pool_bytes = kernels->pool_bytes,
-                                      .launch = {.task_count = (ClunkWord)job->task_count,
-                                                 .task_stride = (ClunkWord)job->task_stride}}};
-    return true;
+    if (kernels)
+        *attempt = clunk_new_attempt(job, device, kernels, error);
+    return kernels != NULL;
 }
 
 static uint64_t device_address(const ClunkAttempt *attempt, const volatile void *address)

@@ -24,7 +24,10 @@ unsigned clunk_job_needs(const ClunkJob *job);
 void clunk_job_add_roots(const ClunkJob *job, ClunkImage *image);
 ClunkWrites clunk_job_writes(const ClunkJob *job);
 
-// Builds the kernels on first use. The attempt has no image yet.
+// It has no image yet.
+ClunkAttempt clunk_new_attempt(const ClunkJob *job, ClunkDevice *device,
+                               const ClunkKernels *kernels, ClunkError *error);
+// Likewise with the kernels that suit the job, which it builds on first use.
 bool clunk_attempt_begin(ClunkAttempt *attempt, const ClunkJob *job, ClunkDevice *device,
                          ClunkError *error);
 

@@ -11,6 +11,7 @@ typedef struct ClunkDossier {
 
     atomic_bool is_ready;        // The device is open and has the entry's kernels.
     atomic_bool is_unsuited;     // A job has had to come back to the host.
+    atomic_bool overruns;        // Its jobs need the patient form.
     atomic_bool is_promising;    // Its next job may be worth a device.
     _Atomic double iteration_ms; // Of a cilk_for, on the host.
 

@@ -2,7 +2,7 @@
 
 #include "schedule/source.h"
 #include "schedule/tiling.h"
-#include "schedule/tuning.h"
+#include "support/numbers.h"
 #include "support/profile.h"
 #include "support/settings.h"
 
@@ -11,13 +11,13 @@
 #include <sys/mman.h>
 
 // The pool's size bears on how a loop is cut, so it must not depend on earlier jobs.
-enum { POOL_BYTES = 64 << 20, GPU_ITEMS_PER_UNIT = 2048, MAX_SLICE_GROWTH = 64 };
+enum { POOL_BYTES = 64 << 20, GPU_ITEMS_PER_UNIT = 2048, MAX_SLICE_GROWTH = 64, MAX_WAVES = 8 };
 
 typedef struct ClunkFlatLoop {
     const ClunkEntry *entry;
     ClunkFloor floor;
     double slice_ms;
-    bool has_fence;
+    bool has_fence, is_watched;
     // The first of each pair trusts the pointers that the plan has checked; the second is wary.
     cl_program *programs, own_programs[2];
     cl_kernel variants[2];
@@ -31,15 +31,10 @@ typedef struct ClunkFlatLoop {
 static ClunkBuffer status_buffer, plan_buffer;
 static void *pool_window; // Host addresses for the pool; with shared memory, the pool itself.
 
-static size_t smaller(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
 static size_t within_allowance(size_t bytes)
 {
     size_t allowed = clunk_settings()->max_memory;
-    return allowed ? smaller(allowed / 64 * 64, bytes) : bytes;
+    return allowed ? clunk_smaller(allowed / 64 * 64, bytes) : bytes;
 }
 
 static ClunkFloor floor_of(const ClunkDevice *device, unsigned group_size)
@@ -60,9 +55,9 @@ static bool build(ClunkDevice *device, ClunkFlatLoop *loop, bool is_wary, ClunkE
     char options[512], name[32];
     snprintf(options, sizeof options,
              "-DCLUNK_FLAT -DCLUNK_SHARED_MEMORY=%d -DCLUNK_CPU=%d -DCLUNK_NVIDIA=%d "
-             "-DCLUNK_COHERENT=%d -DCLUNK_GROUP_SIZE=%u -DCLUNK_WARY=%d",
+             "-DCLUNK_COHERENT=%d -DCLUNK_GROUP_SIZE=%u -DCLUNK_WARY=%d -DCLUNK_WATCHED=%d",
              device->shares_memory, device->is_cpu, device->is_nvidia, loop->has_fence,
-             (unsigned)loop->floor.group_size, is_wary);
+             (unsigned)loop->floor.group_size, is_wary, loop->is_watched);
     snprintf(name, sizeof name, "clunk_loop_%u", loop->entry->clunk_point);
     // Programs and their kernels last as long as the process.
     cl_program *program = &loop->programs[is_wary];
@@ -71,19 +66,17 @@ static bool build(ClunkDevice *device, ClunkFlatLoop *loop, bool is_wary, ClunkE
            clunk_kernel_create(*program, name, &loop->variants[is_wary], error);
 }
 
-bool clunk_flat_build(ClunkDevice *device, const ClunkEntry *entry, const ClunkFlatLoop *sibling,
-                      ClunkFlatLoop **built, ClunkError *error)
+bool clunk_flat_build(ClunkDevice *device, const ClunkEntry *entry, const ClunkTuning *tuning,
+                      const ClunkFlatLoop *sibling, ClunkFlatLoop **built, ClunkError *error)
 {
-    ClunkTuning tuning = clunk_choose_tuning(device, entry->clunk_module, 0);
-    if (!tuning.flat)
-        return true;
     ClunkFlatLoop *loop = *built = malloc(sizeof *loop);
     if (!loop)
         return clunk_fail(error, "out of memory");
     *loop = (ClunkFlatLoop){.entry = entry,
-                            .floor = floor_of(device, tuning.flat),
-                            .slice_ms = 1e-3 * tuning.slice,
-                            .has_fence = tuning.fence,
+                            .floor = floor_of(device, tuning->flat),
+                            .slice_ms = 1e-3 * tuning->slice,
+                            .has_fence = tuning->fence,
+                            .is_watched = tuning->overtime,
                             .programs = sibling ? sibling->programs : loop->own_programs};
     return build(device, loop, false, error);
 }
@@ -135,7 +128,11 @@ static bool launch(const ClunkRun *run, ClunkSlice slice, size_t groups, ClunkEr
     cl_kernel kernel = loop->variants[loop->is_wary];
     size_t size = loop->floor.group_size;
     slice.tiling = loop->tiling;
+    // Each group times itself, and a launch may have several waves of them.
+    unsigned waves =
+        (unsigned)clunk_smaller((groups - 1) / loop->floor.groups_at_once + 1, MAX_WAVES);
     return clunk_kernel_set(kernel, 1, sizeof slice, &slice, error) &&
+           clunk_set_overtime(run, kernel, waves, error) &&
            clunk_kernel_launch(run->device, kernel, names[slice.phase], groups * size, size, error);
 }
 
@@ -155,9 +152,10 @@ static bool run_slice(const ClunkRun *run, ClunkSlice *slice, ClunkFlatStatus *s
                       ClunkError *error)
 {
     ClunkFlatLoop *loop = run->kernels->flat;
-    size_t tiles = smaller(loop->tiles_per_launch, loop->tiling.tile_count - slice->end);
-    size_t groups = smaller(loop->floor.group_size == 1 ? loop->floor.units : tiles,
-                            smaller(tiles, clunk_most_groups(&loop->floor, loop->shape)));
+    size_t tiles = clunk_smaller(loop->tiles_per_launch, loop->tiling.tile_count - slice->end);
+    size_t groups =
+        clunk_smaller(loop->floor.group_size == 1 ? loop->floor.units : tiles,
+                      clunk_smaller(tiles, clunk_most_groups(&loop->floor, loop->shape)));
     slice->first = slice->end;
     slice->end += (ClunkWord)tiles;
     slice->earlier_claims = status->claims;
@@ -199,9 +197,7 @@ static bool hand_to_scheduler(ClunkRun *run, ClunkError *error)
         clunk_general_kernels(run->device, run->kernels->flat->entry->clunk_module, error);
     if (!kernels)
         return false;
-    run->kernels = kernels;
-    run->width = kernels->width;
-    run->pool_bytes = kernels->pool_bytes;
+    clunk_use_kernels(run, kernels);
     // The image is in place, so the buffer must not have to grow.
     size_t size = run->pool_offset + within_allowance(run->pool_bytes + 4096);
     return (run->device->shares_memory || clunk_buffer_reserve(run->device, &run->buffers->memory,

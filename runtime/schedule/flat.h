@@ -3,10 +3,10 @@
 #pragma once
 
 #include "schedule/rounds.h"
+#include "schedule/tuning.h"
 
-// `sibling` is any loop of the module that has been built, or NULL. `built` stays NULL if
-// CLUNK_TUNE forbids flat loops.
-bool clunk_flat_build(ClunkDevice *device, const ClunkEntry *entry,
+// `sibling` is any loop of the module that has been built, or NULL.
+bool clunk_flat_build(ClunkDevice *device, const ClunkEntry *entry, const ClunkTuning *tuning,
                       const struct ClunkFlatLoop *sibling, struct ClunkFlatLoop **built,
                       ClunkError *error);
 

@@ -1,5 +1,6 @@
 // With copied memory the host's data stays as it was until a job has finished. So a job that runs
-// out of room, or meets a pointer to something that was not copied, can simply be started again.
+// out of room or time, or meets a pointer to something that was not copied, can simply be started
+// again.
 #include "schedule/job.h"
 
 #include "device/status.h"
@@ -47,10 +48,24 @@ static bool bring_in(ClunkAttempt *attempt, uint64_t address)
            clunk_image_add_pointer(attempt->image, address);
 }
 
+static bool become_patient(ClunkAttempt *attempt)
+{
+    const ClunkKernels *kernels =
+        clunk_patient_kernels(attempt->run.device, attempt->job, attempt->error);
+    if (kernels)
+        clunk_use_kernels(&attempt->run, kernels);
+    return kernels != NULL;
+}
+
 // Returns whether another attempt may do better.
-static bool mend(ClunkAttempt *attempt)
+static bool mend(ClunkAttempt *attempt, int count)
 {
     ClunkRun *run = &attempt->run;
+    // A job overruns only once.
+    if (run->status.stop == CLUNK_STOP_OVERRUN)
+        return become_patient(attempt);
+    if (count >= MAX_ATTEMPTS)
+        return false;
     switch (attempt->image ? run->status.stop : CLUNK_RUNNING) {
     case CLUNK_STOP_POOL_FULL:
         return find_more_room(run);
@@ -115,6 +130,8 @@ static ClunkOutcome describe_stop(const ClunkAttempt *attempt)
     case CLUNK_STOP_MUTEX:
         clunk_fail(attempt->error, "a task locked a kind of mutex that the device does not have");
         return CLUNK_JOB_UNSUITED;
+    case CLUNK_STOP_OVERRUN: // The patient form could not be built, as the error says.
+        return CLUNK_JOB_UNSUITED;
     default:
         return describe_shortage(attempt);
     }
@@ -167,7 +184,7 @@ static ClunkOutcome run_until_done(ClunkAttempt *attempt, ClunkRequest *ending)
             return abandon_device(attempt);
         if (clunk_attempt_has_finished(attempt))
             return commit(attempt, ending);
-        if (count == MAX_ATTEMPTS || !mend(attempt))
+        if (!mend(attempt, count))
             return give_up(attempt, ending);
     }
 }

@@ -1,48 +1,46 @@
 #include "schedule/module.h"
 
-#include "memory/image.h"
-#include "schedule/crashes.h"
-#include "schedule/driver_random.h"
+#include "memory/heap.h"
+#include "schedule/dossier.h"
 #include "schedule/flat.h"
 #include "schedule/levels.h"
 #include "schedule/source.h"
 #include "schedule/tuning.h"
-#include "support/profile.h"
 
-#include <dlfcn.h>
-#include <link.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-// The runtime keeps pointers into a module's library, which may hold the runtime's own code too.
-static void keep_loaded(const ClunkModule *module)
+// A build is named by one of these, or by the start of the one entry that it is for.
+enum { GENERAL_FORM = 0, PATIENT_FORM = INT_MAX };
+
+typedef struct Build {
+    struct Build *next;
+    unsigned form;
+    ClunkKernels kernels;
+    bool is_built;
+    ClunkError failure; // Otherwise; a build is not tried twice.
+} Build;
+
+typedef struct {
+    Build *builds;
+    unsigned patient_frame_words, patient_start_words; // 0 if there is no such form.
+    bool is_always_patient;
+} ModuleState;
+
+static ModuleState *state_of(ClunkModule *module)
 {
-    Dl_info place;
-    struct link_map *library = NULL;
-    if (dladdr1(module, &place, (void **)&library, RTLD_DL_LINKMAP) && *library->l_name)
-        dlopen(library->l_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+    if (!module->clunk_state && !(module->clunk_state = calloc(1, sizeof(ModuleState))))
+        clunk_die("out of memory");
+    return module->clunk_state;
 }
 
-void clunk_register(ClunkModule *module)
+void clunk_register_patient_form(ClunkModule *module, unsigned frame_words, unsigned start_words)
 {
-    if (module->clunk_format != CLUNK_MODULE_FORMAT)
-        clunk_die(
-            "this program has a module of format %u, but its runtime library reads format %u; "
-            "compile it again",
-            module->clunk_format, CLUNK_MODULE_FORMAT);
-    clunk_profile_start();
-    clunk_find_generator();
-    keep_loaded(module);
-    clunk_explain_crashes();
-    for (const ClunkStaticLocal *local = module->clunk_statics; local < module->clunk_statics_end;
-         local++)
-        if (local->clunk_module == module)
-            module->clunk_objects[local->clunk_index].clunk_address = local->clunk_address;
-    for (unsigned i = 0; i < module->clunk_object_count; i++) {
-        const ClunkObject *object = &module->clunk_objects[i];
-        if (object->clunk_size && object->clunk_address)
-            clunk_register_object((const void *)object->clunk_address, object->clunk_size);
-    }
+    clunk_heap_enter_runtime();
+    state_of(module)->patient_frame_words = frame_words;
+    state_of(module)->patient_start_words = start_words;
+    clunk_heap_leave_runtime();
 }
 
 static bool check_device(const ClunkDevice *device, unsigned needs, ClunkError *error)
@@ -58,113 +56,158 @@ static bool check_device(const ClunkDevice *device, unsigned needs, ClunkError *
            clunk_fail(error, "the program needs %s, which %s does not have", missing, device->name);
 }
 
-static bool build(ClunkDevice *device, const ClunkModule *module, const ClunkTuning *tuning,
-                  unsigned gang, ClunkKernels *kernels, ClunkError *error)
+// `gang_words` is 0 unless the form is that of gangs.
+static ClunkTuning tuning_for(const ClunkDevice *device, ClunkModule *module, unsigned form,
+                              unsigned gang_words)
 {
+    const ModuleState *state = state_of(module);
+    ClunkModule measured = *module;
+    if (form == PATIENT_FORM) {
+        measured.clunk_frame_words = state->patient_frame_words;
+        measured.clunk_start_words = state->patient_start_words;
+    }
+    ClunkTuning tuning = clunk_choose_tuning(device, &measured, gang_words);
+    // A device that has no gangs takes the general form, with the shape that suits that.
+    if (gang_words && !tuning.lanes)
+        tuning = clunk_choose_tuning(device, &measured, 0);
+    if (form == PATIENT_FORM || !state->patient_frame_words)
+        tuning.overtime = 0;
+    return tuning;
+}
+
+static ClunkKernels shape_of(const ClunkTuning *tuning)
+{
+    ClunkPolicy policy = {.burst = tuning->burst,
+                          .short_burst = tuning->short_burst < tuning->burst ? tuning->short_burst
+                                                                             : tuning->burst,
+                          .age = tuning->age,
+                          .demand = tuning->demand,
+                          .hunger = tuning->hunger,
+                          .patience = tuning->patience,
+                          .gone_limit = tuning->idle,
+                          .quantum = tuning->quantum,
+                          .budget = tuning->budget,
+                          .stock = tuning->stock,
+                          .hoarding = tuning->hoarding};
+    return (ClunkKernels){.width = tuning->width,
+                          .group_size = tuning->group,
+                          .lanes = tuning->lanes ? tuning->lanes : 1,
+                          .spill_words = tuning->spill,
+                          .batch = tuning->batch,
+                          .pool_bytes = (size_t)tuning->pool << 10,
+                          .policy = policy,
+                          .overtime = tuning->overtime};
+}
+
+static bool build_scheduler(ClunkDevice *device, const ClunkModule *module,
+                            const ClunkTuning *tuning, Build *build)
+{
+    ClunkKernels *kernels = &build->kernels;
+    *kernels = shape_of(tuning);
+    kernels->is_patient = build->form == PATIENT_FORM;
     char options[512], registers[64] = "", gangs[64] = "";
     if (tuning->lanes)
-        snprintf(gangs, sizeof gangs, " -DCLUNK_GANG=%u -DCLUNK_LANES=%u", gang, tuning->lanes);
+        snprintf(gangs, sizeof gangs, " -DCLUNK_GANG=%u -DCLUNK_LANES=%u", build->form,
+                 tuning->lanes);
     if (device->is_nvidia && tuning->registers)
         snprintf(registers, sizeof registers, " -cl-nv-maxrregcount=%u", tuning->registers);
+    const char *loops = kernels->is_patient ? " -DCLUNK_PATIENT"
+                        : tuning->overtime  ? " -DCLUNK_WATCHED"
+                                            : "";
     snprintf(options, sizeof options,
              "-DCLUNK_SHARED_MEMORY=%d -DCLUNK_CPU=%d -DCLUNK_NVIDIA=%d -DCLUNK_COHERENT=%d "
              "-DCLUNK_WIDTH=%u "
              "-DCLUNK_GROUP_SIZE=%u -DCLUNK_LOCAL_WINDOW=%d -DCLUNK_WINDOW_WORDS=%u "
-             "-DCLUNK_SPILL_WORDS=%u%s%s",
+             "-DCLUNK_SPILL_WORDS=%u%s%s%s",
              device->shares_memory, device->is_cpu, device->is_nvidia, tuning->fence != 0,
              tuning->width, tuning->group, tuning->local != 0, tuning->window, tuning->spill, gangs,
-             registers);
+             loops, registers);
     cl_program program = NULL;
+    ClunkError *error = &build->failure;
     // The program and its kernels last as long as the process.
     return clunk_build_module(device, module, options, &program, error) &&
            clunk_kernel_create(program, "clunk_start_job", &kernels->start_job, error) &&
            clunk_kernel_create(program, "clunk_run_round", &kernels->run_round, error);
 }
 
-// One build of a module.
-typedef struct ModuleState {
-    struct ModuleState *next;
-    unsigned gang; // The start of the entry that it is for, or 0 if it serves them all.
-    ClunkKernels kernels;
-    bool is_built;
-    ClunkError failure; // Otherwise; a build is not tried twice.
-} ModuleState;
-
-static void prepare(ClunkDevice *device, const ClunkModule *module, unsigned gang_words,
-                    ModuleState *state)
-{
-    ClunkTuning tuning = clunk_choose_tuning(device, module, gang_words);
-    // A device that has no gangs takes the general form, with the shape that suits that.
-    if (gang_words && !tuning.lanes)
-        tuning = clunk_choose_tuning(device, module, 0);
-    ClunkPolicy policy = {.burst = tuning.burst,
-                          .short_burst =
-                              tuning.short_burst < tuning.burst ? tuning.short_burst : tuning.burst,
-                          .age = tuning.age,
-                          .demand = tuning.demand,
-                          .hunger = tuning.hunger,
-                          .patience = tuning.patience,
-                          .gone_limit = tuning.idle,
-                          .quantum = tuning.quantum,
-                          .budget = tuning.budget,
-                          .stock = tuning.stock,
-                          .hoarding = tuning.hoarding};
-    state->kernels = (ClunkKernels){.width = tuning.width,
-                                    .group_size = tuning.group,
-                                    .lanes = tuning.lanes ? tuning.lanes : 1,
-                                    .spill_words = tuning.spill,
-                                    .batch = tuning.batch,
-                                    .pool_bytes = (size_t)tuning.pool << 10,
-                                    .policy = policy};
-    state->is_built = check_device(device, module->clunk_needs, &state->failure) &&
-                      build(device, module, &tuning, state->gang, &state->kernels, &state->failure);
-}
-
 // The flat loops of a module share a program.
-static const struct ClunkFlatLoop *any_flat_loop(const ModuleState *state)
+static const struct ClunkFlatLoop *any_flat_loop(const Build *build)
 {
-    while (state && !state->kernels.flat)
-        state = state->next;
-    return state ? state->kernels.flat : NULL;
+    while (build && !build->kernels.flat)
+        build = build->next;
+    return build ? build->kernels.flat : NULL;
 }
 
-// `entry` is NULL for the general form.
-static const ClunkKernels *find_kernels(ClunkDevice *device, ClunkModule *module,
+static bool make_build(ClunkDevice *device, ClunkModule *module, const ClunkEntry *entry,
+                       Build *build)
+{
+    ClunkKernels *kernels = &build->kernels;
+    if (!check_device(device, module->clunk_needs, &build->failure))
+        return false;
+    if (module->clunk_needs & CLUNK_RUNS_BY_LEVELS)
+        return clunk_levels_build(device, module, &kernels->levels, &build->failure);
+    unsigned needs = entry ? entry->clunk_needs : 0;
+    ClunkTuning tuning = tuning_for(device, module, build->form, needs / CLUNK_GANG_WORD);
+    if (!(needs & CLUNK_CAN_BE_FLAT))
+        return build_scheduler(device, module, &tuning, build);
+    kernels->overtime = tuning.overtime;
+    return !tuning.flat || clunk_flat_build(device, entry, &tuning, any_flat_loop(build),
+                                            &kernels->flat, &build->failure);
+}
+
+// `entry` is NULL for the forms that serve them all.
+static const ClunkKernels *find_kernels(ClunkDevice *device, ClunkModule *module, unsigned form,
                                         const ClunkEntry *entry, ClunkError *error)
 {
-    unsigned gang = entry ? entry->clunk_point : 0;
-    ModuleState *state = module->clunk_state;
-    while (state && state->gang != gang)
-        state = state->next;
-    if (!state) {
-        state = calloc(1, sizeof *state);
-        if (!state) {
+    ModuleState *state = state_of(module);
+    Build *build = state->builds;
+    while (build && build->form != form)
+        build = build->next;
+    if (!build) {
+        build = malloc(sizeof *build);
+        if (!build) {
             clunk_fail(error, "out of memory");
             return NULL;
         }
-        *state = (ModuleState){.next = module->clunk_state, .gang = gang};
-        module->clunk_state = state;
-        if (module->clunk_needs & CLUNK_RUNS_BY_LEVELS)
-            state->is_built =
-                check_device(device, module->clunk_needs, &state->failure) &&
-                clunk_levels_build(device, module, &state->kernels.levels, &state->failure);
-        else if (entry && entry->clunk_needs & CLUNK_CAN_BE_FLAT)
-            state->is_built = check_device(device, module->clunk_needs, &state->failure) &&
-                              clunk_flat_build(device, entry, any_flat_loop(state),
-                                               &state->kernels.flat, &state->failure);
-        else
-            prepare(device, module, entry ? entry->clunk_needs / CLUNK_GANG_WORD : 0, state);
+        *build = (Build){.next = state->builds, .form = form};
+        state->builds = build;
+        build->is_built = make_build(device, module, entry, build);
     }
-    if (state->is_built)
-        return &state->kernels;
-    *error = state->failure;
+    if (build->is_built)
+        return &build->kernels;
+    *error = build->failure;
     return NULL;
 }
 
 const ClunkKernels *clunk_general_kernels(ClunkDevice *device, ClunkModule *module,
                                           ClunkError *error)
 {
-    return find_kernels(device, module, NULL, error);
+    return find_kernels(device, module, GENERAL_FORM, NULL, error);
+}
+
+const ClunkKernels *clunk_patient_kernels(ClunkDevice *device, const ClunkJob *job,
+                                          ClunkError *error)
+{
+    for (size_t i = 0; i < job->entry_count; i++) {
+        ClunkDossier *dossier = clunk_dossier_of(job->entries[i]);
+        if (dossier)
+            dossier->overruns = true;
+    }
+    return find_kernels(device, job->entries[0]->clunk_module, PATIENT_FORM, NULL, error);
+}
+
+static bool needs_patience(const ClunkDevice *device, const ClunkJob *job)
+{
+    ClunkModule *module = job->entries[0]->clunk_module;
+    ModuleState *state = state_of(module);
+    if (!state->builds && state->patient_frame_words)
+        state->is_always_patient = clunk_choose_tuning(device, module, 0).patient;
+    bool does = state->is_always_patient;
+    for (size_t i = 0; i < job->entry_count; i++) {
+        const ClunkDossier *dossier = clunk_dossier_of(job->entries[i]);
+        does |= dossier && dossier->overruns;
+    }
+    return does;
 }
 
 const ClunkKernels *clunk_job_kernels(ClunkDevice *device, const ClunkJob *job, ClunkError *error)
@@ -172,12 +215,17 @@ const ClunkKernels *clunk_job_kernels(ClunkDevice *device, const ClunkJob *job, 
     // A gang takes one task at a time, so very many of them are better off with a lane each.
     enum { MAX_GANG_TASKS = 1 << 14 };
     const ClunkEntry *entry = job->entries[0];
+    ClunkModule *module = entry->clunk_module;
+    if (needs_patience(device, job))
+        return find_kernels(device, module, PATIENT_FORM, NULL, error);
     if (job->task_count <= 1 && entry->clunk_needs & CLUNK_CAN_BE_FLAT) {
-        const ClunkKernels *kernels = find_kernels(device, entry->clunk_module, entry, error);
+        const ClunkKernels *kernels =
+            find_kernels(device, module, entry->clunk_point, entry, error);
         if (!kernels || kernels->flat)
             return kernels;
     }
-    bool suits_gangs = job->entry_count == 1 && entry->clunk_needs >= CLUNK_GANG_WORD &&
-                       job->task_count <= MAX_GANG_TASKS;
-    return find_kernels(device, entry->clunk_module, suits_gangs ? entry : NULL, error);
+    if (job->entry_count == 1 && entry->clunk_needs >= CLUNK_GANG_WORD &&
+        job->task_count <= MAX_GANG_TASKS)
+        return find_kernels(device, module, entry->clunk_point, entry, error);
+    return clunk_general_kernels(device, module, error);
 }

@@ -1,5 +1,6 @@
 #include "schedule/rounds.h"
 
+#include "support/numbers.h"
 #include "support/profile.h"
 #include "support/progress.h"
 #include "support/settings.h"
@@ -11,9 +12,19 @@
 // Blocks are named by 32-bit counts of units, and the counter needs room to overshoot.
 #define MAX_POOL_BYTES (UINT64_C(48) << 30)
 
-static size_t smaller(size_t a, size_t b)
+void clunk_use_kernels(ClunkRun *run, const ClunkKernels *kernels)
 {
-    return a < b ? a : b;
+    run->kernels = kernels;
+    run->width = kernels->width;
+    run->pool_bytes = kernels->pool_bytes;
+}
+
+bool clunk_set_overtime(const ClunkRun *run, cl_kernel kernel, unsigned parts, ClunkError *error)
+{
+    enum { LAST_ARGUMENT = 8 };
+    ClunkWord ticks = run->must_finish ? UINT32_MAX : run->kernels->overtime / parts;
+    return !run->kernels->overtime ||
+           clunk_kernel_set(kernel, LAST_ARGUMENT, sizeof ticks, &ticks, error);
 }
 
 static size_t left_of(size_t total, size_t used)
@@ -31,11 +42,11 @@ size_t clunk_rounds_pool_limit(const ClunkRun *run)
     size_t others = sizeof(ClunkControl) + stack_bytes(run) + run->width * CLUNK_STATE_BYTES +
                     run->queue_entries * sizeof(ClunkWord);
     // Growing holds the old buffer and the new one at once.
-    size_t limit = smaller(run->buffers->window_size, run->device->global_memory / 2);
+    size_t limit = clunk_smaller(run->buffers->window_size, run->device->global_memory / 2);
     if (!run->device->shares_memory)
-        limit = smaller(limit, left_of(run->device->max_allocation, run->pool_offset));
+        limit = clunk_smaller(limit, left_of(run->device->max_allocation, run->pool_offset));
     if (clunk_settings()->max_memory)
-        limit = smaller(limit, left_of(clunk_settings()->max_memory, others));
+        limit = clunk_smaller(limit, left_of(clunk_settings()->max_memory, others));
     return limit / CLUNK_UNIT_BYTES * CLUNK_UNIT_BYTES;
 }
 
@@ -64,13 +75,13 @@ static bool size_pool(ClunkRun *run, size_t bytes, size_t kept, ClunkError *erro
 {
     size_t limit = clunk_rounds_pool_limit(run);
     bool is_shared = run->device->shares_memory;
-    bytes = is_shared ? limit : smaller(bytes, limit);
+    bytes = is_shared ? limit : clunk_smaller(bytes, limit);
     if (!clunk_buffer_reserve(run->device, &run->buffers->memory,
                               is_shared ? 1 : run->pool_offset + bytes, kept, error))
         return false;
     // An earlier job may have left a larger buffer.
     if (!is_shared)
-        bytes = smaller(run->buffers->memory.size - run->pool_offset, limit);
+        bytes = clunk_smaller(run->buffers->memory.size - run->pool_offset, limit);
     ClunkLaunch *launch = &run->launch;
     run->pool_bytes = bytes;
     launch->memory_size = run->pool_offset + bytes;
@@ -207,11 +218,13 @@ static bool run_rounds(ClunkRun *run, ClunkError *error)
     run->launch.round = 0;
     if (!set_buffers(run, kernels->start_job, error) ||
         !set_buffers(run, kernels->run_round, error) ||
+        !clunk_set_overtime(run, kernels->run_round, 1, error) ||
         !launch(run, kernels->start_job, "start", error))
         return false;
     for (;;) {
         for (unsigned i = 0; i < kernels->batch; i++, run->launch.round++)
-            if (!launch(run, kernels->run_round, "round", error))
+            if (!launch(run, kernels->run_round, kernels->is_patient ? "patient round" : "round",
+                        error))
                 return false;
         if (!clunk_buffer_read(run->device, &run->buffers->control, 0, sizeof run->status,
                                &run->status, error))

@@ -19,10 +19,17 @@ typedef struct {
     size_t width;       // May be less than the kernels', to save memory.
     size_t pool_offset; // In the memory buffer, after the image.
     size_t pool_bytes, queue_entries;
+    bool must_finish;    // However long a launch takes.
     ClunkLaunch launch;  // The caller sets the tasks and the number of regions.
     ClunkStatus status;  // At the end.
     ClunkRequest ending; // Of a flat loop, which has no list of requests.
 } ClunkRun;
+
+// Takes their width and pool too.
+void clunk_use_kernels(ClunkRun *run, const ClunkKernels *kernels);
+
+// Gives a watched kernel its last argument: one of so many equal parts of a launch's time.
+bool clunk_set_overtime(const ClunkRun *run, cl_kernel kernel, unsigned parts, ClunkError *error);
 
 // Sizes the buffers. The contents of the memory buffer are lost.
 bool clunk_rounds_prepare(ClunkRun *run, ClunkError *error);

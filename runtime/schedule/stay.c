@@ -17,8 +17,9 @@ enum { MAX_JOURNAL_BYTES = 64 << 20 };
 enum { MAX_EXTENSIONS = 16, FRESH_STARTS = 256 };
 
 typedef struct {
-    ClunkExchange *exchange; // As it was before the job.
-    ClunkJob job;            // Has no entries if there is only an exchange.
+    ClunkExchange *exchange;     // As it was before the job.
+    ClunkJob job;                // Has no entries if there is only an exchange.
+    const ClunkKernels *kernels; // Others might round floats otherwise.
 } Record;
 
 static struct {
@@ -52,9 +53,10 @@ static void clear_journal(void)
     stay.journal.count = stay.journal_bytes = 0;
 }
 
-// `job` may be NULL. Call it while the snapshot has the exchanged bytes as they were sent.
-static bool add_record(const ClunkJob *job)
+// `attempt` may be NULL. Call it while the snapshot has the exchanged bytes as they were sent.
+static bool add_record(const ClunkAttempt *attempt)
 {
+    const ClunkJob *job = attempt ? attempt->job : NULL;
     size_t size = 0, entry_bytes = job ? job->entry_count * sizeof(const ClunkEntry *) : 0;
     Record record = {.exchange =
                          clunk_resident_save(stay.image, !job || !stay.journal.count, &size)};
@@ -65,6 +67,7 @@ static bool add_record(const ClunkJob *job)
         return false;
     }
     if (job) {
+        record.kernels = attempt->run.kernels;
         record.job = *job;
         record.job.entries =
             (const ClunkEntry *const *)memcpy(entries, (const void *)job->entries, entry_bytes);
@@ -108,12 +111,11 @@ static bool run_again(const Record *record, ClunkError *error)
     if (!clunk_resident_restore(stay.image, record->exchange, stay.device, &clunk_buffers.memory,
                                 error))
         return false;
-    ClunkAttempt attempt;
     if (!record->job.entries)
         return true;
-    if (!clunk_attempt_begin(&attempt, &record->job, stay.device, error))
-        return false;
+    ClunkAttempt attempt = clunk_new_attempt(&record->job, stay.device, record->kernels, error);
     attempt.image = stay.image;
+    attempt.run.must_finish = true;
     return clunk_attempt_prepare(&attempt, clunk_image_layout(stay.image)) &&
            clunk_attempt_launch(&attempt) &&
            (!attempt.run.status.stop || clunk_fail(error, "one of them stopped when run again"));
@@ -228,7 +230,7 @@ static bool put_in_journal(const ClunkAttempt *attempt)
 {
     return !(attempt->needs &
              (CLUNK_TAKES_LOCKS | CLUNK_SYNCHRONIZES | CLUNK_NEEDS_WORKER_NUMBERS)) &&
-           stay.journal_bytes < MAX_JOURNAL_BYTES && add_record(attempt->job);
+           stay.journal_bytes < MAX_JOURNAL_BYTES && add_record(attempt);
 }
 
 static bool has_results(const ClunkJob *job)

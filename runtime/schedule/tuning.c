@@ -70,6 +70,7 @@ static void shape_for_nvidia(ClunkTuning *tuning, const ClunkDevice *device,
     tuning->age = 100000;
     tuning->quantum = 200000;
     tuning->patience = tuning->budget = 50000000;
+    tuning->overtime = 500000000;
 }
 
 // As many frames as a multiprocessor has room for, with all its gangs resident.
@@ -109,7 +110,8 @@ static ClunkTuning gpu_tuning(const ClunkDevice *device, const ClunkModule *modu
                           .budget = 1000000,
                           .stock = 1,
                           .flat = 256,
-                          .slice = 30000};
+                          .slice = 30000,
+                          .overtime = 8000000};
     if (device->is_nvidia)
         shape_for_nvidia(&tuning, device, module);
     return tuning;
@@ -187,6 +189,8 @@ ClunkTuning clunk_choose_tuning(const ClunkDevice *device, const ClunkModule *mo
     tuning.flat = tuning.flat < largest_group ? tuning.flat : (unsigned)largest_group;
     while (tuning.flat & (tuning.flat - 1))
         tuning.flat--;
+    // With shared memory a job cannot start again.
+    tuning.overtime = device->shares_memory ? 0 : tuning.overtime;
     tuning.fence &= device->is_cpu || device->is_nvidia;
     tuning.patience = tuning.fence ? tuning.patience : 0;
     if (gang_words && tuning.lanes && device->has_long_atomics)

@@ -29,7 +29,9 @@
     X(lanes, 0) \
     X(hoarding, 0) \
     X(flat, 0) \
-    X(slice, 0)
+    X(slice, 0) \
+    X(overtime, 0) \
+    X(patient, 0)
 
 typedef struct {
 #define X(name, least) unsigned name;

@@ -9,6 +9,8 @@
 // RUN: %{copied} CLUNK_MOVE=3 %t | diff %t.expected -
 //
 // A grid has a million bytes. Two or three go each way once, whatever the number of steps.
+// Each launch reads some bytes too, so these keep the usual schedule.
+// REDEFINE: %{copied} = env -u CLUNK_TUNE CLUNK_DEVICE=cpu CLUNK_MEMORY=copy CLUNK_STATS=%t.json
 // RUN: %{copied} %t locals && FileCheck %s --check-prefix=TWO < %t.json
 // RUN: %{copied} %t globals && FileCheck %s --check-prefix=TWO < %t.json
 // RUN: %{copied} %t described && FileCheck %s --check-prefix=TWO < %t.json

@@ -2,7 +2,7 @@
 // to the scheduler, between jobs that keep their data on the device.
 // RUN: %clunkcc -O2 %s -o %t
 // RUN: env CLUNK_DEVICE=cpu CLUNK_MEMORY=copy CLUNK_TUNE=slice=0 CLUNK_TRACE=%t.json %t > %t.sliced
-// RUN: env CLUNK_DEVICE=cpu CLUNK_MEMORY=copy %t | diff %t.sliced -
+// RUN: env -u CLUNK_TUNE CLUNK_DEVICE=cpu CLUNK_MEMORY=copy %t | diff %t.sliced -
 // RUN: FileCheck %s < %t.sliced
 // RUN: FileCheck %s --check-prefix=TRACE < %t.json
 // CHECK: 1 [[SUM:0x.*]] near

@@ -17,10 +17,11 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-# The last two are test/lit.cfg.py's %restless and %portable.
+# The usual schedule, one that moves frames at every chance, and one that does so between launches.
 RESTLESS = "width=7,burst=0,age=0,window=0,spill=0,pool=4,budget=3000"
-SCHEDULES: list[dict[str, str]] = [
-    {}, {"CLUNK_TUNE": RESTLESS}, {"CLUNK_TUNE": f"{RESTLESS},fence=0,quantum=0,batch=4"}]
+SCHEDULES = ["", RESTLESS, f"{RESTLESS},fence=0,quantum=0,batch=4"]
+# Some jobs are patient from the start, and some overrun their first launch.
+PATIENCE = ["", "patient=1", "", "overtime=200", ""]
 ELISION = ["-Dcilk=", "-Dspawn=", "-Dsync=", "-Dinlet=", "-Dcilk_spawn=", "-Dcilk_sync=",
            "-Dcilk_scope=", "-Dcilk_for=for", "-Dcilk_reducer(identity,reduce)=",
            "-ffp-contract=off", "-fsanitize=undefined", "-fsanitize-undefined-trap-on-error",
@@ -63,7 +64,10 @@ class Trial:
     optimises: bool = False  # On PoCL, which can take minutes over a kernel of many programs.
 
     def settings(self) -> dict[str, str]:
-        settings = {"CLUNK_DEVICE": self.device, **SCHEDULES[self.seed % len(SCHEDULES)]}
+        settings = {"CLUNK_DEVICE": self.device}
+        tuning = [choices[self.seed % len(choices)] for choices in (SCHEDULES, PATIENCE)]
+        if any(tuning):
+            settings["CLUNK_TUNE"] = ",".join(filter(None, tuning))
         if self.seed // 2 % 2:
             settings["CLUNK_MEMORY"] = "copy"
         if self.seed % 11 in (4, 9):
