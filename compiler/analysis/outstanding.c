@@ -1,5 +1,6 @@
 #include "analysis/outstanding.h"
 
+#include "ir/token_ranges.h"
 #include "ir/walk.h"
 #include "support/graph.h"
 
@@ -172,8 +173,7 @@ bool contains_instruction(const InstructionList *list, const Instruction *instru
 bool outlasts_scope(const SpawnExtent *extent, TokenRange scope)
 {
     FOR_EACH (sync, extent->syncs)
-        if (sync->sync_kind != SYNC_INSERTED &&
-            (sync->sync_tokens.last < scope.first || sync->sync_tokens.last > scope.last))
+        if (sync->sync_kind != SYNC_INSERTED && !range_holds(scope, sync->sync_tokens.last))
             return true;
     return false;
 }

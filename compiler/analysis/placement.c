@@ -2,6 +2,7 @@
 
 #include "analysis/calls.h"
 #include "analysis/outstanding.h"
+#include "ir/token_ranges.h"
 #include "ir/walk.h"
 
 #include <string.h>
@@ -72,7 +73,7 @@ static bool is_in_scope_until_sync(const SpawnExtent *extent, TokenRange scope)
 {
     // After the arguments, whose compound literals are in scope by then.
     size_t start = extent->spawn->spawn->syntax.closing;
-    return start < scope.first || start > scope.last || !outlasts_scope(extent, scope);
+    return !range_holds(scope, start) || !outlasts_scope(extent, scope);
 }
 
 // A child that the host holds back must not outlive a variable that it could reach.

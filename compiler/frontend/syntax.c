@@ -164,11 +164,6 @@ Location location_of(const Syntax *syntax, CXCursor cursor)
     return token_location(syntax, name_token(syntax, cursor));
 }
 
-bool range_holds(TokenRange range, size_t token)
-{
-    return token >= range.first && token <= range.last;
-}
-
 // libclang does not expose these; they are the nodes that cover exactly their one child.
 bool is_implicit_cast(const Syntax *syntax, CXCursor cursor)
 {

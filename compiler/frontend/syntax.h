@@ -2,7 +2,7 @@
 #pragma once
 
 #include "frontend/keywords.h"
-#include "ir/ir.h"
+#include "ir/token_ranges.h"
 
 #include <clang-c/Index.h>
 
@@ -35,7 +35,6 @@ size_t name_token(const Syntax *syntax, CXCursor cursor);
 const char *token_text(const Syntax *syntax, size_t token);
 Location token_location(const Syntax *syntax, size_t token);
 Location location_of(const Syntax *syntax, CXCursor cursor);
-bool range_holds(TokenRange range, size_t token);
 
 bool is_implicit_cast(const Syntax *syntax, CXCursor cursor);
 // Also skips __extension__, and makes the choice of a _Generic or a __builtin_choose_expr.

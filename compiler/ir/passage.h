@@ -45,8 +45,8 @@ typedef struct Passage {
     TokenRange tokens;
     Referents touches;
     LIST(PassageCall) calls;
-    LIST(size_t) assigned; // Declarations of the pointers that it may aim at another object.
-    bool stores_pointers;  // Perhaps, and before it is done with its other accesses.
+    IndexList assigned;   // Declarations of the pointers that it may aim at another object.
+    bool stores_pointers; // Perhaps, and before it is done with its other accesses.
     bool ends_by_storing_pointer;
     bool has_statements; // Inside an expression, so its order is not that of its text.
     bool has_label;

@@ -1,7 +1,6 @@
 #include "support/graph.h"
 
 #include <stdint.h>
-#include <stdlib.h>
 
 Graph make_graph(Arena *arena, size_t count)
 {
@@ -142,12 +141,6 @@ static Prospect *find_prospect(Survey *survey, const Nodes *members)
     return prospect->further.count ? prospect->further.items[0] : NULL;
 }
 
-static int compare_nodes(const void *left, const void *right)
-{
-    size_t a = *(const size_t *)left, b = *(const size_t *)right;
-    return (a > b) - (a < b);
-}
-
 // Makes the further goals the prospect's own, so that later searches end there.
 static void gather_goals(Survey *survey, Prospect *prospect)
 {
@@ -163,8 +156,7 @@ static void gather_goals(Survey *survey, Prospect *prospect)
         FOR_EACH (further, ahead->further)
             add_further(survey, &found, further);
     }
-    if (found.goals.count > 1)
-        qsort(found.goals.items, found.goals.count, sizeof(size_t), compare_nodes);
+    sort_indices(&found.goals);
     *prospect = (Prospect){.goals = found.goals, .is_gathered = true};
 }
 

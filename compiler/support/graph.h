@@ -4,7 +4,7 @@
 
 #include "support/list.h"
 
-typedef LIST(size_t) Nodes;
+typedef IndexList Nodes;
 
 typedef struct {
     Arena *arena;

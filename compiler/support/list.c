@@ -1,5 +1,6 @@
 #include "support/list.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 void *list_make_room(Arena *arena, void *items, size_t count, size_t *capacity, size_t item_size)
@@ -17,4 +18,16 @@ bool contains_text(const TextList *list, const char *text)
         if (strcmp(other, text) == 0)
             return true;
     return false;
+}
+
+static int compare_indices(const void *left, const void *right)
+{
+    size_t a = *(const size_t *)left, b = *(const size_t *)right;
+    return (a > b) - (a < b);
+}
+
+void sort_indices(IndexList *list)
+{
+    if (list->count > 1)
+        qsort(list->items, list->count, sizeof(size_t), compare_indices);
 }

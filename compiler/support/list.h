@@ -12,8 +12,10 @@
     }
 
 typedef LIST(const char *) TextList;
+typedef LIST(size_t) IndexList;
 
 bool contains_text(const TextList *list, const char *text);
+void sort_indices(IndexList *list);
 
 // Returns `items`, or a larger copy if there is no room for one more.
 void *list_make_room(Arena *arena, void *items, size_t count, size_t *capacity, size_t item_size);
