@@ -9,6 +9,7 @@
 #include "ir/walk.h"
 #include "lower/passes.h"
 #include "lower/reductions.h"
+#include "support/address_set.h"
 
 // Each takes two registers throughout the kernel.
 enum { MAX_TOTALS = 8 };
@@ -16,9 +17,10 @@ enum { MAX_TOTALS = 8 };
 typedef struct {
     Function *function;
     Block *block;
-    Instruction *store; // Of the view's new value.
-    Block *join;        // If the update starts with the block's branch, where it ends.
-    Operator operation; // GREATER for a maximum, and LESS for a minimum.
+    Instruction *store;      // Of the view's new value.
+    const Instruction *keep; // In a choice, the assignment that keeps the old value.
+    Block *join;             // If the update starts with the block's branch, where it ends.
+    Operator operation;      // GREATER for a maximum, and LESS for a minimum.
     Expression *term;
 } Update;
 
@@ -27,7 +29,7 @@ typedef struct {
     const Object *object;
     Definitions definitions; // Of the function being searched.
     LIST(Update) updates;
-    size_t mentions;
+    AddressSet in_updates; // The instructions and exits that those consist of.
 } Search;
 
 static bool finds_view_of(const Instruction *instruction, const Object *object)
@@ -93,7 +95,7 @@ static bool match_choice(const Search *search, const BlockFlow *flow, const Bloc
                          Update *update)
 {
     const Expression *choice = update->store->target;
-    const Instruction *keep = only_assignment(search, flow, other);
+    const Instruction *keep = update->keep = only_assignment(search, flow, other);
     update->store = first_step(search, update->join);
     return keep && choice->kind == EXPRESSION_VARIABLE && !choice->variable->name &&
            same_expression(keep->target, choice) && is_view(search, keep->arguments.items[0]) &&
@@ -103,69 +105,94 @@ static bool match_choice(const Search *search, const BlockFlow *flow, const Bloc
            same_expression(update->store->arguments.items[0], choice);
 }
 
-// `if (term > view) view = term`, and the like. Returns how often that mentions the view.
-static size_t match_extreme(const Search *search, const BlockFlow *flow, int arm, Update *update)
+// `if (term > view) view = term`, and the like, where `arm` is the one that takes the term.
+static bool match_extreme(const Search *search, const BlockFlow *flow, int arm, Update *update)
 {
     const Exit *exit = &update->block->exit;
-    const Expression *test = exit->value;
+    Expression *test = exit->value;
     if (exit->kind != EXIT_BRANCH || test->kind != EXPRESSION_BINARY ||
         !is_ordering(test->operation))
-        return 0;
+        return false;
     bool is_first = is_view(search, test->operands[0]);
-    bool is_less = test->operation == OPERATOR_LESS || test->operation == OPERATOR_LESS_EQUAL;
-    update->operation = (is_less == is_first) != arm ? OPERATOR_GREATER : OPERATOR_LESS;
+    Expression *view = test->operands[!is_first];
     update->term = test->operands[is_first];
     update->store = only_assignment(search, flow, exit->targets[arm]);
     update->join = exit->targets[arm]->exit.targets[0];
-    if (!is_view(search, test->operands[!is_first]) || !update->store ||
+    if (!is_view(search, view) || !update->store ||
         !same_expression(update->store->arguments.items[0], update->term))
-        return 0;
-    if (is_view(search, update->store->target))
-        return exit->targets[!arm] == update->join ? 2 : 0;
-    return match_choice(search, flow, exit->targets[!arm], update) ? 3 : 0;
+        return false;
+    const Expression *outcome =
+        make_select(search->arena, test, arm ? view : update->term, arm ? update->term : view);
+    update->operation = selects_extreme(outcome, REDUCE_MAX) ? OPERATOR_GREATER : OPERATOR_LESS;
+    return is_view(search, update->store->target)
+               ? exit->targets[!arm] == update->join
+               : match_choice(search, flow, exit->targets[!arm], update);
 }
 
-static void count_mention(const Expression *expression, void *context)
+// Whether the expression has the reducer's address or its view's, other than in an access that is
+// allowed.
+static bool strays(const Search *search, const Expression *expression, bool allows_access)
 {
-    Search *search = context;
-    search->mentions +=
-        points_at_view(search, expression) ||
-        (expression->kind == EXPRESSION_OBJECT && expression->object == search->object);
+    if (!expression || (allows_access && is_view(search, expression)))
+        return false;
+    for (unsigned i = 0; i < expression->operand_count; i++)
+        if (strays(search, expression->operands[i], allows_access))
+            return true;
+    return points_at_view(search, expression) ||
+           (expression->kind == EXPRESSION_OBJECT && expression->object == search->object);
 }
 
-static void discount_access(const Expression *expression, void *search)
+static void add_update(Search *search, Update update)
 {
-    ((Search *)search)->mentions -= is_view(search, expression);
+    if (strays(search, update.term, false))
+        return;
+    LIST_PUSH(search->arena, search->updates, update);
+    address_set_add(search->arena, &search->in_updates, update.store);
+    if (update.keep)
+        address_set_add(search->arena, &search->in_updates, update.keep);
+    if (update.join)
+        address_set_add(search->arena, &search->in_updates, &update.block->exit);
 }
 
-// Leaves `mentions` at zero if the updates account for all.
-static void search_function(Search *search, Function *function)
+static void find_updates(Search *search, Function *function)
 {
-    search->definitions = find_definitions(search->arena, function);
-    visit_function(function, count_mention, search);
-    // The host may do as it likes, short of handing out the reducer's address.
-    if (!function->is_on_device)
-        visit_function(function, discount_access, search);
     const BlockFlow *flow = find_flow(search->arena, function);
     FOR_EACH (block, function->blocks) {
-        Update update = {.function = function, .block = block};
         FOR_EACH (instruction, block->instructions) {
-            update.store = instruction;
-            if (finds_view_of(instruction, search->object))
-                search->mentions -= 2;
-            if (function->is_on_device && instruction->kind == INSTRUCTION_ASSIGN &&
-                is_view(search, instruction->target) && match_arithmetic(search, &update)) {
-                LIST_PUSH(search->arena, search->updates, update);
-                search->mentions -= 2;
-            }
+            Update update = {.function = function, .block = block, .store = instruction};
+            if (instruction->kind == INSTRUCTION_ASSIGN && is_view(search, instruction->target) &&
+                match_arithmetic(search, &update))
+                add_update(search, update);
         }
-        for (int arm = 0; function->is_on_device && arm < 2; arm++) {
-            size_t mentions = match_extreme(search, flow, arm, &update);
-            if (mentions)
-                LIST_PUSH(search->arena, search->updates, update);
-            search->mentions -= mentions;
+        for (int arm = 0; arm < 2; arm++) {
+            Update update = {.function = function, .block = block};
+            if (match_extreme(search, flow, arm, &update))
+                add_update(search, update);
         }
     }
+}
+
+// The host may do as it likes, short of handing out the reducer's address.
+static bool has_other_use(const Search *search, const Function *function)
+{
+    bool is_host = !function->is_on_device;
+    InstructionList instructions = all_instructions(search->arena, function);
+    FOR_EACH (instruction, instructions) {
+        if ((finds_view_of(instruction, search->object) &&
+             points_at_view(search, instruction->target)) ||
+            address_set_has(&search->in_updates, instruction))
+            continue;
+        FOR_EACH (argument, instruction->arguments)
+            if (strays(search, argument, is_host))
+                return true;
+        if (strays(search, instruction->target, is_host))
+            return true;
+    }
+    FOR_EACH (block, function->blocks)
+        if (!address_set_has(&search->in_updates, &block->exit) &&
+            strays(search, block->exit.value, is_host))
+            return true;
+    return false;
 }
 
 static const char *operation_name(Operator operation)
@@ -216,10 +243,16 @@ static void apply_update(Program *program, Update update, Object *object)
 static void try_total(Program *program, Object *object)
 {
     Search search = {.arena = program->arena, .object = object};
-    FOR_EACH (function, program->functions)
-        if (function->kind != FUNCTION_LIBRARY && function->blocks.count)
-            search_function(&search, function);
-    if (search.mentions || search.updates.count == 0)
+    FOR_EACH (function, program->functions) {
+        if (function->kind == FUNCTION_LIBRARY || !function->blocks.count)
+            continue;
+        search.definitions = find_definitions(search.arena, function);
+        if (function->is_on_device)
+            find_updates(&search, function);
+        if (has_other_use(&search, function))
+            return;
+    }
+    if (search.updates.count == 0)
         return;
     Update first = search.updates.items[0];
     FOR_EACH (update, search.updates)
