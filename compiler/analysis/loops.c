@@ -23,12 +23,49 @@ static void add_block_to(LoopFacts *facts, const Block *block)
     visit_exit(&block->exit, note_access, facts);
 }
 
+const Expression *find_loop_test(const BlockFlow *flow, const Block *header)
+{
+    const Exit *exit = &header->exit;
+    if (exit->kind != EXIT_BRANCH || !loop_contains(flow, header, exit->targets[0]) ||
+        loop_contains(flow, header, exit->targets[1]))
+        return NULL;
+    const Expression *test = exit->value;
+    return test->kind == EXPRESSION_BINARY && is_ordering(test->operation) &&
+                   test->operands[0]->kind == EXPRESSION_VARIABLE &&
+                   test->operands[0]->type.kind == TYPE_INTEGER
+               ? test
+               : NULL;
+}
+
+bool ends_only_at_header(const BlockFlow *flow, const Block *header, const BlockList *blocks)
+{
+    FOR_EACH (block, *blocks) {
+        if (block == header || !loop_contains(flow, header, block))
+            continue;
+        for (unsigned i = 0; i < successor_count(block); i++)
+            if (!loop_contains(flow, header, block->exit.targets[i]))
+                return false;
+    }
+    return true;
+}
+
+Block *find_way_in(const BlockFlow *flow, const Block *header)
+{
+    Block *entry = NULL;
+    FOR_EACH (predecessor, flow[header->index].predecessors) {
+        if (loop_contains(flow, header, predecessor))
+            continue;
+        if (entry || predecessor->exit.kind != EXIT_JUMP)
+            return NULL;
+        entry = predecessor;
+    }
+    return entry;
+}
+
 static uint64_t bound_of(const BlockFlow *flow, const Block *header)
 {
-    const Expression *test = header->exit.value;
-    if (header->exit.kind != EXIT_BRANCH || loop_contains(flow, header, header->exit.targets[1]) ||
-        test->kind != EXPRESSION_BINARY || test->operands[0]->kind != EXPRESSION_VARIABLE ||
-        test->operands[1]->kind != EXPRESSION_INTEGER)
+    const Expression *test = find_loop_test(flow, header);
+    if (!test || test->operands[1]->kind != EXPRESSION_INTEGER)
         return 0;
     uint64_t limit = test->operands[1]->integer;
     return test->operation == OPERATOR_LESS         ? limit
@@ -44,7 +81,7 @@ bool runs_in_each_iteration(const BlockFlow *flow, const Block *header, const Bl
     return loop_contains(flow, header, block);
 }
 
-static bool steps_by_one(const Instruction *instruction, Operator direction)
+bool steps_by_one(const Instruction *instruction, Operator direction)
 {
     const Expression *value =
         instruction->kind == INSTRUCTION_ASSIGN ? instruction->arguments.items[0] : NULL;
@@ -54,32 +91,26 @@ static bool steps_by_one(const Instruction *instruction, Operator direction)
 }
 
 // A store or a call may change a variable whose address escapes.
-static bool may_change_unseen(const Expression *value, const bool *escapes)
+static bool may_change_unseen(const Expression *value, const void *escapes)
 {
     const Variable *variable = variable_of(value);
-    bool may = value->kind == EXPRESSION_LOAD || (variable && escapes[variable->index]);
-    for (unsigned i = 0; i < value->operand_count; i++)
-        may = may || may_change_unseen(value->operands[i], escapes);
-    return may;
+    return value->kind == EXPRESSION_LOAD || (variable && ((const bool *)escapes)[variable->index]);
 }
 
 static bool is_counted(const BlockFlow *flow, const Block *header, const BlockList *body,
                        const bool *escapes)
 {
-    const Expression *test = header->exit.value;
-    if (header->exit.kind != EXIT_BRANCH || loop_contains(flow, header, header->exit.targets[1]) ||
-        test->kind != EXPRESSION_BINARY || !is_ordering(test->operation) ||
-        test->operands[0]->kind != EXPRESSION_VARIABLE ||
-        test->operands[0]->type.kind != TYPE_INTEGER || may_change_unseen(test, escapes) ||
-        (test->operation != OPERATOR_LESS && test->operation != OPERATOR_GREATER &&
-         !test->operands[0]->type.is_signed))
+    const Expression *test = find_loop_test(flow, header);
+    if (!test || find_in_expression(test, may_change_unseen, escapes) ||
+        !ends_only_at_header(flow, header, body))
+        return false;
+    // An unsigned variable would wrap round, and never pass the last value of its type.
+    bool is_strict = test->operation == OPERATOR_LESS || test->operation == OPERATOR_GREATER;
+    if (!is_strict && !test->operands[0]->type.is_signed)
         return false;
     bool rises = test->operation == OPERATOR_LESS || test->operation == OPERATOR_LESS_EQUAL;
     unsigned steps = 0;
-    FOR_EACH (block, *body) {
-        for (unsigned i = 0; block != header && i < successor_count(block); i++)
-            if (!loop_contains(flow, header, block->exit.targets[i]))
-                return false;
+    FOR_EACH (block, *body)
         FOR_EACH (instruction, block->instructions) {
             const Variable *target = target_variable(instruction);
             if (!target || !mentions_variable(test, target))
@@ -90,7 +121,6 @@ static bool is_counted(const BlockFlow *flow, const Block *header, const BlockLi
                 return false;
             steps++;
         }
-    }
     return steps == 1;
 }
 

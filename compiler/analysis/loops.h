@@ -19,3 +19,13 @@ typedef struct {
 LoopFacts *find_loop_facts(Arena *arena, const Function *function, const BlockFlow *flow);
 
 bool runs_in_each_iteration(const BlockFlow *flow, const Block *header, const Block *block);
+
+// The header's test, if the loop goes on just while `variable < limit`, or another ordering of
+// integers, holds; otherwise NULL.
+const Expression *find_loop_test(const BlockFlow *flow, const Block *header);
+// Whether the header is the only block with a way out. The loop's blocks are among `blocks`.
+bool ends_only_at_header(const BlockFlow *flow, const Block *header, const BlockList *blocks);
+// NULL unless one block leads into the loop, and only there.
+Block *find_way_in(const BlockFlow *flow, const Block *header);
+// Whether it is `x = x + 1`; or `x = x - 1`, if that is the direction.
+bool steps_by_one(const Instruction *instruction, Operator direction);

@@ -29,8 +29,8 @@ static Block *find_row(Row *row)
         FOR_EACH (instruction, block->instructions)
             if (is_in_row(row, block) && target_variable(instruction))
                 row->varies[instruction->target->variable->index] = true;
-    const BlockList *before = &row->flow[row->header->index].predecessors;
-    return before->count == 2 && before->items[0]->exit.kind == EXIT_JUMP ? before->items[0] : NULL;
+    bool has_one_latch = row->flow[row->header->index].predecessors.count == 2;
+    return has_one_latch ? find_way_in(row->flow, row->header) : NULL;
 }
 
 static bool is_in_column_loop(const Row *row, const Block *block)
@@ -68,7 +68,7 @@ static bool find_column_loops(Row *row, Block *way_in)
                 return false;
         }
     return row->columns.count ||
-           (find_counted_loop(row, way_in->exit.targets[0], &loop) && add_column_loop(row, loop));
+           (measure_loop(row, way_in->exit.targets[0], &loop) && add_column_loop(row, loop));
 }
 
 // Whether it ends only by its test, and no variable leaves one of its iterations.
@@ -78,9 +78,6 @@ static bool is_self_contained(const Row *row, const Liveness *liveness, const Co
     FOR_EACH (block, row->function->blocks) {
         if (block == loop->header || !loop_contains(row->flow, loop->header, block))
             continue;
-        for (unsigned i = 0; i < successor_count(block); i++)
-            if (!loop_contains(row->flow, loop->header, block->exit.targets[i]))
-                return false;
         FOR_EACH (instruction, block->instructions) {
             const Variable *set = target_variable(instruction);
             const Block *next = instruction == loop->step ? after : loop->header;
@@ -88,7 +85,7 @@ static bool is_self_contained(const Row *row, const Liveness *liveness, const Co
                 return false;
         }
     }
-    return true;
+    return ends_only_at_header(row->flow, loop->header, &row->function->blocks);
 }
 
 // A view may carry a value from one iteration to the next, unless it is only ever updated.

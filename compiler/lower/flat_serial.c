@@ -1,7 +1,7 @@
 // Moves loads out of the serial loops in a flat loop's code, such as that of `a[i]` out of a loop
 // over `a[i][j]`. The device's compiler cannot: it has to assume that any store may change a
 // pointer, and translating one is a loop itself.
-#include "analysis/flow.h"
+#include "analysis/loops.h"
 #include "ir/tidy.h"
 #include "ir/walk.h"
 #include "lower/flat_aliases.h"
@@ -116,25 +116,11 @@ static bool move_from_block(Motion *pass, Block *block, bool goes_on)
     return goes_on;
 }
 
-// NULL unless one block leads into the loop, and only there.
-static Block *way_in(const BlockFlow *flow, const Block *header)
-{
-    Block *entry = NULL;
-    FOR_EACH (predecessor, flow[header->index].predecessors) {
-        if (loop_contains(flow, header, predecessor))
-            continue;
-        if (entry || predecessor->exit.kind != EXIT_JUMP)
-            return NULL;
-        entry = predecessor;
-    }
-    return entry;
-}
-
 static void move_from_loop(Arena *arena, Function *function, const BlockFlow *flow,
                            const Block *header)
 {
     size_t count = function->variables.count;
-    Motion pass = {.before = {arena, function, way_in(flow, header), header->exit.location},
+    Motion pass = {.before = {arena, function, find_way_in(flow, header), header->exit.location},
                    .definitions = find_definitions(arena, function),
                    .flow = flow,
                    .header = header,
@@ -170,7 +156,7 @@ void hoist_from_serial_loops(Arena *arena, Function *function)
     const BlockFlow *flow = find_flow(arena, function);
     for (size_t index = function->blocks.count; index-- > 0;) {
         const Block *header = function->blocks.items[index];
-        if (flow[index].loop == header && way_in(flow, header))
+        if (flow[index].loop == header && find_way_in(flow, header))
             move_from_loop(arena, function, flow, header);
     }
     forward_values(arena, function);

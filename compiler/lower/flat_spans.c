@@ -93,31 +93,26 @@ static Instruction *last_write(const Block *block, const Expression *variable)
     return NULL;
 }
 
+// The latch ends with the step, and nothing but the start sets the variable too.
 static bool counts_up(const Row *row, const CountedLoop *loop, const Block *latch)
 {
-    Expression *one = make_integer(row->arena, loop->variable->type, 1);
     return row->definitions.of[loop->variable->variable->index].writes.count == 2 && loop->step &&
            loop->step == LIST_LAST(latch->instructions) && latch->exit.kind == EXIT_JUMP &&
-           loop->step->kind == INSTRUCTION_ASSIGN &&
-           same_expression(loop->step->arguments.items[0],
-                           make_binary(row->arena, OPERATOR_ADD, loop->variable, one));
+           loop->step->target->kind == EXPRESSION_VARIABLE &&
+           steps_by_one(loop->step, OPERATOR_ADD);
 }
 
-bool find_counted_loop(const Row *row, Block *header, CountedLoop *found)
+bool measure_loop(const Row *row, Block *header, CountedLoop *found)
 {
     const BlockList *before = &row->flow[header->index].predecessors;
-    const Expression *test = header->exit.value;
-    if (before->count != 2 || header->instructions.count || header->exit.kind != EXIT_BRANCH ||
-        !loop_contains(row->flow, header, header->exit.targets[0]) ||
-        loop_contains(row->flow, header, header->exit.targets[1]) ||
-        test->kind != EXPRESSION_BINARY ||
+    const Expression *test = find_loop_test(row->flow, header);
+    if (before->count != 2 || header->instructions.count || !test ||
         (test->operation != OPERATOR_LESS && test->operation != OPERATOR_LESS_EQUAL))
         return false;
-    *found =
-        (CountedLoop){.header = header, .way_in = before->items[0], .variable = test->operands[0]};
+    *found = (CountedLoop){
+        .header = header, .way_in = find_way_in(row->flow, header), .variable = test->operands[0]};
     Type type = found->variable->type;
-    if (found->variable->kind != EXPRESSION_VARIABLE || type.kind != TYPE_INTEGER ||
-        type.size < (type.is_signed ? 4 : 8) || found->way_in->exit.kind != EXIT_JUMP)
+    if (!found->way_in || type.size < (type.is_signed ? 4 : 8))
         return false;
     found->step = last_write(before->items[1], found->variable);
     const Instruction *start = last_write(found->way_in, found->variable);
@@ -146,7 +141,7 @@ static Corner first_corner(const Row *row, const Block *block)
     Corner corner = {.row = row, .steps_left = MAX_STEPS};
     for (Block *loop = row->flow[block->index].loop; loop && corner.count < MAX_COUNTERS;
          loop = row->flow[loop->index].outer_loop)
-        corner.count += loop != block && find_counted_loop(row, loop, &corner.loops[corner.count]);
+        corner.count += loop != block && measure_loop(row, loop, &corner.loops[corner.count]);
     for (unsigned i = 0; i < corner.count; i++)
         corner.values[i] = corner.loops[i].first;
     return corner;

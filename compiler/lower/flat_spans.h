@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/definitions.h"
-#include "analysis/flow.h"
+#include "analysis/loops.h"
 #include "ir/builder.h"
 
 // `for (variable = start; variable < limit; variable++)`
@@ -26,7 +26,7 @@ typedef struct {
 
 bool is_in_row(const Row *row, const Block *block);
 // Returns false if the loop is not of that form.
-bool find_counted_loop(const Row *row, Block *header, CountedLoop *found);
+bool measure_loop(const Row *row, Block *header, CountedLoop *found);
 // Returns false unless the address is linear in the counter of just one of the loops round the
 // block.
 bool find_indexing_loop(const Row *row, const Block *block, Expression *address,

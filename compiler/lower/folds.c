@@ -1,5 +1,6 @@
 #include "lower/folds.h"
 
+#include "analysis/loops.h"
 #include "ir/walk.h"
 #include "lower/reductions.h"
 
@@ -85,18 +86,17 @@ static void look_through_copy(const Values *values, Fold *fold)
 bool find_fold(Values *values, const BlockFlow *flow, const Liveness *liveness, Block *header,
                Fold *fold)
 {
-    const Exit *exit = &header->exit;
+    const Expression *test = find_loop_test(flow, header);
     const BlockList *ways_in = &flow[header->index].predecessors;
-    if (exit->kind != EXIT_BRANCH || header->instructions.count || ways_in->count != 2 ||
-        exit->value->kind != EXPRESSION_BINARY || exit->value->operation != OPERATOR_LESS)
+    if (!test || test->operation != OPERATOR_LESS || header->instructions.count ||
+        ways_in->count != 2)
         return false;
     *fold = (Fold){.header = header,
-                   .body = exit->targets[0],
-                   .index = as_variable(exit->value->operands[0]),
-                   .bound = exit->value->operands[1]};
-    if (!fold->index || fold->body->exit.kind != EXIT_JUMP ||
-        fold->body->exit.targets[0] != header || flow[fold->body->index].predecessors.count != 1 ||
-        !find_body(values, liveness, fold))
+                   .body = header->exit.targets[0],
+                   .index = test->operands[0]->variable,
+                   .bound = test->operands[1]};
+    if (fold->body->exit.kind != EXIT_JUMP || fold->body->exit.targets[0] != header ||
+        flow[fold->body->index].predecessors.count != 1 || !find_body(values, liveness, fold))
         return false;
     fold->array = array_of(fold->element);
     find_values_at_exit(values, ways_in->items[ways_in->items[0] == fold->body]);
