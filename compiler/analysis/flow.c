@@ -1,6 +1,7 @@
 #include "analysis/flow.h"
 
 #include "ir/walk.h"
+#include "support/graph.h"
 
 bool dominates(const BlockFlow *flow, const Block *dominator, const Block *block)
 {
@@ -86,4 +87,21 @@ BlockFlow *find_flow(Arena *arena, const Function *function)
         if (flow[index].dominator || !function->start)
             find_loop(arena, flow, function->blocks.items[index]);
     return flow;
+}
+
+const bool *find_blocks_before(Arena *arena, const Function *function, InstructionTest *test)
+{
+    bool *has_one = NEW_ARRAY(arena, bool, function->blocks.count);
+    bool *is_before = NEW_ARRAY(arena, bool, function->blocks.count);
+    FOR_EACH (block, function->blocks)
+        FOR_EACH (instruction, block->instructions)
+            has_one[block->index] |= test(function, instruction);
+    Graph graph = make_graph(arena, function->blocks.count);
+    FOR_EACH (block, function->blocks)
+        for (unsigned i = 0; i < successor_count(block); i++) {
+            add_edge(&graph, block->index, block->exit.targets[i]->index);
+            is_before[block->index] |= has_one[block->exit.targets[i]->index];
+        }
+    spread_backwards(&graph, is_before);
+    return is_before;
 }

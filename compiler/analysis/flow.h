@@ -19,3 +19,7 @@ BlockFlow *find_flow(Arena *arena, const Function *function);
 
 bool dominates(const BlockFlow *flow, const Block *dominator, const Block *block);
 bool loop_contains(const BlockFlow *flow, const Block *header, const Block *block);
+
+// For each block by index, whether an instruction that passes the test can run after its end.
+typedef bool InstructionTest(const Function *function, const Instruction *instruction);
+const bool *find_blocks_before(Arena *arena, const Function *function, InstructionTest *test);

@@ -1,7 +1,9 @@
 #include "analysis/slow_code.h"
 
 #include "analysis/calls.h"
+#include "analysis/flow.h"
 #include "analysis/outstanding.h"
+#include "ir/walk.h"
 
 #include <inttypes.h>
 
@@ -9,7 +11,56 @@
 // megabytes for each level of a recursion.
 enum { LARGE_FRAME_BYTES = 8192 };
 
-static void check_frame(const Function *function, Diagnostics *diagnostics)
+// As in lower/pin.c: a variable up to this size stays out of the pool, unless it escapes.
+enum { MAX_SAVED_BYTES = 64 };
+
+static bool starts_child(const Function *function, const Instruction *instruction)
+{
+    const Function *callee = instruction->callee;
+    return callee && (instruction->spawn || callee->effects & EFFECT_SPAWNS ||
+                      (function->is_recursive && callee->is_recursive));
+}
+
+static bool needs_pool(const Expression *expression, const void *escapes)
+{
+    const Variable *variable = variable_of(expression);
+    return variable &&
+           (variable->type.size > MAX_SAVED_BYTES || ((const bool *)escapes)[variable->index]);
+}
+
+static bool only_declares(const Instruction *instruction)
+{
+    return instruction->kind == INSTRUCTION_ASSIGN &&
+           instruction->arguments.items[0]->kind == EXPRESSION_UNDEFINED;
+}
+
+// An activation takes the room for all its large variables when it first uses one, and keeps that
+// until it returns. If that comes after its last child, the levels of a recursion do not add up.
+static bool takes_room_after_children(Arena *arena, const Function *function)
+{
+    const bool *precedes_child = find_blocks_before(arena, function, starts_child);
+    const bool *escapes = find_escaping_variables(arena, function);
+    FOR_EACH (parameter, function->parameters)
+        if (needs_pool(make_variable(arena, parameter), escapes))
+            return false;
+    bool has_children = false;
+    FOR_EACH (block, function->blocks) {
+        bool child_follows = precedes_child[block->index];
+        if (child_follows && find_in_exit(&block->exit, needs_pool, escapes))
+            return false;
+        for (size_t i = block->instructions.count; i-- > 0;) {
+            const Instruction *instruction = block->instructions.items[i];
+            child_follows |= starts_child(function, instruction);
+            if (child_follows && !only_declares(instruction) &&
+                find_in_instruction(instruction, needs_pool, escapes))
+                return false;
+        }
+        has_children |= child_follows;
+    }
+    return has_children;
+}
+
+static void check_frame(Arena *arena, const Function *function, Diagnostics *diagnostics)
 {
     uint64_t bytes = 0;
     const Variable *largest = NULL;
@@ -20,7 +71,7 @@ static void check_frame(const Function *function, Diagnostics *diagnostics)
         if (!largest || variable->type.size > largest->type.size)
             largest = variable;
     }
-    if (largest && bytes > LARGE_FRAME_BYTES)
+    if (largest && bytes > LARGE_FRAME_BYTES && !takes_room_after_children(arena, function))
         report_warning(diagnostics, WARNING_LARGE_FRAME, function->location,
                        "each running task keeps %" PRIu64 " bytes of variables here, %" PRIu64
                        " of them in '%s', so few tasks fit on a device at once",
@@ -42,7 +93,7 @@ void warn_of_slow_code(const Program *program, Diagnostics *diagnostics)
     FOR_EACH (function, program->functions) {
         if (!function->is_on_device || function->file != 0 || function->kind == FUNCTION_LIBRARY)
             continue;
-        check_frame(function, diagnostics);
+        check_frame(program->arena, function, diagnostics);
         if (function->kind == FUNCTION_SOURCE && function->offloads_calls &&
             function->is_recursive && !is_parallel[function->index])
             report_warning(

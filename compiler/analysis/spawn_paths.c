@@ -56,24 +56,6 @@ static bool has_child_from(const Function *function, const Block *block, size_t 
     return false;
 }
 
-static bool child_follows(Arena *arena, const Function *function, Block *home, size_t position)
-{
-    bool *is_seen = NEW_ARRAY(arena, bool, function->blocks.count);
-    BlockList reached = {0};
-    LIST_PUSH(arena, reached, home);
-    FOR_EACH (block, reached) {
-        if (has_child_from(function, block, block_index ? 0 : position + 1))
-            return true;
-        for (unsigned i = 0; i < successor_count(block); i++) {
-            Block *next = block->exit.targets[i];
-            if (!is_seen[next->index])
-                LIST_PUSH(arena, reached, next);
-            is_seen[next->index] = true;
-        }
-    }
-    return false;
-}
-
 static bool waits(const Function *function, const Instruction *instruction)
 {
     return instruction->kind == INSTRUCTION_SYNC ||
@@ -83,10 +65,12 @@ static bool waits(const Function *function, const Instruction *instruction)
 InstructionList find_early_waits(Arena *arena, const Function *function)
 {
     InstructionList early = {0};
+    const bool *precedes_child = find_blocks_before(arena, function, makes_child);
     FOR_EACH (block, function->blocks)
         FOR_EACH (instruction, block->instructions)
             if (waits(function, instruction) &&
-                child_follows(arena, function, block, instruction_index))
+                (precedes_child[block->index] ||
+                 has_child_from(function, block, instruction_index + 1)))
                 LIST_PUSH(arena, early, instruction);
     return early;
 }
