@@ -1,10 +1,10 @@
 #include "memory/allocator.h"
 
 #include "memory/range.h"
+#include "support/symbols.h"
 
 #include <dlfcn.h>
 #include <stdalign.h>
-#include <string.h>
 
 // No lock is needed: the first call comes from our constructor at the latest, and starting a thread
 // before that allocates.
@@ -54,13 +54,6 @@ static void early_free(void *block)
     (void)block;
 }
 
-static void look_up(void *function, const char *name)
-{
-    // ISO C has no conversion from `void *` to a function pointer.
-    void *address = dlsym(RTLD_NEXT, name);
-    memcpy(function, (void *)&address, sizeof address);
-}
-
 const ClunkAllocator *clunk_allocator(void)
 {
     static const ClunkAllocator early = {.malloc = early_malloc,
@@ -72,15 +65,15 @@ const ClunkAllocator *clunk_allocator(void)
     if (state == LOOKING)
         return &early;
     state = LOOKING;
-    look_up((void *)&next.malloc, "malloc");
-    look_up((void *)&next.calloc, "calloc");
-    look_up((void *)&next.realloc, "realloc");
-    look_up((void *)&next.free, "free");
-    look_up((void *)&next.aligned_alloc, "aligned_alloc");
-    look_up((void *)&next.posix_memalign, "posix_memalign");
-    look_up((void *)&next.memalign, "memalign");
-    look_up((void *)&next.valloc, "valloc");
-    look_up((void *)&next.usable_size, "malloc_usable_size");
+    clunk_find_next((void *)&next.malloc, "malloc");
+    clunk_find_next((void *)&next.calloc, "calloc");
+    clunk_find_next((void *)&next.realloc, "realloc");
+    clunk_find_next((void *)&next.free, "free");
+    clunk_find_next((void *)&next.aligned_alloc, "aligned_alloc");
+    clunk_find_next((void *)&next.posix_memalign, "posix_memalign");
+    clunk_find_next((void *)&next.memalign, "memalign");
+    clunk_find_next((void *)&next.valloc, "valloc");
+    clunk_find_next((void *)&next.usable_size, "malloc_usable_size");
     state = KNOWN;
     return &next;
 }

@@ -1,6 +1,7 @@
 #include "memory/threads.h"
 
 #include "memory/heap.h"
+#include "support/symbols.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -8,7 +9,6 @@
 #include <stdatomic.h>
 #include <stdint.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/single_threaded.h>
 #include <threads.h>
 
@@ -93,18 +93,11 @@ static int run_standard_thread(void *start)
     return (int)(intptr_t)run_posix_thread(start);
 }
 
-static bool find_next(void *function, const char *name)
-{
-    void *address = dlsym(RTLD_NEXT, name);
-    memcpy(function, (void *)&address, sizeof address);
-    return address != NULL;
-}
-
 static int own_pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
                               void *(*routine)(void *), void *argument)
 {
     __typeof__(pthread_create) *next;
-    if (!find_next((void *)&next, "pthread_create"))
+    if (!clunk_find_next((void *)&next, "pthread_create"))
         return EAGAIN;
     Start *start = announce_thread((Start){.posix_routine = routine, .argument = argument});
     int status = start ? next(thread, attributes, run_posix_thread, start) : EAGAIN;
@@ -116,7 +109,7 @@ static int own_pthread_create(pthread_t *thread, const pthread_attr_t *attribute
 static int own_thrd_create(thrd_t *thread, thrd_start_t routine, void *argument)
 {
     __typeof__(thrd_create) *next;
-    if (!find_next((void *)&next, "thrd_create"))
+    if (!clunk_find_next((void *)&next, "thrd_create"))
         return thrd_error;
     Start *start = announce_thread((Start){.standard_routine = routine, .argument = argument});
     int status = start ? next(thread, run_standard_thread, start) : thrd_nomem;

@@ -4,10 +4,9 @@
 #include "schedule/driver_random.h"
 
 #include "memory/threads.h"
+#include "support/symbols.h"
 
-#include <dlfcn.h>
 #include <stdlib.h>
-#include <string.h>
 
 static __thread unsigned driver_seed = 1;
 static int (*next_rand)(void);
@@ -15,9 +14,8 @@ static void (*next_srand)(unsigned);
 
 void clunk_find_generator(void)
 {
-    void *addresses[] = {dlsym(RTLD_NEXT, "rand"), dlsym(RTLD_NEXT, "srand")};
-    memcpy((void *)&next_rand, (void *)&addresses[0], sizeof next_rand);
-    memcpy((void *)&next_srand, (void *)&addresses[1], sizeof next_srand);
+    clunk_find_next((void *)&next_rand, "rand");
+    clunk_find_next((void *)&next_srand, "srand");
 }
 
 __attribute__((weak)) int rand(void)
