@@ -56,7 +56,7 @@ bool clunk_objects_add(ClunkObjects *objects, ClunkObject object)
 
 bool clunk_object_is_stable(const ClunkObject *object)
 {
-    if (object->kind != CLUNK_OBJECT_BLOCK && object->kind != CLUNK_OBJECT_TASK_BLOCK)
+    if (!clunk_object_is_block(object))
         return object->kind != CLUNK_OBJECT_MAPPING;
     // It may have been freed since the hold in which it was found.
     ClunkRange block;

@@ -22,6 +22,11 @@ typedef struct {
     bool is_exchanged; // See memory/resident.h.
 } ClunkObject;
 
+static inline bool clunk_object_is_block(const ClunkObject *object)
+{
+    return object->kind == CLUNK_OBJECT_BLOCK || object->kind == CLUNK_OBJECT_TASK_BLOCK;
+}
+
 // A zeroed set is empty. Objects may overlap, and the owner may reorder them.
 typedef struct {
     ClunkObject *items;

@@ -6,19 +6,28 @@
 // added on the strength of a mere word, but here they must be: the system packs them end to end,
 // with each other and with large heap blocks. Their edges are page boundaries, which keeps this
 // rare.
+//
+// For the same reason a pointer brings in the blocks and variables that start a little after it, as
+// `a` does after `a - 1`. One to the very start of a heap block does not, or a linked structure
+// would drag along whatever was allocated between its nodes.
 #include "memory/reach.h"
 
 #include "memory/blocks.h"
 #include "memory/bytes.h"
 #include "memory/filter.h"
+#include "memory/heap.h"
 #include "memory/stack.h"
 #include "support/array.h"
 #include "support/crew.h"
+#include "support/numbers.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 
 typedef enum { MAY_BE_POINTER, IS_POINTER } Certainty;
+
+// Also the size of glibc's header.
+enum { BLOCK_ALIGNMENT = 16 };
 
 static const char out_of_memory[] = "out of memory";
 
@@ -141,11 +150,36 @@ static bool add_mapping(ClunkReach *reach, uintptr_t address)
     return true;
 }
 
-// Adds the object that the address points into, and the one that it points just past.
+// See Note [Edges]. `within` is the object that the address points into, or NULL.
+static void add_objects_after(ClunkReach *reach, uintptr_t address, const ClunkObject *within)
+{
+    if (within && clunk_object_is_block(within) && within->range.start == address)
+        return;
+    uintptr_t probe = within ? within->range.end : address + 1;
+    while (probe <= address + CLUNK_POINTER_SLACK) {
+        ClunkObject next;
+        bool is_found = find_object(reach, probe, MAY_BE_POINTER, &next);
+        if (is_found)
+            add_object(reach, next);
+        probe = is_found ? next.range.end : clunk_round_up(probe + 1, BLOCK_ALIGNMENT);
+    }
+}
+
+// For an address in no block: whether it lies in the header of one, as `a - 1` mostly does.
+static bool is_in_header(uintptr_t address)
+{
+    ClunkRange block;
+    return clunk_heap_has_glibc_headers() &&
+           clunk_blocks_find(clunk_round_up(address, BLOCK_ALIGNMENT), &block) ==
+               CLUNK_OWNER_PROGRAM;
+}
+
+// Adds the object that the address points into, and those that it points just outside.
 static bool add_address(ClunkReach *reach, uintptr_t address, Certainty certainty)
 {
     ClunkObject above, below;
     bool has_above = find_object(reach, address, certainty, &above);
+    add_objects_after(reach, address, has_above ? &above : NULL);
     if (has_above) {
         add_object(reach, above);
         if (above.range.start != address)
@@ -156,7 +190,7 @@ static bool add_address(ClunkReach *reach, uintptr_t address, Certainty certaint
         add_object(reach, below);
 
     // See Note [Edges].
-    bool is_known = has_above || has_below;
+    bool is_known = has_above || has_below || is_in_header(address);
     bool is_edge = address % CLUNK_PAGE == 0 && (is_known || has_mapping_at(reach, address) ||
                                                  has_mapping_at(reach, address - 1));
     if (!is_edge && (is_known || certainty == MAY_BE_POINTER))

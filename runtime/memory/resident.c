@@ -12,11 +12,6 @@
 // More small blocks than this are a data structure, and not a driver's description of one.
 enum { MAX_EXCHANGED_BLOCKS = 64 };
 
-static bool is_block(const ClunkObject *object)
-{
-    return object->kind == CLUNK_OBJECT_BLOCK || object->kind == CLUNK_OBJECT_TASK_BLOCK;
-}
-
 static bool is_small(const ClunkObject *object)
 {
     return clunk_range_size(object->range) < CLUNK_SMALL_OBJECT;
@@ -46,10 +41,10 @@ static void choose_exchanged(ClunkImage *image)
     ClunkObject *objects = image->reach.objects.items;
     size_t small_blocks = 0;
     for (size_t i = 0; i < image->placed_objects; i++)
-        small_blocks += is_block(&objects[i]) && is_small(&objects[i]);
+        small_blocks += clunk_object_is_block(&objects[i]) && is_small(&objects[i]);
     for (size_t i = 0; i < image->placed_objects; i++) {
         ClunkObject *object = &objects[i];
-        if (is_block(object))
+        if (clunk_object_is_block(object))
             object->is_exchanged = is_small(object) && small_blocks <= MAX_EXCHANGED_BLOCKS;
         else
             object->is_exchanged = object->kind == CLUNK_OBJECT_MIXED ||
@@ -68,7 +63,7 @@ static bool is_exchanged(const ClunkImage *image, ClunkRange range)
 static bool should_exchange_gap(const ClunkImage *image, ClunkRange gap, const ClunkObject *next)
 {
     return gap.start < gap.end && clunk_range_size(gap) < CLUNK_PAGE &&
-           (!is_block(next) ||
+           (!clunk_object_is_block(next) ||
             (next->is_exchanged && is_exchanged(image, (ClunkRange){gap.start, gap.start})));
 }
 
@@ -97,22 +92,29 @@ bool clunk_resident_adopt(ClunkImage *image)
     return true;
 }
 
-// A pointer at the edge of an exchanged block is that block's, since a header lies between blocks.
-// Between variables there is none, and it may be just past the one before.
+static bool is_withheld(const ClunkImage *image, uintptr_t address)
+{
+    return clunk_image_offset(image, clunk_pointer(address)) &&
+           !is_exchanged(image, (ClunkRange){address, address});
+}
+
+// A pointer to the start of an exchanged block is that block's. Any other may lie a little outside
+// the object that it is for; see Note [Edges] in reach.c.
 bool clunk_resident_withholds(const ClunkImage *image, uintptr_t address)
 {
     const ClunkObject *objects = image->reach.objects.items;
     size_t rank = clunk_range_rank(objects, image->placed_objects, sizeof *objects, address);
-    if (rank > 0 && is_block(&objects[rank - 1]) && address < objects[rank - 1].range.end)
-        return !objects[rank - 1].is_exchanged;
+    const ClunkObject *last = rank > 0 ? &objects[rank - 1] : NULL;
+    if (last && clunk_object_is_block(last) && address < last->range.end)
+        return !last->is_exchanged ||
+               (address > last->range.start && is_withheld(image, address + CLUNK_POINTER_SLACK));
     const ClunkPiece *piece = clunk_statics_find(image->reach.statics, address);
     if (piece && !piece->is_writable)
         return false;
     const uintptr_t probes[] = {address - CLUNK_POINTER_SLACK, address - 1, address,
                                 address + CLUNK_POINTER_SLACK};
     for (size_t i = 0; i < sizeof probes / sizeof *probes; i++)
-        if (clunk_image_offset(image, clunk_pointer(probes[i])) &&
-            !is_exchanged(image, (ClunkRange){probes[i], probes[i]}))
+        if (is_withheld(image, probes[i]))
             return true;
     return false;
 }

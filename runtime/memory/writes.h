@@ -3,9 +3,6 @@
 
 #include "memory/range.h"
 
-// Programs keep pointers a little outside their arrays. At least the kernel's CLUNK_SLACK.
-enum { CLUNK_POINTER_SLACK = 128 };
-
 enum { CLUNK_MAX_WRITES = 32 };
 
 // A zeroed set is empty.

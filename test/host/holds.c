@@ -233,6 +233,28 @@ static void discovering(void)
     }
 }
 
+static unsigned *before(unsigned *volatile cells, int distance) { return cells - distance; }
+
+static unsigned *few, *many; // Neighbours, since they are allocated while the heap is new.
+
+// Arrays that are indexed from one, through pointers that lie outside them.
+static void from_one(void)
+{
+    unsigned *fresh = calloc(CELLS, sizeof *fresh);
+    step(old, before(fresh, 1));
+    step(before(fresh, 1), before(third, 1));
+    free(fresh);
+
+    // This one points into the block before, which is exchanged.
+    unsigned *shifted = before(many, 6);
+    EACH_STEP (t) {
+        bias += raise_all(few, 1000);
+        bias += raise_all(many, 5000);
+        bias += shifted[6 + t];
+    }
+    old[0] = bias;
+}
+
 static void *look_from_thread(void *cells)
 {
     report("thread", cells);
@@ -269,7 +291,9 @@ int main(int argc, char **argv)
         {"locals", locals}, {"globals", globals}, {"described", described}, {"spawns", spawns},
         {"growing", growing}, {"once", once}, {"looking", looking}, {"leaving", leave_and_look},
         {"rows", rows}, {"discovering", discovering}, {"threads", threads},
-        {"wandering", wandering}, {"exiting", exiting}};
+        {"wandering", wandering}, {"from_one", from_one}, {"exiting", exiting}};
+    few = calloc(1000, sizeof *few);
+    many = calloc(5000, sizeof *many);
     old = calloc(CELLS, sizeof *old);
     next = calloc(CELLS, sizeof *next);
     for (int i = 0; i < CELLS; i++)

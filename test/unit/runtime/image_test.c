@@ -129,6 +129,26 @@ static void statics_are_cut_at_registered_objects(void **state)
     end_job(&job);
 }
 
+static void a_pointer_just_before_an_object_brings_it_in(void **state)
+{
+    (void)state;
+    clunk_register_object(statics.first, LARGE);
+    clunk_register_object(statics.second, LARGE);
+    // The first block is mapped by itself, and the last follows another.
+    enum { MAPPED = 64 * LARGE, MEDIUM = 20 * PAGE };
+    char *blocks[] = {malloc(MAPPED), malloc(MEDIUM), malloc(MEDIUM)};
+    const char *objects[] = {statics.first, statics.second, blocks[0], blocks[2]};
+    for (size_t i = 0; i < sizeof objects / sizeof *objects; i++) {
+        for (size_t distance = 4; distance <= CLUNK_POINTER_SLACK; distance += 4) {
+            Job job = job_from_word(clunk_pointer((uintptr_t)objects[i] - distance));
+            assert_true(job_has(&job, objects[i], MEDIUM));
+            end_job(&job);
+        }
+    }
+    for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++)
+        free(blocks[i]);
+}
+
 static void literals_are_data_and_libraries_need_a_real_pointer(void **state)
 {
     (void)state;
@@ -262,6 +282,7 @@ int main(void)
         cmocka_unit_test(regions_are_ordered_aligned_and_spaced),
         cmocka_unit_test(gaps_are_not_scanned),
         cmocka_unit_test(statics_are_cut_at_registered_objects),
+        cmocka_unit_test(a_pointer_just_before_an_object_brings_it_in),
         cmocka_unit_test(literals_are_data_and_libraries_need_a_real_pointer),
         cmocka_unit_test(the_stack_reaches_from_the_floor_to_the_environment),
         cmocka_unit_test(thread_local_data_is_found),
