@@ -2,6 +2,8 @@
 #include "schedule/crashes.h"
 
 #include "memory/threads.h"
+#include "schedule/jumps.h"
+#include "schedule/signal_stack.h"
 
 #include <clunk/runtime.h>
 #include <signal.h>
@@ -11,12 +13,13 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { FIRST_MAPPABLE_ADDRESS = 4096, HANDLER_STACK_BYTES = 1 << 16 };
+enum { FIRST_MAPPABLE_ADDRESS = 4096, MESSAGE_BYTES = 256 };
 
 CLUNK_THREAD_LOCAL const void *clunk_host_loop;
 static const char *_Atomic shared_job;
+static atomic_bool has_handler;
 
-static _Noreturn void end_with(const char *job, const char *cause)
+_Noreturn void clunk_end_at_once(const char *message)
 {
     static atomic_flag is_ending = ATOMIC_FLAG_INIT;
     // Workers often fault together, and the first speaks for all.
@@ -24,14 +27,21 @@ static _Noreturn void end_with(const char *job, const char *cause)
         sleep(1);
         _exit(1);
     }
-    char line[256];
-    snprintf(line, sizeof line, "clunk: error: %s%.100s%sa task followed %s\n", job ? "in '" : "",
-             job ? job : "", job ? "': " : "", cause);
+    char line[2 * MESSAGE_BYTES];
+    snprintf(line, sizeof line, "clunk: error: %s\n", message);
     ssize_t ignored __attribute__((unused)) = write(STDERR_FILENO, line, strlen(line));
     // Exit handlers would run beside the other workers, but the output so far should not be lost.
     if (ftrylockfile(stdout) == 0)
         fflush(stdout);
     _exit(1);
+}
+
+static _Noreturn void end_with(const char *job, const char *cause)
+{
+    char message[MESSAGE_BYTES];
+    snprintf(message, sizeof message, "%s%.100s%sa task followed %s", job ? "in '" : "",
+             job ? job : "", job ? "': " : "", cause);
+    clunk_end_at_once(message);
 }
 
 static void on_fault(int number, siginfo_t *fault, void *context)
@@ -57,16 +67,20 @@ void clunk_set_shared_job(const char *name)
 
 void clunk_explain_crashes(void)
 {
+    clunk_find_jumps();
     struct sigaction action;
     if (sigaction(SIGSEGV, NULL, &action) != 0 || action.sa_handler != SIG_DFL)
         return;
-    // A handler cannot run on a stack that has overflowed.
-    static char spare[HANDLER_STACK_BYTES];
-    static bool is_spare_taken;
-    stack_t stack;
-    if (!is_spare_taken && sigaltstack(NULL, &stack) == 0 && stack.ss_flags & SS_DISABLE)
-        is_spare_taken =
-            sigaltstack(&(stack_t){.ss_sp = spare, .ss_size = sizeof spare}, NULL) == 0;
     action = (struct sigaction){.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK};
-    sigaction(SIGSEGV, &action, NULL);
+    has_handler = sigaction(SIGSEGV, &action, NULL) == 0;
+}
+
+void clunk_explain_overflows(void)
+{
+    static CLUNK_THREAD_LOCAL bool is_prepared;
+    if (is_prepared)
+        return;
+    is_prepared = true;
+    if (has_handler)
+        clunk_provide_signal_stack();
 }

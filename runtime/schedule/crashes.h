@@ -1,3 +1,4 @@
+// Turns what would crash or hang a job into a message.
 #pragma once
 
 #include <clunk/holds.h>
@@ -8,6 +9,12 @@ extern CLUNK_THREAD_LOCAL const void *clunk_host_loop;
 // From now on, a segmentation fault in a task ends the program with a message and status 1. Other
 // faults take their usual course, and so do all if the program has a handler of its own.
 void clunk_explain_crashes(void);
+
+// Extends that to an overflow of this thread's stack. Cheap after the first call.
+void clunk_explain_overflows(void);
+
+// Like clunk_die, but for a signal handler: no exit handler runs.
+_Noreturn void clunk_end_at_once(const char *message);
 
 // Names the job whose kernels are following the host's pointers; NULL once none is.
 void clunk_set_shared_job(const char *name);

@@ -1,5 +1,6 @@
 // What the host's spawns, syncs and calls of entries do: gather a thread's tasks, and run them as
 // one job on the device, on the host, or first on one and then on the other.
+#include "schedule/crashes.h"
 #include "schedule/express.h"
 #include "schedule/offload.h"
 #include "schedule/pace.h"
@@ -80,6 +81,7 @@ void clunk_spawn(const ClunkEntry *entry, void *arguments, volatile void *target
                  ClunkDelivery *deliver)
 {
     if (!clunk_on_host) {
+        clunk_explain_overflows();
         add_pending(entry, arguments, (ClunkDestination){target, deliver});
         if (!clunk_has_device())
             run_pending();
@@ -119,6 +121,7 @@ static void call_function(ClunkTask call)
 
 int clunk_call(const ClunkEntry *entry, void *arguments, void *result)
 {
+    clunk_explain_overflows();
     if (!entry->clunk_run_on_host)
         return call_loop(entry, arguments);
     if (clunk_is_serial())

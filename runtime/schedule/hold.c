@@ -8,20 +8,25 @@
 
 CLUNK_THREAD_LOCAL int clunk_hold_state;
 
-void clunk_settle(void)
+static void recall_data(void)
 {
-    bool has_residents = clunk_has_residents();
-    clunk_hold_state = 0;
-    if (!has_residents)
-        return;
     int program_errno = errno;
     ClunkError error;
     clunk_heap_enter_runtime();
     bool is_sound = clunk_recall_data(&error);
     clunk_heap_leave_runtime();
+    clunk_hold_state = 0;
     if (!is_sound)
         clunk_die("the results of earlier jobs are lost on the device: %s", error.message);
     errno = program_errno;
+}
+
+void clunk_settle(void)
+{
+    if (clunk_has_residents())
+        recall_data();
+    else
+        clunk_hold_state = 0;
 }
 
 // There are residents only while this is the program's one thread, so no job is running.

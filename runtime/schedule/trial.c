@@ -58,6 +58,11 @@ bool clunk_is_on_trial(void)
     return current != NULL;
 }
 
+void clunk_abandon_trial(void)
+{
+    current = NULL;
+}
+
 void clunk_trial_excuse(double start_ms)
 {
     if (current)

@@ -11,6 +11,9 @@ void clunk_run_trial(ClunkBatch *batch, ClunkDossier *dossier);
 // Whether this thread is inside that.
 bool clunk_is_on_trial(void);
 
+// For when its frames may be about to vanish. Its tasks go on, and a poll starts a new job.
+void clunk_abandon_trial(void);
+
 // Runs a call whose poll has fired, on the host or on the device.
 void clunk_trial_call(ClunkTask call);
 

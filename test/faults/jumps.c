@@ -1,0 +1,93 @@
+// A signal handler may jump out of a hold, or out of a task on the host, but not out of a job on
+// the device. A null pointer and a broken pipe raise their signals at known moments.
+// UNSUPPORTED: sanitized
+// RUN: %clunkcc -Werror=host-only %s -o %t
+// RUN: %clunkcc -O2 -D_FORTIFY_SOURCE=2 %s -o %t.fortified
+// DEFINE: %{copied} = env CLUNK_DEVICE=cpu CLUNK_MEMORY=copy
+// RUN: %{copied} %t hold | FileCheck %s --check-prefix=HOLD
+// RUN: %{copied} %t.fortified hold | FileCheck %s --check-prefix=HOLD
+// HOLD: {{^}}cell 3{{$}}
+// RUN: %t task | FileCheck %s --check-prefix=TASK
+// TASK: {{^}}leaves 4096, damage 0{{$}}
+// RUN: %{copied} not %t job 2>&1 | FileCheck %s --check-prefix=JOB
+// JOB: clunk: error: a signal handler jumped out of a job
+#include <cilk/cilk.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { CELLS = 100000 };
+static int cells[CELLS], total, *nowhere;
+static sigjmp_buf escape;
+
+static void leave(int number) { siglongjmp(escape, number); }
+
+static int visit(int *first, int count, FILE *log)
+{
+    if (count == 1) {
+        if (log)
+            fputc('.', log);
+        return ++*first;
+    }
+    int left = cilk_spawn visit(first, count / 2, log);
+    int right = visit(first + count / 2, count - count / 2, log);
+    cilk_sync;
+    return left + right;
+}
+
+static void jump_out_of_hold(void)
+{
+    // The driver installs handlers as it starts.
+    visit(cells, CELLS, NULL);
+    signal(SIGSEGV, leave);
+    if (sigsetjmp(escape, 1)) {
+        printf("cell %d\n", cells[7]);
+        return;
+    }
+    visit(cells, CELLS, NULL);
+    visit(cells, CELLS, NULL);
+    total = *nowhere;
+}
+
+// The array lies where the abandoned job had its frames.
+static void visit_again(void)
+{
+    static const char zeros[1 << 14];
+    char frames[sizeof zeros] = {0};
+    int leaves = visit(cells, 4096, NULL);
+    printf("leaves %d, damage %d\n", leaves, memcmp(frames, zeros, sizeof zeros) != 0);
+}
+
+static void jump_out_of_task(void)
+{
+    signal(SIGSEGV, leave);
+    if (!sigsetjmp(escape, 1))
+        visit(nowhere, 4096, NULL);
+    signal(SIGSEGV, SIG_DFL);
+    visit_again();
+}
+
+static void jump_out_of_job(void)
+{
+    int ends[2];
+    if (pipe(ends) != 0 || close(ends[0]) != 0)
+        return;
+    FILE *log = fdopen(ends[1], "w");
+    setbuf(log, NULL);
+    signal(SIGPIPE, leave);
+    if (!sigsetjmp(escape, 1))
+        visit(cells, 2, log);
+}
+
+int main(int argc, char **argv)
+{
+    if (strcmp(argv[argc - 1], "hold") == 0)
+        jump_out_of_hold();
+    else if (strcmp(argv[argc - 1], "task") == 0)
+        jump_out_of_task();
+    else
+        jump_out_of_job();
+    return total;
+}
