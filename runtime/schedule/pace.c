@@ -1,3 +1,12 @@
+// The program's code calls the runtime in this order, and keeps the loop's ClunkPace:
+//
+// 1. clunk_call, with the whole loop. That ends in clunk_leave_loop_to_host, or else runs it.
+// 2. clunk_next_stretch, until no iterations are left or the loop is told to move.
+// 3. In that case clunk_call, with the rest. If clunk_loop_moves thinks better of it, step 2 goes
+// on.
+//
+// clunk_call is not given the pace, so two notes pass between the steps. Each is read by the very
+// next step, before any iteration runs, so nested loops can share them.
 #include "schedule/pace.h"
 
 #include "schedule/crashes.h"
@@ -12,14 +21,36 @@
 // Long enough for a look at the clock not to matter.
 #define STRETCH_MS 0.05
 
-// The loop that has just been told to move.
-static CLUNK_THREAD_LOCAL struct {
-    const ClunkPace *pace;
-    double left_ms, work_ms;
-} moving;
-
-// Of the loop that has just been left to the host.
+// From step 1 to step 2: whether the hold is to resume if the loop moves.
 static CLUNK_THREAD_LOCAL bool was_holding;
+
+typedef struct {
+    const ClunkPace *pace;
+    unsigned long left; // Iterations.
+} Remainder;
+
+// From step 2 to step 3. Has no pace at other times.
+static CLUNK_THREAD_LOCAL Remainder leaving;
+
+static double spent_ms(const ClunkPace *pace)
+{
+    return pace->clunk_last_look - pace->clunk_start;
+}
+
+static double iteration_ms(const ClunkPace *pace)
+{
+    return spent_ms(pace) / (double)pace->clunk_done;
+}
+
+static double left_ms(Remainder rest)
+{
+    return iteration_ms(rest.pace) * (double)rest.left;
+}
+
+static double whole_ms(Remainder rest)
+{
+    return spent_ms(rest.pace) + left_ms(rest);
+}
 
 void clunk_leave_loop_to_host(void)
 {
@@ -28,42 +59,39 @@ void clunk_leave_loop_to_host(void)
 
 static void note_end(ClunkDossier *dossier, const ClunkPace *pace, bool is_parallel, double work_ms)
 {
-    clunk_note_host_job(dossier, is_parallel, pace->clunk_last_look - pace->clunk_start, work_ms);
+    clunk_note_host_job(dossier, is_parallel, spent_ms(pace), work_ms);
     clunk_report_job(false, pace->clunk_start);
     clunk_trial_excuse(pace->clunk_start);
 }
 
 bool clunk_loop_moves(const ClunkBatch *batch, ClunkDossier *dossier)
 {
-    const ClunkPace *pace = moving.pace;
-    moving.pace = NULL;
-    if (!pace || (!clunk_settings()->move_after &&
-                  moving.left_ms < clunk_batch_break_even_ms(batch, dossier, true)))
+    Remainder rest = leaving;
+    leaving.pace = NULL;
+    if (!rest.pace || (!clunk_settings()->move_after &&
+                       left_ms(rest) < clunk_batch_break_even_ms(batch, dossier, true)))
         return false;
-    note_end(dossier, pace, true, moving.work_ms);
-    clunk_hold_resume(pace->clunk_hold_state);
+    note_end(dossier, rest.pace, true, whole_ms(rest));
+    clunk_hold_resume(rest.pace->clunk_hold_state);
     return true;
 }
 
-static bool is_parallel(const ClunkDossier *dossier, double iteration_ms, unsigned long count)
+static bool is_parallel(const ClunkDossier *dossier, const ClunkPace *pace, unsigned long count)
 {
     bool is_nest = dossier->summary.clunk_traits & CLUNK_HIDES_LOOPS;
+    double each_ms = iteration_ms(pace);
     // Unlike a recursion, a loop has one strand on its longest path.
-    return clunk_is_parallel(iteration_ms * (double)count, is_nest ? 0 : iteration_ms / 3, 0);
+    return clunk_is_parallel(each_ms * (double)count, is_nest ? 0 : each_ms / 3, 0);
 }
 
-static bool should_move(ClunkDossier *dossier, const ClunkPace *pace, unsigned long left)
+static bool should_move(ClunkDossier *dossier, Remainder rest)
 {
-    double spent_ms = pace->clunk_last_look - pace->clunk_start;
-    double iteration_ms = spent_ms / (double)pace->clunk_done;
-    moving.left_ms = iteration_ms * (double)left;
-    moving.work_ms = spent_ms + moving.left_ms;
     if (clunk_settings()->move_after)
         return !dossier->is_unsuited;
     // The first moments are mostly cache misses and page faults.
-    return spent_ms > STRETCH_MS / 2 && is_parallel(dossier, iteration_ms, left) &&
-           clunk_note_progress(dossier, spent_ms, moving.left_ms) &&
-           moving.left_ms > clunk_break_even_ms(dossier, NULL, true);
+    return spent_ms(rest.pace) > STRETCH_MS / 2 && is_parallel(dossier, rest.pace, rest.left) &&
+           clunk_note_progress(dossier, spent_ms(rest.pace), left_ms(rest)) &&
+           left_ms(rest) > clunk_break_even_ms(dossier, NULL, true);
 }
 
 static unsigned long at_most(double wanted, unsigned long most)
@@ -76,14 +104,21 @@ static unsigned long first_stretch(const ClunkDossier *dossier, unsigned long co
 {
     if (clunk_settings()->move_after)
         return at_most((double)clunk_settings()->move_after, count);
-    double iteration_ms = dossier->iteration_ms;
-    return iteration_ms > 0 ? at_most(STRETCH_MS / iteration_ms, count / 16) : 1;
+    double each_ms = dossier->iteration_ms;
+    return each_ms > 0 ? at_most(STRETCH_MS / each_ms, count / 16) : 1;
 }
 
 static unsigned long later_stretch(const ClunkPace *pace, double last_ms, unsigned long left)
 {
     double growth = last_ms > STRETCH_MS / 32 ? STRETCH_MS / last_ms : 32;
     return at_most(growth * (double)pace->clunk_stretch, left);
+}
+
+static void finish_on_host(ClunkDossier *dossier, const ClunkPace *pace)
+{
+    atomic_store_explicit(&dossier->iteration_ms, iteration_ms(pace), memory_order_relaxed);
+    clunk_note_duration(dossier, spent_ms(pace), pace->clunk_done);
+    note_end(dossier, pace, is_parallel(dossier, pace, pace->clunk_done), spent_ms(pace));
 }
 
 static unsigned long next_timed_stretch(ClunkDossier *dossier, ClunkPace *pace, unsigned long left)
@@ -95,24 +130,21 @@ static unsigned long next_timed_stretch(ClunkDossier *dossier, ClunkPace *pace, 
     double now_ms = clunk_profile_now(), last_ms = now_ms - pace->clunk_last_look;
     pace->clunk_last_look = now_ms;
     pace->clunk_done += pace->clunk_stretch;
-    pace->clunk_moves = pace->clunk_done > 0 && left > 0 && should_move(dossier, pace, left);
-    if (pace->clunk_moves) {
-        moving.pace = pace;
-        clunk_note_duration(dossier, moving.work_ms + STRETCH_MS, 0);
-        pace->clunk_stretch = 1; // Which the host runs if the loop does not move after all.
-        return 0;
-    }
     if (pace->clunk_done == 0) {
         pace->clunk_start = now_ms;
         return pace->clunk_stretch = left ? first_stretch(dossier, left) : 0;
     }
-    if (left > 0)
+    if (left == 0) {
+        finish_on_host(dossier, pace);
+        return 0;
+    }
+    Remainder rest = {pace, left};
+    if (!should_move(dossier, rest))
         return pace->clunk_stretch = later_stretch(pace, last_ms, left);
-    double spent_ms = now_ms - pace->clunk_start,
-           iteration_ms = spent_ms / (double)pace->clunk_done;
-    atomic_store_explicit(&dossier->iteration_ms, iteration_ms, memory_order_relaxed);
-    clunk_note_duration(dossier, spent_ms, pace->clunk_done);
-    note_end(dossier, pace, is_parallel(dossier, iteration_ms, pace->clunk_done), spent_ms);
+    leaving = rest;
+    clunk_note_duration(dossier, whole_ms(rest) + STRETCH_MS, 0);
+    pace->clunk_moves = true;
+    pace->clunk_stretch = 1; // Which the host runs if the loop does not move after all.
     return 0;
 }
 

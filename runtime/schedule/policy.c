@@ -5,6 +5,7 @@
 #include "schedule/policy.h"
 
 #include "device/device.h"
+#include "memory/heap.h"
 #include "schedule/hold.h"
 #include "schedule/opener.h"
 #include "support/profile.h"
@@ -31,16 +32,39 @@
 #define CREDIT_SHARE 0.25
 enum { MAX_LOSSES = 2, MAX_SETBACKS = 8 };
 
+// Guards the rest of these, and the dossiers' times.
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static double credit_ms, parallel_ms, recent_gain_ms;
-static unsigned losses; // Large jobs in a row after which the device was behind the host.
+
+// The host's time in parallel jobs so far, which says when to open the device.
+static double parallel_ms;
+
+static struct {
+    double left_ms;
+    double recent_gain_ms; // Of the device over the host. A job counts half as much as the next.
+    unsigned losses;       // Large jobs in a row after which that was negative.
+} credit;
 
 // A hold may spread one transfer over many jobs, but nobody knows over how many. So its jobs are
 // sent once they have forgone the transfer's time, or a multiple if the last such stay did not pay.
 static struct {
-    double forgone_ms, balance_ms, transfer_ms;
-    double caution;
+    double forgone_ms; // What the hold's jobs would have gained, had their data been on the device.
+    double transfer_ms; // Of the job that was considered last, which may be the one that stays.
+    double balance_ms;  // What the last stay has gained, less its transfer.
+    double caution;     // The multiple.
 } stay = {.caution = 1};
+
+// As the runtime's work, so that a signal handler cannot jump away with the lock.
+static void acquire(void)
+{
+    clunk_heap_enter_runtime();
+    pthread_mutex_lock(&lock);
+}
+
+static void release(void)
+{
+    pthread_mutex_unlock(&lock);
+    clunk_heap_leave_runtime();
+}
 
 static double larger(double first, double second)
 {
@@ -97,7 +121,7 @@ static bool is_transfer_due(const ClunkDossier *dossier, bool is_held)
 
 static bool expects_gain(ClunkDossier *dossier, const ClunkJob *job)
 {
-    if (credit_ms <= 0)
+    if (credit.left_ms <= 0)
         return false;
     // However small, since the host would have to fetch the data and send it again.
     if (clunk_has_residents())
@@ -114,9 +138,9 @@ bool clunk_expects_gain(ClunkDossier *dossier, const ClunkJob *job)
 {
     if (dossier->is_unsuited || clunk_settings()->move_after)
         return false;
-    pthread_mutex_lock(&lock);
+    acquire();
     bool is_expected = expects_gain(dossier, job);
-    pthread_mutex_unlock(&lock);
+    release();
     return is_expected;
 }
 
@@ -125,10 +149,10 @@ bool clunk_note_progress(ClunkDossier *dossier, double spent_ms, double left_ms)
     if (dossier->is_unsuited)
         return false;
     if (!dossier->is_ready) {
-        pthread_mutex_lock(&lock);
+        acquire();
         bool is_due = parallel_ms + spent_ms > OPEN_AFTER_MS ||
                       (left_ms > OPEN_BEFORE_MS && spent_ms > OPEN_BEFORE_MS / 100);
-        pthread_mutex_unlock(&lock);
+        release();
         if (is_due)
             clunk_start_opening(dossier);
     }
@@ -137,12 +161,12 @@ bool clunk_note_progress(ClunkDossier *dossier, double spent_ms, double left_ms)
 
 double clunk_break_even_ms(ClunkDossier *dossier, const ClunkJob *job, bool is_whole)
 {
-    pthread_mutex_lock(&lock);
+    acquire();
     measure_transfer(dossier, job);
     double cost_ms =
         dossier->transfer_ms + larger(least_device_ms(dossier), is_whole ? dossier->device_ms : 0);
     stay.transfer_ms = dossier->transfer_ms;
-    pthread_mutex_unlock(&lock);
+    release();
     return 2 * cost_ms;
 }
 
@@ -153,16 +177,21 @@ bool clunk_is_restart_cheap(double spent_ms)
     return !device || !device->is_cpu || spent_ms < MAX_REPEATED_MS * device->compute_units;
 }
 
+// A job like the last that the host ran bears out what was presumed of those in between.
+static void earn_credit(const ClunkDossier *dossier, double spent_ms, double work_ms)
+{
+    bool is_alike = 2 * work_ms > dossier->host_ms;
+    double proven_ms = larger(spent_ms, work_ms) + (is_alike ? dossier->presumed_ms : 0);
+    credit.left_ms = larger(credit.left_ms, 0) + CREDIT_SHARE * proven_ms;
+}
+
 void clunk_note_host_job(ClunkDossier *dossier, bool is_parallel, double spent_ms, double work_ms)
 {
     if (!is_parallel && !dossier->is_promising)
         return;
-    pthread_mutex_lock(&lock);
+    acquire();
     if (is_parallel) {
-        // A job like the last that the host ran bears out what was presumed of those in between.
-        bool is_alike = 2 * work_ms > dossier->host_ms;
-        credit_ms = larger(credit_ms, 0) + CREDIT_SHARE * (larger(spent_ms, work_ms) +
-                                                           (is_alike ? dossier->presumed_ms : 0));
+        earn_credit(dossier, spent_ms, work_ms);
         parallel_ms += spent_ms;
     }
     dossier->host_ms = !is_parallel  ? 0
@@ -173,7 +202,7 @@ void clunk_note_host_job(ClunkDossier *dossier, bool is_parallel, double spent_m
     dossier->presumed_ms = 0;
     dossier->was_large = false;
     dossier->is_promising = is_parallel;
-    pthread_mutex_unlock(&lock);
+    release();
     if (is_parallel)
         clunk_note_progress(dossier, 0, 0);
 }
@@ -183,30 +212,43 @@ bool clunk_was_large(double total_ms, double running_ms)
     return running_ms > RAMP_UP_MS && 8 * running_ms > total_ms;
 }
 
+// A large job costs what it lost against the host. A small one may have been next to nothing there,
+// so it costs all its overhead.
+static void spend_credit(const ClunkDossier *dossier, double total_ms, double gain_ms)
+{
+    double useful_ms = larger(dossier->device_ms - least_device_ms(dossier), 0);
+    credit.left_ms -= dossier->was_large ? larger(-gain_ms, 0) : total_ms - useful_ms;
+}
+
+// One job may be slow for the driver's sake, or be the price of keeping data there for others. A
+// run of them forfeits the credit.
+static void count_losses(ClunkDossier *dossier, double gain_ms)
+{
+    credit.recent_gain_ms = credit.recent_gain_ms / 2 + gain_ms;
+    credit.losses = dossier->was_large && credit.recent_gain_ms < 0 ? credit.losses + 1 : 0;
+    if (credit.losses < MAX_LOSSES)
+        return;
+    credit.left_ms = credit.recent_gain_ms = credit.losses = 0;
+    dossier->setbacks += dossier->setbacks < MAX_SETBACKS;
+}
+
 void clunk_note_device_job(ClunkDossier *dossier, double total_ms, double running_ms)
 {
-    pthread_mutex_lock(&lock);
+    acquire();
     dossier->device_ms = running_ms;
     dossier->was_large = clunk_was_large(total_ms, running_ms);
     dossier->presumed_ms += dossier->host_ms;
     dossier->is_promising = dossier->is_ready = true;
     double gain_ms = dossier->host_ms - running_ms;
     stay.balance_ms += gain_ms;
-    credit_ms -= dossier->was_large ? larger(-gain_ms, 0)
-                                    : total_ms - larger(running_ms - least_device_ms(dossier), 0);
-    // One job may be slow for the driver's sake, or be the price of keeping data there for others.
-    recent_gain_ms = recent_gain_ms / 2 + gain_ms;
-    losses = dossier->was_large && recent_gain_ms < 0 ? losses + 1 : 0;
-    if (losses == MAX_LOSSES) {
-        credit_ms = recent_gain_ms = losses = 0;
-        dossier->setbacks += dossier->setbacks < MAX_SETBACKS;
-    }
-    pthread_mutex_unlock(&lock);
+    spend_credit(dossier, total_ms, gain_ms);
+    count_losses(dossier, gain_ms);
+    release();
 }
 
 void clunk_note_moved_job(ClunkDossier *dossier)
 {
-    pthread_mutex_lock(&lock);
+    acquire();
     dossier->was_large = true;
-    pthread_mutex_unlock(&lock);
+    release();
 }
