@@ -13,6 +13,7 @@
 #include "memory/threads.h"
 #include "support/array.h"
 #include "support/numbers.h"
+#include "support/sanitizer.h"
 
 #include <clunk/holds.h>
 #include <stdio.h>
@@ -58,8 +59,9 @@ static Route choose_route(const ClunkObject *object)
 {
     if (clunk_range_size(object->range) < CLUNK_LARGE_OBJECT)
         return BY_SNAPSHOT;
+    // It may be several constants, with red zones that only our own copying may cross.
     if (object->kind == CLUNK_OBJECT_CONSTANT)
-        return ONE_WAY;
+        return clunk_has_address_sanitizer() ? BY_SNAPSHOT : ONE_WAY;
     if (object->kind == CLUNK_OBJECT_MIXED || clunk_program_has_threads() ||
         is_used_by_runtime(object->range))
         return BY_SNAPSHOT;

@@ -14,6 +14,7 @@
 #include "schedule/policy.h"
 #include "schedule/preemption.h"
 #include "support/profile.h"
+#include "support/sanitizer.h"
 #include "support/settings.h"
 
 #include <limits.h>
@@ -49,9 +50,6 @@ typedef struct {
 } Trial;
 
 static CLUNK_THREAD_LOCAL Trial *current;
-
-// Null without it. It would not clear its marks on the frames that a restart drops from the annex.
-void address_sanitizer(void) __asm__("__asan_init") __attribute__((weak));
 
 bool clunk_is_on_trial(void)
 {
@@ -212,8 +210,9 @@ static void run_tasks(Trial *trial)
         }
         ClunkTask task = clunk_batch_next(batch);
         const ClunkDossier *dossier = clunk_dossier_of(task.entry);
-        trial->can_restart =
-            dossier && dossier->summary.clunk_traits & CLUNK_IS_RESTARTABLE && !address_sanitizer;
+        // The sanitizer would not clear its marks on the frames that a restart drops.
+        trial->can_restart = dossier && dossier->summary.clunk_traits & CLUNK_IS_RESTARTABLE &&
+                             !clunk_has_address_sanitizer();
         task.entry->clunk_run_on_host(task.arguments, task.result);
         clunk_batch_deliver_next(batch);
         if (trial->break_even_ms > 0)

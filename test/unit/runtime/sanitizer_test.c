@@ -28,8 +28,24 @@ static void a_job_crosses_red_zones_unreported(void **state)
         free(objects[i]);
 }
 
+// Constants that nobody has registered travel together, with the red zones between them.
+static void so_does_one_that_reads_a_large_table(void **state)
+{
+    (void)state;
+    static const char table[LARGE] = "abc";
+    Job job = start_job();
+    assert_true(clunk_image_add_pointer(job.image, (uintptr_t)table));
+    close_job(&job, false);
+    upload_job(&job);
+    assert_int_equal(read_on_device(&job, table + 2), 'c');
+    end_job(&job);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(a_job_crosses_red_zones_unreported)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_job_crosses_red_zones_unreported),
+        cmocka_unit_test(so_does_one_that_reads_a_large_table),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
