@@ -63,13 +63,6 @@ bool clunk_image_add_pointer(ClunkImage *image, uint64_t address)
     return found;
 }
 
-void clunk_image_add_words(ClunkImage *image, const void *start, size_t size)
-{
-    clunk_image_begin_search();
-    clunk_reach_add_words(&image->reach, clunk_range(start, size));
-    clunk_image_end_search();
-}
-
 // A gap of less than a page can be read, since each of its bytes shares a page with an object.
 static bool group_objects(ClunkImage *image)
 {
@@ -111,7 +104,8 @@ bool clunk_image_close(ClunkImage *image, bool follow_pointers, size_t first_off
     image->layout = (ClunkLayout){0};
     image->regions.count = image->placed_objects = 0;
     clunk_image_begin_search();
-    clunk_reach_close(&image->reach, follow_pointers);
+    if (follow_pointers)
+        clunk_reach_close(&image->reach);
     image->is_followed = follow_pointers;
     bool is_grouped = !image->reach.failure && group_objects(image);
     clunk_image_end_search();

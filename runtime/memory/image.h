@@ -29,8 +29,6 @@ void clunk_image_add_range(ClunkImage *image, const void *start, size_t size);
 // Adds the whole object that the program is known to point into, or just past: a heap block, a
 // static variable, a stack or, failing those, the readable mapping. Returns false if there is none.
 bool clunk_image_add_pointer(ClunkImage *image, uint64_t address);
-// Adds the heap blocks, static variables and stack that any aligned word here may point into.
-void clunk_image_add_words(ClunkImage *image, const void *start, size_t size);
 
 // With `follow_pointers`, first adds all that the words in the image lead to. Then places the
 // regions from `first_offset` on, each as aligned as on the host, up to 256 bytes. The layout is

@@ -66,7 +66,6 @@ void clunk_reach_release(ClunkReach *reach)
     clunk_statics_release(reach->statics);
     clunk_mappings_release(&reach->system_mappings);
     free(reach->mappings.items);
-    free(reach->aligned_roots.items);
 }
 
 static ClunkObjectKind kind_of_piece(const ClunkPiece *piece)
@@ -150,6 +149,13 @@ static bool add_mapping(ClunkReach *reach, uintptr_t address)
     return true;
 }
 
+// What lies between the registered constants is large, since it has the kernel's text.
+static bool is_unnamed_constant(const ClunkReach *reach, const ClunkObject *object)
+{
+    return object->kind == CLUNK_OBJECT_CONSTANT &&
+           !clunk_statics_find(reach->statics, object->range.start)->is_variable;
+}
+
 // See Note [Edges]. `within` is the object that the address points into, or NULL.
 static void add_objects_after(ClunkReach *reach, uintptr_t address, const ClunkObject *within)
 {
@@ -159,7 +165,7 @@ static void add_objects_after(ClunkReach *reach, uintptr_t address, const ClunkO
     while (probe <= address + CLUNK_POINTER_SLACK) {
         ClunkObject next;
         bool is_found = find_object(reach, probe, MAY_BE_POINTER, &next);
-        if (is_found)
+        if (is_found && !is_unnamed_constant(reach, &next))
             add_object(reach, next);
         probe = is_found ? next.range.end : clunk_round_up(probe + 1, BLOCK_ALIGNMENT);
     }
@@ -267,21 +273,6 @@ bool clunk_reach_add_pointer(ClunkReach *reach, uintptr_t address)
     return address >= CLUNK_PAGE && add_address(reach, address, IS_POINTER);
 }
 
-void clunk_reach_add_words(ClunkReach *reach, ClunkRange words)
-{
-    scan(reach, words);
-    words = whole_words(words);
-    for (uintptr_t at = words.start; at < words.end; at += sizeof(uintptr_t)) {
-        uintptr_t word = read_word(at);
-        if (word == 0 || word % CLUNK_PAGE != 0)
-            continue;
-        if (CLUNK_MAKE_ROOM(&reach->aligned_roots))
-            reach->aligned_roots.items[reach->aligned_roots.count++] = word;
-        else
-            reach->failure = out_of_memory;
-    }
-}
-
 // What was on the stack in an earlier job may be below the floor by now.
 void clunk_reach_follow(ClunkReach *reach, ClunkRange object)
 {
@@ -294,8 +285,6 @@ static void reconsider_words(ClunkReach *reach)
     reach->mappings_at_last_scan = reach->mappings.count;
     for (size_t i = 0; i < reach->objects.count; i++)
         reach->objects.items[i].is_scanned = false;
-    for (size_t i = 0; i < reach->aligned_roots.count; i++)
-        add_address(reach, reach->aligned_roots.items[i], MAY_BE_POINTER);
 }
 
 // Most large objects are arrays of numbers. A crew finds the few slices that may hold pointers.
@@ -361,12 +350,11 @@ static void scan_objects(ClunkReach *reach)
     free(slices.items);
 }
 
-void clunk_reach_close(ClunkReach *reach, bool follow_pointers)
+void clunk_reach_close(ClunkReach *reach)
 {
     do {
         if (reach->mappings_at_last_scan != reach->mappings.count)
             reconsider_words(reach);
-        if (follow_pointers)
-            scan_objects(reach);
+        scan_objects(reach);
     } while (reach->mappings_at_last_scan != reach->mappings.count);
 }

@@ -18,10 +18,6 @@ typedef struct {
         ClunkRange *items;
         size_t count, capacity;
     } mappings; // Those among the objects.
-    struct {
-        uintptr_t *items;
-        size_t count, capacity;
-    } aligned_roots; // Root words that may be the edge of a mapping.
     size_t mappings_at_last_scan;
 } ClunkReach;
 
@@ -32,9 +28,8 @@ void clunk_reach_set_floor(ClunkReach *reach, const void *stack_floor);
 
 void clunk_reach_add_range(ClunkReach *reach, ClunkRange range);
 bool clunk_reach_add_pointer(ClunkReach *reach, uintptr_t address);
-void clunk_reach_add_words(ClunkReach *reach, ClunkRange words);
 // Scans an object again.
 void clunk_reach_follow(ClunkReach *reach, ClunkRange object);
 
-// Adds what the root words lead to by now and, with `follow_pointers`, the objects' words too.
-void clunk_reach_close(ClunkReach *reach, bool follow_pointers);
+// Adds all that the objects' words lead to.
+void clunk_reach_close(ClunkReach *reach);

@@ -140,7 +140,7 @@ static bool watch_new_objects(ClunkImage *image)
 static bool follow_watched(ClunkImage *image)
 {
     if (!image->is_followed)
-        clunk_reach_close(&image->reach, true);
+        clunk_reach_close(&image->reach);
     image->is_followed = true;
     for (size_t i = 0; watch_new_objects(image); i++) {
         if (i == image->watched.count)

@@ -19,11 +19,16 @@ static Job job_from_pointer(const void *pointer, bool follow_pointers)
     return job;
 }
 
+// The word has a region of its own.
 static Job job_from_word(const void *word)
 {
+    static const void **cell;
+    if (!cell)
+        cell = (const void **)map_fenced(3 * PAGE) + PAGE / sizeof *cell + 1;
+    *cell = word;
     Job job = start_job();
-    clunk_image_add_words(job.image, &word, sizeof word);
-    close_job(&job, false);
+    clunk_image_add_range(job.image, (const void *)cell, sizeof *cell);
+    close_job(&job, true);
     return job;
 }
 
@@ -115,15 +120,15 @@ static void statics_are_cut_at_registered_objects(void **state)
     clunk_register_object(statics.first, LARGE);
 
     Job job = job_from_word(statics.first + 1);
-    assert_int_equal(job.layout.region_count, 1);
-    assert_int_equal(job.layout.regions[0].size, LARGE);
+    assert_true(job_has(&job, statics.first, LARGE));
+    assert_true(job_size(&job) < LARGE + PAGE);
     end_job(&job);
 
     job = job_from_word(statics.second);
     assert_true(job_has(&job, statics.first, 2 * LARGE));
     end_job(&job);
 
-    job = job_from_word(statics.unregistered + 1);
+    job = job_from_pointer(statics.unregistered + 1, false);
     assert_true(job_has(&job, statics.unregistered, sizeof statics.unregistered));
     assert_false(job_has(&job, statics.first, LARGE));
     end_job(&job);
@@ -158,7 +163,7 @@ static void literals_are_data_and_libraries_need_a_real_pointer(void **state)
     end_job(&job);
 
     job = job_from_word(foreign);
-    assert_int_equal(job.layout.region_count, 0);
+    assert_int_equal(job.layout.region_count, 1);
     assert_true(clunk_image_add_pointer(job.image, (uintptr_t)foreign));
     close_job(&job, true);
     assert_true(job_has(&job, foreign, strlen(foreign) + 1));
@@ -194,7 +199,7 @@ static void a_mapping_needs_a_real_pointer(void **state)
     assert_int_equal(mprotect(memory + LARGE / 2, LARGE / 2, PROT_READ), 0);
     char *block = ((void **)memory)[9] = calloc(1, 100);
     Job job = job_from_word(memory + 1);
-    assert_int_equal(job.layout.region_count, 0);
+    assert_int_equal(job.layout.region_count, 1);
     assert_false(clunk_image_add_pointer(job.image, (uintptr_t)memory - 1));
     assert_false(clunk_image_add_pointer(job.image, 0));
     assert_true(clunk_image_add_pointer(job.image, (uintptr_t)memory + LARGE));
@@ -267,8 +272,8 @@ static void only_the_blocks_of_an_adopted_mapping_count(void **state)
     assert_true(clunk_heap_adopt(mapping, LARGE, blocks, 2));
     Job job = job_from_word(blocks[1].start);
     assert_false(clunk_image_add_pointer(job.image, (uintptr_t)mapping + LARGE / 2));
-    assert_int_equal(job.layout.region_count, 1);
-    assert_int_equal(job.layout.regions[0].size, 6 * PAGE + 16);
+    assert_true(job_has(&job, mapping, 6 * PAGE + 16));
+    assert_false(job_has(&job, mapping, 6 * PAGE + 17));
     end_job(&job);
     free(blocks[0].start);
     free(blocks[1].start);

@@ -76,7 +76,7 @@ static void *measure_stack_image(void *size)
 {
     const char *frame = __builtin_frame_address(0);
     Job job = start_job();
-    clunk_image_add_words(job.image, &frame, sizeof frame);
+    clunk_image_add_pointer(job.image, (uintptr_t)frame);
     close_job(&job, false);
     *(size_t *)size = job_has(&job, frame, 1) ? job_size(&job) : 0;
     end_job(&job);
