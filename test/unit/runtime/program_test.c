@@ -21,6 +21,7 @@ static cl_program create(const char *text, size_t size, cl_int *status)
 }
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
+// NOLINTBEGIN(misc-unused-parameters)
 
 cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char **strings,
                                      const size_t *lengths, cl_int *errcode_ret)
@@ -89,6 +90,8 @@ cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info param_name,
 {
     return answer(param_value_size, param_value, param_value_size_ret);
 }
+
+// NOLINTEND(misc-unused-parameters)
 
 #define HEADING "// CLUNK_HIDE_PRODUCTS\n.address_size 64\n"
 
