@@ -1,9 +1,9 @@
 // A thread's hold, which lets its jobs leave their data on the device (see <clunk/holds.h>).
 //
-//   State       clunk_hold_state            The host's memory
-//   settled     0                           is current, and the host may touch any of it;
-//   holding     IS_HOLDING                  is current, and the host touches little without a
-//   guard; resident    IS_HOLDING | HAS_RESIDENTS  lacks what jobs have written to large objects.
+//   State     clunk_hold_state            The host's memory
+//   settled   0                           is current, and any of it may be touched;
+//   holding   IS_HOLDING                  is current, but most may be touched only after a guard;
+//   resident  IS_HOLDING | HAS_RESIDENTS  lacks what jobs have written to large objects.
 //
 // The program's guards go from settled to holding. All other changes are made in hold.c: a job
 // leads from holding to resident or back, and clunk_settle from any state to settled.

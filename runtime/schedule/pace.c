@@ -2,8 +2,7 @@
 //
 // 1. clunk_call, with the whole loop. That ends in clunk_leave_loop_to_host, or else runs it.
 // 2. clunk_next_stretch, until no iterations are left or the loop is told to move.
-// 3. In that case clunk_call, with the rest. If clunk_loop_moves thinks better of it, step 2 goes
-// on.
+// 3. In that case clunk_call, with the rest. If clunk_loop_moves declines, step 2 goes on.
 //
 // clunk_call is not given the pace, so two notes pass between the steps. Each is read by the very
 // next step, before any iteration runs, so nested loops can share them.
