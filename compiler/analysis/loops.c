@@ -62,17 +62,6 @@ Block *find_way_in(const BlockFlow *flow, const Block *header)
     return entry;
 }
 
-static uint64_t bound_of(const BlockFlow *flow, const Block *header)
-{
-    const Expression *test = find_loop_test(flow, header);
-    if (!test || test->operands[1]->kind != EXPRESSION_INTEGER)
-        return 0;
-    uint64_t limit = test->operands[1]->integer;
-    return test->operation == OPERATOR_LESS         ? limit
-           : test->operation == OPERATOR_LESS_EQUAL ? limit + 1
-                                                    : 0;
-}
-
 bool runs_in_each_iteration(const BlockFlow *flow, const Block *header, const Block *block)
 {
     FOR_EACH (latch, flow[header->index].predecessors)
@@ -88,6 +77,35 @@ bool steps_by_one(const Instruction *instruction, Operator direction)
     return value && value->kind == EXPRESSION_BINARY && value->operation == direction &&
            same_expression(value->operands[0], instruction->target) &&
            is_integer_constant(value->operands[1], 1);
+}
+
+static bool raises(const Instruction *instruction, const Expression *variable)
+{
+    const Expression *value =
+        instruction->kind == INSTRUCTION_ASSIGN ? instruction->arguments.items[0] : NULL;
+    return value && same_expression(instruction->target, variable) &&
+           value->kind == EXPRESSION_BINARY && value->operation == OPERATOR_ADD &&
+           same_expression(value->operands[0], variable) &&
+           value->operands[1]->kind == EXPRESSION_INTEGER &&
+           (int64_t)value->operands[1]->integer > 0;
+}
+
+static uint64_t bound_of(const BlockFlow *flow, const Block *header, const BlockList *body)
+{
+    const Expression *test = find_loop_test(flow, header);
+    if (!test || test->operands[1]->kind != EXPRESSION_INTEGER ||
+        (test->operation != OPERATOR_LESS && test->operation != OPERATOR_LESS_EQUAL))
+        return 0;
+    bool rises = false;
+    FOR_EACH (block, *body)
+        FOR_EACH (instruction, block->instructions) {
+            if (target_variable(instruction) != test->operands[0]->variable)
+                continue;
+            if (!raises(instruction, test->operands[0]))
+                return 0;
+            rises |= runs_in_each_iteration(flow, header, block);
+        }
+    return rises ? test->operands[1]->integer + (test->operation == OPERATOR_LESS_EQUAL) : 0;
 }
 
 // A store or a call may change a variable whose address escapes.
@@ -138,7 +156,7 @@ LoopFacts *find_loop_facts(Arena *arena, const Function *function, const BlockFl
         LIST_PUSH(arena, bodies[loop->index], block);
         if (loop != block)
             continue;
-        facts[index].bound = bound_of(flow, block);
+        facts[index].bound = bound_of(flow, block, &bodies[index]);
         facts[index].is_counted =
             !facts[index].has_inner_loop && is_counted(flow, block, &bodies[index], escapes);
         if (!flow[index].outer_loop)

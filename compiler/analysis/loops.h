@@ -12,7 +12,7 @@ typedef struct {
     // It has no inner loop, and steps by one towards a bound that is fixed before it starts.
     // Nothing that it reads can keep it going.
     bool is_counted;
-    uint64_t bound; // The constant that its header's test says a variable stays below, or 0.
+    uint64_t bound; // The constant at which its header's test ends it, as a counter rises; or 0.
 } LoopFacts;
 
 // For each block by index; meaningful for headers.

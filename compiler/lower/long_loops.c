@@ -1,5 +1,6 @@
 #include "lower/long_loops.h"
 
+#include "analysis/calls.h"
 #include "ir/tidy.h"
 #include "ir/walk.h"
 #include "lower/machines.h"
@@ -18,33 +19,38 @@ static bool looks_at_time(const Instruction *instruction)
                : instruction->primitive && instruction->primitive->effects & EFFECT_MEETS;
 }
 
-// Whether it takes the variable that the header tests nearer to a small constant.
-static bool shortens(const LongLoops *loops, const Block *header, const Instruction *instruction)
+static bool is_strip_length(const Expression *expression, const void *context)
 {
-    const LoopFacts *facts = &loops->facts[header->index];
-    if (!facts->bound || facts->bound > MAX_SHORT_BOUND || facts->has_inner_loop || facts->calls ||
-        instruction->kind != INSTRUCTION_ASSIGN ||
-        !same_expression(instruction->target, header->exit.value->operands[0]))
-        return false;
-    const Expression *value = instruction->arguments.items[0];
-    return value->kind == EXPRESSION_BINARY && value->operation == OPERATOR_ADD &&
-           same_expression(value->operands[0], instruction->target) &&
-           value->operands[1]->kind == EXPRESSION_INTEGER &&
-           (int64_t)value->operands[1]->integer > 0;
-}
-
-static void note_strip_length(const Expression *expression, void *is_found)
-{
-    *(bool *)is_found |= expression->kind == EXPRESSION_PRIMITIVE &&
-                         expression->primitive == primitive(PRIMITIVE_STRIP_LENGTH);
+    (void)context;
+    return expression->kind == EXPRESSION_PRIMITIVE &&
+           expression->primitive == primitive(PRIMITIVE_STRIP_LENGTH);
 }
 
 static bool begins_strip(const Block *block)
 {
-    bool is_found = false;
-    if (block->exit.kind == EXIT_JUMP && block->instructions.count)
-        visit_instruction(LIST_LAST(block->instructions), note_strip_length, &is_found);
-    return is_found;
+    return block->exit.kind == EXIT_JUMP && find_in_block(block, is_strip_length, NULL);
+}
+
+static bool *find_tight_loops(Arena *arena, const Function *function, const LongLoops *loops,
+                              const bool *has_loops)
+{
+    bool *is_tight = NEW_ARRAY(arena, bool, function->blocks.count);
+    FOR_EACH (block, function->blocks) {
+        const Block *header = loops->flow[block->index].loop;
+        if (header == block)
+            is_tight[block->index] = !loops->facts[block->index].has_inner_loop;
+        FOR_EACH (instruction, block->instructions)
+            if (header && (may_suspend(instruction) ||
+                           (instruction->callee && has_loops[instruction->callee->index])))
+                is_tight[header->index] = false;
+    }
+    return is_tight;
+}
+
+static bool is_short(const LongLoops *loops, const Block *header)
+{
+    uint64_t bound = loops->facts[header->index].bound;
+    return loops->is_tight[header->index] && bound && bound <= MAX_SHORT_BOUND;
 }
 
 static BlockList find_headers(Arena *arena, const Function *function, const LongLoops *loops)
@@ -55,13 +61,13 @@ static BlockList find_headers(Arena *arena, const Function *function, const Long
             is_harmless[block->exit.targets[0]->index] = true;
         const Block *header = loops->flow[block->index].loop;
         FOR_EACH (instruction, block->instructions)
-            if (header && !is_harmless[header->index] &&
-                (looks_at_time(instruction) || shortens(loops, header, instruction)))
+            if (header && !is_harmless[header->index] && looks_at_time(instruction))
                 is_harmless[header->index] = runs_in_each_iteration(loops->flow, header, block);
     }
     BlockList headers = {0};
     FOR_EACH (block, function->blocks)
-        if (loops->flow[block->index].loop == block && !is_harmless[block->index])
+        if (loops->flow[block->index].loop == block && !is_harmless[block->index] &&
+            !is_short(loops, block))
             LIST_PUSH(arena, headers, block);
     return headers;
 }
@@ -84,7 +90,41 @@ static BlockList split_returning_edges(Arena *arena, Function *function, const B
     return returns;
 }
 
-LongLoops find_long_loops(Arena *arena, Function *function)
+static bool has_own_loop(Arena *arena, Function *function)
+{
+    order_blocks(arena, function);
+    FOR_EACH (block, function->blocks)
+        for (unsigned i = 0; i < successor_count(block); i++)
+            if (block->exit.targets[i]->index <= block->index)
+                return true;
+    return false;
+}
+
+// Every function on a cycle is a machine, and so is known before its callees are.
+static void search_for_loops(Arena *arena, Function *function, bool *is_known, bool *has_loops)
+{
+    if (is_known[function->index])
+        return;
+    is_known[function->index] = true;
+    has_loops[function->index] = function->is_machine || has_own_loop(arena, function);
+    FOR_EACH (callee, function->callees) {
+        search_for_loops(arena, callee, is_known, has_loops);
+        has_loops[function->index] |= has_loops[callee->index];
+    }
+}
+
+const bool *find_functions_with_loops(Program *program)
+{
+    analyse_calls(program);
+    bool *is_known = NEW_ARRAY(program->arena, bool, program->functions.count);
+    bool *has_loops = NEW_ARRAY(program->arena, bool, program->functions.count);
+    FOR_EACH (function, program->functions)
+        if (function->is_on_device)
+            search_for_loops(program->arena, function, is_known, has_loops);
+    return has_loops;
+}
+
+LongLoops find_long_loops(Arena *arena, Function *function, const bool *has_loops)
 {
     // The function itself may start with a loop.
     prepend_entry_block(arena, function);
@@ -96,12 +136,13 @@ LongLoops find_long_loops(Arena *arena, Function *function)
         loops.flow = find_flow(arena, function);
     }
     loops.facts = find_loop_facts(arena, function, loops.flow);
+    loops.is_tight = find_tight_loops(arena, function, &loops, has_loops);
     loops.headers = find_headers(arena, function, &loops);
     return loops;
 }
 
 bool suits_strips(const LongLoops *loops, const Block *header)
 {
-    const LoopFacts *facts = &loops->facts[header->index];
-    return !facts->calls && can_run_in_strips(facts, header);
+    return loops->is_tight[header->index] &&
+           can_run_in_strips(&loops->facts[header->index], header);
 }

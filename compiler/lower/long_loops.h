@@ -7,13 +7,17 @@
 typedef struct {
     const BlockFlow *flow;
     const LoopFacts *facts;
-    BlockList headers; // Outer loops come first.
+    const bool *is_tight; // By header: it neither suspends nor has a loop in it or its callees.
+    BlockList headers;    // Outer loops come first.
     // A cycle with several ways in has no header. Each of these blocks only jumps, and closes one.
     BlockList returns;
 } LongLoops;
 
-// Needs is_machine. Adds empty blocks to the function, which the caller tidies away.
-LongLoops find_long_loops(Arena *arena, Function *function);
+// For each function by index, whether it or a callee loops or is a machine.
+const bool *find_functions_with_loops(Program *program);
+
+// Adds empty blocks to the function, which the caller tidies away.
+LongLoops find_long_loops(Arena *arena, Function *function, const bool *has_loops);
 
 // Whether a strip of its iterations takes only a moment, so that it need not poll after each.
 bool suits_strips(const LongLoops *loops, const Block *header);

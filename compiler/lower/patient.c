@@ -49,12 +49,13 @@ static const bool *find_code_of_aborting_inlets(const Program *program)
 // Returns how many are wanted, which may be more than it has added.
 static size_t add_yields(Program *program)
 {
+    const bool *has_loops = find_functions_with_loops(program);
     const bool *must_stay = find_code_of_aborting_inlets(program);
     size_t count = 0;
     FOR_EACH (function, program->functions) {
         if (!function->is_on_device || must_stay[function->index] || count > MAX_YIELDS)
             continue;
-        LongLoops loops = find_long_loops(program->arena, function);
+        LongLoops loops = find_long_loops(program->arena, function, has_loops);
         count += loops.headers.count + loops.returns.count;
         if (count <= MAX_YIELDS)
             yield_in(program->arena, function, &loops);
@@ -82,7 +83,6 @@ void make_patient_form(Program *program)
         if (function->kind == FUNCTION_ROOT)
             LIST_PUSH(program->arena, roots, function);
     Program *patient = clone_program(program, find_reachable(program, &roots));
-    analyse_calls(patient);
     size_t yields = add_yields(patient);
     if (yields == 0)
         program->patient = program;

@@ -13,9 +13,9 @@ static void build_watch(Builder *builder, PrimitiveName test, Block *next)
     build_jump(builder, next);
 }
 
-static void add_watches(Arena *arena, Function *function)
+static void add_watches(Arena *arena, Function *function, const bool *has_loops)
 {
-    LongLoops loops = find_long_loops(arena, function);
+    LongLoops loops = find_long_loops(arena, function, has_loops);
     Strips strips = {make_integer(arena, uint_type, MAX_SHORT_BOUND),
                      make_primitive(arena, int_type, primitive(PRIMITIVE_IS_WATCHED), NULL, 0)};
     BlockList entrances = detach_loops(arena, function, loops.flow, &loops.headers);
@@ -28,7 +28,7 @@ static void add_watches(Arena *arena, Function *function)
         build_jump(&builder, again);
         builder.block = poll;
         // The emitter looks for faults only in what it writes as a loop statement.
-        bool may_span_segments = function->is_machine && loops.facts[header->index].calls;
+        bool may_span_segments = function->is_machine && !loops.is_tight[header->index];
         build_watch(&builder, may_span_segments ? PRIMITIVE_IS_ASTRAY : PRIMITIVE_IS_OVERDUE,
                     again);
     }
@@ -68,9 +68,10 @@ static void check_calls(Arena *arena, Function *function, InstructionList *code)
 
 static void watch_program(Program *program)
 {
+    const bool *has_loops = find_functions_with_loops(program);
     FOR_EACH (function, program->functions)
         if (function->is_on_device)
-            add_watches(program->arena, function);
+            add_watches(program->arena, function, has_loops);
     analyse_calls(program);
     FOR_EACH (function, program->functions)
         if (function->is_on_device)
