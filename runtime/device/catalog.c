@@ -64,6 +64,17 @@ static bool read_extensions(ClunkDevice *device, ClunkError *error)
     return true;
 }
 
+// Only NVIDIA's driver can be asked.
+static bool denies_watchdog(const ClunkDevice *device)
+{
+    cl_bool has_one = CL_TRUE;
+    ClunkError ignored;
+    return device->is_nvidia &&
+           CLUNK_CALL(&ignored, clGetDeviceInfo, device->id, CL_DEVICE_KERNEL_EXEC_TIMEOUT_NV,
+                      sizeof has_one, &has_one, NULL) &&
+           !has_one;
+}
+
 static bool read_properties(ClunkCandidate *candidate, ClunkError *error)
 {
     ClunkDevice *device = &candidate->device;
@@ -103,6 +114,7 @@ static bool read_properties(ClunkCandidate *candidate, ClunkError *error)
     candidate->is_gpu = (type & CL_DEVICE_TYPE_GPU) != 0;
     device->is_cpu = (type & CL_DEVICE_TYPE_CPU) && !candidate->is_gpu;
     candidate->is_integrated = unified_memory;
+    device->may_have_watchdog = !device->is_cpu && !denies_watchdog(device);
 
     if (!available)
         candidate->obstacle = "it is not available";

@@ -15,6 +15,7 @@ typedef struct {
     cl_command_queue queue; // In order.
     char name[256];
     bool is_cpu, is_nvidia;
+    bool may_have_watchdog; // Which ends a launch that takes long, for the sake of a display.
     bool shares_memory; // Kernels can follow host addresses, and CLUNK_MEMORY does not forbid it.
     bool has_doubles, has_long_atomics;
     bool has_exact_floats; // Correctly rounded float division and square root, and denormals.

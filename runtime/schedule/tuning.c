@@ -70,7 +70,8 @@ static void shape_for_nvidia(ClunkTuning *tuning, const ClunkDevice *device,
     tuning->age = 100000;
     tuning->quantum = 200000;
     tuning->patience = tuning->budget = 50000000;
-    tuning->overtime = 500000000;
+    // Watches cost time, and the driver itself lets Ctrl-C end a launch.
+    tuning->overtime = device->may_have_watchdog ? 500000000 : 0;
 }
 
 // As many frames as a multiprocessor has room for, with all its gangs resident.
