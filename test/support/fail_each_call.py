@@ -51,7 +51,9 @@ def run(command: list[str], settings: dict[str, str]) -> Run:
 def is_still_running(calls: list[list[str]]) -> bool:
     waits = ("clFinish", "clEnqueueReadBuffer")
     made = [call[0] for call in calls if call[-1] != "failed"]
-    return LAUNCH in itertools.takewhile(lambda name: name not in waits, reversed(made))
+    # The first launch asks whether memory is shared, and has a page to itself.
+    return made.count(LAUNCH) > 1 and LAUNCH in itertools.takewhile(
+        lambda name: name not in waits, reversed(made))
 
 
 def judge(faulty: Run, right: Run, settings: dict[str, str]) -> str:
