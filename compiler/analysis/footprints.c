@@ -7,6 +7,9 @@
 
 #include <string.h>
 
+// A larger set becomes unknown. The runtime tells even fewer apart; see runtime/memory/writes.h.
+enum { MAX_OBJECTS = 64 };
+
 typedef struct {
     const Program *program;
     Arena *arena;
@@ -18,34 +21,45 @@ typedef struct {
 
 static const ObjectSet anything = {.is_unknown = true};
 
+static void note_fact(const Tracker *tracker, bool *fact, bool holds)
+{
+    *tracker->has_changed |= holds && !*fact;
+    *fact |= holds;
+}
+
+static void add_object(const Tracker *tracker, ObjectSet *set, Object *object)
+{
+    FOR_EACH (member, set->objects)
+        if (member == object)
+            return;
+    if (set->objects.count == MAX_OBJECTS) {
+        note_fact(tracker, &set->is_unknown, true);
+        return;
+    }
+    LIST_PUSH(tracker->arena, set->objects, object);
+    *tracker->has_changed = true;
+}
+
 static void merge(const Tracker *tracker, ObjectSet *set, const ObjectSet *more)
 {
-    *tracker->has_changed |=
-        more->parameters & ~set->parameters || more->is_unknown > set->is_unknown;
+    *tracker->has_changed |= (more->parameters & ~set->parameters) != 0;
     set->parameters |= more->parameters;
-    set->is_unknown |= more->is_unknown;
-    FOR_EACH (object, more->objects) {
-        bool is_known = false;
-        FOR_EACH (member, set->objects)
-            is_known |= member == object;
-        if (!is_known)
-            LIST_PUSH(tracker->arena, set->objects, object);
-        *tracker->has_changed |= !is_known;
-    }
+    note_fact(tracker, &set->is_unknown, more->is_unknown);
+    FOR_EACH (object, more->objects)
+        add_object(tracker, set, object);
 }
 
 static void add_pointees(const Tracker *tracker, ObjectSet *set, const Expression *pointer)
 {
-    Object *object = pointer->object;
     switch (pointer->type.kind == TYPE_POINTER ? pointer->kind : EXPRESSION_LOAD) {
     case EXPRESSION_UNDEFINED:
     case EXPRESSION_ADDRESS:
         break;
     case EXPRESSION_INTEGER:
-        merge(tracker, set, &(ObjectSet){.is_unknown = pointer->integer != 0});
+        note_fact(tracker, &set->is_unknown, pointer->integer != 0);
         break;
     case EXPRESSION_OBJECT:
-        merge(tracker, set, &(ObjectSet){.objects = {&object, 1, 1}});
+        add_object(tracker, set, pointer->object);
         break;
     case EXPRESSION_VARIABLE:
         merge(tracker, set, &tracker->pointees[pointer->variable->index]);
@@ -138,12 +152,6 @@ static Footprint callee_footprint(const Tracker *tracker, const Instruction *cal
         is_library_function(call->callee, "__clunk_c_abort"))
         return (Footprint){0};
     return *call->callee->footprint;
-}
-
-static void note_fact(const Tracker *tracker, bool *fact, bool holds)
-{
-    *tracker->has_changed |= holds && !*fact;
-    *fact |= holds;
 }
 
 static void track_call(const Tracker *tracker, const Instruction *call, ObjectSet *result)

@@ -10,6 +10,8 @@
 
 // Each needs a register for as long as the loop runs.
 enum { MAX_MOVED_LOADS = 12 };
+// Each costs a few walks of its function.
+enum { MAX_LOOPS = 128 };
 
 typedef struct {
     Builder before; // At the end of the loop's one way in.
@@ -154,10 +156,12 @@ void hoist_from_serial_loops(Arena *arena, Function *function)
         return;
     tidy_blocks(arena, function);
     const BlockFlow *flow = find_flow(arena, function);
-    for (size_t index = function->blocks.count; index-- > 0;) {
+    for (size_t index = function->blocks.count, loops = 0; index-- > 0 && loops < MAX_LOOPS;) {
         const Block *header = function->blocks.items[index];
-        if (flow[index].loop == header && find_way_in(flow, header))
+        if (flow[index].loop == header && find_way_in(flow, header)) {
             move_from_loop(arena, function, flow, header);
+            loops++;
+        }
     }
     forward_values(arena, function);
 }

@@ -39,12 +39,14 @@ uint64_t locals_size_of(const Program *program, Function *entry)
     const bool *is_reached = find_reachable(program, &(FunctionList){&entry, 1, 1});
     uint64_t total = 0;
     FOR_EACH (function, program->functions) {
+        if (!is_reached[function->index])
+            continue;
         uint64_t size = 0;
         InstructionList instructions = all_instructions(program->arena, function);
         FOR_EACH (instruction, instructions)
             if (instruction->primitive == primitive(PRIMITIVE_RESERVE_LOCALS))
                 size = instruction->arguments.items[1]->integer;
-        total += is_reached[function->index] ? size : 0;
+        total += size;
     }
     return total;
 }
