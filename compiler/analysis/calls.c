@@ -14,6 +14,17 @@ unsigned effects_of(const Instruction *instruction)
     return instruction->callee ? instruction->callee->effects : 0;
 }
 
+bool finds_view(const Instruction *instruction)
+{
+    return instruction->callee && instruction->callee->monoid.reduce;
+}
+
+bool takes_scratch(const Primitive *action)
+{
+    return action == primitive(PRIMITIVE_PUSH_SCRATCH) ||
+           action == primitive(PRIMITIVE_RENEW_SCRATCH);
+}
+
 static void add_expression_effects(const Expression *expression, void *context)
 {
     unsigned *effects = context;

@@ -22,3 +22,8 @@ bool can_run_on_device(const Function *function);
 
 // Those of the function or primitive that it calls, if any.
 unsigned effects_of(const Instruction *instruction);
+
+// Whether it finds the view of the reducer whose address is its first argument.
+bool finds_view(const Instruction *instruction);
+// Whether it allocates for alloca or a variable-length array. It may be NULL.
+bool takes_scratch(const Primitive *action);

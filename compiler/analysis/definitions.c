@@ -17,8 +17,7 @@ Definitions find_definitions(Arena *arena, const Function *function)
     InstructionList instructions = all_instructions(arena, function);
     FOR_EACH (instruction, instructions) {
         const Variable *variable = target_variable(instruction);
-        if (variable && (instruction->kind != INSTRUCTION_ASSIGN ||
-                         instruction->arguments.items[0]->kind != EXPRESSION_UNDEFINED))
+        if (variable && !only_declares(instruction))
             LIST_PUSH(arena, definitions.of[variable->index].writes, instruction);
     }
     return definitions;

@@ -172,9 +172,7 @@ static void track_primitive(const Tracker *tracker, const Instruction *call, Obj
 {
     Footprint *own = tracker->function->footprint;
     const Primitive *action = call->primitive;
-    bool yields_local = action == primitive(PRIMITIVE_RESERVE) ||
-                        action == primitive(PRIMITIVE_PUSH_SCRATCH) ||
-                        action == primitive(PRIMITIVE_RENEW_SCRATCH);
+    bool yields_local = action == primitive(PRIMITIVE_RESERVE) || takes_scratch(action);
     if (result && !yields_local)
         merge(tracker, result, &anything);
     if (action->effects & EFFECT_WRITES_MEMORY)

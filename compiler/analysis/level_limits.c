@@ -40,8 +40,7 @@ static void refuse_primitive(const Check *check, Location location, const Primit
         what = "SYNCHED";
     else if (operation->effects & EFFECT_ABORTS)
         what = "abort";
-    else if (operation == primitive(PRIMITIVE_PUSH_SCRATCH) ||
-             operation == primitive(PRIMITIVE_RENEW_SCRATCH))
+    else if (takes_scratch(operation))
         what = "alloca or a variable-length array in a task";
     // Its allocation has been reported.
     if (operation != primitive(PRIMITIVE_FREE_SCRATCH))

@@ -28,12 +28,6 @@ static bool needs_pool(const Expression *expression, const void *escapes)
            (variable->type.size > MAX_SAVED_BYTES || ((const bool *)escapes)[variable->index]);
 }
 
-static bool only_declares(const Instruction *instruction)
-{
-    return instruction->kind == INSTRUCTION_ASSIGN &&
-           instruction->arguments.items[0]->kind == EXPRESSION_UNDEFINED;
-}
-
 // An activation takes the room for all its large variables when it first uses one, and keeps that
 // until it returns. If that comes after its last child, the levels of a recursion do not add up.
 static bool takes_room_after_children(Arena *arena, const Function *function)

@@ -190,6 +190,7 @@ Value lift_conditional(Body *body, CXCursor cursor, Value test, CXCursor yes, CX
 // For a `?:`, `&&` or `||` whose value is not used. Returns false for anything else.
 bool lift_conditional_effect(Body *body, CXCursor cursor);
 bool is_assignment(CXCursor cursor);
+bool is_increment(CXCursor cursor); // Or a decrement.
 // Does what the assignment operator at `cursor` does, with operands already lifted.
 Value apply_assignment(Body *body, CXCursor cursor, Place target, Value value, bool is_used);
 

@@ -197,6 +197,12 @@ static Operator binary_operator(CXCursor cursor)
     return operators[clang_getCursorBinaryOperatorKind(cursor)];
 }
 
+bool is_increment(CXCursor cursor)
+{
+    enum CXUnaryOperatorKind unary = clang_getCursorUnaryOperatorKind(cursor);
+    return unary >= CXUnaryOperator_PostInc && unary <= CXUnaryOperator_PreDec;
+}
+
 bool is_assignment(CXCursor cursor)
 {
     enum CXBinaryOperatorKind kind = clang_getCursorBinaryOperatorKind(cursor);

@@ -16,13 +16,12 @@ typedef struct {
 
 static UseKind use_by(CXCursor parent)
 {
-    enum CXUnaryOperatorKind unary = clang_getCursorUnaryOperatorKind(parent);
     if (parent.kind == CXCursor_UnexposedExpr)
         return USE_READ;
-    if (is_assignment(parent) ||
-        (unary >= CXUnaryOperator_PostInc && unary <= CXUnaryOperator_PreDec))
+    if (is_assignment(parent) || is_increment(parent))
         return USE_ASSIGN;
-    return unary == CXUnaryOperator_AddrOf ? USE_ADDRESS : USE_OTHER;
+    return clang_getCursorUnaryOperatorKind(parent) == CXUnaryOperator_AddrOf ? USE_ADDRESS
+                                                                              : USE_OTHER;
 }
 
 static enum CXChildVisitResult find_use(CXCursor cursor, CXCursor parent, CXClientData data)

@@ -25,7 +25,7 @@ static bool parse_step(Body *body, CXCursor step, LoopHeader *header)
         return false;
     enum CXUnaryOperatorKind unary = clang_getCursorUnaryOperatorKind(step);
     header->subtracts = unary == CXUnaryOperator_PostDec || unary == CXUnaryOperator_PreDec;
-    if (unary >= CXUnaryOperator_PostInc && unary <= CXUnaryOperator_PreDec)
+    if (is_increment(step))
         return true;
 
     enum CXBinaryOperatorKind kind = clang_getCursorBinaryOperatorKind(step);

@@ -81,12 +81,6 @@ static Referent referent_of(const Survey *survey, CXCursor place)
     return is_address(survey, operand) ? pointee_of(survey, operand) : referent_of(survey, operand);
 }
 
-static bool is_step(CXCursor cursor)
-{
-    enum CXUnaryOperatorKind unary = clang_getCursorUnaryOperatorKind(cursor);
-    return unary >= CXUnaryOperator_PostInc && unary <= CXUnaryOperator_PreDec;
-}
-
 static Referent pointee_of(const Survey *survey, CXCursor pointer)
 {
     pointer = skip_wrappers(survey->syntax, pointer);
@@ -98,7 +92,7 @@ static Referent pointee_of(const Survey *survey, CXCursor pointer)
     // libclang gives a parameter the array type that it was declared with.
     if (is_name && (declaration.kind == CXCursor_ParmDecl || kind_of(survey, pointer) == C_POINTER))
         return is_address(survey, pointer) ? named(survey, declaration, true) : unknown;
-    if (pointer.kind == CXCursor_CStyleCastExpr || is_step(pointer))
+    if (pointer.kind == CXCursor_CStyleCastExpr || is_increment(pointer))
         return pointee_of(survey, operand);
     if (binary == CXBinaryOperator_Add || binary == CXBinaryOperator_Sub)
         return pointee_of_operands(survey, pointer);

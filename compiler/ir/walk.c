@@ -171,6 +171,12 @@ bool targets_memory(const Instruction *instruction)
     return instruction->target && instruction->target->kind == EXPRESSION_LOAD;
 }
 
+bool only_declares(const Instruction *instruction)
+{
+    return instruction->kind == INSTRUCTION_ASSIGN &&
+           instruction->arguments.items[0]->kind == EXPRESSION_UNDEFINED;
+}
+
 static bool names_variable(const Expression *expression, const void *variable)
 {
     return variable_of(expression) == variable;

@@ -38,6 +38,8 @@ Variable *variable_of(const Expression *expression);
 // The variable that an instruction's target is, or is a part of; or NULL.
 Variable *target_variable(const Instruction *instruction);
 bool targets_memory(const Instruction *instruction);
+// Whether it only makes its target undefined, as a declaration does.
+bool only_declares(const Instruction *instruction);
 
 bool mentions_variable(const Expression *expression, const Variable *variable);
 bool instruction_mentions(const Instruction *instruction, const Variable *variable);

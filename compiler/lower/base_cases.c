@@ -37,9 +37,7 @@ static void charge(const Expression *expression, void *context)
 // No child has been spawned on the way, so a sync does nothing.
 static bool is_skipped(const Instruction *instruction)
 {
-    return instruction->kind == INSTRUCTION_SYNC ||
-           (instruction->kind == INSTRUCTION_ASSIGN &&
-            instruction->arguments.items[0]->kind == EXPRESSION_UNDEFINED);
+    return instruction->kind == INSTRUCTION_SYNC || only_declares(instruction);
 }
 
 // Returns NULL unless some path from the block reaches a return within the budget.

@@ -93,7 +93,6 @@ typedef LIST(Reducer) Reducers;
 Reducers give_views(Flattener *flattener, Function *run, const Instruction *call);
 // Makes each reducer that is a variable of the function its own view; with `all`, the others too.
 void use_reducers_directly(Arena *arena, Function *function, bool all);
-bool finds_view(const Instruction *instruction);
 // Makes room in each work-item's set of views.
 uint64_t add_view_slot(FlatLoop *loop, uint64_t size);
 Expression *view_slot(Builder *builder, uint64_t offset);

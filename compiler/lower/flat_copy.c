@@ -35,10 +35,10 @@ static const char *primitive_obstacle(const Primitive *used)
     return is_supported ? NULL : "it needs a worker's number or memory";
 }
 
-static void check_expression(const Expression *expression, void *flattener)
+static bool is_obstacle(const Expression *expression, const void *context)
 {
-    if (expression->kind == EXPRESSION_PRIMITIVE && primitive_obstacle(expression->primitive))
-        refuse(flattener, primitive_obstacle(expression->primitive));
+    (void)context;
+    return expression->kind == EXPRESSION_PRIMITIVE && primitive_obstacle(expression->primitive);
 }
 
 static Function *start_copy(Flattener *flattener, const Function *source, Cloner *cloner)
@@ -208,7 +208,9 @@ static Function *make_copy(Flattener *flattener, const Function *source)
         return refuse(flattener, "it recurses");
     Cloner cloner;
     Function *copy = start_copy(flattener, source, &cloner);
-    visit_function(source, check_expression, flattener);
+    const Expression *obstacle = find_in_function(source, is_obstacle, NULL);
+    if (obstacle)
+        return refuse(flattener, primitive_obstacle(obstacle->primitive));
     FOR_EACH (block, source->blocks) {
         Builder builder = {flattener->arena, copy, copy->blocks.items[block->index],
                            copy->location};

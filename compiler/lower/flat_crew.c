@@ -6,6 +6,7 @@
 // compute the same, so that each has every variable, but only the leader has effects. They meet at
 // a barrier before and after each effect and each inner loop, whose iterations they share. Once no
 // inner loop lies ahead, the leader finishes alone.
+#include "analysis/calls.h"
 #include "analysis/commutes.h"
 #include "ir/clone.h"
 #include "ir/walk.h"
@@ -274,11 +275,7 @@ Function *form_crews(Flattener *flattener, const Function *original)
         inline_instruction(arena, body, call);
     forward_values(arena, body);
     // Only the leader's copy would change through a pointer.
-    const bool *escapes = find_escaping_variables(arena, body);
-    FOR_EACH (variable, body->variables)
-        if (escapes[variable->index])
-            return NULL;
-    return body;
+    return has_escaping_variable(body) ? NULL : body;
 }
 
 void meet_after(Arena *arena, Function *function, const Instruction *call)

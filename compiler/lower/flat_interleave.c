@@ -1,6 +1,7 @@
 // A GPU's work-item waits for its loads before it stores, and its compiler moves no load above an
 // earlier iteration's store. Iterations are independent, though. So a short body runs for several
 // at once, with all their stores at the end, which keeps more loads in flight.
+#include "analysis/calls.h"
 #include "ir/clone.h"
 #include "ir/iterations.h"
 #include "ir/walk.h"

@@ -2,6 +2,7 @@
 // row would leave most of a GPU idle, and the rest far apart in memory. So several run the body,
 // and share the iterations of those loops, if no variable carries from one to the next and a test
 // shows that no memory does. Where the test fails, one work-item runs the row in order.
+#include "analysis/calls.h"
 #include "analysis/liveness.h"
 #include "ir/iterations.h"
 #include "ir/walk.h"

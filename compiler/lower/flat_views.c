@@ -1,5 +1,6 @@
 // Reducers in a flat loop. A work-item has a view of each from the start of a tile to its end, in
 // registers if possible. It leaves them in a set in memory, where the kernel merges them.
+#include "analysis/calls.h"
 #include "analysis/commutes.h"
 #include "ir/walk.h"
 #include "lower/flat_builder.h"
@@ -7,11 +8,6 @@
 
 // As in pin.c: a larger variable would go to memory anyway.
 enum { MAX_PRIVATE_VIEW_BYTES = 1024, VIEW_ALIGNMENT = 8 };
-
-bool finds_view(const Instruction *instruction)
-{
-    return instruction->callee && instruction->callee->monoid.reduce;
-}
 
 static void replace_by_value(Arena *arena, Instruction *call, Expression *value)
 {

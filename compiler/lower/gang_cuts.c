@@ -82,8 +82,7 @@ static bool needs_no_joins(Arena *arena, const Function *function, const bool *s
         children += instruction->callee == function;
         is_tied |= instruction->kind == INSTRUCTION_SPAWN && instruction->callee != function;
         is_tied |= instruction->primitive == primitive(PRIMITIVE_HAS_CHILDREN) ||
-                   instruction->primitive == primitive(PRIMITIVE_PUSH_SCRATCH) ||
-                   instruction->primitive == primitive(PRIMITIVE_RENEW_SCRATCH);
+                   takes_scratch(instruction->primitive);
     }
     FOR_EACH (callee, function->callees)
         is_tied |= callee != function && suspends[callee->index];

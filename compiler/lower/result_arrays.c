@@ -54,12 +54,6 @@ static bool is_alias(const Gathering *pass, const Expression *expression)
            pass->is_alias[expression->variable->index];
 }
 
-static bool takes_scratch(const Instruction *instruction)
-{
-    return instruction->primitive == primitive(PRIMITIVE_PUSH_SCRATCH) ||
-           instruction->primitive == primitive(PRIMITIVE_RENEW_SCRATCH);
-}
-
 // Whether the value is an alias, or an offset from one.
 static bool points_into_array(const Gathering *pass, const Expression *value)
 {
@@ -119,7 +113,7 @@ static Use use_of(const Gathering *pass, Instruction *instruction)
         return USE_STORE;
     if (instruction->kind == INSTRUCTION_ASSIGN)
         return use_by_assignment(pass, instruction);
-    if ((takes_scratch(instruction) && is_alias(pass, instruction->target)) ||
+    if ((takes_scratch(instruction->primitive) && is_alias(pass, instruction->target)) ||
         instruction->primitive == primitive(PRIMITIVE_FREE_SCRATCH))
         return USE_DROP;
     bool clears = instruction->kind == INSTRUCTION_CALL &&
@@ -133,7 +127,7 @@ static Use use_of(const Gathering *pass, Instruction *instruction)
 static void step(Gathering *pass, const Instruction *instruction)
 {
     step_values(&pass->values, instruction);
-    if (!takes_scratch(instruction) || !is_alias(pass, instruction->target))
+    if (!takes_scratch(instruction->primitive) || !is_alias(pass, instruction->target))
         return;
     pass->allocation = instruction;
     FOR_EACH (variable, pass->values.assigned)

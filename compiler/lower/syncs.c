@@ -6,6 +6,24 @@
 #include "lower/passes.h"
 #include "support/address_set.h"
 
+typedef enum { BEFORE, AFTER } Side;
+
+static void insert_syncs(Arena *arena, Function *function, Side side, const AddressSet *chosen)
+{
+    FOR_EACH (block, function->blocks) {
+        InstructionList instructions = block->instructions;
+        block->instructions = (InstructionList){0};
+        FOR_EACH (instruction, instructions) {
+            Builder builder = {arena, function, block, instruction->location};
+            if (side == BEFORE && address_set_has(chosen, instruction))
+                build_sync(&builder, SYNC_INSERTED, (TokenRange){0});
+            LIST_PUSH(arena, block->instructions, instruction);
+            if (side == AFTER && address_set_has(chosen, instruction))
+                build_sync(&builder, SYNC_INSERTED, (TokenRange){0});
+        }
+    }
+}
+
 // The next turn of the loop would overwrite the variable under the child.
 static void sync_loop_locals_in(Arena *arena, Function *function)
 {
@@ -14,16 +32,7 @@ static void sync_loop_locals_in(Arena *arena, Function *function)
     FOR_EACH (extent, extents)
         if (extent.repeats && outlasts_an_argument(&extent))
             address_set_add(arena, &hasty, extent.spawn);
-    FOR_EACH (block, function->blocks) {
-        InstructionList instructions = block->instructions;
-        block->instructions = (InstructionList){0};
-        FOR_EACH (instruction, instructions) {
-            Builder builder = {arena, function, block, instruction->location};
-            LIST_PUSH(arena, block->instructions, instruction);
-            if (address_set_has(&hasty, instruction))
-                build_sync(&builder, SYNC_INSERTED, (TokenRange){0});
-        }
-    }
+    insert_syncs(arena, function, AFTER, &hasty);
 }
 
 void sync_loop_locals(Program *program)
@@ -135,16 +144,7 @@ static void order_updates_in(Arena *arena, Function *function)
                 address_set_add(arena, &clashes, instruction);
         arena_destroy(scratch);
     }
-    FOR_EACH (block, function->blocks) {
-        InstructionList instructions = block->instructions;
-        block->instructions = (InstructionList){0};
-        FOR_EACH (instruction, instructions) {
-            Builder builder = {arena, function, block, instruction->location};
-            if (address_set_has(&clashes, instruction))
-                build_sync(&builder, SYNC_INSERTED, (TokenRange){0});
-            LIST_PUSH(arena, block->instructions, instruction);
-        }
-    }
+    insert_syncs(arena, function, BEFORE, &clashes);
 }
 
 void order_updates(Program *program)

@@ -34,7 +34,7 @@ typedef struct {
 
 static bool finds_view_of(const Instruction *instruction, const Object *object)
 {
-    return instruction && instruction->callee && instruction->callee->monoid.reduce &&
+    return instruction && finds_view(instruction) &&
            instruction->arguments.items[0]->kind == EXPRESSION_OBJECT &&
            instruction->arguments.items[0]->object == object;
 }
@@ -274,8 +274,7 @@ void keep_totals(Program *program)
     FOR_EACH (function, program->functions) {
         InstructionList instructions = all_instructions(arena, function);
         FOR_EACH (call, instructions) {
-            bool is_new = call->callee && call->callee->monoid.reduce &&
-                          call->arguments.items[0]->kind == EXPRESSION_OBJECT;
+            bool is_new = finds_view(call) && call->arguments.items[0]->kind == EXPRESSION_OBJECT;
             FOR_EACH (known, reducers)
                 is_new = is_new && !finds_view_of(call, known);
             if (is_new)
