@@ -64,10 +64,12 @@ Block *find_way_in(const BlockFlow *flow, const Block *header)
 
 bool runs_in_each_iteration(const BlockFlow *flow, const Block *header, const Block *block)
 {
+    if (!loop_contains(flow, header, block))
+        return false;
     FOR_EACH (latch, flow[header->index].predecessors)
         if (loop_contains(flow, header, latch) && !dominates(flow, block, latch))
             return false;
-    return loop_contains(flow, header, block);
+    return true;
 }
 
 bool steps_by_one(const Instruction *instruction, Operator direction)
