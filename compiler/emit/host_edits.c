@@ -67,7 +67,7 @@ static void drop_loop_hints(HostWriter *writer, const Function *loop)
 static void offload_loop(Editor *editor, const Function *loop)
 {
     HostWriter *writer = editor->writer;
-    const char *notes = "";
+    const char *call = loop_call(writer, loop, false);
     drop_loop_hints(writer, loop);
     declare(editor, loop, call_signature(writer, loop));
     if (loop->loop_syntax) {
@@ -75,11 +75,17 @@ static void offload_loop(Editor *editor, const Function *loop)
                 arena_format(writer->arena, "static const ClunkEntry %s",
                              stub_name(writer, "entry", loop)));
         pace_loop(writer, loop);
-        notes = "ClunkPace clunk_pace = {0}; unsigned long clunk_left; ";
+        wrap(editor, loop->tokens,
+             arena_format(writer->arena,
+                          "{ ClunkPace clunk_pace = {0}; unsigned long clunk_left; if (!%s) ",
+                          call),
+             " }");
+        return;
     }
-    const char *before =
-        arena_format(writer->arena, "{ %sif (!%s) ", notes, loop_call(writer, loop, false));
-    wrap(editor, loop->tokens, before, " }");
+    wrap(editor, loop->tokens,
+         arena_format(writer->arena, "{ if (!%s) { int clunk_outermost = clunk_begin_loop(); ",
+                      call),
+         " clunk_end_loop(clunk_outermost); } }");
 }
 
 static void replace_range(Rewriter *rewriter, size_t first, size_t last, const char *text)

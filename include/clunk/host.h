@@ -44,4 +44,8 @@ typedef struct ClunkPace {
 unsigned long clunk_next_stretch(const ClunkEntry *clunk_entry, ClunkPace *clunk_pace,
                                  unsigned long clunk_span, long clunk_stride);
 
+/* Round a cilk_for that the host runs without stretches. The second takes the first's result. */
+int clunk_begin_loop(void);
+void clunk_end_loop(int clunk_outermost);
+
 #endif

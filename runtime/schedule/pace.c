@@ -173,3 +173,18 @@ unsigned long clunk_next_stretch(const ClunkEntry *entry, ClunkPace *pace, unsig
         clunk_host_loop = stretch ? pace : NULL;
     return stretch;
 }
+
+int clunk_begin_loop(void)
+{
+    static const char without_pace;
+    bool is_outermost = !clunk_host_loop;
+    if (is_outermost)
+        clunk_host_loop = &without_pace;
+    return is_outermost;
+}
+
+void clunk_end_loop(int is_outermost)
+{
+    if (is_outermost)
+        clunk_host_loop = NULL;
+}

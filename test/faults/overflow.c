@@ -3,6 +3,7 @@
 // RUN: %clunkcc %s -o %t
 // RUN: env CLUNK_DEVICE=host not %t spawn 2>&1 | FileCheck %s
 // RUN: not %t loop 2>&1 | FileCheck %s
+// RUN: env CLUNK_DEVICE=host not %t unpaced 2>&1 | FileCheck %s
 // CHECK: clunk: error: a task followed a bad pointer, or its recursion is endless
 #include <cilk/cilk.h>
 #include <pthread.h>
@@ -16,6 +17,9 @@ static void *run(void *form)
 {
     if (strcmp(form, "loop") == 0) {
         cilk_for (int i = 0; i < 2; i++)
+            depths[i] = descend(-1);
+    } else if (strcmp(form, "unpaced") == 0) {
+        cilk_for (int i = depths[1]++; i < 2; i++)
             depths[i] = descend(-1);
     } else {
         depths[0] = cilk_spawn descend(-1);
