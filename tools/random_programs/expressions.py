@@ -68,6 +68,10 @@ static void rotate(long *row, unsigned long last)
     row[3] = last;
 }
 
+static int larger(int a, int b) { return a > b ? a : b; }
+static int smaller(int a, int b) { return b < a ? b : a; }
+static unsigned spin(unsigned x, int by) { return x << (by & 31) | x >> (-by & 31); }
+
 /* Associative, but it does not commute. */
 static Affine compose(Affine first, unsigned long scale, unsigned long shift)
 {
@@ -155,6 +159,25 @@ class Expressions:
             f"({a} {pick([*COMPARISONS, '&&', '||'])} {b})",
             f"({self.leaf(scope)} & 1 ? {a} : {b})",
             f"(int)tame({self.real(scope, depth - 1)})",
+            self.idiom(a, b, self.leaf(scope)),
+            self.idiom(a, b, self.leaf(scope)),
+        ])
+
+    def idiom(self, a: str, b: str, c: str) -> str:
+        """What a GPU's compiler fuses into one instruction, which is where it has had faults."""
+        pick = self.random.choice
+        extremes, narrow = ["larger", "smaller"], pick(INTEGERS[1:5])
+        x, y, z = (f"{pick(['', '-'])}{pick([f'({narrow})', '(short)'])}{v}" for v in (a, b, c))
+        return pick([
+            f"{pick(extremes)}({pick(['', '-'])}{pick(extremes)}({x}, {y}), {z})",
+            f"{pick(extremes)}(-{pick(extremes)}((int){a} >> 1, (int){b} >> 1), (int){c})",
+            f"({narrow}){pick(extremes)}({x} + {y}, {z})",
+            f"(abs({x} - {y}) + {z})",
+            f"((long){x} * {y} + (long)({narrow})({a} >> 8) * {z} + (int){c})",
+            f"spin({a}, {b} & 63)",
+            f"(({a} >> {pick(['3', '8', '16'])} & {pick(['15', '255'])}) | ({b} & 255) << 8)",
+            f"((unsigned long)(unsigned){a} * (unsigned){b} >> 32)",
+            f"__builtin_{pick(['popcount', 'clz', 'ctz', 'bswap32'])}((unsigned){a} | 64)",
         ])
 
     def real(self, scope: Scope, depth: int = 2) -> str:

@@ -33,8 +33,8 @@ typedef struct { pthread_mutex_t lock; unsigned long sum; } Guarded;
 def choose_style(random: Random) -> Style:
     if random.random() < 0.4:
         return Style(False, random.choice([None, None, None, ATOMIC, CILK_LOCKED]))
-    return Style(True, random.choice([None, None, None, ATOMIC, MUTEX_LOCKED, REDUCERS[-1],
-                                      random.choice(REDUCERS)]))
+    return Style(True, random.choice([None, None, None, ATOMIC, MUTEX_LOCKED, *REDUCERS[-2:],
+                                      *random.sample(REDUCERS, 2)]))
 
 
 def main_program(names: list[str], style: Style) -> Program:

@@ -16,13 +16,14 @@ MONOIDS = [
     ("real", "double", "0", "*left += *right", ["@ += (unsigned char)#;"]),
     ("last", "long", "0", "if (*right) *left = *right", ["if (# & 1) @ = (long)# | 1;"]),
     ("chain", "Affine", "{1, 0}", "*left = compose(*left, right->scale, right->shift)",
-     ["@ = compose(@, 3, #);"]),
+     ["cilk_scope { spawn extend(&@, #); @ = compose(@, 5, 1); }", "@ = compose(@, 3, #);"]),
 ]
 
 CALLBACKS = "".join(
     f"static void {name}_identity(void *view) {{ *({kind} *)view = ({kind}){identity}; }}\n"
     f"static void {name}_reduce(void *a, void *b) {{ {kind} *left = a, *right = b; {reduce}; }}\n"
     for name, kind, identity, reduce, _ in MONOIDS)
+CALLBACKS += "static void extend(Affine *view, long by) { *view = compose(*view, 3, by); }\n"
 
 REDUCERS = [
     Total(f"{kind} cilk_reducer({name}_identity, {name}_reduce) @ = {identity}", update,
