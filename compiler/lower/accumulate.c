@@ -238,6 +238,10 @@ static void rewrite_instruction(const Accumulator *pass, Block *block, Instructi
         if (instruction->arguments.items[0] == pass->total)
             return;
     }
+    // A gathered array's delivery may add constants to the result, and those need not wait for it.
+    if (instruction->spawn)
+        FOR_EACH (step, instruction->spawn->delivery)
+            rewrite_instruction(pass, block, step);
     LIST_PUSH(pass->arena, block->instructions, instruction);
     if (instruction->callee != pass->function)
         return;
