@@ -92,6 +92,22 @@ static bool can_defer(const Function *function, const SpawnExtent *extent,
     return !receiver || is_in_scope_until_sync(extent, receiver->scope);
 }
 
+static bool is_synched_test(const Expression *expression, const void *context)
+{
+    (void)context;
+    return expression->kind == EXPRESSION_PRIMITIVE &&
+           expression->primitive == primitive(PRIMITIVE_HAS_CHILDREN);
+}
+
+// The host's SYNCHED is always true, which it would not be with a child held back.
+static bool tests_synched(const Function *function)
+{
+    FOR_EACH (callee, function->callees)
+        if (callee->kind == FUNCTION_INLET && find_in_function(callee, is_synched_test, NULL))
+            return true;
+    return find_in_function(function, is_synched_test, NULL);
+}
+
 static void add_host_step(Arena *arena, Function *function, const Instruction *instruction)
 {
     Instruction *copy = NEW(arena, Instruction);
@@ -107,6 +123,7 @@ static void place_spawns(Program *program, Function *function, const bool *leads
     FOR_EACH (variable, function->variables)
         if (escapes[variable->index] || variable->points_into_scope)
             LIST_PUSH(program->arena, exposed, variable);
+    bool must_run_at_once = tests_synched(function);
     InstructionList syncs = {0};
     AddressSet is_listed = {0};
     FOR_EACH (extent, extents) {
@@ -120,7 +137,7 @@ static void place_spawns(Program *program, Function *function, const bool *leads
         if (program->runs_by_levels && child->effects & EFFECT_SPAWNS)
             spawn->is_offloaded &= child->offloads_calls;
         // Each task of a job would take itself for the first to update a reducer.
-        spawn->is_deferred = spawn->is_offloaded &&
+        spawn->is_deferred = spawn->is_offloaded && !must_run_at_once &&
                              !((function->effects | child->effects) & EFFECT_USES_VIEWS) &&
                              can_defer(function, &extent, &exposed);
         child->is_entry |= spawn->is_offloaded;
