@@ -163,7 +163,8 @@ CLUNK_INLINE bool clunk_next_tile(Worker *w, bool is_first)
 #define CLUNK_DELIVER_VIEWS(w, merge, deliver) \
     uint count = w->slice.tiling.tile_count, each = (count - 1) / CLUNK_GROUP_SIZE + 1; \
     uint own = w->lane * each; \
-    for (uint next = own + 1; next < min(own + each, count) && !w->stopped; next++) \
+    uint end = min(own + each, count); \
+    for (uint next = own + 1; next < end && !w->stopped && !clunk_has_trouble(w); next++) \
         merge(w, clunk_views_of_tile(w, own), clunk_views_of_tile(w, next)); \
     for (uint span = 1;; span *= 2) { \
         clunk_meet(w); \

@@ -25,6 +25,8 @@
 // RUN: %{check}
 // REDEFINE: %{job} = crew
 // RUN: %{check}
+// REDEFINE: %{job} = stretches
+// RUN: %{check}
 // REDEFINE: %{job} = held
 // RUN: %{check}
 // CHECK-COUNT-10: "patient round"
@@ -35,6 +37,7 @@
 // REDEFINE: %{tuning} = width=2,budget=20000,burst=5000,patient=1
 // RUN: %{run} && not grep -E '"(round|loop)"' %t.json
 // RUN: %if thorough %{ %compare %s %}
+#include <assert.h>
 #include <cilk/cilk.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -139,6 +142,28 @@ static void crew(void)
     }
 }
 
+typedef struct { int begin, end; } Stretch;
+static void no_stretch(void *view) { *(Stretch *)view = (Stretch){0, 0}; }
+static void join_stretches(void *left, void *right)
+{
+    Stretch *first = left, second = *(Stretch *)right;
+    if (!first->end || !second.end) {
+        *first = first->end ? *first : second;
+        return;
+    }
+    assert(first->end == second.begin);
+    first->end = second.end + (nest(second.end) == 0);
+}
+
+// A merge that overruns leaves its view half done, and no other may see that.
+static void stretches(void)
+{
+    Stretch cilk_reducer(no_stretch, join_stretches) all = {0, 0};
+    cilk_for (int i = 0; i < CELLS; i++)
+        all = (Stretch){all.end ? all.begin : i, i + 1};
+    cells[0] += all.end - all.begin;
+}
+
 // The cells stay on the device, so the short jobs are run again once the long one has spoilt them.
 static void held(void)
 {
@@ -165,6 +190,8 @@ int main(int argc, char **argv)
         fill(64, steps);
     if (IS(crew))
         crew();
+    if (IS(stretches))
+        stretches();
     if (IS(held))
         held();
     unsigned digest = 0;
