@@ -95,7 +95,7 @@ typedef struct {
     Arena *arena;
     Builder builder;
     const CType *result;
-    Map *addressed; // Declarations to which the outermost function applies `&`.
+    Map *addressed; // Declarations that meet `&`, or that a spawned statement assigns.
     Map locals, typedefs, inlets, labels; // By the token of the name's declaration.
     LIST(Label *) label_list;
     JumpTarget break_target, continue_target;

@@ -42,6 +42,31 @@ static UseFinder find_uses(Body *body, CXCursor statement)
     return finder;
 }
 
+typedef struct {
+    Body *body;
+    Map *addressed;
+} Sharing;
+
+// A spawned statement assigns through an address, and may do so while a sibling waits for it.
+static enum CXChildVisitResult share_assigned(CXCursor cursor, CXCursor parent, CXClientData data)
+{
+    (void)parent;
+    const Sharing *sharing = data;
+    const Syntax *syntax = sharing->body->syntax;
+    size_t first = first_token(syntax, cursor), token = first;
+    while (token && syntax->marked.keywords[token - 1] == KEYWORD_SCOPE)
+        token--;
+    if (!token || syntax->marked.keywords[token - 1] != KEYWORD_SPAWN ||
+        skip_wrappers(syntax, cursor).kind == CXCursor_CallExpr)
+        return CXChildVisit_Recurse;
+    UseFinder finder = find_uses(sharing->body, cursor);
+    FOR_EACH (use, finder.uses)
+        if (use.kind == USE_ASSIGN && name_token(syntax, use.declaration) < first)
+            set_by_token(sharing->body, sharing->addressed, name_token(syntax, use.declaration),
+                         sharing->addressed);
+    return CXChildVisit_Recurse;
+}
+
 Map *find_addressed_variables(Body *body, CXCursor function_body)
 {
     Map *addressed = NEW(body->arena, Map);
@@ -49,6 +74,7 @@ Map *find_addressed_variables(Body *body, CXCursor function_body)
     FOR_EACH (use, finder.uses)
         if (use.kind == USE_ADDRESS)
             set_by_token(body, addressed, name_token(body->syntax, use.declaration), addressed);
+    clang_visitChildren(function_body, share_assigned, &(Sharing){body, addressed});
     return addressed;
 }
 

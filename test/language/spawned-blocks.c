@@ -1,0 +1,31 @@
+// A spawned block sees what a sibling has written to their parent's variable before it said so.
+// RUN: %restless %compare %s
+#include <cilk/cilk.h>
+#include <stdatomic.h>
+#include <stdio.h>
+
+static int hand_over(int depth)
+{
+    if (depth > 0)
+        return hand_over(depth - 1);
+    int value = 0, seen = -1;
+    atomic_int is_ready = 0;
+    cilk_spawn {
+        for (int i = 0; i < 100000; i++)
+            value += i & 1;
+        atomic_store(&is_ready, 1);
+    }
+    cilk_spawn {
+        while (!atomic_load(&is_ready))
+            continue;
+        seen = value;
+    }
+    cilk_sync;
+    return seen;
+}
+
+int main(void)
+{
+    printf("%d\n", hand_over(1));
+    return 0;
+}
