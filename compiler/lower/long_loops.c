@@ -47,10 +47,26 @@ static bool *find_tight_loops(Arena *arena, const Function *function, const Long
     return is_tight;
 }
 
+// A signed counter may start far below zero.
+static bool starts_near_zero(const BlockFlow *flow, const Block *header)
+{
+    const Expression *counter = header->exit.value->operands[0];
+    const Block *way_in = find_way_in(flow, header);
+    for (size_t i = way_in && counter->type.is_signed ? way_in->instructions.count : 0; i-- > 0;) {
+        const Instruction *start = way_in->instructions.items[i];
+        if (target_variable(start) == counter->variable)
+            return start->kind == INSTRUCTION_ASSIGN &&
+                   start->arguments.items[0]->kind == EXPRESSION_INTEGER &&
+                   (int64_t)start->arguments.items[0]->integer >= -MAX_SHORT_BOUND;
+    }
+    return !counter->type.is_signed;
+}
+
 static bool is_short(const LongLoops *loops, const Block *header)
 {
     uint64_t bound = loops->facts[header->index].bound;
-    return loops->is_tight[header->index] && bound && bound <= MAX_SHORT_BOUND;
+    return loops->is_tight[header->index] && bound && bound <= MAX_SHORT_BOUND &&
+           starts_near_zero(loops->flow, header);
 }
 
 static BlockList find_headers(Arena *arena, const Function *function, const LongLoops *loops)

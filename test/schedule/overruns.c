@@ -11,6 +11,8 @@
 // RUN: %{check}
 // REDEFINE: %{job} = array
 // RUN: %{check}
+// REDEFINE: %{job} = from_below
+// RUN: %{check}
 // REDEFINE: %{job} = library
 // RUN: %{check}
 // REDEFINE: %{job} = tangle
@@ -66,6 +68,13 @@ static unsigned array(unsigned x)
     for (long done = 0, state = 0; state < 1; state = ++done >= steps)
         counts[(x = stir(x)) >> 27]++;
     return counts[x >> 27];
+}
+
+static unsigned from_below(unsigned x)
+{
+    for (long offset = -steps; offset <= 0; offset++)
+        x = 33 * x + offset;
+    return x;
 }
 
 static unsigned library(unsigned x)
@@ -186,6 +195,7 @@ int main(int argc, char **argv)
     const char *job = argc > 1 ? argv[1] : "all";
     steps = argc > 2 ? atol(argv[2]) : steps;
     TASK(nest) TASK(array) TASK(library) TASK(tangle) TASK(tail) TASK(merge) TASK(gang)
+    TASK(from_below)
     if (IS(flat))
         fill(64, steps);
     if (IS(crew))
