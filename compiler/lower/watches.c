@@ -38,32 +38,61 @@ static void add_watches(Arena *arena, Function *function, const bool *has_loops)
     tidy_blocks(arena, function);
 }
 
+static bool meets(const Function *function, const Instruction *instruction)
+{
+    (void)function;
+    return effects_of(instruction) & EFFECT_MEETS;
+}
+
 // A machine that overruns leaves all machines at once. The members of a crew leave together, after
 // their next meeting.
-static bool needs_check(const InstructionList *code, size_t position)
+static bool needs_check(const Instruction *call, const Instruction *next)
 {
-    const Instruction *call = code->items[position];
-    const Primitive *next =
-        position + 1 < code->count ? code->items[position + 1]->primitive : NULL;
     return call->kind == INSTRUCTION_CALL && call->callee->effects & EFFECT_OVERRUNS &&
-           !call->callee->is_machine && !(next && next->effects & EFFECT_MEETS);
+           !call->callee->is_machine && !(next && next->primitive && meets(NULL, next));
 }
 
 // The result of a function that has overrun is nonsense.
-static void check_calls(Arena *arena, Function *function, InstructionList *code)
+static void check_calls(Arena *arena, Function *function, InstructionList *code,
+                        const Instruction *after)
 {
     Builder builder = start_fragment(arena, function, function->location);
     FOR_EACH (instruction, *code) {
         LIST_PUSH(arena, builder.block->instructions, instruction);
         builder.location = instruction->location;
-        if (needs_check(code, instruction_index))
+        bool is_last = instruction_index + 1 == code->count;
+        if (needs_check(instruction, is_last ? after : code->items[instruction_index + 1]))
             build_primitive(&builder, primitive(PRIMITIVE_HAS_OVERRUN), void_type, NO_ARGUMENTS);
         if (instruction->kind == INSTRUCTION_SPAWN) {
-            check_calls(arena, function, &instruction->spawn->delivery);
-            check_calls(arena, function, &instruction->spawn->late_delivery);
+            check_calls(arena, function, &instruction->spawn->delivery, NULL);
+            check_calls(arena, function, &instruction->spawn->late_delivery, NULL);
         }
     }
     *code = builder.block->instructions;
+}
+
+static const Instruction *instruction_after(const Block *block)
+{
+    const Block *next = block->exit.kind == EXIT_JUMP ? block->exit.targets[0] : NULL;
+    return next && next->instructions.count ? next->instructions.items[0] : NULL;
+}
+
+// A member that left alone would miss a barrier, so where one lies ahead, all look together.
+static void watch_together(Arena *arena, Function *function)
+{
+    static const Primitive watch = {"clunk_is_crew_overdue", PRIMITIVE_ACTION,
+                                    EFFECT_OVERRUNS | EFFECT_STOPS};
+    const bool *is_before_meeting = find_blocks_before(arena, function, meets);
+    FOR_EACH (block, function->blocks) {
+        bool is_ahead = is_before_meeting[block->index];
+        for (size_t i = block->instructions.count; i-- > 0;) {
+            Instruction *instruction = block->instructions.items[i];
+            is_ahead |= meets(function, instruction);
+            if (is_ahead && (instruction->primitive == primitive(PRIMITIVE_IS_OVERDUE) ||
+                             instruction->primitive == primitive(PRIMITIVE_HAS_OVERRUN)))
+                instruction->primitive = &watch;
+        }
+    }
 }
 
 static void watch_program(Program *program)
@@ -74,9 +103,13 @@ static void watch_program(Program *program)
             add_watches(program->arena, function, has_loops);
     analyse_calls(program);
     FOR_EACH (function, program->functions)
-        if (function->is_on_device)
+        if (function->is_on_device) {
             FOR_EACH (block, function->blocks)
-                check_calls(program->arena, function, &block->instructions);
+                check_calls(program->arena, function, &block->instructions,
+                            instruction_after(block));
+            if (function->effects & EFFECT_MEETS)
+                watch_together(program->arena, function);
+        }
 }
 
 void watch_loops(Program *program)

@@ -100,6 +100,8 @@ CLUNK_INLINE void clunk_meet_crew(Worker *w)
         clunk_meet(w);
 }
 
+#define clunk_is_crew_overdue(w) (CLUNK_WATCHED && (clunk_meet_crew(w), (w)->stopped))
+
 // In the turn of a merge in which work-items `span` apart pair up: null for those that sit it out.
 CLUNK_INLINE Pointer clunk_partners_views(const Worker *w, uint span)
 {
