@@ -2,6 +2,7 @@
 
 #include "analysis/calls.h"
 #include "analysis/outstanding.h"
+#include "analysis/stale_copies.h"
 #include "ir/token_ranges.h"
 #include "ir/walk.h"
 
@@ -155,6 +156,7 @@ static void place_spawns(Program *program, Function *function, const bool *leads
 void place_functions(Program *program)
 {
     check_signatures(program);
+    check_for_stale_copies(program);
     find_drivers(program);
     FOR_EACH (function, program->functions)
         place_function(function);

@@ -1,6 +1,7 @@
 // What a device cannot run stays on the host, and the warning leads to the cause.
 // RUN: %clunkcc -fsyntax-only %s 2>&1 | FileCheck %s
 #include <cilk/cilk.h>
+#include <pthread.h>
 #include <setjmp.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -15,6 +16,36 @@ double cbrt(double);
 static int read_one(void)
 {
     return getchar();
+}
+
+// The lock keeps `own` and `*shared` equal, which a copy of `own` would not be.
+// CHECK: [[@LINE+2]]:5: warning: 'in_step' runs serially on the host
+// CHECK: note: this block would read a copy of 'own' while its parent changes it
+int in_step(pthread_mutex_t *lock, int *shared, int depth)
+{
+    int own = *shared, gap;
+    cilk_spawn {
+        pthread_mutex_lock(lock);
+        gap = *shared - own;
+        pthread_mutex_unlock(lock);
+    }
+    pthread_mutex_lock(lock);
+    own = ++*shared;
+    pthread_mutex_unlock(lock);
+    cilk_sync;
+    return depth ? gap + in_step(lock, shared, depth - 1) : gap;
+}
+
+// CHECK-NOT: 'each_its_own'
+void each_its_own(_Atomic int *sum, int depth)
+{
+    for (int i = 0; i < 4; i++) {
+        int term = i * depth;
+        cilk_spawn { *sum += term; }
+        ++*sum;
+    }
+    if (depth)
+        each_its_own(sum, depth - 1);
 }
 
 void loops(int *out, long double *wide, int *_Atomic *cursor, jmp_buf escape)

@@ -1,0 +1,8 @@
+// A spawned block gets a copy of each variable that it only reads. That is wrong if its parent
+// changes the variable meanwhile, and a lock or an atomic keeps that from being a race.
+#pragma once
+
+#include "ir/ir.h"
+
+// Gives such a parent and its callers an obstacle. Needs the functions' effects.
+void check_for_stale_copies(Program *program);
