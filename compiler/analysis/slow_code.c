@@ -11,9 +11,6 @@
 // megabytes for each level of a recursion.
 enum { LARGE_FRAME_BYTES = 8192 };
 
-// As in lower/pin.c: a variable up to this size stays out of the pool, unless it escapes.
-enum { MAX_SAVED_BYTES = 64 };
-
 static bool starts_child(const Function *function, const Instruction *instruction)
 {
     const Function *callee = instruction->callee;

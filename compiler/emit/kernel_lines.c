@@ -8,18 +8,17 @@
 // Becomes a directive once the kernel is whole, and its own line numbers are known.
 static const char placeholder[] = "#line in the kernel";
 
-static void note_access(const Expression *expression, void *is_found)
+static bool is_access(const Expression *expression, const void *context)
 {
-    *(bool *)is_found |= expression->kind == EXPRESSION_LOAD ||
-                         (expression->kind == EXPRESSION_PART &&
-                          expression->operands[0]->kind != EXPRESSION_INTEGER);
+    (void)context;
+    return expression->kind == EXPRESSION_LOAD ||
+           (expression->kind == EXPRESSION_PART &&
+            expression->operands[0]->kind != EXPRESSION_INTEGER);
 }
 
 bool accesses_memory(const Expression *expression)
 {
-    bool is_found = false;
-    visit_expression(expression, note_access, &is_found);
-    return is_found;
+    return find_in_expression(expression, is_access, NULL);
 }
 
 void write_origin(KernelWriter *writer, Location location, bool must_be_exact)

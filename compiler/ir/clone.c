@@ -99,10 +99,10 @@ Program *clone_program(const Program *program, const bool *is_wanted)
     *copy = (Program){.arena = program->arena,
                       .signed_overflow_wraps = program->signed_overflow_wraps,
                       .totals = program->totals};
-    FOR_EACH (function, program->functions)
-        add_function(copy, function->kind, function->name, function->location);
-    if (program->merge_views)
-        copy->merge_views = copy->functions.items[program->merge_views->index];
+    FOR_EACH (function, program->functions) {
+        Function *twin = add_function(copy, function->kind, function->name, function->location);
+        copy->merge_views = function == program->merge_views ? twin : copy->merge_views;
+    }
     FOR_EACH (function, program->functions)
         if (is_wanted[function->index])
             copy_function(copy, function, copy->functions.items[function->index]);

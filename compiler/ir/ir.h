@@ -177,6 +177,9 @@ typedef enum {
     SUSPEND_YIELD
 } SuspendKind;
 
+// A frame is copied at every suspension, so a larger variable lives in the pool instead.
+enum { MAX_SAVED_BYTES = 64 };
+
 // A point at which a frame machine saves its variables as a frame and gives up control.
 typedef struct {
     SuspendKind kind;

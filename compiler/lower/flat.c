@@ -1,4 +1,5 @@
 // Makes the functions of each flat loop; see flat.h.
+#include "kernel/flat.h"
 #include "analysis/calls.h"
 #include "ir/clone.h"
 #include "ir/walk.h"
@@ -7,19 +8,16 @@
 #include "lower/forward.h"
 #include "lower/passes.h"
 
-// As in runtime/kernel/flat.h.
-enum { MAX_DEPTH = 3, MAX_VALUES = 240 };
-
 // Of the iterations at each level of a nest, and last of those that a work-item runs serially.
 typedef struct {
-    Expression *counts[MAX_DEPTH + 1];
+    Expression *counts[CLUNK_MAX_DEPTH + 1];
 } Estimates;
 
 // From the terms of the site's body to those of its arguments.
 static Estimates estimate_from_outside(Arena *arena, const Instruction *site, Estimates inner,
                                        int level)
 {
-    for (int i = 0; i <= MAX_DEPTH; i++)
+    for (int i = 0; i <= CLUNK_MAX_DEPTH; i++)
         inner.counts[i] = i == level ? site->arguments.items[SITE_COUNT]
                                      : estimate_count(arena, site, inner.counts[i]);
     return inner;
@@ -61,7 +59,7 @@ static Estimates share_nest(Flattener *flattener, Instruction *site, int level, 
         }
         estimates = estimate_from_outside(arena, inner, estimates, level + 1);
         Definitions definitions = find_definitions(arena, body);
-        for (int i = 0; i <= MAX_DEPTH; i++)
+        for (int i = 0; i <= CLUNK_MAX_DEPTH; i++)
             estimates.counts[i] = in_terms_of_parameters(&definitions, estimates.counts[i]);
         if (find_sites(arena, body).count)
             inline_instruction(arena, body, expand_site(arena, body, inner, level + 1));
@@ -73,14 +71,14 @@ static Estimates share_nest(Flattener *flattener, Instruction *site, int level, 
     if (columns) {
         loop->depth = (unsigned)level + 2;
         estimates.counts[level + 1] = columns;
-        estimates.counts[MAX_DEPTH] = make_integer(arena, ulong_type, 1);
+        estimates.counts[CLUNK_MAX_DEPTH] = make_integer(arena, ulong_type, 1);
         return estimates;
     }
     Function *crew_body = level == 0 && sites.count ? form_crews(flattener, body) : NULL;
     loop->has_crews = crew_body != NULL;
     loop->depth = (unsigned)level + 1 + loop->has_crews;
-    estimates.counts[MAX_DEPTH] = make_integer(arena, ulong_type, 1);
-    estimates.counts[crew_body ? 1 : MAX_DEPTH] = widest_site(arena, body);
+    estimates.counts[CLUNK_MAX_DEPTH] = make_integer(arena, ulong_type, 1);
+    estimates.counts[crew_body ? 1 : CLUNK_MAX_DEPTH] = widest_site(arena, body);
     if (crew_body) {
         Cloner renaming = start_cloning(arena, body, crew_body);
         FOR_EACH (parameter, body->parameters)
@@ -213,7 +211,7 @@ static void build_planning(Builder builder, const Instruction *site, const Expre
     FOR_EACH (value, *values)
         record_value(&builder, value_index, value, alignments[value_index]);
     ExpressionList counts = {0};
-    for (int i = 0; i <= MAX_DEPTH; i++) {
+    for (int i = 0; i <= CLUNK_MAX_DEPTH; i++) {
         Expression *count =
             larger_count(arena, estimates.counts[i], make_integer(arena, ulong_type, 1));
         LIST_PUSH(arena, counts, count ? count : make_zero(arena, ulong_type));
@@ -253,18 +251,16 @@ static void make_parts(Flattener *flattener, const Function *entry)
         loop->obstacle = "it has no iterations";
         return;
     }
-    const bool *escapes = find_escaping_variables(arena, header);
-    FOR_EACH (variable, header->variables)
-        if (escapes[variable->index])
-            loop->obstacle = "its header takes the address of a variable that it declares";
+    if (has_escaping_variable(header))
+        loop->obstacle = "its header takes the address of a variable that it declares";
     loop->may_decline = !has_own_effects(arena, header);
     Estimates estimates =
-        estimate_from_outside(arena, site, share_nest(flattener, site, 0, MAX_DEPTH), 0);
+        estimate_from_outside(arena, site, share_nest(flattener, site, 0, CLUNK_MAX_DEPTH), 0);
     ExpressionList values = {0};
     Reducers reducers = {0};
     Function *tile = make_tile(flattener, entry, site, &values, &reducers);
     const unsigned *alignments = vouch_for_accesses(arena, tile, &values);
-    if (values.count > MAX_VALUES)
+    if (values.count > CLUNK_MAX_VALUES)
         loop->obstacle = "it uses too many variables from outside";
     build_planning((Builder){arena, header, NULL, site->location}, site, &values, alignments,
                    estimates);

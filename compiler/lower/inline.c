@@ -12,10 +12,9 @@
 // In instructions and blocks.
 enum { MAX_CALLEE_SIZE = 120, MAX_GROWTH = 2000 };
 
-static bool is_variable_address(const Expression *value)
+static bool is_variable_address(Expression *value)
 {
-    bool is_offset = value->kind == EXPRESSION_BINARY && value->type.kind == TYPE_POINTER;
-    return (is_offset ? value->operands[0] : value)->kind == EXPRESSION_ADDRESS;
+    return without_offset(value)->kind == EXPRESSION_ADDRESS;
 }
 
 size_t size_of_function(const Function *function)

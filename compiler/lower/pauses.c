@@ -7,21 +7,18 @@
 #include "ir/walk.h"
 #include "lower/passes.h"
 
-static void note_volatile_read(const Expression *expression, void *polls)
+static bool is_volatile_read(const Expression *expression, const void *context)
 {
-    *(bool *)polls |= expression->kind == EXPRESSION_LOAD && expression->is_volatile;
+    (void)context;
+    return expression->kind == EXPRESSION_LOAD && expression->is_volatile;
 }
 
 static bool block_polls(const Block *block)
 {
-    bool polls = false;
-    FOR_EACH (instruction, block->instructions) {
-        visit_instruction(instruction, note_volatile_read, &polls);
-        polls |= instruction->callee && instruction->callee->effects & EFFECT_POLLS;
-        polls |= instruction->primitive && instruction->primitive->effects & EFFECT_POLLS;
-    }
-    visit_exit(&block->exit, note_volatile_read, &polls);
-    return polls;
+    FOR_EACH (instruction, block->instructions)
+        if (effects_of(instruction) & EFFECT_POLLS)
+            return true;
+    return find_in_block(block, is_volatile_read, NULL);
 }
 
 // The variable of `i = i + constant`, or NULL.

@@ -10,8 +10,8 @@
 #include "lower/machines.h"
 #include "lower/passes.h"
 
-// A frame is copied at every suspension, and private memory is reserved for every work-item.
-enum { MAX_SAVED_BYTES = 64, MAX_PRIVATE_BYTES = 1024 };
+// Private memory is reserved for every work-item.
+enum { MAX_PRIVATE_BYTES = 1024 };
 
 typedef struct {
     Arena *arena;
@@ -137,8 +137,7 @@ static bool reserve_in_block(const Pinning *pass, Block *block, bool is_reserved
     FOR_EACH (instruction, instructions) {
         Expression *target = instruction->target;
         bool stores = target && target->kind == EXPRESSION_LOAD;
-        if (stores && instruction->kind == INSTRUCTION_ASSIGN &&
-            instruction->arguments.items[0]->kind == EXPRESSION_UNDEFINED)
+        if (stores && only_declares(instruction))
             continue;
         builder.location = instruction->location;
         reserve_if(pass, &builder, instruction_mentions(instruction, pass->storage->variable),

@@ -3,6 +3,7 @@
 // which can then give its older frames away, or end the round.
 //
 // Only the outermost loop of a nest is sliced, and the loops inside it stay as tight as they were.
+// Those get a watch instead; see watches.c.
 #include "analysis/calls.h"
 #include "analysis/liveness.h"
 #include "analysis/loops.h"
@@ -15,7 +16,7 @@
 
 // Sizes are in instructions and blocks.
 enum { MAX_HELPER_SIZE = 400, MAX_GROWTH = 2000, MAX_SLICED_LOOPS = 64 };
-enum { MAX_YIELD_WORDS = 32, MAX_VARIABLE_BYTES = 64 };
+enum { MAX_YIELD_WORDS = 32 };
 
 typedef enum { LENGTH_UNKNOWN, LENGTH_SHORT, LENGTH_LONG } Length;
 
@@ -66,15 +67,14 @@ static bool wants_slices(const Loops *loops, const Block *block)
 }
 
 // Inlining must not give the caller anything that it would have to pin.
-static bool can_inline(Arena *arena, const Function *helper)
+static bool can_inline(const Function *helper)
 {
     if (helper->kind == FUNCTION_LIBRARY || helper->is_recursive ||
         helper->effects & (EFFECT_SPAWNS | EFFECT_POLLS | EFFECT_SUSPENDS) ||
-        size_of_function(helper) > MAX_HELPER_SIZE)
+        size_of_function(helper) > MAX_HELPER_SIZE || has_escaping_variable(helper))
         return false;
-    const bool *escapes = find_escaping_variables(arena, helper);
     FOR_EACH (variable, helper->variables)
-        if (escapes[variable->index] || variable->type.size > MAX_VARIABLE_BYTES)
+        if (variable->type.size > MAX_SAVED_BYTES)
             return false;
     return true;
 }
@@ -84,7 +84,7 @@ static bool is_long_helper(Arena *arena, Function *helper, Length *lengths)
 {
     if (lengths[helper->index] == LENGTH_UNKNOWN) {
         lengths[helper->index] = LENGTH_SHORT;
-        if (!helper->blocks.count || !can_inline(arena, helper))
+        if (!helper->blocks.count || !can_inline(helper))
             return false;
         Loops loops = find_loops(arena, helper);
         bool is_long = false;
@@ -124,8 +124,8 @@ static bool fits_a_frame(const Function *function, const Liveness *liveness, con
     unsigned words = 0;
     FOR_EACH (variable, function->variables)
         if (set_contains(liveness->at_start[header->index], variable))
-            words += variable->type.size > MAX_VARIABLE_BYTES ? MAX_YIELD_WORDS + 1
-                                                              : type_words(variable->type);
+            words += variable->type.size > MAX_SAVED_BYTES ? MAX_YIELD_WORDS + 1
+                                                           : type_words(variable->type);
     return words <= MAX_YIELD_WORDS;
 }
 

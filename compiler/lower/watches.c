@@ -49,7 +49,8 @@ static bool meets(const Function *function, const Instruction *instruction)
 static bool needs_check(const Instruction *call, const Instruction *next)
 {
     return call->kind == INSTRUCTION_CALL && call->callee->effects & EFFECT_OVERRUNS &&
-           !call->callee->is_machine && !(next && next->primitive && meets(NULL, next));
+           !call->callee->is_machine &&
+           !(next && next->primitive && effects_of(next) & EFFECT_MEETS);
 }
 
 // The result of a function that has overrun is nonsense.
