@@ -177,7 +177,8 @@ CLUNK_INLINE void clunk_count_step(Worker *w)
 #define clunk_strip_length() (CLUNK_CPU ? 1024u : 16u)
 #define clunk_begin_slice(w) ((w)->slice_end = CLUNK_NOW(w) + min((w)->burst, CLUNK_SLICE_TICKS))
 #define clunk_enter_loop(w) ((void)0) // Only marks where a patient loop resumes.
-#define clunk_slice_is_over(w) CLUNK_RARELY((int)(CLUNK_NOW(w) - (w)->slice_end) >= 0)
+// Also true of a slice that began on another worker.
+#define clunk_slice_is_over(w) CLUNK_RARELY((w)->slice_end - CLUNK_NOW(w) > CLUNK_SLICE_TICKS)
 
 CLUNK_INLINE bool clunk_burst_is_over(Worker *w)
 {
