@@ -27,8 +27,8 @@ ELISION = ["-Dcilk=", "-Dspawn=", "-Dsync=", "-Dinlet=", "-Dcilk_spawn=", "-Dcil
            "-ffp-contract=off", "-fsanitize=undefined", "-fsanitize-undefined-trap-on-error",
            "-w", "-x", "c"]
 TIME_LIMIT_SECONDS = 1800
-# Of processor time. Some of Csmith's programs never end.
-SERIAL_SECONDS, PARALLEL_SECONDS = 1, 120
+# Of processor time. Some of Csmith's programs never end, and NVIDIA's compiler can take minutes.
+SERIAL_SECONDS, PARALLEL_SECONDS = 1, 600
 
 ON_DEVICE, ON_HOST, FAILED = "agreed on the device", "agreed with jobs on the host", "FAILED"
 MOVED, SKIPPED = "agreed with jobs that moved from the host to the device", "skipped"
