@@ -7,7 +7,7 @@ Besides FileCheck, not and split-file, a RUN line may use:
   %build, %root             the build tree and the source tree
   %run PROGRAM ARGS...      runs on the CPU device with shared and with copied memory
   %compare SOURCE FLAGS...  builds, runs as %run does, and compares with the serial elision
-  %restless COMMAND         runs the command under a schedule that moves frames all the time
+  %restless COMMAND         runs the command under a schedule that separates every spawn
   %portable COMMAND         likewise, and handing over work only between launches
   %patient COMMAND          as %restless, and every long loop yields
   %optimised COMMAND        runs the command with PoCL's optimiser, which is off by default
@@ -91,8 +91,8 @@ commands["fuzzer"] = [config.clang, "-g", "-D_GNU_SOURCE", f"-I{source.parent}/c
                       "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all"]
 fuzzing = "-max_total_time=300" if "thorough" in lit_config.params else "-runs=5000 -seed=1"
 commands["fuzz"] = ["sh", "-c", f'"$@" -max_len=256 -artifact_prefix="$1-" {fuzzing}', "fuzz"]
-# Frames move at every chance, windows overflow at once, and the pool has to grow.
-RESTLESS = "width=7,burst=0,age=0,window=0,spill=0,pool=4,budget=3000,flat=0"
+# Every spawn is separated, stacks are as small as the frames allow, and the pool has to grow.
+RESTLESS = "restless=4096,width=7,burst=0,age=0,window=0,spill=0,pool=4,budget=3000,flat=0"
 schedules = {"restless": RESTLESS, "portable": f"{RESTLESS},fence=0,lanes=0,quantum=0,batch=4",
              "patient": f"{RESTLESS},patient=1"}
 commands |= {name: ["env", f"CLUNK_TUNE={tuning}"] for name, tuning in schedules.items()}

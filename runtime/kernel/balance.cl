@@ -1,4 +1,8 @@
 // Between bursts: whether the round is over, and how much work to give to the workers that wait.
+//
+// Note [Restless]. Which frames move depends on who happens to be waiting, and most never do. To
+// test the code that only separated frames run, the runtime may define CLUNK_RESTLESS. Each child
+// then yields at its start and is parted from its parent, unless that many tasks are queued.
 
 // What a worker concludes from the round's counters.
 typedef struct {
@@ -39,6 +43,10 @@ CLUNK_RARE ClunkOutlook clunk_look_around(Worker *w, uint elapsed)
     ClunkOutlook outlook = {.is_over = flags, .waiting = (int)(claimed - added)};
     // At the very start, the others may not have had time to claim anything.
     w->is_hungry = outlook.waiting >= (int)policy.hunger || added + policy.hunger < CLUNK_WORKERS;
+#ifdef CLUNK_RESTLESS
+    // Half of the time the child is queued, and otherwise the parent, so either may run first.
+    w->is_hungry = -outlook.waiting < CLUNK_RESTLESS && added * 0x9e3779b9u >> 31;
+#endif
     bool is_short = w->is_hungry || 2 * outlook.waiting > (int)CLUNK_WORKERS;
     w->burst = is_short ? policy.short_burst : policy.burst;
     if (-outlook.waiting > (int)w->launch.queue_alarm)
@@ -55,6 +63,10 @@ CLUNK_RARE ClunkOutlook clunk_look_around(Worker *w, uint elapsed)
 // This worker's share of the tasks that are wanted, rounded up or down at random.
 CLUNK_INLINE uint clunk_share(const Worker *w, int waiting, uint age)
 {
+#ifdef CLUNK_RESTLESS
+    if (-waiting < CLUNK_RESTLESS)
+        return min((uint)waiting + CLUNK_RESTLESS, (uint)INT_MAX);
+#endif
     ClunkPolicy policy = w->launch.policy;
     if (waiting < (int)policy.demand || (age < policy.age && !w->is_hungry))
         return 0;

@@ -104,6 +104,10 @@ CLUNK_RARE void clunk_run(Worker *w)
     w->home = w->join ? oldest : CLUNK_NOWHERE;
     w->fan_out_at = w->is_hungry ? oldest : CLUNK_NOWHERE;
     w->limit = CLUNK_WINDOW_LIMIT;
+#ifdef CLUNK_RESTLESS
+    // Whatever the newest frame spawns or calls yields at once; see Note [Restless].
+    w->limit = min(w->limit, clunk_frame_below(w, w->top));
+#endif
     w->burst_end = CLUNK_NOW(w) + w->burst;
 #if CLUNK_CPU
     // No call outlives this copy, so it can be in registers.

@@ -105,12 +105,14 @@ static bool build_scheduler(ClunkDevice *device, const ClunkModule *module,
     ClunkKernels *kernels = &build->kernels;
     *kernels = shape_of(tuning);
     kernels->is_patient = build->form == PATIENT_FORM;
-    char options[512], registers[64] = "", gangs[64] = "";
+    char options[512], registers[64] = "", gangs[64] = "", restless[64] = "";
     if (tuning->lanes)
         snprintf(gangs, sizeof gangs, " -DCLUNK_GANG=%u -DCLUNK_LANES=%u", build->form,
                  tuning->lanes);
     if (device->is_nvidia && tuning->registers)
         snprintf(registers, sizeof registers, " -cl-nv-maxrregcount=%u", tuning->registers);
+    if (tuning->restless)
+        snprintf(restless, sizeof restless, " -DCLUNK_RESTLESS=%u", tuning->restless);
     const char *loops = kernels->is_patient ? " -DCLUNK_PATIENT"
                         : tuning->overtime  ? " -DCLUNK_WATCHED"
                                             : "";
@@ -118,10 +120,10 @@ static bool build_scheduler(ClunkDevice *device, const ClunkModule *module,
              "-DCLUNK_SHARED_MEMORY=%d -DCLUNK_CPU=%d -DCLUNK_NVIDIA=%d -DCLUNK_COHERENT=%d "
              "-DCLUNK_WIDTH=%u "
              "-DCLUNK_GROUP_SIZE=%u -DCLUNK_LOCAL_WINDOW=%d -DCLUNK_WINDOW_WORDS=%u "
-             "-DCLUNK_SPILL_WORDS=%u%s%s%s",
+             "-DCLUNK_SPILL_WORDS=%u%s%s%s%s",
              device->shares_memory, device->is_cpu, device->is_nvidia, tuning->fence != 0,
              tuning->width, tuning->group, tuning->local != 0, tuning->window, tuning->spill, gangs,
-             loops, registers);
+             loops, registers, restless);
     cl_program program = NULL;
     ClunkError *error = &build->failure;
     // The program and its kernels last as long as the process.

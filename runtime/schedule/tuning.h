@@ -26,6 +26,7 @@
     X(quantum, 0) \
     X(budget, 0) \
     X(stock, 0) \
+    X(restless, 0) \
     X(lanes, 0) \
     X(hoarding, 0) \
     X(flat, 0) \

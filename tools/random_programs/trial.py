@@ -18,8 +18,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 # The usual schedule, one that moves frames at every chance, and one that does so between launches.
+# With a long queue every child is separated from its parent; with a short one, only some siblings.
 RESTLESS = "width=7,burst=0,age=0,window=0,spill=0,pool=4,budget=3000"
-SCHEDULES = ["", RESTLESS, f"{RESTLESS},fence=0,quantum=0,batch=4"]
+PORTABLE = f"{RESTLESS},fence=0,quantum=0,batch=4"
+SCHEDULES = ["", f"{RESTLESS},restless=4096", f"{PORTABLE},restless=4096",
+             "", f"{RESTLESS},restless=4", f"{PORTABLE},restless=4"]
 # Some jobs are patient from the start, and some overrun their first launch.
 PATIENCE = ["", "patient=1", "", "overtime=200", ""]
 ELISION = ["-Dcilk=", "-Dspawn=", "-Dsync=", "-Dinlet=", "-Dcilk_spawn=", "-Dcilk_sync=",
