@@ -231,6 +231,8 @@ static Expression *load_bits(Body *body, Place place)
 static void store_bits(Body *body, Place place, Expression *value)
 {
     Arena *arena = body->arena;
+    // The address may have been computed from the first of the bytes that change.
+    place.address = build_snapshot(&body->builder, place.address);
     uint64_t mask = UINT64_MAX >> (64 - place.bit_width) << place.bit_offset;
     Expression *bits = with_constant(body, OPERATOR_SHIFT_LEFT,
                                      make_convert(arena, ulong_type, value), place.bit_offset);

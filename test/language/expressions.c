@@ -107,6 +107,16 @@ static unsigned long initializers(int i)
     return hash;
 }
 
+// The field that is stored is the one that says where to store.
+static unsigned long bit_fields(int i)
+{
+    static struct Set { unsigned parent : 24, rank : 8; } forests[12][256];
+    struct Set *sets = forests[i];
+    sets[i].parent = (unsigned)i;
+    sets[sets[i].parent].parent = 0x10280;
+    return sets[i].parent;
+}
+
 int main(void)
 {
     static unsigned long results[12][4];
@@ -115,7 +125,7 @@ int main(void)
         results[i][0] = selections(i);
         results[i][1] = variable_arrays(i + 1);
         results[i][2] = (unsigned long)total("iwdpi", i, (Word){"abcdefghijk"}, 1.5f, &number, 'a');
-        results[i][3] = initializers(i);
+        results[i][3] = initializers(i) + bit_fields(i);
     }
     for (int i = 0; i < 12; i++)
         printf("%lx %lx %lx %lx\n", results[i][0], results[i][1], results[i][2], results[i][3]);
