@@ -108,7 +108,9 @@ static void describe(TypeTable *table, CType *type)
         *type = *convert_type(table, clang_getEnumDeclIntegerType(clang_getTypeDeclaration(clang)));
         break;
     case CXType_Atomic:
-        *type = *convert_type(table, clang_Type_getValueType(clang));
+        // Not a copy of the plain type, which may be a pointer that is still being described.
+        type->clang = clang_getCanonicalType(clang_Type_getValueType(clang));
+        describe(table, type);
         type->is_atomic = true;
         break;
     case CXType_Pointer:

@@ -91,6 +91,18 @@ static int alone(int i)
     return sum + (local <<= 1) + __sync_val_compare_and_swap(&small, 127, -3);
 }
 
+// The type of a pointer to it is met first, and again within it.
+struct Link {
+    struct Link *_Atomic next;
+    int number;
+};
+
+static int follow(struct Link *first, struct Link *second)
+{
+    atomic_store(&first->next, second);
+    return first->next->number;
+}
+
 int main(void)
 {
     int results[COUNT];
@@ -99,7 +111,7 @@ int main(void)
         builtins(i);
         if (i % 10 == 0)
             spin_locks(i);
-        results[i] = alone(i);
+        results[i] = alone(i) + follow(&(struct Link){0}, &(struct Link){.number = i});
     }
     long sum = 0;
     for (Node *node = stack; node; node = node->next)
