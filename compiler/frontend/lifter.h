@@ -319,6 +319,8 @@ typedef struct {
 void lift_parallel_loop(Body *body, CXCursor statement);
 
 // loop_syntax.c
+// Whether the variable is narrower than the comparison, and may wrap on its way to the limit.
+bool may_wrap_around(Body *body, const LoopHeader *header);
 void describe_loop(Body *body, ForClauses clauses, const LoopHeader *header);
 
 // survey.c

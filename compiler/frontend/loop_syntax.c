@@ -58,6 +58,13 @@ static bool describe_operand(Body *body, CXCursor operand, TokenRange *tokens)
     return count_assignments(body->syntax, operand) == 0;
 }
 
+bool may_wrap_around(Body *body, const LoopHeader *header)
+{
+    Type own = type_of(body, header->variable)->ir;
+    return header->comparison == OPERATOR_NOT_EQUAL && own.kind == TYPE_INTEGER &&
+           own.size < type_of(body, header->current)->ir.size && (own.size < 4 || !own.is_signed);
+}
+
 void describe_loop(Body *body, ForClauses clauses, const LoopHeader *header)
 {
     LoopSyntax *loop = NEW(body->arena, LoopSyntax);
@@ -69,10 +76,8 @@ void describe_loop(Body *body, ForClauses clauses, const LoopHeader *header)
                              has_stride ? type_of(body, header->stride)->ir.size : int_type.size,
                          .comparison = header->comparison,
                          .subtracts = header->subtracts};
-    // A narrow variable may wrap around on its way to the limit.
-    bool may_wrap =
-        header->comparison == OPERATOR_NOT_EQUAL && type_of(body, header->variable)->ir.size < 4;
-    if (!may_wrap && describe_start(body, loop, clauses.start, header->variable) &&
+    if (!may_wrap_around(body, header) &&
+        describe_start(body, loop, clauses.start, header->variable) &&
         describe_operand(body, header->limit, &loop->limit) &&
         (!has_stride || describe_operand(body, header->stride, &loop->stride)))
         body->builder.function->loop_syntax = loop;

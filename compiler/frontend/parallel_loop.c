@@ -132,6 +132,11 @@ static Expression *lift_trip_count(Body *body, const LoopHeader *header, Express
             : make_integer(arena, int_type, counts_up);
     Expression *span =
         make_select(arena, is_up, distance(arena, first, limit), distance(arena, limit, first));
+    if (may_wrap_around(body, header))
+        span = make_convert(
+            arena, ulong_type,
+            make_convert(arena, integer_type(type_of(body, header->variable)->ir.size, false),
+                         span));
     Expression *step =
         make_select(arena, is_up, stride, make_unary(arena, OPERATOR_NEGATE, stride));
     Expression *one = make_integer(arena, ulong_type, 1);
