@@ -51,6 +51,7 @@ typedef struct {
     Expression *address;
     unsigned bit_offset, bit_width; // From `address`; the width is 0 unless it is a bit-field.
     bool is_unaligned, is_in_union;
+    bool is_volatile; // Unlike its type, also if only the struct or array round it is.
     const char *member;
 } Place;
 

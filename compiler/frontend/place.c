@@ -174,9 +174,8 @@ bool is_place_syntax(CXCursor cursor)
     }
 }
 
-Place lift_place(Body *body, CXCursor cursor)
+static Place place_by_kind(Body *body, CXCursor cursor)
 {
-    cursor = skip_parentheses(body->syntax, cursor);
     if (!is_place_syntax(cursor))
         return value_place(body, cursor);
     switch (cursor.kind) {
@@ -195,11 +194,19 @@ Place lift_place(Body *body, CXCursor cursor)
     }
 }
 
+Place lift_place(Body *body, CXCursor cursor)
+{
+    cursor = skip_parentheses(body->syntax, cursor);
+    Place place = place_by_kind(body, cursor);
+    place.is_volatile = type_of(body, cursor)->is_volatile;
+    return place;
+}
+
 static Expression *access(Body *body, Place place, Type type, uint64_t offset)
 {
     Expression model = {.type = type,
                         .is_unaligned = place.is_unaligned && type.alignment > 1,
-                        .is_volatile = place.type->is_volatile,
+                        .is_volatile = place.is_volatile,
                         .may_pun = place.is_in_union || body->lifter->puns_types,
                         .member = place.member};
     return make_load_like(body->arena, &model,

@@ -80,6 +80,19 @@ static void spin_locks(int i)
     __sync_lock_release(&legacy_lock);
 }
 
+// A part of a volatile object is volatile, whatever its own type.
+static void take_turns(int i)
+{
+    static volatile struct { int turn; } table;
+    static volatile int seats[2];
+    while (table.turn != i)
+        continue;
+    table.turn = i + 1;
+    while (seats[1] != i)
+        continue;
+    seats[1] = i + 1;
+}
+
 static int alone(int i)
 {
     atomic_int local;
@@ -113,6 +126,8 @@ int main(void)
             spin_locks(i);
         results[i] = alone(i) + follow(&(struct Link){0}, &(struct Link){.number = i});
     }
+    cilk_for (int i = 0; i < 200; i++)
+        take_turns(i);
     long sum = 0;
     for (Node *node = stack; node; node = node->next)
         sum += node->number * results[node->number];
