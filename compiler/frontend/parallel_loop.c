@@ -104,6 +104,11 @@ static Expression *lift_stride(Body *body, const LoopHeader *header, const CType
                           header->subtracts ? make_unary(arena, OPERATOR_NEGATE, stride) : stride);
 }
 
+static bool counts_up(const LoopHeader *header)
+{
+    return header->comparison == OPERATOR_LESS || header->comparison == OPERATOR_LESS_EQUAL;
+}
+
 // Unsigned, so that it cannot overflow near the limits of the variable's type.
 static Expression *distance(Arena *arena, Expression *from, Expression *to)
 {
@@ -113,6 +118,34 @@ static Expression *distance(Arena *arena, Expression *from, Expression *to)
         to = make_convert(arena, type, to);
     }
     return make_convert(arena, ulong_type, make_binary(arena, OPERATOR_SUBTRACT, to, from));
+}
+
+static enum CXChildVisitResult find_name(CXCursor cursor, CXCursor parent, CXClientData wanted)
+{
+    (void)parent;
+    if (cursor.kind == CXCursor_DeclRefExpr &&
+        clang_equalCursors(clang_getCursorReferenced(cursor), *(CXCursor *)wanted))
+        return CXChildVisit_Break;
+    return cursor.kind == CXCursor_UnaryExpr ? CXChildVisit_Continue : CXChildVisit_Recurse;
+}
+
+// A variable's value is always inside a cast, and sizeof does not need it.
+static bool depends_on(CXCursor expression, CXCursor variable)
+{
+    return !clang_Cursor_isNull(expression) && expression.kind != CXCursor_UnaryExpr &&
+           clang_visitChildren(expression, find_name, &variable);
+}
+
+// The serial elision runs these loops, but their iterations cannot be counted beforehand.
+static void check_countable(Body *body, const LoopHeader *header, const Expression *stride)
+{
+    if (depends_on(header->limit, header->variable))
+        unsupported(body, header->limit, "the limit of this cilk_for depends on its variable");
+    if (depends_on(header->stride, header->variable))
+        unsupported(body, header->stride, "the stride of this cilk_for depends on its variable");
+    if (stride->kind == EXPRESSION_INTEGER && is_ordering(header->comparison) &&
+        ((int64_t)stride->integer > 0) != counts_up(header))
+        unsupported(body, header->limit, "this cilk_for steps away from its limit");
 }
 
 static Expression *lift_trip_count(Body *body, const LoopHeader *header, Expression *stride)
@@ -125,11 +158,10 @@ static Expression *lift_trip_count(Body *body, const LoopHeader *header, Express
                     "the limit of this cilk_for is not an integer of up to 64 bits");
 
     Operator comparison = header->comparison;
-    bool counts_up = comparison == OPERATOR_LESS || comparison == OPERATOR_LESS_EQUAL;
     Expression *is_up =
         comparison == OPERATOR_NOT_EQUAL
             ? make_binary(arena, OPERATOR_GREATER, stride, make_zero(arena, long_type))
-            : make_integer(arena, int_type, counts_up);
+            : make_integer(arena, int_type, counts_up(header));
     Expression *span =
         make_select(arena, is_up, distance(arena, first, limit), distance(arena, limit, first));
     if (may_wrap_around(body, header))
@@ -268,6 +300,7 @@ static void lift_counted_loop(Body *body, const LoopHeader *header, CXCursor sta
     Builder *builder = &body->builder;
     const Local *local = find_by_token(&body->locals, name_token(body->syntax, header->variable));
     Expression *stride = lift_stride(body, header, local->place.type);
+    check_countable(body, header, stride);
     Expression *count = lift_trip_count(body, header, stride);
     Closure iteration = lift_iteration(body, statement, header->variable);
 

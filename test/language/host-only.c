@@ -92,4 +92,15 @@ void loops(int *out, long double *wide, int *_Atomic *cursor, jmp_buf escape)
     // CHECK: note: 'longjmp' is not defined
     cilk_for (int i = 0; i < 9; i++)
         longjmp(escape, 1);
+
+    // CHECK: note: the limit of this cilk_for depends on its variable
+    cilk_for (int i = 0; i < 9 - i; i++)
+        out[i] = i;
+    // CHECK-NOT: the limit
+    // CHECK: note: the stride of this cilk_for depends on its variable
+    cilk_for (int i = 1; i < 9 * (int)sizeof i; i += i)
+        out[i] = i;
+    // CHECK: note: this cilk_for steps away from its limit
+    cilk_for (unsigned i = 8; i < 9; i--)
+        out[i] = 1;
 }
