@@ -109,6 +109,33 @@ static bool tests_synched(const Function *function)
     return find_in_function(function, is_synched_test, NULL);
 }
 
+static bool is_volatile_load(const Expression *expression, const void *context)
+{
+    (void)context;
+    return expression->kind == EXPRESSION_LOAD && expression->is_volatile;
+}
+
+// Whether the parent may wait, before its sync, for a sign that a child held back would never give.
+static bool awaits_a_child(Arena *arena, const Function *function, const SpawnExtents *extents)
+{
+    const unsigned waits = EFFECT_POLLS | EFFECT_LOCKS;
+    AddressSet signalling = {0};
+    bool has_signalling = false;
+    FOR_EACH (extent, *extents) {
+        if (!(extent.spawn->callee->effects & (waits | EFFECT_USES_ATOMICS)))
+            continue;
+        address_set_add(arena, &signalling, extent.spawn);
+        has_signalling = true;
+    }
+    if (!has_signalling)
+        return false;
+    InstructionList during = instructions_during(arena, function, &signalling);
+    FOR_EACH (instruction, during)
+        if (instruction->kind != INSTRUCTION_SPAWN && effects_of(instruction) & waits)
+            return true;
+    return find_in_function(function, is_volatile_load, NULL);
+}
+
 static void add_host_step(Arena *arena, Function *function, const Instruction *instruction)
 {
     Instruction *copy = NEW(arena, Instruction);
@@ -124,7 +151,8 @@ static void place_spawns(Program *program, Function *function, const bool *leads
     FOR_EACH (variable, function->variables)
         if (escapes[variable->index] || variable->points_into_scope)
             LIST_PUSH(program->arena, exposed, variable);
-    bool must_run_at_once = tests_synched(function);
+    bool must_run_at_once =
+        tests_synched(function) || awaits_a_child(program->arena, function, &extents);
     InstructionList syncs = {0};
     AddressSet is_listed = {0};
     FOR_EACH (extent, extents) {

@@ -110,6 +110,17 @@ static void in_registers(register long first)
     printf("%ld %ld %ld\n", first, second, third);
 }
 
+static _Atomic int announced;
+static void announce(int number) { announced = number; }
+
+static void waits_for_child(void)
+{
+    cilk_spawn announce(42);
+    while (!announced)
+        continue;
+    printf("%d\n", announced);
+}
+
 int main(int argc, char **argv)
 {
     (void)argv;
@@ -121,6 +132,7 @@ int main(int argc, char **argv)
     at_once();
     with_literals();
     in_registers(2);
+    waits_for_child();
     long results[2] = {0, 0};
     for (int count = -1; count < 2; count += 2) {
         int returned = leaves_early(results, count);
