@@ -105,6 +105,7 @@ typedef struct {
     TokenRange cilk_scope;                     // The innermost; zero if there is none.
     VariableList scratch_chains, reducer_keys; // Released when the function returns.
     Variable *alloca_chain;
+    bool has_wide_bit_field; // One of over 32 bits has been named. Spares other functions a search.
     // While a delivery is lifted, the spawned call stands for its result.
     CXCursor spawned_call;
     Value spawned_result;
@@ -208,6 +209,10 @@ Value convert_wide(Body *body, Value value, const CType *type);
 Value narrow_index(Body *body, Value value);
 Value apply_wide_unary(Body *body, Operator operation, Value operand);
 Value combine_wide(Body *body, Operator operation, Value left, Value right);
+
+// odd_widths.c
+// For a unary or binary operator whose operands have been lifted.
+void check_operation_width(Body *body, CXCursor cursor, Operator operation);
 
 // place.c
 Place lift_place(Body *body, CXCursor cursor);

@@ -136,6 +136,7 @@ static Value lift_increment(Body *body, CXCursor cursor, Operator operation, boo
 static Value apply_unary(Body *body, CXCursor cursor, Operator operation)
 {
     Value operand = lift_value(body, last_child(body->syntax, cursor));
+    check_operation_width(body, cursor, operation);
     if (operation == OPERATOR_NOT)
         operand.expression = as_condition(body, operand);
     else if (operand.type->kind == C_COMPLEX)
@@ -349,5 +350,6 @@ Value lift_binary(Body *body, CXCursor cursor, bool is_used)
     }
     Value left = lift_value(body, operands.items[0]);
     Value right = lift_after(body, &left.expression, operands.items[1]);
+    check_operation_width(body, cursor, binary_operator(cursor));
     return combine(body, cursor, binary_operator(cursor), left, right);
 }

@@ -103,4 +103,16 @@ void loops(int *out, long double *wide, int *_Atomic *cursor, jmp_buf escape)
     // CHECK: note: this cilk_for steps away from its limit
     cilk_for (unsigned i = 8; i < 9; i--)
         out[i] = 1;
+
+    struct { unsigned long key : 40; } entry = {5};
+    // CHECK-NOT: warning
+    cilk_for (int i = 0; i < 9; i++)
+        out[i] = (unsigned long)entry.key << 8 > entry.key * 3ul + (entry.key >> i & ~1) / 2;
+    // CHECK: [[@LINE+2]]:5: warning
+    // CHECK: note: host compilers disagree on the width of this result
+    cilk_for (int i = 0; i < 9; i++)
+        out[i] = (entry.key | 1) << 8 > 0;
+    // CHECK: note: host compilers disagree on the width of this result
+    cilk_for (int i = 0; i < 9; i++)
+        out[i] = entry.key == -1;
 }
