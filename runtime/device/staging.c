@@ -12,22 +12,29 @@
 
 enum { TRAY_BYTES = 1 << 20, SMALL_BYTES = TRAY_BYTES / 4, CHUNK_BYTES = 1 << 20, LANE_SLOTS = 2 };
 
+typedef struct {
+    cl_mem memory; // NULL until it is first needed.
+    char *bytes;
+} Pinned;
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static char *tray, *lanes[CLUNK_MAX_CREW];
+static Pinned tray, lanes[CLUNK_MAX_CREW];
 static size_t tray_used; // By writes that may not have finished.
 
-static bool pin(ClunkDevice *device, char **bytes, size_t size, ClunkError *error)
+static bool pin(ClunkDevice *device, Pinned *pinned, size_t size, ClunkError *error)
 {
-    if (*bytes)
+    if (pinned->memory)
         return true;
     cl_int status;
     cl_mem memory = clCreateBuffer(device->context, CL_MEM_ALLOC_HOST_PTR, size, NULL, &status);
     if (!clunk_check(status, "clCreateBuffer", error))
         return false;
-    *bytes = clEnqueueMapBuffer(device->queue, memory, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, size,
-                                0, NULL, NULL, &status);
-    if (clunk_check(status, "clEnqueueMapBuffer", error))
+    char *bytes = clEnqueueMapBuffer(device->queue, memory, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
+                                     size, 0, NULL, NULL, &status);
+    if (clunk_check(status, "clEnqueueMapBuffer", error)) {
+        *pinned = (Pinned){memory, bytes};
         return true;
+    }
     CLUNK_RELEASE(clReleaseMemObject, memory);
     return false;
 }
@@ -87,7 +94,8 @@ static void run_lane(void *context, unsigned lane)
 {
     Passage *passage = context;
     ClunkError error;
-    Slot slots[LANE_SLOTS] = {{.pinned = lanes[lane]}, {.pinned = lanes[lane] + CHUNK_BYTES}};
+    char *pinned = lanes[lane].bytes;
+    Slot slots[LANE_SLOTS] = {{.pinned = pinned}, {.pinned = pinned + CHUNK_BYTES}};
     bool is_sound = true;
     for (unsigned turn = 0; is_sound; turn++) {
         Slot *slot = &slots[turn % LANE_SLOTS];
@@ -123,7 +131,7 @@ static bool pass_on_tray(const Passage *passage)
             return false;
         tray_used = 0;
     }
-    char *pinned = tray + tray_used;
+    char *pinned = tray.bytes + tray_used;
     if (passage->is_write) {
         memcpy(pinned, passage->host, passage->size);
         tray_used += passage->size;
