@@ -216,6 +216,9 @@ static void wandering(void)
         step_globals(t);
     }
     extra = NULL;
+    for (int t = 0; t < 24; t++)
+        free(fresh[t]);
+    free(fresh);
 }
 
 // A job meets memory that was not copied, when only the device has what those before it wrote.
@@ -242,7 +245,10 @@ static void from_one(void)
 {
     unsigned *fresh = calloc(CELLS, sizeof *fresh);
     step(old, before(fresh, 1));
-    step(before(fresh, 1), before(third, 1));
+    const unsigned *from = before(fresh, 1);
+    unsigned *to = before(third, 1);
+    cilk_for (int i = 1; i <= CELLS; i++)
+        to[i] += from[i];
     free(fresh);
 
     // This one points into the block before, which is exchanged.

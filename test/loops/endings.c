@@ -40,4 +40,6 @@ int main(int argc, char **argv)
     for (int i = 0; i < COUNT; i++)
         sum += values[i];
     printf("sum %ld\n", sum);
+    free((int *)~table->disguised);
+    free(values);
 }

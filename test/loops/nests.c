@@ -111,6 +111,7 @@ int main(void)
     long total = 0;
     for (int i = 0; i < found; i++)
         total += chosen[i];
+    free(chosen);
     printf("cube %d %d %d %d %ld\n", last, cube[4][4][1], bins[0], bins[6], total);
 
     // An only iteration may read what it goes on to change.
