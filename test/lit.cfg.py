@@ -48,12 +48,26 @@ if shutil.which("dpkg-shlibdeps"):
 config.available_features.update(filter(shutil.which, ["csmith", "oclgrind"]))
 if any(Path(config.clang).resolve().parent.parent.glob("lib/clang/*/lib/*/libclang_rt.fuzzer*")):
     config.available_features.add("libfuzzer")
+cc, clang = config.host_compiler, config.clang
 if "sanitized" in lit_config.params:
     config.available_features.add("sanitized")
+    # Whatever links the runtime needs the sanitizers' libraries.
+    wrappers = source / "support" / "sanitizing"
+    cc, clang = str(wrappers / "gcc"), str(wrappers / "clang")
+    address_options = [
+        "use_sigaltstack=0",  # PoCL's LLVM replaces that stack, and unmapping it would fail.
+        "handle_segv=0",  # The runtime explains crashes only if there is no other handler.
+        "allocator_may_return_null=1",  # Tests ask for too much on purpose.
+        "verify_asan_link_order=0",  # Oclgrind and our mock drivers are preloaded.
+        "detect_odr_violation=1",  # Each shared library has the runtime, with the same globals.
+        "intercept_tls_get_addr=0",  # It misreads some blocks, and the search for leaks crashes.
+    ]
     config.environment |= {
-        "CLUNK_CC": str(source / "support" / "sanitizing-cc"),
-        # PoCL's LLVM replaces the stack for signals, which the sanitizer would then try to unmap.
-        "ASAN_OPTIONS": "use_sigaltstack=0",
+        "CLUNK_CC": cc,
+        "PLAIN_CC": config.host_compiler,
+        "PLAIN_CLANG": config.clang,
+        "PATH": os.pathsep.join([str(wrappers), config.environment["PATH"]]),
+        "ASAN_OPTIONS": ":".join(address_options),
         "LSAN_OPTIONS": f"suppressions={source}/support/foreign-leaks.txt:print_suppressions=0",
     }
 
@@ -75,8 +89,8 @@ clunkcc = str(build / "bin" / "clunkcc")
 checker = [sys.executable, str(source / "support" / "check_program.py")]
 commands = {
     "clunkcc": [clunkcc],
-    "cc": [config.host_compiler],
-    "clang": [config.clang],
+    "cc": [cc],
+    "clang": [clang],
     "cmake": [config.cmake],
     "python": [sys.executable],
     "unoptimised": ["env", f"POCL_EXTRA_BUILD_FLAGS={UNOPTIMISED}"],

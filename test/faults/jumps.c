@@ -1,5 +1,6 @@
 // A signal handler may jump out of a hold, or out of a task on the host, but not out of a job on
 // the device. A null pointer and a broken pipe raise their signals at known moments.
+// AddressSanitizer cannot follow a jump from a task's stack to the thread's.
 // UNSUPPORTED: sanitized
 // RUN: %clunkcc -Werror=host-only %s -o %t
 // RUN: %clunkcc -O2 -D_FORTIFY_SOURCE=2 %s -o %t.fortified

@@ -1,6 +1,6 @@
 // A small cilk_for stays on the host, where a null pointer still ends with a message. Afterwards,
 // a fault is the program's own.
-// RUN: %clunkcc %s -o %t
+// RUN: %clunkcc -fno-sanitize=null %s -o %t
 // RUN: not %t 2>&1 | FileCheck %s
 // RUN: env CLUNK_DEVICE=host not %t 2>&1 | FileCheck %s
 // CHECK-DAG: clunk: error: a task followed a null pointer

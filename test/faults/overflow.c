@@ -1,5 +1,4 @@
 // A stack that overflows in a task on the host ends the program with a message, on any thread.
-// UNSUPPORTED: sanitized
 // RUN: %clunkcc %s -o %t
 // RUN: env CLUNK_DEVICE=host not %t spawn 2>&1 | FileCheck %s
 // RUN: not %t loop 2>&1 | FileCheck %s

@@ -12,8 +12,9 @@
 // RUN: %clunkcc -O1 -fsanitize=address %s -o %t.checked
 // RUN: %{moved} ASAN_OPTIONS=detect_leaks=0 CLUNK_MOVE=5 %t.checked | diff %t.expected -
 //
-// One without effects starts again, as a single job.
-// RUN: %{moved} CLUNK_MOVE=40 %t pure && FileCheck %s --check-prefix=PURE < %t.json
+// One without effects starts again, as a single job, though not under a sanitizer.
+// RUN: %{moved} CLUNK_MOVE=40 %t pure
+// RUN: %if !sanitized %{ FileCheck %s --check-prefix=PURE < %t.json %}
 // PURE: "launches": {{[1-9].*}} "jobs": 2, "host_jobs": 1,
 //
 // Left to itself, a small program opens no device.
@@ -25,8 +26,9 @@
 // A streak of tiny jobs goes untimed, and ends with one that is not tiny.
 // RUN: %t.serial streak > %t.streak && %t streak | diff %t.streak -
 //
-// Nor does a busy one mind a fork or its end while the device is opening.
-// RUN: env POCL_KERNEL_CACHE=0 %t busy | FileCheck %s --check-prefix=BUSY
+// Nor does a busy one mind a fork or its end while the device is opening. What the driver's
+// threads hold at that moment looks leaked.
+// RUN: env LSAN_OPTIONS=detect_leaks=0 POCL_KERNEL_CACHE=0 %t busy | FileCheck %s --check-prefix=BUSY
 // BUSY: child ended with 7
 //
 // RUN: env CLUNK_MOVE=soon not %t 2>&1 | FileCheck %s --check-prefix=MALFORMED
