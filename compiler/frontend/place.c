@@ -205,9 +205,12 @@ Place lift_place(Body *body, CXCursor cursor)
 
 static Expression *access(Body *body, Place place, Type type, uint64_t offset)
 {
+    // Only a child could change a function's own variable behind its back.
+    bool is_private = without_offset(place.address)->kind == EXPRESSION_ADDRESS &&
+                      !body->builder.function->spawns;
     Expression model = {.type = type,
                         .is_unaligned = place.is_unaligned && type.alignment > 1,
-                        .is_volatile = place.is_volatile,
+                        .is_volatile = place.is_volatile && !is_private,
                         .may_pun = place.is_in_union || body->lifter->puns_types,
                         .member = place.member};
     return make_load_like(body->arena, &model,

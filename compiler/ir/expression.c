@@ -158,7 +158,7 @@ Expression *make_load_like(Arena *arena, const Expression *model, Expression *ad
                         .operand_count = 1,
                         .operands = {address}};
     const Expression *base = without_offset(address);
-    if (base->kind != EXPRESSION_ADDRESS)
+    if (base->kind != EXPRESSION_ADDRESS || model->is_volatile)
         return make(arena, place);
     if (base == address && same_type(base->variable->type, model->type))
         return make_variable(arena, base->variable);

@@ -24,8 +24,29 @@ static int hand_over(int depth)
     return seen;
 }
 
+static int fib(int n)
+{
+    if (n < 2)
+        return n;
+    int left = cilk_spawn fib(n - 1), right = fib(n - 2);
+    cilk_sync;
+    return left + right;
+}
+
+// The parent likewise sees a volatile variable of its own change.
+static int await_child(int depth)
+{
+    if (depth > 0)
+        return await_child(depth - 1);
+    volatile int answer = 0;
+    cilk_spawn { answer = fib(18); }
+    while (!answer)
+        continue;
+    return answer;
+}
+
 int main(void)
 {
-    printf("%d\n", hand_over(1));
+    printf("%d %d\n", hand_over(1), await_child(1));
     return 0;
 }
