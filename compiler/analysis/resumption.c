@@ -58,7 +58,7 @@ static void add_resumption(Program *program, Function *loop)
     Expression *resumes = add_resuming_parameter(program, loop, "resumes", int_type);
     FOR_EACH (variable, loop->loop_syntax->variables) {
         Expression *reached = variable.place;
-        if (variable.is_declared)
+        if (variable.is_private)
             reached = add_resuming_parameter(
                 program, loop, arena_format(arena, "reached_%s", variable.name), reached->type);
         Expression **value = &first_assignment(arena, loop, variable.place)->arguments.items[0];

@@ -59,7 +59,7 @@ const char *loop_call(const HostWriter *writer, const Function *loop, bool resum
     if (loop->loop_syntax) {
         arguments = arena_format(arena, "%s, %d", arguments, resumes);
         FOR_EACH (variable, loop->loop_syntax->variables)
-            if (variable.is_declared)
+            if (variable.is_private)
                 arguments = arena_format(arena, "%s, %s", arguments, resumes ? variable.name : "0");
     }
     return arena_format(arena, "%s(%s)", stub_name(writer, "call", loop),

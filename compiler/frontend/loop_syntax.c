@@ -16,14 +16,15 @@ static size_t count_assignments(const Syntax *syntax, CXCursor cursor)
     return count;
 }
 
-static bool add_loop_variable(Body *body, LoopSyntax *loop, CXCursor declaration, bool is_declared)
+static bool add_loop_variable(Body *body, LoopSyntax *loop, CXCursor declaration)
 {
     const Local *local = find_by_token(&body->locals, name_token(body->syntax, declaration));
     if (!local || local->place.type->is_atomic || local->place.type->is_variably_modified ||
         (local->place.type->kind != C_NUMBER && !is_data_pointer(local->place.type)))
         return false;
     Expression *place = make_load(body->arena, local->place.type->ir, local->place.address);
-    LIST_PUSH(body->arena, loop->variables, (LoopVariable){local->name, place, is_declared});
+    bool is_private = local->place.address->kind == EXPRESSION_ADDRESS;
+    LIST_PUSH(body->arena, loop->variables, (LoopVariable){local->name, place, is_private});
     return true;
 }
 
@@ -36,11 +37,11 @@ static bool describe_start(Body *body, LoopSyntax *loop, CXCursor start, CXCurso
         FOR_EACH (part, parts)
             if (part.kind != CXCursor_VarDecl ||
                 clang_Cursor_isNull(clang_Cursor_getVarDeclInitializer(part)) ||
-                !add_loop_variable(body, loop, part, true))
+                !add_loop_variable(body, loop, part))
                 return false;
     } else if (clang_getCursorBinaryOperatorKind(start) != CXBinaryOperator_Assign ||
                !clang_equalCursors(clang_getCursorReferenced(parts.items[0]), control) ||
-               !add_loop_variable(body, loop, control, false)) {
+               !add_loop_variable(body, loop, control)) {
         return false;
     }
     return count_assignments(body->syntax, start) == loop->variables.count;

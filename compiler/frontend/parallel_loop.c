@@ -326,20 +326,44 @@ static void lift_counted_loop(Body *body, const LoopHeader *header, CXCursor sta
     build_fall_into(builder, done);
 }
 
+// A variable from outside that the first clause sets afresh is counted in a copy, since the inner
+// loops of a nest would race on it. Returns the original, or NULL if there is no copy.
+static const Local *copy_outer_variable(Body *body, ForClauses clauses, LoopHeader *header)
+{
+    if (clang_getCursorBinaryOperatorKind(clauses.start) != CXBinaryOperator_Assign ||
+        clang_Cursor_isNull(clauses.step) || !parse_step(body, clauses.step, header))
+        return NULL;
+    CursorList sides = children_of(body->syntax, clauses.start);
+    if (!names(body, sides.items[0], header->variable) ||
+        depends_on(sides.items[1], header->variable))
+        return NULL;
+    const Local *original =
+        find_by_token(&body->locals, name_token(body->syntax, header->variable));
+    const CType *type = original->place.type;
+    Variable *copy = add_variable(body->arena, body->builder.function, original->name, type->ir);
+    bind_local(body, header->variable, type, make_address(body->arena, copy));
+    return original;
+}
+
 void lift_parallel_loop(Body *body, CXCursor statement)
 {
     Body inner;
     Closure loop = begin_outline(body, &inner, FUNCTION_LOOP, statement, clang_getNullCursor());
     loop.function->spawns = body->builder.function->spawns = true;
     ForClauses clauses = split_for(body, statement);
+    LoopHeader header;
+    const Local *original = copy_outer_variable(&inner, clauses, &header);
     if (!clang_Cursor_isNull(clauses.start))
         lift_statement(&inner, clauses.start);
-    LoopHeader header;
     if (parse_header(&inner, statement, clauses, &header)) {
         describe_loop(&inner, clauses, &header);
         lift_counted_loop(&inner, &header, clauses.body);
     } else {
         lift_statement(&inner, clauses.body);
+    }
+    if (original) {
+        const Local *copy = find_by_token(&inner.locals, name_token(body->syntax, header.variable));
+        store(&inner, original->place, load(&inner, copy->place));
     }
     end_body(&inner);
     build_call(&body->builder, loop.function, loop.captures);

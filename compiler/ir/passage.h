@@ -58,7 +58,7 @@ typedef struct Passage {
 typedef struct {
     const char *name;
     Expression *place; // In the loop's function.
-    bool is_declared;  // There, so the loop does not capture it.
+    bool is_private;   // The loop has its own, so no capture tells how far the host has got.
 } LoopVariable;
 
 // Of a cilk_for that the host can run in stretches, and hand over at any iteration.
