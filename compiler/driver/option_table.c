@@ -106,6 +106,7 @@ static const OptionRule rules[] = {
     {"-fno-pack-struct", FORM_FLAG, LANGUAGE, ACTION_NONE},
     {"-fwrapv", FORM_FLAG, LANGUAGE, ACTION_NONE},
     {"-fno-wrapv", FORM_FLAG, LANGUAGE, ACTION_NONE},
+    {"-fno-strict-overflow", FORM_FLAG, LANGUAGE, ACTION_NONE},
     {"-fno-strict-aliasing", FORM_FLAG, LANGUAGE, ACTION_NONE},
     {"-fms-extensions", FORM_FLAG, LANGUAGE, ACTION_NONE},
     {"-fno-ms-extensions", FORM_FLAG, LANGUAGE, ACTION_NONE},

@@ -193,7 +193,8 @@ ParsedFile *parse_file(Arena *arena, Diagnostics *diagnostics, const TokenStream
         return NULL;
     }
     FOR_EACH (option, *parser_options) {
-        file->signed_overflow_wraps |= strcmp(option, "-fwrapv") == 0;
+        file->signed_overflow_wraps |=
+            strcmp(option, "-fwrapv") == 0 || strcmp(option, "-fno-strict-overflow") == 0;
         file->puns_types |= strcmp(option, "-fno-strict-aliasing") == 0;
     }
     FOR_EACH (token, stream->tokens) {
