@@ -190,8 +190,10 @@ static void drop_register_keywords(HostWriter *writer, const Function *function)
     for (size_t token = function->first_token; token < function->tokens.last; token++) {
         if (!token_is(writer, token, "register") || names_a_register(writer, token))
             continue;
-        bool is_implicit_int = token_is(writer, token + 1, "*") ||
-                               strchr(";,=[", *writer->stream->tokens.items[token + 2].text);
+        const Token *keyword = &writer->stream->tokens.items[token];
+        bool is_implicit_int =
+            keyword[-1].kind != TOKEN_IDENTIFIER &&
+            (token_is(writer, token + 1, "*") || strchr(";,=[", *keyword[2].text));
         rewriter_replace(writer->rewriter, token, is_implicit_int ? "int" : "");
     }
 }
