@@ -86,7 +86,7 @@ static bool preprocess_unit(Unit *unit, TranslationRequest *request)
     if (unit->stored &&
         !overlay_files(&unit->driver, &unit->stored->files, &request->preprocessor, &supplier))
         return false;
-    TokenStream *stream = preprocess_with(arena, &request->preprocessor, request->path, supplier);
+    TokenStream *stream = preprocess(arena, &request->preprocessor, request->path, supplier);
     if (stream && unit->input->kind == INPUT_CILK5) {
         stream->is_cilk5 = true;
         unit->input->has_blocks = has_inlets_for_clang(&unit->driver, stream);

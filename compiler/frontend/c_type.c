@@ -192,6 +192,13 @@ bool is_data_pointer(const CType *type)
     return type->ir.kind == TYPE_POINTER;
 }
 
+uint64_t object_size(const CType *type)
+{
+    bool is_flexible =
+        type->kind == C_RECORD && type->fields.count && LIST_LAST(type->fields).type->ir.size == 0;
+    return is_flexible ? 0 : type->ir.size;
+}
+
 bool find_field(Arena *arena, const CType *record, const char *name, FieldPath *path)
 {
     FOR_EACH (field, record->fields) {

@@ -58,6 +58,8 @@ bool is_aggregate(const CType *type);
 // Whether it is a number that the IR holds as bytes.
 bool is_composite_number(const CType *type);
 bool is_data_pointer(const CType *type);
+// 0 if unknown. An initialised flexible array makes a struct longer than its type.
+uint64_t object_size(const CType *type);
 
 // The indices that lead through anonymous members to the field, if the record has it.
 typedef LIST(size_t) FieldPath;

@@ -157,7 +157,8 @@ Value lift_compound(Body *body, CXCursor compound, bool keeps_value);
 typedef struct {
     CXCursor start, condition, step, body; // Null cursors where absent.
 } ForClauses;
-ForClauses split_for(Body *body, CXCursor statement);
+// Of a `for`, a `while` or a `do`.
+ForClauses split_loop(Body *body, CXCursor statement);
 
 // declaration.c
 void lift_declarations(Body *body, CXCursor statement);

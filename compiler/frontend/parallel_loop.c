@@ -350,7 +350,7 @@ void lift_parallel_loop(Body *body, CXCursor statement)
     Body inner;
     Closure loop = begin_outline(body, &inner, FUNCTION_LOOP, statement, clang_getNullCursor());
     loop.function->spawns = body->builder.function->spawns = true;
-    ForClauses clauses = split_for(body, statement);
+    ForClauses clauses = split_loop(body, statement);
     LoopHeader header;
     const Local *original = copy_outer_variable(&inner, clauses, &header);
     if (!clang_Cursor_isNull(clauses.start))

@@ -48,7 +48,7 @@ static void lift_if(Body *body, CXCursor statement)
 }
 
 // Absent clauses are simply missing from the children, so their places tell them apart.
-ForClauses split_for(Body *body, CXCursor statement)
+static ForClauses split_for(Body *body, CXCursor statement)
 {
     const MarkedTokens *marked = &body->syntax->marked;
     size_t opening = first_token(body->syntax, statement) + 1, ends[3] = {0}, found = 0;
@@ -67,8 +67,19 @@ ForClauses split_for(Body *body, CXCursor statement)
     return (ForClauses){clauses[0], clauses[1], clauses[2], clauses[3]};
 }
 
-static void lift_loop(Body *body, CXCursor statement, ForClauses clauses)
+ForClauses split_loop(Body *body, CXCursor statement)
 {
+    if (statement.kind == CXCursor_ForStmt)
+        return split_for(body, statement);
+    CursorList parts = children_of(body->syntax, statement);
+    bool body_is_first = statement.kind == CXCursor_DoStmt;
+    CXCursor none = clang_getNullCursor();
+    return (ForClauses){none, parts.items[body_is_first], none, parts.items[!body_is_first]};
+}
+
+static void lift_loop(Body *body, CXCursor statement)
+{
+    ForClauses clauses = split_loop(body, statement);
     Builder *builder = &body->builder;
     TokenRange tokens = tokens_of(body->syntax, statement);
     JumpTarget outer_break = body->break_target, outer_continue = body->continue_target;
@@ -100,15 +111,6 @@ static void lift_loop(Body *body, CXCursor statement, ForClauses clauses)
     body->break_target = outer_break;
     body->continue_target = outer_continue;
     body->block_end = outer_end;
-}
-
-static void lift_while(Body *body, CXCursor statement)
-{
-    CursorList parts = children_of(body->syntax, statement);
-    bool body_is_first = statement.kind == CXCursor_DoStmt;
-    CXCursor none = clang_getNullCursor();
-    lift_loop(body, statement,
-              (ForClauses){none, parts.items[body_is_first], none, parts.items[!body_is_first]});
 }
 
 static Expression *matches_case(Arena *arena, Expression *value, Case option)
@@ -285,11 +287,11 @@ void lift_plain_statement(Body *body, CXCursor statement)
         if (match_keyword_before(body, first_token(body->syntax, statement) + 1, KEYWORD_FOR))
             lift_parallel_loop(body, statement);
         else
-            lift_loop(body, statement, split_for(body, statement));
+            lift_loop(body, statement);
         break;
     case CXCursor_WhileStmt:
     case CXCursor_DoStmt:
-        lift_while(body, statement);
+        lift_loop(body, statement);
         break;
     case CXCursor_SwitchStmt:
         lift_switch(body, statement);

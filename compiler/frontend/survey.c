@@ -45,10 +45,8 @@ static Referent variable_referent(const Survey *survey, CXCursor declaration)
 {
     if (declaration.kind != CXCursor_VarDecl || !clang_Cursor_hasVarDeclGlobalStorage(declaration))
         return near;
-    const CType *type = type_of(survey->body, declaration);
-    bool is_flexible =
-        type->kind == C_RECORD && type->fields.count && LIST_LAST(type->fields).type->ir.size == 0;
-    bool is_small = type->ir.size > 0 && type->ir.size < SMALL_OBJECT_BYTES && !is_flexible;
+    uint64_t size = object_size(type_of(survey->body, declaration));
+    bool is_small = size > 0 && size < SMALL_OBJECT_BYTES;
     return is_small && clang_getCursorTLSKind(declaration) == CXTLS_None
                ? near
                : named(survey, declaration, false);
@@ -279,13 +277,7 @@ static Passage *survey_statement(Body *body, CXCursor statement);
 
 static void survey_loop(Body *body, Passage *passage, CXCursor loop)
 {
-    CXCursor none = clang_getNullCursor();
-    CursorList parts = children_of(body->syntax, loop);
-    bool body_is_first = loop.kind == CXCursor_DoStmt;
-    ForClauses clauses =
-        loop.kind == CXCursor_ForStmt
-            ? split_for(body, loop)
-            : (ForClauses){none, parts.items[body_is_first], none, parts.items[!body_is_first]};
+    ForClauses clauses = split_loop(body, loop);
     passage->kind = PASSAGE_LOOP;
     survey_own(body, passage, clauses.start);
     add_clause(body, passage, clauses.condition);

@@ -147,14 +147,6 @@ static const char *object_key(Body *body, CXCursor declaration)
     }
 }
 
-// 0 if unknown. An initialised flexible array makes a struct longer than its type.
-static uint64_t object_size(const CType *type)
-{
-    bool is_flexible =
-        type->kind == C_RECORD && type->fields.count && LIST_LAST(type->fields).type->ir.size == 0;
-    return is_flexible ? 0 : type->ir.size;
-}
-
 static Object *object_for(Body *body, CXCursor declaration)
 {
     size_t token = name_token(body->syntax, declaration);

@@ -306,8 +306,7 @@ static bool is_right_identity(Operator operation, const Expression *operand)
 Expression *make_binary(Arena *arena, Operator operation, Expression *left, Expression *right)
 {
     Type type = left->type;
-    bool is_logical = operation == OPERATOR_LOGICAL_AND || operation == OPERATOR_LOGICAL_OR;
-    if (is_logical || is_comparison(operation))
+    if (is_logical(operation) || is_comparison(operation))
         type = int_type;
     else if (type.kind == TYPE_POINTER && operation == OPERATOR_ADD)
         return make_offset(arena, left, right);
@@ -318,7 +317,7 @@ Expression *make_binary(Arena *arena, Operator operation, Expression *left, Expr
     if (left->kind == EXPRESSION_INTEGER && right->kind == EXPRESSION_INTEGER &&
         fold_integers(operation, left->type, left->integer, right->integer, &folded))
         return make_integer(arena, type, folded);
-    if (is_logical && left->kind == EXPRESSION_INTEGER)
+    if (is_logical(operation) && left->kind == EXPRESSION_INTEGER)
         return make_truth(arena,
                           !left->integer == (operation == OPERATOR_LOGICAL_OR) ? right : left);
     if (is_right_identity(operation, right))

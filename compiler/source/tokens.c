@@ -328,18 +328,8 @@ static bool run_preprocessor(Arena *arena, const TextList *command, const char *
     return true;
 }
 
-static SourceFile read_from_disk(void *arena, const char *path)
-{
-    return read_source_file(arena, path);
-}
-
-TokenStream *preprocess(Arena *arena, const TextList *command, const char *path)
-{
-    return preprocess_with(arena, command, path, (FileSupplier){read_from_disk, arena, false});
-}
-
-TokenStream *preprocess_with(Arena *arena, const TextList *command, const char *path,
-                             FileSupplier supplier)
+TokenStream *preprocess(Arena *arena, const TextList *command, const char *path,
+                        FileSupplier supplier)
 {
     char *output;
     size_t size;

@@ -27,10 +27,6 @@ typedef struct {
     struct Origins *origins; // What the rewriter needs to find the tokens' original text.
 } TokenStream;
 
-// Runs `command`, which is clang and the user's preprocessor options, on the file at `path`.
-// Returns NULL once the reason has been printed.
-TokenStream *preprocess(Arena *arena, const TextList *command, const char *path);
-
 // Whether the token, which survived preprocessing, could expand if it were read a second time, like
 // the last one in `#define size config.size`.
 bool may_expand_again(const TokenStream *stream, size_t token);
@@ -42,6 +38,7 @@ typedef struct {
     bool is_overlay; // The command has -ivfsoverlay, and the file need not be on the disk.
 } FileSupplier;
 
-// For a caller that keeps the files, or has given clang files that are not on the disk.
-TokenStream *preprocess_with(Arena *arena, const TextList *command, const char *path,
-                             FileSupplier supplier);
+// Runs `command`, which is clang and the user's preprocessor options, on the file at `path`.
+// Returns NULL once the reason has been printed.
+TokenStream *preprocess(Arena *arena, const TextList *command, const char *path,
+                        FileSupplier supplier);

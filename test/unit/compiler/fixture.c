@@ -1,5 +1,7 @@
 #include "fixture.h"
 
+#include "source/source_file.h"
+
 #include <ftw.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -64,10 +66,20 @@ const char *repeat(const char *text, size_t count)
     return result;
 }
 
+static SourceFile read_from_disk(void *context, const char *path)
+{
+    return read_source_file(context, path);
+}
+
+TokenStream *preprocess_file(const TextList *command, const char *path)
+{
+    return preprocess(arena, command, path, (FileSupplier){read_from_disk, arena, false});
+}
+
 TokenStream *preprocess_text(const char *text)
 {
     write_file("main.c", text);
-    TokenStream *stream = preprocess(arena, WORDS(CLUNK_CLANG, "-w"), "main.c");
+    TokenStream *stream = preprocess_file(WORDS(CLUNK_CLANG, "-w"), "main.c");
     assert_non_null(stream);
     return stream;
 }

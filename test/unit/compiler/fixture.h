@@ -25,6 +25,7 @@ void write_file(const char *path, const char *text);
 const char *read_back(FILE *stream);
 const char *repeat(const char *text, size_t count);
 
+TokenStream *preprocess_file(const TextList *command, const char *path);
 // Saves the text as main.c and preprocesses it.
 TokenStream *preprocess_text(const char *text);
 // The first token with this text outside system headers.

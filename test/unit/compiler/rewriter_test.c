@@ -166,7 +166,7 @@ static void headers_are_written_in_place(void **state)
     write_file("lib/guard.h", "#ifndef GUARD\n#define GUARD\n__FILE__\n#endif\n");
     write_file("main.c", "#include <once.h>\n#include \"lib/../lib/once.h\"\n#include <guard.h>\n"
                          "#if __has_include(<once.h>)\n__FILE__ __LINE__\n#endif\n");
-    TokenStream *stream = preprocess(arena, WORDS(CLUNK_CLANG, "-w", "-Ilib"), "main.c");
+    TokenStream *stream = preprocess_file(WORDS(CLUNK_CLANG, "-w", "-Ilib"), "main.c");
     assert_expands_to(write_text(renew(stream)), "\"lib/guard.h\" new 3 \"main.c\" 5");
 }
 
@@ -184,7 +184,7 @@ static void forced_headers_come_first(void **state)
     (void)state;
     write_file("prelude.h", "#pragma once\nold\n");
     write_file("main.c", "#include \"prelude.h\"\n__LINE__\n");
-    TokenStream *stream = preprocess(arena, WORDS(CLUNK_CLANG, "-include", "prelude.h"), "main.c");
+    TokenStream *stream = preprocess_file(WORDS(CLUNK_CLANG, "-include", "prelude.h"), "main.c");
     assert_expands_to(write_text(renew(stream)), "new 2");
 }
 

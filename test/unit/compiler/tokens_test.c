@@ -84,7 +84,7 @@ static void any_file_name_works(void **state)
     (void)state;
     const char *path = "-1 a\"b'$(c)\\é.cilk";
     write_file(path, "int x;");
-    TokenStream *stream = preprocess(arena, WORDS(CLUNK_CLANG), path);
+    TokenStream *stream = preprocess_file(WORDS(CLUNK_CLANG), path);
     assert_non_null(stream);
     assert_string_equal(place_of(stream, "x"), arena_format(arena, "./%s:1:5", path));
 }
@@ -93,10 +93,10 @@ static void failure_yields_no_stream(void **state)
 {
     (void)state;
     write_file("main.c", "#error expected by the test\n");
-    assert_null(preprocess(arena, WORDS(CLUNK_CLANG), "main.c"));
-    assert_null(preprocess(arena, WORDS(CLUNK_CLANG), "missing.c"));
+    assert_null(preprocess_file(WORDS(CLUNK_CLANG), "main.c"));
+    assert_null(preprocess_file(WORDS(CLUNK_CLANG), "missing.c"));
     write_file("main.c", "int x;\n");
-    assert_null(preprocess(arena, WORDS(CLUNK_CLANG, "-P"), "main.c"));
+    assert_null(preprocess_file(WORDS(CLUNK_CLANG, "-P"), "main.c"));
 }
 
 // Quadratic work on these lines would outlast any time limit.
