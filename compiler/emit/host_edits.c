@@ -83,9 +83,9 @@ static void offload_loop(Editor *editor, const Function *loop)
         return;
     }
     wrap(editor, loop->tokens,
-         arena_format(writer->arena, "{ if (!%s) { int clunk_outermost = clunk_begin_loop(); ",
+         arena_format(writer->arena, "{ if (!%s) { int clunk_outermost = clunk_begin_loop(); { ",
                       call),
-         " clunk_end_loop(clunk_outermost); } }");
+         " } clunk_end_loop(clunk_outermost); } }");
 }
 
 static void replace_range(Rewriter *rewriter, size_t first, size_t last, const char *text)
