@@ -9,6 +9,10 @@ CLUNK_INLINE void clunk_work(Worker *w)
     ClunkPolicy policy = w->launch.policy;
     CLUNK_WINDOW(w, w->top++) = CLUNK_BOTTOM;
     uint began = CLUNK_NOW(w), changed = began, looked = began;
+#ifdef CLUNK_RESTLESS
+    // A task that waits makes way at once. A short round would end before it lost patience.
+    w->pauses = CLUNK_PATIENCE;
+#endif
     bool is_busy = clunk_has_spilled(w);
     // One that starts late may be late every time, and should not make a task wait for it.
     bool has_left =
