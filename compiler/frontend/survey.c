@@ -229,7 +229,8 @@ static void survey_value(Survey *survey, CXCursor cursor)
     cursor = skip_wrappers(survey->syntax, cursor);
     Passage *passage = survey->passage;
     uint64_t constant = 0;
-    passage->has_statements |= cursor.kind == CXCursor_StmtExpr;
+    passage->has_statements |=
+        cursor.kind == CXCursor_StmtExpr || cursor.kind == CXCursor_UnexposedStmt;
     passage->has_label |= cursor.kind == CXCursor_LabelStmt || cursor.kind == CXCursor_CaseStmt ||
                           cursor.kind == CXCursor_DefaultStmt;
     if (clang_getCursorBinaryOperatorKind(cursor) == CXBinaryOperator_Assign)

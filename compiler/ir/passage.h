@@ -48,7 +48,7 @@ typedef struct Passage {
     IndexList assigned;   // Declarations of the pointers that it may aim at another object.
     bool stores_pointers; // Perhaps, and before it is done with its other accesses.
     bool ends_by_storing_pointer;
-    bool has_statements; // Inside an expression, so its order is not that of its text.
+    bool has_statements; // In an expression or under a pragma, so its order is not its text's.
     bool has_label;
     bool makes_object; // It is an expression with a compound literal, which outlives it.
     LIST(struct Passage *) parts;

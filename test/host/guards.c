@@ -61,6 +61,18 @@ again:
     return seen + ({ bump(); cells[9]; }) + before + one + after + (int)wide;
 }
 
+// The argument is read before one job, but after another.
+static int bumped_after(int seen) { return bump(), seen; }
+
+static int unrolled(void)
+{
+    int seen = 0;
+#pragma GCC unroll 2
+    for (int i = 0; i < 3; i++)
+        seen += bumped_after(cells[18]);
+    return seen;
+}
+
 static void cleanups(void)
 {
     int index __attribute__((cleanup(add_cell))) = 10;
@@ -152,6 +164,7 @@ int main(void)
 {
     printf("%d\n", macros());
     printf("%d\n", statements(2));
+    printf("%d\n", unrolled());
     for (int i = 0; i < 2; i++) {
         cleanups();
         bump();
