@@ -353,10 +353,20 @@ static bool has_hidden_code(const Syntax *syntax, const Function *function)
     return function->has_hidden_jumps;
 }
 
+// The sizes in its parameters' types are worked out before any guard could run.
+static bool has_far_sizes(Body *body, CXCursor definition)
+{
+    Passage sizes = {0};
+    for (int i = 0; i < clang_Cursor_getNumArguments(definition); i++)
+        survey_own(body, &sizes, clang_Cursor_getArgument(definition, (unsigned)i));
+    return sizes.touches.count || sizes.calls.count;
+}
+
 void survey_function(Body *body, CXCursor definition, CXCursor statement)
 {
     Function *function = body->builder.function;
     if (function->kind == FUNCTION_SOURCE && function->file == 0 &&
-        !has_hidden_code(body->syntax, function) && !is_weak(body->syntax, definition))
+        !has_hidden_code(body->syntax, function) && !is_weak(body->syntax, definition) &&
+        !has_far_sizes(body, definition))
         function->passage = survey_statement(body, statement);
 }

@@ -73,6 +73,14 @@ static int unrolled(void)
     return seen;
 }
 
+static int row_bytes(const int *sizes, char (*rows)[sizes[19]]) { return sizeof *rows; }
+
+static int sized_parameter(void)
+{
+    bump();
+    return row_bytes(cells, NULL);
+}
+
 static void cleanups(void)
 {
     int index __attribute__((cleanup(add_cell))) = 10;
@@ -165,6 +173,7 @@ int main(void)
     printf("%d\n", macros());
     printf("%d\n", statements(2));
     printf("%d\n", unrolled());
+    printf("%d\n", sized_parameter());
     for (int i = 0; i < 2; i++) {
         cleanups();
         bump();
