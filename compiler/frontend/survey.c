@@ -24,6 +24,17 @@ static bool is_address(const Survey *survey, CXCursor cursor)
     return kind_of(survey, cursor) == C_POINTER || kind_of(survey, cursor) == C_ARRAY;
 }
 
+// If `a` is a parameter declared as an array, libclang gives that type to `*&a` too.
+static bool is_array(const Survey *survey, CXCursor cursor)
+{
+    CursorList operands = children_of(survey->syntax, cursor);
+    if (cursor.kind == CXCursor_ArraySubscriptExpr || cursor.kind == CXCursor_UnaryOperator)
+        FOR_EACH (operand, operands)
+            if (is_address(survey, operand))
+                return type_of(survey->body, operand)->element->kind == C_ARRAY;
+    return kind_of(survey, cursor) == C_ARRAY;
+}
+
 static Referent named(const Survey *survey, CXCursor declaration, bool is_pointee)
 {
     Body *body = survey->body;
@@ -96,7 +107,7 @@ static Referent pointee_of(const Survey *survey, CXCursor pointer)
         return pointee_of_operands(survey, pointer);
     if (clang_getCursorUnaryOperatorKind(pointer) == CXUnaryOperator_AddrOf)
         return referent_of(survey, operand);
-    if (kind_of(survey, pointer) == C_ARRAY)
+    if (is_array(survey, pointer))
         return referent_of(survey, pointer);
     bool is_null = pointer.kind == CXCursor_IntegerLiteral && evaluate_integer(pointer, &value);
     return is_null && value == 0 ? near : unknown;

@@ -81,6 +81,12 @@ static int sized_parameter(void)
     return row_bytes(cells, NULL);
 }
 
+static int array_parameter(const int row[])
+{
+    bump();
+    return (*&row)[20];
+}
+
 static void cleanups(void)
 {
     int index __attribute__((cleanup(add_cell))) = 10;
@@ -174,6 +180,7 @@ int main(void)
     printf("%d\n", statements(2));
     printf("%d\n", unrolled());
     printf("%d\n", sized_parameter());
+    printf("%d\n", array_parameter(cells));
     for (int i = 0; i < 2; i++) {
         cleanups();
         bump();
