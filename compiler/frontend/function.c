@@ -142,6 +142,7 @@ void lift_definition(Lifter *lifter, CXCursor definition)
                    make_address(body.arena, function->parameters.items[i]));
     }
     lift_compound(&body, statement, false);
+    check_type_queries(&body, statement);
     survey_function(&body, definition, statement);
     if (function->is_variadic && function->spawns)
         unsupported(&body, definition, "a device cannot run a variadic function that spawns");

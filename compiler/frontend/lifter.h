@@ -105,7 +105,8 @@ typedef struct {
     TokenRange cilk_scope;                     // The innermost; zero if there is none.
     VariableList scratch_chains, reducer_keys; // Released when the function returns.
     Variable *alloca_chain;
-    bool has_wide_bit_field; // One of over 32 bits has been named. Spares other functions a search.
+    // One has been named, and one of over 32 bits. Spares other functions a search.
+    bool has_bit_field, has_wide_bit_field;
     // While a delivery is lifted, the spawned call stands for its result.
     CXCursor spawned_call;
     Value spawned_result;
@@ -214,6 +215,10 @@ Value combine_wide(Body *body, Operator operation, Value left, Value right);
 // odd_widths.c
 // For a unary or binary operator whose operands have been lifted.
 void check_operation_width(Body *body, CXCursor cursor, Operator operation);
+// Likewise for `?:` and unary `+`.
+void check_promotions(Body *body, CXCursor cursor);
+// For each sizeof and _Generic in it, whose operands are never lifted.
+void check_type_queries(Body *body, CXCursor statement);
 
 // place.c
 Place lift_place(Body *body, CXCursor cursor);

@@ -95,9 +95,10 @@ Value combine(Body *body, CXCursor use, Operator operation, Value left, Value ri
 static Value load_operand(Body *body, Place place)
 {
     Value value = load(body, place);
-    if (place.bit_width && place.bit_width < 32)
-        return convert_value(body, value, number_type(body->arena, int_type));
-    return value;
+    if (!place.bit_width || place.bit_width > 32)
+        return value;
+    bool is_signed = place.bit_width < 32 || place.type->ir.is_signed;
+    return convert_value(body, value, number_type(body->arena, integer_type(4, is_signed)));
 }
 
 static Value store_and_yield(Body *body, Place target, Value value, bool is_used)
@@ -130,7 +131,7 @@ static Value lift_increment(Body *body, CXCursor cursor, Operator operation, boo
         old.expression = build_snapshot(&body->builder, old.expression);
     Value updated = store_and_yield(body, target, combine(body, cursor, operation, old, one),
                                     is_used && !yields_old);
-    return yields_old ? old : updated;
+    return yields_old ? convert_value(body, old, target.type) : updated;
 }
 
 static Value apply_unary(Body *body, CXCursor cursor, Operator operation)
@@ -167,8 +168,11 @@ Value lift_unary(Body *body, CXCursor cursor, bool is_used)
         return apply_unary(body, cursor, OPERATOR_COMPLEMENT);
     case CXUnaryOperator_LNot:
         return apply_unary(body, cursor, OPERATOR_NOT);
-    case CXUnaryOperator_Plus:
-        return lift_value(body, last_child(body->syntax, cursor));
+    case CXUnaryOperator_Plus: {
+        Value operand = lift_value(body, last_child(body->syntax, cursor));
+        check_promotions(body, cursor);
+        return operand;
+    }
     default:
         lift_value(body, last_child(body->syntax, cursor));
         return unsupported(body, cursor, "a device does not have this operator");
@@ -274,6 +278,7 @@ Value lift_conditional(Body *body, CXCursor cursor, Value test, CXCursor yes, CX
         arms[i].value = convert_value(body, value, type).expression;
         arms[i].last = builder->block;
     }
+    check_promotions(body, cursor);
     if (type->kind == C_VOID || !is_pure(arms[0]) || !is_pure(arms[1]))
         return (Value){type, join_arms(body, start, condition, arms)};
     builder->block = start;
@@ -341,7 +346,9 @@ Value lift_binary(Body *body, CXCursor cursor, bool is_used)
     // Like gcc, evaluate the right side of a compound assignment first, and of a simple one last.
     if (cursor.kind == CXCursor_CompoundAssignOperator) {
         Value value = lift_value(body, operands.items[1]);
-        return apply_assignment(body, cursor, lift_place(body, operands.items[0]), value, is_used);
+        Place target = lift_place(body, operands.items[0]);
+        check_operation_width(body, cursor, binary_operator(cursor));
+        return apply_assignment(body, cursor, target, value, is_used);
     }
     if (kind == CXBinaryOperator_Assign) {
         Place target = lift_place(body, operands.items[0]);

@@ -163,6 +163,7 @@ Closure begin_outline(Body *outer, Body *inner, FunctionKind kind, CXCursor stat
     closure.function->parent = parent;
     *inner = begin_body(outer->lifter, closure.function, tokens);
     inner->addressed = outer->addressed;
+    check_type_queries(inner, statement);
 
     if (!clang_Cursor_isNull(copied))
         capture_local(outer, inner, &closure, copied, false);

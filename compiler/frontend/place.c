@@ -85,6 +85,7 @@ static Place member_place(Body *body, CXCursor cursor)
     }
     FOR_EACH (index, path)
         place = field_place(body, place, &place.type->fields.items[index]);
+    body->has_bit_field |= place.bit_width > 0;
     body->has_wide_bit_field |= place.bit_width > 32;
     if (place.bit_offset + place.bit_width > 64 || (place.bit_width && place.type->kind == C_WIDE))
         unsupported(body, cursor, "this bit-field is too wide for a device");

@@ -114,7 +114,10 @@ static unsigned long bit_fields(int i)
     struct Set *sets = forests[i];
     sets[i].parent = (unsigned)i;
     sets[sets[i].parent].parent = 0x10280;
-    return sets[i].parent;
+    // Its width makes this one an int, which the division converts to unsigned.
+    struct { long whole : 32; } number = {-i};
+    number.whole /= 2u;
+    return sets[i].parent + (unsigned long)number.whole;
 }
 
 int main(void)

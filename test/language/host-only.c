@@ -115,4 +115,22 @@ void loops(int *out, long double *wide, int *_Atomic *cursor, jmp_buf escape)
     // CHECK: note: host compilers disagree on the width of this result
     cilk_for (int i = 0; i < 9; i++)
         out[i] = entry.key == -1;
+    // CHECK: [[@LINE+2]]:{{.*}} note: host compilers disagree on the width of this result
+    cilk_for (int i = 0; i < 9; i++)
+        out[i] = entry.key % (i - 9);
+
+    struct { unsigned narrow : 4; } counters[9] = {0};
+    // CHECK-NOT: warning
+    cilk_for (int i = 0; i < 9; i++)
+        out[i] += counters[i].narrow++ < 5 ? ++counters[i].narrow - 5 : 0;
+    // CHECK: [[@LINE+2]]:5: warning
+    // CHECK: note: host compilers disagree on the width of this result
+    cilk_for (int i = 0; i < 9; i++)
+        out[i] = counters[i].narrow++ - 5 < 0;
+    // CHECK: [[@LINE+2]]:{{.*}} note: host compilers disagree on the width of this result
+    cilk_for (int i = 0; i < 9; i++)
+        out[i] /= ({ counters[i].narrow; });
+    // CHECK: note: host compilers disagree on the type of this bit-field
+    cilk_for (int i = 0; i < 9; i++)
+        out[i] = _Generic(counters[i].narrow, unsigned: 1, default: 2);
 }
