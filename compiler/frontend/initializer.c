@@ -9,6 +9,16 @@ typedef struct {
 
 typedef LIST(Level) Levels;
 
+// An item of a list, and the way to what it initialises. The last step may be a range.
+typedef struct {
+    CXCursor value;
+    Levels path;
+    uint64_t repeats;
+    bool is_discarded;
+} Item;
+
+typedef LIST(Item) Items;
+
 static uint64_t member_count(const CType *type)
 {
     return type->kind == C_ARRAY ? type->count : type->fields.count;
@@ -141,10 +151,68 @@ static void repeat_element(Body *body, Level *level, uint64_t repeats)
     level->index += repeats - 1;
 }
 
+static enum CXChildVisitResult find_effect(CXCursor cursor, CXCursor parent, CXClientData syntax)
+{
+    (void)parent;
+    bool is_unknown = cursor.kind == CXCursor_UnexposedExpr && !is_implicit_cast(syntax, cursor);
+    return is_unknown || cursor.kind == CXCursor_CallExpr || is_assignment(cursor) ||
+                   is_increment(cursor)
+               ? CXChildVisit_Break
+               : CXChildVisit_Recurse;
+}
+
+static bool may_have_effects(Body *body, CXCursor value)
+{
+    return find_effect(value, value, body->syntax) == CXChildVisit_Break ||
+           clang_visitChildren(value, find_effect, body->syntax);
+}
+
+static uint64_t end_of_step(const Item *item, size_t depth)
+{
+    return item->path.items[depth].index + (depth + 1 == item->path.count ? item->repeats : 1);
+}
+
+// How many steps of their paths overlap.
+static size_t shared_depth(const Item *a, const Item *b)
+{
+    size_t depth = 0;
+    while (depth < a->path.count && depth < b->path.count &&
+           a->path.items[depth].index < end_of_step(b, depth) &&
+           b->path.items[depth].index < end_of_step(a, depth))
+        depth++;
+    return depth;
+}
+
+// Plain stores would keep too much of an earlier item that this one overrides.
+static void override_earlier(Body *body, const Items *earlier_items, const Item *item)
+{
+    FOR_EACH (earlier, *earlier_items) {
+        if (earlier.is_discarded)
+            continue;
+        size_t depth = shared_depth(&earlier, item);
+        if (depth < earlier.path.count && depth < item->path.count) {
+            Place parent = item->path.items[depth].aggregate;
+            if (!parent.type->is_union)
+                continue;
+            clear(body, parent);
+            earlier_items->items[earlier_index].is_discarded = true;
+        } else if (depth < item->path.count) {
+            unsupported(body, item->value,
+                        "host compilers disagree on what is left of an initializer once this "
+                        "overrides a part of it");
+        }
+        if (may_have_effects(body, earlier.value))
+            unsupported(body, earlier.value,
+                        "this initializer is overridden, so its side effects may not happen");
+    }
+}
+
 static void lift_list(Body *body, Place object, CursorList items)
 {
     Levels levels = {0};
     LIST_PUSH(body->arena, levels, (Level){object, 0});
+    Items lifted = {0};
+    bool has_designator = false;
     clear(body, object);
     FOR_EACH (item, items) {
         uint64_t repeats = 1;
@@ -152,12 +220,21 @@ static void lift_list(Body *body, Place object, CursorList items)
             CursorList parts = children_of(body->syntax, item);
             repeats = follow_designators(body, &levels, parts);
             item = LIST_LAST(parts);
+            has_designator = true;
         }
         if (is_exhausted(&levels))
             continue;
         size_t depth = levels.count;
         while (!fills_whole(body, current_member(body, LIST_LAST(levels)).type, item))
             descend(body, &levels);
+        if (repeats > 1 && levels.count > depth)
+            unsupported(body, item, "host compilers disagree on a range whose braces are left out");
+        Item next = {.value = item, .repeats = repeats};
+        FOR_EACH (level, levels)
+            LIST_PUSH(body->arena, next.path, level);
+        if (has_designator)
+            override_earlier(body, &lifted, &next);
+        LIST_PUSH(body->arena, lifted, next);
         lift_initializer(body, current_member(body, LIST_LAST(levels)), item);
         repeat_element(body, &levels.items[depth - 1], repeats);
         advance(&levels);

@@ -96,7 +96,10 @@ static unsigned long initializers(int i)
     struct { char byte; } __attribute__((aligned(32))) block = {1};
     MIX((size_t)line % 64 + (size_t)&block % 32 + line[block.byte]);
     __asm__ volatile("" ::: "memory");
-    int ranges[9] = {[1 ... 4] = i, 7};
+    // Naming another member starts a union afresh.
+    union { long all; struct { short a, b, c; }; } twice = {.all = -i, .a = 1, .c = 2};
+    MIX(twice.all);
+    int ranges[9] = {[1 ... 4] = i, 7, [2] = 6};
     switch (i) {
     case 0 ... 3:
         MIX(ranges[i]);

@@ -133,4 +133,15 @@ void loops(int *out, long double *wide, int *_Atomic *cursor, jmp_buf escape)
     // CHECK: note: host compilers disagree on the type of this bit-field
     cilk_for (int i = 0; i < 9; i++)
         out[i] = _Generic(counters[i].narrow, unsigned: 1, default: 2);
+
+    struct Pair { int a, b; } pair = {1, 2};
+    // CHECK: note: host compilers disagree on what is left of an initializer
+    cilk_for (int i = 0; i < 9; i++)
+        out[i] = (struct Pair[]){[0] = pair, [0].b = 9}[0].a;
+    // CHECK: note: host compilers disagree on a range whose braces are left out
+    cilk_for (int i = 0; i < 9; i++)
+        out[i] = (struct Pair[2]){[0 ... 1] = i, 5}[0].b;
+    // CHECK: note: this initializer is overridden, so its side effects may not happen
+    cilk_for (int i = 0; i < 9; i++)
+        pair = (struct Pair){.a = out[i]++, .a = 2};
 }
