@@ -116,6 +116,13 @@ static bool is_constant_builtin(const char *name)
            after_prefix(name, "__builtin_nan") || after_prefix(name, "__builtin_huge_val");
 }
 
+// Clang gives no answer where an optimiser might find one.
+static bool has_constant_argument(CXCursor call)
+{
+    uint64_t is_constant = 0;
+    return evaluate_integer(call, &is_constant) && is_constant;
+}
+
 static bool lift_special_form(Body *body, CXCursor call, const char *name, Value *result)
 {
     CXCursor none = clang_getNullCursor();
@@ -124,7 +131,7 @@ static bool lift_special_form(Body *body, CXCursor call, const char *name, Value
         evaluate_float(call, &constant))
         result->expression = make_float(body->arena, result->type->ir, constant);
     else if (strcmp(name, "__builtin_constant_p") == 0)
-        result->expression = make_zero(body->arena, int_type);
+        result->expression = make_integer(body->arena, int_type, has_constant_argument(call));
     else if (after_prefix(name, "__builtin_expect") ||
              strcmp(name, "__builtin_assume_aligned") == 0)
         result->expression = lift_arguments(body, call, none).items[0];

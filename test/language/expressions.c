@@ -22,6 +22,8 @@ static unsigned long selections(int i)
     MIX(_Generic(i++, long: thrice, int: twice)(i));
     _Generic(1L, int: first, long: second) += i ? KIND(KIND(i)) : 7;
     __builtin_choose_expr(sizeof i == 4, first, second)++;
+    MIX(__builtin_constant_p(3) + 2 * __builtin_constant_p(sizeof i * 0.5) +
+        4 * __builtin_constant_p("text") + 8 * __builtin_constant_p(first++));
     MIX(first * 100 + second);
     MIX(fabs((float)-i) + sqrt(i * i));
     MIX(({ __auto_type half = i / 2; __typeof__(half) rest = i - half; half * rest; }) ?: 9);
