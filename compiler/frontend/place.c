@@ -62,6 +62,23 @@ static Place pointee_place(Body *body, CXCursor use, Value pointer)
     return unknown_place(body, use);
 }
 
+// A typedef may lower an alignment, which the canonical type does not show.
+static bool is_underaligned(CXType written)
+{
+    long long alignment = clang_Type_getAlignOf(written);
+    return alignment > 0 && alignment < 8 &&
+           alignment < clang_Type_getAlignOf(clang_getCanonicalType(written));
+}
+
+static bool points_at_underaligned(CXType pointer)
+{
+    while (pointer.kind == CXType_Elaborated || pointer.kind == CXType_Typedef)
+        pointer = pointer.kind == CXType_Elaborated
+                      ? clang_Type_getNamedType(pointer)
+                      : clang_getTypedefDeclUnderlyingType(clang_getTypeDeclaration(pointer));
+    return is_underaligned(clang_getPointeeType(pointer));
+}
+
 static bool is_anonymous_member(CXCursor cursor)
 {
     return cursor.kind == CXCursor_MemberRefExpr &&
@@ -78,6 +95,7 @@ static Place member_place(Body *body, CXCursor cursor)
     Place place = type_of(body, base)->kind == C_RECORD
                       ? lift_place(body, base)
                       : pointee_place(body, cursor, lift_value(body, base));
+    place.is_unaligned |= points_at_underaligned(clang_getCursorType(base));
     FieldPath path = {0};
     if (!find_field(body->arena, place.type, spelling_of(body->syntax, cursor), &path)) {
         unsupported(body, cursor, "a device cannot reach this member");
@@ -200,6 +218,7 @@ Place lift_place(Body *body, CXCursor cursor)
 {
     cursor = skip_parentheses(body->syntax, cursor);
     Place place = place_by_kind(body, cursor);
+    place.is_unaligned |= is_underaligned(clang_getCursorType(cursor));
     place.is_volatile = type_of(body, cursor)->is_volatile;
     return place;
 }
