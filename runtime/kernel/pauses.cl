@@ -6,11 +6,8 @@ enum { CLUNK_POLLS_PER_PAUSE = 32, CLUNK_PATIENCE = CLUNK_COHERENT ? 1024 : 16 }
 
 #define clunk_count_poll(w) (++(w)->polls % CLUNK_POLLS_PER_PAUSE == 0)
 
-CLUNK_INLINE bool clunk_loses_patience(Worker *w)
-{
-    bool waits = (CLUNK_TOP_POINT(w) & 15) == CLUNK_PAUSE;
-    return CLUNK_USES_PAUSE && waits && w->pauses++ >= CLUNK_PATIENCE;
-}
+#define clunk_waits_for_a_task(w) (CLUNK_USES_PAUSE && (CLUNK_TOP_POINT(w) & 15) == CLUNK_PAUSE)
+#define clunk_loses_patience(w) (clunk_waits_for_a_task(w) && (w)->pauses++ >= CLUNK_PATIENCE)
 
 // Queues the whole stack, which has been spilled, as one task. A frame at a spawn waits for its
 // child as a caller would: stealing it would only make more tasks that wait.

@@ -9,10 +9,6 @@ CLUNK_INLINE void clunk_work(Worker *w)
     ClunkPolicy policy = w->launch.policy;
     CLUNK_WINDOW(w, w->top++) = CLUNK_BOTTOM;
     uint began = CLUNK_NOW(w), changed = began, looked = began;
-#ifdef CLUNK_RESTLESS
-    // A task that waits makes way at once. A short round would end before it lost patience.
-    w->pauses = CLUNK_PATIENCE;
-#endif
     bool is_busy = clunk_has_spilled(w);
     // One that starts late may be late every time, and should not make a task wait for it.
     bool has_left =
@@ -45,11 +41,13 @@ CLUNK_INLINE void clunk_work(Worker *w)
             looked = now;
             ClunkOutlook outlook = clunk_look_around(w, now - began);
             has_left = outlook.is_over || gives_up;
+            // Also at the end of a round, which may be too short for it to lose patience.
+            bool makes_way = is_busy && has_left && clunk_waits_for_a_task(w);
             if (is_busy)
                 clunk_tend_stack(
                     w, clunk_share(w, outlook.waiting, has_left ? UINT_MAX : now - changed),
                     has_left);
-            if (is_busy && gives_up)
+            if (makes_way)
                 clunk_make_way(w);
             if (gives_up)
                 atomic_inc(&CLUNK_ROUND(w, 0)->gone);
