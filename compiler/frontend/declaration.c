@@ -121,20 +121,6 @@ Expression *lift_alloca(Body *body, Expression *size)
     return extend_chain(body, PRIMITIVE_PUSH_SCRATCH, body->alloca_chain, size);
 }
 
-static void check_attributes(Body *body, CXCursor declaration)
-{
-    if (!clang_Cursor_hasAttrs(declaration))
-        return;
-    CursorList children = children_of(body->syntax, declaration);
-    FOR_EACH (child, children) {
-        size_t token = first_token(body->syntax, child);
-        if (clang_isAttribute(child.kind) &&
-            (token_is(&body->syntax->marked, token, "cleanup") ||
-             token_is(&body->syntax->marked, token, "__cleanup__")))
-            unsupported(body, declaration, "a device does not run cleanup functions");
-    }
-}
-
 // libclang does not give the number in an attribute, and more than was asked for does no harm.
 static uint64_t declared_alignment(Body *body, CXCursor declaration)
 {
@@ -193,7 +179,8 @@ static void lift_variable(Body *body, CXCursor declaration)
                              ? add_scratch_chain(body, name)
                              : add_variable(body->arena, body->builder.function, name, type->ir);
     variable->scope = (TokenRange){name_token(body->syntax, declaration), body->block_end};
-    check_attributes(body, declaration);
+    if (has_attribute(body->syntax, declaration, "cleanup"))
+        unsupported(body, declaration, "a device does not run cleanup functions");
     Place place = variable_place(body, type, variable);
     if (is_scratch)
         place.address =

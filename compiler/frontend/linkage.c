@@ -23,15 +23,8 @@ static bool has_weak_pragma(const Syntax *syntax, const char *name)
 
 bool is_weak(const Syntax *syntax, CXCursor definition)
 {
-    CursorList children =
-        clang_Cursor_hasAttrs(definition) ? children_of(syntax, definition) : (CursorList){0};
-    FOR_EACH (child, children) {
-        const char *word = token_text(syntax, name_token(syntax, child));
-        if (clang_isAttribute(child.kind) &&
-            (same_text(word, "weak") || same_text(word, "__weak__")))
-            return true;
-    }
-    return has_weak_pragma(syntax, spelling_of(syntax, definition));
+    return has_attribute(syntax, definition, "weak") ||
+           has_weak_pragma(syntax, spelling_of(syntax, definition));
 }
 
 bool is_exported_function(const Syntax *syntax, CXCursor declaration)

@@ -358,7 +358,7 @@ static bool has_hidden_code(const Syntax *syntax, const Function *function)
             (token->kind == TOKEN_PRAGMA &&
              (strstr(token->text, "omp") || strstr(token->text, "acc"))) ||
             (token->kind == TOKEN_IDENTIFIER && is_among(token->text, " cleanup __cleanup__ ") &&
-             strchr("(,", *token[-1].text)))
+             strchr("(,:", *token[-1].text)))
             return true;
     }
     return function->has_hidden_jumps;

@@ -149,6 +149,23 @@ size_t name_token(const Syntax *syntax, CXCursor cursor)
     return token_at(syntax, clang_getCursorLocation(cursor));
 }
 
+bool has_attribute(const Syntax *syntax, CXCursor declaration, const char *name)
+{
+    if (!clang_Cursor_hasAttrs(declaration))
+        return false;
+    const char *reserved = arena_format(syntax->arena, "__%s__", name);
+    CursorList children = children_of(syntax, declaration);
+    FOR_EACH (child, children) {
+        if (!clang_isAttribute(child.kind))
+            continue;
+        size_t token = name_token(syntax, child);
+        token += token_is(&syntax->marked, token + 1, "::") ? 2 : 0;
+        if (token_is(&syntax->marked, token, name) || token_is(&syntax->marked, token, reserved))
+            return true;
+    }
+    return false;
+}
+
 const char *token_text(const Syntax *syntax, size_t token)
 {
     return syntax->marked.tokens.items[token].text;

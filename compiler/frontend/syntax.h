@@ -32,6 +32,8 @@ TokenRange tokens_of(const Syntax *syntax, CXCursor cursor);
 TokenRange statement_tokens(const Syntax *syntax, CXCursor statement);
 // For a declaration, its name; this identifies it.
 size_t name_token(const Syntax *syntax, CXCursor cursor);
+// In any of its spellings, such as `__name__` and `gnu::name`.
+bool has_attribute(const Syntax *syntax, CXCursor declaration, const char *name);
 const char *token_text(const Syntax *syntax, size_t token);
 Location token_location(const Syntax *syntax, size_t token);
 Location location_of(const Syntax *syntax, CXCursor cursor);

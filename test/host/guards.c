@@ -93,6 +93,12 @@ static void cleanups(void)
     bump();
 }
 
+static void scoped_cleanup(void)
+{
+    [[gnu::cleanup(add_cell)]] int index = 21;
+    bump();
+}
+
 static int leaf(int i) { return ++cells[i]; }
 
 static int implicit_sync(void)
@@ -185,6 +191,7 @@ int main(void)
         cleanups();
         bump();
     }
+    scoped_cleanup();
     printf("%d\n", implicit_sync());
     printf("%d\n", literals());
     printf("%d\n", unset_array());
