@@ -1,6 +1,7 @@
 #include "analysis/placement.h"
 
 #include "analysis/calls.h"
+#include "analysis/host_lists.h"
 #include "analysis/outstanding.h"
 #include "analysis/stale_copies.h"
 #include "ir/token_ranges.h"
@@ -160,7 +161,7 @@ static void place_spawns(Program *program, Function *function, const bool *leads
         Function *child = extent.spawn->callee;
         // A driver on its own does better on the host, where its serial parts are fast.
         spawn->is_offloaded = spawn->syntax.is_direct_call && can_run_on_device(child) &&
-                              !child->is_unknown_to_host &&
+                              !child->is_unknown_to_host && !child->borrows_va_list &&
                               (extent.has_sibling || !leads_to_driver[child->index]);
         // A level holds calls of one function, which may spawn only itself.
         if (program->runs_by_levels && child->effects & EFFECT_SPAWNS)
@@ -184,6 +185,7 @@ static void place_spawns(Program *program, Function *function, const bool *leads
 void place_functions(Program *program)
 {
     check_signatures(program);
+    check_for_host_lists(program);
     check_for_stale_copies(program);
     find_drivers(program);
     FOR_EACH (function, program->functions)

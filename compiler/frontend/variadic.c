@@ -47,6 +47,7 @@ bool build_variadic_call(Builder *builder, Function *callee, ExpressionList argu
 // A va_list is an array on some hosts and a struct on others.
 static Expression *cursor_of(Body *body, CXCursor list)
 {
+    body->builder.function->borrows_va_list = !body->builder.function->is_variadic;
     Expression *address = type_of(body, list)->kind == C_RECORD
                               ? lift_place(body, skip_wrappers(body->syntax, list)).address
                               : lift_value(body, list).expression;

@@ -294,6 +294,7 @@ struct Function {
     LIST(Capture) captures; // One for each leading parameter.
     bool is_cilk;           // Declared with Cilk-5's keyword.
     bool is_variadic;       // Its last parameter points at the unnamed arguments.
+    bool borrows_va_list;   // It reads one that it has not started; see analysis/host_lists.h.
     bool serves_reducer;    // As a callback, which the serial elision does not name.
     bool spawns;            // Has a spawn or a cilk_for of its own.
     bool has_hidden_jumps;  // A computed goto, which the blocks do not show.

@@ -80,6 +80,27 @@ static double total(const char *kinds, ...)
     return sum;
 }
 
+static int first_of(va_list list)
+{
+    va_list copy;
+    va_copy(copy, list);
+    int first = va_arg(copy, int);
+    va_end(copy);
+    return first;
+}
+
+// The list is the host's, so these spawns are not sent to the device.
+static int twice_the_first(int count, ...)
+{
+    va_list list;
+    va_start(list, count);
+    int one = cilk_spawn first_of(list);
+    int other = cilk_spawn first_of(list);
+    cilk_sync;
+    va_end(list);
+    return one + other;
+}
+
 static unsigned long initializers(int i)
 {
     unsigned long hash = 0;
@@ -137,4 +158,5 @@ int main(void)
     }
     for (int i = 0; i < 12; i++)
         printf("%lx %lx %lx %lx\n", results[i][0], results[i][1], results[i][2], results[i][3]);
+    printf("%d\n", twice_the_first(1, 21));
 }

@@ -3,6 +3,7 @@
 #include <cilk/cilk.h>
 #include <pthread.h>
 #include <setjmp.h>
+#include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
 
@@ -144,4 +145,12 @@ void loops(int *out, long double *wide, int *_Atomic *cursor, jmp_buf escape)
     // CHECK: note: this initializer is overridden, so its side effects may not happen
     cilk_for (int i = 0; i < 9; i++)
         pair = (struct Pair){.a = out[i]++, .a = 2};
+}
+
+void repeat(const char *format, va_list list)
+{
+    // CHECK: [[@LINE+2]]:5: warning
+    // CHECK: note: a device cannot read a va_list that the host has started
+    cilk_for (int i = 0; i < 1; i++)
+        vprintf(format, list);
 }
