@@ -230,7 +230,7 @@ static Tracker start_tracking(Program *program, Function *function, bool *has_ch
                      pointees, has_changed};
 }
 
-void find_footprints(Program *program)
+void find_some_footprints(Program *program, const bool *is_wanted)
 {
     bool has_changed = true;
     LIST(Tracker) trackers = {0};
@@ -239,7 +239,8 @@ void find_footprints(Program *program)
     Nodes callees_first = successors_first(&calls);
     FOR_EACH (index, callees_first) {
         Function *function = program->functions.items[index];
-        if (!function->is_on_device)
+        function->footprint = NULL;
+        if (!is_wanted[index])
             continue;
         function->footprint = NEW(program->arena, Footprint);
         if (function->kind == FUNCTION_LOOP_RANGE)
@@ -252,4 +253,12 @@ void find_footprints(Program *program)
         FOR_EACH (tracker, trackers)
             track_function(&tracker);
     }
+}
+
+void find_footprints(Program *program)
+{
+    bool *is_on_device = NEW_ARRAY(program->arena, bool, program->functions.count);
+    FOR_EACH (function, program->functions)
+        is_on_device[function->index] = function->is_on_device;
+    find_some_footprints(program, is_on_device);
 }

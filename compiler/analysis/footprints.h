@@ -20,3 +20,5 @@ typedef struct Footprint {
 
 // Sets `footprint` for all functions on the device. Needs their placement, and no lowering.
 void find_footprints(Program *program);
+// Likewise before placement, for functions by index. Their callees must be among them.
+void find_some_footprints(Program *program, const bool *is_wanted);

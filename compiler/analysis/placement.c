@@ -2,6 +2,7 @@
 
 #include "analysis/calls.h"
 #include "analysis/host_lists.h"
+#include "analysis/loop_headers.h"
 #include "analysis/outstanding.h"
 #include "analysis/stale_copies.h"
 #include "ir/token_ranges.h"
@@ -186,6 +187,7 @@ void place_functions(Program *program)
 {
     check_signatures(program);
     check_for_host_lists(program);
+    check_loop_headers(program);
     check_for_stale_copies(program);
     find_drivers(program);
     FOR_EACH (function, program->functions)

@@ -148,6 +148,25 @@ static void check_countable(Body *body, const LoopHeader *header, const Expressi
         unsupported(body, header->limit, "this cilk_for steps away from its limit");
 }
 
+// The serial elision evaluates the limit and the stride for each iteration. They have been lifted
+// into the blocks from `first_block` on; analysis/loop_headers.h judges their calls.
+static void check_header_effects(Body *body, const LoopHeader *header, size_t first_block)
+{
+    Function *loop = body->builder.function;
+    size_t first = first_token(body->syntax, header->limit);
+    for (size_t i = first_block; i < loop->blocks.count; i++)
+        FOR_EACH (instruction, loop->blocks.items[i]->instructions) {
+            const Variable *variable = target_variable(instruction);
+            if (instruction->callee)
+                LIST_PUSH(body->arena, loop->header_callees, instruction->callee);
+            if (targets_memory(instruction) ||
+                (variable && variable->name && variable->scope.first < first) ||
+                (instruction->primitive && instruction->primitive->effects & EFFECT_WRITES_MEMORY))
+                unsupported(body, header->limit,
+                            "the limit or stride of this cilk_for has a side effect");
+        }
+}
+
 static Expression *lift_trip_count(Body *body, const LoopHeader *header, Expression *stride)
 {
     Arena *arena = body->arena;
@@ -299,9 +318,12 @@ static void lift_counted_loop(Body *body, const LoopHeader *header, CXCursor sta
     Arena *arena = body->arena;
     Builder *builder = &body->builder;
     const Local *local = find_by_token(&body->locals, name_token(body->syntax, header->variable));
+    size_t first_block = builder->function->blocks.count;
+    build_fall_into(builder, new_block(builder));
     Expression *stride = lift_stride(body, header, local->place.type);
     check_countable(body, header, stride);
     Expression *count = lift_trip_count(body, header, stride);
+    check_header_effects(body, header, first_block);
     Closure iteration = lift_iteration(body, statement, header->variable);
 
     ExpressionList values = iteration.captures;

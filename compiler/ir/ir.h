@@ -300,6 +300,7 @@ struct Function {
     bool has_hidden_jumps;  // A computed goto, which the blocks do not show.
     Monoid monoid;          // Set if it finds the view of a reducer, given its address and size.
     Obstacle obstacle;
+    FunctionList header_callees;    // FUNCTION_LOOP: those that its limit and stride call.
     struct Passage *passage;        // Its body, if the host can account for it; see ir/passage.h.
     struct LoopSyntax *loop_syntax; // Of some loops; likewise.
 

@@ -6,6 +6,7 @@
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <string.h>
 
 // These are another file's, whatever the C library or the compiler has of the same name.
 int parity(unsigned number), random(int limit);
@@ -153,4 +154,26 @@ void repeat(const char *format, va_list list)
     // CHECK: note: a device cannot read a va_list that the host has started
     cilk_for (int i = 0; i < 1; i++)
         vprintf(format, list);
+}
+
+static int count_down(int *left)
+{
+    return --*left;
+}
+
+void headers(int *out, int n, const char *text)
+{
+    // CHECK-NOT: warning
+    cilk_for (size_t i = 0; i < ({ size_t length = strlen(text); length < 9 ? length : 9; }); i++)
+        out[i] = 1;
+    // CHECK: [[@LINE+2]]:5: warning
+    // CHECK: note: the limit or stride of this cilk_for has a side effect
+    cilk_for (int i = 0; i < n--; i++)
+        out[i] = 1;
+    // CHECK: note: the limit or stride of this cilk_for has a side effect
+    cilk_for (int i = 0, step = 1; i < 9; i += step++)
+        out[i] = 1;
+    // CHECK: note: the limit or stride of this cilk_for calls a function that may have a side effect
+    cilk_for (int i = 0; i < count_down(&n); i++)
+        out[i] = 1;
 }
