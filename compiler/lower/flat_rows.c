@@ -3,7 +3,6 @@
 // and share the iterations of those loops, if no variable carries from one to the next and a test
 // shows that no memory does. Where the test fails, one work-item runs the row in order.
 #include "analysis/calls.h"
-#include "analysis/liveness.h"
 #include "ir/iterations.h"
 #include "ir/walk.h"
 #include "lower/flat_aliases.h"
@@ -26,10 +25,18 @@ static Block *find_row(Row *row)
             row->header = block;
     if (!row->header)
         return NULL;
+    row->liveness = find_liveness(row->arena, row->function);
+    row->is_carried = NEW_ARRAY(row->arena, bool, row->function->variables.count);
     FOR_EACH (block, row->function->blocks)
-        FOR_EACH (instruction, block->instructions)
-            if (is_in_row(row, block) && target_variable(instruction))
-                row->varies[instruction->target->variable->index] = true;
+        FOR_EACH (instruction, block->instructions) {
+            const Variable *target = target_variable(instruction);
+            if (!target || !is_in_row(row, block))
+                continue;
+            row->varies[target->index] = true;
+            for (const Block *loop = row->flow[block->index].loop; loop;
+                 loop = row->flow[loop->index].outer_loop)
+                row->is_carried[target->index] |= may_be_read(&row->liveness, loop, target);
+        }
     bool has_one_latch = row->flow[row->header->index].predecessors.count == 2;
     return has_one_latch ? find_way_in(row->flow, row->header) : NULL;
 }
@@ -73,7 +80,7 @@ static bool find_column_loops(Row *row, Block *way_in)
 }
 
 // Whether it ends only by its test, and no variable leaves one of its iterations.
-static bool is_self_contained(const Row *row, const Liveness *liveness, const CountedLoop *loop)
+static bool is_self_contained(const Row *row, const CountedLoop *loop)
 {
     const Block *after = loop->header->exit.targets[1];
     FOR_EACH (block, row->function->blocks) {
@@ -82,7 +89,7 @@ static bool is_self_contained(const Row *row, const Liveness *liveness, const Co
         FOR_EACH (instruction, block->instructions) {
             const Variable *set = target_variable(instruction);
             const Block *next = instruction == loop->step ? after : loop->header;
-            if (set && may_be_read(liveness, next, set))
+            if (set && may_be_read(&row->liveness, next, set))
                 return false;
         }
     }
@@ -123,9 +130,8 @@ static bool can_share(const Row *row)
     FOR_EACH (block, row->function->blocks)
         if (!can_share_block(row, block, &stores))
             return false;
-    Liveness liveness = find_liveness(row->arena, row->function);
     FOR_EACH (column, row->columns)
-        if (!is_self_contained(row, &liveness, &column))
+        if (!is_self_contained(row, &column))
             return false;
     return true;
 }

@@ -61,7 +61,9 @@ static Expression *evaluate(Corner *corner, Expression *value)
             return corner->values[i];
         }
     if (variable_of(value) && row->varies[value->variable->index])
-        return evaluate(corner, sole_value(&row->definitions, value));
+        return row->is_carried[value->variable->index]
+                   ? NULL
+                   : evaluate(corner, sole_value(&row->definitions, value));
     if (value->kind == EXPRESSION_LOAD || value->kind == EXPRESSION_PART || may_trap(value))
         return NULL;
     Expression *operands[MAX_OPERANDS] = {0};

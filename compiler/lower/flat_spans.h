@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/definitions.h"
+#include "analysis/liveness.h"
 #include "analysis/loops.h"
 #include "ir/builder.h"
 
@@ -20,7 +21,9 @@ typedef struct {
     const BlockFlow *flow;
     Definitions definitions;
     const Block *header;
-    bool *varies;              // For each variable by index, whether that part assigns it.
+    bool *varies;     // For each variable by index, whether that part assigns it.
+    bool *is_carried; // Likewise, whether a loop may read what its last iteration assigned.
+    Liveness liveness;
     LIST(CountedLoop) columns; // The loops to be shared. None is inside another.
 } Row;
 

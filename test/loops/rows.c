@@ -70,6 +70,22 @@ static void prefix_sums(void)
     // CHECK: flat kernel: over 1 level
 }
 
+// `before` has one assignment, but is read a turn later.
+static void shift_by_turns(void)
+{
+    // CHECK: [[@LINE+1]]:5: cilk_for
+    cilk_for (int i = 0; i < SIDE; i++) {
+        int before;
+        for (int turn = 0; turn < 3; turn++) {
+            if (turn)
+                for (int j = 0; j < SIDE; j++)
+                    one[i][j + 1] += one[i][j + 1 + before - turn];
+            before = turn;
+        }
+    }
+    // CHECK: flat kernel: over 1 level
+}
+
 int main(void)
 {
     static unsigned weights[3 * SIDE];
@@ -96,4 +112,6 @@ int main(void)
     show("accumulated in place");
     prefix_sums();
     show("sums");
+    shift_by_turns();
+    show("turns");
 }
