@@ -62,7 +62,8 @@ static void add_call(Arena *arena, CallSites *callers, Function *caller, Functio
 static void scan_function(Program *program, Function *function, CallSites *callers)
 {
     function->callees.count = 0;
-    function->effects = function->spawns ? EFFECT_SPAWNS : 0;
+    function->effects = (function->spawns ? EFFECT_SPAWNS : 0) |
+                        (function->kind == FUNCTION_INLET ? EFFECT_VARIES : 0);
     visit_function(function, add_expression_effects, &function->effects);
     InstructionList instructions = all_instructions(program->arena, function);
     FOR_EACH (instruction, instructions) {

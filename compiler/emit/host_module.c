@@ -144,6 +144,7 @@ static const char *needs_text(Arena *arena, unsigned effects)
                  {EFFECT_RESIZES, "CLUNK_RESIZES_BLOCKS"},
                  {EFFECT_LOCKS, "CLUNK_TAKES_LOCKS"},
                  {EFFECT_USES_ATOMICS | EFFECT_POLLS, "CLUNK_SYNCHRONIZES"},
+                 {EFFECT_VARIES | EFFECT_ABORTS, "CLUNK_MAY_VARY"},
                  {EFFECT_SPAWNS, "CLUNK_SPAWNS"}};
     const char *text = "";
     for (size_t i = 0; i < COUNT_OF(needs); i++)

@@ -24,6 +24,7 @@ typedef enum {
     EFFECT_YIELDS = 1 << 18,   // Suspends only to give the scheduler a turn.
     EFFECT_OVERRUNS = 1 << 19, // May find the launch too long. The caller must then return too.
     EFFECT_MEETS = 1 << 20,    // Waits for the rest of a crew.
+    EFFECT_VARIES = 1 << 21,   // Can tell the schedule: by an inlet, or by SYNCHED.
 } Effect;
 
 typedef struct {
@@ -42,7 +43,7 @@ typedef struct {
 #define PRIMITIVES(X) \
     X(REINTERPRET, clunk_reinterpret, PURE, 0) \
     X(GRAIN, clunk_grain, PURE, 0) \
-    X(HAS_CHILDREN, clunk_has_children, QUERY, 0) \
+    X(HAS_CHILDREN, clunk_has_children, QUERY, EFFECT_VARIES) \
     X(MUST_YIELD, clunk_must_yield, QUERY, 0) \
     X(NEXT_RECEIPT, clunk_next_receipt, ACTION, 0) \
     X(NEXT_ARRIVAL, clunk_next_arrival, ACTION, 0) \

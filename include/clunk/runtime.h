@@ -22,6 +22,7 @@ enum {
     CLUNK_RESIZES_BLOCKS = 1 << 9,
     CLUNK_TAKES_LOCKS = 1 << 10,
     CLUNK_SYNCHRONIZES = 1 << 11, /* Through atomic or volatile objects. */
+    CLUNK_MAY_VARY = 1 << 12,     /* With the schedule, through inlets, abort or SYNCHED. */
     CLUNK_CAN_BE_FLAT = 1 << 16   /* A cilk_for with a kernel of its own. */
 };
 

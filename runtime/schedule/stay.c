@@ -225,11 +225,11 @@ static bool may_stay(const ClunkAttempt *attempt)
            !(attempt->needs & CLUNK_ALLOCATES) && !clunk_program_has_live_threads();
 }
 
-// Tasks that synchronise, or ask which worker they are, may do otherwise when they are run again.
+// Tasks that synchronise, or can tell the schedule, may do otherwise when they are run again.
 static bool put_in_journal(const ClunkAttempt *attempt)
 {
-    return !(attempt->needs &
-             (CLUNK_TAKES_LOCKS | CLUNK_SYNCHRONIZES | CLUNK_NEEDS_WORKER_NUMBERS)) &&
+    return !(attempt->needs & (CLUNK_TAKES_LOCKS | CLUNK_SYNCHRONIZES | CLUNK_NEEDS_WORKER_NUMBERS |
+                               CLUNK_MAY_VARY)) &&
            stay.journal_bytes < MAX_JOURNAL_BYTES && add_record(attempt);
 }
 
