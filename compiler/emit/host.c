@@ -81,6 +81,9 @@ static void write_appendix(HostWriter *writer, Writer *out, const HostRequest *r
 {
     if (request->kernel || request->loans.count || request->notice)
         ignore_warnings(out);
+    // The program may end with its structs still packed.
+    if (request->kernel)
+        write_line(out, "#pragma pack()");
     mention_callbacks(writer, out);
     if (request->kernel) {
         write_host_module(writer, out, request->kernel);

@@ -1,5 +1,6 @@
 #include "frontend/frontend.h"
 
+#include "frontend/disputes.h"
 #include "frontend/lifter.h"
 #include "ir/tidy.h"
 
@@ -9,6 +10,7 @@ struct ParsedFile {
     Syntax syntax;
     Map exports; // A set of names.
     bool signed_overflow_wraps, puns_types;
+    Obstacle obstacle; // Of all its functions.
 };
 
 static enum CXChildVisitResult find_revealing_cast(CXCursor cursor, CXCursor parent,
@@ -74,14 +76,14 @@ static enum CXChildVisitResult find_tables(CXCursor cursor, CXCursor parent, CXC
     return is_systems ? CXChildVisit_Continue : CXChildVisit_Recurse;
 }
 
-// A reducer that is not simply a variable may be used anywhere without our noticing.
-static void keep_everything_on_host(Lifter *lifter, Location reducer)
+// An obstacle without a location gets that of each function.
+static void keep_everything_on_host(Lifter *lifter, Obstacle obstacle)
 {
     FOR_EACH (function, lifter->program->functions)
         if (function->file == lifter->file && !function->obstacle.reason && function->blocks.count)
-            function->obstacle =
-                (Obstacle){.reason = "a device supports a reducer only as a variable of its own",
-                           .location = reducer};
+            function->obstacle = (Obstacle){
+                .reason = obstacle.reason,
+                .location = obstacle.location.file ? obstacle.location : function->location};
 }
 
 static void check_keywords(Lifter *lifter)
@@ -105,8 +107,12 @@ static void check_keywords(Lifter *lifter)
                       (Edit){token_index, elided_spelling(keyword)});
         if (lifter->is_matched[token_index])
             continue;
+        // A reducer that is not simply a variable may be used anywhere without our noticing.
         if (keyword == KEYWORD_REDUCER)
-            keep_everything_on_host(lifter, token.location);
+            keep_everything_on_host(
+                lifter,
+                (Obstacle){.reason = "a device supports a reducer only as a variable of its own",
+                           .location = token.location});
         else if (complaints[keyword])
             report_error(lifter->diagnostics, token.location, "%s", complaints[keyword]);
     }
@@ -149,6 +155,8 @@ static void lift_files(Lifter *lifters, const FileSet *set)
     for (Lifter *lifter = lifters; lifter < end; lifter++) {
         check_reducer_typedefs(lifter);
         check_keywords(lifter);
+        if (set->files.items[lifter->file]->obstacle.reason)
+            keep_everything_on_host(lifter, set->files.items[lifter->file]->obstacle);
     }
     define_dispatchers(lifters);
 }
@@ -197,7 +205,14 @@ ParsedFile *parse_file(Arena *arena, Diagnostics *diagnostics, const TokenStream
             strcmp(option, "-fwrapv") == 0 || strcmp(option, "-fno-strict-overflow") == 0;
         file->puns_types |= strcmp(option, "-fno-strict-aliasing") == 0;
     }
+    file->obstacle = find_dispute(arena, stream);
     FOR_EACH (token, stream->tokens) {
+        // As in `#pragma GCC optimize`, or the attribute.
+        if (token.kind == TOKEN_PRAGMA || token.kind == TOKEN_STRING) {
+            file->signed_overflow_wraps |=
+                strstr(token.text, "wrapv") || strstr(token.text, "no-strict-overflow");
+            file->puns_types |= strstr(token.text, "no-strict-aliasing") != NULL;
+        }
         if (token.kind == TOKEN_PRAGMA && strstr(token.text, "weak"))
             LIST_PUSH(arena, syntax->weak_pragmas, token.text);
         // libclang does not say which types have this attribute.
@@ -209,6 +224,11 @@ ParsedFile *parse_file(Arena *arena, Diagnostics *diagnostics, const TokenStream
         if (is_exported_function(syntax, declaration))
             map_set_text(arena, &file->exports, link_name(syntax, declaration), file);
     return file;
+}
+
+void keep_file_on_host(ParsedFile *file, const char *reason)
+{
+    file->obstacle = (Obstacle){.reason = reason};
 }
 
 void dispose_file(ParsedFile *file)

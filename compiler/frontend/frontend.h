@@ -11,6 +11,7 @@ bool uses_cilk(Arena *arena, const TokenStream *stream);
 // Returns NULL after reporting errors. The result can be lifted any number of times.
 ParsedFile *parse_file(Arena *arena, Diagnostics *diagnostics, const TokenStream *stream,
                        const TextList *parser_options);
+void keep_file_on_host(ParsedFile *file, const char *reason);
 void dispose_file(ParsedFile *file);
 // Whether a call from another file can be bound to a function of this one.
 bool exports_function(const ParsedFile *file, const char *name);

@@ -130,6 +130,9 @@ static void write_text(Arena *arena, MarkedTokens *marked)
     size_t offset = (size_t)fprintf(out, "extern int __clunk_synched;\n");
     bool in_system_header = false;
     FOR_EACH (token, marked->tokens) {
+        // The program may end with its structs still packed.
+        if (token_index == marked->library_start)
+            offset += (size_t)fprintf(out, "#pragma pack()\n");
         // Clang allows system headers liberties, such as declaring its builtins differently.
         if (token.in_system_header != in_system_header)
             offset += (size_t)fprintf(out, "# 1 \"source\"%s\n", in_system_header ? "" : " 3");
