@@ -55,10 +55,11 @@ static Value lift_name(Body *body, CXCursor cursor)
                                               int_type, NO_ARGUMENTS);
         return (Value){type_of(body, cursor), make_unary(body->arena, OPERATOR_NOT, waiting)};
     }
-    // The initialiser of a static constant has no side effects.
+    // The initialiser of a static constant has no side effects. A link may replace a weak one.
     CXType type = clang_getCanonicalType(clang_getCursorType(declaration));
     if (clang_Cursor_hasVarDeclGlobalStorage(declaration) == 1 &&
-        clang_isConstQualifiedType(type) && !clang_isVolatileQualifiedType(type)) {
+        clang_isConstQualifiedType(type) && !clang_isVolatileQualifiedType(type) &&
+        !is_weak(body->syntax, declaration)) {
         Value constant = lift_constant(body, cursor, declaration);
         if (constant.type)
             return constant;

@@ -125,6 +125,7 @@ Place string_place(Body *body, CXCursor literal);
 // The symbol, which an asm label may have changed.
 const char *link_name(const Syntax *syntax, CXCursor declaration);
 bool is_weak(const Syntax *syntax, CXCursor definition);
+bool is_alias(const Syntax *syntax, CXCursor declaration);
 bool is_exported_function(const Syntax *syntax, CXCursor declaration);
 void export_function(Lifter *lifter, CXCursor definition, Function *function);
 // The definition that another file has exported, or NULL.

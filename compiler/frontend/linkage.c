@@ -27,6 +27,13 @@ bool is_weak(const Syntax *syntax, CXCursor definition)
            has_weak_pragma(syntax, spelling_of(syntax, definition));
 }
 
+bool is_alias(const Syntax *syntax, CXCursor declaration)
+{
+    CXCursor definition = clang_getCursorDefinition(declaration);
+    return has_attribute(syntax, declaration, "alias") ||
+           (!clang_Cursor_isNull(definition) && has_attribute(syntax, definition, "alias"));
+}
+
 bool is_exported_function(const Syntax *syntax, CXCursor declaration)
 {
     return declaration.kind == CXCursor_FunctionDecl && clang_isCursorDefinition(declaration) &&

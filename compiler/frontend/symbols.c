@@ -186,6 +186,9 @@ Place object_place(Body *body, CXCursor declaration, CXCursor use)
     Object *object = object_for(body, declaration);
     if (clang_getCursorTLSKind(declaration) != CXTLS_None)
         unsupported(body, use, "'%s' is thread-local", object->name);
+    // The passes take two names for two objects.
+    if (is_alias(body->syntax, declaration))
+        unsupported(body, use, "'%s' is an alias of another variable", object->name);
     if (object->declaration_end && object->file == body->lifter->file &&
         body->syntax->marked.tokens.items[object->declaration_end].in_system_header)
         unsupported(body, use, "'%s' is a static variable in a system header", object->name);

@@ -177,3 +177,15 @@ void headers(int *out, int n, const char *text)
     cilk_for (int i = 0; i < count_down(&n); i++)
         out[i] = 1;
 }
+
+int original;
+extern int other_name __attribute__((alias("original")));
+
+void aliases(int *out)
+{
+    // CHECK: note: 'other_name' is an alias of another variable
+    cilk_for (int i = 0; i < 1; i++) {
+        original = 6;
+        out[i] = other_name;
+    }
+}
