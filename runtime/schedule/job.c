@@ -189,6 +189,13 @@ static ClunkOutcome run_until_done(ClunkAttempt *attempt, ClunkRequest *ending)
     }
 }
 
+// Not by fegetround, which would need libm.
+static bool rounds_to_nearest(void)
+{
+    volatile float tiny = 0x1p-30F;
+    return 1 + tiny == 1 && 1 - tiny == 1;
+}
+
 // NULL if there is none.
 static const char *reason_to_stay_on_host(unsigned needs, const ClunkDevice *device)
 {
@@ -200,6 +207,8 @@ static const char *reason_to_stay_on_host(unsigned needs, const ClunkDevice *dev
         return "tasks use the heap, and the program's malloc is not the runtime's";
     if (needs & CLUNK_RESIZES_BLOCKS && device->shares_memory && !clunk_heap_has_glibc_headers())
         return "tasks call realloc, and the program's allocator is not glibc's";
+    if (needs & (CLUNK_NEEDS_FLOATS | CLUNK_NEEDS_DOUBLES) && !rounds_to_nearest())
+        return "tasks use floating point, and a device only rounds to nearest";
     return NULL;
 }
 
