@@ -218,7 +218,7 @@ Value combine_wide(Body *body, Operator operation, Value left, Value right);
 void check_operation_width(Body *body, CXCursor cursor, Operator operation);
 // Likewise for `?:` and unary `+`.
 void check_promotions(Body *body, CXCursor cursor);
-// For each sizeof and _Generic in it, whose operands are never lifted.
+// For each sizeof, typeof, __auto_type and _Generic in it.
 void check_type_queries(Body *body, CXCursor statement);
 
 // place.c

@@ -2,6 +2,7 @@
 // promotes `s.field++` by the field's width, and clang by its declared type. An operation whose
 // result may depend on either stays on the host.
 #include "frontend/lifter.h"
+#include "source/lexer.h"
 
 static bool has_odd_width(Body *body, CXCursor expression);
 
@@ -106,6 +107,19 @@ static void report_width(Body *body, CXCursor cursor)
                 "is first cast to its type");
 }
 
+// Whether one operand is an int or an unsigned to either compiler, and the other makes the result
+// unsigned or long regardless.
+static bool is_settled_by_other(Body *body, CXCursor cursor, CursorList operands, size_t index)
+{
+    enum CXBinaryOperatorKind kind = clang_getCursorBinaryOperatorKind(cursor);
+    if (operands.count != 2 || kind == CXBinaryOperator_Shl || kind == CXBinaryOperator_Shr)
+        return false;
+    CXCursor other = skip_wrappers(body->syntax, operands.items[!index]);
+    Type type = type_of(body, other)->ir;
+    return is_narrow(body, operands.items[index]) && !yielded_width(body, other, &(bool){false}) &&
+           (type.size == 8 || (type.size == 4 && !type.is_signed));
+}
+
 void check_promotions(Body *body, CXCursor cursor)
 {
     if (!body->has_bit_field || type_of(body, cursor)->ir.kind != TYPE_INTEGER)
@@ -113,7 +127,8 @@ void check_promotions(Body *body, CXCursor cursor)
     CursorList operands = children_of(body->syntax, cursor);
     bool is_choice = cursor.kind == CXCursor_ConditionalOperator;
     FOR_EACH (operand, operands)
-        if ((operand_index > 0 || !is_choice) && has_disputed_promotion(body, operand))
+        if ((operand_index > 0 || !is_choice) && has_disputed_promotion(body, operand) &&
+            !is_settled_by_other(body, cursor, operands, operand_index))
             report_width(body, cursor);
     if (is_choice && body->has_wide_bit_field && is_odd_operation(body, cursor) &&
         has_negative_operand(body, cursor))
@@ -135,11 +150,22 @@ void check_operation_width(Body *body, CXCursor cursor, Operator operation)
         report_width(body, cursor);
 }
 
+// Whether only the type of its first child is wanted, or that of its initializer taken over.
+static bool is_type_query(const Syntax *syntax, CXCursor cursor)
+{
+    if (cursor.kind == CXCursor_VarDecl)
+        return clang_getCursorType(cursor).kind == CXType_Auto;
+    if (cursor.kind != CXCursor_ParenExpr)
+        return cursor.kind == CXCursor_GenericSelectionExpr || cursor.kind == CXCursor_UnaryExpr;
+    const char *before = token_text(syntax, first_token(syntax, cursor) - 1);
+    return after_prefix(before, "__typeof") || same_text(before, "typeof");
+}
+
 static enum CXChildVisitResult check_type_query(CXCursor cursor, CXCursor parent, CXClientData data)
 {
     (void)parent;
     Body *body = data;
-    if (cursor.kind != CXCursor_GenericSelectionExpr && cursor.kind != CXCursor_UnaryExpr)
+    if (!is_type_query(body->syntax, cursor))
         return CXChildVisit_Recurse;
     CursorList operands = children_of(body->syntax, cursor);
     if (operands.count && yielded_width(body, operands.items[0], &(bool){false}))

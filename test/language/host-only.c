@@ -124,7 +124,7 @@ void loops(int *out, long double *wide, int *_Atomic *cursor, jmp_buf escape)
     struct { unsigned narrow : 4; } counters[9] = {0};
     // CHECK-NOT: warning
     cilk_for (int i = 0; i < 9; i++)
-        out[i] += counters[i].narrow++ < 5 ? ++counters[i].narrow - 5 : 0;
+        out[i] += counters[i].narrow++ < 5 ? ++counters[i].narrow - 5 : 7u + counters[i].narrow++;
     // CHECK: [[@LINE+2]]:5: warning
     // CHECK: note: host compilers disagree on the width of this result
     cilk_for (int i = 0; i < 9; i++)
@@ -135,6 +135,9 @@ void loops(int *out, long double *wide, int *_Atomic *cursor, jmp_buf escape)
     // CHECK: note: host compilers disagree on the type of this bit-field
     cilk_for (int i = 0; i < 9; i++)
         out[i] = _Generic(counters[i].narrow, unsigned: 1, default: 2);
+    // CHECK: note: host compilers disagree on the type of this bit-field
+    cilk_for (int i = 0; i < 9; i++)
+        out[i] = (__typeof__(counters[i].narrow++))17;
 
     struct Pair { int a, b; } pair = {1, 2};
     // CHECK: note: host compilers disagree on what is left of an initializer
