@@ -205,7 +205,7 @@ ParsedFile *parse_file(Arena *arena, Diagnostics *diagnostics, const TokenStream
             strcmp(option, "-fwrapv") == 0 || strcmp(option, "-fno-strict-overflow") == 0;
         file->puns_types |= strcmp(option, "-fno-strict-aliasing") == 0;
     }
-    file->obstacle = find_dispute(arena, stream);
+    file->obstacle = find_dispute(syntax);
     FOR_EACH (token, stream->tokens) {
         // As in `#pragma GCC optimize`, or the attribute.
         if (token.kind == TOKEN_PRAGMA || token.kind == TOKEN_STRING) {

@@ -31,6 +31,7 @@ bool is_alias(const Syntax *syntax, CXCursor declaration)
 {
     CXCursor definition = clang_getCursorDefinition(declaration);
     return has_attribute(syntax, declaration, "alias") ||
+           has_attribute(syntax, declaration, "weakref") ||
            (!clang_Cursor_isNull(definition) && has_attribute(syntax, definition, "alias"));
 }
 

@@ -113,38 +113,3 @@ bool asks_which_compiler(const Origins *origins)
             return true;
     return inclusion_asks(origins->main);
 }
-
-static bool packs_by_macro(const Origins *origins, const LexemeList *words)
-{
-    if (!same_text(word_at(words, 1), "pragma") || !same_text(word_at(words, 2), "pack"))
-        return false;
-    for (size_t i = 3; i < words->count; i++)
-        if (macro_traits(&origins->macros, word_at(words, i)) & MACRO_EXISTS)
-            return true;
-    return false;
-}
-
-static Location find_packing_in(const Origins *origins, const Inclusion *inclusion)
-{
-    Location found = {0};
-    if (!inclusion)
-        return found;
-    const RawFile *file = inclusion->file;
-    FOR_EACH (line, inclusion->lines) {
-        size_t index = raw_file_find_line(file, line.line);
-        const RawToken *token = index < file->tokens.count ? &file->tokens.items[index] : NULL;
-        if (token && token->words && packs_by_macro(origins, token->words))
-            return (Location){&file->source, token->lexeme.line, token->lexeme.column};
-    }
-    FOR_EACH (include, inclusion->includes)
-        found = found.file ? found : find_packing_in(origins, include.entered);
-    return found;
-}
-
-Location find_packing_by_macro(const Origins *origins)
-{
-    Location found = find_packing_in(origins, origins->main);
-    FOR_EACH (include, origins->forced)
-        found = found.file ? found : find_packing_in(origins, include.entered);
-    return found;
-}

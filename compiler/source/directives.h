@@ -11,6 +11,3 @@ void adapt_directive(Copier *copier, const Origins *origins, const RawToken *dir
 
 // Whether a directive of the user's may give the host compiler other code than clang has seen.
 bool asks_which_compiler(const Origins *origins);
-
-// Of a `#pragma pack` of the user's that names a macro. It has no file if there is none.
-Location find_packing_by_macro(const Origins *origins);

@@ -30,6 +30,7 @@ typedef struct {
     unsigned number_offset;       // Turns a line of the output into a line of that file.
     Include pending;              // Has a name from an #include until the next marker or token.
     Location pending_location;
+    LIST(Location) packings; // Of each `#pragma pack`.
     bool has_seen_predefined, follows_pragma, has_failed;
 } Reader;
 
@@ -47,6 +48,12 @@ static bool is_directive(const LexemeList *line)
 static bool is_marker(const LexemeList *line)
 {
     return is_directive(line) && line->count > 2 && line->items[1].kind == TOKEN_NUMBER;
+}
+
+static bool is_pack_pragma(const LexemeList *line)
+{
+    return is_directive(line) && same_text(word_at(line, 1), "pragma") &&
+           same_text(word_at(line, 2), "pack");
 }
 
 static bool is_include_name(const char *name)
@@ -257,6 +264,8 @@ static void add_pragma(Reader *reader, const LexemeList *line)
     pragma.text = arena_copy_text(reader->arena, reader->lexer.text + pragma.start,
                                   LIST_LAST(*line).end - pragma.start);
     add_tokens(reader, &pragma, 1);
+    if (is_pack_pragma(line))
+        LIST_PUSH(reader->arena, reader->packings, stated_location(reader, &pragma));
 }
 
 static void read_line(Reader *reader, const LexemeList *line)
@@ -302,14 +311,15 @@ static void finish(Reader *reader)
 // -fms-extensions has macros expanded in pragmas that clang does not know, such as a grain size.
 // Beyond that it only gives a meaning to reserved names and to text that is otherwise an error.
 static bool run_preprocessor(Arena *arena, const TextList *command, const char *path,
-                             bool is_overlay, char **output, size_t *size)
+                             bool is_overlay, bool expands_pragmas, char **output, size_t *size)
 {
-    static const char *const options[] = {"-E", "-x", "c", "-dD", "-dI", "-fms-extensions"};
+    static const char *const options[] = {"-E", "-x", "c", "-dD", "-dI"};
     TextList arguments = {0};
     FOR_EACH (argument, *command)
         LIST_PUSH(arena, arguments, argument);
     for (size_t i = 0; i < COUNT_OF(options); i++)
         LIST_PUSH(arena, arguments, options[i]);
+    LIST_PUSH(arena, arguments, expands_pragmas ? "-fms-extensions" : "-fno-ms-extensions");
     bool looks_like_option = path[0] == '-' || path[0] == '@';
     // clang's driver looks for its input on the disk, so it gets an empty one to follow the real.
     if (is_overlay)
@@ -328,12 +338,34 @@ static bool run_preprocessor(Arena *arena, const TextList *command, const char *
     return true;
 }
 
+// Only a second run, which leaves pragmas as they were written, can tell.
+static void find_packing_by_macro(Reader *reader, const TextList *command)
+{
+    char *output;
+    size_t size, count = 0;
+    if (!reader->packings.count ||
+        !run_preprocessor(reader->arena, command, reader->stream->path, reader->supplier.is_overlay,
+                          false, &output, &size))
+        return;
+    Lexer lexer = lexer_start(reader->arena, output, size);
+    for (LexemeList line = {0}; count < reader->packings.count && lexer_read_line(&lexer, &line);) {
+        if (!is_pack_pragma(&line))
+            continue;
+        for (size_t i = 3; i < line.count; i++)
+            if (macro_traits(&reader->origins->macros, word_at(&line, i)) & MACRO_EXISTS) {
+                reader->stream->packing_by_macro = reader->packings.items[count];
+                return;
+            }
+        count++;
+    }
+}
+
 TokenStream *preprocess(Arena *arena, const TextList *command, const char *path,
                         FileSupplier supplier)
 {
     char *output;
     size_t size;
-    if (!run_preprocessor(arena, command, path, supplier.is_overlay, &output, &size))
+    if (!run_preprocessor(arena, command, path, supplier.is_overlay, true, &output, &size))
         return NULL;
     if (strncmp(output, "# 1 \"", 5) != 0) {
         fprintf(stderr, "clunkcc: error: the preprocessor wrote no line markers for '%s'\n", path);
@@ -352,6 +384,7 @@ TokenStream *preprocess(Arena *arena, const TextList *command, const char *path,
     if (reader.has_failed)
         return NULL;
     finish(&reader);
+    find_packing_by_macro(&reader, command);
     return stream;
 }
 

@@ -24,7 +24,8 @@ typedef struct {
     const char *path;
     bool is_cilk5; // Its dialect, which the caller sets.
     LIST(Token) tokens;
-    struct Origins *origins; // What the rewriter needs to find the tokens' original text.
+    Location packing_by_macro; // Of the first `#pragma pack` that names one, if any.
+    struct Origins *origins;   // What the rewriter needs to find the tokens' original text.
 } TokenStream;
 
 // Whether the token, which survived preprocessing, could expand if it were read a second time, like
