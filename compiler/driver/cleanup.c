@@ -16,7 +16,7 @@ typedef struct Output {
 } Output;
 
 static const char *_Atomic folder;
-static const Output *_Atomic outputs;
+static const Output *_Atomic outputs, *_Atomic output_folders;
 
 // Reads the folder because the host compiler may have left files of its own there, and with
 // getdents64 because opendir is not safe in a signal handler.
@@ -46,8 +46,10 @@ void clean_up(bool succeeded)
         if (lstat(output->path, &status) == 0 && S_ISREG(status.st_mode))
             unlink(output->path);
     }
+    for (const Output *output = output_folders; output && !succeeded; output = output->next)
+        rmdir(output->path);
     folder = NULL;
-    outputs = NULL;
+    outputs = output_folders = NULL;
 }
 
 // A child that the signal has missed could still write an output, so wait for it. Closing its
@@ -96,10 +98,20 @@ const char *temporary_folder(Arena *arena)
     return folder;
 }
 
-void remove_on_failure(Arena *arena, const char *path)
+static void add_output(Arena *arena, const Output *_Atomic *list, const char *path)
 {
     watch_for_the_end();
     Output *output = NEW(arena, Output);
-    *output = (Output){path, outputs};
-    outputs = output;
+    *output = (Output){path, *list};
+    *list = output;
+}
+
+void remove_on_failure(Arena *arena, const char *path)
+{
+    add_output(arena, &outputs, path);
+}
+
+void remove_folder_on_failure(Arena *arena, const char *path)
+{
+    add_output(arena, &output_folders, path);
 }

@@ -13,5 +13,8 @@ const char *temporary_folder(Arena *arena);
 // Only regular files are ever removed, so /dev/null is a safe output.
 void remove_on_failure(Arena *arena, const char *path);
 
+// For a folder that this run makes, after its parent. It stays if anything else is left in it.
+void remove_folder_on_failure(Arena *arena, const char *path);
+
 // Call before the arena is destroyed.
 void clean_up(bool succeeded);

@@ -50,6 +50,7 @@ static bool make_folders(const Driver *driver, const char *path)
     const char *parent = path_folder(driver->arena, path);
     if (strcmp(parent, path) != 0 && !make_folders(driver, parent))
         return false;
+    remove_folder_on_failure(driver->arena, path);
     return mkdir(path, 0777) == 0 || errno == EEXIST || fail_on_file(driver, "create", path);
 }
 
