@@ -3,12 +3,14 @@
 
 #include <fcntl.h>
 #include <glob.h>
+#include <linux/capability.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static const char binary[] = "the bytes of a kernel";
@@ -112,6 +114,27 @@ static void an_impossible_directory_is_only_a_miss(void **state)
     assert_false(is_stored("file/cache"));
 }
 
+static void use_a_read_only_cache(void)
+{
+    // Permissions bind root only once it has given up its capabilities.
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {0};
+    assert_int_equal(syscall(SYS_capset, &header, none), 0);
+    clunk_cache_store("cache", key_of("c", "ab"), binary, sizeof binary);
+    assert_false(is_found("cache", key_of("c", "ab")));
+    assert_true(is_stored("cache"));
+}
+
+static void a_read_only_directory_is_still_read(void **state)
+{
+    (void)state;
+    store("cache");
+    assert_int_equal(chmod("cache", 0500), 0);
+    int status = run_in_child(use_a_read_only_cache);
+    assert_int_equal(chmod("cache", 0700), 0);
+    assert_int_equal(status, 0);
+}
+
 static void store_on_a_full_disk(void)
 {
     signal(SIGXFSZ, SIG_IGN);
@@ -134,6 +157,7 @@ int main(void)
         SCRATCH_TEST(any_damage_is_noticed_and_repaired),
         SCRATCH_TEST(a_directory_that_others_can_write_to_is_refused),
         SCRATCH_TEST(an_impossible_directory_is_only_a_miss),
+        SCRATCH_TEST(a_read_only_directory_is_still_read),
         SCRATCH_TEST(a_full_disk_leaves_nothing_behind),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -42,6 +42,7 @@ cl_program clCreateProgramWithBinary(cl_context context, cl_uint num_devices,
 cl_int clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_id *device_list,
                       const char *options, void (*pfn_notify)(cl_program, void *), void *user_data)
 {
+    assert_contains(options, "-cl-fp32-correctly-rounded-divide-sqrt");
     char *sum = strstr(program->text, "dp2a");
     if (sum && strstr(options, "-DCLUNK_HIDE_PRODUCTS"))
         memset(sum, ' ', strlen("dp2a"));
@@ -69,7 +70,7 @@ cl_int clReleaseProgram(cl_program program)
     return CL_SUCCESS;
 }
 
-// Every property is zero or empty.
+// Every property but one is zero or empty.
 static cl_int answer(size_t size, void *value, size_t *needed)
 {
     if (value)
@@ -82,7 +83,11 @@ static cl_int answer(size_t size, void *value, size_t *needed)
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t param_value_size,
                        void *param_value, size_t *param_value_size_ret)
 {
-    return answer(param_value_size, param_value, param_value_size_ret);
+    if (param_name != CL_DEVICE_SINGLE_FP_CONFIG)
+        return answer(param_value_size, param_value, param_value_size_ret);
+    // As on NVIDIA's GPUs, which approximate division and square roots unless they are asked.
+    *(cl_device_fp_config *)param_value = CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
+    return CL_SUCCESS;
 }
 
 cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info param_name,

@@ -59,6 +59,11 @@ static void malformed_values_end_the_program(void **state)
     setenv("CLUNK_MEMORY", "move", true);
     assert_int_equal(run_in_child(check_defaults), 1);
     assert_contains(read_file("stderr"), "CLUNK_MEMORY is 'move'");
+    unsetenv("CLUNK_MEMORY");
+    unsetenv("CLUNK_MAX_MEMORY");
+    setenv("CLUNK_MOVE", "3rd", true);
+    assert_int_equal(run_in_child(check_defaults), 1);
+    assert_contains(read_file("stderr"), "CLUNK_MOVE is '3rd'");
 }
 
 static void check_cache(void)
