@@ -38,6 +38,12 @@ static bool is_attribute(const Token *token, const char *name)
             same_text(text + 2 + length, "__"));
 }
 
+static bool opens_attributes(const Token *token)
+{
+    return same_text(token->text, "__attribute__") || same_text(token->text, "__attribute") ||
+           (same_text(token->text, "[") && same_text(token[1].text, "["));
+}
+
 static const char *disputed_attribute(const Token *tokens, size_t opening)
 {
     size_t closing = closing_bracket(tokens, opening);
@@ -84,7 +90,7 @@ Obstacle find_dispute(const Syntax *syntax)
         const char *word = NULL;
         if (token.kind == TOKEN_PRAGMA)
             word = disputed_pragma(arena, token.text);
-        else if (same_text(token.text, "__attribute__"))
+        else if (opens_attributes(&stream->tokens.items[token_index]))
             word = disputed_attribute(stream->tokens.items, token_index + 1);
         if (word)
             return disagreement(arena, arena_format(arena, "'%s'", word), token.location);
