@@ -28,12 +28,7 @@ static void add_member(Group *group, Unit *unit)
 {
     if (is_member(group, unit) || !reread_unit(unit))
         return;
-    const char *option = unit->driver.options->host_only_option;
-    if (option)
-        keep_file_on_host(unit->parsed,
-                          arena_format(group->arena,
-                                       "a device would not share the effect of '%s' on this",
-                                       option));
+    keep_on_host_for(unit, unit->driver.options->host_only_option);
     LIST_PUSH(group->arena, group->members, unit);
     LIST_PUSH(group->arena, group->set.files, unit->parsed);
 }

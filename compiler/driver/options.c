@@ -173,6 +173,12 @@ static void apply(Parser *parser, const OptionRule *rule, const char *value)
     case ACTION_HOST_ONLY:
         options->host_only_option = arena_format(parser->arena, "%s%s", rule->name, value);
         break;
+    case ACTION_DIALECT:
+        options->dialect_option = rule->name;
+        break;
+    case ACTION_CHARSET:
+        options->charset_option = arena_format(parser->arena, "%s%s", rule->name, value);
+        break;
     case ACTION_STATIC:
         options->static_link = true;
         break;

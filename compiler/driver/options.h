@@ -62,6 +62,8 @@ typedef struct {
     TextList source_options; // Those that bear on what a source compiles to.
     const char *output, *emit_folder, *host_compiler, *dump_after;
     const char *host_only_option; // One whose effect a device cannot match, or NULL.
+    const char *dialect_option,
+        *charset_option; // Likewise, but these only keep a file on the host.
     DependencyOptions dependencies;
     Schedule schedule;
     Severity severity[WARNING_COUNT];

@@ -95,6 +95,38 @@ static bool preprocess_unit(Unit *unit, TranslationRequest *request)
     return stream != NULL;
 }
 
+static bool has_literal_beyond_ascii(const TokenStream *stream)
+{
+    FOR_EACH (token, stream->tokens) {
+        bool is_literal = token.kind == TOKEN_STRING || token.kind == TOKEN_CHARACTER;
+        for (const char *at = token.text; is_literal && *at; at++)
+            if (*at & 0x80 || (at[0] == '\\' && (at[1] == 'u' || at[1] == 'U')))
+                return true;
+    }
+    return false;
+}
+
+void keep_on_host_for(Unit *unit, const char *option)
+{
+    if (option)
+        keep_file_on_host(unit->parsed,
+                          arena_format(unit->driver.arena,
+                                       "a device would not share the effect of '%s' on this",
+                                       option));
+}
+
+static void parse_unit(Unit *unit, Diagnostics *diagnostics, const TranslationRequest *request)
+{
+    const Options *options = unit->driver.options;
+    unit->parsed =
+        parse_file(unit->driver.arena, diagnostics, unit->stream, &request->parser_options);
+    if (!unit->parsed)
+        return;
+    keep_on_host_for(unit, options->dialect_option);
+    if (options->charset_option && has_literal_beyond_ascii(unit->stream))
+        keep_on_host_for(unit, options->charset_option);
+}
+
 bool reread_unit(Unit *unit)
 {
     if (unit->is_read)
@@ -107,8 +139,7 @@ bool reread_unit(Unit *unit)
     TranslationRequest request = translation_request(&unit->driver, unit->input);
     Diagnostics diagnostics = {.stream = stderr};
     if (preprocess_unit(unit, &request))
-        unit->parsed =
-            parse_file(unit->driver.arena, &diagnostics, unit->stream, &request.parser_options);
+        parse_unit(unit, &diagnostics, &request);
     if (kept >= 0) {
         dup2(kept, STDERR_FILENO);
         close(kept);
@@ -191,7 +222,7 @@ static bool translate_cilk(Unit *unit, TranslationRequest request)
     // Errors are counted for each file, so that one file's do not cut another's translation short.
     Diagnostics diagnostics = *driver->diagnostics;
     unit->is_read = true;
-    unit->parsed = parse_file(driver->arena, &diagnostics, unit->stream, &request.parser_options);
+    parse_unit(unit, &diagnostics, &request);
     Program *program = unit->parsed ? lift_alone(unit, &diagnostics) : NULL;
     if (!program)
         return false;

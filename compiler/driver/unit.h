@@ -48,3 +48,6 @@ bool compile_unit(const Unit *unit, const char *output);
 
 // Adds the source to the object that -c has made of it.
 bool store_unit(const Unit *unit);
+
+// Keeps all its functions on the host because of the option, unless that is NULL.
+void keep_on_host_for(Unit *unit, const char *option);
