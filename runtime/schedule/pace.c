@@ -177,14 +177,14 @@ unsigned long clunk_next_stretch(const ClunkEntry *entry, ClunkPace *pace, unsig
 int clunk_begin_loop(void)
 {
     static const char without_pace;
-    bool is_outermost = !clunk_host_loop;
-    if (is_outermost)
+    bool outermost = !clunk_host_loop;
+    if (outermost)
         clunk_host_loop = &without_pace;
-    return is_outermost;
+    return outermost;
 }
 
-void clunk_end_loop(int is_outermost)
+void clunk_end_loop(int outermost)
 {
-    if (is_outermost)
+    if (outermost)
         clunk_host_loop = NULL;
 }
