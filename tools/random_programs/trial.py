@@ -25,10 +25,12 @@ SCHEDULES = ["", f"{RESTLESS},restless=4096", f"{PORTABLE},restless=4096",
              "", f"{RESTLESS},restless=4", f"{PORTABLE},restless=4"]
 # Some jobs are patient from the start, and some overrun their first launch.
 PATIENCE = ["", "patient=1", "", "overtime=200", ""]
+# Without it, gcc 12 takes `0.0 - (double)i` for a negation, which is wrong for zero.
+EXACT_ZEROS = "-frounding-math"
 ELISION = ["-Dcilk=", "-Dspawn=", "-Dsync=", "-Dinlet=", "-Dcilk_spawn=", "-Dcilk_sync=",
            "-Dcilk_scope=", "-Dcilk_for=for", "-Dcilk_reducer(identity,reduce)=",
            "-ffp-contract=off", "-fsanitize=undefined", "-fsanitize-undefined-trap-on-error",
-           "-w", "-x", "c"]
+           EXACT_ZEROS, "-w", "-x", "c"]
 TIME_LIMIT_SECONDS = 1800
 # Of processor time. Some of Csmith's programs never end, and NVIDIA's compiler can take minutes.
 SERIAL_SECONDS, PARALLEL_SECONDS = 1, 600
@@ -55,7 +57,7 @@ def execute(*command: str | Path, **settings: str) -> str:
 
 
 def host_flags(seed: int) -> list[str]:
-    return ["-w", "-O2" if seed % 7 == 0 else "-O0"]
+    return ["-w", EXACT_ZEROS, "-O2" if seed % 7 == 0 else "-O0"]
 
 
 @dataclass
