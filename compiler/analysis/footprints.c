@@ -230,6 +230,13 @@ static Tracker start_tracking(Program *program, Function *function, bool *has_ch
                      pointees, has_changed};
 }
 
+bool has_side_effects(const Footprint *footprint)
+{
+    const ObjectSet *written = &footprint->written;
+    return footprint->has_other_effects || written->is_unknown || written->parameters ||
+           written->objects.count;
+}
+
 void find_some_footprints(Program *program, const bool *is_wanted)
 {
     bool has_changed = true;

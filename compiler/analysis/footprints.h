@@ -18,6 +18,9 @@ typedef struct Footprint {
     bool hides_spawns;      // It has parallel work in which the host's copy does not poll.
 } Footprint;
 
+// Whether it may write anything, or has another effect.
+bool has_side_effects(const Footprint *footprint);
+
 // Sets `footprint` for all functions on the device. Needs their placement, and no lowering.
 void find_footprints(Program *program);
 // Likewise before placement, for functions by index. Their callees must be among them.

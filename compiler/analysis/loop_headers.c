@@ -3,13 +3,6 @@
 #include "analysis/calls.h"
 #include "analysis/footprints.h"
 
-static bool has_side_effects(const Footprint *footprint)
-{
-    const ObjectSet *written = &footprint->written;
-    return footprint->has_other_effects || written->is_unknown || written->parameters ||
-           written->objects.count;
-}
-
 void check_loop_headers(Program *program)
 {
     FunctionList callees = {0};

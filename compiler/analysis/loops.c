@@ -72,24 +72,26 @@ bool runs_in_each_iteration(const BlockFlow *flow, const Block *header, const Bl
     return true;
 }
 
-bool steps_by_one(const Instruction *instruction, Operator direction)
+const Expression *constant_step(const Instruction *instruction, Operator direction)
 {
     const Expression *value =
         instruction->kind == INSTRUCTION_ASSIGN ? instruction->arguments.items[0] : NULL;
-    return value && value->kind == EXPRESSION_BINARY && value->operation == direction &&
-           same_expression(value->operands[0], instruction->target) &&
-           is_integer_constant(value->operands[1], 1);
+    bool steps = value && value->kind == EXPRESSION_BINARY && value->operation == direction &&
+                 same_expression(value->operands[0], instruction->target) &&
+                 value->operands[1]->kind == EXPRESSION_INTEGER;
+    return steps ? value->operands[1] : NULL;
+}
+
+bool steps_by_one(const Instruction *instruction, Operator direction)
+{
+    const Expression *step = constant_step(instruction, direction);
+    return step && is_integer_constant(step, 1);
 }
 
 static bool raises(const Instruction *instruction, const Expression *variable)
 {
-    const Expression *value =
-        instruction->kind == INSTRUCTION_ASSIGN ? instruction->arguments.items[0] : NULL;
-    return value && same_expression(instruction->target, variable) &&
-           value->kind == EXPRESSION_BINARY && value->operation == OPERATOR_ADD &&
-           same_expression(value->operands[0], variable) &&
-           value->operands[1]->kind == EXPRESSION_INTEGER &&
-           (int64_t)value->operands[1]->integer > 0;
+    const Expression *step = constant_step(instruction, OPERATOR_ADD);
+    return step && (int64_t)step->integer > 0 && same_expression(instruction->target, variable);
 }
 
 static uint64_t bound_of(const BlockFlow *flow, const Block *header, const BlockList *body)

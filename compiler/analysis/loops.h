@@ -27,5 +27,6 @@ const Expression *find_loop_test(const BlockFlow *flow, const Block *header);
 bool ends_only_at_header(const BlockFlow *flow, const Block *header, const BlockList *blocks);
 // NULL unless one block leads into the loop, and only there.
 Block *find_way_in(const BlockFlow *flow, const Block *header);
-// Whether it is `x = x + 1`; or `x = x - 1`, if that is the direction.
+// The constant in `x = x + constant`, or in `x = x - constant` if that is the direction; else NULL.
+const Expression *constant_step(const Instruction *instruction, Operator direction);
 bool steps_by_one(const Instruction *instruction, Operator direction);

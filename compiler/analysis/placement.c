@@ -95,26 +95,14 @@ static bool can_defer(const Function *function, const SpawnExtent *extent,
     return !receiver || is_in_scope_until_sync(extent, receiver->scope);
 }
 
-static bool is_synched_test(const Expression *expression, const void *context)
-{
-    (void)context;
-    return expression->kind == EXPRESSION_PRIMITIVE &&
-           expression->primitive == primitive(PRIMITIVE_HAS_CHILDREN);
-}
-
 // The host's SYNCHED is always true, which it would not be with a child held back.
 static bool tests_synched(const Function *function)
 {
+    const Primitive *synched = primitive(PRIMITIVE_HAS_CHILDREN);
     FOR_EACH (callee, function->callees)
-        if (callee->kind == FUNCTION_INLET && find_in_function(callee, is_synched_test, NULL))
+        if (callee->kind == FUNCTION_INLET && find_in_function(callee, is_primitive, synched))
             return true;
-    return find_in_function(function, is_synched_test, NULL);
-}
-
-static bool is_volatile_load(const Expression *expression, const void *context)
-{
-    (void)context;
-    return expression->kind == EXPRESSION_LOAD && expression->is_volatile;
+    return find_in_function(function, is_primitive, synched);
 }
 
 // Whether the parent may wait, before its sync, for a sign that a child held back would never give.

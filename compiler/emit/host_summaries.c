@@ -8,12 +8,10 @@
 static const char *traits_text(const HostWriter *writer, const Function *entry)
 {
     const Footprint *footprint = entry->footprint;
-    const ObjectSet *written = &footprint->written;
     bool polls = entry->kind != FUNCTION_LOOP || entry->loop_syntax;
-    bool writes = written->is_unknown || written->parameters || written->objects.count;
     return arena_format(writer->arena, "%s%s%s%s", polls ? "CLUNK_POLLS" : "0",
-                        written->is_unknown ? " | CLUNK_WRITES_ANYWHERE" : "",
-                        writes || footprint->has_other_effects ? "" : " | CLUNK_IS_RESTARTABLE",
+                        footprint->written.is_unknown ? " | CLUNK_WRITES_ANYWHERE" : "",
+                        has_side_effects(footprint) ? "" : " | CLUNK_IS_RESTARTABLE",
                         footprint->hides_spawns ? " | CLUNK_HIDES_LOOPS" : "");
 }
 

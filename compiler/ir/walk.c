@@ -154,6 +154,17 @@ const Expression *find_in_function(const Function *function, ExpressionTest *tes
     return found;
 }
 
+bool is_primitive(const Expression *expression, const void *wanted)
+{
+    return expression->kind == EXPRESSION_PRIMITIVE && expression->primitive == wanted;
+}
+
+bool is_volatile_load(const Expression *expression, const void *context)
+{
+    (void)context;
+    return expression->kind == EXPRESSION_LOAD && expression->is_volatile;
+}
+
 Variable *variable_of(const Expression *expression)
 {
     bool names_one = expression->kind == EXPRESSION_VARIABLE ||

@@ -33,6 +33,10 @@ const Expression *find_in_block(const Block *block, ExpressionTest *test, const 
 const Expression *find_in_function(const Function *function, ExpressionTest *test,
                                    const void *context);
 
+// Two tests. The first has a primitive as its context, and the second needs none.
+bool is_primitive(const Expression *expression, const void *wanted);
+bool is_volatile_load(const Expression *expression, const void *context);
+
 // The variable that a node names, or NULL.
 Variable *variable_of(const Expression *expression);
 // The variable that an instruction's target is, or is a part of; or NULL.

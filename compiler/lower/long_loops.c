@@ -19,16 +19,10 @@ static bool looks_at_time(const Instruction *instruction)
                : instruction->primitive && instruction->primitive->effects & EFFECT_MEETS;
 }
 
-static bool is_strip_length(const Expression *expression, const void *context)
-{
-    (void)context;
-    return expression->kind == EXPRESSION_PRIMITIVE &&
-           expression->primitive == primitive(PRIMITIVE_STRIP_LENGTH);
-}
-
 static bool begins_strip(const Block *block)
 {
-    return block->exit.kind == EXIT_JUMP && find_in_block(block, is_strip_length, NULL);
+    return block->exit.kind == EXIT_JUMP &&
+           find_in_block(block, is_primitive, primitive(PRIMITIVE_STRIP_LENGTH));
 }
 
 static bool *find_tight_loops(Arena *arena, const Function *function, const LongLoops *loops,
@@ -106,38 +100,24 @@ static BlockList split_returning_edges(Arena *arena, Function *function, const B
     return returns;
 }
 
-static bool has_own_loop(Arena *arena, Function *function)
+// Its blocks are in order.
+static bool loops_or_suspends(Arena *arena, const Function *function)
 {
-    order_blocks(arena, function);
+    (void)arena;
     FOR_EACH (block, function->blocks)
         for (unsigned i = 0; i < successor_count(block); i++)
             if (block->exit.targets[i]->index <= block->index)
                 return true;
-    return false;
-}
-
-// Every function on a cycle is a machine, and so is known before its callees are.
-static void search_for_loops(Arena *arena, Function *function, bool *is_known, bool *has_loops)
-{
-    if (is_known[function->index])
-        return;
-    is_known[function->index] = true;
-    has_loops[function->index] = function->is_machine || has_own_loop(arena, function);
-    FOR_EACH (callee, function->callees) {
-        search_for_loops(arena, callee, is_known, has_loops);
-        has_loops[function->index] |= has_loops[callee->index];
-    }
+    return function->is_machine;
 }
 
 const bool *find_functions_with_loops(Program *program)
 {
     analyse_calls(program);
-    bool *is_known = NEW_ARRAY(program->arena, bool, program->functions.count);
-    bool *has_loops = NEW_ARRAY(program->arena, bool, program->functions.count);
     FOR_EACH (function, program->functions)
         if (function->is_on_device)
-            search_for_loops(program->arena, function, is_known, has_loops);
-    return has_loops;
+            order_blocks(program->arena, function);
+    return find_leading_to(program, loops_or_suspends);
 }
 
 LongLoops find_long_loops(Arena *arena, Function *function, const bool *has_loops)

@@ -7,31 +7,21 @@
 #include "ir/walk.h"
 #include "lower/passes.h"
 
-static bool is_volatile_read(const Expression *expression, const void *context)
-{
-    (void)context;
-    return expression->kind == EXPRESSION_LOAD && expression->is_volatile;
-}
-
 static bool block_polls(const Block *block)
 {
     FOR_EACH (instruction, block->instructions)
         if (effects_of(instruction) & EFFECT_POLLS)
             return true;
-    return find_in_block(block, is_volatile_read, NULL);
+    return find_in_block(block, is_volatile_load, NULL);
 }
 
 // The variable of `i = i + constant`, or NULL.
 static const Variable *stepped_variable(const Instruction *instruction)
 {
-    if (instruction->kind != INSTRUCTION_ASSIGN || instruction->target->kind != EXPRESSION_VARIABLE)
-        return NULL;
-    const Expression *value = instruction->arguments.items[0];
-    bool steps = value->kind == EXPRESSION_BINARY &&
-                 (value->operation == OPERATOR_ADD || value->operation == OPERATOR_SUBTRACT) &&
-                 same_expression(value->operands[0], instruction->target) &&
-                 value->operands[1]->kind == EXPRESSION_INTEGER;
-    return steps ? instruction->target->variable : NULL;
+    bool steps =
+        constant_step(instruction, OPERATOR_ADD) || constant_step(instruction, OPERATOR_SUBTRACT);
+    return steps && instruction->target->kind == EXPRESSION_VARIABLE ? instruction->target->variable
+                                                                     : NULL;
 }
 
 static bool ends_by_comparing(const Function *function, const BlockFlow *flow, const Block *header,

@@ -1,5 +1,5 @@
-
 #include "device/device.h"
+
 #include "device/staging.h"
 #include "device/status.h"
 #include "device/timing.h"
