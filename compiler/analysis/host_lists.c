@@ -13,12 +13,16 @@ void check_for_host_lists(Program *program)
                 add_edge(&graph, function->index, callee->index);
     }
     spread_backwards(&graph, borrows);
+    bool has_found = false;
     FOR_EACH (function, program->functions) {
         function->borrows_va_list = borrows[function->index];
-        if (function->borrows_va_list && function->spawns && can_run_on_device(function))
+        if (function->borrows_va_list && function->spawns && can_run_on_device(function)) {
+            has_found = true;
             function->obstacle =
                 (Obstacle){.reason = "a device cannot read a va_list that the host has started",
                            .location = function->location};
+        }
     }
-    analyse_calls(program);
+    if (has_found)
+        analyse_calls(program);
 }

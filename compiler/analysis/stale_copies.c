@@ -53,6 +53,7 @@ static bool spawns_synchronising_block(const Function *function)
 void check_for_stale_copies(Program *program)
 {
     Arena *arena = program->arena;
+    bool has_found = false;
     FOR_EACH (function, program->functions) {
         if (!can_run_on_device(function) || !spawns_synchronising_block(function))
             continue;
@@ -62,6 +63,7 @@ void check_for_stale_copies(Program *program)
             const char *name = child->kind == FUNCTION_BLOCK && child->effects & SYNCHRONISES
                                    ? find_stale_copy(arena, function, &extent)
                                    : NULL;
+            has_found |= name != NULL;
             if (name)
                 function->obstacle = (Obstacle){
                     .reason = arena_format(
@@ -70,5 +72,6 @@ void check_for_stale_copies(Program *program)
                     .location = child->location};
         }
     }
-    analyse_calls(program);
+    if (has_found)
+        analyse_calls(program);
 }
