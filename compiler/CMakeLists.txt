@@ -2,9 +2,10 @@
 function(add_layer folder)
     file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
     list(FILTER sources EXCLUDE REGEX "/driver/main\\.c$")
-    add_library(clunk_${folder} STATIC ${sources})
-    target_include_directories(clunk_${folder} PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
-    target_link_libraries(clunk_${folder} PUBLIC ${ARGN})
+    cmake_path(GET folder FILENAME name)
+    add_library(clunk_${name} STATIC ${sources})
+    target_include_directories(clunk_${name} PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+    target_link_libraries(clunk_${name} PUBLIC ${ARGN})
 endfunction()
 
 add_layer(support)
@@ -14,7 +15,8 @@ add_layer(frontend clunk_ir)
 add_layer(analysis clunk_ir)
 add_layer(lower clunk_analysis)
 add_layer(emit clunk_lower)
-add_layer(driver clunk_frontend clunk_emit)
+add_layer(target/host clunk_emit)
+add_layer(driver clunk_frontend clunk_host)
 
 target_link_libraries(clunk_driver PRIVATE ${CMAKE_DL_LIBS})
 target_link_libraries(clunk_frontend PRIVATE LibClang::LibClang)
@@ -24,7 +26,7 @@ target_compile_definitions(clunk_support PUBLIC
 set(runtime "${PROJECT_SOURCE_DIR}/runtime")
 # These use sizes and formats that the runtime defines.
 target_include_directories(clunk_lower PRIVATE "${runtime}")
-target_include_directories(clunk_emit PRIVATE "${runtime}" "${PROJECT_SOURCE_DIR}/include")
+target_include_directories(clunk_emit PUBLIC "${runtime}" "${PROJECT_SOURCE_DIR}/include")
 set(embed_script "${PROJECT_SOURCE_DIR}/tools/cmake/EmbedFiles.cmake")
 file(GLOB device_files CONFIGURE_DEPENDS RELATIVE "${runtime}"
      "${runtime}/kernel/*.cl" "${runtime}/kernel/*.h" "${runtime}/library/*.[ch]")

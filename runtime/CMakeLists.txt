@@ -1,6 +1,6 @@
 # Each layer is an object library, so that it can be linked and tested without those above it.
 set(objects "")
-foreach(layer support device memory levels schedule)
+foreach(layer support os heap device residency levels exec jobs threads policy abi)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${layer}/*.c")
     if(NOT sources)
         continue()
@@ -17,13 +17,13 @@ endforeach()
 
 # These run inside malloc, which a sanitizer calls before instrumented code can work.
 set_source_files_properties(
-    memory/adopted.c memory/allocator.c memory/block_map.c memory/blocks.c memory/filter.c
-    memory/heap.c memory/threads.c
+    heap/adopted.c heap/allocator.c heap/block_map.c heap/blocks.c heap/filter.c
+    heap/heap.c os/threads.c
     PROPERTIES COMPILE_OPTIONS -fno-sanitize=address,thread)
 
 # Each shared library with Cilk has a copy of the runtime. Programs use the first, but its malloc
 # passes calls on to the next copy's, which must not come back to the first through these.
-set_property(SOURCE memory/adopted.c memory/allocator.c memory/blocks.c
+set_property(SOURCE heap/adopted.c heap/allocator.c heap/blocks.c
              APPEND PROPERTY COMPILE_OPTIONS -fvisibility=hidden)
 
 add_library(clunk STATIC ${objects})

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-// A larger set becomes unknown. The runtime tells even fewer apart; see runtime/memory/writes.h.
+// A larger set becomes unknown. The runtime tells even fewer apart; see runtime/residency/writes.h.
 enum { MAX_OBJECTS = 64 };
 
 typedef struct {

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "driver/commands.h"
-#include "emit/emit.h"
 #include "frontend/frontend.h"
+#include "target/host/host.h"
 
 typedef struct {
     Driver driver; // With the options that apply to this source.

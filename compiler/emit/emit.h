@@ -2,7 +2,6 @@
 #pragma once
 
 #include "ir/ir.h"
-#include "source/tokens.h"
 
 // NAME.cl: the support code from runtime/kernel, then the program's functions. Returns NULL after
 // reporting that the program exceeds a limit of the scheduler's.
@@ -10,24 +9,3 @@ const char *emit_kernel(const Program *program, Diagnostics *diagnostics, const 
 
 // The same for --schedule=levels.
 const char *emit_levels_kernel(const Program *program, const char *source_name);
-
-// An object of this file that the kernel of another names.
-typedef struct {
-    const char *borrower; // That file's module_symbol.
-    const Object *object;
-} Loan;
-
-typedef LIST(Loan) LoanList;
-
-typedef struct {
-    const TokenStream *stream;
-    const char *preamble;
-    const char *kernel; // If NULL, the result is the serial elision.
-    LoanList loans;
-    const char *module_symbol; // Set if the kernel names objects of other files.
-    const char *notice;        // A warning for the program to print as it starts, or NULL.
-} HostRequest;
-
-// NAME.spec.c: the user's text with Cilk's keywords replaced, then what describes the kernel to
-// the runtime. Returns NULL after reporting an error.
-const char *emit_host(const Program *program, Diagnostics *diagnostics, HostRequest request);

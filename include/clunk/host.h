@@ -5,26 +5,6 @@
 
 #include <clunk/holds.h>
 
-/* ==== What the compiler has found out about an entry ==== */
-
-enum {
-    CLUNK_POLLS = 1,           /* The host's copy lets the runtime look in as it goes. */
-    CLUNK_WRITES_ANYWHERE = 2, /* Not only where the summary says. */
-    CLUNK_IS_RESTARTABLE = 4,  /* It has no effect but its result. */
-    CLUNK_HIDES_LOOPS = 8      /* A long time between polls may be that of a cilk_for. */
-};
-
-typedef struct ClunkSummary {
-    const ClunkEntry *clunk_entry;
-    unsigned clunk_traits;
-    unsigned long clunk_written_pointers; /* A bit for each of the entry's pointer offsets. */
-    const unsigned *clunk_written_objects;
-    unsigned clunk_written_count;
-} ClunkSummary;
-
-/* Called before main. An entry without a summary may do anything, and never starts on the host. */
-void clunk_register_summaries(const ClunkSummary *clunk_summaries, unsigned clunk_count);
-
 /* ==== Polls ==== */
 
 /* The calls of entries that this thread may make before one has to go through clunk_call. */

@@ -6,7 +6,7 @@
 #define CLUNK_RUNTIME_H
 
 /* Of the structures below. A module of another format is refused. */
-#define CLUNK_MODULE_FORMAT 1
+#define CLUNK_MODULE_FORMAT 2
 
 /* What a module or an entry needs. */
 enum {
@@ -49,7 +49,9 @@ typedef struct ClunkModule {
     const char *clunk_kernel;
     unsigned clunk_needs;
     unsigned clunk_frame_words, clunk_start_words; /* The largest of each. */
-    ClunkObject *clunk_objects;                    /* Those that the kernel uses come first. */
+    /* Likewise when the kernel is built with CLUNK_PATIENT; 0 if it cannot be. */
+    unsigned clunk_patient_frame_words, clunk_patient_start_words;
+    ClunkObject *clunk_objects; /* Those that the kernel uses come first. */
     unsigned clunk_object_count, clunk_used_count;
     const struct ClunkStaticLocal *clunk_statics, *clunk_statics_end;
     void *clunk_state; /* The runtime's. */
@@ -113,6 +115,14 @@ typedef struct ClunkLevelTask {
     unsigned clunk_record_count;
 } ClunkLevelTask;
 
+/* What the compiler has found out about an entry. */
+enum {
+    CLUNK_POLLS = 1,           /* The host's copy lets the runtime look in as it goes. */
+    CLUNK_WRITES_ANYWHERE = 2, /* Not only where the entry says. */
+    CLUNK_IS_RESTARTABLE = 4,  /* It has no effect but its result. */
+    CLUNK_HIDES_LOOPS = 8      /* A long time between polls may be that of a cilk_for. */
+};
+
 /* A function or cilk_for that the host can send to the device as a task. */
 typedef struct ClunkEntry {
     ClunkModule *clunk_module;
@@ -124,6 +134,10 @@ typedef struct ClunkEntry {
     unsigned clunk_pointer_count;
     const unsigned *clunk_objects; /* Indices of those that it can reach by name. */
     unsigned clunk_object_count;
+    unsigned clunk_traits;
+    unsigned long clunk_written_pointers; /* A bit for each of the pointer offsets. */
+    const unsigned *clunk_written_objects;
+    unsigned clunk_written_count;
     /* Runs the serial elision. Null for a cilk_for, whose caller has that code. */
     void (*clunk_run_on_host)(void *clunk_arguments, void *clunk_result);
     const ClunkLevelTask *clunk_levels; /* Null under --schedule=rounds. */
@@ -137,11 +151,6 @@ extern __thread int clunk_on_host;
 
 /* Called once for each module, before main. */
 void clunk_register(ClunkModule *clunk_module);
-
-/* Likewise, if its kernel can be built with CLUNK_WATCHED and with CLUNK_PATIENT. The words are
- * those of the second build's largest frame and start. */
-void clunk_register_patient_form(ClunkModule *clunk_module, unsigned clunk_frame_words,
-                                 unsigned clunk_start_words);
 
 /* Adds a task to this thread's next job. `clunk_deliver` may be null. */
 void clunk_spawn(const ClunkEntry *clunk_entry, void *clunk_arguments, volatile void *clunk_target,

@@ -1,11 +1,11 @@
-// A large transfer is cut into chunks, which a crew of threads copy to or from their pinned slots
+// A large transfer is cut into chunks, which a team of threads copy to or from their pinned slots
 // while the bus carries others. Small ones share one pinned tray, so a write need not wait.
 // Pinning is slow, so the memory is kept until the process ends.
 #include "device/staging.h"
 
 #include "device/status.h"
-#include "support/crew.h"
 #include "support/numbers.h"
+#include "support/team.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -18,7 +18,7 @@ typedef struct {
 } Pinned;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static Pinned tray, lanes[CLUNK_MAX_CREW];
+static Pinned tray, lanes[CLUNK_MAX_TEAM];
 static size_t tray_used; // By writes that may not have finished.
 
 static bool pin(ClunkDevice *device, Pinned *pinned, size_t size, ClunkError *error)
@@ -112,11 +112,11 @@ static void run_lane(void *context, unsigned lane)
 
 static bool pass_in_chunks(Passage *passage)
 {
-    unsigned size = clunk_crew_size(passage->size);
+    unsigned size = clunk_team_size(passage->size);
     for (unsigned i = 0; i < size; i++)
         if (!pin(passage->device, &lanes[i], (size_t)LANE_SLOTS * CHUNK_BYTES, passage->error))
             return false;
-    clunk_crew_run(size, run_lane, passage);
+    clunk_team_run(size, run_lane, passage);
     return !passage->has_failed;
 }
 

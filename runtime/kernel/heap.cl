@@ -1,5 +1,5 @@
 // The blocks that tasks get from malloc. They come from the pool, and nothing lists them: if any
-// outlive the job, the host finds them by their headers (see runtime/schedule/bequest.c).
+// outlive the job, the host finds them by their headers (see runtime/jobs/adoption.c).
 
 #define CLUNK_HEAP_HEADER(w, unit) CLUNK_IN_POOL(ClunkHeapHeader, w, unit)
 

@@ -1,5 +1,5 @@
 // What tasks ask of the host, with the arguments of each request. Both the device library and
-// runtime/schedule/replay.c read this, so it has no directives.
+// runtime/jobs/replay.c read this, so it has no directives.
 enum ClunkRequestKind {
     CLUNK_REQUEST_FREE,        // block
     CLUNK_REQUEST_PUT,         // stream, character

@@ -1,16 +1,16 @@
 // Where jobs go, given their times. None runs, so the times are made up.
 // RUN: %cc -D_GNU_SOURCE -I %root/runtime -I %root/include %s %build/lib/libclunk.a -lOpenCL -o %t
 // RUN: %t | FileCheck %s
-#include "schedule/policy.h"
+#include "policy/policy.h"
 
 #include <stdio.h>
 
-static const ClunkEntry entry;
+static const ClunkEntry entry = {.clunk_traits = CLUNK_POLLS};
 
 // As if its data were on a device that is open, and took no time to get there.
 static void set_up(ClunkDossier *dossier)
 {
-    *dossier = (ClunkDossier){.summary = {&entry, CLUNK_POLLS}, .next_measure_ms = 1e300};
+    *dossier = (ClunkDossier){.entry = &entry, .next_measure_ms = 1e300};
     dossier->is_ready = true;
 }
 

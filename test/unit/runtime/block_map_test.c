@@ -1,5 +1,5 @@
 #include "fixture.h"
-#include "memory/block_map.h"
+#include "heap/block_map.h"
 
 enum { COUNT = 3000 };
 

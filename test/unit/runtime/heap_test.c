@@ -1,7 +1,8 @@
+#include "heap/blocks.h"
+#include "heap/heap.h"
 #include "job_fixture.h"
-#include "memory/blocks.h"
-#include "memory/bytes.h"
-#include "memory/heap.h"
+#include "os/threads.h"
+#include "support/bytes.h"
 
 #include <malloc.h>
 #include <stdio.h>
@@ -69,11 +70,11 @@ static void a_failed_resize_keeps_the_block(void **state)
 static void the_runtime_s_blocks_are_not_the_program_s(void **state)
 {
     (void)state;
-    clunk_heap_enter_runtime();
-    clunk_heap_enter_runtime();
-    clunk_heap_leave_runtime();
+    clunk_enter_runtime();
+    clunk_enter_runtime();
+    clunk_leave_runtime();
     void *small = malloc(100), *large = malloc(LARGE);
-    clunk_heap_leave_runtime();
+    clunk_leave_runtime();
     ClunkRange found;
     assert_int_equal(owner_at((uintptr_t)small, &found), CLUNK_OWNER_NONE);
     assert_int_equal(owner_at((uintptr_t)large, &found), CLUNK_OWNER_NONE);

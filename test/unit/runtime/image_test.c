@@ -1,6 +1,7 @@
 // What an image takes in, and where it puts it. No device is needed.
+#include "heap/heap.h"
 #include "job_fixture.h"
-#include "memory/heap.h"
+#include "os/threads.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -250,11 +251,11 @@ static void a_mapping_leaves_out_the_blocks_beside_it(void **state)
 {
     (void)state;
     const size_t size = 64 * LARGE;
-    clunk_heap_enter_runtime();
+    clunk_enter_runtime();
     char *above = malloc(size);
     char *mapping = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     char *below = malloc(size);
-    clunk_heap_leave_runtime();
+    clunk_leave_runtime();
     Job job = job_from_pointer(mapping, false);
     assert_true(job_has(&job, mapping, size));
     assert_false(job_has(&job, above + PAGE, 1) || job_has(&job, below + PAGE, 1));

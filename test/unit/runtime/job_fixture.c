@@ -1,6 +1,6 @@
 #include "job_fixture.h"
 
-#include "memory/heap.h"
+#include "os/threads.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -17,7 +17,7 @@ static void check(bool succeeded)
 
 static ClunkDevice *enter_driver(void)
 {
-    clunk_heap_enter_runtime();
+    clunk_enter_runtime();
     ClunkDevice *device = clunk_device_open(&error);
     check(device != NULL);
     return device;
@@ -25,7 +25,7 @@ static ClunkDevice *enter_driver(void)
 
 static void leave_driver(bool succeeded)
 {
-    clunk_heap_leave_runtime();
+    clunk_leave_runtime();
     check(succeeded);
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "fixture.h"
-#include "memory/image.h"
+#include "residency/image.h"
 
 enum { PAGE = 4096, LARGE = 1 << 20, FIRST_OFFSET = 1000 };
 

@@ -1,7 +1,7 @@
 // A program that replaces a part of the allocator, so that the runtime cannot know its blocks.
+#include "heap/allocator.h"
+#include "heap/heap.h"
 #include "job_fixture.h"
-#include "memory/allocator.h"
-#include "memory/heap.h"
 
 #include <stdlib.h>
 

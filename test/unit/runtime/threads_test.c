@@ -1,7 +1,6 @@
 // The first case needs a program that has started no thread yet.
 #include "job_fixture.h"
-#include "memory/heap.h"
-#include "memory/threads.h"
+#include "os/threads.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -42,9 +41,9 @@ static void assert_new_threads_are_in_runtime(bool expected)
 static void threads_belong_to_whoever_starts_them(void **state)
 {
     (void)state;
-    clunk_heap_enter_runtime();
+    clunk_enter_runtime();
     assert_new_threads_are_in_runtime(true);
-    clunk_heap_leave_runtime();
+    clunk_leave_runtime();
     assert_false(clunk_program_has_threads());
     assert_new_threads_are_in_runtime(false);
     assert_true(clunk_program_has_threads());

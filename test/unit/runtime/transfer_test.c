@@ -1,6 +1,6 @@
 // Uploads and downloads in a program that starts no thread.
 #include "job_fixture.h"
-#include "memory/threads.h"
+#include "os/threads.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,0 +1,74 @@
+// Puts the guards of analysis/guards.h into the user's text.
+#include "analysis/guards.h"
+#include "source/directives.h"
+#include "target/host/host_writer.h"
+
+#include <clunk/holds.h>
+#include <string.h>
+
+_Static_assert(SMALL_OBJECT_BYTES == CLUNK_SMALL_OBJECT, "the runtime has another limit");
+
+// Braces would end the life of a compound literal.
+static bool takes_comma(const Passage *passage)
+{
+    return passage->kind == PASSAGE_CLAUSE ||
+           (passage->kind == PASSAGE_STATEMENT && passage->makes_object && !passage->parts.count);
+}
+
+// Attributes and `__extension__` come before a statement's tokens, and must stay with it.
+static bool starts_cleanly(const HostWriter *writer, const Passage *passage)
+{
+    const char *before = writer->stream->tokens.items[passage->tokens.first - 1].text;
+    if (takes_comma(passage) &&
+        writer->stream->tokens.items[passage->tokens.first].kind == TOKEN_PRAGMA)
+        return false;
+    if (passage->kind == PASSAGE_DECLARATION)
+        return strchr(";{}", *before) != NULL;
+    return passage->kind != PASSAGE_STATEMENT || strchr(";{}:)", *before) ||
+           strcmp(before, "else") == 0 || strcmp(before, "do") == 0;
+}
+
+static bool fits(const Passage *passage, void *context)
+{
+    const HostWriter *writer = context;
+    return starts_cleanly(writer, passage) &&
+           rewriter_can_enclose(writer->rewriter, passage->tokens.first, passage->tokens.last);
+}
+
+static const char *guard_text(Arena *arena, const Guard *guard)
+{
+    const char *text = guard->settles ? "CLUNK_SETTLE()" : "";
+    FOR_EACH (touch, guard->touches)
+        text = arena_format(arena, "%s%sCLUNK_TOUCH(%s%s)", text, *text ? ", " : "",
+                            touch.kind == REFERENT_VARIABLE ? "&" : "", touch.name);
+    return guard->holds ? arena_format(arena, "%s%sCLUNK_HOLD()", text, *text ? ", " : "") : text;
+}
+
+static Wrapping wrapping_for(Arena *arena, const Guard *guard, size_t number)
+{
+    Wrapping wrapping = {.tokens = guard->passage->tokens, .after = "", .depth = WRAPS_GUARD};
+    const char *text = guard_text(arena, guard);
+    if (guard->passage->kind == PASSAGE_DECLARATION) {
+        wrapping.before =
+            arena_format(arena, "CLUNK_GUARD_DECLARATION(%zu, (%s, 0)) ", number, text);
+    } else if (takes_comma(guard->passage)) {
+        wrapping.before = arena_format(arena, "%s, ", text);
+    } else {
+        wrapping.before = arena_format(arena, "{ %s; ", text);
+        wrapping.after = " }";
+    }
+    return wrapping;
+}
+
+void add_guards(HostWriter *writer, Wrappings *wrappings)
+{
+    // Guards answer only for the code that clang has seen.
+    if (writer->program->runs_by_levels || asks_which_compiler(writer->stream->origins))
+        return;
+    Guards plan = place_guards(writer->program, fits, writer);
+    FOR_EACH (function, plan.functions)
+        LIST_PUSH(writer->arena, *wrappings,
+                  (Wrapping){function->tokens, "{ CLUNK_GUARDED ", " }", WRAPS_FUNCTION});
+    FOR_EACH (guard, plan.guards)
+        LIST_PUSH(writer->arena, *wrappings, wrapping_for(writer->arena, &guard, guard_index));
+}

@@ -1,0 +1,130 @@
+// Puts NAME.spec.c together.
+#include "target/host/host_writer.h"
+
+#include <string.h>
+
+// The warnings that the user has asked for are about the user's own code.
+static void ignore_warnings(Writer *out)
+{
+    static const char *const names[] = {"pragmas",          "unknown-warning-option",
+                                        "pedantic",         "overlength-strings",
+                                        "cast-qual",        "cast-align",
+                                        "conversion",       "sign-conversion",
+                                        "float-conversion", "double-promotion",
+                                        "redundant-decls",  "c++-compat",
+                                        "padded",           "packed",
+                                        "attributes",       "deprecated-declarations",
+                                        "unused",           "everything"};
+    write_line(out, "#line 1 \"<clunkcc>\"");
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        write_line(out, "#pragma GCC diagnostic ignored \"-W%s\"", names[i]);
+}
+
+static bool is_function_pointer(Type type)
+{
+    return type.kind == TYPE_INTEGER && strcmp(host_type(type), "void *") == 0;
+}
+
+static bool passes_function_pointer(const Function *entry)
+{
+    FOR_EACH (parameter, entry->host_parameters)
+        if (is_function_pointer(parameter->type))
+            return true;
+    return entry->is_entry && is_function_pointer(entry->result);
+}
+
+// The stubs carry a function pointer as `void *`, as POSIX allows and ISO C does not.
+static void excuse_function_pointers(const HostWriter *writer)
+{
+    bool *is_excused = NEW_ARRAY(writer->arena, bool, writer->program->functions.count);
+    FOR_EACH (function, writer->program->functions) {
+        bool passes = function->offloads_calls && passes_function_pointer(function);
+        FOR_EACH (step, function->host_steps)
+            passes |= step->callee && passes_function_pointer(step->callee);
+        const Function *outermost = function;
+        while (outermost->parent)
+            outermost = outermost->parent;
+        if (!passes || is_excused[outermost->index])
+            continue;
+        is_excused[outermost->index] = true;
+        rewriter_insert_before(writer->rewriter, outermost->first_token,
+                               "_Pragma(\"GCC diagnostic push\") "
+                               "_Pragma(\"GCC diagnostic ignored \\\"-Wpedantic\\\"\") ");
+        rewriter_insert_after(writer->rewriter, outermost->tokens.last,
+                              " _Pragma(\"GCC diagnostic pop\")");
+    }
+}
+
+// Needs nothing but the C library, as the rest of the file may not.
+static void write_notice(Arena *arena, Writer *out, const char *notice)
+{
+    write_blank_line(out);
+    write_line(out, "extern int clunk_print(int, const char *, ...) __asm__(\"dprintf\");");
+    write_open_function(out,
+                        "__attribute__((__constructor__)) static void clunk_give_notice(void)");
+    write_line(out, "clunk_print(2, \"clunk: warning: %%s\\n\", %s);",
+               quote_bytes(arena, notice, strlen(notice)));
+    write_close(out, "");
+}
+
+// Otherwise the host compiler would warn that they are unused.
+static void mention_callbacks(const HostWriter *writer, Writer *out)
+{
+    FOR_EACH (function, writer->program->functions)
+        if (function->serves_reducer && function->kind == FUNCTION_SOURCE && function->file == 0)
+            write_line(
+                out, "__attribute__((__unused__)) static __typeof__(%s) *clunk_callback_%zu = %s;",
+                function->name, function->index, function->name);
+}
+
+static void write_appendix(HostWriter *writer, Writer *out, const HostRequest *request)
+{
+    if (request->kernel || request->loans.count || request->notice)
+        ignore_warnings(out);
+    // The program may end with its structs still packed.
+    if (request->kernel)
+        write_line(out, "#pragma pack()");
+    mention_callbacks(writer, out);
+    if (request->kernel)
+        write_host_module(writer, out, request->kernel);
+    if (request->module_symbol)
+        write_borrowings(writer, out, request->module_symbol);
+    if (request->loans.count)
+        write_loans(writer, out, &request->loans);
+    if (request->notice)
+        write_notice(writer->arena, out, request->notice);
+}
+
+const char *emit_host(const Program *program, Diagnostics *diagnostics, HostRequest request)
+{
+    HostWriter writer = {.arena = program->arena,
+                         .program = program,
+                         .stream = request.stream,
+                         .rewriter = rewriter_create(program->arena, request.stream)};
+    FOR_EACH (edit, program->elision)
+        rewriter_replace(writer.rewriter, edit.token, edit.replacement);
+    if (request.kernel) {
+        edit_host_code(&writer);
+        excuse_function_pointers(&writer);
+    }
+    lend_block_scope_objects(&writer, &request.loans);
+
+    TextStream text;
+    text_stream_open(&text);
+    Writer out = {.file = text.file};
+    write_line(&out, "/* Written by clunkcc: the program's own text%s. */",
+               request.kernel ? ", then its tasks and kernel" : " as its serial elision");
+    // Its parameters have plain names, which the user's macros could replace.
+    if (request.kernel && program->runs_by_levels)
+        write_line(&out, "#include <clunk/spec.h>");
+    fputs(request.preamble, text.file);
+    if (request.kernel || request.loans.count)
+        write_line(&out, "#include <clunk/runtime.h>");
+    if (request.kernel)
+        write_line(&out, "static ClunkModule clunk_module;");
+    bool is_written = rewriter_write(writer.rewriter, diagnostics, text.file);
+    if (is_written)
+        write_appendix(&writer, &out, &request);
+    const char *host = text_stream_close(program->arena, &text);
+    return is_written ? host : NULL;
+}

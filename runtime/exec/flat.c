@@ -1,0 +1,242 @@
+#include "exec/flat.h"
+
+#include "exec/source.h"
+#include "exec/tiling.h"
+#include "support/numbers.h"
+#include "support/profile.h"
+#include "support/settings.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+// The pool's size bears on how a loop is cut, so it must not depend on earlier jobs.
+enum { POOL_BYTES = 64 << 20, GPU_ITEMS_PER_UNIT = 2048, MAX_SLICE_GROWTH = 64, MAX_WAVES = 8 };
+
+typedef struct ClunkFlatLoop {
+    const ClunkEntry *entry;
+    ClunkFloor floor;
+    double slice_ms;
+    bool has_fence, is_watched;
+    // The first of each pair trusts the pointers that the plan has checked; the second is wary.
+    cl_program *programs, own_programs[2];
+    cl_kernel variants[2];
+    // The next job is likely to be like the last, and so is launched without a look at its status.
+    ClunkShape shape;
+    ClunkTiling tiling; // Has no tiles if there is nothing to go by.
+    bool is_wary;
+    uint64_t tiles_per_launch;
+} ClunkFlatLoop;
+
+static ClunkBuffer status_buffer, plan_buffer;
+static void *pool_window; // Host addresses for the pool; with shared memory, the pool itself.
+
+static size_t within_allowance(size_t bytes)
+{
+    size_t allowed = clunk_settings()->max_memory;
+    return allowed ? clunk_smaller(allowed / 64 * 64, bytes) : bytes;
+}
+
+static ClunkFloor floor_of(const ClunkDevice *device, unsigned group_size)
+{
+    bool is_wide = !device->is_cpu && group_size < GPU_ITEMS_PER_UNIT;
+    return (ClunkFloor){.is_cpu = device->is_cpu,
+                        .group_size = group_size,
+                        .units = device->compute_units,
+                        .groups_at_once = (uint64_t)device->compute_units *
+                                          (is_wide ? GPU_ITEMS_PER_UNIT / group_size : 1),
+                        .half_pool = within_allowance(POOL_BYTES) / 2};
+}
+
+static bool build(ClunkDevice *device, ClunkFlatLoop *loop, bool is_wary, ClunkError *error)
+{
+    if (loop->variants[is_wary])
+        return true;
+    char options[512], name[32];
+    snprintf(options, sizeof options,
+             "-DCLUNK_FLAT -DCLUNK_SHARED_MEMORY=%d -DCLUNK_CPU=%d -DCLUNK_NVIDIA=%d "
+             "-DCLUNK_COHERENT=%d -DCLUNK_GROUP_SIZE=%u -DCLUNK_WARY=%d -DCLUNK_WATCHED=%d",
+             device->shares_memory, device->is_cpu, device->is_nvidia, loop->has_fence,
+             (unsigned)loop->floor.group_size, is_wary, loop->is_watched);
+    snprintf(name, sizeof name, "clunk_loop_%u", loop->entry->clunk_point);
+    // Programs and their kernels last as long as the process.
+    cl_program *program = &loop->programs[is_wary];
+    return (*program ||
+            clunk_build_module(device, loop->entry->clunk_module, options, program, error)) &&
+           clunk_kernel_create(*program, name, &loop->variants[is_wary], error);
+}
+
+bool clunk_flat_build(ClunkDevice *device, const ClunkEntry *entry, const ClunkTuning *tuning,
+                      const ClunkFlatLoop *sibling, ClunkFlatLoop **built, ClunkError *error)
+{
+    ClunkFlatLoop *loop = *built = malloc(sizeof *loop);
+    if (!loop)
+        return clunk_fail(error, "out of memory");
+    *loop = (ClunkFlatLoop){.entry = entry,
+                            .floor = floor_of(device, tuning->flat),
+                            .slice_ms = 1e-3 * tuning->slice,
+                            .has_fence = tuning->fence,
+                            .is_watched = tuning->overtime,
+                            .programs = sibling ? sibling->programs : loop->own_programs};
+    return build(device, loop, false, error);
+}
+
+bool clunk_flat_prepare(ClunkRun *run, ClunkError *error)
+{
+    if (!pool_window) {
+        void *window = mmap(NULL, POOL_BYTES, PROT_READ | PROT_WRITE,
+                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        if (window == MAP_FAILED)
+            return clunk_fail(error, "no address space is left for a loop's pool");
+        pool_window = window;
+    }
+    ClunkDevice *device = run->device;
+    ClunkLaunch *launch = &run->launch;
+    run->pool_bytes = within_allowance(POOL_BYTES);
+    launch->memory_size = run->pool_offset + run->pool_bytes;
+    launch->pool_host = (uintptr_t)pool_window;
+    launch->pool = device->shares_memory ? launch->pool_host : CLUNK_DEVICE_BASE + run->pool_offset;
+    launch->pool_units = (ClunkWord)(run->pool_bytes / CLUNK_UNIT_BYTES);
+    return clunk_buffer_reserve(device, &run->buffers->memory,
+                                device->shares_memory ? 1 : launch->memory_size, run->pool_offset,
+                                error) &&
+           clunk_buffer_reserve(device, &status_buffer, sizeof(ClunkFlatStatus), 0, error) &&
+           clunk_buffer_reserve(device, &plan_buffer, sizeof(ClunkPlan), 0, error);
+}
+
+// Builds the variant that the loop needs, and sets all its arguments but the slice.
+static bool set_arguments(const ClunkRun *run, ClunkError *error)
+{
+    ClunkFlatLoop *loop = run->kernels->flat;
+    if (!build(run->device, loop, loop->is_wary, error))
+        return false;
+    cl_kernel kernel = loop->variants[loop->is_wary];
+    const ClunkBuffers *all = run->buffers;
+    const cl_mem buffers[] = {status_buffer.memory, plan_buffer.memory,  plan_buffer.memory,
+                              all->memory.memory,   all->objects.memory, all->regions.memory};
+    bool is_set = clunk_kernel_set(kernel, 0, sizeof run->launch, &run->launch, error);
+    for (unsigned i = 0; is_set && i < sizeof buffers / sizeof(cl_mem); i++)
+        is_set = clunk_kernel_set(kernel, i + 2, sizeof(cl_mem), (const void *)&buffers[i], error);
+    return is_set;
+}
+
+static bool launch(const ClunkRun *run, ClunkSlice slice, size_t groups, ClunkError *error)
+{
+    static const char *const names[] = {
+        [CLUNK_PLAN] = "plan", [CLUNK_RUN] = "loop", [CLUNK_DELIVER] = "reduce"};
+    const ClunkFlatLoop *loop = run->kernels->flat;
+    cl_kernel kernel = loop->variants[loop->is_wary];
+    size_t size = loop->floor.group_size;
+    slice.tiling = loop->tiling;
+    // Each group times itself, and a launch may have several waves of them.
+    unsigned waves =
+        (unsigned)clunk_smaller((groups - 1) / loop->floor.groups_at_once + 1, MAX_WAVES);
+    return clunk_kernel_set(kernel, 1, sizeof slice, &slice, error) &&
+           clunk_set_overtime(run, kernel, waves, error) &&
+           clunk_kernel_launch(run->device, kernel, names[slice.phase], groups * size, size, error);
+}
+
+static bool read_status(const ClunkRun *run, ClunkFlatStatus *status, ClunkError *error)
+{
+    return clunk_buffer_read(run->device, &status_buffer, 0, sizeof *status, status, error);
+}
+
+static uint64_t smallest_slice(const ClunkFlatLoop *loop)
+{
+    return loop->floor.groups_at_once * (loop->floor.is_cpu ? 4 : 1);
+}
+
+// Runs the tiles after the slice's end, and moves it on. No launch should take long, or it would
+// trip a display's watchdog; so the next has as many tiles as this one's pace allows.
+static bool run_slice(const ClunkRun *run, ClunkSlice *slice, ClunkFlatStatus *status,
+                      ClunkError *error)
+{
+    ClunkFlatLoop *loop = run->kernels->flat;
+    size_t tiles = clunk_smaller(loop->tiles_per_launch, loop->tiling.tile_count - slice->end);
+    size_t groups =
+        clunk_smaller(loop->floor.group_size == 1 ? loop->floor.units : tiles,
+                      clunk_smaller(tiles, clunk_most_groups(&loop->floor, loop->shape)));
+    slice->first = slice->end;
+    slice->end += (ClunkWord)tiles;
+    slice->earlier_claims = status->claims;
+    ClunkSlice delivery = {.phase = CLUNK_DELIVER, .is_guess = slice->is_guess};
+    bool delivers = loop->shape.reduces && slice->end == loop->tiling.tile_count;
+    double start_ms = clunk_profile_now();
+    if (!launch(run, *slice, groups, error) || (delivers && !launch(run, delivery, 1, error)) ||
+        !read_status(run, status, error))
+        return false;
+    double growth = loop->slice_ms / (clunk_profile_now() - start_ms + 1e-6);
+    uint64_t fitting =
+        (uint64_t)((double)tiles * (growth < MAX_SLICE_GROWTH ? growth : MAX_SLICE_GROWTH));
+    if (!slice->is_guess || status->is_as_guessed)
+        loop->tiles_per_launch = fitting > smallest_slice(loop) ? fitting : smallest_slice(loop);
+    return true;
+}
+
+// Returns false if the scheduler would do better.
+static bool fit_loop_to(ClunkFlatLoop *loop, const ClunkFlatStatus *status)
+{
+    bool has_grown = false;
+    for (int level = 0; level <= CLUNK_MAX_DEPTH; level++)
+        has_grown |= status->counts.at[level] > 2 * loop->tiling.most.at[level];
+    if (has_grown)
+        loop->tiles_per_launch = smallest_slice(loop);
+    loop->shape = status->shape;
+    loop->is_wary = status->is_doubtful;
+    loop->tiling = clunk_choose_tiling(&loop->floor, loop->shape, status->counts);
+    if (!loop->shape.may_decline ||
+        !clunk_tiling_is_narrow(&loop->floor, loop->shape, &loop->tiling))
+        return true;
+    loop->tiling = (ClunkTiling){0};
+    return false;
+}
+
+static bool hand_to_scheduler(ClunkRun *run, ClunkError *error)
+{
+    const ClunkKernels *kernels =
+        clunk_general_kernels(run->device, run->kernels->flat->entry->clunk_module, error);
+    if (!kernels)
+        return false;
+    clunk_use_kernels(run, kernels);
+    // The image is in place, so the buffer must not have to grow.
+    size_t size = run->pool_offset + within_allowance(run->pool_bytes + 4096);
+    return (run->device->shares_memory || clunk_buffer_reserve(run->device, &run->buffers->memory,
+                                                               size, run->pool_offset, error)) &&
+           clunk_rounds_prepare(run, error) && clunk_rounds_run(run, error);
+}
+
+bool clunk_flat_run(ClunkRun *run, ClunkError *error)
+{
+    ClunkFlatLoop *loop = run->kernels->flat;
+    ClunkFlatStatus status = {0};
+    ClunkSlice slice = {.phase = CLUNK_RUN, .is_guess = true};
+    if (!set_arguments(run, error))
+        return false;
+    // A rehearsal has no loop to plan, and a slice without tiles does nothing.
+    if (run->launch.task_count == 0)
+        return launch(run, (ClunkSlice){.phase = CLUNK_RUN}, 1, error) &&
+               read_status(run, &status, error);
+    if (!launch(run, (ClunkSlice){.phase = CLUNK_PLAN}, 1, error) ||
+        !(loop->tiling.tile_count ? run_slice(run, &slice, &status, error)
+                                  : read_status(run, &status, error)))
+        return false;
+    bool has_work = !status.stop && status.counts.at[0];
+    if (has_work && !status.is_as_guessed) {
+        slice.end = 0;
+        status.is_declined = !fit_loop_to(loop, &status);
+        if (!status.is_declined && !set_arguments(run, error))
+            return false;
+    }
+    if (status.is_declined)
+        return hand_to_scheduler(run, error);
+    slice.is_guess = false;
+    while (has_work && !status.stop && slice.end < loop->tiling.tile_count)
+        if (!run_slice(run, &slice, &status, error))
+            return false;
+    // A wary kernel is slower, so it is kept only while it is needed.
+    loop->is_wary = has_work && status.is_doubtful;
+    run->status =
+        (ClunkStatus){.stop = status.stop, .stop_address = status.stop ? status.stop_address : 0};
+    run->ending = status.ending;
+    return true;
+}

@@ -1,0 +1,183 @@
+#include "exec/levels.h"
+
+#include "levels/spec.h"
+#include "support/numbers.h"
+#include "support/settings.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// For the variables whose address a task takes: each work-item has a fixed piece.
+enum { LOCALS_BUDGET = 32 << 20 };
+// Stands for them in the host's form of a pointer, which no host address can equal.
+#define LOCALS_HOST_ADDRESS UINT64_C(0x7ac2000000000000)
+
+// A reduction runs on the host, but a global that it sets lives on the device until the job ends.
+typedef struct {
+    void *copy;
+    size_t offset; // In the memory buffer; 0 if `copy` is the global itself.
+    size_t size;
+} Record;
+
+typedef struct {
+    ClunkRun *run;
+    ClunkSpec *spec;
+    const ClunkLevelTask *task;
+    Record *records;
+    void **record_copies; // The reduction's data.
+} Stretch;
+
+bool clunk_levels_build(const ClunkDevice *device, const ClunkModule *module,
+                        ClunkContext **context, ClunkError *error)
+{
+    const char *options =
+        device->shares_memory ? "-DCLUNK_SHARED_MEMORY=1" : "-DCLUNK_SHARED_MEMORY=0";
+    return (clunk_context_open(context) == CLUNK_OK &&
+            clunk_context_build(*context, &module->clunk_kernel, 1, options) == CLUNK_OK) ||
+           clunk_fail(error, "%s", clunk_context_message(*context));
+}
+
+bool clunk_levels_prepare(ClunkRun *run, const ClunkJob *job, ClunkError *error)
+{
+    size_t largest = 0, cap = clunk_settings()->max_memory;
+    for (size_t i = 0; i < job->entry_count; i++)
+        largest = clunk_larger(largest, job->entries[i]->clunk_levels->clunk_locals_size);
+    size_t bytes = cap && cap / 2 < LOCALS_BUDGET ? cap / 2 : LOCALS_BUDGET;
+    bytes = largest == 0 ? 0 : clunk_larger(largest, bytes);
+
+    ClunkLaunch *launch = &run->launch;
+    run->pool_bytes = bytes;
+    launch->memory_size = run->pool_offset + bytes;
+    launch->pool = CLUNK_DEVICE_BASE + run->pool_offset;
+    launch->pool_host = LOCALS_HOST_ADDRESS;
+    launch->pool_units = (ClunkWord)((bytes + CLUNK_UNIT_BYTES - 1) / CLUNK_UNIT_BYTES);
+    memset(&run->status, 0, sizeof run->status);
+    ClunkBuffers *buffers = run->buffers;
+    return clunk_buffer_reserve(run->device, &buffers->memory,
+                                launch->memory_size + CLUNK_UNIT_BYTES, 0, error) &&
+           clunk_buffer_reserve(run->device, &buffers->control, sizeof(ClunkControl), 0, error) &&
+           clunk_buffer_clear(run->device, &buffers->control, 0, sizeof run->status, error);
+}
+
+static bool move_records(const Stretch *stretch, bool to_device, ClunkError *error)
+{
+    ClunkDevice *device = stretch->run->device;
+    const ClunkBuffer *memory = &stretch->run->buffers->memory;
+    for (unsigned i = 0; i < stretch->task->clunk_record_count; i++) {
+        Record record = stretch->records[i];
+        if (record.offset && !(to_device ? clunk_buffer_write(device, memory, record.offset,
+                                                              record.size, record.copy, error)
+                                         : clunk_buffer_read(device, memory, record.offset,
+                                                             record.size, record.copy, error)))
+            return false;
+    }
+    return true;
+}
+
+static bool before_launch(void *state, ClunkError *error)
+{
+    return move_records(state, true, error);
+}
+
+static bool after_launch(void *state, ClunkError *error)
+{
+    const Stretch *stretch = state;
+    ClunkRun *run = stretch->run;
+    if (!clunk_buffer_read(run->device, &run->buffers->control, 0, sizeof run->status, &run->status,
+                           error))
+        return false;
+    if (run->status.stop)
+        clunk_spec_stop(stretch->spec);
+    return move_records(stretch, false, error);
+}
+
+// The first five arguments of every kernel: CLUNK_PARAMETERS in runtime/kernel/levels.cl.
+static void add_parameters(Stretch *stretch)
+{
+    ClunkRun *run = stretch->run;
+    ClunkSpec *spec = stretch->spec;
+    const ClunkBuffers *all = run->buffers;
+    const ClunkBuffer *buffers[] = {&all->control, &all->memory, &all->objects, &all->regions};
+    clunk_spec_add_value(spec, &run->launch, sizeof run->launch);
+    for (size_t i = 0; i < sizeof buffers / sizeof *buffers; i++)
+        clunk_spec_add_value(spec, (const void *)&buffers[i]->memory, sizeof(cl_mem));
+    clunk_spec_set_data(spec, (void *)stretch->record_copies);
+    spec->hooks =
+        (ClunkHooks){before_launch, after_launch, stretch, stretch->task->clunk_record_count > 0};
+    spec->reserved_bytes = run->pool_bytes;
+    if (stretch->task->clunk_locals_size)
+        spec->max_width = run->pool_bytes / stretch->task->clunk_locals_size;
+}
+
+// Records are numbers, so each fits a cell.
+static void place_records(Stretch *stretch, const ClunkModule *module, const ClunkImage *image,
+                          uint64_t *cells)
+{
+    for (unsigned i = 0; i < stretch->task->clunk_record_count; i++) {
+        const ClunkRecord *record = &stretch->task->clunk_records[i];
+        char *global = (char *)module->clunk_objects[record->clunk_object].clunk_address +
+                       record->clunk_offset;
+        size_t offset = image ? clunk_image_offset(image, global) : 0;
+        stretch->record_copies[i] = offset ? (void *)&cells[i] : global;
+        stretch->records[i] = (Record){stretch->record_copies[i], offset, record->clunk_size};
+    }
+}
+
+static bool run_spec(Stretch *stretch, const ClunkJob *job, const ClunkEntry *entry, char *first,
+                     size_t count, ClunkError *error)
+{
+    ClunkSpec *spec = stretch->spec;
+    char *arguments = first + sizeof(ClunkTaskHeader);
+    add_parameters(stretch);
+    stretch->task->clunk_specify(spec, arguments);
+    char *results = malloc(count * spec->result_size + 1);
+    if (!results)
+        return clunk_fail(error, "out of memory");
+    ClunkCode code = clunk_spec_run_roots(spec, count, job->task_stride, results);
+    char *result = arguments + clunk_round_up(entry->clunk_arguments_size, 8);
+    for (size_t i = 0; code == CLUNK_OK && i < count; i++)
+        memcpy(result + i * job->task_stride, results + i * spec->result_size,
+               entry->clunk_result_size);
+    free(results);
+    return code == CLUNK_OK || code == CLUNK_STOPPED ||
+           clunk_fail(error, "%s", clunk_context_message(spec->context));
+}
+
+static const ClunkEntry *entry_of(const ClunkJob *job, size_t task)
+{
+    return job->entries[((const ClunkTaskHeader *)(job->tasks + task * job->task_stride))->entry];
+}
+
+// Consecutive tasks of one entry are the roots of one run.
+static bool run_stretch(ClunkRun *run, const ClunkJob *job, const ClunkImage *image, size_t first,
+                        size_t count, ClunkError *error)
+{
+    const ClunkEntry *entry = entry_of(job, first);
+    size_t room = entry->clunk_levels->clunk_record_count + 1;
+    Record records[room];
+    void *record_copies[room];
+    uint64_t cells[room];
+    Stretch stretch = {run, clunk_spec_create(run->kernels->levels), entry->clunk_levels, records,
+                       record_copies};
+    if (!stretch.spec)
+        return clunk_fail(error, "out of memory");
+    place_records(&stretch, entry->clunk_module, image, cells);
+    bool has_run =
+        move_records(&stretch, false, error) &&
+        run_spec(&stretch, job, entry, job->tasks + first * job->task_stride, count, error) &&
+        move_records(&stretch, true, error);
+    clunk_spec_destroy(stretch.spec);
+    return has_run;
+}
+
+bool clunk_levels_run(ClunkRun *run, const ClunkJob *job, const ClunkImage *image,
+                      ClunkError *error)
+{
+    for (size_t first = 0, end = 0; end < job->task_count && !run->status.stop; first = end) {
+        while (end < job->task_count && entry_of(job, end) == entry_of(job, first))
+            end++;
+        if (!run_stretch(run, job, image, first, end - first, error))
+            return false;
+    }
+    return true;
+}

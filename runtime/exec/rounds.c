@@ -1,0 +1,248 @@
+#include "exec/rounds.h"
+
+#include "support/numbers.h"
+#include "support/profile.h"
+#include "support/progress.h"
+#include "support/settings.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+// Blocks are named by 32-bit counts of units, and the counter needs room to overshoot.
+#define MAX_POOL_BYTES (UINT64_C(48) << 30)
+
+void clunk_use_kernels(ClunkRun *run, const ClunkKernels *kernels)
+{
+    run->kernels = kernels;
+    run->width = kernels->width;
+    run->pool_bytes = kernels->pool_bytes;
+}
+
+bool clunk_set_overtime(const ClunkRun *run, cl_kernel kernel, unsigned parts, ClunkError *error)
+{
+    enum { LAST_ARGUMENT = 8 };
+    ClunkWord ticks = run->must_finish ? UINT32_MAX : run->kernels->overtime / parts;
+    return !run->kernels->overtime ||
+           clunk_kernel_set(kernel, LAST_ARGUMENT, sizeof ticks, &ticks, error);
+}
+
+static size_t left_of(size_t total, size_t used)
+{
+    return total > used ? total - used : 0;
+}
+
+static size_t stack_bytes(const ClunkRun *run)
+{
+    return run->width * run->kernels->spill_words * sizeof(ClunkWord);
+}
+
+size_t clunk_rounds_pool_limit(const ClunkRun *run)
+{
+    size_t others = sizeof(ClunkControl) + stack_bytes(run) + run->width * CLUNK_STATE_BYTES +
+                    run->queue_entries * sizeof(ClunkWord);
+    // Growing holds the old buffer and the new one at once.
+    size_t limit = clunk_smaller(run->buffers->window_size, run->device->global_memory / 2);
+    if (!run->device->shares_memory)
+        limit = clunk_smaller(limit, left_of(run->device->max_allocation, run->pool_offset));
+    if (clunk_settings()->max_memory)
+        limit = clunk_smaller(limit, left_of(clunk_settings()->max_memory, others));
+    return limit / CLUNK_UNIT_BYTES * CLUNK_UNIT_BYTES;
+}
+
+// Pages are committed only as they are touched. The inaccessible ends keep the mapping from
+// merging with one of the program's.
+static bool map_window(ClunkBuffers *buffers, ClunkError *error)
+{
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    for (size_t size = MAX_POOL_BYTES; !buffers->window && size >= 1 << 20; size /= 2) {
+        char *start = mmap(NULL, size + 2 * page, PROT_NONE,
+                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        if (start == MAP_FAILED)
+            continue;
+        if (mprotect(start + page, size, PROT_READ | PROT_WRITE) == 0) {
+            buffers->window = start + page;
+            buffers->window_size = size;
+        } else {
+            munmap(start, size + 2 * page);
+        }
+    }
+    return buffers->window ||
+           clunk_fail(error, "no address space is left for the scheduler's pool");
+}
+
+static bool size_pool(ClunkRun *run, size_t bytes, size_t kept, ClunkError *error)
+{
+    size_t limit = clunk_rounds_pool_limit(run);
+    bool is_shared = run->device->shares_memory;
+    bytes = is_shared ? limit : clunk_smaller(bytes, limit);
+    if (!clunk_buffer_reserve(run->device, &run->buffers->memory,
+                              is_shared ? 1 : run->pool_offset + bytes, kept, error))
+        return false;
+    // An earlier job may have left a larger buffer.
+    if (!is_shared)
+        bytes = clunk_smaller(run->buffers->memory.size - run->pool_offset, limit);
+    ClunkLaunch *launch = &run->launch;
+    run->pool_bytes = bytes;
+    launch->memory_size = run->pool_offset + bytes;
+    launch->pool_host = (uintptr_t)run->buffers->window;
+    launch->pool = is_shared ? launch->pool_host : CLUNK_DEVICE_BASE + run->pool_offset;
+    launch->pool_units = (ClunkWord)(bytes / CLUNK_UNIT_BYTES);
+    launch->pool_alarm = bytes < limit ? launch->pool_units / 2 : launch->pool_units;
+    return true;
+}
+
+static bool size_queue(ClunkRun *run, size_t entries, ClunkError *error)
+{
+    if (entries > UINT32_MAX / 2)
+        return clunk_fail(error, "more than a billion tasks are waiting at once");
+    ClunkBuffers *buffers = run->buffers;
+    buffers->queue_is_empty &= entries * sizeof(ClunkWord) <= buffers->queue.size;
+    if (!clunk_buffer_reserve(run->device, &buffers->queue, entries * sizeof(ClunkWord), 0, error))
+        return false;
+    run->queue_entries = entries;
+    run->launch.queue_mask = (ClunkWord)entries - 1;
+    run->launch.queue_alarm = (ClunkWord)entries / 2;
+    run->launch.queue_epoch++;
+    bool was_empty = buffers->queue_is_empty;
+    buffers->queue_is_empty = false;
+    return was_empty ||
+           clunk_buffer_clear(run->device, &buffers->queue, 0, buffers->queue.size, error);
+}
+
+static ClunkWord percent_of_workers(const ClunkRun *run, size_t percent)
+{
+    return (ClunkWord)((percent * (run->width / run->kernels->lanes) + 99) / 100);
+}
+
+bool clunk_rounds_prepare(ClunkRun *run, ClunkError *error)
+{
+    ClunkBuffers *buffers = run->buffers;
+    // With shared memory a job cannot start again, so every stack must be able to overflow at once.
+    size_t per_worker = run->device->shares_memory ? 2 * run->kernels->spill_words : 16;
+    size_t entries = 1 << 15, tasks = run->launch.task_count;
+    while (entries < run->queue_entries || entries < per_worker * run->width || entries < 4 * tasks)
+        entries *= 2;
+    size_t root_bytes = (CLUNK_FIRST_ROOT + 2 * tasks) * CLUNK_UNIT_BYTES;
+    if (!map_window(buffers, error) || !size_queue(run, entries, error) ||
+        !size_pool(run, run->pool_bytes + 2 * root_bytes, 0, error))
+        return false;
+    if (run->pool_bytes < root_bytes)
+        return clunk_fail(error,
+                          "the scheduler has no room for the job; is CLUNK_MAX_MEMORY too small?");
+
+    ClunkPolicy *policy = &run->launch.policy;
+    *policy = run->kernels->policy;
+    policy->demand = percent_of_workers(run, policy->demand);
+    policy->hunger = percent_of_workers(run, policy->hunger);
+    policy->gone_limit = percent_of_workers(run, policy->gone_limit);
+    return clunk_buffer_reserve(run->device, &buffers->control, sizeof(ClunkControl), 0, error) &&
+           clunk_buffer_reserve(run->device, &buffers->states, run->width * CLUNK_STATE_BYTES, 0,
+                                error) &&
+           clunk_buffer_reserve(run->device, &buffers->spills, stack_bytes(run), 0, error);
+}
+
+static bool set_buffers(const ClunkRun *run, cl_kernel kernel, ClunkError *error)
+{
+    const ClunkBuffers *all = run->buffers;
+    const ClunkBuffer *buffers[] = {&all->control, &all->memory,  &all->queue,  &all->states,
+                                    &all->spills,  &all->objects, &all->regions};
+    for (unsigned i = 0; i < sizeof buffers / sizeof *buffers; i++)
+        if (!clunk_kernel_set(kernel, i + 1, sizeof(cl_mem), (const void *)&buffers[i]->memory,
+                              error))
+            return false;
+    return true;
+}
+
+static bool launch(ClunkRun *run, cl_kernel kernel, const char *name, ClunkError *error)
+{
+    return clunk_kernel_set(kernel, 0, sizeof run->launch, &run->launch, error) &&
+           clunk_kernel_launch(run->device, kernel, name, run->width, run->kernels->group_size,
+                               error);
+}
+
+// Negative when workers are waiting for tasks.
+static int64_t backlog(const ClunkRound *round)
+{
+    return (int32_t)(round->first_added + round->added - round->first_claimed - round->claimed);
+}
+
+// Moves the entries to the start of a larger ring.
+static bool grow_queue(ClunkRun *run, ClunkRound *last, ClunkError *error)
+{
+    size_t size = run->queue_entries;
+    ClunkWord *entries = malloc(size * sizeof *entries), count = 0;
+    const ClunkBuffer *queue = &run->buffers->queue;
+    if (!entries)
+        return clunk_fail(error, "out of memory");
+    bool is_read = clunk_buffer_read(run->device, queue, 0, size * sizeof *entries, entries, error);
+    for (size_t i = 0; is_read && i < size; i++)
+        if (entries[i])
+            entries[count++] = entries[i];
+    *last = (ClunkRound){.added = count};
+    bool has_grown =
+        is_read && size_queue(run, 4 * size, error) &&
+        clunk_buffer_write(run->device, queue, 0, count * sizeof *entries, entries, error);
+    free(entries);
+    return has_grown;
+}
+
+static bool make_room_and_resume(ClunkRun *run, ClunkRound *last, ClunkError *error)
+{
+    size_t used = (size_t)run->status.pool_top * CLUNK_UNIT_BYTES;
+    if (run->status.pool_top > run->launch.pool_alarm &&
+        !size_pool(run, 4 * used, run->pool_offset + used, error))
+        return false;
+    if (backlog(last) > run->launch.queue_alarm / 2 && !grow_queue(run, last, error))
+        return false;
+    last->flags = 0;
+    size_t offset = (size_t)((char *)last - (char *)&run->status);
+    return clunk_buffer_write(run->device, &run->buffers->control, offset, sizeof *last, last,
+                              error) &&
+           set_buffers(run, run->kernels->run_round, error);
+}
+
+static void report_progress(const ClunkRun *run, const ClunkRound *last)
+{
+    int64_t queued = backlog(last),
+            busy = (int64_t)run->width + (queued < 0 ? queued * run->kernels->lanes : 0);
+    clunk_profile_counter("queued tasks", queued > 0 ? (double)queued : 0);
+    clunk_profile_counter("busy work-items", run->status.roots_left ? (double)busy : 0);
+    if (run->status.roots_left)
+        clunk_progress_update(run->launch.round, busy > 0 ? (double)busy / (double)run->width : 0);
+}
+
+static bool run_rounds(ClunkRun *run, ClunkError *error)
+{
+    const ClunkKernels *kernels = run->kernels;
+    run->launch.round = 0;
+    if (!set_buffers(run, kernels->start_job, error) ||
+        !set_buffers(run, kernels->run_round, error) ||
+        !clunk_set_overtime(run, kernels->run_round, 1, error) ||
+        !launch(run, kernels->start_job, "start", error))
+        return false;
+    for (;;) {
+        for (unsigned i = 0; i < kernels->batch; i++, run->launch.round++)
+            if (!launch(run, kernels->run_round, kernels->is_patient ? "patient round" : "round",
+                        error))
+                return false;
+        if (!clunk_buffer_read(run->device, &run->buffers->control, 0, sizeof run->status,
+                               &run->status, error))
+            return false;
+        ClunkRound *last = &run->status.rounds[(run->launch.round - 1) % 3];
+        report_progress(run, last);
+        run->buffers->queue_is_empty = !run->status.roots_left;
+        if (run->status.stop || !run->status.roots_left)
+            return true;
+        if (last->flags & CLUNK_HALTED && !make_room_and_resume(run, last, error))
+            return false;
+    }
+}
+
+bool clunk_rounds_run(ClunkRun *run, ClunkError *error)
+{
+    clunk_progress_begin(run->device->name);
+    bool has_run = run_rounds(run, error);
+    clunk_progress_end();
+    return has_run;
+}

@@ -1,0 +1,37 @@
+// Tells at once that most words are not pointers.
+//
+// A Bloom filter over windows of the address space, which holds every window where the program has
+// ever had an object that we know of. Any thread may use it at any time.
+#pragma once
+
+#include "support/range.h"
+
+#include <stdatomic.h>
+
+enum { CLUNK_WINDOW_BITS = 24, CLUNK_FILTER_BITS = 15 };
+enum { CLUNK_ADDRESS_BITS = 56 }; // The most that Linux gives a process.
+
+extern _Atomic uint64_t clunk_filter[(1 << CLUNK_FILTER_BITS) / 64];
+
+// A window has two bits. With one, an array of numbers has a false pointer in every few kilobytes.
+static inline unsigned clunk_filter_bit(uintptr_t window, int which)
+{
+    uint64_t hash = window * (which ? UINT64_C(0xBF58476D1CE4E5B9) : UINT64_C(0x9E3779B97F4A7C15));
+    return (unsigned)(hash >> (64 - CLUNK_FILTER_BITS));
+}
+
+static inline bool clunk_filter_has_bit(unsigned bit)
+{
+    return atomic_load_explicit(&clunk_filter[bit / 64], memory_order_relaxed) >> bit % 64 & 1;
+}
+
+static inline bool clunk_filter_may_have(uintptr_t address)
+{
+    uintptr_t window = address >> CLUNK_WINDOW_BITS;
+    return address >> CLUNK_ADDRESS_BITS == 0 &&
+           clunk_filter_has_bit(clunk_filter_bit(window, 0)) &&
+           clunk_filter_has_bit(clunk_filter_bit(window, 1));
+}
+
+// The slack before the range is added too, and the address just past it.
+void clunk_filter_add(ClunkRange range);

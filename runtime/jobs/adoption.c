@@ -1,0 +1,105 @@
+#include "jobs/adoption.h"
+
+#include "heap/heap.h"
+#include "support/array.h"
+#include "support/numbers.h"
+#include "support/range.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+typedef struct {
+    ClunkBlock *items;
+    size_t count, capacity;
+} Blocks;
+
+// Device memory may hold headers from another process, so the first key depends on the time.
+uint64_t clunk_new_heap_key(void)
+{
+    static uint64_t key;
+    struct timespec now;
+    if (!key && clock_gettime(CLOCK_REALTIME, &now) == 0)
+        key = ((uint64_t)now.tv_sec << 30 | (uint64_t)now.tv_nsec) * 0xd1342543de82ef95;
+    return key += UINT64_C(1) << 32;
+}
+
+static bool find_blocks(const ClunkRun *run, size_t units, Blocks *blocks)
+{
+    ClunkHeapHeader *pool = run->buffers->window;
+    for (size_t unit = 0; unit < units; unit++) {
+        ClunkHeapHeader header = pool[unit];
+        if (header.seal != CLUNK_HEAP_SEAL(run->launch.heap_key, unit))
+            continue;
+        if (!CLUNK_MAKE_ROOM(blocks))
+            return false;
+        size_t size = (size_t)header.units * CLUNK_UNIT_BYTES;
+        blocks->items[blocks->count++] = (ClunkBlock){&pool[unit + 1], size};
+        // As glibc would have it, for clunk_heap_extent in later jobs.
+        ((uint64_t *)&pool[unit + 1])[-1] = size + sizeof(uint64_t);
+        unit += header.units;
+    }
+    return true;
+}
+
+// Most of the pool held frames and freed blocks.
+static void release_gaps(ClunkRange mapping, const Blocks *blocks, size_t page)
+{
+    uintptr_t start = mapping.start;
+    for (size_t i = 0; i <= blocks->count; i++) {
+        ClunkRange next = i < blocks->count
+                              ? clunk_range(blocks->items[i].start, blocks->items[i].size)
+                              : (ClunkRange){mapping.end + CLUNK_UNIT_BYTES, mapping.end};
+        uintptr_t end = (next.start - CLUNK_UNIT_BYTES) / page * page;
+        if (end > start)
+            madvise(clunk_pointer(start), end - start, MADV_DONTNEED);
+        start = clunk_round_up(next.end, page);
+    }
+}
+
+// Returns the window's first `bytes` with the guard page before them. The guard moves up instead of
+// multiplying, since the system allows only so many mappings.
+static ClunkRange split_window(ClunkBuffers *buffers, size_t bytes, size_t page)
+{
+    static size_t spent;
+    char *start = (char *)buffers->window - page;
+    size_t size = (bytes / page + 2) * page;
+    mprotect(start, page, PROT_READ | PROT_WRITE);
+    spent += size;
+    if (2 * size < buffers->window_size && 4 * spent < buffers->window_size) {
+        mprotect(start + size, page, PROT_NONE);
+        buffers->window = start + size + page;
+        buffers->window_size -= size;
+    } else {
+        munmap(start + size, buffers->window_size + 2 * page - size);
+        buffers->window = NULL;
+        spent = 0;
+    }
+    return clunk_range(start, size);
+}
+
+bool clunk_adopt_blocks(const ClunkRun *run, ClunkError *error)
+{
+    if (!run->status.live_blocks)
+        return true;
+    size_t units = clunk_smaller(run->status.pool_top, run->launch.pool_units);
+    size_t bytes = units * CLUNK_UNIT_BYTES, page = (size_t)sysconf(_SC_PAGESIZE);
+    if (!run->device->shares_memory &&
+        !clunk_buffer_read(run->device, &run->buffers->memory, run->pool_offset, bytes,
+                           run->buffers->window, error))
+        return false;
+    Blocks blocks = {0};
+    bool is_adopted = find_blocks(run, units, &blocks);
+    if (is_adopted) {
+        ClunkRange mapping = split_window(run->buffers, bytes, page);
+        release_gaps(mapping, &blocks, page);
+        is_adopted = clunk_heap_adopt(clunk_pointer(mapping.start), clunk_range_size(mapping),
+                                      blocks.items, blocks.count);
+    }
+    free(blocks.items);
+    if (!is_adopted)
+        return clunk_fail(error, "out of memory for the blocks that tasks have allocated");
+    return (ClunkWord)blocks.count == run->status.live_blocks ||
+           clunk_fail(error, "a task wrote outside a block from malloc");
+}

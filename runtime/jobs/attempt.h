@@ -1,0 +1,43 @@
+// One try at running a job on the device. The caller holds the lock on jobs.
+#pragma once
+
+#include "exec/rounds.h"
+#include "jobs/job.h"
+#include "residency/image.h"
+
+enum { CLUNK_FIRST_MAPPABLE_ADDRESS = 4096 };
+
+typedef struct {
+    const ClunkJob *job;
+    const ClunkModule *module;
+    unsigned needs;    // Of all its entries.
+    ClunkImage *image; // NULL with shared memory.
+    ClunkRun run;
+    bool has_started;
+    ClunkError *error;
+} ClunkAttempt;
+
+// The device's buffers, which all jobs share.
+extern ClunkBuffers clunk_buffers;
+
+unsigned clunk_job_needs(const ClunkJob *job);
+void clunk_job_add_roots(const ClunkJob *job, ClunkImage *image);
+ClunkWrites clunk_job_writes(const ClunkJob *job);
+
+// It has no image yet.
+ClunkAttempt clunk_new_attempt(const ClunkJob *job, ClunkDevice *device,
+                               const ClunkKernels *kernels, ClunkError *error);
+// Likewise with the kernels that suit the job, which it builds on first use.
+bool clunk_attempt_begin(ClunkAttempt *attempt, const ClunkJob *job, ClunkDevice *device,
+                         ClunkError *error);
+
+// Sizes the buffers for an image with this layout, and tells the kernel where things are.
+bool clunk_attempt_prepare(ClunkAttempt *attempt, const ClunkLayout *layout);
+// Closes the image, if there is one, and does the same.
+bool clunk_attempt_lay_out(ClunkAttempt *attempt);
+
+// Returns true also if the kernel has stopped the job; the run's status then says why.
+bool clunk_attempt_launch(ClunkAttempt *attempt);
+
+// Whether the job has run to its end, or to that of the program.
+bool clunk_attempt_has_finished(const ClunkAttempt *attempt);

@@ -1,0 +1,144 @@
+#include "jobs/batch.h"
+
+#include "jobs/hold.h"
+#include "os/threads.h"
+#include "support/numbers.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+// A job is sent off early rather than grow without bound.
+enum { MAX_BATCH_BYTES = 1 << 28, MAX_SPARE_BYTES = 1 << 24 };
+// A job's image has whole multiples of this, so that the next job's tasks mostly fit it too.
+enum { ROOM_BYTES = 256 };
+
+static CLUNK_THREAD_LOCAL ClunkBatch *spare;
+
+static size_t record_size(const ClunkEntry *entry)
+{
+    return sizeof(ClunkTaskHeader) + clunk_round_up(entry->clunk_arguments_size, 8) +
+           clunk_round_up(entry->clunk_result_size, 8);
+}
+
+static void *reallocate(void *old, size_t count, size_t size)
+{
+    clunk_enter_runtime();
+    void *memory = reallocarray(old, count, size);
+    clunk_leave_runtime();
+    if (!memory)
+        clunk_die("out of memory for spawned tasks");
+    return memory;
+}
+
+// An image that has stayed on the device includes the last job's tasks.
+static void free_tasks(ClunkBatch *batch)
+{
+    if (clunk_has_residents())
+        clunk_settle();
+    free(batch->tasks);
+}
+
+ClunkBatch *clunk_batch_take(void)
+{
+    ClunkBatch *batch =
+        spare ? spare : memset(reallocate(NULL, 1, sizeof *batch), 0, sizeof *batch);
+    spare = NULL;
+    return batch;
+}
+
+// A thread that ends would leak its spare.
+void clunk_batch_release(ClunkBatch *batch)
+{
+    if (!spare && batch->task_bytes <= MAX_SPARE_BYTES && !clunk_program_has_live_threads()) {
+        batch->count = batch->stride = batch->finished = batch->entry_count = 0;
+        spare = batch;
+        return;
+    }
+    free_tasks(batch);
+    free(batch->destinations);
+    free(batch);
+}
+
+bool clunk_batch_has_room(const ClunkBatch *batch, const ClunkEntry *entry)
+{
+    return batch->entries[0]->clunk_module == entry->clunk_module &&
+           batch->entry_count < CLUNK_MAX_ENTRIES &&
+           batch->count * (batch->stride + record_size(entry)) <= MAX_BATCH_BYTES;
+}
+
+static void make_room(ClunkBatch *batch, size_t stride)
+{
+    if (batch->count == batch->destination_capacity) {
+        batch->destination_capacity = 2 * batch->count + 1;
+        batch->destinations = reallocate(batch->destinations, batch->destination_capacity,
+                                         sizeof *batch->destinations);
+    }
+    size_t needed = (batch->count + 1) * stride + ROOM_BYTES;
+    if (needed > batch->task_bytes) {
+        batch->task_bytes = 2 * needed;
+        char *tasks = reallocate(NULL, batch->task_bytes, 1);
+        if (batch->count)
+            memcpy(tasks, batch->tasks, batch->count * batch->stride);
+        free_tasks(batch);
+        batch->tasks = tasks;
+    }
+    for (size_t i = batch->count; stride > batch->stride && i-- > 0;) {
+        memmove(batch->tasks + i * stride, batch->tasks + i * batch->stride, batch->stride);
+        memset(batch->tasks + i * stride + batch->stride, 0, stride - batch->stride);
+    }
+    batch->stride = stride;
+}
+
+void clunk_batch_add(ClunkBatch *batch, const ClunkEntry *entry, const void *arguments,
+                     ClunkDestination destination)
+{
+    make_room(batch, clunk_larger(record_size(entry), batch->stride));
+    ClunkTaskHeader header = {.point = entry->clunk_point};
+    while (header.entry < batch->entry_count && batch->entries[header.entry] != entry)
+        header.entry++;
+    batch->entries[header.entry] = entry;
+    batch->entry_count += header.entry == batch->entry_count;
+    char *task = batch->tasks + batch->count * batch->stride;
+    memset(task, 0, batch->stride);
+    memcpy(task, &header, sizeof header);
+    memcpy(task + sizeof header, arguments, entry->clunk_arguments_size);
+    batch->destinations[batch->count++] = destination;
+}
+
+ClunkTask clunk_batch_next(const ClunkBatch *batch)
+{
+    char *task = batch->tasks + batch->finished * batch->stride;
+    const ClunkEntry *entry = batch->entries[((const ClunkTaskHeader *)task)->entry];
+    char *arguments = task + sizeof(ClunkTaskHeader);
+    return (ClunkTask){entry, arguments,
+                       arguments + clunk_round_up(entry->clunk_arguments_size, 8)};
+}
+
+void clunk_batch_deliver_next(ClunkBatch *batch)
+{
+    ClunkTask task = clunk_batch_next(batch);
+    ClunkDestination destination = batch->destinations[batch->finished++];
+    if (destination.target)
+        CLUNK_TOUCH(destination.target);
+    if (destination.deliver)
+        destination.deliver(destination.target, task.result);
+    else if (destination.target)
+        memcpy((void *)destination.target, task.result, task.entry->clunk_result_size);
+}
+
+ClunkJob clunk_batch_job(const ClunkBatch *batch, const void *stack_floor)
+{
+    size_t count = batch->count - batch->finished, size = count * batch->stride;
+    char *tasks = batch->tasks + batch->finished * batch->stride;
+    memset(tasks + size, 0, clunk_round_up(size, ROOM_BYTES) - size);
+    return (ClunkJob){.entries = batch->entries,
+                      .entry_count = batch->entry_count,
+                      .tasks = tasks,
+                      .task_count = count,
+                      .task_stride = batch->stride,
+                      .task_room = clunk_round_up(size, ROOM_BYTES),
+                      .stack_floor = stack_floor,
+                      .program_errno = errno,
+                      .is_held = clunk_is_holding() && !clunk_on_host};
+}

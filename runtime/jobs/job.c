@@ -1,0 +1,293 @@
+// With copied memory the host's data stays as it was until a job has finished. So a job that runs
+// out of room or time, or meets a pointer to something that was not copied, can simply be started
+// again.
+#include "jobs/job.h"
+
+#include "device/status.h"
+#include "heap/heap.h"
+#include "jobs/adoption.h"
+#include "jobs/hold.h"
+#include "jobs/journal.h"
+#include "jobs/library_state.h"
+#include "jobs/replay.h"
+#include "os/threads.h"
+#include "support/profile.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+
+enum { MAX_ATTEMPTS = 64, LARGE_REQUEST = 1 << 16 };
+
+static pthread_mutex_t job_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static bool run_once(ClunkAttempt *attempt)
+{
+    return clunk_attempt_lay_out(attempt) &&
+           (!attempt->image || clunk_image_upload(attempt->image, attempt->run.device,
+                                                  &clunk_buffers.memory, attempt->error)) &&
+           clunk_attempt_launch(attempt);
+}
+
+// Fewer workers hold less memory at once.
+static bool find_more_room(ClunkRun *run)
+{
+    size_t group = run->kernels->group_size;
+    if (run->pool_bytes < clunk_rounds_pool_limit(run))
+        run->pool_bytes = 4 * run->pool_bytes + 2 * run->status.stop_address;
+    else if (run->width > group)
+        run->width = (run->width / group + 7) / 8 * group;
+    else
+        return false;
+    return true;
+}
+
+static bool bring_in(ClunkAttempt *attempt, uint64_t address)
+{
+    return address >= CLUNK_FIRST_MAPPABLE_ADDRESS &&
+           !clunk_image_offset(attempt->image, (const void *)address) &&
+           clunk_image_add_pointer(attempt->image, address);
+}
+
+static bool become_patient(ClunkAttempt *attempt)
+{
+    const ClunkKernels *kernels =
+        clunk_patient_kernels(attempt->run.device, attempt->job, attempt->error);
+    if (kernels)
+        clunk_use_kernels(&attempt->run, kernels);
+    return kernels != NULL;
+}
+
+// Returns whether another attempt may do better.
+static bool mend(ClunkAttempt *attempt, int count)
+{
+    ClunkRun *run = &attempt->run;
+    // A job overruns only once.
+    if (run->status.stop == CLUNK_STOP_OVERRUN)
+        return become_patient(attempt);
+    if (count >= MAX_ATTEMPTS)
+        return false;
+    switch (attempt->image ? run->status.stop : CLUNK_RUNNING) {
+    case CLUNK_STOP_POOL_FULL:
+        return find_more_room(run);
+    case CLUNK_STOP_QUEUE_FULL:
+        run->queue_entries *= 8;
+        return true;
+    case CLUNK_STOP_BAD_ADDRESS:
+        return bring_in(attempt, run->status.stop_address);
+    default:
+        return false;
+    }
+}
+
+static ClunkOutcome describe_bad_address(const ClunkAttempt *attempt, uint64_t address)
+{
+    if (address < CLUNK_FIRST_MAPPABLE_ADDRESS) {
+        clunk_fail(attempt->error, "a task followed a null pointer");
+        return CLUNK_JOB_FAILED;
+    }
+    if (address - CLUNK_DEVICE_BASE < attempt->run.launch.memory_size)
+        clunk_fail(attempt->error, "a task made a misaligned access, which the device cannot");
+    else
+        clunk_fail(attempt->error,
+                   "a task followed a pointer (%#" PRIx64 ") to memory that cannot be copied",
+                   address);
+    return CLUNK_JOB_UNSUITED;
+}
+
+// The host may have room for the program's data, but its stack has less for a deep recursion.
+static ClunkOutcome describe_shortage(const ClunkAttempt *attempt)
+{
+    const ClunkStatus *status = &attempt->run.status;
+    bool is_for_data = attempt->needs & CLUNK_ALLOCATES || status->last_request ||
+                       status->stop_address >= LARGE_REQUEST;
+    clunk_fail(attempt->error, "the tasks need more than the %zu MiB that the scheduler may use%s",
+               attempt->run.pool_bytes >> 20, is_for_data ? "" : "; is the recursion endless?");
+    return is_for_data ? CLUNK_JOB_UNSUITED : CLUNK_JOB_FAILED;
+}
+
+static ClunkOutcome describe_stop(const ClunkAttempt *attempt)
+{
+    const ClunkStatus *status = &attempt->run.status;
+    switch (status->stop) {
+    case CLUNK_STOP_BAD_ADDRESS:
+        return describe_bad_address(attempt, status->stop_address);
+    case CLUNK_STOP_UNKNOWN_FUNCTION:
+        clunk_fail(attempt->error,
+                   "a task called through a pointer (%#" PRIx64
+                   ") to a function that is not on the device",
+                   status->stop_address);
+        return CLUNK_JOB_UNSUITED;
+    case CLUNK_STOP_UNREACHABLE:
+        clunk_fail(attempt->error, "a task reached __builtin_unreachable");
+        return CLUNK_JOB_FAILED;
+    case CLUNK_STOP_BAD_FREE:
+        clunk_fail(attempt->error, "a task freed a block twice, or one that is not from malloc");
+        return CLUNK_JOB_FAILED;
+    case CLUNK_STOP_FORMAT:
+        clunk_fail(attempt->error,
+                   "a task printed with a conversion that the device does not have");
+        return CLUNK_JOB_UNSUITED;
+    case CLUNK_STOP_MUTEX:
+        clunk_fail(attempt->error, "a task locked a kind of mutex that the device does not have");
+        return CLUNK_JOB_UNSUITED;
+    case CLUNK_STOP_OVERRUN: // The patient form could not be built, as the error says.
+        return CLUNK_JOB_UNSUITED;
+    default:
+        return describe_shortage(attempt);
+    }
+}
+
+static bool has_had_effect(const ClunkAttempt *attempt)
+{
+    return !attempt->image && attempt->has_started && attempt->needs & CLUNK_WRITES_MEMORY;
+}
+
+// Makes what the tasks have done take effect on the host.
+static ClunkOutcome commit(ClunkAttempt *attempt, ClunkRequest *ending)
+{
+    ClunkRun *run = &attempt->run;
+    if ((attempt->image && !clunk_journal_conclude(attempt)) ||
+        !clunk_replay(run, attempt->job->program_errno, ending, attempt->error) ||
+        !clunk_adopt_blocks(run, attempt->error))
+        return CLUNK_JOB_FAILED;
+    clunk_reclaim_library_state(attempt->job);
+    return run->status.stop ? CLUNK_JOB_ENDS_PROGRAM : CLUNK_JOB_DONE;
+}
+
+static ClunkOutcome give_up(ClunkAttempt *attempt, ClunkRequest *ending)
+{
+    ClunkOutcome outcome = describe_stop(attempt);
+    if (outcome == CLUNK_JOB_UNSUITED && !has_had_effect(attempt))
+        return outcome;
+    // What the tasks printed may help to find the fault.
+    ClunkError ignored;
+    clunk_replay(&attempt->run, attempt->job->program_errno, ending, &ignored);
+    return CLUNK_JOB_FAILED;
+}
+
+// With shared memory, rounds that are still queued would write to the tasks' records after the host
+// has taken them back.
+static ClunkOutcome abandon_device(const ClunkAttempt *attempt)
+{
+    ClunkError ignored;
+    bool is_quiet = attempt->image || !attempt->has_started ||
+                    CLUNK_CALL(&ignored, clFinish, attempt->run.device->queue);
+    return is_quiet && !has_had_effect(attempt) ? CLUNK_JOB_DEVICE_FAILED : CLUNK_JOB_FAILED;
+}
+
+static ClunkOutcome run_until_done(ClunkAttempt *attempt, ClunkRequest *ending)
+{
+    if (attempt->image)
+        clunk_job_add_roots(attempt->job, attempt->image);
+    for (int count = 1;; count++) {
+        if (!run_once(attempt))
+            return abandon_device(attempt);
+        if (clunk_attempt_has_finished(attempt))
+            return commit(attempt, ending);
+        if (!mend(attempt, count))
+            return give_up(attempt, ending);
+    }
+}
+
+// Not by fegetround, which would need libm.
+static bool rounds_to_nearest(void)
+{
+    volatile float tiny = 0x1p-30F;
+    return 1 + tiny == 1 && 1 - tiny == 1;
+}
+
+// NULL if there is none.
+static const char *reason_to_stay_on_host(unsigned needs, const ClunkDevice *device)
+{
+    // A task neither wakes a thread that waits for its mutex, nor sees its writes to a copy.
+    unsigned contacts = CLUNK_TAKES_LOCKS | (device->shares_memory ? 0 : CLUNK_SYNCHRONIZES);
+    if (needs & contacts && clunk_program_has_live_threads())
+        return "tasks may share a lock or an atomic or volatile object with another thread";
+    if (needs & CLUNK_ALLOCATES && !clunk_heap_can_adopt())
+        return "tasks use the heap, and the program's malloc is not the runtime's";
+    if (needs & CLUNK_RESIZES_BLOCKS && device->shares_memory && !clunk_heap_has_glibc_headers())
+        return "tasks call realloc, and the program's allocator is not glibc's";
+    if (needs & (CLUNK_NEEDS_FLOATS | CLUNK_NEEDS_DOUBLES) && !rounds_to_nearest())
+        return "tasks use floating point, and a device only rounds to nearest";
+    return NULL;
+}
+
+static bool suits_device(const ClunkAttempt *attempt)
+{
+    const char *reason = reason_to_stay_on_host(attempt->needs, attempt->run.device);
+    return reason ? clunk_fail(attempt->error, "%s", reason)
+                  : clunk_lend_library_state(attempt->job, attempt->error);
+}
+
+static ClunkOutcome run_locked(const ClunkJob *job, ClunkDevice *device, ClunkRequest *ending,
+                               ClunkError *error)
+{
+    ClunkAttempt attempt;
+    if (!clunk_attempt_begin(&attempt, job, device, error))
+        return CLUNK_JOB_DEVICE_FAILED;
+    if (!suits_device(&attempt))
+        return CLUNK_JOB_UNSUITED;
+    ClunkJournalOutcome resident =
+        clunk_journal_exists() ? clunk_journal_run(&attempt) : CLUNK_JOURNAL_ENDED;
+    if (resident != CLUNK_JOURNAL_ENDED)
+        return resident == CLUNK_JOURNAL_RAN ? commit(&attempt, ending) : CLUNK_JOB_FAILED;
+    if (!device->shares_memory && !(attempt.image = clunk_image_create(job->stack_floor))) {
+        clunk_fail(error, "out of memory");
+        return CLUNK_JOB_DEVICE_FAILED;
+    }
+    ClunkOutcome outcome = run_until_done(&attempt, ending);
+    clunk_image_destroy(attempt.image);
+    return outcome;
+}
+
+ClunkOutcome clunk_run_job(const ClunkJob *job, ClunkRequest *ending, ClunkError *error)
+{
+    ClunkDevice *device = clunk_device_open(error);
+    if (!device)
+        return CLUNK_JOB_DEVICE_FAILED;
+    pthread_mutex_lock(&job_lock);
+    ClunkOutcome outcome = run_locked(job, device, ending, error);
+    clunk_hold_note_job(clunk_journal_exists());
+    pthread_mutex_unlock(&job_lock);
+    return outcome;
+}
+
+bool clunk_recall_data(ClunkError *error)
+{
+    pthread_mutex_lock(&job_lock);
+    bool is_sound = clunk_journal_end(error);
+    pthread_mutex_unlock(&job_lock);
+    return is_sound;
+}
+
+// Some drivers finish building a kernel only at its first launch.
+void clunk_rehearse_job(const ClunkEntry *entry)
+{
+    ClunkError ignored;
+    ClunkDevice *device = clunk_device_open(&ignored);
+    if (!device)
+        return;
+    ClunkJob job = {.entries = &entry, .entry_count = 1};
+    ClunkAttempt attempt;
+    pthread_mutex_lock(&job_lock);
+    clunk_profile_rehearse(true);
+    if (clunk_attempt_begin(&attempt, &job, device, &ignored) && !clunk_journal_exists())
+        run_once(&attempt);
+    clunk_profile_rehearse(false);
+    pthread_mutex_unlock(&job_lock);
+}
+
+size_t clunk_measure_job(const ClunkJob *job)
+{
+    ClunkError ignored;
+    const ClunkDevice *device = clunk_device_open(&ignored);
+    ClunkImage *image =
+        device && !device->shares_memory ? clunk_image_create(job->stack_floor) : NULL;
+    if (!image)
+        return 0;
+    ClunkLayout layout = {0};
+    clunk_job_add_roots(job, image);
+    clunk_image_close(image, clunk_job_needs(job) & CLUNK_LOADS_POINTERS, 0, &layout, &ignored);
+    clunk_image_destroy(image);
+    return layout.end;
+}

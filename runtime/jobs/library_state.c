@@ -1,0 +1,72 @@
+#include "jobs/library_state.h"
+
+#include "library/state.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct ClunkRandom clunk_random;
+struct ClunkCharacters clunk_characters;
+
+static bool names_object(const ClunkJob *job, const void *address)
+{
+    for (size_t i = 0; i < job->entry_count; i++) {
+        const ClunkEntry *entry = job->entries[i];
+        for (unsigned k = 0; k < entry->clunk_object_count; k++)
+            if (entry->clunk_module->clunk_objects[entry->clunk_objects[k]].clunk_address ==
+                address)
+                return true;
+    }
+    return false;
+}
+
+// Switching to another generator makes glibc save its position before its table, and reveal where
+// that is. setstate switches back.
+static char *set_generator_aside(void)
+{
+    static unsigned other[2];
+    return initstate(1, (char *)other, sizeof other);
+}
+
+static bool lend_generator(ClunkError *error)
+{
+    char *state = set_generator_aside();
+    clunk_random = (struct ClunkRandom){0};
+    memcpy(&clunk_random.position, state, sizeof clunk_random.position);
+    bool is_default = clunk_random.position % CLUNK_RANDOM_TYPES == CLUNK_RANDOM_TYPE;
+    if (is_default)
+        memcpy(clunk_random.table, state + sizeof clunk_random.position, sizeof clunk_random.table);
+    setstate(state);
+    return is_default ||
+           clunk_fail(error, "tasks call rand, and initstate has changed the kind of generator");
+}
+
+static void lend_characters(void)
+{
+    struct ClunkCharacters *copy = &clunk_characters;
+    const int before = CLUNK_NEGATIVE_CHARACTERS;
+    memcpy(copy->class_table, *__ctype_b_loc() - before, sizeof copy->class_table);
+    memcpy(copy->lower_table, *__ctype_tolower_loc() - before, sizeof copy->lower_table);
+    memcpy(copy->upper_table, *__ctype_toupper_loc() - before, sizeof copy->upper_table);
+    copy->classes = copy->class_table + before;
+    copy->lower = copy->lower_table + before;
+    copy->upper = copy->upper_table + before;
+}
+
+bool clunk_lend_library_state(const ClunkJob *job, ClunkError *error)
+{
+    if (names_object(job, &clunk_characters))
+        lend_characters();
+    return !names_object(job, &clunk_random) || lend_generator(error);
+}
+
+void clunk_reclaim_library_state(const ClunkJob *job)
+{
+    if (!names_object(job, &clunk_random))
+        return;
+    char *state = set_generator_aside();
+    memcpy(state, &clunk_random.position, sizeof clunk_random.position);
+    memcpy(state + sizeof clunk_random.position, clunk_random.table, sizeof clunk_random.table);
+    setstate(state);
+}

@@ -1,0 +1,85 @@
+// Tasks that run on the host, or on a device that shares its memory, follow pointers unchecked.
+#include "os/crashes.h"
+
+#include "os/signal_stack.h"
+#include "os/threads.h"
+
+#include <clunk/runtime.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { FIRST_MAPPABLE_ADDRESS = 4096, MESSAGE_BYTES = 256 };
+
+__thread int clunk_on_host;
+CLUNK_THREAD_LOCAL const void *clunk_host_loop;
+static const char *_Atomic shared_job;
+static atomic_bool has_handler;
+
+_Noreturn void clunk_end_at_once(const char *message)
+{
+    static atomic_flag is_ending = ATOMIC_FLAG_INIT;
+    // Workers often fault together, and the first speaks for all.
+    if (atomic_flag_test_and_set(&is_ending)) {
+        sleep(1);
+        _exit(1);
+    }
+    char line[2 * MESSAGE_BYTES];
+    snprintf(line, sizeof line, "clunk: error: %s\n", message);
+    ssize_t ignored __attribute__((unused)) = write(STDERR_FILENO, line, strlen(line));
+    // Exit handlers would run beside the other workers, but the output so far should not be lost.
+    if (ftrylockfile(stdout) == 0)
+        fflush(stdout);
+    _exit(1);
+}
+
+static _Noreturn void end_with(const char *job, const char *cause)
+{
+    char message[MESSAGE_BYTES];
+    snprintf(message, sizeof message, "%s%.100s%sa task followed %s", job ? "in '" : "",
+             job ? job : "", job ? "': " : "", cause);
+    clunk_end_at_once(message);
+}
+
+static void on_fault(int number, siginfo_t *fault, void *context)
+{
+    (void)context;
+    const char *job = clunk_thread_is_in_runtime() ? shared_job : NULL;
+    bool was_sent = fault->si_code <= 0;
+    if (was_sent || (!job && !clunk_on_host && !clunk_host_loop)) {
+        signal(number, SIG_DFL);
+        if (was_sent) // A true fault repeats by itself.
+            raise(number);
+        return;
+    }
+    if (fault->si_code != SI_KERNEL && (uintptr_t)fault->si_addr < FIRST_MAPPABLE_ADDRESS)
+        end_with(job, "a null pointer");
+    end_with(job, job ? "a bad pointer" : "a bad pointer, or its recursion is endless");
+}
+
+void clunk_set_shared_job(const char *name)
+{
+    shared_job = name;
+}
+
+void clunk_explain_crashes(void)
+{
+    struct sigaction action;
+    if (sigaction(SIGSEGV, NULL, &action) != 0 || action.sa_handler != SIG_DFL)
+        return;
+    action = (struct sigaction){.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK};
+    has_handler = sigaction(SIGSEGV, &action, NULL) == 0;
+}
+
+void clunk_explain_overflows(void)
+{
+    static CLUNK_THREAD_LOCAL bool is_prepared;
+    if (is_prepared)
+        return;
+    is_prepared = true;
+    if (has_handler)
+        clunk_provide_signal_stack();
+}

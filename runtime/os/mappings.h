@@ -1,0 +1,21 @@
+// The system's list of this process's mappings: the last resort for placing an address, since it is
+// slow to read and knows nothing of objects.
+#pragma once
+
+#include "support/range.h"
+
+typedef struct ClunkMapping ClunkMapping;
+
+// A zeroed list reads itself at its first use, and is not refreshed.
+typedef struct {
+    ClunkMapping *items;
+    size_t count, capacity;
+    bool is_loaded;
+} ClunkMappings;
+
+void clunk_mappings_release(ClunkMappings *mappings);
+
+// All the readable memory that may be one object with the address; empty if there is none.
+ClunkRange clunk_mappings_find(ClunkMappings *mappings, uintptr_t address);
+
+bool clunk_mappings_allow_writing(ClunkMappings *mappings, ClunkRange range);

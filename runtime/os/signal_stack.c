@@ -1,0 +1,50 @@
+#include "os/signal_stack.h"
+
+#include "os/threads.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+
+enum { STACK_BYTES = 1 << 16 };
+
+static pthread_key_t key;
+static bool has_key;
+
+// The program may have put its own in place since. A thread that ends in a handler is still on it.
+static void take_back(void *memory)
+{
+    stack_t stack;
+    if (sigaltstack(NULL, &stack) == 0 &&
+        (stack.ss_sp != memory || sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL) == 0))
+        free(memory);
+}
+
+static void create_key(void)
+{
+    has_key = pthread_key_create(&key, take_back) == 0;
+}
+
+static void provide(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, create_key);
+    stack_t stack;
+    if (!has_key || sigaltstack(NULL, &stack) != 0 || !(stack.ss_flags & SS_DISABLE))
+        return;
+    void *memory = malloc(STACK_BYTES);
+    if (memory && pthread_setspecific(key, memory) == 0)
+        sigaltstack(&(stack_t){.ss_sp = memory, .ss_size = STACK_BYTES}, NULL);
+    else
+        free(memory);
+}
+
+void clunk_provide_signal_stack(void)
+{
+    int program_errno = errno;
+    clunk_enter_runtime();
+    provide();
+    clunk_leave_runtime();
+    errno = program_errno;
+}

@@ -1,0 +1,19 @@
+// Tells the program's threads from those of the runtime and the OpenCL driver.
+#pragma once
+
+#include <stdbool.h>
+
+// Between these calls, what this thread allocates and the threads that it starts belong to the
+// runtime or the OpenCL driver, not to the program. Calls nest.
+void clunk_enter_runtime(void);
+void clunk_leave_runtime(void);
+
+// Whether this thread is between clunk_enter_runtime and clunk_leave_runtime, or was
+// started by one that was.
+bool clunk_thread_is_in_runtime(void);
+
+// Whether the program has ever started a thread of its own. True when in doubt.
+bool clunk_program_has_threads(void);
+
+// Whether any that it has started is still running. Likewise true when in doubt.
+bool clunk_program_has_live_threads(void);

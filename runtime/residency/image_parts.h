@@ -1,0 +1,32 @@
+// The inside of an image, for image.c and resident.c.
+#pragma once
+
+#include "residency/reach.h"
+#include "residency/transfer.h"
+
+typedef struct {
+    ClunkRange *items;
+    size_t count, capacity;
+} ClunkRanges;
+
+struct ClunkImage {
+    ClunkReach reach;
+    struct {
+        ClunkRegion *items;
+        size_t count, capacity;
+    } regions;
+    ClunkLayout layout;
+    size_t placed_objects; // Later ones were added after the image was closed.
+    bool is_followed;      // It has all that its objects' words lead to.
+    ClunkTransfer transfer;
+
+    // Of a resident image:
+    ClunkRanges exchanged; // Sorted, and apart from each other.
+    ClunkRanges watched;   // The objects in those, where the host may put new pointers.
+    size_t checked_objects;
+    unsigned char *saved; // The exchanged bytes at the last save, end to end.
+};
+
+// Bracket the use of an image's reach.
+void clunk_image_begin_search(void);
+void clunk_image_end_search(void);

@@ -1,0 +1,35 @@
+// Collects the objects that a job can reach from its roots, as a conservative garbage collector
+// would. Adding and following need a hold on the heap's blocks; image.h says what they do.
+#pragma once
+
+#include "os/mappings.h"
+#include "residency/objects.h"
+#include "residency/statics.h"
+
+typedef struct {
+    ClunkObjects objects;
+    const char *failure; // Why `objects` is incomplete, or NULL.
+
+    ClunkRange stack, runtime_stack; // Above and below the floor.
+    ClunkRange outer_stack;          // The thread's own, if the floor is on an alternate one.
+    ClunkStatics *statics;
+    ClunkMappings system_mappings;
+    struct {
+        ClunkRange *items;
+        size_t count, capacity;
+    } mappings; // Those among the objects.
+    size_t mappings_at_last_scan;
+} ClunkReach;
+
+// Returns false when out of memory.
+bool clunk_reach_start(ClunkReach *reach, const void *stack_floor);
+void clunk_reach_release(ClunkReach *reach);
+void clunk_reach_set_floor(ClunkReach *reach, const void *stack_floor);
+
+void clunk_reach_add_range(ClunkReach *reach, ClunkRange range);
+bool clunk_reach_add_pointer(ClunkReach *reach, uintptr_t address);
+// Scans an object again.
+void clunk_reach_follow(ClunkReach *reach, ClunkRange object);
+
+// Adds all that the objects' words lead to.
+void clunk_reach_close(ClunkReach *reach);

@@ -1,0 +1,298 @@
+#include "residency/resident.h"
+
+#include "residency/image_parts.h"
+#include "support/array.h"
+#include "support/bytes.h"
+#include "support/numbers.h"
+
+#include <clunk/holds.h>
+#include <stdlib.h>
+#include <string.h>
+
+// More small blocks than this are a data structure, and not a driver's description of one.
+enum { MAX_EXCHANGED_BLOCKS = 64 };
+
+static bool is_small(const ClunkObject *object)
+{
+    return clunk_range_size(object->range) < CLUNK_SMALL_OBJECT;
+}
+
+static bool add_range(ClunkRanges *ranges, ClunkRange range)
+{
+    if (!CLUNK_MAKE_ROOM(ranges))
+        return false;
+    ranges->items[ranges->count++] = range;
+    return true;
+}
+
+// `range` starts no earlier than any before it.
+static bool exchange(ClunkImage *image, ClunkRange range)
+{
+    ClunkRanges *all = &image->exchanged;
+    ClunkRange *last = all->count ? &all->items[all->count - 1] : NULL;
+    if (!last || range.start > last->end)
+        return add_range(all, range);
+    last->end = clunk_larger(last->end, range.end);
+    return true;
+}
+
+static void choose_exchanged(ClunkImage *image)
+{
+    ClunkObject *objects = image->reach.objects.items;
+    size_t small_blocks = 0;
+    for (size_t i = 0; i < image->placed_objects; i++)
+        small_blocks += clunk_object_is_block(&objects[i]) && is_small(&objects[i]);
+    for (size_t i = 0; i < image->placed_objects; i++) {
+        ClunkObject *object = &objects[i];
+        if (clunk_object_is_block(object))
+            object->is_exchanged = is_small(object) && small_blocks <= MAX_EXCHANGED_BLOCKS;
+        else
+            object->is_exchanged = object->kind == CLUNK_OBJECT_MIXED ||
+                                   (object->kind == CLUNK_OBJECT_VARIABLE && is_small(object));
+    }
+}
+
+static bool is_exchanged(const ClunkImage *image, ClunkRange range)
+{
+    const ClunkRanges *all = &image->exchanged;
+    size_t rank = clunk_range_rank(all->items, all->count, sizeof *all->items, range.start);
+    return rank > 0 && range.end <= all->items[rank - 1].end;
+}
+
+// A short gap is in the image too, and may have small objects that the host uses.
+static bool should_exchange_gap(const ClunkImage *image, ClunkRange gap, const ClunkObject *next)
+{
+    return gap.start < gap.end && clunk_range_size(gap) < CLUNK_PAGE &&
+           (!clunk_object_is_block(next) ||
+            (next->is_exchanged && is_exchanged(image, (ClunkRange){gap.start, gap.start})));
+}
+
+// A stack may lie in a block or a mapping, under coroutines or a sanitizer.
+bool clunk_resident_adopt(ClunkImage *image)
+{
+    if (clunk_range_size(image->reach.stack) == 0)
+        return false;
+    choose_exchanged(image);
+    image->exchanged.count = image->watched.count = 0;
+    image->checked_objects = image->placed_objects;
+    uintptr_t reached = 0;
+    for (size_t i = 0; i < image->placed_objects; i++) {
+        const ClunkObject *object = &image->reach.objects.items[i];
+        ClunkRange range = object->range, gap = {reached, range.start};
+        if (object->kind == CLUNK_OBJECT_MAPPING ||
+            (should_exchange_gap(image, gap, object) && !exchange(image, gap)) ||
+            (object->is_exchanged &&
+             !(exchange(image, range) && add_range(&image->watched, range))))
+            return false;
+        reached = clunk_larger(reached, range.end);
+    }
+    for (size_t i = 0; i < image->exchanged.count; i++)
+        if (!clunk_transfer_snapshot_of(&image->transfer, image->exchanged.items[i]))
+            return false;
+    return true;
+}
+
+static bool is_withheld(const ClunkImage *image, uintptr_t address)
+{
+    return clunk_image_offset(image, clunk_pointer(address)) &&
+           !is_exchanged(image, (ClunkRange){address, address});
+}
+
+// A pointer to the start of an exchanged block is that block's. Any other may lie a little outside
+// the object that it is for; see Note [Edges] in reach.c.
+bool clunk_resident_withholds(const ClunkImage *image, uintptr_t address)
+{
+    const ClunkObject *objects = image->reach.objects.items;
+    size_t rank = clunk_range_rank(objects, image->placed_objects, sizeof *objects, address);
+    const ClunkObject *last = rank > 0 ? &objects[rank - 1] : NULL;
+    if (last && clunk_object_is_block(last) && address < last->range.end)
+        return !last->is_exchanged ||
+               (address > last->range.start && is_withheld(image, address + CLUNK_POINTER_SLACK));
+    const ClunkPiece *piece = clunk_statics_find(image->reach.statics, address);
+    if (piece && !piece->is_writable)
+        return false;
+    const uintptr_t probes[] = {address - CLUNK_POINTER_SLACK, address - 1, address,
+                                address + CLUNK_POINTER_SLACK};
+    for (size_t i = 0; i < sizeof probes / sizeof *probes; i++)
+        if (is_withheld(image, probes[i]))
+            return true;
+    return false;
+}
+
+void clunk_resident_reopen(ClunkImage *image, const void *stack_floor)
+{
+    clunk_reach_set_floor(&image->reach, stack_floor);
+}
+
+// A new object needs no new place if it lies in what is exchanged anyway.
+static bool watch_new_objects(ClunkImage *image)
+{
+    const ClunkObjects *objects = &image->reach.objects;
+    for (; image->checked_objects < objects->count; image->checked_objects++) {
+        ClunkRange range = objects->items[image->checked_objects].range;
+        if (!is_exchanged(image, range) || !add_range(&image->watched, range))
+            return false;
+    }
+    return !image->reach.failure;
+}
+
+// The host's copy of the rest is stale, but a job can store only pointers into its image.
+static bool follow_watched(ClunkImage *image)
+{
+    if (!image->is_followed)
+        clunk_reach_close(&image->reach);
+    image->is_followed = true;
+    for (size_t i = 0; watch_new_objects(image); i++) {
+        if (i == image->watched.count)
+            return true;
+        clunk_reach_follow(&image->reach, image->watched.items[i]);
+    }
+    return false;
+}
+
+bool clunk_resident_suffices(ClunkImage *image, bool follow_pointers)
+{
+    clunk_image_begin_search();
+    bool suffices = follow_pointers ? follow_watched(image) : watch_new_objects(image);
+    clunk_image_end_search();
+    return suffices && clunk_range_size(image->reach.stack) > 0;
+}
+
+ClunkImage *clunk_resident_extend(const ClunkImage *image, const void *stack_floor)
+{
+    ClunkImage *extended = image->reach.failure ? NULL : clunk_image_create(stack_floor);
+    for (size_t i = 0; extended && i < image->reach.objects.count; i++) {
+        ClunkObject object = image->reach.objects.items[i];
+        object.is_scanned &= i < image->placed_objects && !object.is_exchanged;
+        if (!clunk_objects_add(&extended->reach.objects, object)) {
+            clunk_image_destroy(extended);
+            return NULL;
+        }
+    }
+    return extended;
+}
+
+bool clunk_resident_can_move(const ClunkImage *image)
+{
+    bool has_large = false;
+    for (size_t i = 0; i < image->placed_objects; i++) {
+        const ClunkObject *object = &image->reach.objects.items[i];
+        if (object->is_exchanged || object->kind == CLUNK_OBJECT_CONSTANT)
+            continue;
+        if (clunk_transfer_snapshot_of(&image->transfer, object->range))
+            return false;
+        has_large = true;
+    }
+    return has_large;
+}
+
+bool clunk_resident_move(ClunkImage *image, ClunkDevice *device, const ClunkBuffer *buffer,
+                         const ClunkImage *earlier, const ClunkBuffer *earlier_buffer,
+                         ClunkError *error)
+{
+    ClunkObjects placed = {.items = image->reach.objects.items, .count = image->placed_objects};
+    return clunk_transfer_prepare(&image->transfer, &image->layout, &placed, error) &&
+           clunk_transfer_send(&image->transfer, device, buffer, &earlier->transfer, earlier_buffer,
+                               error);
+}
+
+bool clunk_resident_send(ClunkImage *image, ClunkDevice *device, const ClunkBuffer *buffer,
+                         ClunkError *error)
+{
+    for (size_t i = 0; i < image->exchanged.count; i++) {
+        ClunkRange range = image->exchanged.items[i];
+        if (!clunk_transfer_update(&image->transfer, range, device, buffer, error))
+            return false;
+    }
+    return true;
+}
+
+bool clunk_resident_fetch(ClunkImage *image, ClunkDevice *device, const ClunkBuffer *buffer,
+                          ClunkError *error)
+{
+    return clunk_transfer_fetch(&image->transfer, image->exchanged.items, image->exchanged.count,
+                                device, buffer, error);
+}
+
+bool clunk_resident_exchanges(const ClunkImage *image, const ClunkWrites *writes)
+{
+    for (size_t i = 0; i < image->exchanged.count; i++)
+        if (clunk_writes_may_reach(writes, image->exchanged.items[i]))
+            return true;
+    return false;
+}
+
+typedef struct {
+    ClunkRange range, changed;
+} SavedRange;
+
+// The changed bytes follow the ranges.
+struct ClunkExchange {
+    size_t count;
+    SavedRange ranges[];
+};
+
+// Returns the part of the range in which `saved` was out of date.
+static ClunkRange update_saved(const ClunkImage *image, ClunkRange range, unsigned char *saved,
+                               bool is_whole)
+{
+    const unsigned char *now = clunk_transfer_snapshot_of(&image->transfer, range);
+    size_t size = clunk_range_size(range);
+    ClunkRange part =
+        is_whole ? (ClunkRange){0, size} : clunk_bytes_compare(saved, clunk_range(now, size));
+    memcpy(saved + part.start, now + part.start, clunk_range_size(part));
+    return (ClunkRange){range.start + part.start, range.start + part.end};
+}
+
+ClunkExchange *clunk_resident_save(ClunkImage *image, bool is_whole, size_t *size)
+{
+    const ClunkRanges *all = &image->exchanged;
+    size_t total = 0;
+    for (size_t i = 0; i < all->count; i++)
+        total += clunk_range_size(all->items[i]);
+    is_whole |= !image->saved;
+    *size = sizeof(ClunkExchange) + all->count * sizeof(SavedRange);
+    ClunkExchange *list = malloc(*size);
+    if (!list || (!image->saved && !(image->saved = malloc(total + 1)))) {
+        free(list);
+        return NULL;
+    }
+    list->count = all->count;
+    for (size_t i = 0, at = 0; i < all->count; at += clunk_range_size(all->items[i++])) {
+        ClunkRange changed = update_saved(image, all->items[i], image->saved + at, is_whole);
+        list->ranges[i] = (SavedRange){all->items[i], changed};
+        *size += clunk_range_size(changed);
+    }
+    ClunkExchange *exchange = realloc(list, *size);
+    if (!exchange) {
+        free(list);
+        return NULL;
+    }
+    char *bytes = (char *)&exchange->ranges[all->count];
+    for (size_t i = 0; i < all->count; i++) {
+        SavedRange saved = exchange->ranges[i];
+        const unsigned char *now = clunk_transfer_snapshot_of(&image->transfer, saved.range);
+        bytes = mempcpy(bytes, now + (saved.changed.start - saved.range.start),
+                        clunk_range_size(saved.changed));
+    }
+    return exchange;
+}
+
+// The job before may have written to any of the range.
+bool clunk_resident_restore(ClunkImage *image, const ClunkExchange *exchange, ClunkDevice *device,
+                            const ClunkBuffer *buffer, ClunkError *error)
+{
+    const char *bytes = (const char *)&exchange->ranges[exchange->count];
+    for (size_t i = 0; i < exchange->count; i++) {
+        SavedRange saved = exchange->ranges[i];
+        unsigned char *copy = clunk_transfer_snapshot_of(&image->transfer, saved.range);
+        if (!copy)
+            return clunk_fail(error, "an exchanged object has no snapshot");
+        memcpy(copy + (saved.changed.start - saved.range.start), bytes,
+               clunk_range_size(saved.changed));
+        bytes += clunk_range_size(saved.changed);
+        if (!clunk_transfer_resend(&image->transfer, saved.range, device, buffer, error))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,64 @@
+#include "support/team.h"
+
+#include "support/numbers.h"
+
+#include <sched.h>
+#include <signal.h>
+
+// Half a millisecond of copying, against a tenth for starting a thread.
+enum { BYTES_PER_MEMBER = 4 << 20 };
+
+bool clunk_start_thread(pthread_t *thread, void *(*routine)(void *), void *argument)
+{
+    // Those of a thread's own faults would end the process if they were blocked.
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
+    sigset_t all, before;
+    sigfillset(&all);
+    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
+        sigdelset(&all, faults[i]);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    bool has_started = pthread_create(thread, NULL, routine, argument) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return has_started;
+}
+
+unsigned clunk_team_size(size_t bytes)
+{
+    size_t size = bytes / BYTES_PER_MEMBER;
+    cpu_set_t allowed;
+    if (size < 2 || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return 1;
+    size_t cores = (size_t)CPU_COUNT(&allowed);
+    return (unsigned)clunk_smaller(clunk_smaller(size, cores), CLUNK_MAX_TEAM);
+}
+
+typedef struct {
+    void (*work)(void *context, unsigned member);
+    void *context;
+    unsigned number;
+    bool has_thread;
+    pthread_t thread;
+} Member;
+
+static void *run_member(void *argument)
+{
+    const Member *member = argument;
+    member->work(member->context, member->number);
+    return NULL;
+}
+
+void clunk_team_run(unsigned size, void (*work)(void *context, unsigned member), void *context)
+{
+    Member members[CLUNK_MAX_TEAM];
+    for (unsigned i = 0; i < size; i++) {
+        members[i] = (Member){.work = work, .context = context, .number = i};
+        members[i].has_thread =
+            i > 0 && clunk_start_thread(&members[i].thread, run_member, &members[i]);
+    }
+    for (unsigned i = 0; i < size; i++) {
+        if (members[i].has_thread)
+            pthread_join(members[i].thread, NULL);
+        else
+            work(context, i);
+    }
+}
