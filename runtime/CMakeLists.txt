@@ -11,7 +11,8 @@ foreach(layer support os heap device residency levels exec jobs threads policy a
         PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
     # A program cannot replace the runtime's own functions, so they may be inlined into malloc.
     target_compile_options(runtime_${layer} PRIVATE -fno-semantic-interposition)
-    target_link_libraries(runtime_${layer} PUBLIC OpenCL::OpenCL)
+    target_include_directories(runtime_${layer} SYSTEM PUBLIC "${OpenCL_INCLUDE_DIR}")
+    target_link_libraries(runtime_${layer} PUBLIC ${CMAKE_DL_LIBS})
     list(APPEND objects $<TARGET_OBJECTS:runtime_${layer}>)
 endforeach()
 
@@ -29,9 +30,9 @@ set_property(SOURCE heap/adopted.c heap/allocator.c heap/blocks.c
 add_library(clunk STATIC ${objects})
 set_target_properties(clunk PROPERTIES ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 target_include_directories(clunk PUBLIC "${PROJECT_SOURCE_DIR}/include")
-target_link_libraries(clunk PUBLIC OpenCL::OpenCL)
+target_link_libraries(clunk PUBLIC ${CMAKE_DL_LIBS})
 
 # For tools that only ask about devices. With `clunk`, their calls to malloc would link its heap.
 add_library(clunk_devices STATIC
     $<TARGET_OBJECTS:runtime_support> $<TARGET_OBJECTS:runtime_device>)
-target_link_libraries(clunk_devices PUBLIC OpenCL::OpenCL)
+target_link_libraries(clunk_devices PUBLIC ${CMAKE_DL_LIBS})

@@ -181,8 +181,7 @@ static void add_runtime(Command *command)
 {
     ADD(command, "-lc");
     add_file(command, command->driver->toolchain.runtime_library, NULL);
-    ADD(command, "-Wl,--push-state,--as-needed", "-lOpenCL", "-lm", "-lpthread", "-ldl",
-        "-Wl,--pop-state");
+    ADD(command, "-Wl,--push-state,--as-needed", "-lm", "-lpthread", "-ldl", "-Wl,--pop-state");
 }
 
 static bool links_runtime(const Options *options)

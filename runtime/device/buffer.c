@@ -26,7 +26,8 @@ bool clunk_buffer_reserve(ClunkDevice *device, ClunkBuffer *buffer, size_t size,
         return true;
     double start_ms = clunk_profile_now();
     cl_int status;
-    cl_mem memory = clCreateBuffer(device->context, CL_MEM_READ_WRITE, size, NULL, &status);
+    cl_mem memory =
+        clunk_opencl.clCreateBuffer(device->context, CL_MEM_READ_WRITE, size, NULL, &status);
     if (!clunk_check(status, "clCreateBuffer", error))
         return clunk_fail(error, "%s for %zu bytes", error->message, size);
     size_t precious = buffer->precious;

@@ -157,10 +157,12 @@ static void add_platform(ClunkCatalog *catalog, cl_platform_id platform, ClunkEr
 bool clunk_catalog_load(ClunkCatalog *catalog, ClunkError *error)
 {
     *catalog = (ClunkCatalog){0};
+    if (!clunk_opencl_load(error))
+        return false;
     ClunkError cause = {"no OpenCL driver is installed"};
     cl_platform_id platforms[MAX_PLATFORMS];
     cl_uint count = 0;
-    cl_int status = clGetPlatformIDs(MAX_PLATFORMS, platforms, &count);
+    cl_int status = clunk_opencl.clGetPlatformIDs(MAX_PLATFORMS, platforms, &count);
     if (status != CL_PLATFORM_NOT_FOUND_KHR && clunk_check(status, "clGetPlatformIDs", &cause)) {
         for (cl_uint i = 0; i < count && i < MAX_PLATFORMS; i++)
             add_platform(catalog, platforms[i], &cause);

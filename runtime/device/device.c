@@ -22,11 +22,11 @@ static bool create_queue(const ClunkCandidate *candidate, ClunkDevice *device, C
     const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
                                                 (cl_context_properties)candidate->platform, 0};
     cl_int status;
-    device->context = clCreateContext(properties, 1, &device->id, NULL, NULL, &status);
+    device->context = clunk_opencl.clCreateContext(properties, 1, &device->id, NULL, NULL, &status);
     if (!clunk_check(status, "clCreateContext", error))
         return false;
     cl_command_queue_properties timed = clunk_profile_is_on() ? CL_QUEUE_PROFILING_ENABLE : 0;
-    device->queue = clCreateCommandQueue(device->context, device->id, timed, &status);
+    device->queue = clunk_opencl.clCreateCommandQueue(device->context, device->id, timed, &status);
     if (clunk_check(status, "clCreateCommandQueue", error))
         return true;
     CLUNK_RELEASE(clReleaseContext, device->context);

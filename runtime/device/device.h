@@ -2,10 +2,9 @@
 // `error` to the name of the call that failed and of its error code.
 #pragma once
 
+#include "device/opencl.h"
 #include "support/error.h"
 
-#define CL_TARGET_OPENCL_VERSION 120
-#include <CL/cl.h>
 #include <stddef.h>
 #include <stdint.h>
 

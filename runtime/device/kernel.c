@@ -7,7 +7,7 @@
 bool clunk_kernel_create(cl_program program, const char *name, cl_kernel *kernel, ClunkError *error)
 {
     cl_int status;
-    *kernel = clCreateKernel(program, name, &status);
+    *kernel = clunk_opencl.clCreateKernel(program, name, &status);
     return clunk_check(status, "clCreateKernel", error) ||
            clunk_fail(error, "%s for '%s'", error->message, name);
 }

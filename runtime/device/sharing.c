@@ -20,8 +20,8 @@ static bool finds_page_in_place(ClunkDevice *device, cl_kernel kernel, ClunkErro
         return false;
     memset(page, 0, PAGE);
     cl_int status;
-    cl_mem buffer = clCreateBuffer(device->context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, PAGE,
-                                   page, &status);
+    cl_mem buffer = clunk_opencl.clCreateBuffer(
+        device->context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, PAGE, page, &status);
     if (!clunk_check(status, "clCreateBuffer", error)) {
         free(page);
         return false;

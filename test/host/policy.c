@@ -1,5 +1,5 @@
 // Where jobs go, given their times. None runs, so the times are made up.
-// RUN: %cc -D_GNU_SOURCE -I %root/runtime -I %root/include %s %build/lib/libclunk.a -lOpenCL -o %t
+// RUN: %cc -D_GNU_SOURCE -I %root/runtime -I %root/include %s %build/lib/libclunk.a -o %t
 // RUN: %t | FileCheck %s
 #include "policy/policy.h"
 

@@ -6,9 +6,6 @@ if(CMAKE_VERSION VERSION_LESS 3.25)
     return()
 endif()
 
-include(CMakeFindDependencyMacro)
-find_dependency(OpenCL)
-
 if(NOT TARGET OpenCLunk::runtime)
     block()
         # Real, because /lib may be a link to /usr/lib.
@@ -25,7 +22,7 @@ if(NOT TARGET OpenCLunk::runtime)
         set_target_properties(OpenCLunk::runtime PROPERTIES
             IMPORTED_LOCATION "${prefix}/lib/libclunk.a"
             INTERFACE_INCLUDE_DIRECTORIES "${prefix}/include/openclunk"
-            INTERFACE_LINK_LIBRARIES "$<LINK_ONLY:OpenCL::OpenCL>;m;pthread;dl"
+            INTERFACE_LINK_LIBRARIES "m;pthread;dl"
             SYSTEM OFF)
     endblock()
 endif()

@@ -122,7 +122,7 @@ static void keeps_the_order_of_the_link(void **state)
 {
     assert_string_equal(remainder_for(*state, "a.o -lfirst -x c b.inc -z now -o app"),
                         "cc a.o -lfirst -x c b.inc -z now -IINCLUDE -o app -lc -x none RUNTIME "
-                        "-Wl,--push-state,--as-needed -lOpenCL -lm -lpthread -ldl -Wl,--pop-state");
+                        "-Wl,--push-state,--as-needed -lm -lpthread -ldl -Wl,--pop-state");
 }
 
 static void leaves_the_runtime_out(void **state)

@@ -23,14 +23,14 @@ static cl_program create(const char *text, size_t size, cl_int *status)
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 // NOLINTBEGIN(misc-unused-parameters)
 
-cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char **strings,
+static cl_program create_with_source(cl_context context, cl_uint count, const char **strings,
                                      const size_t *lengths, cl_int *errcode_ret)
 {
     compilations++;
     return create(strings[0], strlen(strings[0]), errcode_ret);
 }
 
-cl_program clCreateProgramWithBinary(cl_context context, cl_uint num_devices,
+static cl_program create_with_binary(cl_context context, cl_uint num_devices,
                                      const cl_device_id *device_list, const size_t *lengths,
                                      const unsigned char **binaries, cl_int *binary_status,
                                      cl_int *errcode_ret)
@@ -39,8 +39,9 @@ cl_program clCreateProgramWithBinary(cl_context context, cl_uint num_devices,
 }
 
 // Hiding the products gets rid of dp2a, but not of dp4a.
-cl_int clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_id *device_list,
-                      const char *options, void (*pfn_notify)(cl_program, void *), void *user_data)
+static cl_int build_program(cl_program program, cl_uint num_devices,
+                            const cl_device_id *device_list, const char *options,
+                            void (*pfn_notify)(cl_program, void *), void *user_data)
 {
     assert_contains(options, "-cl-fp32-correctly-rounded-divide-sqrt");
     char *sum = strstr(program->text, "dp2a");
@@ -49,8 +50,9 @@ cl_int clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_i
     return CL_SUCCESS;
 }
 
-cl_int clGetProgramInfo(cl_program program, cl_program_info param_name, size_t param_value_size,
-                        void *param_value, size_t *param_value_size_ret)
+static cl_int get_program_info(cl_program program, cl_program_info param_name,
+                               size_t param_value_size, void *param_value,
+                               size_t *param_value_size_ret)
 {
     size_t size = strlen(program->text) + 1;
     if (param_name == CL_PROGRAM_BINARY_SIZES) {
@@ -62,7 +64,7 @@ cl_int clGetProgramInfo(cl_program program, cl_program_info param_name, size_t p
     return CL_SUCCESS;
 }
 
-cl_int clReleaseProgram(cl_program program)
+static cl_int release_program(cl_program program)
 {
     free(program->text);
     free(program);
@@ -80,8 +82,9 @@ static cl_int answer(size_t size, void *value, size_t *needed)
     return CL_SUCCESS;
 }
 
-cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t param_value_size,
-                       void *param_value, size_t *param_value_size_ret)
+static cl_int get_device_info(cl_device_id device, cl_device_info param_name,
+                              size_t param_value_size, void *param_value,
+                              size_t *param_value_size_ret)
 {
     if (param_name != CL_DEVICE_SINGLE_FP_CONFIG)
         return answer(param_value_size, param_value, param_value_size_ret);
@@ -90,8 +93,9 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t pa
     return CL_SUCCESS;
 }
 
-cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info param_name,
-                         size_t param_value_size, void *param_value, size_t *param_value_size_ret)
+static cl_int get_platform_info(cl_platform_id platform, cl_platform_info param_name,
+                                size_t param_value_size, void *param_value,
+                                size_t *param_value_size_ret)
 {
     return answer(param_value_size, param_value, param_value_size_ret);
 }
@@ -114,7 +118,7 @@ static const char *build(const char *source)
     if (!is_built)
         return NULL;
     strncpy(text, program->text, sizeof text - 1);
-    clReleaseProgram(program);
+    release_program(program);
     return text;
 }
 
@@ -151,6 +155,13 @@ static void only_sound_text_is_run_or_kept(void **state)
 
 int main(void)
 {
+    clunk_opencl = (ClunkOpenCL){.clCreateProgramWithSource = create_with_source,
+                                 .clCreateProgramWithBinary = create_with_binary,
+                                 .clBuildProgram = build_program,
+                                 .clGetProgramInfo = get_program_info,
+                                 .clReleaseProgram = release_program,
+                                 .clGetDeviceInfo = get_device_info,
+                                 .clGetPlatformInfo = get_platform_info};
     const struct CMUnitTest tests[] = {SCRATCH_TEST(only_sound_text_is_run_or_kept)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
