@@ -230,7 +230,7 @@ static const char *type_name(const ClunkCandidate *candidate)
 
 void clunk_catalog_print(const ClunkCatalog *catalog, const char *indent, FILE *out)
 {
-    const ClunkCandidate *best = clunk_catalog_choose(catalog, NULL);
+    const ClunkCandidate *best = clunk_catalog_choose(catalog, "gpu");
     for (size_t i = 0; i < catalog->count; i++) {
         const ClunkCandidate *candidate = &catalog->items[i];
         const ClunkDevice *device = &candidate->device;

@@ -12,9 +12,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-static ClunkDevice opened;
-static char *failure;
-static bool is_open, was_forked;
+// The one try at opening a device, and what came of it.
+typedef struct {
+    ClunkDevice device;
+    bool is_tried, is_open;
+    char *failure;
+} Opening;
+
+// At most one of the two is open.
+static struct {
+    pthread_mutex_t lock;
+    Opening candidate, substitute;
+    bool was_forked;
+} process = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static bool create_queue(const ClunkCandidate *candidate, ClunkDevice *device, ClunkError *error)
 {
@@ -43,19 +53,21 @@ static bool fail_with_list(const ClunkCatalog *catalog, const char *wanted, Clun
     }
     int length = list[0] ? (int)strlen(list) - 1 : 0; // Without the last newline.
     if (wanted)
-        return clunk_fail(error, "no usable device matches CLUNK_DEVICE=%s; the devices are:\n%.*s",
-                          wanted, length, list);
+        return clunk_fail(error, "no usable device matches %s=%s; the devices are:\n%.*s",
+                          clunk_settings()->device ? "CLUNK_DEVICE" : "CLUNK_CANDIDATE", wanted,
+                          length, list);
     return clunk_fail(error, "no OpenCL device is usable; the devices are:\n%.*s", length, list);
 }
 
 // A device that does not open gives way to the next best.
-static bool open_best(ClunkCatalog *catalog, const char *wanted, ClunkError *error)
+static bool open_best(ClunkCatalog *catalog, const char *wanted, ClunkDevice *device,
+                      ClunkError *error)
 {
     ClunkCandidate *candidate = clunk_catalog_choose(catalog, wanted);
     if (!candidate)
         return fail_with_list(catalog, wanted, error);
     for (; candidate; candidate = clunk_catalog_choose(catalog, wanted)) {
-        if (create_queue(candidate, &opened, error))
+        if (create_queue(candidate, device, error))
             return true;
         clunk_fail(error, "cannot open %s: %s", candidate->device.name, error->message);
         candidate->obstacle = "it does not open";
@@ -65,49 +77,64 @@ static bool open_best(ClunkCatalog *catalog, const char *wanted, ClunkError *err
 
 static void note_fork(void)
 {
-    was_forked = true;
+    process.was_forked = true;
 }
 
-static bool open_device(ClunkError *error)
+static bool open_device(const char *wanted, ClunkDevice *device, ClunkError *error)
 {
-    const ClunkSettings *settings = clunk_settings();
-    if (settings->host_only)
-        return clunk_fail(error, "CLUNK_DEVICE=host rules out every device");
-
     clunk_profile_start();
     double start_ms = clunk_profile_now();
-    pthread_atfork(NULL, NULL, note_fork);
     ClunkCatalog catalog;
-    bool found =
-        clunk_catalog_load(&catalog, error) && open_best(&catalog, settings->device, error);
+    bool found = clunk_catalog_load(&catalog, error) && open_best(&catalog, wanted, device, error);
     clunk_catalog_release(&catalog);
     if (!found)
         return false;
-    opened.shares_memory =
-        opened.is_cpu && !settings->copy_memory && clunk_device_sees_host_memory(&opened);
-    clunk_profile_open(opened.name, start_ms);
+    device->shares_memory =
+        device->is_cpu && !clunk_settings()->copy_memory && clunk_device_sees_host_memory(device);
+    clunk_profile_open(device->name, start_ms);
     return true;
 }
 
-static void open_once(void)
+static void watch_forks(void)
 {
-    ClunkError error;
-    is_open = open_device(&error);
-    if (!is_open)
-        failure = strdup(error.message);
+    pthread_atfork(NULL, NULL, note_fork);
+}
+
+static ClunkDevice *open_once(Opening *opening, const char *wanted, ClunkError *error)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_forks);
+    // The driver's threads are not copied into a child, so its calls would wait for ever.
+    if (process.was_forked) {
+        clunk_fail(error, "OpenCL cannot be used after a fork from a process that has used it");
+        return NULL;
+    }
+    pthread_mutex_lock(&process.lock);
+    if (!opening->is_tried) {
+        opening->is_tried = true;
+        opening->is_open = open_device(wanted, &opening->device, error);
+        opening->failure = opening->is_open ? NULL : strdup(error->message);
+    }
+    pthread_mutex_unlock(&process.lock);
+    if (opening->is_open)
+        return &opening->device;
+    clunk_fail(error, "%s", opening->failure ? opening->failure : "out of memory");
+    return NULL;
 }
 
 ClunkDevice *clunk_device_open(ClunkError *error)
 {
-    // The driver's threads are not copied into a child, so its calls would wait for ever.
-    if (was_forked) {
-        clunk_fail(error, "OpenCL cannot be used after a fork from a process that has used it");
-        return NULL;
-    }
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, open_once);
-    if (is_open)
-        return &opened;
-    clunk_fail(error, "%s", failure ? failure : "out of memory");
+    const ClunkSettings *settings = clunk_settings();
+    if (!settings->host_only)
+        return open_once(&process.candidate, settings->candidate, error);
+    clunk_fail(error, "%s=host rules out every device",
+               settings->device ? "CLUNK_DEVICE" : "CLUNK_CANDIDATE");
     return NULL;
+}
+
+ClunkDevice *clunk_device_open_any(ClunkError *error)
+{
+    ClunkDevice *device = clunk_device_open(error);
+    return device || clunk_settings()->device ? device
+                                              : open_once(&process.substitute, NULL, error);
 }

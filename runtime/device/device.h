@@ -23,8 +23,10 @@ typedef struct {
     uint64_t local_memory, global_memory, max_allocation;
 } ClunkDevice;
 
-// Opens the device that CLUNK_DEVICE names, or the best one. Later calls repeat the first answer.
+// Opens the best device that the settings' candidate allows. Later calls repeat the first answer.
 ClunkDevice *clunk_device_open(ClunkError *error);
+// For callers that cannot do without one: unless a device is named, any may stand in for that.
+ClunkDevice *clunk_device_open_any(ClunkError *error);
 
 // Builds the concatenated sources, through the cache on disk. Adds the options that exact
 // floating point needs. The caller releases the program.

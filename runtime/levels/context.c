@@ -9,7 +9,7 @@ ClunkCode clunk_context_open(ClunkContext **context)
     ClunkContext *opened = *context = calloc(1, sizeof *opened);
     if (!opened)
         return CLUNK_ERROR_MEMORY;
-    opened->device = clunk_device_open(&opened->error);
+    opened->device = clunk_device_open_any(&opened->error);
     return opened->device ? CLUNK_OK : CLUNK_ERROR_NO_DEVICE;
 }
 

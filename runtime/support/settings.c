@@ -92,11 +92,21 @@ static ClunkProgress choose_progress(void)
     return CLUNK_PROGRESS_AT_ONCE;
 }
 
+static void choose_device(void)
+{
+    settings.device = copy(variable("CLUNK_DEVICE"));
+    settings.waits_for_builds = settings.device || variable("CLUNK_MOVE");
+    settings.candidate = settings.device ? settings.device : copy(variable("CLUNK_CANDIDATE"));
+    // A CPU device would only compete with the host's threads for their cores.
+    if (!settings.candidate && !settings.waits_for_builds)
+        settings.candidate = "gpu";
+    settings.host_only = settings.candidate && strcasecmp(settings.candidate, "host") == 0;
+}
+
 static void read_settings(void)
 {
     int saved_errno = errno;
-    settings.device = copy(variable("CLUNK_DEVICE"));
-    settings.host_only = settings.device && strcasecmp(settings.device, "host") == 0;
+    choose_device();
 
     const char *memory = variable("CLUNK_MEMORY");
     if (memory && strcasecmp(memory, "copy") != 0)

@@ -8,7 +8,9 @@ typedef enum { CLUNK_PROGRESS_DELAYED, CLUNK_PROGRESS_OFF, CLUNK_PROGRESS_AT_ONC
 
 typedef struct {
     const char *device;      // CLUNK_DEVICE; NULL when unset or empty.
-    bool host_only;          // CLUNK_DEVICE=host
+    const char *candidate;   // What jobs may go to: that, CLUNK_CANDIDATE or "gpu". NULL for any.
+    bool host_only;          // The candidate is "host".
+    bool waits_for_builds;   // CLUNK_DEVICE or CLUNK_MOVE is set.
     bool copy_memory;        // CLUNK_MEMORY=copy
     size_t max_memory;       // CLUNK_MAX_MEMORY in bytes; 0 when unset.
     const char *stats_path;  // CLUNK_STATS, or NULL.

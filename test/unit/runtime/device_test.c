@@ -16,7 +16,7 @@ static void check(bool succeeded)
 
 static ClunkDevice *open_device(void)
 {
-    ClunkDevice *device = clunk_device_open(&error);
+    ClunkDevice *device = clunk_device_open_any(&error);
     check(device != NULL);
     return device;
 }
@@ -130,7 +130,7 @@ static void only_a_cpu_shares_memory_and_only_if_allowed(void **state)
 static void print_failure_twice(void)
 {
     for (int i = 0; i < 2; i++) {
-        assert_null(clunk_device_open(&error));
+        assert_null(clunk_device_open_any(&error));
         fprintf(stderr, "%d: %s\n", i, error.message);
     }
 }
@@ -149,7 +149,29 @@ static void a_missing_device_is_answered_with_the_list(void **state)
                     "1: no usable device matches CLUNK_DEVICE=abacus; the devices are:\n  0: ");
     assert_contains(read_file("stats.json"), "\"device\": \"host\"");
     assert_int_equal(run_in_child(print_list), 0);
-    assert_contains(read_file("stderr"), "[default]");
+    assert_contains(read_file("stderr"), "0: ");
+}
+
+static void open_by_default(void)
+{
+    const ClunkDevice *device = clunk_device_open(&error);
+    assert_true(!device || !device->is_cpu);
+    assert_non_null(clunk_device_open_any(&error));
+    assert_ptr_equal(clunk_device_open(&error), device);
+}
+
+static void open_cpu(void)
+{
+    const ClunkDevice *device = clunk_device_open(&error);
+    assert_true(device && device->is_cpu);
+}
+
+static void jobs_get_a_cpu_device_only_by_name(void **state)
+{
+    (void)state;
+    assert_int_equal(run_in_child(open_by_default), 0);
+    setenv("CLUNK_CANDIDATE", "cpu", true);
+    assert_int_equal(run_in_child(open_cpu), 0);
 }
 
 static void open_without_drivers(void)
@@ -189,6 +211,7 @@ int main(void)
         DEVICE_TEST(buffers_keep_their_contents),
         DEVICE_TEST(only_a_cpu_shares_memory_and_only_if_allowed),
         DEVICE_TEST(a_missing_device_is_answered_with_the_list),
+        DEVICE_TEST(jobs_get_a_cpu_device_only_by_name),
         DEVICE_TEST(the_lack_of_a_driver_is_explained),
         DEVICE_TEST(a_forked_child_is_refused_the_device),
     };

@@ -11,7 +11,7 @@ int enter_scratch_folder(void **state)
 {
     static const char *const variables[] = {"CLUNK_DEVICE", "CLUNK_MEMORY", "CLUNK_MAX_MEMORY",
                                             "CLUNK_STATS",  "CLUNK_TRACE",  "CLUNK_CACHE",
-                                            "CLUNK_TUNE",   "CLUNK_MOVE"};
+                                            "CLUNK_TUNE",   "CLUNK_MOVE",   "CLUNK_CANDIDATE"};
     for (size_t i = 0; i < sizeof variables / sizeof *variables; i++)
         unsetenv(variables[i]);
     char *folder = strdup("/tmp/clunk-test-XXXXXX");

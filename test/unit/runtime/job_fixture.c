@@ -18,7 +18,7 @@ static void check(bool succeeded)
 static ClunkDevice *enter_driver(void)
 {
     clunk_enter_runtime();
-    ClunkDevice *device = clunk_device_open(&error);
+    ClunkDevice *device = clunk_device_open_any(&error);
     check(device != NULL);
     return device;
 }

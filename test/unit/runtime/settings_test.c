@@ -2,6 +2,7 @@
 #include "support/error.h"
 #include "support/settings.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 static size_t expected_size;
@@ -22,6 +23,30 @@ static void empty_means_unset(void **state)
     setenv("CLUNK_DEVICE", "", true);
     setenv("CLUNK_MEMORY", "", true);
     assert_int_equal(run_in_child(check_defaults), 0);
+}
+
+static void print_candidate(void)
+{
+    const ClunkSettings *settings = clunk_settings();
+    fprintf(stderr, "%s%s", settings->candidate ? settings->candidate : "any",
+            settings->waits_for_builds ? ", waiting" : "");
+}
+
+static const char *candidate_with(const char *name, const char *value)
+{
+    setenv(name, value, true);
+    assert_int_equal(run_in_child(print_candidate), 0);
+    return read_file("stderr");
+}
+
+static void the_candidate_is_a_gpu_unless_told_otherwise(void **state)
+{
+    (void)state;
+    assert_string_equal(candidate_with("CLUNK_CANDIDATE", ""), "gpu");
+    assert_string_equal(candidate_with("CLUNK_MOVE", "0"), "any, waiting");
+    assert_string_equal(candidate_with("CLUNK_CANDIDATE", "1"), "1, waiting");
+    assert_string_equal(candidate_with("CLUNK_MOVE", ""), "1");
+    assert_string_equal(candidate_with("CLUNK_DEVICE", "cpu"), "cpu, waiting");
 }
 
 static void check_size(void)
@@ -103,6 +128,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(empty_means_unset),
+        SCRATCH_TEST(the_candidate_is_a_gpu_unless_told_otherwise),
         SCRATCH_TEST(sizes_take_units),
         SCRATCH_TEST(malformed_values_end_the_program),
         SCRATCH_TEST(the_cache_follows_the_most_specific_variable),
