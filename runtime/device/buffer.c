@@ -3,8 +3,16 @@
 #include "device/staging.h"
 #include "device/status.h"
 #include "device/timing.h"
+#include "device/traffic.h"
 #include "support/numbers.h"
 #include "support/profile.h"
+
+static _Thread_local ClunkTraffic traffic;
+
+ClunkTraffic clunk_thread_traffic(void)
+{
+    return traffic;
+}
 
 // Drivers allocate at a buffer's first use. Using it now makes a lack of memory show while the old
 // buffer still exists.
@@ -57,6 +65,7 @@ bool clunk_buffer_write(ClunkDevice *device, const ClunkBuffer *buffer, size_t o
     double start_ms = clunk_profile_now();
     if (!clunk_staging_write(device, buffer->memory, offset, size, from, error))
         return false;
+    traffic.bytes_to_device += size;
     clunk_profile_transfer(true, size, start_ms);
     return true;
 }
@@ -69,8 +78,9 @@ bool clunk_buffer_read(ClunkDevice *device, const ClunkBuffer *buffer, size_t of
     double start_ms = clunk_profile_now();
     if (!clunk_staging_read(device, buffer->memory, offset, size, to, error))
         return false;
+    traffic.bytes_to_host += size;
     clunk_profile_transfer(false, size, start_ms);
-    return clunk_timing_collect(error);
+    return clunk_timing_collect(device->timer, error);
 }
 
 bool clunk_buffer_copy(ClunkDevice *device, const ClunkBuffer *from, size_t from_offset,

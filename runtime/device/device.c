@@ -4,7 +4,9 @@
 
 #include "device/catalog.h"
 #include "device/sharing.h"
+#include "device/staging.h"
 #include "device/status.h"
+#include "device/timing.h"
 #include "support/profile.h"
 #include "support/settings.h"
 
@@ -89,6 +91,8 @@ static bool open_device(const char *wanted, ClunkDevice *device, ClunkError *err
     clunk_catalog_release(&catalog);
     if (!found)
         return false;
+    if (!(device->staging = clunk_staging_create()) || !(device->timer = clunk_timer_create()))
+        return clunk_fail(error, "out of memory");
     device->shares_memory =
         device->is_cpu && !clunk_settings()->copy_memory && clunk_device_sees_host_memory(device);
     clunk_profile_open(device->name, start_ms);

@@ -21,6 +21,8 @@ typedef struct {
     unsigned compute_units;
     size_t max_group_size;
     uint64_t local_memory, global_memory, max_allocation;
+    struct ClunkStaging *staging;
+    struct ClunkTimer *timer;
 } ClunkDevice;
 
 // Opens the best device that the settings' candidate allows. Later calls repeat the first answer.
@@ -32,6 +34,9 @@ ClunkDevice *clunk_device_open_any(ClunkError *error);
 // floating point needs. The caller releases the program.
 bool clunk_program_build(ClunkDevice *device, const char *const *sources, unsigned source_count,
                          const char *options, cl_program *program, ClunkError *error);
+// Likewise, but only if the cache has the program.
+bool clunk_program_load(ClunkDevice *device, const char *const *sources, unsigned source_count,
+                        const char *options, cl_program *program);
 bool clunk_kernel_create(cl_program program, const char *name, cl_kernel *kernel,
                          ClunkError *error);
 bool clunk_kernel_set(cl_kernel kernel, unsigned index, size_t size, const void *value,

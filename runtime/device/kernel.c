@@ -29,5 +29,5 @@ bool clunk_kernel_launch(ClunkDevice *device, cl_kernel kernel, const char *name
                     group_size ? &group_size : NULL, 0, NULL, is_timed ? &event : NULL))
         return false;
     clunk_profile_launch();
-    return !is_timed || clunk_timing_watch(event, name, queued_ms, error);
+    return !is_timed || clunk_timing_watch(device->timer, event, name, queued_ms, error);
 }

@@ -54,9 +54,6 @@ static bool compute_key(const Recipe *recipe, ClunkCacheKey *key)
         clunk_cache_key_add(key, recipe->sources[i]);
     clunk_cache_key_add(key, recipe->options);
     clunk_cache_key_add(key, recipe->device->name);
-    // Earlier releases have stored NVIDIA's binaries as they came.
-    if (recipe->device->is_nvidia)
-        clunk_cache_key_add(key, "mended");
 
     ClunkError ignored;
     cl_device_id device = recipe->device->id;
@@ -260,4 +257,20 @@ bool clunk_program_build(ClunkDevice *device, const char *const *sources, unsign
         clunk_program_obtain(device, sources, source_count, options, program, &from_cache, error);
     clunk_profile_build(from_cache, start_ms);
     return built;
+}
+
+bool clunk_program_load(ClunkDevice *device, const char *const *sources, unsigned source_count,
+                        const char *options, cl_program *program)
+{
+    double start_ms = clunk_profile_now();
+    ClunkError ignored;
+    Recipe recipe = {device, sources, source_count, complete_options(device, options, &ignored)};
+    const char *cache = clunk_settings()->cache_path;
+    ClunkCacheKey key = {0};
+    bool is_loaded = recipe.options && cache && compute_key(&recipe, &key) &&
+                     build_from_cache(&recipe, cache, key, program);
+    free(recipe.options);
+    if (is_loaded)
+        clunk_profile_build(true, start_ms);
+    return is_loaded;
 }

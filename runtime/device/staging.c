@@ -8,6 +8,7 @@
 #include "support/team.h"
 
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { TRAY_BYTES = 1 << 20, SMALL_BYTES = TRAY_BYTES / 4, CHUNK_BYTES = 1 << 20, LANE_SLOTS = 2 };
@@ -17,9 +18,19 @@ typedef struct {
     char *bytes;
 } Pinned;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static Pinned tray, lanes[CLUNK_MAX_TEAM];
-static size_t tray_used; // By writes that may not have finished.
+struct ClunkStaging {
+    pthread_mutex_t lock;
+    Pinned tray, lanes[CLUNK_MAX_TEAM];
+    size_t tray_used; // By writes that may not have finished.
+};
+
+ClunkStaging *clunk_staging_create(void)
+{
+    ClunkStaging *staging = malloc(sizeof *staging);
+    if (staging)
+        *staging = (ClunkStaging){.lock = PTHREAD_MUTEX_INITIALIZER};
+    return staging;
+}
 
 static bool pin(ClunkDevice *device, Pinned *pinned, size_t size, ClunkError *error)
 {
@@ -96,7 +107,7 @@ static void run_lane(void *context, unsigned lane)
 {
     Passage *passage = context;
     ClunkError error;
-    char *pinned = lanes[lane].bytes;
+    char *pinned = passage->device->staging->lanes[lane].bytes;
     Slot slots[LANE_SLOTS] = {{.pinned = pinned}, {.pinned = pinned + CHUNK_BYTES}};
     bool is_sound = true;
     for (unsigned turn = 0; is_sound; turn++) {
@@ -114,6 +125,7 @@ static void run_lane(void *context, unsigned lane)
 
 static bool pass_in_chunks(Passage *passage)
 {
+    Pinned *lanes = passage->device->staging->lanes;
     unsigned size = clunk_team_size(passage->size);
     for (unsigned i = 0; i < size; i++)
         if (!pin(passage->device, &lanes[i], (size_t)LANE_SLOTS * CHUNK_BYTES, passage->error))
@@ -125,18 +137,19 @@ static bool pass_in_chunks(Passage *passage)
 static bool pass_on_tray(const Passage *passage)
 {
     cl_command_queue queue = passage->device->queue;
+    ClunkStaging *staging = passage->device->staging;
     ClunkError *error = passage->error;
-    if (!pin(passage->device, &tray, TRAY_BYTES, error))
+    if (!pin(passage->device, &staging->tray, TRAY_BYTES, error))
         return false;
-    if (tray_used + passage->size > TRAY_BYTES) {
+    if (staging->tray_used + passage->size > TRAY_BYTES) {
         if (!CLUNK_CALL(error, clFinish, queue))
             return false;
-        tray_used = 0;
+        staging->tray_used = 0;
     }
-    char *pinned = tray.bytes + tray_used;
+    char *pinned = staging->tray.bytes + staging->tray_used;
     if (passage->is_write) {
         memcpy(pinned, passage->host, passage->size);
-        tray_used += passage->size;
+        staging->tray_used += passage->size;
         return CLUNK_CALL(error, clEnqueueWriteBuffer, queue, passage->memory, CL_FALSE,
                           passage->offset, passage->size, pinned, 0, NULL, NULL);
     }
@@ -144,16 +157,16 @@ static bool pass_on_tray(const Passage *passage)
                     passage->size, pinned, 0, NULL, NULL))
         return false;
     memcpy(passage->host, pinned, passage->size);
-    tray_used = 0; // The queue is in order.
+    staging->tray_used = 0; // The queue is in order.
     return true;
 }
 
 static bool pass(Passage passage)
 {
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&passage.device->staging->lock);
     bool has_passed =
         passage.size <= SMALL_BYTES ? pass_on_tray(&passage) : pass_in_chunks(&passage);
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&passage.device->staging->lock);
     return has_passed;
 }
 

@@ -4,6 +4,11 @@
 
 #include "device/device.h"
 
+typedef struct ClunkStaging ClunkStaging;
+
+// One for each device. It pins nothing yet. Returns NULL when out of memory.
+ClunkStaging *clunk_staging_create(void);
+
 // `from` may change once this returns. Later commands see the bytes, which may still be under way.
 bool clunk_staging_write(ClunkDevice *device, cl_mem memory, size_t offset, size_t size,
                          const void *from, ClunkError *error);

@@ -5,6 +5,7 @@
 #include "support/profile.h"
 
 #include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
 
 typedef struct {
@@ -13,21 +14,31 @@ typedef struct {
     double queued_ms;
 } Launch;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+struct ClunkTimer {
+    pthread_mutex_t lock;
+    // Oldest first, which is the order in which they finish.
+    struct {
+        Launch *items;
+        size_t count, capacity;
+    } pending;
+};
 
-// Oldest first, which is the order in which they finish.
-static struct {
-    Launch *items;
-    size_t count, capacity;
-} pending;
-
-bool clunk_timing_watch(cl_event event, const char *name, double queued_ms, ClunkError *error)
+ClunkTimer *clunk_timer_create(void)
 {
-    pthread_mutex_lock(&lock);
-    bool has_room = CLUNK_MAKE_ROOM(&pending);
+    ClunkTimer *timer = malloc(sizeof *timer);
+    if (timer)
+        *timer = (ClunkTimer){.lock = PTHREAD_MUTEX_INITIALIZER};
+    return timer;
+}
+
+bool clunk_timing_watch(ClunkTimer *timer, cl_event event, const char *name, double queued_ms,
+                        ClunkError *error)
+{
+    pthread_mutex_lock(&timer->lock);
+    bool has_room = CLUNK_MAKE_ROOM(&timer->pending);
     if (has_room)
-        pending.items[pending.count++] = (Launch){event, name, queued_ms};
-    pthread_mutex_unlock(&lock);
+        timer->pending.items[timer->pending.count++] = (Launch){event, name, queued_ms};
+    pthread_mutex_unlock(&timer->lock);
     if (has_room)
         return true;
     CLUNK_RELEASE(clReleaseEvent, event);
@@ -55,15 +66,15 @@ static bool report(const Launch *launch, ClunkError *error)
     return true;
 }
 
-bool clunk_timing_collect(ClunkError *error)
+bool clunk_timing_collect(ClunkTimer *timer, ClunkError *error)
 {
     if (!clunk_profile_is_on())
         return true;
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&timer->lock);
     bool succeeded = true;
     size_t done = 0;
-    for (; succeeded && done < pending.count; done++) {
-        const Launch *launch = &pending.items[done];
+    for (; succeeded && done < timer->pending.count; done++) {
+        const Launch *launch = &timer->pending.items[done];
         cl_int state;
         succeeded = CLUNK_CALL(error, clGetEventInfo, launch->event,
                                CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
@@ -73,9 +84,10 @@ bool clunk_timing_collect(ClunkError *error)
         CLUNK_RELEASE(clReleaseEvent, launch->event);
     }
     if (done > 0) {
-        pending.count -= done;
-        memmove(pending.items, pending.items + done, pending.count * sizeof *pending.items);
+        timer->pending.count -= done;
+        memmove(timer->pending.items, timer->pending.items + done,
+                timer->pending.count * sizeof *timer->pending.items);
     }
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&timer->lock);
     return succeeded;
 }

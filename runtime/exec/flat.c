@@ -1,5 +1,6 @@
-#include "exec/flat.h"
-
+// The host's half of a flat loop: a cilk_for with a kernel of its own, which needs no scheduler.
+// The device's half is runtime/kernel/flat.cl.
+#include "exec/run.h"
 #include "exec/source.h"
 #include "exec/tiling.h"
 #include "support/numbers.h"
@@ -14,22 +15,17 @@
 enum { POOL_BYTES = 64 << 20, GPU_ITEMS_PER_UNIT = 2048, MAX_SLICE_GROWTH = 64, MAX_WAVES = 8 };
 
 typedef struct ClunkFlatLoop {
-    const ClunkEntry *entry;
+    unsigned point;
     ClunkFloor floor;
     double slice_ms;
-    bool has_fence, is_watched;
-    // The first of each pair trusts the pointers that the plan has checked; the second is wary.
-    cl_program *programs, own_programs[2];
-    cl_kernel variants[2];
+    cl_kernel kernel;
+    cl_kernel running; // That, or the wary form's.
     // The next job is likely to be like the last, and so is launched without a look at its status.
     ClunkShape shape;
     ClunkTiling tiling; // Has no tiles if there is nothing to go by.
     bool is_wary;
     uint64_t tiles_per_launch;
 } ClunkFlatLoop;
-
-static ClunkBuffer status_buffer, plan_buffer;
-static void *pool_window; // Host addresses for the pool; with shared memory, the pool itself.
 
 static size_t within_allowance(size_t bytes)
 {
@@ -48,72 +44,70 @@ static ClunkFloor floor_of(const ClunkDevice *device, unsigned group_size)
                         .half_pool = within_allowance(POOL_BYTES) / 2};
 }
 
-static bool build(ClunkDevice *device, ClunkFlatLoop *loop, bool is_wary, ClunkError *error)
+static bool build_loop(ClunkBuild *build, const ClunkTuning *tuning, ClunkKernels *kernels)
 {
-    if (loop->variants[is_wary])
-        return true;
+    const ClunkDevice *device = build->device;
     char options[512], name[32];
     snprintf(options, sizeof options,
              "-DCLUNK_FLAT -DCLUNK_SHARED_MEMORY=%d -DCLUNK_CPU=%d -DCLUNK_NVIDIA=%d "
              "-DCLUNK_COHERENT=%d -DCLUNK_GROUP_SIZE=%u -DCLUNK_WARY=%d -DCLUNK_WATCHED=%d",
-             device->shares_memory, device->is_cpu, device->is_nvidia, loop->has_fence,
-             (unsigned)loop->floor.group_size, is_wary, loop->is_watched);
-    snprintf(name, sizeof name, "clunk_loop_%u", loop->entry->clunk_point);
-    // Programs and their kernels last as long as the process.
-    cl_program *program = &loop->programs[is_wary];
-    return (*program ||
-            clunk_build_module(device, loop->entry->clunk_module, options, program, error)) &&
-           clunk_kernel_create(*program, name, &loop->variants[is_wary], error);
+             device->shares_memory, device->is_cpu, device->is_nvidia, tuning->fence != 0,
+             tuning->flat, build->form.kind == CLUNK_WARY_FORM, tuning->overtime != 0);
+    snprintf(name, sizeof name, "clunk_loop_%u", build->form.point);
+    cl_program program = NULL;
+    cl_kernel kernel = NULL;
+    if (!clunk_build_module(build, options, &program) ||
+        !clunk_kernel_create(program, name, &kernel, build->error))
+        return false;
+    if (!(kernels->flat = malloc(sizeof *kernels->flat)))
+        return clunk_fail(build->error, "out of memory");
+    *kernels->flat = (ClunkFlatLoop){.point = build->form.point,
+                                     .floor = floor_of(device, tuning->flat),
+                                     .slice_ms = 1e-3 * tuning->slice,
+                                     .kernel = kernel};
+    return true;
 }
 
-bool clunk_flat_build(ClunkDevice *device, const ClunkEntry *entry, const ClunkTuning *tuning,
-                      const ClunkFlatLoop *sibling, ClunkFlatLoop **built, ClunkError *error)
+static bool prepare_loop(ClunkRun *run, ClunkError *error)
 {
-    ClunkFlatLoop *loop = *built = malloc(sizeof *loop);
-    if (!loop)
-        return clunk_fail(error, "out of memory");
-    *loop = (ClunkFlatLoop){.entry = entry,
-                            .floor = floor_of(device, tuning->flat),
-                            .slice_ms = 1e-3 * tuning->slice,
-                            .has_fence = tuning->fence,
-                            .is_watched = tuning->overtime,
-                            .programs = sibling ? sibling->programs : loop->own_programs};
-    return build(device, loop, false, error);
-}
-
-bool clunk_flat_prepare(ClunkRun *run, ClunkError *error)
-{
-    if (!pool_window) {
+    ClunkBuffers *buffers = run->buffers;
+    if (!buffers->loop_window) {
         void *window = mmap(NULL, POOL_BYTES, PROT_READ | PROT_WRITE,
                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         if (window == MAP_FAILED)
             return clunk_fail(error, "no address space is left for a loop's pool");
-        pool_window = window;
+        buffers->loop_window = window;
     }
     ClunkDevice *device = run->device;
     ClunkLaunch *launch = &run->launch;
     run->pool_bytes = within_allowance(POOL_BYTES);
     launch->memory_size = run->pool_offset + run->pool_bytes;
-    launch->pool_host = (uintptr_t)pool_window;
+    launch->pool_host = (uintptr_t)buffers->loop_window;
     launch->pool = device->shares_memory ? launch->pool_host : CLUNK_DEVICE_BASE + run->pool_offset;
     launch->pool_units = (ClunkWord)(run->pool_bytes / CLUNK_UNIT_BYTES);
-    return clunk_buffer_reserve(device, &run->buffers->memory,
+    return clunk_buffer_reserve(device, &buffers->memory,
                                 device->shares_memory ? 1 : launch->memory_size, run->pool_offset,
                                 error) &&
-           clunk_buffer_reserve(device, &status_buffer, sizeof(ClunkFlatStatus), 0, error) &&
-           clunk_buffer_reserve(device, &plan_buffer, sizeof(ClunkPlan), 0, error);
+           clunk_buffer_reserve(device, &buffers->loop_status, sizeof(ClunkFlatStatus), 0, error) &&
+           clunk_buffer_reserve(device, &buffers->loop_plan, sizeof(ClunkPlan), 0, error);
 }
 
-// Builds the variant that the loop needs, and sets all its arguments but the slice.
-static bool set_arguments(const ClunkRun *run, ClunkError *error)
+// Chooses between the loop's two forms, and sets all the kernel's arguments but the slice.
+static bool set_arguments(ClunkRun *run, ClunkError *error)
 {
     ClunkFlatLoop *loop = run->kernels->flat;
-    if (!build(run->device, loop, loop->is_wary, error))
+    const ClunkKernels *chosen =
+        loop->is_wary
+            ? clunk_kernels_for_run(run, (ClunkForm){CLUNK_WARY_FORM, loop->point, 0}, error)
+            : run->kernels;
+    if (!chosen) {
+        loop->is_wary = false; // The next job may do without.
         return false;
-    cl_kernel kernel = loop->variants[loop->is_wary];
+    }
+    cl_kernel kernel = loop->running = chosen->flat->kernel;
     const ClunkBuffers *all = run->buffers;
-    const cl_mem buffers[] = {status_buffer.memory, plan_buffer.memory,  plan_buffer.memory,
-                              all->memory.memory,   all->objects.memory, all->regions.memory};
+    const cl_mem buffers[] = {all->loop_status.memory, all->loop_plan.memory, all->loop_plan.memory,
+                              all->memory.memory,      all->objects.memory,   all->regions.memory};
     bool is_set = clunk_kernel_set(kernel, 0, sizeof run->launch, &run->launch, error);
     for (unsigned i = 0; is_set && i < sizeof buffers / sizeof(cl_mem); i++)
         is_set = clunk_kernel_set(kernel, i + 2, sizeof(cl_mem), (const void *)&buffers[i], error);
@@ -125,7 +119,7 @@ static bool launch(const ClunkRun *run, ClunkSlice slice, size_t groups, ClunkEr
     static const char *const names[] = {
         [CLUNK_PLAN] = "plan", [CLUNK_RUN] = "loop", [CLUNK_DELIVER] = "reduce"};
     const ClunkFlatLoop *loop = run->kernels->flat;
-    cl_kernel kernel = loop->variants[loop->is_wary];
+    cl_kernel kernel = loop->running;
     size_t size = loop->floor.group_size;
     slice.tiling = loop->tiling;
     // Each group times itself, and a launch may have several waves of them.
@@ -138,12 +132,23 @@ static bool launch(const ClunkRun *run, ClunkSlice slice, size_t groups, ClunkEr
 
 static bool read_status(const ClunkRun *run, ClunkFlatStatus *status, ClunkError *error)
 {
-    return clunk_buffer_read(run->device, &status_buffer, 0, sizeof *status, status, error);
+    return clunk_buffer_read(run->device, &run->buffers->loop_status, 0, sizeof *status, status,
+                             error);
 }
 
 static uint64_t smallest_slice(const ClunkFlatLoop *loop)
 {
     return loop->floor.groups_at_once * (loop->floor.is_cpu ? 4 : 1);
+}
+
+static uint64_t affordable_tiles(const ClunkRun *run)
+{
+    const ClunkFlatLoop *loop = run->kernels->flat;
+    double allowed_ms = clunk_launch_allowance_ms(run, loop->slice_ms);
+    if (allowed_ms >= loop->slice_ms)
+        return loop->tiles_per_launch;
+    return clunk_larger((uint64_t)((double)loop->tiles_per_launch * allowed_ms / loop->slice_ms),
+                        smallest_slice(loop));
 }
 
 // Runs the tiles after the slice's end, and moves it on. No launch should take long, or it would
@@ -152,7 +157,7 @@ static bool run_slice(const ClunkRun *run, ClunkSlice *slice, ClunkFlatStatus *s
                       ClunkError *error)
 {
     ClunkFlatLoop *loop = run->kernels->flat;
-    size_t tiles = clunk_smaller(loop->tiles_per_launch, loop->tiling.tile_count - slice->end);
+    size_t tiles = clunk_smaller(affordable_tiles(run), loop->tiling.tile_count - slice->end);
     size_t groups =
         clunk_smaller(loop->floor.group_size == 1 ? loop->floor.units : tiles,
                       clunk_smaller(tiles, clunk_most_groups(&loop->floor, loop->shape)));
@@ -194,7 +199,7 @@ static bool fit_loop_to(ClunkFlatLoop *loop, const ClunkFlatStatus *status)
 static bool hand_to_scheduler(ClunkRun *run, ClunkError *error)
 {
     const ClunkKernels *kernels =
-        clunk_general_kernels(run->device, run->kernels->flat->entry->clunk_module, error);
+        clunk_kernels_for_run(run, (ClunkForm){.kind = CLUNK_GENERAL_FORM}, error);
     if (!kernels)
         return false;
     clunk_use_kernels(run, kernels);
@@ -202,10 +207,10 @@ static bool hand_to_scheduler(ClunkRun *run, ClunkError *error)
     size_t size = run->pool_offset + within_allowance(run->pool_bytes + 4096);
     return (run->device->shares_memory || clunk_buffer_reserve(run->device, &run->buffers->memory,
                                                                size, run->pool_offset, error)) &&
-           clunk_rounds_prepare(run, error) && clunk_rounds_run(run, error);
+           kernels->executor->prepare(run, error) && kernels->executor->run(run, error);
 }
 
-bool clunk_flat_run(ClunkRun *run, ClunkError *error)
+static bool run_loop(ClunkRun *run, ClunkError *error)
 {
     ClunkFlatLoop *loop = run->kernels->flat;
     ClunkFlatStatus status = {0};
@@ -231,7 +236,7 @@ bool clunk_flat_run(ClunkRun *run, ClunkError *error)
         return hand_to_scheduler(run, error);
     slice.is_guess = false;
     while (has_work && !status.stop && slice.end < loop->tiling.tile_count)
-        if (!run_slice(run, &slice, &status, error))
+        if (!clunk_check_deadline(run, error) || !run_slice(run, &slice, &status, error))
             return false;
     // A wary kernel is slower, so it is kept only while it is needed.
     loop->is_wary = has_work && status.is_doubtful;
@@ -240,3 +245,5 @@ bool clunk_flat_run(ClunkRun *run, ClunkError *error)
     run->ending = status.ending;
     return true;
 }
+
+const ClunkExecutor clunk_flat_executor = {build_loop, prepare_loop, run_loop};

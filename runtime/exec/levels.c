@@ -1,5 +1,6 @@
-#include "exec/levels.h"
-
+// Runs a job of a program compiled with --schedule=levels, through the spec API, over the same
+// buffers and the same image of the host's memory as the scheduler.
+#include "exec/source.h"
 #include "levels/spec.h"
 #include "support/numbers.h"
 #include "support/settings.h"
@@ -27,21 +28,25 @@ typedef struct {
     void **record_copies; // The reduction's data.
 } Stretch;
 
-bool clunk_levels_build(const ClunkDevice *device, const ClunkModule *module,
-                        ClunkContext **context, ClunkError *error)
+static bool build_levels(ClunkBuild *build, const ClunkTuning *tuning, ClunkKernels *kernels)
 {
+    (void)tuning;
     const char *options =
-        device->shares_memory ? "-DCLUNK_SHARED_MEMORY=1" : "-DCLUNK_SHARED_MEMORY=0";
-    return (clunk_context_open(context) == CLUNK_OK &&
-            clunk_context_build(*context, &module->clunk_kernel, 1, options) == CLUNK_OK) ||
-           clunk_fail(error, "%s", clunk_context_message(*context));
+        build->device->shares_memory ? "-DCLUNK_SHARED_MEMORY=1" : "-DCLUNK_SHARED_MEMORY=0";
+    cl_program program = NULL;
+    if (!clunk_build_module(build, options, &program))
+        return false;
+    if (!(kernels->levels = malloc(sizeof *kernels->levels)))
+        return clunk_fail(build->error, "out of memory");
+    *kernels->levels = (ClunkContext){.device = build->device, .program = program};
+    return true;
 }
 
-bool clunk_levels_prepare(ClunkRun *run, const ClunkJob *job, ClunkError *error)
+static bool prepare_levels(ClunkRun *run, ClunkError *error)
 {
     size_t largest = 0, cap = clunk_settings()->max_memory;
-    for (size_t i = 0; i < job->entry_count; i++)
-        largest = clunk_larger(largest, job->entries[i]->clunk_levels->clunk_locals_size);
+    for (size_t i = 0; i < run->tasks.entry_count; i++)
+        largest = clunk_larger(largest, run->tasks.entries[i]->clunk_levels->clunk_locals_size);
     size_t bytes = cap && cap / 2 < LOCALS_BUDGET ? cap / 2 : LOCALS_BUDGET;
     bytes = largest == 0 ? 0 : clunk_larger(largest, bytes);
 
@@ -109,50 +114,59 @@ static void add_parameters(Stretch *stretch)
         spec->max_width = run->pool_bytes / stretch->task->clunk_locals_size;
 }
 
+// 0 if the address is in no region, as with shared memory.
+static size_t offset_in_image(const ClunkRun *run, uintptr_t address)
+{
+    for (size_t i = 0; i < run->launch.region_count; i++)
+        if (address - run->regions[i].host < run->regions[i].size)
+            return run->regions[i].offset + (address - run->regions[i].host);
+    return 0;
+}
+
 // Records are numbers, so each fits a cell.
-static void place_records(Stretch *stretch, const ClunkModule *module, const ClunkImage *image,
-                          uint64_t *cells)
+static void place_records(Stretch *stretch, const ClunkModule *module, uint64_t *cells)
 {
     for (unsigned i = 0; i < stretch->task->clunk_record_count; i++) {
         const ClunkRecord *record = &stretch->task->clunk_records[i];
         char *global = (char *)module->clunk_objects[record->clunk_object].clunk_address +
                        record->clunk_offset;
-        size_t offset = image ? clunk_image_offset(image, global) : 0;
+        size_t offset = offset_in_image(stretch->run, (uintptr_t)global);
         stretch->record_copies[i] = offset ? (void *)&cells[i] : global;
         stretch->records[i] = (Record){stretch->record_copies[i], offset, record->clunk_size};
     }
 }
 
-static bool run_spec(Stretch *stretch, const ClunkJob *job, const ClunkEntry *entry, char *first,
-                     size_t count, ClunkError *error)
+static bool run_spec(Stretch *stretch, const ClunkEntry *entry, char *first, size_t count,
+                     ClunkError *error)
 {
     ClunkSpec *spec = stretch->spec;
+    size_t stride = stretch->run->tasks.stride;
     char *arguments = first + sizeof(ClunkTaskHeader);
     add_parameters(stretch);
     stretch->task->clunk_specify(spec, arguments);
     char *results = malloc(count * spec->result_size + 1);
     if (!results)
         return clunk_fail(error, "out of memory");
-    ClunkCode code = clunk_spec_run_roots(spec, count, job->task_stride, results);
+    ClunkCode code = clunk_spec_run_roots(spec, count, stride, results);
     char *result = arguments + clunk_round_up(entry->clunk_arguments_size, 8);
     for (size_t i = 0; code == CLUNK_OK && i < count; i++)
-        memcpy(result + i * job->task_stride, results + i * spec->result_size,
-               entry->clunk_result_size);
+        memcpy(result + i * stride, results + i * spec->result_size, entry->clunk_result_size);
     free(results);
     return code == CLUNK_OK || code == CLUNK_STOPPED ||
            clunk_fail(error, "%s", clunk_context_message(spec->context));
 }
 
-static const ClunkEntry *entry_of(const ClunkJob *job, size_t task)
+static const ClunkEntry *entry_of(const ClunkTasks *tasks, size_t task)
 {
-    return job->entries[((const ClunkTaskHeader *)(job->tasks + task * job->task_stride))->entry];
+    return tasks
+        ->entries[((const ClunkTaskHeader *)(tasks->records + task * tasks->stride))->entry];
 }
 
 // Consecutive tasks of one entry are the roots of one run.
-static bool run_stretch(ClunkRun *run, const ClunkJob *job, const ClunkImage *image, size_t first,
-                        size_t count, ClunkError *error)
+static bool run_stretch(ClunkRun *run, size_t first, size_t count, ClunkError *error)
 {
-    const ClunkEntry *entry = entry_of(job, first);
+    const ClunkTasks *tasks = &run->tasks;
+    const ClunkEntry *entry = entry_of(tasks, first);
     size_t room = entry->clunk_levels->clunk_record_count + 1;
     Record records[room];
     void *record_copies[room];
@@ -161,23 +175,25 @@ static bool run_stretch(ClunkRun *run, const ClunkJob *job, const ClunkImage *im
                        record_copies};
     if (!stretch.spec)
         return clunk_fail(error, "out of memory");
-    place_records(&stretch, entry->clunk_module, image, cells);
+    place_records(&stretch, entry->clunk_module, cells);
     bool has_run =
         move_records(&stretch, false, error) &&
-        run_spec(&stretch, job, entry, job->tasks + first * job->task_stride, count, error) &&
+        run_spec(&stretch, entry, tasks->records + first * tasks->stride, count, error) &&
         move_records(&stretch, true, error);
     clunk_spec_destroy(stretch.spec);
     return has_run;
 }
 
-bool clunk_levels_run(ClunkRun *run, const ClunkJob *job, const ClunkImage *image,
-                      ClunkError *error)
+static bool run_levels(ClunkRun *run, ClunkError *error)
 {
-    for (size_t first = 0, end = 0; end < job->task_count && !run->status.stop; first = end) {
-        while (end < job->task_count && entry_of(job, end) == entry_of(job, first))
+    const ClunkTasks *tasks = &run->tasks;
+    for (size_t first = 0, end = 0; end < tasks->count && !run->status.stop; first = end) {
+        while (end < tasks->count && entry_of(tasks, end) == entry_of(tasks, first))
             end++;
-        if (!run_stretch(run, job, image, first, end - first, error))
+        if (!run_stretch(run, first, end - first, error))
             return false;
     }
     return true;
 }
+
+const ClunkExecutor clunk_levels_executor = {build_levels, prepare_levels, run_levels};

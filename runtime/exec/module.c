@@ -1,36 +1,45 @@
 #include "exec/module.h"
 
-#include "exec/flat.h"
-#include "exec/levels.h"
 #include "exec/source.h"
-#include "exec/tuning.h"
-#include "policy/dossier.h"
+#include "support/array.h"
 
-#include <limits.h>
-#include <stdio.h>
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 
-// A build is named by one of these, or by the start of the one entry that it is for.
-enum { GENERAL_FORM = 0, PATIENT_FORM = INT_MAX };
-
-typedef struct Build {
-    struct Build *next;
-    unsigned form;
+// Never changes once it is in its module's list.
+typedef struct Built {
+    struct Built *next;
+    ClunkForm form;
     ClunkKernels kernels;
-    bool is_built;
-    ClunkError failure; // Otherwise; a build is not tried twice.
-} Build;
+    char *failure; // NULL if the kernels are sound.
+} Built;
 
 typedef struct {
-    Build *builds;
-    bool is_always_patient;
+    pthread_mutex_t build_lock; // Held for adding to the next two.
+    Built *_Atomic forms;
+    ClunkProgramList programs;
+    struct {
+        unsigned *items;
+        size_t count, capacity;
+    } overruns; // The points of those entries.
 } ModuleState;
 
 static ModuleState *state_of(ClunkModule *module)
 {
-    if (!module->clunk_state && !(module->clunk_state = calloc(1, sizeof(ModuleState))))
+    void *state = __atomic_load_n(&module->clunk_state, __ATOMIC_ACQUIRE);
+    if (state)
+        return state;
+    ModuleState *fresh = malloc(sizeof *fresh);
+    if (!fresh)
         clunk_die("out of memory");
-    return module->clunk_state;
+    *fresh = (ModuleState){.build_lock = PTHREAD_MUTEX_INITIALIZER};
+    if (__atomic_compare_exchange_n(&module->clunk_state, &state, fresh, false, __ATOMIC_ACQ_REL,
+                                    __ATOMIC_ACQUIRE))
+        return fresh;
+    free(fresh);
+    return state;
 }
 
 static bool check_device(const ClunkDevice *device, unsigned needs, ClunkError *error)
@@ -46,177 +55,128 @@ static bool check_device(const ClunkDevice *device, unsigned needs, ClunkError *
            clunk_fail(error, "the program needs %s, which %s does not have", missing, device->name);
 }
 
-// `gang_words` is 0 unless the form is that of gangs.
-static ClunkTuning tuning_for(const ClunkDevice *device, ClunkModule *module, unsigned form,
-                              unsigned gang_words)
+static ClunkTuning tuning_for(const ClunkDevice *device, const ClunkModule *module, ClunkForm form)
 {
+    bool is_patient = form.kind == CLUNK_PATIENT_FORM;
     ClunkModule measured = *module;
-    if (form == PATIENT_FORM) {
+    if (is_patient) {
         measured.clunk_frame_words = module->clunk_patient_frame_words;
         measured.clunk_start_words = module->clunk_patient_start_words;
     }
-    ClunkTuning tuning = clunk_choose_tuning(device, &measured, gang_words);
+    ClunkTuning tuning = clunk_choose_tuning(device, &measured, form.gang_words);
     // A device that has no gangs takes the general form, with the shape that suits that.
-    if (gang_words && !tuning.lanes)
+    if (form.gang_words && !tuning.lanes)
         tuning = clunk_choose_tuning(device, &measured, 0);
-    if (form == PATIENT_FORM || !module->clunk_patient_frame_words)
+    if (is_patient || !module->clunk_patient_frame_words)
         tuning.overtime = 0;
     return tuning;
 }
 
-static ClunkKernels shape_of(const ClunkTuning *tuning)
+static bool is_loop(ClunkForm form)
 {
-    ClunkPolicy policy = {.burst = tuning->burst,
-                          .short_burst = tuning->short_burst < tuning->burst ? tuning->short_burst
-                                                                             : tuning->burst,
-                          .age = tuning->age,
-                          .demand = tuning->demand,
-                          .hunger = tuning->hunger,
-                          .patience = tuning->patience,
-                          .gone_limit = tuning->idle,
-                          .quantum = tuning->quantum,
-                          .budget = tuning->budget,
-                          .stock = tuning->stock,
-                          .hoarding = tuning->hoarding};
-    return (ClunkKernels){.width = tuning->width,
-                          .group_size = tuning->group,
-                          .lanes = tuning->lanes ? tuning->lanes : 1,
-                          .spill_words = tuning->spill,
-                          .batch = tuning->batch,
-                          .pool_bytes = (size_t)tuning->pool << 10,
-                          .policy = policy,
-                          .overtime = tuning->overtime};
+    return form.kind == CLUNK_LOOP_FORM || form.kind == CLUNK_WARY_FORM;
 }
 
-static bool build_scheduler(ClunkDevice *device, const ClunkModule *module,
-                            const ClunkTuning *tuning, Build *build)
+// CLUNK_TUNE can put one form in the place of another.
+static ClunkForm substitute(const ClunkDevice *device, const ClunkModule *module, ClunkForm form)
 {
-    ClunkKernels *kernels = &build->kernels;
-    *kernels = shape_of(tuning);
-    kernels->is_patient = build->form == PATIENT_FORM;
-    char options[512], registers[64] = "", gangs[64] = "", restless[64] = "";
-    if (tuning->lanes)
-        snprintf(gangs, sizeof gangs, " -DCLUNK_GANG=%u -DCLUNK_LANES=%u", build->form,
-                 tuning->lanes);
-    if (device->is_nvidia && tuning->registers)
-        snprintf(registers, sizeof registers, " -cl-nv-maxrregcount=%u", tuning->registers);
-    if (tuning->restless)
-        snprintf(restless, sizeof restless, " -DCLUNK_RESTLESS=%u", tuning->restless);
-    const char *loops = kernels->is_patient ? " -DCLUNK_PATIENT"
-                        : tuning->overtime  ? " -DCLUNK_WATCHED"
-                                            : "";
-    snprintf(options, sizeof options,
-             "-DCLUNK_SHARED_MEMORY=%d -DCLUNK_CPU=%d -DCLUNK_NVIDIA=%d -DCLUNK_COHERENT=%d "
-             "-DCLUNK_WIDTH=%u "
-             "-DCLUNK_GROUP_SIZE=%u -DCLUNK_LOCAL_WINDOW=%d -DCLUNK_WINDOW_WORDS=%u "
-             "-DCLUNK_SPILL_WORDS=%u%s%s%s%s",
-             device->shares_memory, device->is_cpu, device->is_nvidia, tuning->fence != 0,
-             tuning->width, tuning->group, tuning->local != 0, tuning->window, tuning->spill, gangs,
-             loops, registers, restless);
-    cl_program program = NULL;
-    ClunkError *error = &build->failure;
-    // The program and its kernels last as long as the process.
-    return clunk_build_module(device, module, options, &program, error) &&
-           clunk_kernel_create(program, "clunk_start_job", &kernels->start_job, error) &&
-           clunk_kernel_create(program, "clunk_run_round", &kernels->run_round, error);
+    ClunkTuning tuning = clunk_choose_tuning(device, module, 0);
+    if (tuning.patient && module->clunk_patient_frame_words)
+        return (ClunkForm){.kind = CLUNK_PATIENT_FORM};
+    return is_loop(form) && !tuning.flat ? (ClunkForm){.kind = CLUNK_GENERAL_FORM} : form;
 }
 
-// The flat loops of a module share a program.
-static const struct ClunkFlatLoop *any_flat_loop(const Build *build)
+static bool build_kernels(ClunkBuild *build, ClunkKernels *kernels)
 {
-    while (build && !build->kernels.flat)
-        build = build->next;
-    return build ? build->kernels.flat : NULL;
-}
-
-static bool make_build(ClunkDevice *device, ClunkModule *module, const ClunkEntry *entry,
-                       Build *build)
-{
-    ClunkKernels *kernels = &build->kernels;
-    if (!check_device(device, module->clunk_needs, &build->failure))
+    const ClunkModule *module = build->module;
+    if (!check_device(build->device, module->clunk_needs, build->error))
         return false;
-    if (module->clunk_needs & CLUNK_RUNS_BY_LEVELS)
-        return clunk_levels_build(device, module, &kernels->levels, &build->failure);
-    unsigned needs = entry ? entry->clunk_needs : 0;
-    ClunkTuning tuning = tuning_for(device, module, build->form, needs / CLUNK_GANG_WORD);
-    if (!(needs & CLUNK_CAN_BE_FLAT))
-        return build_scheduler(device, module, &tuning, build);
+    build->form = substitute(build->device, module, build->form);
+    ClunkTuning tuning = tuning_for(build->device, module, build->form);
     kernels->overtime = tuning.overtime;
-    return !tuning.flat || clunk_flat_build(device, entry, &tuning, any_flat_loop(build),
-                                            &kernels->flat, &build->failure);
+    if (module->clunk_needs & CLUNK_RUNS_BY_LEVELS)
+        kernels->executor = &clunk_levels_executor;
+    else
+        kernels->executor = is_loop(build->form) ? &clunk_flat_executor : &clunk_rounds_executor;
+    return kernels->executor->build(build, &tuning, kernels);
 }
 
-// `entry` is NULL for the forms that serve them all.
-static const ClunkKernels *find_kernels(ClunkDevice *device, ClunkModule *module, unsigned form,
-                                        const ClunkEntry *entry, ClunkError *error)
+static const Built *find_form(ModuleState *state, ClunkForm form)
 {
-    ModuleState *state = state_of(module);
-    Build *build = state->builds;
-    while (build && build->form != form)
-        build = build->next;
-    if (!build) {
-        build = malloc(sizeof *build);
-        if (!build) {
-            clunk_fail(error, "out of memory");
-            return NULL;
-        }
-        *build = (Build){.next = state->builds, .form = form};
-        state->builds = build;
-        build->is_built = make_build(device, module, entry, build);
+    const Built *built = state->forms;
+    while (built && !clunk_forms_are_equal(built->form, form))
+        built = built->next;
+    return built;
+}
+
+static const Built *add_form(ModuleState *state, ClunkBuild *build)
+{
+    Built *built = malloc(sizeof *built);
+    if (!built) {
+        clunk_fail(build->error, "out of memory");
+        return NULL;
     }
-    if (build->is_built)
-        return &build->kernels;
-    *error = build->failure;
-    return NULL;
-}
-
-const ClunkKernels *clunk_general_kernels(ClunkDevice *device, ClunkModule *module,
-                                          ClunkError *error)
-{
-    return find_kernels(device, module, GENERAL_FORM, NULL, error);
-}
-
-const ClunkKernels *clunk_patient_kernels(ClunkDevice *device, const ClunkJob *job,
-                                          ClunkError *error)
-{
-    for (size_t i = 0; i < job->entry_count; i++) {
-        ClunkDossier *dossier = clunk_dossier_of(job->entries[i]);
-        if (dossier)
-            dossier->overruns = true;
+    *built = (Built){.next = state->forms, .form = build->form};
+    build->programs = &state->programs;
+    if (!build_kernels(build, &built->kernels) &&
+        (build->is_missing || !(built->failure = strdup(build->error->message)))) {
+        free(built);
+        return NULL;
     }
-    return find_kernels(device, job->entries[0]->clunk_module, PATIENT_FORM, NULL, error);
+    state->forms = built;
+    return built;
 }
 
-static bool needs_patience(const ClunkDevice *device, const ClunkJob *job)
+const ClunkKernels *clunk_obtain_kernels(ClunkBuild *build)
 {
-    ClunkModule *module = job->entries[0]->clunk_module;
-    ModuleState *state = state_of(module);
-    if (!state->builds && module->clunk_patient_frame_words)
-        state->is_always_patient = clunk_choose_tuning(device, module, 0).patient;
-    bool does = state->is_always_patient;
-    for (size_t i = 0; i < job->entry_count; i++) {
-        const ClunkDossier *dossier = clunk_dossier_of(job->entries[i]);
-        does |= dossier && dossier->overruns;
+    ModuleState *state = state_of(build->module);
+    const Built *built = find_form(state, build->form);
+    if (!built && build->effort == CLUNK_IF_LOADED) {
+        build->is_missing = true;
+        clunk_fail(build->error, "the job needs kernels that are not loaded yet");
+    } else if (!built) {
+        pthread_mutex_lock(&state->build_lock);
+        built = find_form(state, build->form);
+        built = built ? built : add_form(state, build);
+        pthread_mutex_unlock(&state->build_lock);
     }
-    return does;
+    if (built && built->failure)
+        clunk_fail(build->error, "%s", built->failure);
+    return built && !built->failure ? &built->kernels : NULL;
 }
 
-const ClunkKernels *clunk_job_kernels(ClunkDevice *device, const ClunkJob *job, ClunkError *error)
+bool clunk_may_need_form(const ClunkDevice *device, const ClunkModule *module, ClunkForm form)
+{
+    if (form.kind == CLUNK_PATIENT_FORM)
+        return tuning_for(device, module, (ClunkForm){.kind = CLUNK_GENERAL_FORM}).overtime > 0;
+    return form.kind != CLUNK_WARY_FORM || !device->shares_memory;
+}
+
+static bool has_overrun(const ClunkEntry *entry)
+{
+    const ModuleState *state = state_of(entry->clunk_module);
+    for (size_t i = 0; i < state->overruns.count; i++)
+        if (state->overruns.items[i] == entry->clunk_point)
+            return true;
+    return false;
+}
+
+void clunk_note_overrun(const ClunkTasks *tasks)
+{
+    ModuleState *state = state_of(tasks->entries[0]->clunk_module);
+    for (size_t i = 0; i < tasks->entry_count; i++)
+        if (!has_overrun(tasks->entries[i]) && CLUNK_MAKE_ROOM(&state->overruns))
+            state->overruns.items[state->overruns.count++] = tasks->entries[i]->clunk_point;
+}
+
+ClunkForm clunk_choose_form(const ClunkTasks *tasks)
 {
     // A gang takes one task at a time, so very many of them are better off with a lane each.
     enum { MAX_GANG_TASKS = 1 << 14 };
-    const ClunkEntry *entry = job->entries[0];
-    ClunkModule *module = entry->clunk_module;
-    if (needs_patience(device, job))
-        return find_kernels(device, module, PATIENT_FORM, NULL, error);
-    if (job->task_count <= 1 && entry->clunk_needs & CLUNK_CAN_BE_FLAT) {
-        const ClunkKernels *kernels =
-            find_kernels(device, module, entry->clunk_point, entry, error);
-        if (!kernels || kernels->flat)
-            return kernels;
-    }
-    if (job->entry_count == 1 && entry->clunk_needs >= CLUNK_GANG_WORD &&
-        job->task_count <= MAX_GANG_TASKS)
-        return find_kernels(device, module, entry->clunk_point, entry, error);
-    return clunk_general_kernels(device, module, error);
+    for (size_t i = 0; i < tasks->entry_count; i++)
+        if (has_overrun(tasks->entries[i]))
+            return (ClunkForm){.kind = CLUNK_PATIENT_FORM};
+    ClunkForm form = clunk_entry_form(tasks->entries[0]);
+    bool suits = tasks->entry_count == 1 && tasks->count <= (is_loop(form) ? 1 : MAX_GANG_TASKS);
+    return suits ? form : (ClunkForm){.kind = CLUNK_GENERAL_FORM};
 }

@@ -1,32 +1,16 @@
-// A module as the device has it: built kernels, and the shape of the workers that run them.
+// A module as the device has it: the kernels of each form, and which form suits a job.
 #pragma once
 
-#include "device/device.h"
-#include "jobs/job.h"
-#include "kernel/protocol.h"
+#include "exec/executor.h"
 
-#include <clunk/runtime.h>
+// Returns NULL on failure, and does not try a failed build again. Any thread may call this, and
+// one that asks only for loaded kernels never waits.
+const ClunkKernels *clunk_obtain_kernels(ClunkBuild *build);
 
-typedef struct {
-    cl_kernel start_job, run_round;
-    size_t width, group_size;
-    unsigned lanes;     // Of a gang; otherwise 1.
-    size_t spill_words; // For each worker.
-    unsigned batch;     // Rounds that are enqueued before the host looks.
-    size_t pool_bytes;  // To begin with.
-    ClunkPolicy policy; // With percentages in place of numbers of workers.
-    ClunkWord overtime; // The ticks after which a launch has overrun; 0 if it is not watched.
-    bool is_patient;
-    struct ClunkContext *levels; // In place of all that, under --schedule=levels.
-    struct ClunkFlatLoop *flat;  // Likewise for a flat loop.
-} ClunkKernels;
+// False for a form that no job falls back on with this device.
+bool clunk_may_need_form(const ClunkDevice *device, const ClunkModule *module, ClunkForm form);
 
-// Builds the form of the module that suits the job, on first use. The caller holds the lock on
-// jobs.
-const ClunkKernels *clunk_job_kernels(ClunkDevice *device, const ClunkJob *job, ClunkError *error);
-// For a job that has overrun a launch, and from then on for every job with one of its entries.
-const ClunkKernels *clunk_patient_kernels(ClunkDevice *device, const ClunkJob *job,
-                                          ClunkError *error);
-// The form that serves every job.
-const ClunkKernels *clunk_general_kernels(ClunkDevice *device, ClunkModule *module,
-                                          ClunkError *error);
+// For these two the caller holds the lock on jobs. After an overrun, every job with one of the
+// same entries starts in the patient form.
+ClunkForm clunk_choose_form(const ClunkTasks *tasks);
+void clunk_note_overrun(const ClunkTasks *tasks);

@@ -1,10 +1,13 @@
 #include "exec/rounds.h"
 
+#include "exec/run.h"
+#include "exec/source.h"
 #include "support/numbers.h"
 #include "support/profile.h"
 #include "support/progress.h"
 #include "support/settings.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -12,19 +15,63 @@
 // Blocks are named by 32-bit counts of units, and the counter needs room to overshoot.
 #define MAX_POOL_BYTES (UINT64_C(48) << 30)
 
-void clunk_use_kernels(ClunkRun *run, const ClunkKernels *kernels)
+// Roughly, and on the low side.
+#define TICKS_PER_MS 1e6
+
+static ClunkKernels shape_of(const ClunkTuning *tuning)
 {
-    run->kernels = kernels;
-    run->width = kernels->width;
-    run->pool_bytes = kernels->pool_bytes;
+    ClunkPolicy policy = {.burst = tuning->burst,
+                          .short_burst = tuning->short_burst < tuning->burst ? tuning->short_burst
+                                                                             : tuning->burst,
+                          .age = tuning->age,
+                          .demand = tuning->demand,
+                          .hunger = tuning->hunger,
+                          .patience = tuning->patience,
+                          .gone_limit = tuning->idle,
+                          .quantum = tuning->quantum,
+                          .budget = tuning->budget,
+                          .stock = tuning->stock,
+                          .hoarding = tuning->hoarding};
+    return (ClunkKernels){.executor = &clunk_rounds_executor,
+                          .width = tuning->width,
+                          .group_size = tuning->group,
+                          .lanes = tuning->lanes ? tuning->lanes : 1,
+                          .spill_words = tuning->spill,
+                          .batch = tuning->batch,
+                          .pool_bytes = (size_t)tuning->pool << 10,
+                          .policy = policy,
+                          .overtime = tuning->overtime};
 }
 
-bool clunk_set_overtime(const ClunkRun *run, cl_kernel kernel, unsigned parts, ClunkError *error)
+static bool build_scheduler(ClunkBuild *build, const ClunkTuning *tuning, ClunkKernels *kernels)
 {
-    enum { LAST_ARGUMENT = 8 };
-    ClunkWord ticks = run->must_finish ? UINT32_MAX : run->kernels->overtime / parts;
-    return !run->kernels->overtime ||
-           clunk_kernel_set(kernel, LAST_ARGUMENT, sizeof ticks, &ticks, error);
+    const ClunkDevice *device = build->device;
+    *kernels = shape_of(tuning);
+    kernels->is_patient = build->form.kind == CLUNK_PATIENT_FORM;
+    char options[512], registers[64] = "", gangs[64] = "", restless[64] = "";
+    if (tuning->lanes)
+        snprintf(gangs, sizeof gangs, " -DCLUNK_GANG=%u -DCLUNK_LANES=%u", build->form.point,
+                 tuning->lanes);
+    if (device->is_nvidia && tuning->registers)
+        snprintf(registers, sizeof registers, " -cl-nv-maxrregcount=%u", tuning->registers);
+    if (tuning->restless)
+        snprintf(restless, sizeof restless, " -DCLUNK_RESTLESS=%u", tuning->restless);
+    const char *loops = kernels->is_patient ? " -DCLUNK_PATIENT"
+                        : tuning->overtime  ? " -DCLUNK_WATCHED"
+                                            : "";
+    snprintf(options, sizeof options,
+             "-DCLUNK_SHARED_MEMORY=%d -DCLUNK_CPU=%d -DCLUNK_NVIDIA=%d -DCLUNK_COHERENT=%d "
+             "-DCLUNK_WIDTH=%u "
+             "-DCLUNK_GROUP_SIZE=%u -DCLUNK_LOCAL_WINDOW=%d -DCLUNK_WINDOW_WORDS=%u "
+             "-DCLUNK_SPILL_WORDS=%u%s%s%s%s",
+             device->shares_memory, device->is_cpu, device->is_nvidia, tuning->fence != 0,
+             tuning->width, tuning->group, tuning->local != 0, tuning->window, tuning->spill, gangs,
+             loops, registers, restless);
+    cl_program program = NULL;
+    ClunkError *error = build->error;
+    return clunk_build_module(build, options, &program) &&
+           clunk_kernel_create(program, "clunk_start_job", &kernels->start_job, error) &&
+           clunk_kernel_create(program, "clunk_run_round", &kernels->run_round, error);
 }
 
 static size_t left_of(size_t total, size_t used)
@@ -115,7 +162,7 @@ static ClunkWord percent_of_workers(const ClunkRun *run, size_t percent)
     return (ClunkWord)((percent * (run->width / run->kernels->lanes) + 99) / 100);
 }
 
-bool clunk_rounds_prepare(ClunkRun *run, ClunkError *error)
+static bool prepare_rounds(ClunkRun *run, ClunkError *error)
 {
     ClunkBuffers *buffers = run->buffers;
     // With shared memory a job cannot start again, so every stack must be able to overflow at once.
@@ -212,6 +259,21 @@ static void report_progress(const ClunkRun *run, const ClunkRound *last)
         clunk_progress_update(run->launch.round, busy > 0 ? (double)busy / (double)run->width : 0);
 }
 
+static bool launch_batch(ClunkRun *run, ClunkError *error)
+{
+    const ClunkKernels *kernels = run->kernels;
+    double usual_ms = kernels->batch * (kernels->policy.budget / TICKS_PER_MS);
+    double allowed_ms = clunk_launch_allowance_ms(run, usual_ms);
+    run->launch.policy.budget = allowed_ms < usual_ms
+                                    ? (ClunkWord)(allowed_ms * TICKS_PER_MS / kernels->batch)
+                                    : kernels->policy.budget;
+    for (unsigned i = 0; i < kernels->batch; i++, run->launch.round++)
+        if (!launch(run, kernels->run_round, kernels->is_patient ? "patient round" : "round",
+                    error))
+            return false;
+    return true;
+}
+
 static bool run_rounds(ClunkRun *run, ClunkError *error)
 {
     const ClunkKernels *kernels = run->kernels;
@@ -222,11 +284,8 @@ static bool run_rounds(ClunkRun *run, ClunkError *error)
         !launch(run, kernels->start_job, "start", error))
         return false;
     for (;;) {
-        for (unsigned i = 0; i < kernels->batch; i++, run->launch.round++)
-            if (!launch(run, kernels->run_round, kernels->is_patient ? "patient round" : "round",
-                        error))
-                return false;
-        if (!clunk_buffer_read(run->device, &run->buffers->control, 0, sizeof run->status,
+        if (!launch_batch(run, error) ||
+            !clunk_buffer_read(run->device, &run->buffers->control, 0, sizeof run->status,
                                &run->status, error))
             return false;
         ClunkRound *last = &run->status.rounds[(run->launch.round - 1) % 3];
@@ -234,15 +293,18 @@ static bool run_rounds(ClunkRun *run, ClunkError *error)
         run->buffers->queue_is_empty = !run->status.roots_left;
         if (run->status.stop || !run->status.roots_left)
             return true;
-        if (last->flags & CLUNK_HALTED && !make_room_and_resume(run, last, error))
+        if (!clunk_check_deadline(run, error) ||
+            (last->flags & CLUNK_HALTED && !make_room_and_resume(run, last, error)))
             return false;
     }
 }
 
-bool clunk_rounds_run(ClunkRun *run, ClunkError *error)
+static bool run_showing_progress(ClunkRun *run, ClunkError *error)
 {
     clunk_progress_begin(run->device->name);
     bool has_run = run_rounds(run, error);
     clunk_progress_end();
     return has_run;
 }
+
+const ClunkExecutor clunk_rounds_executor = {build_scheduler, prepare_rounds, run_showing_progress};

@@ -1,5 +1,6 @@
 #include "exec/source.h"
 
+#include "support/array.h"
 #include "support/settings.h"
 
 #include <errno.h>
@@ -7,6 +8,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+struct ClunkProgram {
+    char *options;
+    cl_program program;
+};
 
 // `text` stays NULL if there is no such file.
 static bool read_edited(const ClunkModule *module, char **text, ClunkError *error)
@@ -28,13 +34,40 @@ static bool read_edited(const ClunkModule *module, char **text, ClunkError *erro
     return is_read || clunk_fail(error, "CLUNK_KERNELS: cannot read %s", path);
 }
 
-bool clunk_build_module(ClunkDevice *device, const ClunkModule *module, const char *options,
-                        cl_program *program, ClunkError *error)
+static bool build_source(ClunkBuild *build, const char *source, const char *options,
+                         cl_program *program)
 {
+    if (build->effort == CLUNK_FROM_SOURCE)
+        return clunk_program_build(build->device, &source, 1, options, program, build->error);
+    build->is_missing = !clunk_program_load(build->device, &source, 1, options, program);
+    return !build->is_missing || clunk_fail(build->error, "the kernel is not in the cache");
+}
+
+static bool build_program(ClunkBuild *build, const char *options, cl_program *program)
+{
+    const ClunkModule *module = build->module;
+    bool may_be_edited =
+        clunk_settings()->kernel_path && !(module->clunk_needs & CLUNK_RUNS_BY_LEVELS);
     char *edited = NULL;
-    bool is_read = !clunk_settings()->kernel_path || read_edited(module, &edited, error);
-    const char *source = edited ? edited : module->clunk_kernel;
-    bool is_built = is_read && clunk_program_build(device, &source, 1, options, program, error);
+    bool is_built = (!may_be_edited || read_edited(module, &edited, build->error)) &&
+                    build_source(build, edited ? edited : module->clunk_kernel, options, program);
     free(edited);
     return is_built;
+}
+
+bool clunk_build_module(ClunkBuild *build, const char *options, cl_program *program)
+{
+    ClunkProgramList *programs = build->programs;
+    for (size_t i = 0; i < programs->count; i++) {
+        if (strcmp(programs->items[i].options, options) == 0) {
+            *program = programs->items[i].program;
+            return true;
+        }
+    }
+    if (!build_program(build, options, program))
+        return false;
+    char *copy = CLUNK_MAKE_ROOM(programs) ? strdup(options) : NULL;
+    if (copy)
+        programs->items[programs->count++] = (struct ClunkProgram){copy, *program};
+    return true;
 }

@@ -1,10 +1,15 @@
 // Where a module's kernel comes from.
 #pragma once
 
-#include "device/device.h"
+#include "exec/executor.h"
 
-#include <clunk/runtime.h>
+// The programs that a module's source has given so far. Forms with the same options share one, as
+// all its flat loops do.
+typedef struct ClunkProgramList {
+    struct ClunkProgram *items;
+    size_t count, capacity;
+} ClunkProgramList;
 
-// Builds the embedded kernel, or NAME.cl from the folder CLUNK_KERNELS if that has one.
-bool clunk_build_module(ClunkDevice *device, const ClunkModule *module, const char *options,
-                        cl_program *program, ClunkError *error);
+// Builds the embedded kernel, or NAME.cl from the folder CLUNK_KERNELS if that has one. The program
+// lasts as long as the process.
+bool clunk_build_module(ClunkBuild *build, const char *options, cl_program *program);

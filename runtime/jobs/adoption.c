@@ -16,13 +16,12 @@ typedef struct {
 } Blocks;
 
 // Device memory may hold headers from another process, so the first key depends on the time.
-uint64_t clunk_new_heap_key(void)
+uint64_t clunk_next_heap_key(uint64_t key)
 {
-    static uint64_t key;
     struct timespec now;
     if (!key && clock_gettime(CLOCK_REALTIME, &now) == 0)
         key = ((uint64_t)now.tv_sec << 30 | (uint64_t)now.tv_nsec) * 0xd1342543de82ef95;
-    return key += UINT64_C(1) << 32;
+    return key + (UINT64_C(1) << 32);
 }
 
 static bool find_blocks(const ClunkRun *run, size_t units, Blocks *blocks)
@@ -62,19 +61,18 @@ static void release_gaps(ClunkRange mapping, const Blocks *blocks, size_t page)
 // multiplying, since the system allows only so many mappings.
 static ClunkRange split_window(ClunkBuffers *buffers, size_t bytes, size_t page)
 {
-    static size_t spent;
     char *start = (char *)buffers->window - page;
     size_t size = (bytes / page + 2) * page;
     mprotect(start, page, PROT_READ | PROT_WRITE);
-    spent += size;
-    if (2 * size < buffers->window_size && 4 * spent < buffers->window_size) {
+    buffers->window_spent += size;
+    if (2 * size < buffers->window_size && 4 * buffers->window_spent < buffers->window_size) {
         mprotect(start + size, page, PROT_NONE);
         buffers->window = start + size + page;
         buffers->window_size -= size;
     } else {
         munmap(start + size, buffers->window_size + 2 * page - size);
         buffers->window = NULL;
-        spent = 0;
+        buffers->window_spent = 0;
     }
     return clunk_range(start, size);
 }

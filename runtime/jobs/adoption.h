@@ -1,10 +1,11 @@
 // Hands the blocks that tasks have allocated and not freed to the host's heap.
 #pragma once
 
-#include "exec/rounds.h"
+#include "exec/executor.h"
 
-// For ClunkLaunch.heap_key. The caller holds the lock on jobs, here and below.
-uint64_t clunk_new_heap_key(void);
+// For ClunkLaunch.heap_key. `key` is the last one, or 0.
+uint64_t clunk_next_heap_key(uint64_t key);
 
-// The blocks keep their addresses, so the part of the window that they lie in is given up.
+// The blocks keep their addresses, so the part of the window that they lie in is given up. The
+// caller holds the lock on jobs.
 bool clunk_adopt_blocks(const ClunkRun *run, ClunkError *error);

@@ -1,15 +1,12 @@
 #include "jobs/attempt.h"
 
-#include "exec/flat.h"
-#include "exec/levels.h"
 #include "jobs/adoption.h"
+#include "jobs/context.h"
 #include "os/crashes.h"
 #include "support/array.h"
 #include "support/profile.h"
 
 #include <string.h>
-
-ClunkBuffers clunk_buffers;
 
 unsigned clunk_job_needs(const ClunkJob *job)
 {
@@ -90,27 +87,27 @@ ClunkWrites clunk_job_writes(const ClunkJob *job)
     return writes;
 }
 
-ClunkAttempt clunk_new_attempt(const ClunkJob *job, ClunkDevice *device,
-                               const ClunkKernels *kernels, ClunkError *error)
+ClunkAttempt clunk_new_attempt(ClunkDeviceContext *context, const ClunkJob *job, ClunkError *error)
 {
-    ClunkAttempt attempt = {.job = job,
-                            .module = job->entries[0]->clunk_module,
-                            .needs = clunk_job_needs(job),
-                            .error = error,
-                            .run = {.device = device,
-                                    .buffers = &clunk_buffers,
-                                    .launch = {.task_count = (ClunkWord)job->task_count,
-                                               .task_stride = (ClunkWord)job->task_stride}}};
-    clunk_use_kernels(&attempt.run, kernels);
-    return attempt;
+    ClunkDevice *device = context->device;
+    ClunkRun run = {
+        .device = device,
+        .module = job->entries[0]->clunk_module,
+        .buffers = &context->buffers,
+        .tasks = {job->entries, job->entry_count, job->tasks, job->task_count, job->task_stride},
+        .effort = CLUNK_FROM_SOURCE,
+        .deadline_ms = device->shares_memory ? 0 : job->deadline_ms,
+        .launch = {.task_count = (ClunkWord)job->task_count,
+                   .task_stride = (ClunkWord)job->task_stride}};
+    return (ClunkAttempt){
+        .context = context, .job = job, .needs = clunk_job_needs(job), .run = run, .error = error};
 }
 
-bool clunk_attempt_begin(ClunkAttempt *attempt, const ClunkJob *job, ClunkDevice *device,
-                         ClunkError *error)
+bool clunk_attempt_take_form(ClunkAttempt *attempt, ClunkForm form)
 {
-    const ClunkKernels *kernels = clunk_job_kernels(device, job, error);
+    const ClunkKernels *kernels = clunk_kernels_for_run(&attempt->run, form, attempt->error);
     if (kernels)
-        *attempt = clunk_new_attempt(job, device, kernels, error);
+        clunk_use_kernels(&attempt->run, kernels);
     return kernels != NULL;
 }
 
@@ -120,14 +117,8 @@ static uint64_t device_address(const ClunkAttempt *attempt, const volatile void 
     return offset ? CLUNK_DEVICE_BASE + offset : (uintptr_t)address;
 }
 
-// What a buffer holds, so that a job like the last one need not write it.
-typedef struct {
-    char *bytes;
-    size_t size, capacity;
-} Table;
-
-static bool write_table(ClunkAttempt *attempt, ClunkBuffer *buffer, Table *table, const void *bytes,
-                        size_t size)
+static bool write_table(ClunkAttempt *attempt, ClunkBuffer *buffer, ClunkTable *table,
+                        const void *bytes, size_t size)
 {
     if (buffer->memory && size <= table->size && (!size || memcmp(table->bytes, bytes, size) == 0))
         return true;
@@ -143,35 +134,33 @@ static bool write_table(ClunkAttempt *attempt, ClunkBuffer *buffer, Table *table
 
 static bool write_object_table(ClunkAttempt *attempt)
 {
-    static Table written;
-    static uint64_t *addresses;
-    static size_t capacity;
-    unsigned count = attempt->module->clunk_used_count;
-    if (!clunk_array_reserve((void *)&addresses, &capacity, count, sizeof *addresses))
+    ClunkDeviceContext *context = attempt->context;
+    const ClunkModule *module = attempt->run.module;
+    unsigned count = module->clunk_used_count;
+    if (!clunk_array_reserve((void *)&context->addresses, &context->address_capacity, count,
+                             sizeof *context->addresses))
         return clunk_fail(attempt->error, "out of memory");
+    uint64_t *addresses = context->addresses;
     for (unsigned i = 0; i < count; i++) {
-        const ClunkObject *object = &attempt->module->clunk_objects[i];
+        const ClunkObject *object = &module->clunk_objects[i];
         addresses[i] = object->clunk_is_function ? (uintptr_t)object->clunk_address
                                                  : device_address(attempt, object->clunk_address);
     }
-    return write_table(attempt, &clunk_buffers.objects, &written, addresses,
+    return write_table(attempt, &context->buffers.objects, &context->objects, addresses,
                        count * sizeof *addresses);
 }
 
 bool clunk_attempt_prepare(ClunkAttempt *attempt, const ClunkLayout *layout)
 {
-    static Table regions;
+    ClunkDeviceContext *context = attempt->context;
     ClunkRun *run = &attempt->run;
     run->pool_offset = (layout->end + 4095) / 4096 * 4096;
+    run->regions = layout->regions;
     run->launch.region_count = (ClunkWord)layout->region_count;
-    run->launch.heap_key = clunk_new_heap_key();
+    run->launch.heap_key = context->heap_key = clunk_next_heap_key(context->heap_key);
     run->launch.tasks = device_address(attempt, attempt->job->tasks);
-    bool is_prepared = run->kernels->levels
-                           ? clunk_levels_prepare(run, attempt->job, attempt->error)
-                       : run->kernels->flat ? clunk_flat_prepare(run, attempt->error)
-                                            : clunk_rounds_prepare(run, attempt->error);
-    return is_prepared && write_object_table(attempt) &&
-           write_table(attempt, &clunk_buffers.regions, &regions, layout->regions,
+    return run->kernels->executor->prepare(run, attempt->error) && write_object_table(attempt) &&
+           write_table(attempt, &context->buffers.regions, &context->regions, layout->regions,
                        layout->region_count * sizeof(ClunkRegion));
 }
 
@@ -187,16 +176,15 @@ bool clunk_attempt_lay_out(ClunkAttempt *attempt)
 bool clunk_attempt_launch(ClunkAttempt *attempt)
 {
     ClunkRun *run = &attempt->run;
+    if (!clunk_check_deadline(run, attempt->error))
+        return false;
     double start_ms = clunk_profile_now();
     attempt->has_started = true;
     clunk_set_shared_job(attempt->image ? NULL : attempt->job->entries[0]->clunk_name);
-    bool has_run = run->kernels->levels
-                       ? clunk_levels_run(run, attempt->job, attempt->image, attempt->error)
-                   : run->kernels->flat ? clunk_flat_run(run, attempt->error)
-                                        : clunk_rounds_run(run, attempt->error);
+    bool has_run = run->kernels->executor->run(run, attempt->error);
     clunk_set_shared_job(NULL);
-    if (attempt->job->running_ms)
-        *attempt->job->running_ms += clunk_profile_now() - start_ms;
+    if (attempt->job->costs)
+        attempt->job->costs->running_ms += clunk_profile_now() - start_ms;
     return has_run;
 }
 

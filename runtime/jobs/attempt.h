@@ -1,15 +1,17 @@
 // One try at running a job on the device. The caller holds the lock on jobs.
 #pragma once
 
-#include "exec/rounds.h"
+#include "exec/run.h"
 #include "jobs/job.h"
 #include "residency/image.h"
 
 enum { CLUNK_FIRST_MAPPABLE_ADDRESS = 4096 };
 
+typedef struct ClunkDeviceContext ClunkDeviceContext;
+
 typedef struct {
+    ClunkDeviceContext *context;
     const ClunkJob *job;
-    const ClunkModule *module;
     unsigned needs;    // Of all its entries.
     ClunkImage *image; // NULL with shared memory.
     ClunkRun run;
@@ -17,19 +19,14 @@ typedef struct {
     ClunkError *error;
 } ClunkAttempt;
 
-// The device's buffers, which all jobs share.
-extern ClunkBuffers clunk_buffers;
-
 unsigned clunk_job_needs(const ClunkJob *job);
 void clunk_job_add_roots(const ClunkJob *job, ClunkImage *image);
 ClunkWrites clunk_job_writes(const ClunkJob *job);
 
-// It has no image yet.
-ClunkAttempt clunk_new_attempt(const ClunkJob *job, ClunkDevice *device,
-                               const ClunkKernels *kernels, ClunkError *error);
-// Likewise with the kernels that suit the job, which it builds on first use.
-bool clunk_attempt_begin(ClunkAttempt *attempt, const ClunkJob *job, ClunkDevice *device,
-                         ClunkError *error);
+// It has neither kernels nor an image yet.
+ClunkAttempt clunk_new_attempt(ClunkDeviceContext *context, const ClunkJob *job, ClunkError *error);
+// Chooses the kernels, and builds them on first use if the job may wait for that.
+bool clunk_attempt_take_form(ClunkAttempt *attempt, ClunkForm form);
 
 // Sizes the buffers for an image with this layout, and tells the kernel where things are.
 bool clunk_attempt_prepare(ClunkAttempt *attempt, const ClunkLayout *layout);

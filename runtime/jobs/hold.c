@@ -1,7 +1,7 @@
 #include "jobs/hold.h"
 
+#include "jobs/context.h"
 #include "jobs/job.h"
-#include "jobs/journal.h"
 #include "os/threads.h"
 
 #include <errno.h>
@@ -32,7 +32,7 @@ void clunk_settle(void)
 // There are residents only while this is the program's one thread, so no job is running.
 void clunk_touch(unsigned long address)
 {
-    if (clunk_journal_withholds(address))
+    if (clunk_journal_withholds(&clunk_device_context()->journal, address))
         clunk_settle();
 }
 

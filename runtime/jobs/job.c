@@ -4,27 +4,27 @@
 #include "jobs/job.h"
 
 #include "device/status.h"
+#include "device/traffic.h"
+#include "exec/module.h"
+#include "exec/rounds.h"
 #include "heap/heap.h"
 #include "jobs/adoption.h"
+#include "jobs/context.h"
 #include "jobs/hold.h"
-#include "jobs/journal.h"
 #include "jobs/library_state.h"
 #include "jobs/replay.h"
 #include "os/threads.h"
-#include "support/profile.h"
 
 #include <inttypes.h>
 #include <pthread.h>
 
 enum { MAX_ATTEMPTS = 64, LARGE_REQUEST = 1 << 16 };
 
-static pthread_mutex_t job_lock = PTHREAD_MUTEX_INITIALIZER;
-
 static bool run_once(ClunkAttempt *attempt)
 {
-    return clunk_attempt_lay_out(attempt) &&
+    return clunk_check_deadline(&attempt->run, attempt->error) && clunk_attempt_lay_out(attempt) &&
            (!attempt->image || clunk_image_upload(attempt->image, attempt->run.device,
-                                                  &clunk_buffers.memory, attempt->error)) &&
+                                                  &attempt->run.buffers->memory, attempt->error)) &&
            clunk_attempt_launch(attempt);
 }
 
@@ -50,11 +50,8 @@ static bool bring_in(ClunkAttempt *attempt, uint64_t address)
 
 static bool become_patient(ClunkAttempt *attempt)
 {
-    const ClunkKernels *kernels =
-        clunk_patient_kernels(attempt->run.device, attempt->job, attempt->error);
-    if (kernels)
-        clunk_use_kernels(&attempt->run, kernels);
-    return kernels != NULL;
+    clunk_note_overrun(&attempt->run.tasks);
+    return clunk_attempt_take_form(attempt, (ClunkForm){.kind = CLUNK_PATIENT_FORM});
 }
 
 // Returns whether another attempt may do better.
@@ -172,7 +169,9 @@ static ClunkOutcome abandon_device(const ClunkAttempt *attempt)
     ClunkError ignored;
     bool is_quiet = attempt->image || !attempt->has_started ||
                     CLUNK_CALL(&ignored, clFinish, attempt->run.device->queue);
-    return is_quiet && !has_had_effect(attempt) ? CLUNK_JOB_DEVICE_FAILED : CLUNK_JOB_FAILED;
+    // A run is interrupted only before its tasks have touched shared memory.
+    bool is_harmless = attempt->run.interruption || !has_had_effect(attempt);
+    return is_quiet && is_harmless ? CLUNK_JOB_DEVICE_FAILED : CLUNK_JOB_FAILED;
 }
 
 static ClunkOutcome run_until_done(ClunkAttempt *attempt, ClunkRequest *ending)
@@ -219,62 +218,90 @@ static bool suits_device(const ClunkAttempt *attempt)
                   : clunk_lend_library_state(attempt->job, attempt->error);
 }
 
-static ClunkOutcome run_locked(const ClunkJob *job, ClunkDevice *device, ClunkRequest *ending,
-                               ClunkError *error)
+static ClunkOutcome run_afresh(ClunkAttempt *attempt, ClunkRequest *ending)
 {
-    ClunkAttempt attempt;
-    if (!clunk_attempt_begin(&attempt, job, device, error))
-        return CLUNK_JOB_DEVICE_FAILED;
-    if (!suits_device(&attempt))
-        return CLUNK_JOB_UNSUITED;
-    ClunkJournalOutcome resident =
-        clunk_journal_exists() ? clunk_journal_run(&attempt) : CLUNK_JOURNAL_ENDED;
-    if (resident != CLUNK_JOURNAL_ENDED)
-        return resident == CLUNK_JOURNAL_RAN ? commit(&attempt, ending) : CLUNK_JOB_FAILED;
-    if (!device->shares_memory && !(attempt.image = clunk_image_create(job->stack_floor))) {
-        clunk_fail(error, "out of memory");
+    if (!attempt->run.device->shares_memory &&
+        !(attempt->image = clunk_image_create(attempt->job->stack_floor))) {
+        clunk_fail(attempt->error, "out of memory");
         return CLUNK_JOB_DEVICE_FAILED;
     }
-    ClunkOutcome outcome = run_until_done(&attempt, ending);
-    clunk_image_destroy(attempt.image);
+    ClunkOutcome outcome = run_until_done(attempt, ending);
+    clunk_image_destroy(attempt->image);
     return outcome;
+}
+
+// What this returns for an interrupted run does not count, unless it is CLUNK_JOB_FAILED.
+static ClunkOutcome run_attempt(ClunkAttempt *attempt, ClunkRequest *ending)
+{
+    if (!clunk_check_deadline(&attempt->run, attempt->error) ||
+        !clunk_attempt_take_form(attempt, clunk_choose_form(&attempt->run.tasks)))
+        return CLUNK_JOB_DEVICE_FAILED;
+    if (!suits_device(attempt))
+        return CLUNK_JOB_UNSUITED;
+    ClunkJournalOutcome resident = clunk_journal_exists(&attempt->context->journal)
+                                       ? clunk_journal_run(attempt)
+                                       : CLUNK_JOURNAL_ENDED;
+    if (resident != CLUNK_JOURNAL_ENDED)
+        return resident == CLUNK_JOURNAL_RAN ? commit(attempt, ending) : CLUNK_JOB_FAILED;
+    return attempt->run.interruption ? CLUNK_JOB_DEVICE_FAILED : run_afresh(attempt, ending);
+}
+
+// Leaves the host's memory ready for the host to run the job.
+static ClunkOutcome withdraw(const ClunkAttempt *attempt)
+{
+    if (!clunk_journal_end(&attempt->context->journal, attempt->error))
+        return CLUNK_JOB_FAILED;
+    return attempt->run.interruption == CLUNK_PAST_DEADLINE ? CLUNK_JOB_TOO_SLOW
+                                                            : CLUNK_JOB_NOT_READY;
+}
+
+static void add_traffic(ClunkJobCosts *costs, ClunkTraffic before)
+{
+    ClunkTraffic now = clunk_thread_traffic();
+    costs->bytes_to_device += now.bytes_to_device - before.bytes_to_device;
+    costs->bytes_to_host += now.bytes_to_host - before.bytes_to_host;
 }
 
 ClunkOutcome clunk_run_job(const ClunkJob *job, ClunkRequest *ending, ClunkError *error)
 {
-    ClunkDevice *device = clunk_device_open(error);
-    if (!device)
+    ClunkDeviceContext *context = clunk_open_device_context(error);
+    if (!context)
         return CLUNK_JOB_DEVICE_FAILED;
-    pthread_mutex_lock(&job_lock);
-    ClunkOutcome outcome = run_locked(job, device, ending, error);
-    clunk_hold_note_job(clunk_journal_exists());
-    pthread_mutex_unlock(&job_lock);
+    ClunkTraffic before = clunk_thread_traffic();
+    ClunkAttempt attempt = clunk_new_attempt(context, job, error);
+    pthread_mutex_lock(&context->lock);
+    ClunkOutcome outcome = run_attempt(&attempt, ending);
+    if (attempt.run.interruption && outcome != CLUNK_JOB_FAILED)
+        outcome = withdraw(&attempt);
+    clunk_hold_note_job(clunk_journal_exists(&context->journal));
+    pthread_mutex_unlock(&context->lock);
+    if (job->costs)
+        add_traffic(job->costs, before);
     return outcome;
 }
 
 bool clunk_recall_data(ClunkError *error)
 {
-    pthread_mutex_lock(&job_lock);
-    bool is_sound = clunk_journal_end(error);
-    pthread_mutex_unlock(&job_lock);
+    ClunkDeviceContext *context = clunk_device_context();
+    pthread_mutex_lock(&context->lock);
+    bool is_sound = clunk_journal_end(&context->journal, error);
+    pthread_mutex_unlock(&context->lock);
     return is_sound;
 }
 
-// Some drivers finish building a kernel only at its first launch.
 void clunk_rehearse_job(const ClunkEntry *entry)
 {
     ClunkError ignored;
-    ClunkDevice *device = clunk_device_open(&ignored);
-    if (!device)
+    ClunkDeviceContext *context = clunk_open_device_context(&ignored);
+    if (!context)
         return;
-    ClunkJob job = {.entries = &entry, .entry_count = 1};
-    ClunkAttempt attempt;
-    pthread_mutex_lock(&job_lock);
-    clunk_profile_rehearse(true);
-    if (clunk_attempt_begin(&attempt, &job, device, &ignored) && !clunk_journal_exists())
-        run_once(&attempt);
-    clunk_profile_rehearse(false);
-    pthread_mutex_unlock(&job_lock);
+    ClunkBuild build = {context->device, entry->clunk_module, clunk_entry_form(entry),
+                        CLUNK_FROM_SOURCE, .error = &ignored};
+    const ClunkKernels *kernels = clunk_obtain_kernels(&build);
+    pthread_mutex_lock(&context->lock);
+    if (kernels && !clunk_journal_exists(&context->journal))
+        clunk_rehearse(context->device, build.module, kernels, &context->buffers, &ignored);
+    pthread_mutex_unlock(&context->lock);
 }
 
 size_t clunk_measure_job(const ClunkJob *job)

@@ -1,6 +1,7 @@
 // Runs a set of tasks on the device: moves the memory that they can reach there and back.
 #pragma once
 
+#include "exec/tasks.h"
 #include "kernel/protocol.h"
 #include "support/error.h"
 
@@ -8,11 +9,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
-// A task's record is this, its arguments, and from the next multiple of eight its result.
-typedef struct {
-    uint32_t point;
-    uint32_t entry; // In the job's list.
-} ClunkTaskHeader;
+// What jobs have cost, whatever their outcome.
+typedef struct ClunkJobCosts {
+    double running_ms; // From launches to their end.
+    size_t bytes_to_device, bytes_to_host;
+} ClunkJobCosts;
 
 typedef struct {
     const ClunkEntry *const *entries; // All of one module.
@@ -22,16 +23,21 @@ typedef struct {
     size_t task_room;        // Bytes at `tasks`: their records, and perhaps zeros.
     const void *stack_floor; // The program's part of this thread's stack ends here.
     int program_errno;
-    bool is_held;       // Its data may stay on the device, and `tasks` is not freed meanwhile.
-    double *running_ms; // Unless NULL, the time from launches to their end is added to it.
+    bool is_held; // Its data may stay on the device, and `tasks` is not freed meanwhile.
+    // On clunk_profile_now's clock; 0 for none. It has no effect with shared memory, where a job
+    // cannot be undone, and is not looked at between the launches of --schedule=levels.
+    double deadline_ms;
+    ClunkJobCosts *costs; // Unless NULL, this job's are added to them.
 } ClunkJob;
 
 typedef enum {
     CLUNK_JOB_DONE,
     CLUNK_JOB_ENDS_PROGRAM,
-    // In these two, nothing has changed, so the host may run the tasks.
+    // In these four, nothing has changed, so the host may run the tasks.
     CLUNK_JOB_DEVICE_FAILED,
-    CLUNK_JOB_UNSUITED, // The tasks do something that only the host can.
+    CLUNK_JOB_UNSUITED,  // The tasks do something that only the host can.
+    CLUNK_JOB_TOO_SLOW,  // Its deadline has passed. No data is left on the device.
+    CLUNK_JOB_NOT_READY, // It would have had to wait for kernels. Likewise.
     CLUNK_JOB_FAILED,
 } ClunkOutcome;
 
@@ -39,7 +45,8 @@ typedef enum {
 // ends the program.
 ClunkOutcome clunk_run_job(const ClunkJob *job, ClunkRequest *ending, ClunkError *error);
 
-// Brings back what jobs have left on the device, as must be done before the host runs one.
+// Brings back what jobs have left on the device, as must be done before the host runs one. The
+// bytes count towards clunk_thread_traffic (device/traffic.h), as those of jobs do.
 bool clunk_recall_data(ClunkError *error);
 
 // Opens the device and runs the entry's kernels without tasks. A failure shows in the first job.

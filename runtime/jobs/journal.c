@@ -4,6 +4,7 @@
 // image.
 #include "jobs/journal.h"
 
+#include "jobs/context.h"
 #include "os/threads.h"
 #include "residency/resident.h"
 #include "support/array.h"
@@ -16,52 +17,40 @@ enum { MAX_JOURNAL_BYTES = 64 << 20 };
 // extensions of one image, the next jobs that need more start afresh.
 enum { MAX_EXTENSIONS = 16, FRESH_STARTS = 256 };
 
-typedef struct {
+typedef struct ClunkJournalRecord {
     ClunkExchange *exchange;     // As it was before the job.
     ClunkJob job;                // Has no entries if there is only an exchange.
     const ClunkKernels *kernels; // Others might round floats otherwise.
 } Record;
 
-static struct {
-    ClunkDevice *device;
-    ClunkImage *image;
-    unsigned extensions, fresh_starts;
-    ClunkWrites writes; // Since the last download.
-    struct {
-        Record *items;
-        size_t count, capacity;
-    } records;
-    size_t bytes;
-} journal;
-
-bool clunk_journal_exists(void)
+bool clunk_journal_exists(const ClunkJournal *journal)
 {
-    return journal.image != NULL;
+    return journal->image != NULL;
 }
 
-bool clunk_journal_withholds(uintptr_t address)
+bool clunk_journal_withholds(const ClunkJournal *journal, uintptr_t address)
 {
-    return journal.image && clunk_resident_withholds(journal.image, address);
+    return journal->image && clunk_resident_withholds(journal->image, address);
 }
 
-static void clear_journal(void)
+static void clear_journal(ClunkJournal *journal)
 {
-    for (size_t i = 0; i < journal.records.count; i++) {
-        free(journal.records.items[i].exchange);
-        free((void *)journal.records.items[i].job.entries);
+    for (size_t i = 0; i < journal->records.count; i++) {
+        free(journal->records.items[i].exchange);
+        free((void *)journal->records.items[i].job.entries);
     }
-    journal.records.count = journal.bytes = 0;
+    journal->records.count = journal->bytes = 0;
 }
 
 // `attempt` may be NULL. Call it while the snapshot has the exchanged bytes as they were sent.
-static bool add_record(const ClunkAttempt *attempt)
+static bool add_record(ClunkJournal *journal, const ClunkAttempt *attempt)
 {
     const ClunkJob *job = attempt ? attempt->job : NULL;
     size_t size = 0, entry_bytes = job ? job->entry_count * sizeof(const ClunkEntry *) : 0;
-    Record record = {.exchange =
-                         clunk_resident_save(journal.image, !job || !journal.records.count, &size)};
+    Record record = {
+        .exchange = clunk_resident_save(journal->image, !job || !journal->records.count, &size)};
     void *entries = job ? malloc(entry_bytes) : NULL;
-    if (!record.exchange || (job && !entries) || !CLUNK_MAKE_ROOM(&journal.records)) {
+    if (!record.exchange || (job && !entries) || !CLUNK_MAKE_ROOM(&journal->records)) {
         free(record.exchange);
         free(entries);
         return false;
@@ -71,74 +60,82 @@ static bool add_record(const ClunkAttempt *attempt)
         record.job = *job;
         record.job.entries =
             (const ClunkEntry *const *)memcpy(entries, (const void *)job->entries, entry_bytes);
-        record.job.running_ms = NULL;
+        record.job.costs = NULL;
+        record.job.deadline_ms = 0;
     }
-    journal.records.items[journal.records.count++] = record;
-    journal.bytes += size + entry_bytes + sizeof record;
+    journal->records.items[journal->records.count++] = record;
+    journal->bytes += size + entry_bytes + sizeof record;
     return true;
 }
 
-static bool download(ClunkError *error)
+static bool download(ClunkJournal *journal, ClunkError *error)
 {
-    ClunkWrites writes = journal.writes;
-    journal.writes = (ClunkWrites){0};
-    clear_journal();
+    ClunkWrites writes = journal->writes;
+    journal->writes = (ClunkWrites){0};
+    clear_journal(journal);
     return clunk_writes_are_empty(&writes) ||
-           clunk_image_download_writes(journal.image, journal.device, &clunk_buffers.memory,
-                                       &writes, error);
+           clunk_image_download_writes(journal->image, journal->device, journal->memory, &writes,
+                                       error);
 }
 
-static void forget(void)
+static void forget(ClunkJournal *journal)
 {
-    clear_journal();
-    clunk_image_destroy(journal.image);
-    journal.image = NULL;
-    journal.writes = (ClunkWrites){0};
-    journal.extensions = 0;
-    clunk_buffers.memory.precious = 0;
+    clear_journal(journal);
+    clunk_image_destroy(journal->image);
+    journal->image = NULL;
+    journal->writes = (ClunkWrites){0};
+    journal->extensions = 0;
+    journal->memory->precious = 0;
 }
 
-bool clunk_journal_end(ClunkError *error)
+bool clunk_journal_end(ClunkJournal *journal, ClunkError *error)
 {
-    bool is_sound = !journal.image || download(error);
-    forget();
+    if (!journal->image)
+        return true;
+    bool is_sound = download(journal, error);
+    forget(journal);
     return is_sound;
 }
 
 // Its results have been delivered.
-static bool run_again(const Record *record, ClunkError *error)
+static bool run_again(ClunkDeviceContext *context, const Record *record, ClunkError *error)
 {
-    if (!clunk_resident_restore(journal.image, record->exchange, journal.device,
-                                &clunk_buffers.memory, error))
+    const ClunkJournal *journal = &context->journal;
+    if (!clunk_resident_restore(journal->image, record->exchange, journal->device, journal->memory,
+                                error))
         return false;
     if (!record->job.entries)
         return true;
-    ClunkAttempt attempt = clunk_new_attempt(&record->job, journal.device, record->kernels, error);
-    attempt.image = journal.image;
+    ClunkAttempt attempt = clunk_new_attempt(context, &record->job, error);
+    clunk_use_kernels(&attempt.run, record->kernels);
+    attempt.image = journal->image;
     attempt.run.must_finish = true;
-    return clunk_attempt_prepare(&attempt, clunk_image_layout(journal.image)) &&
+    return clunk_attempt_prepare(&attempt, clunk_image_layout(journal->image)) &&
            clunk_attempt_launch(&attempt) &&
            (!attempt.run.status.stop || clunk_fail(error, "one of them stopped when run again"));
 }
 
-static bool restore_image(ClunkError *error)
+static bool restore_image(ClunkDeviceContext *context, ClunkError *error)
 {
-    if (!clunk_image_upload(journal.image, journal.device, &clunk_buffers.memory, error))
+    ClunkJournal *journal = &context->journal;
+    if (!clunk_image_upload(journal->image, journal->device, journal->memory, error))
         return false;
-    if (!add_record(NULL))
+    if (!add_record(journal, NULL))
         return clunk_fail(error, "out of memory");
-    for (size_t i = 0; i < journal.records.count; i++)
-        if (!run_again(&journal.records.items[i], error))
+    for (size_t i = 0; i < journal->records.count; i++)
+        if (!run_again(context, &journal->records.items[i], error))
             return false;
     return true;
 }
 
 static ClunkJournalOutcome give_up(ClunkAttempt *attempt)
 {
-    bool is_spoilt = attempt->has_started && journal.records.count > 0;
-    if ((!is_spoilt || restore_image(attempt->error)) && clunk_journal_end(attempt->error))
+    ClunkJournal *journal = &attempt->context->journal;
+    bool is_spoilt = attempt->has_started && journal->records.count > 0;
+    if ((!is_spoilt || restore_image(attempt->context, attempt->error)) &&
+        clunk_journal_end(journal, attempt->error))
         return CLUNK_JOURNAL_ENDED;
-    forget();
+    forget(journal);
     clunk_fail(attempt->error, "the results of earlier jobs are lost on the device: %s",
                attempt->error->message);
     return CLUNK_JOURNAL_LOST;
@@ -147,13 +144,14 @@ static ClunkJournalOutcome give_up(ClunkAttempt *attempt)
 // Large objects go from the old buffer to a new one without crossing the bus.
 static bool move_image(ClunkAttempt *attempt)
 {
-    ClunkBuffer *memory = &clunk_buffers.memory, earlier = *memory;
-    if (!clunk_resident_send(journal.image, journal.device, memory, attempt->error) ||
-        (journal.records.count > 0 && !add_record(NULL)))
+    ClunkJournal *journal = &attempt->context->journal;
+    ClunkBuffer *memory = journal->memory, earlier = *memory;
+    if (!clunk_resident_send(journal->image, journal->device, memory, attempt->error) ||
+        (journal->records.count > 0 && !add_record(journal, NULL)))
         return false;
     *memory = (ClunkBuffer){0};
     bool has_moved = clunk_attempt_lay_out(attempt) &&
-                     clunk_resident_move(attempt->image, journal.device, memory, journal.image,
+                     clunk_resident_move(attempt->image, journal->device, memory, journal->image,
                                          &earlier, attempt->error) &&
                      clunk_resident_adopt(attempt->image);
     clunk_buffer_release(has_moved ? &earlier : memory);
@@ -164,49 +162,51 @@ static bool move_image(ClunkAttempt *attempt)
 
 static bool upload_image(ClunkAttempt *attempt)
 {
-    clunk_buffers.memory.precious = 0;
+    ClunkJournal *journal = &attempt->context->journal;
+    journal->memory->precious = 0;
     return clunk_attempt_lay_out(attempt) &&
-           clunk_image_upload(attempt->image, journal.device, &clunk_buffers.memory,
-                              attempt->error) &&
+           clunk_image_upload(attempt->image, journal->device, journal->memory, attempt->error) &&
            clunk_resident_adopt(attempt->image);
 }
 
 // Unless the image can move, it has been downloaded.
 static bool extend_image(ClunkAttempt *attempt, bool can_move)
 {
-    if (journal.extensions++ == MAX_EXTENSIONS)
-        journal.fresh_starts = FRESH_STARTS;
-    if (journal.fresh_starts > 0) {
-        journal.fresh_starts--;
+    ClunkJournal *journal = &attempt->context->journal;
+    if (journal->extensions++ == MAX_EXTENSIONS)
+        journal->fresh_starts = FRESH_STARTS;
+    if (journal->fresh_starts > 0) {
+        journal->fresh_starts--;
         return false;
     }
-    if (!(attempt->image = clunk_resident_extend(journal.image, attempt->job->stack_floor)))
+    if (!(attempt->image = clunk_resident_extend(journal->image, attempt->job->stack_floor)))
         return false;
     bool is_extended = can_move ? move_image(attempt) : upload_image(attempt);
-    clunk_image_destroy(is_extended ? journal.image : attempt->image);
+    clunk_image_destroy(is_extended ? journal->image : attempt->image);
     if (is_extended) {
-        journal.image = attempt->image;
-        clunk_buffers.memory.precious = clunk_image_layout(journal.image)->end;
+        journal->image = attempt->image;
+        journal->memory->precious = clunk_image_layout(journal->image)->end;
     }
     return is_extended;
 }
 
 static bool refresh_image(ClunkAttempt *attempt)
 {
-    attempt->image = journal.image;
-    return clunk_attempt_prepare(attempt, clunk_image_layout(journal.image)) &&
-           clunk_resident_send(journal.image, journal.device, &clunk_buffers.memory,
-                               attempt->error);
+    ClunkJournal *journal = &attempt->context->journal;
+    attempt->image = journal->image;
+    return clunk_attempt_prepare(attempt, clunk_image_layout(journal->image)) &&
+           clunk_resident_send(journal->image, journal->device, journal->memory, attempt->error);
 }
 
 ClunkJournalOutcome clunk_journal_run(ClunkAttempt *attempt)
 {
-    clunk_resident_reopen(journal.image, attempt->job->stack_floor);
-    clunk_job_add_roots(attempt->job, journal.image);
-    bool suffices = clunk_resident_suffices(journal.image, attempt->needs & CLUNK_LOADS_POINTERS);
-    bool can_move = !suffices && clunk_resident_can_move(journal.image);
-    if (!suffices && !can_move && !download(attempt->error)) {
-        forget();
+    ClunkJournal *journal = &attempt->context->journal;
+    clunk_resident_reopen(journal->image, attempt->job->stack_floor);
+    clunk_job_add_roots(attempt->job, journal->image);
+    bool suffices = clunk_resident_suffices(journal->image, attempt->needs & CLUNK_LOADS_POINTERS);
+    bool can_move = !suffices && clunk_resident_can_move(journal->image);
+    if (!suffices && !can_move && !download(journal, attempt->error)) {
+        forget(journal);
         return CLUNK_JOURNAL_LOST;
     }
     ClunkAttempt unused = *attempt;
@@ -214,6 +214,8 @@ ClunkJournalOutcome clunk_journal_run(ClunkAttempt *attempt)
         clunk_attempt_launch(attempt) && clunk_attempt_has_finished(attempt))
         return CLUNK_JOURNAL_RAN;
     ClunkJournalOutcome outcome = give_up(attempt);
+    unused.run.interruption = attempt->run.interruption;
+    unused.run.missing_form = attempt->run.missing_form;
     *attempt = unused;
     return outcome;
 }
@@ -223,16 +225,18 @@ ClunkJournalOutcome clunk_journal_run(ClunkAttempt *attempt)
 static bool may_stay(const ClunkAttempt *attempt)
 {
     return attempt->job->is_held && !attempt->run.status.stop &&
-           !attempt->run.status.last_request && !attempt->run.kernels->levels &&
+           !attempt->run.status.last_request &&
+           !(attempt->run.module->clunk_needs & CLUNK_RUNS_BY_LEVELS) &&
            !(attempt->needs & CLUNK_ALLOCATES) && !clunk_program_has_live_threads();
 }
 
 // Tasks that synchronise, or can tell the schedule, may do otherwise when they are run again.
 static bool put_in_journal(const ClunkAttempt *attempt)
 {
+    ClunkJournal *journal = &attempt->context->journal;
     return !(attempt->needs & (CLUNK_TAKES_LOCKS | CLUNK_SYNCHRONIZES | CLUNK_NEEDS_WORKER_NUMBERS |
                                CLUNK_MAY_VARY)) &&
-           journal.bytes < MAX_JOURNAL_BYTES && add_record(attempt);
+           journal->bytes < MAX_JOURNAL_BYTES && add_record(journal, attempt);
 }
 
 static bool has_results(const ClunkJob *job)
@@ -245,27 +249,28 @@ static bool has_results(const ClunkJob *job)
 
 bool clunk_journal_conclude(ClunkAttempt *attempt)
 {
+    ClunkJournal *journal = &attempt->context->journal;
     const ClunkJob *job = attempt->job;
     ClunkError *error = attempt->error;
-    bool stays = may_stay(attempt) && (journal.image || clunk_resident_adopt(attempt->image));
-    journal.device = attempt->run.device;
-    journal.image = attempt->image;
+    bool stays = may_stay(attempt) && (journal->image || clunk_resident_adopt(attempt->image));
+    journal->device = attempt->run.device;
+    journal->memory = &attempt->run.buffers->memory;
+    journal->image = attempt->image;
     attempt->image = NULL;
-    clunk_buffers.memory.precious = clunk_image_layout(journal.image)->end;
+    journal->memory->precious = clunk_image_layout(journal->image)->end;
 
     ClunkWrites writes = clunk_job_writes(job);
     ClunkRange results = clunk_range(job->tasks, has_results(job) ? job->task_room : 0);
-    clunk_writes_merge(&journal.writes, &writes);
+    clunk_writes_merge(&journal->writes, &writes);
     bool is_sound = true;
     if (clunk_writes_are_empty(&writes))
-        is_sound = clunk_image_download(journal.image, journal.device, &clunk_buffers.memory,
+        is_sound = clunk_image_download(journal->image, journal->device, journal->memory,
                                         results.start, clunk_range_size(results), error);
     else if (!stays || !put_in_journal(attempt))
-        is_sound = download(error);
-    else if (has_results(job) || clunk_resident_exchanges(journal.image, &writes))
-        is_sound =
-            clunk_resident_fetch(journal.image, journal.device, &clunk_buffers.memory, error);
+        is_sound = download(journal, error);
+    else if (has_results(job) || clunk_resident_exchanges(journal->image, &writes))
+        is_sound = clunk_resident_fetch(journal->image, journal->device, journal->memory, error);
     if (stays && is_sound)
         return true;
-    return clunk_journal_end(error) && is_sound;
+    return clunk_journal_end(journal, error) && is_sound;
 }

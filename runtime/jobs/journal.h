@@ -4,8 +4,22 @@
 
 #include "jobs/attempt.h"
 
-bool clunk_journal_exists(void);
-bool clunk_journal_withholds(uintptr_t address);
+// A zeroed journal has no image.
+typedef struct {
+    ClunkDevice *device;
+    ClunkBuffer *memory; // Where the image is.
+    ClunkImage *image;
+    unsigned extensions, fresh_starts;
+    ClunkWrites writes; // Since the last download.
+    struct {
+        struct ClunkJournalRecord *items;
+        size_t count, capacity;
+    } records;
+    size_t bytes;
+} ClunkJournal;
+
+bool clunk_journal_exists(const ClunkJournal *journal);
+bool clunk_journal_withholds(const ClunkJournal *journal, uintptr_t address);
 
 typedef enum {
     CLUNK_JOURNAL_RAN,   // The attempt has finished, on the image that has stayed.
@@ -13,7 +27,8 @@ typedef enum {
     CLUNK_JOURNAL_LOST,  // The earlier jobs' results could not be brought back.
 } ClunkJournalOutcome;
 
-// Needs an image that has stayed.
+// Needs an image that has stayed. If it ends the journal, the attempt is as new, apart from any
+// interruption.
 ClunkJournalOutcome clunk_journal_run(ClunkAttempt *attempt);
 
 // Brings back what a finished attempt has written: all of it or, if its image can stay, what the
@@ -21,4 +36,4 @@ ClunkJournalOutcome clunk_journal_run(ClunkAttempt *attempt);
 bool clunk_journal_conclude(ClunkAttempt *attempt);
 
 // Brings back the rest. Does nothing if no image has stayed.
-bool clunk_journal_end(ClunkError *error);
+bool clunk_journal_end(ClunkJournal *journal, ClunkError *error);

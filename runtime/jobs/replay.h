@@ -1,7 +1,7 @@
 // Does what a job's tasks have asked of the host: their output, their frees and their exit.
 #pragma once
 
-#include "exec/rounds.h"
+#include "exec/executor.h"
 
 // Replays the requests in order, up to the first that ends the program, which is put in `ending`.
 bool clunk_replay(const ClunkRun *run, int program_errno, ClunkRequest *ending, ClunkError *error);

@@ -62,12 +62,14 @@ static void reject_job(const ClunkBatch *batch, const ClunkError *error)
 static __attribute__((noinline)) bool run_on_device(const ClunkBatch *batch, ClunkCosts *costs)
 {
     ClunkJob job = clunk_batch_job(batch, __builtin_frame_address(0));
-    job.running_ms = &costs->running_ms;
+    ClunkJobCosts spent = {0};
+    job.costs = &spent;
     ClunkError error;
     ClunkRequest ending;
     clunk_enter_runtime();
     ClunkOutcome outcome = clunk_run_job(&job, &ending, &error);
     clunk_leave_runtime();
+    costs->running_ms = spent.running_ms;
     if (outcome != CLUNK_JOB_DONE)
         clunk_settle();
     if (outcome == CLUNK_JOB_ENDS_PROGRAM)

@@ -1,0 +1,11 @@
+// Counts the bytes that cross between the host and the device, whether or not a profile is kept.
+#pragma once
+
+#include <stddef.h>
+
+typedef struct {
+    size_t bytes_to_device, bytes_to_host;
+} ClunkTraffic;
+
+// All that the calling thread has moved so far, in jobs and in recalling their data.
+ClunkTraffic clunk_thread_traffic(void);

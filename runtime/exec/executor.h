@@ -1,0 +1,89 @@
+// An executor builds one kind of kernel, and is the host's half of running it.
+#pragma once
+
+#include "device/device.h"
+#include "exec/form.h"
+#include "exec/tasks.h"
+#include "exec/tuning.h"
+#include "kernel/protocol.h"
+
+// How far a caller is prepared to go for kernels. Each includes those before it.
+typedef enum { CLUNK_IF_LOADED, CLUNK_IF_CACHED, CLUNK_FROM_SOURCE } ClunkEffort;
+
+// An order for the kernels of a form.
+typedef struct {
+    ClunkDevice *device;
+    ClunkModule *module;
+    ClunkForm form;
+    ClunkEffort effort;
+    bool is_missing; // It has failed only because the effort was too small.
+    ClunkError *error;
+    struct ClunkProgramList *programs; // The module's, while an executor builds.
+} ClunkBuild;
+
+typedef struct ClunkExecutor ClunkExecutor;
+
+// These last as long as the process.
+typedef struct {
+    const ClunkExecutor *executor;
+    ClunkWord overtime; // The ticks after which a launch has overrun; 0 if it is not watched.
+
+    // For rounds.
+    cl_kernel start_job, run_round;
+    size_t width, group_size;
+    unsigned lanes;     // Of a gang; otherwise 1.
+    size_t spill_words; // For each worker.
+    unsigned batch;     // Rounds that are enqueued before the host looks.
+    size_t pool_bytes;  // To begin with.
+    ClunkPolicy policy; // With percentages in place of numbers of workers.
+    bool is_patient;
+
+    struct ClunkFlatLoop *flat;
+    struct ClunkContext *levels;
+} ClunkKernels;
+
+// Kept from job to job, and used by one run at a time.
+typedef struct {
+    ClunkBuffer control, memory, queue, states, spills, objects, regions;
+    void *window;        // Host addresses for the pool; with shared memory, the pool itself.
+    size_t window_size;  // What is left of it,
+    size_t window_spent; // and what has gone to the host's heap.
+    bool queue_is_empty; // As a job that finishes leaves it.
+    ClunkBuffer loop_status, loop_plan;
+    void *loop_window; // As `window`, for flat loops.
+} ClunkBuffers;
+
+// Why a run has failed although the device is sound. The host's memory is then as it was.
+typedef enum { CLUNK_UNINTERRUPTED, CLUNK_PAST_DEADLINE, CLUNK_FORM_MISSING } ClunkInterruption;
+
+typedef struct {
+    ClunkDevice *device;
+    ClunkModule *module;
+    const ClunkKernels *kernels;
+    ClunkBuffers *buffers;
+    ClunkTasks tasks;           // None in a rehearsal.
+    const ClunkRegion *regions; // Of the image; `launch` has their number.
+    ClunkEffort effort;         // For each form that it turns out to need.
+    double deadline_ms;         // 0 for none, as it must be with shared memory.
+    size_t width;               // May be less than the kernels', to save memory.
+    size_t pool_offset;         // In the memory buffer, after the image.
+    size_t pool_bytes, queue_entries;
+    bool must_finish;    // However long a launch takes.
+    ClunkLaunch launch;  // The caller sets the tasks and the number of regions.
+    ClunkStatus status;  // At the end.
+    ClunkRequest ending; // Of a flat loop, which has no list of requests.
+    ClunkInterruption interruption;
+    ClunkForm missing_form;
+} ClunkRun;
+
+struct ClunkExecutor {
+    bool (*build)(ClunkBuild *build, const ClunkTuning *tuning, ClunkKernels *kernels);
+    // Sizes the buffers. The contents of the memory buffer are lost, apart from its precious part.
+    bool (*prepare)(ClunkRun *run, ClunkError *error);
+    // Returns true also if the kernel has stopped the job; `status` then says why. It may hand the
+    // run over to other kernels.
+    bool (*run)(ClunkRun *run, ClunkError *error);
+};
+
+// The scheduler; a cilk_for with a kernel of its own; and --schedule=levels.
+extern const ClunkExecutor clunk_rounds_executor, clunk_flat_executor, clunk_levels_executor;

@@ -1,0 +1,35 @@
+// The ways in which a module's kernel can be built. A form is plain data, and names no device.
+#pragma once
+
+#include <clunk/runtime.h>
+#include <stdbool.h>
+
+typedef enum {
+    CLUNK_GENERAL_FORM, // Serves every job.
+    CLUNK_PATIENT_FORM, // Likewise, and every long loop yields.
+    CLUNK_GANG_FORM,    // For one entry that needs no joins.
+    CLUNK_LOOP_FORM,    // For one flat loop. It trusts the pointers that its plan has checked.
+    CLUNK_WARY_FORM,    // The same loop, with a check at each access.
+} ClunkFormKind;
+
+typedef struct {
+    ClunkFormKind kind;
+    unsigned point;      // Of the entry, if the form is for one; otherwise 0.
+    unsigned gang_words; // The size of a gang's frames; otherwise 0.
+} ClunkForm;
+
+static inline bool clunk_forms_are_equal(ClunkForm a, ClunkForm b)
+{
+    return a.kind == b.kind && a.point == b.point;
+}
+
+// The form in which a job of one task of the entry starts.
+static inline ClunkForm clunk_entry_form(const ClunkEntry *entry)
+{
+    unsigned gang_words = entry->clunk_needs / CLUNK_GANG_WORD;
+    if (entry->clunk_needs & CLUNK_CAN_BE_FLAT)
+        return (ClunkForm){CLUNK_LOOP_FORM, entry->clunk_point, 0};
+    if (gang_words)
+        return (ClunkForm){CLUNK_GANG_FORM, entry->clunk_point, gang_words};
+    return (ClunkForm){.kind = CLUNK_GENERAL_FORM};
+}

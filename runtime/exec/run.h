@@ -1,0 +1,24 @@
+// What all executors, and their callers, do with a run.
+#pragma once
+
+#include "exec/executor.h"
+
+// Takes their width and pool too.
+void clunk_use_kernels(ClunkRun *run, const ClunkKernels *kernels);
+
+// Of the run's module. Interrupts the run if they would take more than its effort.
+const ClunkKernels *clunk_kernels_for_run(ClunkRun *run, ClunkForm form, ClunkError *error);
+
+// Interrupts the run, and fails, if its deadline has passed.
+bool clunk_check_deadline(ClunkRun *run, ClunkError *error);
+
+// How long the next launch should take: `usual_ms`, or less if the deadline is nearer.
+double clunk_launch_allowance_ms(const ClunkRun *run, double usual_ms);
+
+// Gives a watched kernel its last argument: one of so many equal parts of a launch's time.
+bool clunk_set_overtime(const ClunkRun *run, cl_kernel kernel, unsigned parts, ClunkError *error);
+
+// Runs the kernels without tasks, since some drivers finish building one only at its first launch.
+// The contents of the memory buffer are lost.
+bool clunk_rehearse(ClunkDevice *device, ClunkModule *module, const ClunkKernels *kernels,
+                    ClunkBuffers *buffers, ClunkError *error);

@@ -1,0 +1,29 @@
+// All that jobs keep on the device, and about it, from one to the next.
+#pragma once
+
+#include "jobs/journal.h"
+
+#include <pthread.h>
+
+// What a buffer holds, so that a job like the last one need not write it.
+typedef struct {
+    char *bytes;
+    size_t size, capacity;
+} ClunkTable;
+
+struct ClunkDeviceContext {
+    ClunkDevice *_Atomic device; // NULL until it is open.
+    pthread_mutex_t lock;        // The lock on jobs, which guards the rest.
+    ClunkBuffers buffers;
+    ClunkJournal journal;
+    ClunkTable objects, regions;
+    uint64_t *addresses; // Room for the next table of objects.
+    size_t address_capacity;
+    uint64_t heap_key; // The latest run's.
+};
+
+// The process has one.
+ClunkDeviceContext *clunk_device_context(void);
+
+// Opens its device on first use. Returns NULL if that fails.
+ClunkDeviceContext *clunk_open_device_context(ClunkError *error);
