@@ -1,7 +1,8 @@
 # Each layer is an object library, so that it can be linked and tested without those above it.
 set(objects "")
-foreach(layer support os heap device residency levels exec jobs threads policy abi)
+foreach(layer support os heap device residency levels exec builder jobs threads policy abi)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${layer}/*.c")
+    list(FILTER sources EXCLUDE REGEX "/builder/(main|launch)\\.c$")
     if(NOT sources)
         continue()
     endif()
@@ -27,7 +28,25 @@ set_source_files_properties(
 set_property(SOURCE heap/adopted.c heap/allocator.c heap/blocks.c
              APPEND PROPERTY COMPILE_OPTIONS -fvisibility=hidden)
 
-add_library(clunk STATIC ${objects})
+# The builder is a program of its own, which the runtime carries as data. It takes from the layers
+# only what it calls. The C library goes first, or that would include their malloc.
+add_library(clunk_builder_parts STATIC ${objects})
+add_executable(clunk_builder builder/main.c)
+target_include_directories(clunk_builder PRIVATE
+    $<TARGET_PROPERTY:runtime_builder,INTERFACE_INCLUDE_DIRECTORIES>)
+target_link_libraries(clunk_builder PRIVATE c clunk_builder_parts m ${CMAKE_DL_LIBS})
+target_link_options(clunk_builder PRIVATE -s)
+set(builder_file "${CMAKE_CURRENT_BINARY_DIR}/builder.bin")
+add_custom_command(OUTPUT "${builder_file}"
+    COMMAND "${CMAKE_COMMAND}" -E copy $<TARGET_FILE:clunk_builder> "${builder_file}"
+    DEPENDS clunk_builder
+    VERBATIM)
+set_source_files_properties(builder/launch.c PROPERTIES
+    OBJECT_DEPENDS "${builder_file}" COMPILE_DEFINITIONS "CLUNK_BUILDER_FILE=\"${builder_file}\"")
+
+add_library(clunk STATIC ${objects} builder/launch.c "${builder_file}")
+set_target_properties(clunk PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_include_directories(clunk PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
 set_target_properties(clunk PROPERTIES ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 target_include_directories(clunk PUBLIC "${PROJECT_SOURCE_DIR}/include")
 target_link_libraries(clunk PUBLIC ${CMAKE_DL_LIBS})

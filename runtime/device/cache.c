@@ -1,5 +1,5 @@
 // One file for each entry, named by its key. A file is written under another name and renamed, so
-// processes need no lock; its header catches whatever a crash or a full disk leaves behind.
+// readers need no lock; its header catches whatever a crash or a full disk leaves behind.
 #include "device/cache.h"
 
 #include "support/error.h"
@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -31,7 +32,12 @@ typedef struct {
 
 void clunk_cache_key_add(ClunkCacheKey *key, const char *text)
 {
-    XXH128_hash_t part = XXH3_128bits(text, strlen(text));
+    clunk_cache_key_add_bytes(key, text, strlen(text));
+}
+
+void clunk_cache_key_add_bytes(ClunkCacheKey *key, const void *bytes, size_t size)
+{
+    XXH128_hash_t part = XXH3_128bits(bytes, size);
     const uint64_t chain[] = {key->low, key->high, part.low64, part.high64};
     XXH128_hash_t digest = XXH3_128bits(chain, sizeof chain);
     *key = (ClunkCacheKey){digest.low64, digest.high64};
@@ -126,22 +132,94 @@ unsigned char *clunk_cache_load(const char *directory, ClunkCacheKey key, size_t
     return bytes;
 }
 
-void clunk_cache_store(const char *directory, ClunkCacheKey key, const void *bytes, size_t size)
+bool clunk_cache_read(const char *directory, ClunkCacheKey key, void *bytes, size_t size)
+{
+    size_t found_size = 0;
+    unsigned char *found = clunk_cache_load(directory, key, &found_size);
+    bool is_read = found && found_size == size;
+    if (is_read)
+        memcpy(bytes, found, size);
+    free(found);
+    return is_read;
+}
+
+bool clunk_cache_store(const char *directory, ClunkCacheKey key, const void *bytes, size_t size)
 {
     make_directories(directory);
     int descriptor = open_private_directory(directory);
     if (descriptor < 0)
-        return;
+        return false;
     Name name = entry_name(key), draft;
     snprintf(draft.text, sizeof draft.text, "%.32s.%d", name.text, (int)gettid());
     FILE *file = open_file(descriptor, draft.text, O_WRONLY | O_CREAT | O_TRUNC, "w");
+    bool is_stored = false;
     if (file) {
         Header header = header_for(key, bytes, size);
         bool written =
             fwrite(&header, sizeof header, 1, file) == 1 && fwrite(bytes, size, 1, file) == 1;
-        if (fclose(file) != 0 || !written ||
-            renameat(descriptor, draft.text, descriptor, name.text) != 0)
+        is_stored = fclose(file) == 0 && written &&
+                    renameat(descriptor, draft.text, descriptor, name.text) == 0;
+        if (!is_stored)
             unlinkat(descriptor, draft.text, 0);
     }
     close(descriptor);
+    return is_stored;
+}
+
+void clunk_cache_remove(const char *directory, ClunkCacheKey key)
+{
+    int descriptor = open_private_directory(directory);
+    if (descriptor < 0)
+        return;
+    unlinkat(descriptor, entry_name(key).text, 0);
+    close(descriptor);
+}
+
+bool clunk_cache_is_writable(const char *directory)
+{
+    const ClunkCacheKey key = {0};
+    bool is_writable = clunk_cache_store(directory, key, "", 1);
+    clunk_cache_remove(directory, key);
+    return is_writable;
+}
+
+ClunkCacheLock clunk_cache_lock_for(const char *directory, ClunkCacheKey key)
+{
+    ClunkCacheLock lock;
+    snprintf(lock.path, sizeof lock.path, "%s/%.32s.lock", directory, entry_name(key).text);
+    return lock;
+}
+
+int clunk_cache_lock(const ClunkCacheLock *lock)
+{
+    int descriptor = open(lock->path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
+    if (descriptor < 0 || flock(descriptor, LOCK_EX | LOCK_NB) == 0)
+        return descriptor;
+    close(descriptor);
+    return -1;
+}
+
+// Closing alone would leave the lock with any child that has inherited the descriptor.
+static void let_go(int descriptor)
+{
+    flock(descriptor, LOCK_UN);
+    close(descriptor);
+}
+
+// Another process may yet lock the file that has gone, so whoever takes a lock looks for the entry
+// afterwards.
+void clunk_cache_unlock(const ClunkCacheLock *lock, int descriptor)
+{
+    unlink(lock->path);
+    let_go(descriptor);
+}
+
+bool clunk_cache_is_locked(const ClunkCacheLock *lock)
+{
+    int descriptor = open(lock->path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    if (descriptor < 0)
+        return false;
+    bool is_locked = flock(descriptor, LOCK_SH | LOCK_NB) != 0;
+    let_go(descriptor);
+    return is_locked;
 }

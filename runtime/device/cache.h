@@ -1,6 +1,9 @@
-// Built kernels on disk. Whatever goes wrong here only costs a rebuild, so nothing reports errors.
+// The user's cache on disk: built kernels, and small records. Whatever goes wrong here only costs
+// some work again, so nothing reports errors.
 #pragma once
 
+#include <limits.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -10,7 +13,26 @@ typedef struct {
 } ClunkCacheKey;
 
 void clunk_cache_key_add(ClunkCacheKey *key, const char *text);
+void clunk_cache_key_add_bytes(ClunkCacheKey *key, const void *bytes, size_t size);
 
 // The caller frees the entry. Returns NULL if there is no sound one.
 unsigned char *clunk_cache_load(const char *directory, ClunkCacheKey key, size_t *size);
-void clunk_cache_store(const char *directory, ClunkCacheKey key, const void *bytes, size_t size);
+// For an entry of a known size. Changes nothing if it returns false.
+bool clunk_cache_read(const char *directory, ClunkCacheKey key, void *bytes, size_t size);
+// Replaces the entry at one stroke. `size` is not 0.
+bool clunk_cache_store(const char *directory, ClunkCacheKey key, const void *bytes, size_t size);
+void clunk_cache_remove(const char *directory, ClunkCacheKey key);
+
+// Makes the directory if need be, and tries it.
+bool clunk_cache_is_writable(const char *directory);
+
+// A process that is making an entry holds an flock on a file beside it, so that others need not.
+typedef struct {
+    char path[PATH_MAX];
+} ClunkCacheLock;
+
+ClunkCacheLock clunk_cache_lock_for(const char *directory, ClunkCacheKey key);
+// Returns a descriptor, or -1 at once if the lock is not to be had.
+int clunk_cache_lock(const ClunkCacheLock *lock);
+void clunk_cache_unlock(const ClunkCacheLock *lock, int descriptor);
+bool clunk_cache_is_locked(const ClunkCacheLock *lock);

@@ -25,7 +25,7 @@ ClunkWrites clunk_job_writes(const ClunkJob *job);
 
 // It has neither kernels nor an image yet.
 ClunkAttempt clunk_new_attempt(ClunkDeviceContext *context, const ClunkJob *job, ClunkError *error);
-// Chooses the kernels, and builds them on first use if the job may wait for that.
+// Chooses the kernels, and builds them on first use if the run's effort allows.
 bool clunk_attempt_take_form(ClunkAttempt *attempt, ClunkForm form);
 
 // Sizes the buffers for an image with this layout, and tells the kernel where things are.

@@ -12,8 +12,11 @@
 #include "jobs/context.h"
 #include "jobs/hold.h"
 #include "jobs/library_state.h"
+#include "jobs/opener.h"
+#include "jobs/readiness.h"
 #include "jobs/replay.h"
 #include "os/threads.h"
+#include "support/settings.h"
 
 #include <inttypes.h>
 #include <pthread.h>
@@ -264,11 +267,18 @@ static void add_traffic(ClunkJobCosts *costs, ClunkTraffic before)
 
 ClunkOutcome clunk_run_job(const ClunkJob *job, ClunkRequest *ending, ClunkError *error)
 {
+    bool may_wait = clunk_settings()->waits_for_builds;
+    if (!may_wait && (!clunk_device_context()->device || clunk_opener_is_closed())) {
+        clunk_request_form(job->entries[0], clunk_entry_form(job->entries[0]));
+        clunk_fail(error, "no device is open");
+        return CLUNK_JOB_NOT_READY;
+    }
     ClunkDeviceContext *context = clunk_open_device_context(error);
     if (!context)
         return CLUNK_JOB_DEVICE_FAILED;
     ClunkTraffic before = clunk_thread_traffic();
     ClunkAttempt attempt = clunk_new_attempt(context, job, error);
+    attempt.run.effort = may_wait ? CLUNK_FROM_SOURCE : CLUNK_IF_LOADED;
     pthread_mutex_lock(&context->lock);
     ClunkOutcome outcome = run_attempt(&attempt, ending);
     if (attempt.run.interruption && outcome != CLUNK_JOB_FAILED)
@@ -277,6 +287,8 @@ ClunkOutcome clunk_run_job(const ClunkJob *job, ClunkRequest *ending, ClunkError
     pthread_mutex_unlock(&context->lock);
     if (job->costs)
         add_traffic(job->costs, before);
+    if (outcome == CLUNK_JOB_NOT_READY)
+        clunk_request_form(job->entries[0], attempt.run.missing_form);
     return outcome;
 }
 
@@ -289,27 +301,12 @@ bool clunk_recall_data(ClunkError *error)
     return is_sound;
 }
 
-void clunk_rehearse_job(const ClunkEntry *entry)
-{
-    ClunkError ignored;
-    ClunkDeviceContext *context = clunk_open_device_context(&ignored);
-    if (!context)
-        return;
-    ClunkBuild build = {context->device, entry->clunk_module, clunk_entry_form(entry),
-                        CLUNK_FROM_SOURCE, .error = &ignored};
-    const ClunkKernels *kernels = clunk_obtain_kernels(&build);
-    pthread_mutex_lock(&context->lock);
-    if (kernels && !clunk_journal_exists(&context->journal))
-        clunk_rehearse(context->device, build.module, kernels, &context->buffers, &ignored);
-    pthread_mutex_unlock(&context->lock);
-}
-
 size_t clunk_measure_job(const ClunkJob *job)
 {
     ClunkError ignored;
-    const ClunkDevice *device = clunk_device_open(&ignored);
+    const ClunkDevice *device = clunk_device_context()->device;
     ClunkImage *image =
-        device && !device->shares_memory ? clunk_image_create(job->stack_floor) : NULL;
+        device && device->shares_memory ? NULL : clunk_image_create(job->stack_floor);
     if (!image)
         return 0;
     ClunkLayout layout = {0};

@@ -37,7 +37,7 @@ typedef enum {
     CLUNK_JOB_DEVICE_FAILED,
     CLUNK_JOB_UNSUITED,  // The tasks do something that only the host can.
     CLUNK_JOB_TOO_SLOW,  // Its deadline has passed. No data is left on the device.
-    CLUNK_JOB_NOT_READY, // It would have had to wait for kernels. Likewise.
+    CLUNK_JOB_NOT_READY, // It needs kernels, and has asked for them (readiness.h). Likewise.
     CLUNK_JOB_FAILED,
 } ClunkOutcome;
 
@@ -49,8 +49,5 @@ ClunkOutcome clunk_run_job(const ClunkJob *job, ClunkRequest *ending, ClunkError
 // bytes count towards clunk_thread_traffic (device/traffic.h), as those of jobs do.
 bool clunk_recall_data(ClunkError *error);
 
-// Opens the device and runs the entry's kernels without tasks. A failure shows in the first job.
-void clunk_rehearse_job(const ClunkEntry *entry);
-
-// How many bytes the job would send to the device, which is open.
+// How many bytes the job would send to the device. One that is not open is taken to need a copy.
 size_t clunk_measure_job(const ClunkJob *job);

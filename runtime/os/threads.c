@@ -95,9 +95,12 @@ static int run_standard_thread(void *start)
 static int own_pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
                               void *(*routine)(void *), void *argument)
 {
-    __typeof__(pthread_create) *next;
-    if (!clunk_find_next((void *)&next, "pthread_create"))
+    // A search would wait for any thread that is loading a driver.
+    static __typeof__(pthread_create) *_Atomic known;
+    __typeof__(pthread_create) *next = known;
+    if (!next && !clunk_find_next((void *)&next, "pthread_create"))
         return EAGAIN;
+    known = next;
     Start *start = announce_thread((Start){.posix_routine = routine, .argument = argument});
     int status = start ? next(thread, attributes, run_posix_thread, start) : EAGAIN;
     if (status != 0)

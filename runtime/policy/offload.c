@@ -2,10 +2,10 @@
 // and the program's are above it.
 #include "policy/offload.h"
 
+#include "device/machine.h"
 #include "jobs/hold.h"
 #include "jobs/replay.h"
 #include "os/threads.h"
-#include "policy/opener.h"
 #include "policy/policy.h"
 #include "policy/serial.h"
 #include "support/profile.h"
@@ -28,12 +28,9 @@ static void give_up_device(const ClunkError *error)
 static void look_for_drivers(void)
 {
     int program_errno = errno;
-    ClunkError error;
     clunk_enter_runtime();
-    if (clunk_settings()->host_only)
+    if (clunk_settings()->host_only || (!clunk_settings()->device && !clunk_may_have_drivers()))
         device_has_failed = true;
-    else if (!clunk_settings()->device && !clunk_may_have_drivers() && !clunk_device_open(&error))
-        give_up_device(&error);
     clunk_leave_runtime();
     errno = program_errno;
 }

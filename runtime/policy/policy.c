@@ -6,8 +6,8 @@
 
 #include "device/device.h"
 #include "jobs/hold.h"
+#include "jobs/readiness.h"
 #include "os/threads.h"
-#include "policy/opener.h"
 #include "support/profile.h"
 #include "support/settings.h"
 
@@ -126,7 +126,8 @@ static bool expects_gain(ClunkDossier *dossier, const ClunkJob *job)
     // However small, since the host would have to fetch the data and send it again.
     if (clunk_has_residents())
         return dossier->was_large || expected_gain_ms(dossier) + stay.transfer_ms > 0;
-    if (!clunk_is_open_for(dossier) || !(dossier->was_large || expected_gain_ms(dossier) > 0))
+    if (clunk_readiness(dossier->entry) != CLUNK_READY ||
+        !(dossier->was_large || expected_gain_ms(dossier) > 0))
         return false;
     if (!dossier->was_large)
         measure_transfer(dossier, job);
@@ -154,9 +155,9 @@ bool clunk_note_progress(ClunkDossier *dossier, double spent_ms, double left_ms)
                       (left_ms > OPEN_BEFORE_MS && spent_ms > OPEN_BEFORE_MS / 100);
         release();
         if (is_due)
-            clunk_start_opening(dossier);
+            clunk_request_form(dossier->entry, clunk_entry_form(dossier->entry));
     }
-    return clunk_is_open_for(dossier);
+    return dossier->is_ready = clunk_readiness(dossier->entry) == CLUNK_READY;
 }
 
 double clunk_break_even_ms(ClunkDossier *dossier, const ClunkJob *job, bool is_whole)

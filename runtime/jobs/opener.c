@@ -4,22 +4,20 @@
 // the driver's exit handlers, such as the destructors of its compiler's tables, would then free
 // what the opener is using. So we stand in front of __cxa_atexit, through which all are registered,
 // and leave out the driver's if the opener is busy when the first of them is due.
-#include "policy/opener.h"
+#include "jobs/opener.h"
 
-#include "jobs/job.h"
 #include "os/threads.h"
-#include "support/range.h"
 #include "support/team.h"
 
-#include <dirent.h>
 #include <dlfcn.h>
-#include <errno.h>
+#include <stdatomic.h>
+#include <stdint.h>
 #include <stdlib.h>
-#include <string.h>
 
-// A forked child inherits BUSY without the thread, and so keeps to the host.
 enum { IDLE, BUSY, EXITING_IDLE, EXITING_BUSY };
 static atomic_int state;
+static bool stands_in_front;
+static atomic_bool has_been_asked; // Otherwise any driver is one that jobs have waited for.
 
 typedef struct {
     void (*function)(void *);
@@ -79,60 +77,51 @@ static int own_cxa_atexit(void (*function)(void *), void *argument, void *librar
 // Weak, so that a sanitizer may have its own.
 Registrar clunk_cxa_atexit __asm__("__cxa_atexit") __attribute__((weak, alias("own_cxa_atexit")));
 
-static void prepare_for_fork(void)
+// The child has none of the driver's threads, so none of its exit handlers may run either.
+static void close_in_child(void)
 {
-    pthread_atfork(begin_registering, end_registering, end_registering);
+    end_registering();
+    if (has_been_asked)
+        state = EXITING_BUSY;
 }
 
-static void *open_for(void *argument)
+void clunk_opener_prepare(void)
 {
-    ClunkDossier *dossier = argument;
-    clunk_enter_runtime();
-    clunk_rehearse_job(dossier->entry);
-    clunk_leave_runtime();
-    dossier->is_ready = true;
-    atomic_compare_exchange_strong(&state, &(int){BUSY}, IDLE);
+    pthread_atfork(begin_registering, end_registering, close_in_child);
+    stands_in_front = (uintptr_t)dlsym(RTLD_DEFAULT, "__cxa_atexit") == (uintptr_t)own_cxa_atexit;
+}
+
+static void *run_work(void *argument)
+{
+    static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+    Handler work = *(Handler *)argument;
+    free(argument);
+    pthread_mutex_lock(&turn);
+    if (atomic_compare_exchange_strong(&state, &(int){IDLE}, BUSY)) {
+        work.function(work.argument);
+        atomic_compare_exchange_strong(&state, &(int){BUSY}, IDLE);
+    }
+    pthread_mutex_unlock(&turn);
     return NULL;
 }
 
-// Where there can be no thread, the first job opens the device.
-void clunk_start_opening(ClunkDossier *dossier)
+bool clunk_opener_start(void (*work)(void *), void *argument)
 {
-    if (dossier->is_ready || !atomic_compare_exchange_strong(&state, &(int){IDLE}, BUSY))
-        return;
-    int program_errno = errno;
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, prepare_for_fork);
+    has_been_asked = true;
+    Handler *handler = stands_in_front ? malloc(sizeof *handler) : NULL;
+    if (!handler)
+        return false;
+    *handler = (Handler){work, argument};
     pthread_t thread;
-    clunk_enter_runtime();
-    if ((uintptr_t)dlsym(RTLD_DEFAULT, "__cxa_atexit") == (uintptr_t)own_cxa_atexit &&
-        clunk_start_thread(&thread, open_for, dossier)) {
+    bool has_started = clunk_start_thread(&thread, run_work, handler);
+    if (has_started)
         pthread_detach(thread);
-    } else {
-        dossier->is_ready = true;
-        state = IDLE;
-    }
-    clunk_leave_runtime();
-    errno = program_errno;
+    else
+        free(handler);
+    return has_started;
 }
 
-bool clunk_is_open_for(const ClunkDossier *dossier)
+bool clunk_opener_is_closed(void)
 {
-    return dossier->is_ready && state == IDLE;
-}
-
-// Where the loaders of ocl-icd and Khronos look.
-bool clunk_may_have_drivers(void)
-{
-    const char *named = getenv("OCL_ICD_VENDORS");
-    if (getenv("OCL_ICD_FILENAMES") || getenv("OPENCL_VENDOR_PATH"))
-        return true;
-    DIR *folder = opendir(named && *named ? named : "/etc/OpenCL/vendors");
-    if (!folder)
-        return errno == ENOTDIR;
-    const struct dirent *file = readdir(folder);
-    while (file && !strstr(file->d_name, ".icd"))
-        file = readdir(folder);
-    closedir(folder);
-    return file != NULL;
+    return state >= EXITING_IDLE && has_been_asked;
 }

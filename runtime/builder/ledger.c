@@ -1,0 +1,112 @@
+#include "builder/ledger.h"
+
+#include "device/machine.h"
+#include "support/settings.h"
+
+#include <time.h>
+
+// Bad news may come from a passing lack of memory, or from a GPU that was being reset.
+enum { RETRY_SECONDS = 3600 };
+
+typedef struct {
+    int64_t verdict, time;
+} Record;
+
+static const char *cache(void)
+{
+    return clunk_settings()->cache_path;
+}
+
+static ClunkCacheKey key_of(ClunkCacheKey key, const char *subject)
+{
+    clunk_cache_key_add(&key, subject ? subject : "");
+    return key;
+}
+
+ClunkLedger clunk_ledger_for_machine(void)
+{
+    const ClunkSettings *settings = clunk_settings();
+    ClunkLedger ledger = {.device = key_of(clunk_machine_key(), settings->candidate)};
+    ledger.absence = key_of(ledger.device, "absence");
+    clunk_add_libraries_to_key(&ledger.absence);
+    ledger.device = key_of(ledger.device, settings->copy_memory ? "copy" : NULL);
+    return ledger;
+}
+
+ClunkLedger clunk_ledger_for_module(ClunkLedger ledger, const ClunkModule *module)
+{
+    const ClunkSettings *settings = clunk_settings();
+    ledger.module = key_of(ledger.device, module->clunk_kernel);
+    clunk_cache_key_add(&ledger.module, settings->tuning ? settings->tuning : "");
+    clunk_cache_key_add(&ledger.module, settings->kernel_path ? settings->kernel_path : "");
+    clunk_cache_key_add_bytes(&ledger.module, &settings->max_memory, sizeof settings->max_memory);
+    return ledger;
+}
+
+static void write_record(ClunkCacheKey key, ClunkVerdict verdict)
+{
+    Record record = {verdict, time(NULL)};
+    clunk_cache_store(cache(), key, &record, sizeof record);
+}
+
+static bool is_recent(Record record)
+{
+    return (uint64_t)(time(NULL) - record.time) < RETRY_SECONDS;
+}
+
+bool clunk_ledger_lacks_device(const ClunkLedger *ledger)
+{
+    Record record;
+    return clunk_cache_read(cache(), ledger->absence, &record, sizeof record) &&
+           (is_recent(record) || !clunk_may_have_gpu());
+}
+
+void clunk_ledger_note_absence(const ClunkLedger *ledger)
+{
+    write_record(ledger->absence, CLUNK_FORM_FAILED);
+}
+
+bool clunk_ledger_read_costs(const ClunkLedger *ledger, ClunkMeasurement *measurement)
+{
+    return clunk_cache_read(cache(), key_of(ledger->device, "costs"), measurement,
+                            sizeof *measurement);
+}
+
+void clunk_ledger_write_costs(const ClunkLedger *ledger, const ClunkMeasurement *measurement)
+{
+    clunk_cache_store(cache(), key_of(ledger->device, "costs"), measurement, sizeof *measurement);
+}
+
+// All the flat loops of a module are in one program.
+static ClunkCacheKey form_key(const ClunkLedger *ledger, ClunkForm form)
+{
+    const unsigned program[] = {form.kind, form.kind == CLUNK_GANG_FORM ? form.point : 0};
+    ClunkCacheKey key = ledger->module;
+    clunk_cache_key_add_bytes(&key, program, sizeof program);
+    return key;
+}
+
+ClunkVerdict clunk_ledger_verdict(const ClunkLedger *ledger, ClunkForm form)
+{
+    Record record;
+    ClunkMeasurement measurement;
+    if (!clunk_cache_read(cache(), form_key(ledger, form), &record, sizeof record))
+        return CLUNK_FORM_UNKNOWN;
+    if (record.verdict == CLUNK_FORM_STORED)
+        return clunk_ledger_read_costs(ledger, &measurement) ? CLUNK_FORM_STORED
+                                                             : CLUNK_FORM_UNKNOWN;
+    return is_recent(record) ? CLUNK_FORM_FAILED : CLUNK_FORM_UNKNOWN;
+}
+
+void clunk_ledger_set_verdict(const ClunkLedger *ledger, ClunkForm form, ClunkVerdict verdict)
+{
+    if (verdict == CLUNK_FORM_UNKNOWN)
+        clunk_cache_remove(cache(), form_key(ledger, form));
+    else
+        write_record(form_key(ledger, form), verdict);
+}
+
+ClunkCacheLock clunk_ledger_lock(const ClunkLedger *ledger, ClunkForm form)
+{
+    return clunk_cache_lock_for(cache(), form_key(ledger, form));
+}

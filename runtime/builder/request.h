@@ -1,0 +1,12 @@
+// What a program gives the builder as its standard input: this, the forms, and then the module's
+// name and kernel, each with its zero. The builder is embedded in the runtime that writes it, so
+// the layout needs no version.
+#pragma once
+
+#include "builder/ledger.h"
+
+typedef struct {
+    ClunkLedger ledger;
+    ClunkModule module; // Its pointers mean nothing to the builder.
+    size_t form_count;  // The builder starts with the lock of the first.
+} ClunkBuildRequest;

@@ -1,0 +1,17 @@
+// What can be told about the machine's devices without loading a driver.
+#pragma once
+
+#include "device/cache.h"
+
+#include <stdbool.h>
+
+// Both are false only if there is certainly none.
+bool clunk_may_have_drivers(void);
+bool clunk_may_have_gpu(void);
+
+// Changes with the drivers and GPUs that this process can see, and with the variables that choose
+// among them.
+ClunkCacheKey clunk_machine_key(void);
+
+// Adds what changes whenever any library is installed, as a driver's missing part may be.
+void clunk_add_libraries_to_key(ClunkCacheKey *key);

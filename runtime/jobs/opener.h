@@ -1,0 +1,15 @@
+// Lets another thread use the driver while the program goes on, and even exits or forks.
+#pragma once
+
+#include <stdbool.h>
+
+// Call this once, before the next. It takes the C library's locks, so hold none.
+void clunk_opener_prepare(void);
+
+// Calls `work` on a thread of the runtime's, one call at a time. Returns false, and does nothing,
+// if there can be no such thread. The caller has entered the runtime.
+bool clunk_opener_start(void (*work)(void *), void *argument);
+
+// Whether the driver that the opener has loaded is beyond use, as it is in the child of a fork and
+// once its exit handlers are due.
+bool clunk_opener_is_closed(void);

@@ -1,0 +1,47 @@
+// How far each entry is from being able to run on the candidate device. Kernels are built by a
+// process of their own and loaded by a thread of their own, so no job waits for either.
+//
+//   NOT_BUILT -> BUILDING -> BUILT -> OPENING -> READY
+//
+// The first and third steps are the caller's to take. An entry goes back to OPENING if a job ends
+// as CLUNK_JOB_NOT_READY, and from there to BUILDING if the cache lacks the form. Any state may
+// give way to NO_DEVICE, which is final.
+//
+// Where jobs wait for builds (CLUNK_DEVICE or CLUNK_MOVE is set), every entry is READY, or
+// NO_DEVICE for "host". Any thread may call these functions, and they keep errno.
+#pragma once
+
+#include "device/costs.h"
+#include "exec/form.h"
+
+typedef enum {
+    CLUNK_NO_DEVICE, // There is no candidate, it cannot run the entry, or the build has failed.
+    CLUNK_NOT_BUILT,
+    CLUNK_BUILDING,
+    CLUNK_BUILT, // In the cache; the device or the kernel is not loaded yet.
+    CLUNK_OPENING,
+    CLUNK_READY, // A job of the entry starts at once.
+} ClunkReadiness;
+
+// Never loads a driver. It reads some small files the first time that it meets an entry, and now
+// and then while that is BUILDING.
+ClunkReadiness clunk_readiness(const ClunkEntry *entry);
+
+// Builds the entry's form, then those of the module's other entries that have been asked about,
+// then those that their jobs may fall back on. Without a usable cache, a thread builds and loads
+// only the first, and the entry goes from BUILDING to READY.
+void clunk_start_building(const ClunkEntry *entry);
+
+// Loads the entry's form, and then what else the cache has for the module. The program may exit or
+// fork meanwhile. Where a thread cannot be made safe against exit, as in a library that came by
+// dlopen (see Note [Exit]), the caller does the loading.
+void clunk_start_opening(const ClunkEntry *entry);
+
+// Returns once the entry is not OPENING, or after so long.
+void clunk_await_opening(const ClunkEntry *entry, double most_ms);
+
+// Valid once any entry has been BUILT or READY. Zeros where jobs wait for builds.
+ClunkDeviceCosts clunk_device_costs(void);
+
+// For a job that could not go on without this form: takes the next step towards it.
+void clunk_request_form(const ClunkEntry *entry, ClunkForm form);
