@@ -29,7 +29,7 @@ typedef struct {
 static bool is_linked(const Link *link, const LinkFile *file, Bytes object, Mark mark)
 {
     FOR_EACH (other, link->marks)
-        if (other.identity == mark.identity)
+        if (other.identity == mark.identity && other.format == mark.format)
             return true;
     return !file->is_archive && awaits_lto(object);
 }
@@ -64,16 +64,11 @@ static void take_in_member(Link *link, LinkFile *file, Member *member)
     const Driver *driver = link->driver;
     MarkList marks = read_marks(driver->arena, member->content);
     FOR_EACH (mark, marks) {
-        if (!is_linked(link, file, member->content, mark))
-            continue;
-        Unit *unit = mark.format == STORED_FORMAT ? load_unit(link, member->content, mark) : NULL;
+        Unit *unit = is_linked(link, file, member->content, mark)
+                         ? load_unit(link, member->content, mark)
+                         : NULL;
         if (unit)
             LIST_PUSH(driver->arena, link->places, (Place){unit, file, member});
-        else if (mark.format != STORED_FORMAT)
-            report_error(driver->diagnostics, (Location){0},
-                         "%s has object format %u, but this clunkcc reads format %d; compile it "
-                         "again",
-                         describe(link, file, member), mark.format, STORED_FORMAT);
     }
 }
 
@@ -109,7 +104,7 @@ static bool needs_second_look(const Link *link)
         if (unit->input->is_unfinished)
             return true;
     FOR_EACH (mark, link->marks)
-        if (mark.is_unfinished || mark.format != STORED_FORMAT)
+        if (mark.is_unfinished)
             return true;
     return false;
 }
@@ -163,21 +158,63 @@ static void explain_failure(const Driver *driver)
     }
 }
 
+static bool run_linker(Link *link, TextList command)
+{
+    const Driver *driver = link->driver;
+    if (!run_process(driver->arena, &command, NULL, NULL)) {
+        explain_failure(driver);
+        return false;
+    }
+    link->marks = read_marks(driver->arena, map_file(output_path(driver, NULL)));
+    return true;
+}
+
+// NULL if it has none.
+static const Mark *mark_of_other_format(Arena *arena, const Member *member)
+{
+    MarkList marks = read_marks(arena, member->content);
+    FOR_EACH (mark, marks)
+        if (mark.format != STORED_FORMAT)
+            return &marks.items[mark_index];
+    return NULL;
+}
+
+// An object of another format may call what this runtime lacks, which the linker would report in
+// its own terms. A link that overlooks that tells which of them the program needs.
+static bool check_formats(const Driver *driver, const LinkFiles *files)
+{
+    Link trial = {.driver = driver};
+    bool is_tried = false;
+    FOR_EACH (file, *files)
+        FOR_EACH (member, file->members) {
+            const Mark *mark = mark_of_other_format(driver->arena, &member);
+            if (mark && !is_tried) {
+                TextList command = remainder_command(driver);
+                LIST_PUSH(driver->arena, command, "-Wl,--unresolved-symbols=ignore-all");
+                if (!(is_tried = run_linker(&trial, command)))
+                    return false;
+            }
+            if (mark && is_linked(&trial, file, member.content, *mark))
+                report_error(driver->diagnostics, (Location){0},
+                             "%s was compiled by %s version of clunkcc; compile it again",
+                             describe(&trial, file, &member),
+                             mark->format < STORED_FORMAT ? "an older" : "a newer");
+        }
+    return driver->diagnostics->error_count == 0;
+}
+
 bool link_program(const Driver *driver, UnitList *units)
 {
     Arena *arena = driver->arena;
     TextList command = remainder_command(driver);
-    if (!run_process(arena, &command, NULL, NULL)) {
-        explain_failure(driver);
+    LinkFiles files = find_link_files(driver, command);
+    Link link = {.driver = driver, .units = units};
+    if (!check_formats(driver, &files) || !run_linker(&link, command))
         return false;
-    }
-    Bytes program = map_file(output_path(driver, NULL));
-    Link link = {driver, units, .marks = read_marks(arena, program)};
     Bindings bindings = {find_wrapped_names(arena, command),
-                         find_replaced_functions(arena, program)};
+                         find_replaced_functions(arena, map_file(output_path(driver, NULL)))};
     if (!needs_second_look(&link) && bindings.replaced.count == 0)
         return true;
-    LinkFiles files = find_link_files(driver, command);
     return take_in_objects(&link, &files) && finish_units(units, bindings) &&
            link_again(&link, &files);
 }

@@ -7,12 +7,15 @@
 #include "support/map.h"
 #include "support/writer.h"
 
+#include <clunk/runtime.h>
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
+
+_Static_assert(STORED_FORMAT == CLUNK_MODULE_FORMAT, "a link must refuse what the runtime would");
 
 static const char source_section[] = ".clunk.source", mark_section[] = ".clunk.mark";
 

@@ -8,7 +8,8 @@
 #include "driver/object_file.h"
 #include "source/diagnostics.h"
 
-enum { STORED_FORMAT = 1 };
+// Covers both these sections and what the object's code asks of the runtime.
+enum { STORED_FORMAT = 2 };
 
 typedef LIST(SourceFile) SourceFiles;
 

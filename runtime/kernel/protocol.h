@@ -96,7 +96,6 @@ typedef struct {
     ClunkWord hoarding;    // A gang that has had no surplus for so long keeps only one frame.
 } ClunkPolicy;
 
-// Objects from earlier releases hold kernels that take this, so its size and layout are fixed.
 typedef struct {
     ClunkLong memory_size;
     ClunkLong pool;      // As the kernel's pointers have it.
