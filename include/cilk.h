@@ -9,7 +9,7 @@
 
 #define cilk_main main
 #define Self clunk_worker_number()
-#define Cilk_active_size CLUNK_WORKER_COUNT
+#define Cilk_active_size clunk_worker_count()
 
 #define Cilk_alloca(size) __builtin_alloca(size)
 #define Cilk_malloc __builtin_malloc
@@ -35,10 +35,19 @@ CLUNK_HEADER_FUNCTION void Cilk_lock_init(volatile int *lock)
     lock[0] = lock[1] = 0;
 }
 
+extern int clunk_sched_yield(void) __asm__("sched_yield");
+
+/* Workers may outnumber cores, so the holder may be waiting for this one's. */
 CLUNK_HEADER_FUNCTION void Cilk_lock(volatile int *lock)
 {
+    int spins_left = 1000;
     while (__sync_lock_test_and_set(lock, 1))
-        continue;
+        while (__atomic_load_n(lock, __ATOMIC_RELAXED)) {
+            if (spins_left > 0)
+                spins_left--;
+            else
+                clunk_sched_yield();
+        }
 }
 
 CLUNK_HEADER_FUNCTION void Cilk_unlock(volatile int *lock)

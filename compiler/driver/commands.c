@@ -41,11 +41,18 @@ static void add_options(Command *command, unsigned destinations)
             ADD(command, argument.word);
 }
 
+static bool is_built_for_runtime(const Options *options)
+{
+    return !options->serial && !options->static_link && !options->no_default_libraries;
+}
+
 // Not -isystem, so that our headers are written into NAME.spec.c like the user's own.
-static void add_include_folder(Command *command)
+static void add_own_headers(Command *command)
 {
     const Driver *driver = command->driver;
     ADD(command, arena_format(driver->arena, "-I%s", driver->toolchain.include_folder));
+    if (is_built_for_runtime(driver->options))
+        ADD(command, "-DCLUNK_LINKS_RUNTIME");
 }
 
 static void add_file(Command *command, const char *path, const char *language)
@@ -96,7 +103,7 @@ TranslationRequest translation_request(const Driver *driver, const Input *input)
             parser = {.driver = driver};
     add_options(&preprocessor, TO_CLANG);
     ADD(&preprocessor, "-w");
-    add_include_folder(&preprocessor);
+    add_own_headers(&preprocessor);
     add_options(&parser, TO_PARSER);
     return (TranslationRequest){
         .path = input->path,
@@ -116,7 +123,7 @@ static Command read_original(const Driver *driver, const Input *input, unsigned 
     Command command = start_command(driver, driver->toolchain.host_compiler, true);
     add_options(&command, destinations);
     ADD(&command, "-w");
-    add_include_folder(&command);
+    add_own_headers(&command);
     add_file(&command, input->path, "c");
     return command;
 }
@@ -161,7 +168,7 @@ TextList compile_command(const Driver *driver, const Input *input, const char *h
     if (input->has_blocks)
         ADD(&command, "-fblocks");
     add_options(&command, TO_TRANSLATED);
-    add_include_folder(&command);
+    add_own_headers(&command);
     // A device rounds after every operation, so the host must too.
     if (input->has_cilk)
         ADD(&command, "-ffp-contract=off");
@@ -187,8 +194,8 @@ static void add_runtime(Command *command)
 
 static bool links_runtime(const Options *options)
 {
-    return options->stage == STAGE_LINK && options->inputs.count > 0 && !options->serial &&
-           !options->static_link && !options->no_default_libraries;
+    return options->stage == STAGE_LINK && options->inputs.count > 0 &&
+           is_built_for_runtime(options);
 }
 
 static void add_input(Command *command, const Input *input)
@@ -210,7 +217,7 @@ TextList remainder_command(const Driver *driver)
         else if (argument.destinations & TO_CC)
             ADD(&command, argument.word);
     }
-    add_include_folder(&command);
+    add_own_headers(&command);
     if (options->output)
         ADD(&command, "-o", options->output);
     if (links_runtime(options))

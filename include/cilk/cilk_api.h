@@ -8,7 +8,7 @@
 
 CLUNK_HEADER_FUNCTION unsigned __cilkrts_get_nworkers(void)
 {
-    return CLUNK_WORKER_COUNT;
+    return (unsigned)clunk_worker_count();
 }
 
 CLUNK_HEADER_FUNCTION unsigned __cilkrts_get_worker_number(void)
@@ -21,19 +21,36 @@ CLUNK_HEADER_FUNCTION int __cilkrts_is_initialized(void)
     return 1;
 }
 
-/* The rest is from Cilk Plus. There is nothing to start, stop or set. */
+/* The rest is from Cilk Plus. */
+enum __cilkrts_set_param_status {
+    __CILKRTS_SET_PARAM_SUCCESS = CLUNK_PARAMETER_SET,
+    __CILKRTS_SET_PARAM_UNIMP = CLUNK_PARAMETER_UNKNOWN,
+    __CILKRTS_SET_PARAM_XRANGE = CLUNK_PARAMETER_OUT_OF_RANGE,
+    __CILKRTS_SET_PARAM_INVALID = CLUNK_PARAMETER_INVALID,
+    __CILKRTS_SET_PARAM_LATE = CLUNK_PARAMETER_TOO_LATE
+};
+
 CLUNK_HEADER_FUNCTION int __cilkrts_get_total_workers(void)
 {
-    return CLUNK_WORKER_COUNT;
+    return clunk_worker_count();
 }
 
-CLUNK_HEADER_FUNCTION void __cilkrts_init(void) {}
-CLUNK_HEADER_FUNCTION void __cilkrts_end_cilk(void) {}
+CLUNK_HEADER_FUNCTION void __cilkrts_init(void)
+{
+    if (CLUNK_IS_LINKED(clunk_fix_worker_count))
+        clunk_fix_worker_count();
+}
 
+CLUNK_HEADER_FUNCTION void __cilkrts_end_cilk(void)
+{
+    if (CLUNK_IS_LINKED(clunk_reopen_worker_count))
+        clunk_reopen_worker_count();
+}
+
+/* The serial elision accepts everything, and still has one worker. */
 CLUNK_HEADER_FUNCTION int __cilkrts_set_param(const char *name, const char *value)
 {
-    (void)name, (void)value;
-    return 0;
+    return CLUNK_IS_LINKED(clunk_set_parameter) ? clunk_set_parameter(name, value) : 0;
 }
 
 #endif

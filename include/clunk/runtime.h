@@ -32,6 +32,7 @@ enum {
 /* Objects that the device library names; see runtime/library/state.h. */
 extern struct ClunkRandom clunk_random;
 extern struct ClunkCharacters clunk_characters;
+extern int clunk_workers_for_device;
 
 /* A variable with static storage, a string literal or a function. */
 typedef struct ClunkObject {

@@ -5,6 +5,7 @@
 #include "exec/source.h"
 #include "exec/tuning.h"
 #include "policy/dossier.h"
+#include "threads/count.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -16,6 +17,7 @@ enum { GENERAL_FORM = 0, PATIENT_FORM = INT_MAX };
 typedef struct Build {
     struct Build *next;
     unsigned form;
+    unsigned workers; // The count that its worker numbers stay below; 0 if it uses none.
     ClunkKernels kernels;
     bool is_built;
     ClunkError failure; // Otherwise; a build is not tried twice.
@@ -151,8 +153,10 @@ static const ClunkKernels *find_kernels(ClunkDevice *device, ClunkModule *module
                                         const ClunkEntry *entry, ClunkError *error)
 {
     ModuleState *state = state_of(module);
+    unsigned workers =
+        module->clunk_needs & CLUNK_NEEDS_WORKER_NUMBERS ? clunk_get_worker_count() : 0;
     Build *build = state->builds;
-    while (build && build->form != form)
+    while (build && (build->form != form || build->workers != workers))
         build = build->next;
     if (!build) {
         build = malloc(sizeof *build);
@@ -160,7 +164,7 @@ static const ClunkKernels *find_kernels(ClunkDevice *device, ClunkModule *module
             clunk_fail(error, "out of memory");
             return NULL;
         }
-        *build = (Build){.next = state->builds, .form = form};
+        *build = (Build){.next = state->builds, .form = form, .workers = workers};
         state->builds = build;
         build->is_built = make_build(device, module, entry, build);
     }

@@ -2,8 +2,8 @@
 
 #include "kernel/protocol.h"
 #include "support/settings.h"
+#include "threads/count.h"
 
-#include <clunk/workers.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -201,8 +201,8 @@ ClunkTuning clunk_choose_tuning(const ClunkDevice *device, const ClunkModule *mo
     tuning.spill = at_least(tuning.spill, 2 * tuning.window);
     fit_memory(&tuning, device);
     if (module->clunk_needs & CLUNK_NEEDS_WORKER_NUMBERS && !tuning.lanes &&
-        tuning.width > CLUNK_WORKER_COUNT)
-        tuning.width = CLUNK_WORKER_COUNT;
+        tuning.width > clunk_get_worker_count())
+        tuning.width = clunk_get_worker_count();
     if (tuning.group > tuning.width)
         tuning.group = tuning.lanes ? tuning.lanes : tuning.width;
     tuning.width = at_least(tuning.width - tuning.width % tuning.group, tuning.group);

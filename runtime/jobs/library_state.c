@@ -1,6 +1,7 @@
 #include "jobs/library_state.h"
 
 #include "library/state.h"
+#include "threads/count.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -8,6 +9,7 @@
 
 struct ClunkRandom clunk_random;
 struct ClunkCharacters clunk_characters;
+int clunk_workers_for_device;
 
 static bool names_object(const ClunkJob *job, const void *address)
 {
@@ -56,6 +58,8 @@ static void lend_characters(void)
 
 bool clunk_lend_library_state(const ClunkJob *job, ClunkError *error)
 {
+    clunk_fix_worker_count();
+    clunk_workers_for_device = clunk_worker_count();
     if (names_object(job, &clunk_characters))
         lend_characters();
     return !names_object(job, &clunk_random) || lend_generator(error);

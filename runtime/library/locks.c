@@ -64,6 +64,13 @@ static int __clunk_c_sched_yield(void)
     return 0;
 }
 
+extern int clunk_workers_for_device;
+
+static int __clunk_c_clunk_worker_count(void)
+{
+    return clunk_workers_for_device;
+}
+
 static int __clunk_c_clunk_worker_number(void)
 {
     return __clunk_worker_number();

@@ -91,7 +91,7 @@ static void shows_clang_only_what_it_needs(void **state)
         request_for(*state, "-O2 -g -I inc -DN=3 -fgcse -std=c99 -funsigned-char -MD -lm a.cilk");
     assert_string_equal(join(*state, request.preprocessor, " "),
                         CLUNK_CLANG " -D__cilk=300 -D__CLUNK__ -O2 -I inc -DN=3 -std=c99 "
-                                    "-funsigned-char -w -IINCLUDE");
+                                    "-funsigned-char -w -IINCLUDE -DCLUNK_LINKS_RUNTIME");
     assert_string_equal(join(*state, request.parser_options, " "), "-std=c99 -funsigned-char");
 }
 
@@ -114,14 +114,15 @@ static void compiles_host_text_without_what_it_already_holds(void **state)
     Driver driver = make_driver(*state, "-O2 -DN -include a.h -MD -lm -Wall -Whost-only src/a.c");
     TextList command = compile_command(&driver, driver.options->inputs.items[0], "T/a.c", "a.o");
     assert_string_equal(join(*state, command, " "),
-                        "cc -std=gnu17 -iquote src -O2 -Wall -IINCLUDE -ffp-contract=off "
-                        "-ffile-prefix-map=T=. -c -o a.o -x c T/a.c");
+                        "cc -std=gnu17 -iquote src -O2 -Wall -IINCLUDE -DCLUNK_LINKS_RUNTIME "
+                        "-ffp-contract=off -ffile-prefix-map=T=. -c -o a.o -x c T/a.c");
 }
 
 static void keeps_the_order_of_the_link(void **state)
 {
     assert_string_equal(remainder_for(*state, "a.o -lfirst -x c b.inc -z now -o app"),
-                        "cc a.o -lfirst -x c b.inc -z now -IINCLUDE -o app -lc -x none RUNTIME "
+                        "cc a.o -lfirst -x c b.inc -z now -IINCLUDE -DCLUNK_LINKS_RUNTIME -o app "
+                        "-lc -x none RUNTIME "
                         "-Wl,--push-state,--as-needed -lOpenCL -lm -lpthread -ldl -Wl,--pop-state");
 }
 
@@ -129,7 +130,8 @@ static void leaves_the_runtime_out(void **state)
 {
     assert_string_equal(remainder_for(*state, "--serial a.o"), "cc a.o -IINCLUDE");
     assert_string_equal(remainder_for(*state, "-r a.o"), "cc -r a.o -IINCLUDE");
-    assert_string_equal(remainder_for(*state, "-c a.c"), "cc -c a.c -IINCLUDE");
+    assert_string_equal(remainder_for(*state, "-c a.c"),
+                        "cc -c a.c -IINCLUDE -DCLUNK_LINKS_RUNTIME");
 }
 
 int main(void)
