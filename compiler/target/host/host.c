@@ -117,6 +117,7 @@ const char *emit_host(const Program *program, Diagnostics *diagnostics, HostRequ
     // Its parameters have plain names, which the user's macros could replace.
     if (request.kernel && program->runs_by_levels)
         write_line(&out, "#include <clunk/spec.h>");
+    hide_runtime_options(&writer, &out);
     fputs(request.preamble, text.file);
     if (request.kernel || request.loans.count)
         write_line(&out, "#include <clunk/runtime.h>");

@@ -52,6 +52,9 @@ const char *spawn_signature(const HostWriter *writer, const Function *entry);
 // levels.c: defines `clunk_levels_fib`, the ClunkLevelTask of an entry.
 void write_level_task(const HostWriter *writer, Writer *out, Function *entry);
 
+// runtime_options.c: edits a Cilk-5 main, and writes what must precede the user's text for that.
+void hide_runtime_options(const HostWriter *writer, Writer *out);
+
 // loans.c
 void lend_block_scope_objects(HostWriter *writer, const LoanList *loans);
 void write_loans(const HostWriter *writer, Writer *out, const LoanList *loans);
