@@ -18,16 +18,26 @@
 // A record is only sound if we see every block's end, so until that is known we merely forward.
 static bool is_recording;
 static bool has_glibc_headers;
+static const ClunkHeapWatcher *_Atomic current_watcher;
 
 static ClunkOwner current_owner(void)
 {
     return clunk_thread_is_in_runtime() ? CLUNK_OWNER_RUNTIME : CLUNK_OWNER_PROGRAM;
 }
 
+static const ClunkHeapWatcher *watcher_of(const void *block)
+{
+    const ClunkHeapWatcher *watcher = current_watcher;
+    return watcher && block && is_recording && !clunk_thread_is_in_runtime() ? watcher : NULL;
+}
+
 static void *record(void *block, ClunkOwner owner)
 {
     if (block && is_recording)
         clunk_blocks_record(block, owner);
+    const ClunkHeapWatcher *watcher = watcher_of(block);
+    if (watcher)
+        watcher->allocated(block);
     return block;
 }
 
@@ -66,6 +76,9 @@ static int own_posix_memalign(void **block, size_t alignment, size_t size)
 
 static void own_free(void *block)
 {
+    const ClunkHeapWatcher *watcher = watcher_of(block);
+    if (watcher && watcher->postpones_free(block))
+        return;
     if (block && !clunk_allocator_early_size(block))
         clunk_blocks_free(block);
 }
@@ -103,6 +116,9 @@ static void *own_realloc(void *block, size_t size)
 {
     if (!block)
         return own_malloc(size);
+    const ClunkHeapWatcher *watcher = watcher_of(block);
+    if (watcher)
+        watcher->will_resize(block);
     ClunkOwner owner = clunk_blocks_forget(block);
     if (owner == CLUNK_OWNER_NONE) {
         size_t old_size = foreign_size(block);
@@ -177,4 +193,14 @@ bool clunk_heap_adopt(void *mapping, size_t mapping_size, const ClunkBlock *bloc
     if (count == 0)
         return munmap(mapping, mapping_size) == 0;
     return is_recording && clunk_adopted_add(clunk_range(mapping, mapping_size), blocks, count);
+}
+
+void clunk_heap_watch(const ClunkHeapWatcher *watcher)
+{
+    current_watcher = watcher;
+}
+
+size_t clunk_heap_block_size(void *block)
+{
+    return own_malloc_usable_size(block);
 }

@@ -20,3 +20,16 @@ bool clunk_heap_can_adopt(void);
 
 // Whether each block has its size in the word before it, in glibc's format.
 bool clunk_heap_has_glibc_headers(void);
+
+// Hears of the program's blocks, on the thread that allocates or frees them. It must not call
+// malloc, except from `will_resize`.
+typedef struct {
+    void (*allocated)(void *block);
+    void (*will_resize)(void *block);
+    bool (*postpones_free)(void *block); // If so, it calls free again later.
+} ClunkHeapWatcher;
+
+void clunk_heap_watch(const ClunkHeapWatcher *watcher);
+
+// Also for blocks that the allocator beneath knows nothing of.
+size_t clunk_heap_block_size(void *block);

@@ -4,15 +4,14 @@
 // them again, from the earliest to the latest.
 #pragma once
 
-#include <clunk/holds.h>
+#include <clunk/reducers.h>
 #include <stdbool.h>
 
 typedef struct ClunkViews ClunkViews;
 
-// The running strand's. NULL in the leftmost strand, whose views are the reducers themselves.
-extern CLUNK_THREAD_LOCAL ClunkViews *clunk_views;
-
-// What any other strand has until it touches a reducer.
+// `clunk_views` is the running strand's, and NULL in the leftmost. Any other has this until it
+// touches a reducer or, in a program whose heap may hold reducers, calls malloc or free. So a
+// thread must not keep views that it has handed on.
 #define CLUNK_NO_VIEWS ((ClunkViews *)1)
 
 // Uses up both. `later` is not the leftmost strand's. The callbacks that this runs may spawn.
@@ -23,3 +22,7 @@ void clunk_views_discard(ClunkViews *views);
 
 // Whether the program has a reducer whose result may depend on how its updates are grouped.
 extern bool clunk_has_inexact_reducers;
+
+// Whether it may have reducers in heap blocks whose allocation we do not see, because it has its
+// own malloc or has loaded us with dlopen. Only the serial order is then safe.
+bool clunk_has_untracked_reducers(void);

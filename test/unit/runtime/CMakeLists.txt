@@ -26,6 +26,11 @@ foreach(name block_map heap image own_malloc threads transfer)
     add_runtime_test(${name} runtime_job_fixture ${memory_layers})
 endforeach()
 
+add_runtime_test(views runtime_os runtime_heap)
+foreach(name cells range_set views)
+    target_sources(runtime_views_test PRIVATE "${PROJECT_SOURCE_DIR}/runtime/threads/${name}.c")
+endforeach()
+
 # The runtime must work beneath a sanitizer's allocator, and stay out of its reports.
 include(CheckLinkerFlag)
 check_linker_flag(C -fsanitize=address CLUNK_HAS_ADDRESS_SANITIZER)
