@@ -168,6 +168,7 @@ bool make_host_code(Unit *unit)
 {
     const Driver *driver = &unit->driver;
     unit->host.stream = unit->stream;
+    unit->host.is_serial = driver->options->serial;
     unit->host.preamble = translation_request(driver, unit->input).preamble;
     const Program *program = unit->program ? unit->program : &(Program){.arena = driver->arena};
     unit->input->translation =

@@ -152,7 +152,9 @@ static void lift_files(Lifter *lifters, const FileSet *set)
     FOR_EACH (function, lifters->program->functions)
         if (function->parent)
             function->file = function->parent->file;
+    describe_reducers(lifters, set->files.count);
     for (Lifter *lifter = lifters; lifter < end; lifter++) {
+        lift_definitions(lifter); // Callbacks from system headers.
         check_reducer_typedefs(lifter);
         check_keywords(lifter);
         if (set->files.items[lifter->file]->obstacle.reason)
@@ -179,6 +181,7 @@ Program *lift_program(Arena *arena, Diagnostics *diagnostics, const FileSet *set
                      .file = file_index,
                      .is_remote = file_index >= set->called_count,
                      .puns_types = file->puns_types,
+                     .has_reducers = has_reducer_keyword(&file->syntax),
                      .types = {.arena = arena},
                      .is_matched = NEW_ARRAY(arena, bool, file->syntax.marked.tokens.count)};
     }

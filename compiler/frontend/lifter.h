@@ -4,6 +4,7 @@
 #include "frontend/c_type.h"
 #include "frontend/syntax.h"
 #include "ir/builder.h"
+#include "ir/reducers.h"
 
 // A function whose address is taken.
 typedef struct {
@@ -31,6 +32,7 @@ typedef struct {
     size_t file;     // Its place in the FileSet.
     bool is_remote;  // The addresses that it takes now make remote callbacks.
     bool puns_types; // -fno-strict-aliasing
+    bool has_reducers;
     TypeTable types;
     Map function_declarations; // By name, to a CXCursor.
     Map functions;
@@ -346,3 +348,15 @@ bool is_reducer(Lifter *lifter, CXCursor declaration);
 void check_reducer_typedefs(Lifter *lifter);
 // The running strand's view of the variable.
 Place view_place(Body *body, CXCursor declaration, Place variable);
+
+// reducer_uses.c
+// Also sets `mentions_reducer`, so the file's functions must have been lifted.
+Reducers *find_reducers(Lifter *lifter);
+// Whether the block declares a reducer and then spawns, and is not a whole function's.
+bool spawns_may_outlive_reducer(const Body *body, CXCursor compound);
+
+// host_reducers.c
+bool has_reducer_keyword(const Syntax *syntax);
+const MonoidSyntax *monoid_syntax(Lifter *lifter, Reducers *reducers, size_t keyword);
+// Sets the program's `reducers`, which are those of the first file.
+void describe_reducers(Lifter *lifters, size_t count);

@@ -15,7 +15,12 @@ static bool is_inlet_declaration(Body *body, CXCursor statement)
 Value lift_compound(Body *body, CXCursor compound, bool keeps_value)
 {
     size_t outer_end = body->block_end;
-    body->block_end = tokens_of(body->syntax, compound).last;
+    TokenRange tokens = tokens_of(body->syntax, compound), outer_scope = body->cilk_scope;
+    body->block_end = tokens.last;
+    // Views that were merged later would be reduced into a variable that is gone.
+    bool syncs = spawns_may_outlive_reducer(body, compound);
+    if (syncs)
+        body->cilk_scope = tokens;
     CursorList statements = children_of(body->syntax, compound);
     Value value = {0};
     for (size_t i = 0; i < statements.count; i++) {
@@ -28,6 +33,9 @@ Value lift_compound(Body *body, CXCursor compound, bool keeps_value)
         else
             lift_statement(body, statement);
     }
+    if (syncs)
+        build_sync(&body->builder, SYNC_BLOCK_END, tokens);
+    body->cilk_scope = outer_scope;
     body->block_end = outer_end;
     return value;
 }

@@ -163,6 +163,7 @@ typedef struct {
 typedef enum {
     SYNC_STATEMENT,
     SYNC_SCOPE_END,
+    SYNC_BLOCK_END,   // Inside the closing brace, while the block's reducers still exist.
     SYNC_BEFORE_JUMP, // A return, or a jump out of a cilk_scope.
     SYNC_FUNCTION_END,
     SYNC_INSERTED, // By a pass; it has no tokens.
@@ -296,6 +297,8 @@ struct Function {
     bool is_variadic;       // Its last parameter points at the unnamed arguments.
     bool borrows_va_list;   // It reads one that it has not started; see analysis/host_lists.h.
     bool serves_reducer;    // As a callback, which the serial elision does not name.
+    bool mentions_reducer;  // Of any kind, anywhere in its tokens.
+    bool is_outlined;       // FUNCTION_LOOP: the host's code has a function for its body.
     bool spawns;            // Has a spawn or a cilk_for of its own.
     bool has_hidden_jumps;  // A computed goto, which the blocks do not show.
     Monoid monoid;          // Set if it finds the view of a reducer, given its address and size.
@@ -351,8 +354,9 @@ typedef struct Program {
     FunctionList functions;
     LIST(Object *) objects;
     bool signed_overflow_wraps;
-    bool runs_by_levels; // --schedule=levels
-    LIST(Edit) elision;  // Makes the source its serial elision.
+    bool runs_by_levels;       // --schedule=levels
+    LIST(Edit) elision;        // Makes the source its serial elision.
+    struct Reducers *reducers; // NULL if the file has none; see ir/reducers.h.
     // The device library's functions that lowering calls; NULL if there are no reducers.
     Function *merge_views;
     LIST(Total) totals;

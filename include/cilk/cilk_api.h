@@ -3,6 +3,7 @@
 #define CLUNK_CILK_CILK_API_H
 #pragma GCC system_header
 
+#include <clunk/reducer_api.h>
 #include <clunk/workers.h>
 #include <stddef.h>
 

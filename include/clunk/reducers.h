@@ -2,6 +2,7 @@
  * It is bound by the rules of <clunk/runtime.h>. */
 #ifndef CLUNK_REDUCERS_H
 #define CLUNK_REDUCERS_H
+#pragma GCC system_header
 
 #include <clunk/holds.h>
 

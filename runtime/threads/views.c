@@ -11,6 +11,7 @@
 #include "threads/cells.h"
 #include "threads/range_set.h"
 
+#include <clunk/reducer_api.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -270,6 +271,39 @@ void clunk_views_discard(ClunkViews *views)
     switch_to(callers);
 }
 
+// ==== Reducers in memory that the program manages ====
+
+// For reducers that will not be there at the next merge.
+static void reduce_early(ClunkRange range)
+{
+    ClunkViews *views = clunk_views;
+    if (!views || views == CLUNK_NO_VIEWS || owns(views, range.start))
+        return;
+    for (View *view = extract(views, range), *next; view; view = next) {
+        next = view->next;
+        reduce_into(views, (void *)view->reducer, view);
+    }
+}
+
+// If the program has already assigned the first value, that has gone to a view.
+void clunk_register_reducer(void *reducer, size_t size)
+{
+    ClunkViews *views = current_table();
+    if (!views)
+        return;
+    void *value = find_value(views, (uintptr_t)reducer);
+    if (value && value != reducer) {
+        memcpy(reducer, value, size);
+        free_view(extract(views, clunk_range(reducer, 1)));
+    }
+    clunk_own((uintptr_t)reducer, size);
+}
+
+void clunk_unregister_reducer(void *reducer)
+{
+    reduce_early(clunk_range(reducer, 1));
+}
+
 // ==== Reducers in the heap ====
 
 static void own_block(void *block)
@@ -281,14 +315,7 @@ static void own_block(void *block)
 // The views are keyed by addresses that are about to change.
 static void reduce_into_block(void *block)
 {
-    ClunkViews *views = clunk_views;
-    if (!views || views == CLUNK_NO_VIEWS || owns(views, (uintptr_t)block))
-        return;
-    View *view = extract(views, clunk_range(block, clunk_heap_block_size(block)));
-    for (View *next; view; view = next) {
-        next = view->next;
-        reduce_into(views, (void *)view->reducer, view);
-    }
+    reduce_early(clunk_range(block, clunk_heap_block_size(block)));
 }
 
 static bool postpone_free(void *block)

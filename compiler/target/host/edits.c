@@ -222,6 +222,13 @@ static void apply_wrappings(Editor *editor)
                               wrappings[i].after);
 }
 
+void edit_only_reducers(HostWriter *writer)
+{
+    Editor editor = {.writer = writer};
+    add_reducer_edits(writer, &editor.wrappings);
+    apply_wrappings(&editor);
+}
+
 void edit_host_code(HostWriter *writer)
 {
     Editor editor = {.writer = writer};
@@ -238,6 +245,7 @@ void edit_host_code(HostWriter *writer)
         }
     }
     add_guards(writer, &editor.wrappings);
+    add_reducer_edits(writer, &editor.wrappings);
     apply_wrappings(&editor);
     FOR_EACH (object, writer->program->objects)
         if (object->kind == OBJECT_STATIC_LOCAL)

@@ -79,12 +79,15 @@ static void mention_callbacks(const HostWriter *writer, Writer *out)
 
 static void write_appendix(HostWriter *writer, Writer *out, const HostRequest *request)
 {
-    if (request->kernel || request->loans.count || request->notice)
+    bool has_monoids = !request->is_serial && has_reducer_edits(writer);
+    if (request->kernel || request->loans.count || request->notice || has_monoids)
         ignore_warnings(out);
     // The program may end with its structs still packed.
     if (request->kernel)
         write_line(out, "#pragma pack()");
     mention_callbacks(writer, out);
+    if (has_monoids)
+        define_monoids(writer, out);
     if (request->kernel)
         write_host_module(writer, out, request->kernel);
     if (request->module_symbol)
@@ -106,6 +109,8 @@ const char *emit_host(const Program *program, Diagnostics *diagnostics, HostRequ
     if (request.kernel) {
         edit_host_code(&writer);
         excuse_function_pointers(&writer);
+    } else if (!request.is_serial) {
+        edit_only_reducers(&writer);
     }
     lend_block_scope_objects(&writer, &request.loans);
 
@@ -122,6 +127,8 @@ const char *emit_host(const Program *program, Diagnostics *diagnostics, HostRequ
         write_line(&out, "#include <clunk/runtime.h>");
     if (request.kernel)
         write_line(&out, "static ClunkModule clunk_module;");
+    if (!request.is_serial)
+        declare_monoids(&writer, &out);
     bool is_written = rewriter_write(writer.rewriter, diagnostics, text.file);
     if (is_written)
         write_appendix(&writer, &out, &request);

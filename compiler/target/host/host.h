@@ -15,7 +15,8 @@ typedef LIST(Loan) LoanList;
 typedef struct {
     const TokenStream *stream;
     const char *preamble;
-    const char *kernel; // If NULL, the result is the serial elision.
+    bool is_serial;     // The result is the serial elision.
+    const char *kernel; // NULL if nothing runs on a device.
     LoanList loans;
     const char *module_symbol; // Set if the kernel names objects of other files.
     const char *notice;        // A warning for the program to print as it starts, or NULL.

@@ -24,16 +24,30 @@ typedef struct {
 typedef struct {
     TokenRange tokens;
     const char *before, *after;
-    enum { WRAPS_FUNCTION, WRAPS_GUARD, WRAPS_CILK } depth; // Among those of the same tokens.
+    // Among those of the same tokens.
+    enum { WRAPS_FUNCTION, WRAPS_GUARD, WRAPS_CILK, WRAPS_REDUCER } depth;
 } Wrapping;
 
 typedef LIST(Wrapping) Wrappings;
 
 // edits.c: turns the host's spawns, syncs and calls of entries into calls of the runtime.
 void edit_host_code(HostWriter *writer);
+// For a file without a kernel.
+void edit_only_reducers(HostWriter *writer);
 
 // guards.c: lets data stay on the device between jobs.
 void add_guards(HostWriter *writer, Wrappings *wrappings);
+
+// reducers.c: gives each strand its own views.
+bool has_reducer_edits(const HostWriter *writer);
+void add_reducer_edits(HostWriter *writer, Wrappings *wrappings);
+// These go before and after the user's text.
+void declare_monoids(const HostWriter *writer, Writer *out);
+void define_monoids(const HostWriter *writer, Writer *out);
+// Declarations that start, and statements that end, a function that runs some iterations of a loop
+// that `is_outlined`. There, a reducer of the enclosing function is a pointer of the same name.
+const char *reducer_prologue(HostWriter *writer, const Function *loop_body);
+const char *reducer_epilogue(HostWriter *writer, const Function *loop_body);
 
 // loops.c
 // The call that offers a cilk_for to the runtime: all of it, or what the host has left of it.

@@ -1,0 +1,162 @@
+// Completes ir/reducers.h from the lifted code: what the callbacks compute with, and what a loop's
+// calls may reach.
+#include "frontend/lifter.h"
+#include "ir/walk.h"
+
+bool has_reducer_keyword(const Syntax *syntax)
+{
+    for (size_t token = 0; token < syntax->marked.library_start; token++)
+        if (syntax->marked.keywords[token] == KEYWORD_REDUCER)
+            return true;
+    return false;
+}
+
+static FunctionList functions_named_in(Lifter *lifter, TokenRange tokens)
+{
+    FunctionList named = {0};
+    for (size_t token = tokens.first; token <= tokens.last; token++) {
+        Function *function = function_named(lifter, token_text(lifter->syntax, token));
+        if (function)
+            LIST_PUSH(lifter->arena, named, function);
+    }
+    return named;
+}
+
+static void check_callback(Lifter *lifter, TokenRange tokens)
+{
+    if (!functions_named_in(lifter, tokens).count)
+        report_error(lifter->diagnostics, token_location(lifter->syntax, tokens.first),
+                     "a reducer's callback must name a function that is declared at file scope");
+}
+
+const MonoidSyntax *monoid_syntax(Lifter *lifter, Reducers *reducers, size_t keyword)
+{
+    FOR_EACH (known, reducers->monoids)
+        if (known->keyword == keyword)
+            return known;
+    const MarkedTokens *marked = &lifter->syntax->marked;
+    size_t closing = closing_bracket(marked->tokens.items, keyword + 1);
+    IndexList commas = {0};
+    for (size_t i = keyword + 2; i < closing; i = closing_bracket(marked->tokens.items, i) + 1)
+        if (token_is(marked, i, ","))
+            LIST_PUSH(lifter->arena, commas, i);
+    MonoidSyntax *monoid = NEW(lifter->arena, MonoidSyntax);
+    monoid->keyword = keyword;
+    LIST_PUSH(lifter->arena, reducers->monoids, monoid);
+    if (commas.count != 1) {
+        report_error(lifter->diagnostics, token_location(lifter->syntax, keyword),
+                     "cilk_reducer takes an identity function and a reduce function");
+        return monoid;
+    }
+    monoid->identity = (TokenRange){keyword + 2, commas.items[0] - 1};
+    monoid->reduce = (TokenRange){commas.items[0] + 1, closing - 1};
+    check_callback(lifter, monoid->identity);
+    check_callback(lifter, monoid->reduce);
+    return monoid;
+}
+
+static FunctionList callees_of(Arena *arena, const Function *function)
+{
+    FunctionList callees = {0};
+    InstructionList instructions = all_instructions(arena, function);
+    FOR_EACH (instruction, instructions)
+        if (instruction->callee && !instruction->callee->monoid.reduce)
+            LIST_PUSH(arena, callees, instruction->callee);
+    return callees;
+}
+
+// Its blocks do not show all that it does.
+static bool is_opaque(const Function *function)
+{
+    return function->obstacle.reason || function->kind == FUNCTION_DISPATCH ||
+           !function->blocks.count;
+}
+
+// Whether one of them, or a function that they lead to, is opaque or passes the test.
+static bool may_reach(const Program *program, FunctionList pending, bool (*test)(const Function *))
+{
+    bool *is_seen = NEW_ARRAY(program->arena, bool, program->functions.count);
+    FOR_EACH (function, pending) {
+        if (is_seen[function->index])
+            continue;
+        is_seen[function->index] = true;
+        if (is_opaque(function) || test(function))
+            return true;
+        FunctionList callees = callees_of(program->arena, function);
+        FOR_EACH (callee, callees)
+            LIST_PUSH(program->arena, pending, callee);
+    }
+    return false;
+}
+
+static bool is_float(const Expression *expression, const void *context)
+{
+    (void)context;
+    return expression->type.kind == TYPE_FLOAT;
+}
+
+static bool uses_floats(const Function *function)
+{
+    return find_in_function(function, is_float, NULL) != NULL;
+}
+
+static bool mentions_reducer(const Function *function)
+{
+    return function->mentions_reducer;
+}
+
+// Another lookup might be of the same reducer, or run an identity function that uses it.
+static bool has_other_lookups(const Program *program, const Function *loop_body)
+{
+    FOR_EACH (use, program->reducers->uses)
+        if (use.function == loop_body && !use.invariant)
+            return true;
+    return is_opaque(loop_body) ||
+           may_reach(program, callees_of(program->arena, loop_body), mentions_reducer);
+}
+
+static void mark_callbacks(Lifter *lifter)
+{
+    const MarkedTokens *marked = &lifter->syntax->marked;
+    for (size_t token = 0; token < marked->library_start; token++) {
+        if (marked->keywords[token] != KEYWORD_REDUCER)
+            continue;
+        TokenRange arguments = {token + 1, closing_bracket(marked->tokens.items, token + 1)};
+        FunctionList callbacks = functions_named_in(lifter, arguments);
+        FOR_EACH (callback, callbacks)
+            callback->serves_reducer = true;
+    }
+}
+
+// gcc has no __builtin_addressof.
+static void respell_addressof(Lifter *lifter)
+{
+    const MarkedTokens *marked = &lifter->syntax->marked;
+    for (size_t token = 0; token < marked->library_start; token++) {
+        if (!token_is(marked, token, "__builtin_addressof") || !token_is(marked, token + 1, "(") ||
+            marked->tokens.items[token].in_system_header)
+            continue;
+        size_t closing = closing_bracket(marked->tokens.items, token + 1);
+        LIST_PUSH(lifter->arena, lifter->program->elision, (Edit){token, "(&"});
+        LIST_PUSH(lifter->arena, lifter->program->elision, (Edit){closing, "))"});
+    }
+}
+
+void describe_reducers(Lifter *lifters, size_t count)
+{
+    Program *program = lifters->program;
+    // The other files matter only for which of their functions mention reducers.
+    for (Lifter *lifter = lifters + 1; lifter < lifters + count; lifter++)
+        if (lifter->has_reducers)
+            find_reducers(lifter);
+    respell_addressof(lifters);
+    if (!lifters->has_reducers)
+        return;
+    mark_callbacks(lifters);
+    program->reducers = find_reducers(lifters);
+    FOR_EACH (monoid, program->reducers->monoids)
+        monoid->is_inexact =
+            may_reach(program, functions_named_in(lifters, monoid->reduce), uses_floats);
+    FOR_EACH (invariant, program->reducers->invariants)
+        invariant->can_be_copied &= !has_other_lookups(program, invariant->loop_body);
+}
