@@ -9,6 +9,8 @@
 
 // Every program carries the builder, so it needs no other file wherever it is copied.
 __asm__(".pushsection .rodata\n"
+        ".globl clunk_builder_start, clunk_builder_end\n"
+        ".hidden clunk_builder_start, clunk_builder_end\n"
         "clunk_builder_start: .incbin \"" CLUNK_BUILDER_FILE "\"\n"
         "clunk_builder_end:\n"
         ".popsection");

@@ -1,6 +1,7 @@
 #include "builder/ledger.h"
 
 #include "device/machine.h"
+#include "exec/module.h"
 #include "support/settings.h"
 
 #include <time.h>
@@ -39,7 +40,8 @@ ClunkLedger clunk_ledger_for_module(ClunkLedger ledger, const ClunkModule *modul
     ledger.module = key_of(ledger.device, module->clunk_kernel);
     clunk_cache_key_add(&ledger.module, settings->tuning ? settings->tuning : "");
     clunk_cache_key_add(&ledger.module, settings->kernel_path ? settings->kernel_path : "");
-    clunk_cache_key_add_bytes(&ledger.module, &settings->max_memory, sizeof settings->max_memory);
+    const size_t limits[] = {settings->max_memory, clunk_module_workers(module)};
+    clunk_cache_key_add_bytes(&ledger.module, limits, sizeof limits);
     return ledger;
 }
 

@@ -78,7 +78,9 @@ static bool read_request(Builder *builder)
     module.clunk_kernel = module.clunk_name + strlen(module.clunk_name) + 1;
     module.clunk_state = NULL;
     builder->compiled = builder->loaded = module;
-    return true;
+    char workers[16];
+    snprintf(workers, sizeof workers, "%u", request->workers);
+    return setenv("CILK_NWORKERS", workers, true) == 0;
 }
 
 // How long this thread has waited for a core so far; 0 if the system does not say.

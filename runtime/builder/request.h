@@ -8,5 +8,6 @@
 typedef struct {
     ClunkLedger ledger;
     ClunkModule module; // Its pointers mean nothing to the builder.
+    unsigned workers;   // See clunk_module_workers.
     size_t form_count;  // The builder starts with the lock of the first.
 } ClunkBuildRequest;

@@ -54,11 +54,12 @@ static void add_item(Survey *survey, const char *name, uint64_t detail)
 static bool add_files(Survey *survey, const char *path, const char *const *patterns)
 {
     DIR *folder = opendir(path);
-    if (!folder)
+    int descriptor = folder ? dirfd(folder) : -1;
+    if (descriptor < 0)
         return false;
     for (const struct dirent *file = readdir(folder); file; file = readdir(folder))
         if (matches(patterns, file->d_name))
-            add_item(survey, file->d_name, faccessat(dirfd(folder), file->d_name, R_OK, 0) == 0);
+            add_item(survey, file->d_name, faccessat(descriptor, file->d_name, R_OK, 0) == 0);
     closedir(folder);
     return true;
 }

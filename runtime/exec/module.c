@@ -2,6 +2,7 @@
 
 #include "exec/source.h"
 #include "support/array.h"
+#include "threads/count.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -12,6 +13,7 @@
 typedef struct Built {
     struct Built *next;
     ClunkForm form;
+    unsigned workers;
     ClunkKernels kernels;
     char *failure; // NULL if the kernels are sound.
 } Built;
@@ -101,10 +103,16 @@ static bool build_kernels(ClunkBuild *build, ClunkKernels *kernels)
     return kernels->executor->build(build, &tuning, kernels);
 }
 
-static const Built *find_form(ModuleState *state, ClunkForm form)
+unsigned clunk_module_workers(const ClunkModule *module)
 {
+    return module->clunk_needs & CLUNK_NEEDS_WORKER_NUMBERS ? clunk_get_worker_count() : 0;
+}
+
+static const Built *find_form(ModuleState *state, const ClunkBuild *build)
+{
+    unsigned workers = clunk_module_workers(build->module);
     const Built *built = state->forms;
-    while (built && !clunk_forms_are_equal(built->form, form))
+    while (built && !(clunk_forms_are_equal(built->form, build->form) && built->workers == workers))
         built = built->next;
     return built;
 }
@@ -116,10 +124,16 @@ static const Built *add_form(ModuleState *state, ClunkBuild *build)
         clunk_fail(build->error, "out of memory");
         return NULL;
     }
-    *built = (Built){.next = state->forms, .form = build->form};
+    *built = (Built){
+        .next = state->forms, .form = build->form, .workers = clunk_module_workers(build->module)};
     build->programs = &state->programs;
-    if (!build_kernels(build, &built->kernels) &&
-        (build->is_missing || !(built->failure = strdup(build->error->message)))) {
+    bool is_built = build_kernels(build, &built->kernels);
+    // The program has chosen another count meanwhile, and the kernels may have either.
+    if (built->workers != clunk_module_workers(build->module)) {
+        build->is_missing = true;
+        is_built = clunk_fail(build->error, "the number of workers has changed during a build");
+    }
+    if (!is_built && (build->is_missing || !(built->failure = strdup(build->error->message)))) {
         free(built);
         return NULL;
     }
@@ -130,13 +144,13 @@ static const Built *add_form(ModuleState *state, ClunkBuild *build)
 const ClunkKernels *clunk_obtain_kernels(ClunkBuild *build)
 {
     ModuleState *state = state_of(build->module);
-    const Built *built = find_form(state, build->form);
+    const Built *built = find_form(state, build);
     if (!built && build->effort == CLUNK_IF_LOADED) {
         build->is_missing = true;
         clunk_fail(build->error, "the job needs kernels that are not loaded yet");
     } else if (!built) {
         pthread_mutex_lock(&state->build_lock);
-        built = find_form(state, build->form);
+        built = find_form(state, build);
         built = built ? built : add_form(state, build);
         pthread_mutex_unlock(&state->build_lock);
     }

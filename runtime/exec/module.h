@@ -7,6 +7,10 @@
 // one that asks only for loaded kernels never waits.
 const ClunkKernels *clunk_obtain_kernels(ClunkBuild *build);
 
+// The count that its kernels' worker numbers stay below; 0 if they use none. Each count has kernels
+// of its own.
+unsigned clunk_module_workers(const ClunkModule *module);
+
 // False for a form that no job falls back on with this device.
 bool clunk_may_need_form(const ClunkDevice *device, const ClunkModule *module, ClunkForm form);
 

@@ -2,6 +2,7 @@
 
 #include "builder/launch.h"
 #include "device/machine.h"
+#include "exec/module.h"
 #include "jobs/loading.h"
 #include "jobs/opener.h"
 #include "os/threads.h"
@@ -308,7 +309,9 @@ static void *launch_builder(void *argument)
     unlock_board();
 
     // The opener may be giving the module its state, which the builder has no use for.
-    ClunkBuildRequest request = {.ledger = record->ledger, .form_count = forms.count};
+    ClunkBuildRequest request = {.ledger = record->ledger,
+                                 .workers = clunk_module_workers(record->entry->clunk_module),
+                                 .form_count = forms.count};
     memcpy(&request.module, record->entry->clunk_module, offsetof(ClunkModule, clunk_state));
     ClunkDetachment result = CLUNK_DETACHED_FAILED;
     if (forms.count > 0 && clunk_cache_is_writable(clunk_settings()->cache_path))

@@ -1,5 +1,6 @@
 // The module that steps.c drives.
 #include <cilk/cilk.h>
+#include <cilk/cilk_api.h>
 
 int calls, steps = 100000;
 
@@ -25,7 +26,7 @@ static unsigned scramble(unsigned value)
 int grind(int n)
 {
     if (n < 2)
-        return ++calls + (scramble(n) == 0);
+        return ++calls + (scramble(__cilkrts_get_worker_number()) == 3);
     int result = cilk_spawn grind(n - 1);
     cilk_sync;
     return 2 * result;

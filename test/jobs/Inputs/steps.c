@@ -91,6 +91,8 @@ int take_steps(char **step)
     for (; *step; step++) {
         if (!strcmp(*step, "grind"))
             entry = &clunk_entry_grind;
+        else if (!strcmp(*step, "one-worker"))
+            clunk_set_parameter("nworkers", "1");
         else if (!strcmp(*step, "state"))
             print_state();
         else if (!strcmp(*step, "build"))

@@ -19,11 +19,18 @@ set(memory_layers runtime_os runtime_heap runtime_device runtime_residency)
 
 add_runtime_test(settings)
 add_runtime_test(profile)
+add_runtime_test(processors)
+target_sources(runtime_processors_test PRIVATE "${PROJECT_SOURCE_DIR}/runtime/os/processors.c")
 foreach(name assembly cache catalog device program)
     add_runtime_test(${name} runtime_device)
 endforeach()
 foreach(name block_map heap image own_malloc threads transfer)
     add_runtime_test(${name} runtime_job_fixture ${memory_layers})
+endforeach()
+
+add_runtime_test(views runtime_os runtime_heap)
+foreach(name cells range_set views)
+    target_sources(runtime_views_test PRIVATE "${PROJECT_SOURCE_DIR}/runtime/threads/${name}.c")
 endforeach()
 
 # The runtime must work beneath a sanitizer's allocator, and stay out of its reports.
