@@ -6,13 +6,17 @@ Besides FileCheck, not and split-file, a RUN line may use:
   %cc, %clang, %cmake       the programs that the build found; also %python
   %build, %root             the build tree and the source tree
   %run PROGRAM ARGS...      runs on the CPU device with shared and with copied memory
-  %compare SOURCE FLAGS...  builds, runs as %run does, and compares with the serial elision
+  %run_threads PROGRAM ...  runs on 1, 2 and 7 of the host's threads, and with forced steals
+  %compare SOURCE FLAGS...  builds, runs in all those ways, and compares with the serial elision
+  %threads SOURCE FLAGS...  likewise, but only on the threads, so it may hold host-only code
   %restless COMMAND         runs the command under a schedule that separates every spawn
   %portable COMMAND         likewise, and handing over work only between launches
   %patient COMMAND          as %restless, and every long loop yields
   %optimised COMMAND        runs the command with PoCL's optimiser, which is off by default
   %unoptimised COMMAND      keeps it off even in a thorough run
   %fuzzer SOURCES...        builds a target for libFuzzer, which `%fuzz PROGRAM` runs
+
+%run, %run_threads, %compare and %threads take the options that support/check_program.py lists.
 
 `--param thorough` turns the optimiser on and lengthens the tests that take a sample.
 `--param schedule=restless`, `=portable` or `=patient` runs every test under that schedule.
@@ -98,6 +102,8 @@ commands = {
     "build": [str(build)],
     "root": [str(source.parent)],
     "run": [*checker, "run"],
+    "run_threads": [*checker, "run-threads"],
+    "threads": [*checker, "threads", clunkcc],
     "compare": [*checker, "compare", clunkcc],
     "expect": [*checker, "expect", clunkcc],
 }

@@ -1,11 +1,17 @@
 """Runs a Cilk program in each way that must give one answer. Behind lit's substitutions:
 
   run PROGRAM ARGS...             on the CPU device, with shared and with copied memory
-  compare CLUNKCC SOURCE FLAGS... the same, against the serial elision
-  expect CLUNKCC SOURCE [copy]    the same and on the host, against SOURCE's .expected file;
+  run-threads PROGRAM ARGS...     on the host's threads: 1, 2 and 7, and 7 with forced steals
+  compare CLUNKCC SOURCE FLAGS... on the device and the threads, against the serial elision
+  threads CLUNKCC SOURCE FLAGS... on the threads alone, against the serial elision
+  expect CLUNKCC SOURCE [copy]    on the device and the threads, against SOURCE's .expected file;
                                   `copy` leaves out shared memory
 
-The first two print the program's output, once.
+All but the last print the program's output, once. These options may stand anywhere:
+
+  --allow-host-jobs     in a run on the device, some jobs are meant to run on the host
+  --any-line-order      several workers may print the lines in any order
+  --schedule-dependent  several workers may print anything, but must exit with 0
 """
 import difflib
 import itertools
@@ -19,6 +25,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 MAX_DIFFERENCE_LINES = 60
+SEVERAL_WORKERS = [{"CILK_NWORKERS": "2"}, {"CILK_NWORKERS": "7"},
+                   {"CILK_NWORKERS": "7", "CLUNK_STEALS": "forced"}]
+ALLOW_HOST_JOBS = "--allow-host-jobs"
+ANY_LINE_ORDER = "--any-line-order"
+SCHEDULE_DEPENDENT = "--schedule-dependent"
+OPTIONS = {ALLOW_HOST_JOBS, ANY_LINE_ORDER, SCHEDULE_DEPENDENT}
 
 
 class Failure(Exception):
@@ -52,39 +64,73 @@ def require_same(expected: Output, actual: Output) -> None:
     raise Failure("the outputs differ:\n" + "\n".join(lines))
 
 
-def run_with_launches(command: list[str], stats: Path, **settings: str) -> Output:
-    output = execute(command, CLUNK_DEVICE="cpu", CLUNK_STATS=str(stats), **settings)
-    if not stats.exists() or json.loads(stats.read_text())["launches"] < 1:
-        raise Failure(f"{output.origin}\nlaunched no kernel")
-    return output
+def with_sorted_lines(output: Output) -> Output:
+    return Output(output.origin, b"\n".join(sorted(output.stdout.split(b"\n"))))
 
 
-def run_on_device(scratch: Path, command: list[str]) -> Output:
-    shared = run_with_launches(command, scratch / "shared.json")
-    require_same(shared, run_with_launches(command, scratch / "copy.json", CLUNK_MEMORY="copy"))
-    return shared
+@dataclass
+class Checker:
+    scratch: Path
+    options: set[str]
 
+    def build(self, name: str, clunkcc: str, *arguments: str) -> list[str]:
+        program = str(self.scratch / name)
+        execute([clunkcc, "-O2", *arguments, "-lm", "-o", program])
+        return [program]
 
-def build(program: Path, clunkcc: str, *arguments: str) -> list[str]:
-    execute([clunkcc, "-O2", "-Werror=host-only", *arguments, "-lm", "-o", str(program)])
-    return [str(program)]
+    def run_once_on_device(self, command: list[str], **settings: str) -> Output:
+        stats = self.scratch / "stats.json"
+        stats.unlink(missing_ok=True)
+        output = execute(command, CLUNK_DEVICE="cpu", CLUNK_STATS=str(stats), **settings)
+        counts = json.loads(stats.read_text()) if stats.exists() else {}
+        if not counts.get("launches"):
+            raise Failure(f"{output.origin}\nlaunched no kernel")
+        if counts["host_jobs"] and ALLOW_HOST_JOBS not in self.options:
+            raise Failure(f"{output.origin}\nran {counts['host_jobs']} of {counts['jobs']} jobs "
+                          f"on the host:\n{output.stderr.decode(errors='replace')}")
+        return output
 
+    def run_on_device(self, command: list[str]) -> Output:
+        shared = self.run_once_on_device(command)
+        require_same(shared, self.run_once_on_device(command, CLUNK_MEMORY="copy"))
+        return shared
 
-def compare_with_serial(scratch: Path, clunkcc: str, *arguments: str) -> Output:
-    output = run_on_device(scratch, build(scratch / "parallel", clunkcc, *arguments))
-    require_same(execute(build(scratch / "serial", clunkcc, "--serial", *arguments)), output)
-    return output
+    def run_on_threads(self, command: list[str]) -> Output:
+        """Returns what one worker prints, which is in the serial order."""
+        alone = execute(command, CLUNK_DEVICE="host", CILK_NWORKERS="1")
+        for settings in SEVERAL_WORKERS:
+            output = execute(command, CLUNK_DEVICE="host", **settings)
+            if ANY_LINE_ORDER in self.options:
+                require_same(with_sorted_lines(alone), with_sorted_lines(output))
+            elif SCHEDULE_DEPENDENT not in self.options:
+                require_same(alone, output)
+        return alone
 
+    def run_serial(self, clunkcc: str, *arguments: str) -> Output:
+        return execute(self.build("serial", clunkcc, "--serial", *arguments))
 
-def compare_with_expected(scratch: Path, clunkcc: str, source: str, only_copy: bool) -> None:
-    path = Path(source).with_suffix(".expected")
-    expected = Output(str(path), path.read_bytes())
-    program = build(scratch / "program", clunkcc, source)
-    if only_copy:
-        require_same(expected, run_with_launches(program, scratch / "s.json", CLUNK_MEMORY="copy"))
-    else:
-        require_same(expected, run_on_device(scratch, program))
-    require_same(expected, execute(program, CLUNK_DEVICE="host"))
+    def compare_everywhere(self, clunkcc: str, *arguments: str) -> Output:
+        program = self.build("parallel", clunkcc, "-Werror=host-only", *arguments)
+        expected, output = self.run_serial(clunkcc, *arguments), self.run_on_device(program)
+        require_same(expected, output)
+        require_same(expected, self.run_on_threads(program))
+        return output
+
+    def compare_on_threads(self, clunkcc: str, *arguments: str) -> Output:
+        program = self.build("parallel", clunkcc, "-Werror=serial-spawns", *arguments)
+        output = self.run_on_threads(program)
+        require_same(self.run_serial(clunkcc, *arguments), output)
+        return output
+
+    def compare_with_expected(self, clunkcc: str, source: str, only_copy: bool) -> None:
+        path = Path(source).with_suffix(".expected")
+        expected = Output(str(path), path.read_bytes())
+        program = self.build("parallel", clunkcc, "-Werror=host-only", source)
+        if only_copy:
+            require_same(expected, self.run_once_on_device(program, CLUNK_MEMORY="copy"))
+        else:
+            require_same(expected, self.run_on_device(program))
+        require_same(expected, self.run_on_threads(program))
 
 
 def show(output: Output) -> None:
@@ -94,13 +140,18 @@ def show(output: Output) -> None:
 
 
 def check(scratch: Path, arguments: list[str]) -> None:
-    match arguments:
+    checker = Checker(scratch, OPTIONS.intersection(arguments))
+    match [word for word in arguments if word not in OPTIONS]:
         case ["run", program, *rest]:
-            show(run_on_device(scratch, [program, *rest]))
+            show(checker.run_on_device([program, *rest]))
+        case ["run-threads", program, *rest]:
+            show(checker.run_on_threads([program, *rest]))
         case ["compare", clunkcc, source, *flags]:
-            show(compare_with_serial(scratch, clunkcc, source, *flags))
+            show(checker.compare_everywhere(clunkcc, source, *flags))
+        case ["threads", clunkcc, source, *flags]:
+            show(checker.compare_on_threads(clunkcc, source, *flags))
         case ["expect", clunkcc, source, *memory]:
-            compare_with_expected(scratch, clunkcc, source, memory == ["copy"])
+            checker.compare_with_expected(clunkcc, source, memory == ["copy"])
         case _:
             sys.exit(__doc__)
 
