@@ -25,6 +25,8 @@ SCHEDULES = ["", f"{RESTLESS},restless=4096", f"{PORTABLE},restless=4096",
              "", f"{RESTLESS},restless=4", f"{PORTABLE},restless=4"]
 # Some jobs are patient from the start, and some overrun their first launch.
 PATIENCE = ["", "patient=1", "", "overtime=200", ""]
+THREAD_SETTINGS = [{"CILK_NWORKERS": "1"}, {"CILK_NWORKERS": "2"}, {"CILK_NWORKERS": "7"},
+                   {"CILK_NWORKERS": "7", "CLUNK_STEALS": "forced"}]
 # Without it, gcc 12 takes `0.0 - (double)i` for a negation, which is wrong for zero.
 EXACT_ZEROS = "-frounding-math"
 ELISION = ["-Dcilk=", "-Dspawn=", "-Dsync=", "-Dinlet=", "-Dcilk_spawn=", "-Dcilk_sync=",
@@ -37,6 +39,7 @@ SERIAL_SECONDS, PARALLEL_SECONDS = 1, 600
 
 ON_DEVICE, ON_HOST, FAILED = "agreed on the device", "agreed with jobs on the host", "FAILED"
 MOVED, SKIPPED = "agreed with jobs that moved from the host to the device", "skipped"
+ON_THREADS = "agreed on the host's threads"
 
 
 class Failure(Exception):
@@ -64,7 +67,7 @@ def host_flags(seed: int) -> list[str]:
 class Trial:
     seed: int
     folder: Path  # Holds the sources, and the executable `parallel` that was made of them.
-    device: str
+    device: str  # "host" is the threads, under each of THREAD_SETTINGS.
     cc: str = "gcc"
     optimises: bool = False  # On PoCL, which can take minutes over a kernel of many programs.
 
@@ -90,20 +93,33 @@ class Trial:
         except Failure:
             return None
 
-    def run(self) -> str:
-        expected, stats = self.expected(), self.folder / "stats.json"
-        if expected is None:
-            return SKIPPED
+    def compare(self, expected: str, settings: dict[str, str], **files: str) -> None:
         actual = execute("prlimit", f"--cpu={PARALLEL_SECONDS}", self.folder / "parallel",
-                         **self.settings(), CLUNK_STATS=str(stats),
-                         CLUNK_CACHE="off", POCL_CACHE_DIR=str(self.folder), CUDA_CACHE_DISABLE="1")
+                         **settings, **files, CLUNK_CACHE="off", CUDA_CACHE_DISABLE="1")
         for wanted, found in zip([*expected.splitlines(), ""], [*actual.splitlines(), ""]):
             if found != wanted:
-                raise Failure(f"with {self.settings()} it printed '{found}', not '{wanted}'")
+                raise Failure(f"with {settings} it printed '{found}', not '{wanted}'")
+
+    def run_on_threads(self, expected: str) -> str:
+        for settings in THREAD_SETTINGS:
+            self.compare(expected, {"CLUNK_DEVICE": "host", **settings})
+        return ON_THREADS
+
+    def run_on_device(self, expected: str) -> str:
+        stats = self.folder / "stats.json"
+        self.compare(expected, self.settings(), CLUNK_STATS=str(stats),
+                     POCL_CACHE_DIR=str(self.folder))
         counts = json.loads(stats.read_text())
         if counts["launches"] and "CLUNK_MOVE" in self.settings():
             return MOVED
         return ON_DEVICE if counts["launches"] and not counts["host_jobs"] else ON_HOST
+
+    def run(self) -> str:
+        expected = self.expected()
+        if expected is None:
+            return SKIPPED
+        run = self.run_on_threads if self.device == "host" else self.run_on_device
+        return run(expected)
 
 
 def run_campaign(check: Callable[[int, Path], str], seeds: Iterable[int], programs: int,
@@ -129,7 +145,8 @@ def run_campaign(check: Callable[[int, Path], str], seeds: Iterable[int], progra
 
 def main(saved: Path) -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("device", nargs="?", default="gpu", help="as CLUNK_DEVICE (default: gpu)")
+    parser.add_argument("device", nargs="?", default="gpu",
+                        help="as CLUNK_DEVICE, so 'host' is the threads (default: gpu)")
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="seeds to run at once")
     parser.add_argument("--seconds", type=float, default=float("inf"),
                         help="start no seed after this time")
