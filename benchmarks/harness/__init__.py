@@ -1,1 +1,1 @@
-"""Builds, runs and reports the benchmarks for `benchmarks/run`."""
+"""Builds, runs and reports the benchmarks for `benchmarks/run` and `benchmarks/multicore`."""

@@ -15,13 +15,14 @@ def executable(folder: Path, program: Program, variant: str) -> Path:
 
 
 def command_for(program: Program, variant: str, clunkcc: Path) -> list[str]:
-    cilk = [str(clunkcc), str(SOURCES / "cilk" / program.source)]
+    cilk = [str(clunkcc), str(SOURCES / program.folder / program.source)]
     plain = [os.environ.get("CLUNK_CC", "cc"), "-ffp-contract=off"]
     kernels = SOURCES / "opencl"
     return {
         "cilk": [*cilk, "-Werror=host-only"],
         "serial": [*cilk, "--serial"],
-        "openmp": [*plain, "-fopenmp", str(SOURCES / "openmp" / f"{program.openmp}.c")],
+        "openmp": [*plain, "-fopenmp", f"-I{SOURCES.parent / 'include'}",
+                   str(SOURCES / "openmp" / f"{program.openmp}.c")],
         "opencl": [*plain, f"-Wa,-I{kernels}", str(kernels / f"{program.opencl}.c"), "-lOpenCL"],
     }[variant] + ["-O3", "-s", "-lm", *program.flags]
 

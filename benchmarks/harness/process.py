@@ -6,7 +6,7 @@ import subprocess
 import threading
 import time
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 Record = dict[str, Any]
 WITH_DEEP_STACK = ["sh", "-c", 'ulimit -s "$(ulimit -H -s)" && exec "$@"', "sh"]
@@ -16,6 +16,16 @@ LONGEST_PROCESS_S = 600
 
 class Failure(Exception):
     """A measurement has no result."""
+
+
+class Timeout(Failure):
+    """A process has been killed at its own time limit, not at the deadline."""
+
+
+class Finished(NamedTuple):
+    output: str
+    errors: str
+    process_ms: float  # From start to exit.
 
 
 class Launcher:
@@ -38,10 +48,15 @@ class Launcher:
     def run(self, program: Path, size: int, warm_runs: int, settings: dict[str, str], *,
             is_deep: bool = False, timeout_s: float | None = None) -> Record:
         """The fields of timing.h's report, and `process_ms`, from start to exit."""
+        arguments = [str(size), str(warm_runs), str(WARM_BUDGET_MS)]
+        return read_report(self.execute(program, arguments, settings, is_deep, timeout_s))
+
+    def execute(self, program: Path, arguments: list[str], settings: dict[str, str], is_deep: bool,
+                timeout_s: float | None) -> Finished:
+        """Fails unless the program exits with 0."""
         if not program.exists():
             raise Failure("not built")
-        command = [*(WITH_DEEP_STACK if is_deep else []),
-                   str(program), str(size), str(warm_runs), str(WARM_BUDGET_MS)]
+        command = [*(WITH_DEEP_STACK if is_deep else []), str(program), *arguments]
         with self.lock:
             start = time.monotonic()
             limit_s = min(timeout_s or LONGEST_PROCESS_S, self.deadline - start)
@@ -63,15 +78,20 @@ class Launcher:
         with self.lock:
             self.running.remove(process)
         if process.returncode and elapsed_s >= limit_s:
-            raise Failure(f"timed out after {limit_s:.3g} s")
-        return {**read_report(process.returncode, output, errors), "process_ms": 1e3 * elapsed_s}
+            kind = Timeout if limit_s == timeout_s else Failure
+            raise kind(f"timed out after {limit_s:.3g} s")
+        if status := process.returncode:
+            cause = f"exit status {status}" if status > 0 else signal.Signals(-status).name
+            raise Failure(f"{cause}: {excerpt(errors)}" if errors.strip() else cause)
+        return Finished(output, errors, 1e3 * elapsed_s)
 
 
-def read_report(status: int, output: str, errors: str) -> Record:
-    said = " ".join(errors.split())[:400]
-    if status:
-        cause = f"exit status {status}" if status > 0 else signal.Signals(-status).name
-        raise Failure(f"{cause}: {said}" if said else cause)
+def excerpt(text: str) -> str:
+    return " ".join(text.split())[:400]
+
+
+def read_report(finished: Finished) -> Record:
+    output, said = finished.output, excerpt(finished.errors)
     try:
         report = {key: value for line in output.splitlines()
                   for key, value in json.loads(line).items()}
@@ -79,6 +99,7 @@ def read_report(status: int, output: str, errors: str) -> Record:
         report = {}
     if "answer" not in report:
         raise Failure(f"printed no answer, but {output[:200]!r}")
+    report["process_ms"] = finished.process_ms
     return {**report, "warning": said} if said else report
 
 

@@ -8,17 +8,19 @@ CPU_MEAN_TARGET = 1.5
 @dataclass(frozen=True)
 class Program:
     name: str
-    source: str  # In cilk/.
+    source: str  # In `folder`.
     tiny_size: int
-    openmp: str  # In openmp/, without the suffix.
+    openmp: str = ""  # In openmp/, without the suffix.
     cut_offs: tuple[int, ...] = ()  # Those that OpenMP tries, the likeliest first.
     opencl: str = ""  # In opencl/, without the suffix.
     flags: tuple[str, ...] = ()
     tolerance: float = 0  # Relative. If not 0, the answer is the bits of a double.
+    folder: str = "cilk"
 
     @property
     def variants(self) -> tuple[str, ...]:
-        return ("cilk", "serial", "openmp") + (("opencl",) if self.opencl else ())
+        twins = {"openmp": self.openmp, "opencl": self.opencl}
+        return ("cilk", "serial", *(variant for variant, source in twins.items() if source))
 
 
 @dataclass(frozen=True)
