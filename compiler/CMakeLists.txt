@@ -25,6 +25,7 @@ target_compile_definitions(clunk_support PUBLIC
 
 set(runtime "${PROJECT_SOURCE_DIR}/runtime")
 # These use sizes and formats that the runtime defines.
+target_include_directories(clunk_analysis PRIVATE "${PROJECT_SOURCE_DIR}/include")
 target_include_directories(clunk_lower PRIVATE "${runtime}")
 target_include_directories(clunk_emit PUBLIC "${runtime}" "${PROJECT_SOURCE_DIR}/include")
 set(embed_script "${PROJECT_SOURCE_DIR}/tools/cmake/EmbedFiles.cmake")

@@ -1,6 +1,6 @@
 # Each layer is an object library, so that it can be linked and tested without those above it.
 set(objects "")
-foreach(layer support os heap device residency levels exec builder jobs threads policy abi)
+foreach(layer support os heap threads device residency levels exec builder jobs policy abi)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${layer}/*.c")
     list(FILTER sources EXCLUDE REGEX "/builder/(main|launch)\\.c$")
     if(NOT sources)

@@ -157,15 +157,10 @@ static Footprint callee_footprint(const Tracker *tracker, const Instruction *cal
 static void track_call(const Tracker *tracker, const Instruction *call, ObjectSet *result)
 {
     Footprint *own = tracker->function->footprint, callees = callee_footprint(tracker, call);
-    const Function *callee = call->callee;
     add_translated(tracker, &own->written, callees.written, &call->arguments);
     if (result)
         add_translated(tracker, result, callees.returned, &call->arguments);
     note_fact(tracker, &own->has_other_effects, callees.has_other_effects);
-    note_fact(tracker, &own->hides_spawns,
-              callees.hides_spawns || callee->kind == FUNCTION_LOOP ||
-                  (callee->kind == FUNCTION_LOOP_BODY && callee->effects & EFFECT_SPAWNS) ||
-                  (call->spawn && callee->kind == FUNCTION_SOURCE && !callee->spawns));
 }
 
 static void track_primitive(const Tracker *tracker, const Instruction *call, ObjectSet *result)

@@ -15,7 +15,6 @@ typedef struct {
 typedef struct Footprint {
     ObjectSet written, returned;
     bool has_other_effects; // Such as printing. A failed assertion does not count.
-    bool hides_spawns;      // It has parallel work in which the host's copy does not poll.
 } Footprint;
 
 // Whether it may write anything, or has another effect.

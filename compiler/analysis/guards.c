@@ -41,6 +41,7 @@ static bool add_guard(Planner *planner, const Passage *passage, const Conduct *c
         return true;
     if (!planner->fits(passage, planner->context))
         return false;
+    guard.function = planner->function;
     LIST_PUSH(planner->observer.arena, planner->result.guards, guard);
     planner->is_settled = guard.settles;
     return true;
@@ -114,7 +115,7 @@ Guards place_guards(const Program *program, GuardFits *fits, void *context)
         planner.is_settled = false;
         if (!guard_parts(&planner, function->passage))
             LIST_PUSH(program->arena, planner.result.guards,
-                      (Guard){.passage = function->passage, .settles = true});
+                      (Guard){.function = function, .passage = function->passage, .settles = true});
     }
     return planner.result;
 }

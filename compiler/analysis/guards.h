@@ -6,6 +6,7 @@
 
 // What is done before a passage.
 typedef struct {
+    const Function *function;
     const Passage *passage;
     bool settles;      // If so, nothing else.
     Referents touches; // Variables and pointees.

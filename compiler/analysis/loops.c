@@ -175,3 +175,52 @@ LoopFacts *find_loop_facts(Arena *arena, const Function *function, const BlockFl
     }
     return facts;
 }
+
+static bool block_polls(const Block *block)
+{
+    FOR_EACH (instruction, block->instructions)
+        if (effects_of(instruction) & EFFECT_POLLS)
+            return true;
+    return find_in_block(block, is_volatile_load, NULL);
+}
+
+// The variable of `i = i + constant`, or NULL.
+static const Variable *stepped_variable(const Instruction *instruction)
+{
+    bool steps =
+        constant_step(instruction, OPERATOR_ADD) || constant_step(instruction, OPERATOR_SUBTRACT);
+    return steps && instruction->target->kind == EXPRESSION_VARIABLE ? instruction->target->variable
+                                                                     : NULL;
+}
+
+static bool ends_by_comparing(const Function *function, const BlockFlow *flow, const Block *header,
+                              const Variable *counter)
+{
+    FOR_EACH (block, function->blocks) {
+        const Exit *exit = &block->exit;
+        if (exit->kind == EXIT_BRANCH && runs_in_each_iteration(flow, header, block) &&
+            loop_contains(flow, header, exit->targets[0]) !=
+                loop_contains(flow, header, exit->targets[1]) &&
+            exit->value->kind == EXPRESSION_BINARY && is_comparison(exit->value->operation) &&
+            (variable_of(exit->value->operands[0]) == counter ||
+             variable_of(exit->value->operands[1]) == counter))
+            return true;
+    }
+    return false;
+}
+
+// A loop that counts its way to an end waits for nobody.
+bool may_spin(const Function *function, const BlockFlow *flow, const Block *header)
+{
+    bool polls = false;
+    FOR_EACH (block, function->blocks) {
+        polls |= loop_contains(flow, header, block) && block_polls(block);
+        FOR_EACH (instruction, block->instructions) {
+            const Variable *counter = stepped_variable(instruction);
+            if (counter && runs_in_each_iteration(flow, header, block) &&
+                ends_by_comparing(function, flow, header, counter))
+                return false;
+        }
+    }
+    return polls;
+}

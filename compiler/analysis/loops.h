@@ -30,3 +30,6 @@ Block *find_way_in(const BlockFlow *flow, const Block *header);
 // The constant in `x = x + constant`, or in `x = x - constant` if that is the direction; else NULL.
 const Expression *constant_step(const Instruction *instruction, Operator direction);
 bool steps_by_one(const Instruction *instruction, Operator direction);
+
+// Whether the loop may go on until another task changes something.
+bool may_spin(const Function *function, const BlockFlow *flow, const Block *header);

@@ -5,6 +5,7 @@
 #include "analysis/loop_headers.h"
 #include "analysis/outstanding.h"
 #include "analysis/stale_copies.h"
+#include "ir/host_form.h"
 #include "ir/token_ranges.h"
 #include "ir/walk.h"
 
@@ -85,17 +86,15 @@ static bool can_defer(const Function *function, const SpawnExtent *extent,
 {
     const Spawn *spawn = extent->spawn->spawn;
     if (!spawn->syntax.can_wait || function->kind != FUNCTION_SOURCE ||
-        function->has_hidden_jumps || outlasts_an_argument(extent))
+        !spawn->syntax.fork->is_parallel || spawn->syntax.fork->member)
         return false;
-    const Expression *target = spawn->delivery.count ? LIST_LAST(spawn->delivery)->target : NULL;
     FOR_EACH (variable, *exposed)
         if (!is_in_scope_until_sync(extent, variable->scope))
             return false;
-    const Variable *receiver = target ? variable_of(target) : NULL;
-    return !receiver || is_in_scope_until_sync(extent, receiver->scope);
+    return true;
 }
 
-// The host's SYNCHED is always true, which it would not be with a child held back.
+// The host's SYNCHED knows nothing of a child that is held back.
 static bool tests_synched(const Function *function)
 {
     const Primitive *synched = primitive(PRIMITIVE_HAS_CHILDREN);
@@ -126,6 +125,20 @@ static bool awaits_a_child(Arena *arena, const Function *function, const SpawnEx
     return find_in_function(function, is_volatile_load, NULL);
 }
 
+// Whether the parent may block in a call that only the child's output would end.
+static bool awaits_output(Arena *arena, const Function *function, const SpawnExtents *extents)
+{
+    AddressSet printing = {0};
+    FOR_EACH (extent, *extents)
+        if (extent.spawn->callee->effects & EFFECT_REQUESTS)
+            address_set_add(arena, &printing, extent.spawn);
+    InstructionList during = instructions_during(arena, function, &printing);
+    FOR_EACH (instruction, during)
+        if (instruction->callee && !can_run_on_device(instruction->callee))
+            return true;
+    return false;
+}
+
 static void add_host_step(Arena *arena, Function *function, const Instruction *instruction)
 {
     Instruction *copy = NEW(arena, Instruction);
@@ -141,8 +154,9 @@ static void place_spawns(Program *program, Function *function, const bool *leads
     FOR_EACH (variable, function->variables)
         if (escapes[variable->index] || variable->points_into_scope)
             LIST_PUSH(program->arena, exposed, variable);
-    bool must_run_at_once =
-        tests_synched(function) || awaits_a_child(program->arena, function, &extents);
+    bool must_run_at_once = tests_synched(function) ||
+                            awaits_a_child(program->arena, function, &extents) ||
+                            awaits_output(program->arena, function, &extents);
     InstructionList syncs = {0};
     AddressSet is_listed = {0};
     FOR_EACH (extent, extents) {
@@ -160,6 +174,10 @@ static void place_spawns(Program *program, Function *function, const bool *leads
                              !((function->effects | child->effects) & EFFECT_USES_VIEWS) &&
                              can_defer(function, &extent, &exposed);
         child->is_entry |= spawn->is_offloaded;
+        if (spawn->is_offloaded) {
+            spawn->syntax.fork->entry = child;
+            spawn->syntax.fork->is_deferred = spawn->is_deferred;
+        }
         add_host_step(program->arena, function, extent.spawn);
         FOR_EACH (sync, extent.syncs)
             if (spawn->is_deferred && !address_set_has(&is_listed, sync)) {
@@ -239,7 +257,7 @@ static void warn_of_task(Arena *arena, const Function *function, Diagnostics *di
                               ? "this cilk_for"
                               : arena_format(arena, "'%s'", function->name);
     if (report_warning(diagnostics, WARNING_HOST_ONLY, function->location,
-                       "%s runs serially on the host", subject))
+                       "%s runs only on the host", subject))
         explain_obstacle(function, diagnostics);
 }
 

@@ -30,7 +30,8 @@ static Instruction *first_assignment(Arena *arena, const Function *loop, const E
 
 static bool can_resume(const Program *program, const Function *loop)
 {
-    if (!loop->is_entry || program->runs_by_levels || !has_pure_header(program->arena, loop))
+    if (!loop->is_entry || !loop->is_outlined || program->runs_by_levels ||
+        !has_pure_header(program->arena, loop))
         return false;
     FOR_EACH (variable, loop->loop_syntax->variables)
         if (!first_assignment(program->arena, loop, variable.place))

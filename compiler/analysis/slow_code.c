@@ -87,9 +87,8 @@ void warn_of_slow_code(const Program *program, Diagnostics *diagnostics)
         check_frame(program->arena, function, diagnostics);
         if (function->kind == FUNCTION_SOURCE && function->offloads_calls &&
             function->is_recursive && !is_parallel[function->index])
-            report_warning(
-                diagnostics, WARNING_SERIAL_SPAWNS, function->location,
-                "'%s' syncs right after each spawn, so a call of it runs on a single work-item",
-                function->name);
+            report_warning(diagnostics, WARNING_SERIAL_SPAWNS, function->location,
+                           "'%s' syncs right after each spawn, so a call of it runs serially",
+                           function->name);
     }
 }

@@ -17,10 +17,11 @@ static bool may_change(const Instruction *instruction, const Expression *copied)
     return target_variable(instruction) == copied->variable;
 }
 
-// Returns the name of a variable whose copy may be stale, or NULL.
-static const char *find_stale_copy(Arena *arena, const Function *parent, const SpawnExtent *extent)
+const char *find_stale_copy(Arena *arena, const Function *parent, const SpawnExtent *extent)
 {
     const Instruction *spawn = extent->spawn;
+    if (spawn->callee->kind != FUNCTION_BLOCK || !(spawn->callee->effects & SYNCHRONISES))
+        return NULL;
     AddressSet spawns = {0};
     address_set_add(arena, &spawns, spawn);
     InstructionList during = instructions_during(arena, parent, &spawns);
@@ -60,9 +61,7 @@ void check_for_stale_copies(Program *program)
         SpawnExtents extents = find_spawn_extents(arena, function);
         FOR_EACH (extent, extents) {
             const Function *child = extent.spawn->callee;
-            const char *name = child->kind == FUNCTION_BLOCK && child->effects & SYNCHRONISES
-                                   ? find_stale_copy(arena, function, &extent)
-                                   : NULL;
+            const char *name = find_stale_copy(arena, function, &extent);
             has_found |= name != NULL;
             if (name)
                 function->obstacle = (Obstacle){

@@ -1,6 +1,7 @@
 #include "driver/translate.h"
 
 #include "analysis/footprints.h"
+#include "analysis/forks.h"
 #include "analysis/level_limits.h"
 #include "analysis/outstanding.h"
 #include "analysis/placement.h"
@@ -29,8 +30,10 @@ typedef struct {
 
 static const Pass analysis_passes[] = {
     {"lift", NULL},
+    {"plan-forks", plan_forks},
     {"prune-syncs", prune_all_syncs},
     {"place", place_functions},
+    {"find-traits", find_traits},
     {"resume-loops", make_loops_resumable},
     {"find-footprints", find_footprints},
 };
@@ -158,6 +161,7 @@ static bool analyse(const Pipeline *pipeline)
         return false;
     if (!request->serial) {
         warn_of_host_only(pipeline->program, pipeline->diagnostics);
+        warn_of_serial_code(pipeline->program, pipeline->diagnostics);
         warn_of_slow_code(pipeline->program, pipeline->diagnostics);
     }
     if (request->strict || request->explain)

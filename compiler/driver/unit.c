@@ -151,8 +151,10 @@ bool reread_unit(Unit *unit)
 
 Program *lift_alone(Unit *unit, Diagnostics *diagnostics)
 {
-    FileSet alone = {
-        .files = {&unit->parsed, 1, 1}, .called_count = 1, .has_blocks = unit->input->has_blocks};
+    FileSet alone = {.files = {&unit->parsed, 1, 1},
+                     .called_count = 1,
+                     .has_blocks = unit->input->has_blocks,
+                     .is_serial = unit->driver.options->serial};
     return lift_program(unit->driver.arena, diagnostics, &alone);
 }
 
@@ -211,7 +213,7 @@ static const char *unfinished_notice(const Unit *unit)
     FOR_EACH (function, unit->program->functions)
         if (is_host_only_task(function))
             return arena_format(unit->driver.arena,
-                                "%s:%u: this code runs serially on the host; link the program with "
+                                "%s:%u: this code runs only on the host; link the program with "
                                 "clunkcc, which moves it to the device or says why it cannot",
                                 function->location.file->path, function->location.line);
     return NULL;

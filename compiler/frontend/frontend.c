@@ -187,7 +187,7 @@ Program *lift_program(Arena *arena, Diagnostics *diagnostics, const FileSet *set
     }
     lift_files(lifters, set);
     if (set->has_blocks && diagnostics->error_count == earlier_errors)
-        rewrite_inlets_as_blocks(lifters);
+        rewrite_inlets_as_blocks(lifters, set->is_serial);
     FOR_EACH (function, program->functions)
         tidy_blocks(arena, function);
     return diagnostics->error_count > earlier_errors ? NULL : program;

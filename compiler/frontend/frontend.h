@@ -28,6 +28,7 @@ typedef struct {
     size_t called_count; // The rest are here only for the function pointers that they may pass.
     Bindings bindings;
     bool has_blocks; // The host compiler has clang's blocks in place of nested functions.
+    bool is_serial;  // Only the serial elision is wanted.
 } FileSet;
 
 // Lifts every function of the user's, and what they call. One that cannot run on a device has an

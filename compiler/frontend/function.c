@@ -143,6 +143,7 @@ void lift_definition(Lifter *lifter, CXCursor definition)
     }
     lift_compound(&body, statement, false);
     check_type_queries(&body, statement);
+    describe_definition(&body, definition);
     survey_function(&body, definition, statement);
     if (function->is_variadic && function->spawns)
         unsupported(&body, definition, "a device cannot run a variadic function that spawns");

@@ -73,10 +73,10 @@ static void rewrite_inlet(Lifter *lifter, size_t keyword)
     replace(&inlet, inlet.body.last, "};");
 }
 
-void rewrite_inlets_as_blocks(Lifter *lifter)
+void rewrite_inlets_as_blocks(Lifter *lifter, bool is_serial)
 {
-    const MarkedTokens *marked = &lifter->syntax->marked;
-    for (size_t token = 0; token < marked->library_start; token++)
-        if (marked->keywords[token] == KEYWORD_INLET)
-            rewrite_inlet(lifter, token);
+    FOR_EACH (function, lifter->program->functions)
+        if (function->kind == FUNCTION_INLET && function->file == 0 &&
+            (is_serial || function->host->outline->obstacle))
+            rewrite_inlet(lifter, function->host->header.first);
 }

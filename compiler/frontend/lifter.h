@@ -4,6 +4,7 @@
 #include "frontend/c_type.h"
 #include "frontend/syntax.h"
 #include "ir/builder.h"
+#include "ir/host_form.h"
 #include "ir/reducers.h"
 
 // A function whose address is taken.
@@ -39,6 +40,7 @@ typedef struct {
     CursorList unlifted;    // Definitions that have a Function but no code yet.
     bool reveals_addresses; // The program casts a pointer to an integer somewhere.
     bool *is_matched;       // For each token that is a keyword.
+    Map inlets;             // Their functions, by the token of the name's declaration.
 } Lifter;
 
 // An rvalue. It stays right only until the next side effect on what it reads.
@@ -306,12 +308,36 @@ bool lift_atomic_builtin(Body *body, CXCursor cursor, const char *name, bool is_
                          Value *result);
 
 // outline.c
+typedef enum { USE_READ, USE_ASSIGN, USE_ADDRESS, USE_OTHER } UseKind;
+
+// A mention of a variable, a function, a constant or a type.
+typedef struct {
+    CXCursor declaration;
+    UseKind kind;
+    size_t token;
+} Use;
+
+typedef LIST(Use) Uses;
+Uses find_uses(Body *body, CXCursor statement);
 // Starts a function for the statement, with its captures as the first parameters. `copied`, if
 // not a null cursor, is a declaration that the function gets a private copy of.
 Closure begin_outline(Body *outer, Body *inner, FunctionKind kind, CXCursor statement,
                       CXCursor copied);
 Map *find_addressed_variables(Body *body, CXCursor function_body);
 bool assigns_variable(Body *body, CXCursor statement, CXCursor declaration);
+
+// host_outline.c
+// Sets and returns the function's outline. `control` may be a null cursor.
+Outline *describe_outline(Body *outer, Function *function, CXCursor statement, CXCursor control);
+
+// host_signature.c
+void describe_definition(Body *body, CXCursor definition);
+void describe_inlet(Body *outer, Function *inlet, CXCursor declaration, CXCursor block);
+
+// host_fork.c
+// `whole` is the assignment, the declaration, the call of an inlet, or else `call` itself.
+Fork *describe_fork(Body *body, CXCursor whole, CXCursor call);
+Fork *describe_block_fork(Body *body, Function *block);
 
 // spawn.c
 // Each says whether the syntax had the form of a spawn.
@@ -321,7 +347,8 @@ void lift_spawned_statement(Body *body, CXCursor statement);
 void lift_inlet(Body *body, CXCursor declaration, CXCursor block);
 
 // inlet_blocks.c
-void rewrite_inlets_as_blocks(Lifter *lifter);
+// Those that stay in their functions, as all do in the serial elision.
+void rewrite_inlets_as_blocks(Lifter *lifter, bool is_serial);
 
 // parallel_loop.c
 typedef struct {
@@ -336,7 +363,10 @@ void lift_parallel_loop(Body *body, CXCursor statement);
 // loop_syntax.c
 // Whether the variable is narrower than the comparison, and may wrap on its way to the limit.
 bool may_wrap_around(Body *body, const LoopHeader *header);
-void describe_loop(Body *body, ForClauses clauses, const LoopHeader *header);
+void describe_loop_start(Body *body, ForClauses clauses, const LoopHeader *header);
+void describe_loop_header(Body *body, ForClauses clauses, const LoopHeader *header, bool is_copied);
+// Keeps the loop whose header has been described from the host's threads.
+void keep_loop_serial(Body *body, CXCursor cause, const char *reason);
 
 // survey.c
 void survey_function(Body *body, CXCursor definition, CXCursor statement);

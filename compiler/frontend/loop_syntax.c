@@ -1,6 +1,7 @@
-// Records the header of a cilk_for, if the host's code can count its iterations and another start
-// can be put in place of its own.
+// Describes the header of a cilk_for to the host: how its iterations can be counted there, and
+// whether another start can be put in place of its own.
 #include "frontend/lifter.h"
+#include "ir/host_form.h"
 #include "ir/passage.h"
 
 // Of any kind. A statement expression counts as several.
@@ -24,7 +25,9 @@ static bool add_loop_variable(Body *body, LoopSyntax *loop, CXCursor declaration
         return false;
     Expression *place = make_load(body->arena, local->place.type->ir, local->place.address);
     bool is_private = local->place.address->kind == EXPRESSION_ADDRESS;
-    LIST_PUSH(body->arena, loop->variables, (LoopVariable){local->name, place, is_private});
+    LIST_PUSH(
+        body->arena, loop->variables,
+        (LoopVariable){local->name, name_token(body->syntax, declaration), place, is_private});
     return true;
 }
 
@@ -47,18 +50,6 @@ static bool describe_start(Body *body, LoopSyntax *loop, CXCursor start, CXCurso
     return count_assignments(body->syntax, start) == loop->variables.count;
 }
 
-// Its tokens are repeated, and evaluated once for each stretch. Reserved names come from clang's
-// headers, and the host compiler may not know them.
-static bool describe_operand(Body *body, CXCursor operand, TokenRange *tokens)
-{
-    *tokens = tokens_of(body->syntax, operand);
-    for (size_t token = tokens->first; token <= tokens->last; token++)
-        if (after_prefix(token_text(body->syntax, token), "__") ||
-            may_expand_again(body->syntax->marked.stream, token))
-            return false;
-    return count_assignments(body->syntax, operand) == 0;
-}
-
 bool may_wrap_around(Body *body, const LoopHeader *header)
 {
     Type own = type_of(body, header->variable)->ir;
@@ -66,20 +57,63 @@ bool may_wrap_around(Body *body, const LoopHeader *header)
            own.size < type_of(body, header->current)->ir.size && (own.size < 4 || !own.is_signed);
 }
 
-void describe_loop(Body *body, ForClauses clauses, const LoopHeader *header)
+void describe_loop_start(Body *body, ForClauses clauses, const LoopHeader *header)
 {
     LoopSyntax *loop = NEW(body->arena, LoopSyntax);
-    bool has_stride = !clang_Cursor_isNull(header->stride);
-    *loop = (LoopSyntax){.control = spelling_of(body->syntax, header->variable),
-                         .condition = tokens_of(body->syntax, clauses.condition),
-                         .compared = decay(body->arena, type_of(body, header->current))->ir,
-                         .stride_size =
-                             has_stride ? type_of(body, header->stride)->ir.size : int_type.size,
-                         .comparison = header->comparison,
-                         .subtracts = header->subtracts};
     if (!may_wrap_around(body, header) &&
-        describe_start(body, loop, clauses.start, header->variable) &&
-        describe_operand(body, header->limit, &loop->limit) &&
-        (!has_stride || describe_operand(body, header->stride, &loop->stride)))
+        describe_start(body, loop, clauses.start, header->variable))
         body->builder.function->loop_syntax = loop;
+}
+
+void keep_loop_serial(Body *body, CXCursor cause, const char *reason)
+{
+    HostLoop *loop = body->builder.function->host->loop;
+    if (!loop->obstacle) {
+        loop->obstacle = reason;
+        loop->obstacle_location = location_of(body->syntax, cause);
+    }
+}
+
+static bool has_integer_type(Body *body, CXCursor cursor)
+{
+    const CType *type = decay(body->arena, type_of(body, cursor));
+    return is_data_pointer(type) || (type->kind == C_NUMBER && type->ir.kind == TYPE_INTEGER);
+}
+
+static bool assigns_any_of(Body *body, CXCursor statement, CXCursor expression)
+{
+    Uses uses = clang_Cursor_isNull(expression) ? (Uses){0} : find_uses(body, expression);
+    FOR_EACH (use, uses)
+        if (assigns_variable(body, statement, use.declaration))
+            return true;
+    return false;
+}
+
+void describe_loop_header(Body *body, ForClauses clauses, const LoopHeader *header, bool is_copied)
+{
+    const Syntax *syntax = body->syntax;
+    Function *function = body->builder.function;
+    bool has_stride = !clang_Cursor_isNull(header->stride);
+    HostLoop *loop = function->host->loop = NEW(body->arena, HostLoop);
+    *loop = (HostLoop){
+        .control = spelling_of(syntax, header->variable),
+        .declaration = name_token(syntax, header->variable),
+        .is_copied = is_copied,
+        .is_pointer = is_data_pointer(decay(body->arena, type_of(body, header->variable))),
+        .is_countable = has_integer_type(body, header->current) && !may_wrap_around(body, header),
+        .condition = tokens_of(syntax, clauses.condition),
+        .limit = tokens_of(syntax, header->limit),
+        .stride = has_stride ? tokens_of(syntax, header->stride) : (TokenRange){0},
+        .closing = closing_bracket(syntax->marked.tokens.items, function->tokens.first + 1),
+        .compared = decay(body->arena, type_of(body, header->current))->ir,
+        .comparison = header->comparison,
+        .stride_size = has_stride ? type_of(body, header->stride)->ir.size : int_type.size,
+        .subtracts = header->subtracts};
+    if (!has_integer_type(body, header->variable) ||
+        (has_stride && !has_integer_type(body, header->stride)))
+        keep_loop_serial(body, header->variable,
+                         "its variable or stride is not an integer of up to 64 bits");
+    if (assigns_any_of(body, clauses.body, header->limit) ||
+        assigns_any_of(body, clauses.body, header->stride))
+        keep_loop_serial(body, header->limit, "its body changes its limit or stride");
 }

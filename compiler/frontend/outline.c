@@ -2,16 +2,9 @@
 // by value if it only reads them and nothing else can write them meanwhile, otherwise by address.
 #include "frontend/lifter.h"
 
-typedef enum { USE_READ, USE_ASSIGN, USE_ADDRESS, USE_OTHER } UseKind;
-
-typedef struct {
-    CXCursor declaration;
-    UseKind kind;
-} Use;
-
 typedef struct {
     Body *body;
-    LIST(Use) uses;
+    Uses uses;
 } UseFinder;
 
 static UseKind use_by(CXCursor parent)
@@ -31,15 +24,16 @@ static enum CXChildVisitResult find_use(CXCursor cursor, CXCursor parent, CXClie
     if (inner.kind != CXCursor_DeclRefExpr && inner.kind != CXCursor_TypeRef)
         return CXChildVisit_Recurse;
     LIST_PUSH(finder->body->arena, finder->uses,
-              (Use){clang_getCursorReferenced(inner), use_by(parent)});
+              (Use){clang_getCursorReferenced(inner), use_by(parent),
+                    name_token(finder->body->syntax, inner)});
     return CXChildVisit_Continue;
 }
 
-static UseFinder find_uses(Body *body, CXCursor statement)
+Uses find_uses(Body *body, CXCursor statement)
 {
     UseFinder finder = {.body = body};
     clang_visitChildren(statement, find_use, &finder);
-    return finder;
+    return finder.uses;
 }
 
 typedef struct {
@@ -59,8 +53,8 @@ static enum CXChildVisitResult share_assigned(CXCursor cursor, CXCursor parent, 
     if (!token || syntax->marked.keywords[token - 1] != KEYWORD_SPAWN ||
         skip_wrappers(syntax, cursor).kind == CXCursor_CallExpr)
         return CXChildVisit_Recurse;
-    UseFinder finder = find_uses(sharing->body, cursor);
-    FOR_EACH (use, finder.uses)
+    Uses uses = find_uses(sharing->body, cursor);
+    FOR_EACH (use, uses)
         if (use.kind == USE_ASSIGN && name_token(syntax, use.declaration) < first)
             set_by_token(sharing->body, sharing->addressed, name_token(syntax, use.declaration),
                          sharing->addressed);
@@ -70,8 +64,8 @@ static enum CXChildVisitResult share_assigned(CXCursor cursor, CXCursor parent, 
 Map *find_addressed_variables(Body *body, CXCursor function_body)
 {
     Map *addressed = NEW(body->arena, Map);
-    UseFinder finder = find_uses(body, function_body);
-    FOR_EACH (use, finder.uses)
+    Uses uses = find_uses(body, function_body);
+    FOR_EACH (use, uses)
         if (use.kind == USE_ADDRESS)
             set_by_token(body, addressed, name_token(body->syntax, use.declaration), addressed);
     clang_visitChildren(function_body, share_assigned, &(Sharing){body, addressed});
@@ -80,8 +74,8 @@ Map *find_addressed_variables(Body *body, CXCursor function_body)
 
 bool assigns_variable(Body *body, CXCursor statement, CXCursor declaration)
 {
-    UseFinder finder = find_uses(body, statement);
-    FOR_EACH (use, finder.uses)
+    Uses uses = find_uses(body, statement);
+    FOR_EACH (use, uses)
         if (use.kind == USE_ASSIGN && clang_equalCursors(use.declaration, declaration))
             return true;
     return false;
@@ -95,20 +89,19 @@ static Variable *add_capture(Closure *closure, Arena *arena, Capture capture, co
     return add_parameter(arena, closure->function, name, argument->type);
 }
 
-// The sizes of variable-length arrays travel too. `lvalue` is C text with the given type.
-static const CType *capture_sizes(Closure *closure, Arena *arena, const CType *type,
-                                  const char *lvalue)
+// The sizes of variable-length arrays travel too. `lvalue` has the given type.
+static const CType *capture_sizes(Closure *closure, Arena *arena, const CType *type, Capture lvalue)
 {
     if (!type->is_variably_modified)
         return type;
     CType *copy = NEW(arena, CType);
     *copy = *type;
-    copy->element =
-        capture_sizes(closure, arena, type->element, arena_format(arena, "*%s", lvalue));
-    if (type->size) {
-        Capture capture = {.name = arena_format(arena, "sizeof %s", lvalue)};
-        copy->size = make_variable(arena, add_capture(closure, arena, capture, "size", type->size));
-    }
+    Capture element = lvalue, size = lvalue;
+    element.prefix = arena_format(arena, "*%s", lvalue.prefix);
+    size.prefix = arena_format(arena, "sizeof %s", lvalue.prefix);
+    copy->element = capture_sizes(closure, arena, type->element, element);
+    if (type->size)
+        copy->size = make_variable(arena, add_capture(closure, arena, size, "size", type->size));
     return copy;
 }
 
@@ -116,16 +109,20 @@ static void capture_local(Body *outer, Body *inner, Closure *closure, CXCursor d
                           bool by_address)
 {
     Arena *arena = outer->arena;
-    const Local *local = find_by_token(&outer->locals, name_token(outer->syntax, declaration));
+    size_t token = name_token(outer->syntax, declaration);
+    const Local *local = find_by_token(&outer->locals, token);
     Expression *argument = local->place.address;
     if (!by_address)
         argument = make_load(arena, local->place.type->ir, argument);
-    Variable *parameter =
-        add_capture(closure, arena, (Capture){local->name, by_address}, local->name, argument);
+    Variable *parameter = add_capture(
+        closure, arena, (Capture){by_address ? "&" : "", local->name, token, by_address},
+        local->name, argument);
     if (!by_address)
         parameter->type = local->place.type->ir;
-    bind_local(inner, declaration, capture_sizes(closure, arena, local->place.type, local->name),
-               by_address ? make_variable(arena, parameter) : make_address(arena, parameter));
+    bind_local(
+        inner, declaration,
+        capture_sizes(closure, arena, local->place.type, (Capture){"", local->name, token, false}),
+        by_address ? make_variable(arena, parameter) : make_address(arena, parameter));
 }
 
 static void capture_typedef(Body *outer, Body *inner, Closure *closure, CXCursor declaration)
@@ -134,8 +131,9 @@ static void capture_typedef(Body *outer, Body *inner, Closure *closure, CXCursor
     const CType *type = find_by_token(&outer->typedefs, token);
     if (!type || find_by_token(&inner->typedefs, token))
         return;
-    const char *lvalue =
-        arena_format(outer->arena, "*(%s *)0", spelling_of(outer->syntax, declaration));
+    Capture lvalue = {
+        .prefix = "*",
+        .name = arena_format(outer->arena, "(%s *)0", spelling_of(outer->syntax, declaration))};
     set_by_token(inner, &inner->typedefs, token,
                  (void *)capture_sizes(closure, outer->arena, type, lvalue));
 }
@@ -168,15 +166,15 @@ Closure begin_outline(Body *outer, Body *inner, FunctionKind kind, CXCursor stat
     if (!clang_Cursor_isNull(copied))
         capture_local(outer, inner, &closure, copied, false);
     // Those that must be shared go first, so that one use is enough to make it so.
-    UseFinder finder = find_uses(outer, statement);
+    Uses uses = find_uses(outer, statement);
     for (int by_address = 1; by_address >= 0; by_address--)
-        FOR_EACH (use, finder.uses) {
+        FOR_EACH (use, uses) {
             size_t token = name_token(outer->syntax, use.declaration);
             if (find_by_token(&outer->locals, token) && !find_by_token(&inner->locals, token) &&
                 must_be_shared(outer, use) == by_address)
                 capture_local(outer, inner, &closure, use.declaration, by_address);
         }
-    FOR_EACH (use, finder.uses)
+    FOR_EACH (use, uses)
         capture_typedef(outer, inner, &closure, use.declaration);
     return closure;
 }

@@ -2,6 +2,7 @@
 // halves a range of them; and the body. They share what the body captures through one block of
 // memory, which keeps the recursion's frames small. lower/flat_copy.c reads that block's layout.
 #include "frontend/lifter.h"
+#include "ir/host_form.h"
 #include "ir/iterations.h"
 #include "ir/tidy.h"
 #include "ir/walk.h"
@@ -136,16 +137,28 @@ static bool depends_on(CXCursor expression, CXCursor variable)
            clang_visitChildren(expression, find_name, &variable);
 }
 
-// The serial elision runs these loops, but their iterations cannot be counted beforehand.
+// Neither a device nor the host's threads can share out its iterations.
+static void reject_loop(Body *body, CXCursor cause, const char *reason)
+{
+    unsupported(body, cause, "%s", reason);
+    keep_loop_serial(body, cause, reason);
+}
+
+// The serial elision runs these loops, but no formula gives the number of their iterations.
 static void check_countable(Body *body, const LoopHeader *header, const Expression *stride)
 {
+    const char *fault = NULL;
     if (depends_on(header->limit, header->variable))
-        unsupported(body, header->limit, "the limit of this cilk_for depends on its variable");
+        fault = "the limit of this cilk_for depends on its variable";
+    else if (stride->kind == EXPRESSION_INTEGER && is_ordering(header->comparison) &&
+             ((int64_t)stride->integer > 0) != counts_up(header))
+        fault = "this cilk_for steps away from its limit";
+    if (fault) {
+        unsupported(body, header->limit, "%s", fault);
+        body->builder.function->host->loop->is_countable = false;
+    }
     if (depends_on(header->stride, header->variable))
-        unsupported(body, header->stride, "the stride of this cilk_for depends on its variable");
-    if (stride->kind == EXPRESSION_INTEGER && is_ordering(header->comparison) &&
-        ((int64_t)stride->integer > 0) != counts_up(header))
-        unsupported(body, header->limit, "this cilk_for steps away from its limit");
+        reject_loop(body, header->stride, "the stride of this cilk_for depends on its variable");
 }
 
 // The serial elision evaluates the limit and the stride for each iteration. They have been lifted
@@ -162,7 +175,7 @@ static void check_header_effects(Body *body, const LoopHeader *header, size_t fi
             if (targets_memory(instruction) ||
                 (variable && variable->name && variable->scope.first < first) ||
                 (instruction->primitive && instruction->primitive->effects & EFFECT_WRITES_MEMORY))
-                unsupported(body, header->limit,
+                reject_loop(body, header->limit,
                             "the limit or stride of this cilk_for has a side effect");
         }
 }
@@ -277,10 +290,15 @@ static Closure lift_iteration(Body *body, CXCursor statement, CXCursor variable)
     Block *end = new_block(&inner.builder);
     inner.continue_target = (JumpTarget){end, 0};
     if (assigns_variable(body, statement, variable))
-        unsupported(&inner, variable, "the body of this cilk_for assigns its control variable");
+        reject_loop(body, variable, "the body of this cilk_for assigns its control variable");
     lift_statement(&inner, statement);
     build_fall_into(&inner.builder, end);
     end_body(&inner);
+
+    HostLoop *loop = body->builder.function->host->loop;
+    loop->body = iteration.function;
+    Outline *outline = describe_outline(body, iteration.function, statement, variable);
+    outline->tokens.first = loop->closing + 1;
     return iteration;
 }
 
@@ -307,7 +325,8 @@ static Expression *build_grain(Builder *builder, Expression *count, Function *it
     Arena *arena = builder->arena;
     Expression *grain =
         build_primitive(builder, primitive(PRIMITIVE_GRAIN), ulong_type, ARGUMENTS(builder, count));
-    if (!is_light(arena, iteration))
+    builder->function->host->loop->is_light = is_light(arena, iteration);
+    if (!builder->function->host->loop->is_light)
         return grain;
     Expression *least = make_integer(arena, ulong_type, LIGHT_GRAIN);
     return make_select(arena, make_binary(arena, OPERATOR_LESS, grain, least), least, grain);
@@ -378,7 +397,8 @@ void lift_parallel_loop(Body *body, CXCursor statement)
     if (!clang_Cursor_isNull(clauses.start))
         lift_statement(&inner, clauses.start);
     if (parse_header(&inner, statement, clauses, &header)) {
-        describe_loop(&inner, clauses, &header);
+        describe_loop_start(&inner, clauses, &header);
+        describe_loop_header(&inner, clauses, &header, original != NULL);
         lift_counted_loop(&inner, &header, clauses.body);
     } else {
         lift_statement(&inner, clauses.body);

@@ -12,15 +12,26 @@ static CXCursor find_spawned_call(Body *body, CXCursor cursor)
         !match_keyword_before(body, first_token(body->syntax, cursor), KEYWORD_SPAWN))
         return clang_getNullCursor();
     body->builder.function->spawns = true;
-    // Calling a library function or a variadic one at once is as good as spawning it.
-    CXCursor callee = direct_callee(body, cursor);
-    bool can_spawn =
-        clang_Cursor_isNull(callee) || (is_users_function(body->lifter, callee) &&
-                                        !function_for(body->lifter, callee)->is_variadic);
-    return can_spawn ? cursor : clang_getNullCursor();
+    return cursor;
 }
 
-static Spawn *begin_spawn(Body *body, CXCursor cursor)
+// On a device, calling a library function or a variadic one at once is as good as spawning it. The
+// host spawns those too, so an empty child stands for the call until forks have been planned.
+static bool is_left_to_a_call(Body *body, CXCursor whole, CXCursor call)
+{
+    CXCursor callee = direct_callee(body, call);
+    if (clang_Cursor_isNull(callee) || (is_users_function(body->lifter, callee) &&
+                                        !function_for(body->lifter, callee)->is_variadic))
+        return false;
+    Function *empty = function_named(body->lifter, "__clunk_nothing");
+    Spawn *spawn = build_spawn(&body->builder, empty, NO_ARGUMENTS);
+    spawn->syntax.is_placeholder = true;
+    spawn->syntax.fork = describe_fork(body, whole, call);
+    spawn->is_ordered = whole.kind == CXCursor_CompoundAssignOperator;
+    return true;
+}
+
+static Spawn *begin_spawn(Body *body, CXCursor whole, CXCursor cursor)
 {
     Call call = prepare_call(body, cursor);
     TokenRange tokens = tokens_of(body->syntax, cursor);
@@ -31,7 +42,8 @@ static Spawn *begin_spawn(Body *body, CXCursor cursor)
                           (size_t)clang_Cursor_getNumArguments(cursor) == call.arguments.count,
         .keyword = tokens.first - 1,
         .opening = tokens_of(body->syntax, children_of(body->syntax, cursor).items[0]).last + 1,
-        .closing = tokens.last};
+        .closing = tokens.last,
+        .fork = describe_fork(body, whole, cursor)};
     return spawn;
 }
 
@@ -84,8 +96,6 @@ static void forget_on_steal(Body *body, Spawn *spawn)
 static void describe_target(Body *body, Spawn *spawn, Place target, CXCursor value)
 {
     SpawnSyntax *syntax = &spawn->syntax;
-    syntax->has_target = true;
-    syntax->target_type = target.type->ir;
     syntax->can_wait = first_token(body->syntax, value) == syntax->keyword + 1 &&
                        !target.bit_width && !target.is_unaligned && !target.type->is_atomic &&
                        target.type->kind != C_UNSUPPORTED && !is_composite_number(target.type) &&
@@ -104,12 +114,12 @@ static bool lift_spawn_assignment(Body *body, CXCursor assignment)
 {
     CursorList operands = children_of(body->syntax, assignment);
     CXCursor call = find_spawned_call(body, operands.items[1]);
-    if (clang_Cursor_isNull(call))
+    if (clang_Cursor_isNull(call) || is_left_to_a_call(body, assignment, call))
         return false;
     VariableList captured = {0};
     Place target = lift_place(body, operands.items[0]);
     target.address = capture(body, target.address, &captured);
-    Spawn *spawn = begin_spawn(body, call);
+    Spawn *spawn = begin_spawn(body, assignment, call);
     spawn->captured = captured;
     Builder outer = begin_delivery(body, spawn, call);
     Value value = lift_value(body, operands.items[1]);
@@ -117,7 +127,6 @@ static bool lift_spawn_assignment(Body *body, CXCursor assignment)
     end_delivery(body, spawn, outer);
 
     describe_target(body, spawn, target, operands.items[1]);
-    spawn->syntax.target = tokens_of(body->syntax, operands.items[0]);
     if (assignment.kind == CXCursor_CompoundAssignOperator) {
         spawn->is_ordered = !commutes(assignment, target, value.type->ir);
         spawn->syntax.can_wait &= target.type->kind != C_POINTER;
@@ -130,20 +139,15 @@ static bool lift_spawn_assignment(Body *body, CXCursor assignment)
 bool lift_spawn_initializer(Body *body, CXCursor declaration, Place target, CXCursor initializer)
 {
     CXCursor call = find_spawned_call(body, initializer);
-    if (clang_Cursor_isNull(call))
+    if (clang_Cursor_isNull(call) || is_left_to_a_call(body, declaration, call))
         return false;
-    Spawn *spawn = begin_spawn(body, call);
+    Spawn *spawn = begin_spawn(body, declaration, call);
     Builder outer = begin_delivery(body, spawn, call);
     store(body, target, lift_value(body, initializer));
     end_delivery(body, spawn, outer);
     forget_on_steal(body, spawn);
 
     describe_target(body, spawn, target, initializer);
-    spawn->syntax.declared_name = spelling_of(body->syntax, declaration);
-    // The host compiler would take a constant at the value it has before the sync.
-    CXType type = clang_getCursorType(declaration);
-    spawn->syntax.can_wait &=
-        type.kind != CXType_Auto && !clang_isConstQualifiedType(clang_getCanonicalType(type));
     return true;
 }
 
@@ -153,15 +157,14 @@ static bool lift_spawn_into_inlet(Body *body, CXCursor inlet_call)
     if (declaration.kind != CXCursor_VarDecl || clang_Cursor_getNumArguments(inlet_call) < 1)
         return false;
     CXCursor first = clang_Cursor_getArgument(inlet_call, 0), call = find_spawned_call(body, first);
-    if (clang_Cursor_isNull(call))
+    if (clang_Cursor_isNull(call) || is_left_to_a_call(body, inlet_call, call))
         return false;
     VariableList captured = {0};
     ExpressionList others = lift_arguments(body, inlet_call, first);
     for (size_t i = 1; i < others.count; i++)
         others.items[i] = capture(body, others.items[i], &captured);
-    Spawn *spawn = begin_spawn(body, call);
+    Spawn *spawn = begin_spawn(body, inlet_call, call);
     spawn->captured = captured;
-    spawn->syntax.has_target = true;
 
     Builder outer = begin_delivery(body, spawn, call);
     const Closure *inlet = find_by_token(&body->inlets, name_token(body->syntax, declaration));
@@ -186,7 +189,9 @@ bool lift_spawn_expression(Body *body, CXCursor cursor)
         return false;
     if (clang_Cursor_isNull(find_spawned_call(body, cursor)))
         return lift_spawn_into_inlet(body, cursor);
-    begin_spawn(body, cursor)->syntax.can_wait = true;
+    if (is_left_to_a_call(body, cursor, cursor))
+        return false;
+    begin_spawn(body, cursor, cursor)->syntax.can_wait = true;
     return true;
 }
 
@@ -196,7 +201,11 @@ void lift_spawned_statement(Body *body, CXCursor statement)
     Closure block = begin_outline(body, &inner, FUNCTION_BLOCK, statement, clang_getNullCursor());
     lift_plain_statement(&inner, statement);
     end_body(&inner);
-    build_spawn(&body->builder, block.function, block.captures);
+    Outline *outline = describe_outline(body, block.function, statement, clang_getNullCursor());
+    while (body->syntax->marked.keywords[outline->tokens.first - 1] != KEYWORD_SPAWN)
+        outline->tokens.first--;
+    build_spawn(&body->builder, block.function, block.captures)->syntax.fork =
+        describe_block_fork(body, block.function);
     body->builder.function->spawns = true;
 }
 
@@ -230,5 +239,6 @@ void lift_inlet(Body *body, CXCursor declaration, CXCursor block)
     if (inlet->function->spawns)
         report_error(body->lifter->diagnostics, location_of(body->syntax, declaration),
                      "an inlet may not spawn");
+    describe_inlet(body, inlet->function, declaration, block);
     set_by_token(body, &body->inlets, name_token(body->syntax, declaration), inlet);
 }

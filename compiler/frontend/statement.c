@@ -211,7 +211,8 @@ static void lift_jump(Body *body, CXCursor statement, JumpTarget target)
                      token_text(body->syntax, first_token(body->syntax, statement)));
         return;
     }
-    if (body->cilk_scope.last && !range_holds(body->cilk_scope, target.token))
+    // Without a token, it ends an iteration of a cilk_for.
+    if (!target.token || (body->cilk_scope.last && !range_holds(body->cilk_scope, target.token)))
         build_sync(&body->builder, SYNC_BEFORE_JUMP, statement_tokens(body->syntax, statement));
     build_jump(&body->builder, target.block);
     continue_unreachable(body);
@@ -240,6 +241,9 @@ static void lift_return(Body *body, CXCursor statement)
     Value value = clang_Cursor_isNull(operand) ? (Value){0} : lift_value(body, operand);
     if (!body->syntax->marked.is_cilk5)
         build_sync(builder, SYNC_BEFORE_JUMP, tokens);
+    if (!body->syntax->marked.is_cilk5 &&
+        skip_wrappers(body->syntax, operand).kind == CXCursor_CallExpr)
+        LIST_PUSH(body->arena, builder->function->host->returned_calls, tokens.first);
 
     if (body->result->kind == C_VOID)
         build_return(builder, NULL);

@@ -1,5 +1,7 @@
 #include "ir/builder.h"
 
+#include "ir/host_form.h"
+
 Function *add_function(Program *program, FunctionKind kind, const char *name, Location location)
 {
     Function *function = NEW(program->arena, Function);
@@ -7,7 +9,8 @@ Function *add_function(Program *program, FunctionKind kind, const char *name, Lo
                            .name = name,
                            .location = location,
                            .index = program->functions.count,
-                           .result = void_type};
+                           .result = void_type,
+                           .host = NEW(program->arena, HostForm)};
     LIST_PUSH(program->arena, program->functions, function);
     return function;
 }

@@ -141,11 +141,9 @@ typedef struct {
     bool is_direct_call;     // The remaining fields are valid only if so.
     size_t keyword, opening; // Tokens: the keyword and the parenthesis before the arguments.
     size_t closing;
-    bool has_target;
-    bool can_wait;             // The host can store the result at the sync, by the fields below.
-    TokenRange target;         // Of an assignment; its operator follows.
-    const char *declared_name; // Of a declaration that the spawn initialises.
-    Type target_type;
+    bool can_wait;       // For the host's sync, with its result in a device's form.
+    bool is_placeholder; // It stands for a call that only the host spawns, and does nothing.
+    struct Fork *fork;   // See ir/host_form.h. Valid in any case, but NULL for a pass's own spawn.
 } SpawnSyntax;
 
 // A child that returns while its parent waits on the same stack hands over its result at once.
@@ -260,7 +258,8 @@ typedef struct {
 
 // What an outlined statement takes from the function around it.
 typedef struct {
-    const char *name;
+    const char *prefix, *name; // Together, its value in C.
+    size_t declaration;        // The token of that name; 0 if it is no variable's.
     bool by_address;
 } Capture;
 
@@ -298,7 +297,6 @@ struct Function {
     bool borrows_va_list;   // It reads one that it has not started; see analysis/host_lists.h.
     bool serves_reducer;    // As a callback, which the serial elision does not name.
     bool mentions_reducer;  // Of any kind, anywhere in its tokens.
-    bool is_outlined;       // FUNCTION_LOOP: the host's code has a function for its body.
     bool spawns;            // Has a spawn or a cilk_for of its own.
     bool has_hidden_jumps;  // A computed goto, which the blocks do not show.
     Monoid monoid;          // Set if it finds the view of a reducer, given its address and size.
@@ -306,11 +304,15 @@ struct Function {
     FunctionList header_callees;    // FUNCTION_LOOP: those that its limit and stride call.
     struct Passage *passage;        // Its body, if the host can account for it; see ir/passage.h.
     struct LoopSyntax *loop_syntax; // Of some loops; likewise.
+    struct HostForm *host;          // Never NULL; see ir/host_form.h.
 
     // From analysis/calls.h:
     FunctionList callees;
     bool is_recursive;
     unsigned effects; // Its own and its callees'.
+
+    // From analysis/forks.h:
+    bool is_outlined; // The host has it as a C function; for a cilk_for, its body.
 
     // From analysis/placement.h:
     bool is_driver;

@@ -57,17 +57,12 @@ typedef struct Passage {
 // A variable that the start of a cilk_for sets.
 typedef struct {
     const char *name;
-    Expression *place; // In the loop's function.
-    bool is_private;   // The loop has its own, so no capture tells how far the host has got.
+    size_t declaration; // The token of that name.
+    Expression *place;  // In the loop's function.
+    bool is_private;    // The loop has its own, so no capture tells how far the host has got.
 } LoopVariable;
 
-// Of a cilk_for that the host can run in stretches, and hand over at any iteration.
+// Of a cilk_for that the host can hand over at any iteration.
 typedef struct LoopSyntax {
-    const char *control;
     LIST(LoopVariable) variables;
-    TokenRange condition, limit, stride; // The last is zero for ++ and --.
-    Type compared;                       // The type of the condition's operands.
-    uint64_t stride_size;
-    Operator comparison; // With the variable on the left.
-    bool subtracts;
 } LoopSyntax;

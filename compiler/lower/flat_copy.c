@@ -1,4 +1,5 @@
 // Copies a loop's code to the flat program, and finds out on the way whether it can be flat.
+#include "analysis/loops.h"
 #include "ir/clone.h"
 #include "ir/iterations.h"
 #include "ir/tidy.h"

@@ -61,7 +61,6 @@ void poll_spawn_loops(Program *program);
 
 // Makes a task pause in loops that may be waiting for another, and where it acquires memory.
 void add_pauses(Program *program);
-bool may_spin(const Function *function, const BlockFlow *flow, const Block *header);
 
 // Sets is_machine on every function that may suspend.
 void find_machines(Program *program);

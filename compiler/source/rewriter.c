@@ -3,12 +3,15 @@
 #include "source/rewriter.h"
 
 #include "source/directives.h"
+#include "source/moves.h"
+#include "support/writer.h"
 
 #include <assert.h>
 
 typedef struct {
     TextList before, after;
     const char *replacement; // NULL keeps the token.
+    bool is_renaming;
 } Edit;
 
 struct Rewriter {
@@ -35,7 +38,6 @@ static Edit *edit_at(Rewriter *rewriter, size_t token)
 
 static const char *keep(Rewriter *rewriter, const char *text)
 {
-    assert(!strchr(text, '\n'));
     return arena_copy_text(rewriter->arena, text, strlen(text));
 }
 
@@ -53,13 +55,39 @@ void rewriter_insert_after(Rewriter *rewriter, size_t token, const char *text)
 
 void rewriter_replace(Rewriter *rewriter, size_t token, const char *text)
 {
-    edit_at(rewriter, token)->replacement = keep(rewriter, text);
+    Edit *edit = edit_at(rewriter, token);
+    edit->replacement = keep(rewriter, text);
+    edit->is_renaming = false;
+}
+
+void rewriter_enclose_name(Rewriter *rewriter, size_t token, const char *before, const char *after)
+{
+    Edit *edit = edit_at(rewriter, token);
+    const char *name =
+        edit->replacement ? edit->replacement : rewriter->stream->tokens.items[token].text;
+    edit->replacement = arena_format(rewriter->arena, "%s%s%s", before, name, after);
+    edit->is_renaming = true;
+}
+
+static void put_lines(Copier *copier, const char *text)
+{
+    for (const char *end; (end = strchr(text, '\n')); text = end + 1) {
+        const char *line = arena_copy_text(copier->arena, text, (size_t)(end - text));
+        if (*line == '#')
+            fprintf(copier->out, "%s\n", line);
+        else
+            copier_put(copier, line);
+        copier_interrupt(copier);
+        if (end[1] != '#')
+            copier_resume(copier);
+    }
+    copier_put(copier, text);
 }
 
 static void put_all(Copier *copier, const TextList *texts)
 {
     FOR_EACH (text, *texts)
-        copier_put(copier, text);
+        put_lines(copier, text);
 }
 
 static void edit_in_place(Copier *copier, const Lexeme *token, const Edit *edit)
@@ -173,26 +201,112 @@ static void edit_around_expansion(const Rewriter *rewriter, Copier *copier, cons
         edit_in_place(copier, &raw[span->raw.end - 1].lexeme, &(Edit){.after = last->after});
 }
 
-// Once one use of __COUNTER__ is pasted the others would count wrongly, so all of them are.
-static bool needs_pasting(const Rewriter *rewriter, const RawToken *raw, const Span *span)
+// Whether a macro may have made a string or another name of this one, after expanding it.
+static bool may_be_respelled(const Rewriter *rewriter, const Span *span, const char *name)
 {
-    for (size_t i = span->tokens.start; i < span->tokens.end; i++)
-        if (is_edited_inside(rewriter, span, i))
+    for (size_t i = span->tokens.start; i < span->tokens.end; i++) {
+        const Token *token = &rewriter->stream->tokens.items[i];
+        const char *found = strstr(token->text, name);
+        if (found && !same_text(token->text, name) &&
+            (token->kind == TOKEN_STRING || found == token->text || same_text(found, name)))
             return true;
+    }
+    return false;
+}
+
+// The host compiler may not understand what clang's own headers expand to.
+static bool has_clang_builtin(const Rewriter *rewriter, const Span *span)
+{
+    static const char *const stems[] = {"__c11_", "__tg_", "__builtin_ia32_", "__builtin_shuffle",
+                                        "__builtin_neon_"};
+    for (size_t i = span->tokens.start; i < span->tokens.end; i++)
+        for (size_t k = 0; k < COUNT_OF(stems); k++)
+            if (strstr(rewriter->stream->tokens.items[i].text, stems[k]))
+                return true;
+    return false;
+}
+
+// Whether macros of those names would do all the editing inside an expansion. Lists one of the
+// tokens for each.
+static bool find_renamings(const Rewriter *rewriter, const Span *span, IndexList *renamed)
+{
+    const Token *tokens = rewriter->stream->tokens.items;
+    Map replacements = {0};
+    for (size_t i = span->tokens.start; i < span->tokens.end; i++) {
+        Edit *edit = rewriter->edits[i];
+        if (!is_edited_inside(rewriter, span, i))
+            continue;
+        if (!edit->is_renaming || edit->before.count || edit->after.count)
+            return false;
+        if (!map_find_text(&replacements, tokens[i].text))
+            LIST_PUSH(rewriter->arena, *renamed, i);
+        map_set_text(rewriter->arena, &replacements, tokens[i].text, edit);
+    }
+    for (size_t i = span->tokens.start; i < span->tokens.end; i++) {
+        const Edit *model = map_find_text(&replacements, tokens[i].text);
+        if (model && !(is_edited_inside(rewriter, span, i) &&
+                       same_text(model->replacement, rewriter->edits[i]->replacement)))
+            return false;
+    }
+    FOR_EACH (token, *renamed)
+        if (macro_traits(&rewriter->stream->origins->macros, tokens[token].text) ||
+            (may_be_respelled(rewriter, span, tokens[token].text) &&
+             !has_clang_builtin(rewriter, span)))
+            return false;
+    return true;
+}
+
+static void rename_in_expansion(const Rewriter *rewriter, Copier *copier, const Span *span,
+                                const IndexList *renamed)
+{
+    const RawToken *raw = copier->inclusion->file->tokens.items;
+    const Edit *first = rewriter->edits[span->tokens.start];
+    const Edit *last = rewriter->edits[span->tokens.end - 1];
+    Edit edit = {0};
+    copier_copy_to(copier, &raw[span->raw.start].lexeme);
+    if (first)
+        put_all(copier, &first->before);
+    FOR_EACH (token, *renamed) {
+        const char *name = rewriter->stream->tokens.items[token].text;
+        put_lines(copier, arena_format(rewriter->arena, "\n#define %s %s\n", name,
+                                       rewriter->edits[token]->replacement));
+        LIST_PUSH(rewriter->arena, edit.after,
+                  arena_format(rewriter->arena, "\n#undef %s\n", name));
+    }
+    for (size_t i = 0; last && i < last->after.count; i++)
+        LIST_PUSH(rewriter->arena, edit.after, last->after.items[i]);
+    edit_in_place(copier, &raw[span->raw.end - 1].lexeme, &edit);
+}
+
+static bool counts(const Rewriter *rewriter, const RawToken *raw, const Span *span)
+{
     for (size_t i = span->raw.start; i < span->raw.end; i++)
         if (macro_traits(&rewriter->stream->origins->macros, raw[i].lexeme.text) & MACRO_COUNTS)
             return true;
     return false;
 }
 
+// Once one use of __COUNTER__ is pasted the others would count wrongly, so all of them are.
+static void write_expansion(const Rewriter *rewriter, Copier *copier, const Span *span)
+{
+    bool is_edited = false;
+    for (size_t i = span->tokens.start; i < span->tokens.end; i++)
+        is_edited |= is_edited_inside(rewriter, span, i);
+    IndexList renamed = {0};
+    if (counts(rewriter, copier->inclusion->file->tokens.items, span) ||
+        (is_edited && !find_renamings(rewriter, span, &renamed)))
+        paste_expansion(rewriter, copier, span);
+    else if (is_edited)
+        rename_in_expansion(rewriter, copier, span, &renamed);
+    else if (range_length(span->tokens) > 0)
+        edit_around_expansion(rewriter, copier, span);
+}
+
 static void write_span(const Rewriter *rewriter, Copier *copier, const Span *span)
 {
     const RawToken *raw = copier->inclusion->file->tokens.items;
     if (span->kind == SPAN_EXPANSION) {
-        if (needs_pasting(rewriter, raw, span))
-            paste_expansion(rewriter, copier, span);
-        else if (range_length(span->tokens) > 0)
-            edit_around_expansion(rewriter, copier, span);
+        write_expansion(rewriter, copier, span);
         return;
     }
     for (size_t i = 0; i < range_length(span->tokens); i++) {
@@ -334,12 +448,15 @@ bool rewriter_write(Rewriter *rewriter, Diagnostics *diagnostics, FILE *out)
     }
     if (!check_edits(rewriter, diagnostics))
         return false;
+    TextStream text;
+    text_stream_open(&text);
     // The output names the main file first, also when forced headers precede its text.
     if (origins->forced.count)
-        copier_start(rewriter->arena, out, origins->main);
+        copier_start(rewriter->arena, text.file, origins->main);
     FOR_EACH (include, origins->forced)
-        write_forced_include(rewriter, out, &include);
-    write_inclusion(rewriter, out, origins->main);
-    write_end(rewriter, out);
+        write_forced_include(rewriter, text.file, &include);
+    write_inclusion(rewriter, text.file, origins->main);
+    write_end(rewriter, text.file);
+    write_with_moves(rewriter->arena, text_stream_close(rewriter->arena, &text), out);
     return true;
 }

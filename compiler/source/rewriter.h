@@ -12,11 +12,15 @@ typedef struct Rewriter Rewriter;
 
 Rewriter *rewriter_create(Arena *arena, const TokenStream *stream);
 
-// `token` indexes the stream, and `text` is a single line. Insertions at one place appear in the
-// order in which they were made. A later replacement wins over an earlier one.
+// `token` indexes the stream. Insertions at one place appear in the order in which they were made,
+// and may have directives between newlines, such as those of source/moves.h. A replacement is a
+// single line, and wins over an earlier one.
 void rewriter_insert_before(Rewriter *rewriter, size_t token, const char *text);
 void rewriter_insert_after(Rewriter *rewriter, size_t token, const char *text);
 void rewriter_replace(Rewriter *rewriter, size_t token, const char *text);
+// Replaces a name, as it is by now, with text round it. Unlike other edits, this need not expand a
+// macro use that has the name among its arguments.
+void rewriter_enclose_name(Rewriter *rewriter, size_t token, const char *before, const char *after);
 
 // Whether text can go before the first token and after the last, with no more macros expanded than
 // the replacements so far have made necessary.

@@ -1,31 +1,108 @@
-/* What clunkcc puts into the program's own functions, so that a job can start on the host. A
+/* What clunkcc puts into the program's own functions, so that they run on the host's threads. A
  * part of <clunk/runtime.h>, and bound by its rules. */
 #ifndef CLUNK_HOST_H
 #define CLUNK_HOST_H
 
 #include <clunk/holds.h>
+#include <clunk/traits.h>
 
-/* ==== Polls ==== */
+/* A function that spawns or is spawned by a driver, or a cilk_for. Jobs start at these. */
+typedef struct ClunkSite {
+    const char *clunk_file;
+    unsigned clunk_line;
+    const char *clunk_name;
+    unsigned clunk_traits;
+    const struct ClunkEntry *clunk_entry; /* Null unless a device can run it. */
+    const char *clunk_obstacle;           /* Then why, or null for a driver. */
 
-/* The calls of entries that this thread may make before one has to go through clunk_call. */
-extern CLUNK_THREAD_LOCAL long clunk_countdown;
+    /* The runtime's, and zero at first. */
+    unsigned long clunk_cost;
+    unsigned clunk_shared_jobs;
+    struct ClunkProfile *clunk_profile;
+} ClunkSite;
 
-#define CLUNK_POLL() __builtin_expect(--clunk_countdown < 0, 0)
+/* ==== The state of this thread ==== */
 
-/* The runtime's notes on a cilk_for that the host is running. They start as zeros. */
-typedef struct ClunkPace {
-    double clunk_start, clunk_last_look;
-    unsigned long clunk_done, clunk_stretch;
-    int clunk_moves, clunk_hold_state;
-} ClunkPace;
+/* It is running a task, and not a driver. */
+extern CLUNK_THREAD_LOCAL char clunk_in_task;
+/* Its job has no other thread, so a cilk_for in it is a plain loop. */
+extern CLUNK_THREAD_LOCAL char clunk_is_alone;
+/* Spawns should fork: it is in a driver, or few tasks are on offer. Thieves set this too. */
+extern CLUNK_THREAD_LOCAL char clunk_wants_tasks;
+/* Functions with one of these traits always fork, so that they round alike on every run. */
+extern CLUNK_THREAD_LOCAL char clunk_grouping;
 
-/* Returns how many more iterations to run. It is 0 at the end, and also if the rest is for
- * clunk_call, which `clunk_moves` then says. `clunk_span` is the distance to the limit, or 0. */
-unsigned long clunk_next_stretch(const ClunkEntry *clunk_entry, ClunkPace *clunk_pace,
-                                 unsigned long clunk_span, long clunk_stride);
+#define CLUNK_SHOULD_FORK(traits) \
+    __builtin_expect( \
+        __atomic_load_n(&clunk_wants_tasks, __ATOMIC_RELAXED) || (clunk_grouping & (traits)), 0)
 
-/* Round a cilk_for that the host runs without stretches. The second takes the first's result. */
-int clunk_begin_loop(void);
-void clunk_end_loop(int clunk_outermost);
+/* ==== Spawns ==== */
+
+/* An activation's outstanding children. It has a null pointer while there are none. */
+typedef struct ClunkFrame ClunkFrame;
+
+/* One spawn of the source. A child's record has its operands, and then room for its result. */
+typedef struct ClunkSpawn {
+    ClunkSite *clunk_site; /* The parent's. */
+    void (*clunk_run)(void *clunk_record);
+    void (*clunk_deliver)(void *clunk_record); /* May be null. Never runs beside the parent. */
+    unsigned long clunk_size, clunk_alignment;
+} ClunkSpawn;
+
+/* Copies the record, and offers the child to other threads. Returns 0 if the caller is to run it.
+ */
+int clunk_fork(ClunkFrame **clunk_frame, const ClunkSpawn *clunk_spawn, const void *clunk_record);
+void clunk_join(ClunkFrame *clunk_frame);
+int clunk_has_children(ClunkFrame *clunk_frame);
+void clunk_abort(ClunkFrame *clunk_frame);
+
+#define CLUNK_SYNC(frame) ((frame) ? (void)(clunk_join(frame), (frame) = 0) : (void)0)
+#define CLUNK_SYNCHED(frame) (!(frame) || !clunk_has_children(frame))
+#define CLUNK_ABORT(frame) ((frame) ? clunk_abort(frame) : (void)0)
+
+/* Makes a job of a call that no device can run. Returns 0 if the caller is to make it as usual. */
+int clunk_call_on_threads(ClunkSite *clunk_site, void (*clunk_run)(void *), void *clunk_record);
+
+/* ==== Loops ==== */
+
+/* Runs the iterations from the first number up to the second. */
+typedef void ClunkLoopBody(const void *clunk_closure, unsigned long clunk_low,
+                           unsigned long clunk_high);
+
+/* Returns how many have run. It is fewer only if the rest is to be offered to clunk_call; if that
+ * declines, they come here as a loop of their own. */
+unsigned long clunk_run_loop(ClunkSite *clunk_site, ClunkLoopBody *clunk_body,
+                             const void *clunk_closure, unsigned long clunk_count);
+
+/* `last` is the distance from the first iteration to the furthest value that passes the test. */
+#define CLUNK_TRIP_COUNT(last, stride, unit) \
+    ((last) / (((stride) < 0 ? -(unsigned long)(stride) : (unsigned long)(stride)) * (unit)) + 1)
+
+/* ==== For the code that clunkcc writes ==== */
+
+#define CLUNK_INLINE static __inline__ __attribute__((__always_inline__, __unused__))
+
+#ifdef __clang__
+#define CLUNK_OPAQUE __attribute__((__noinline__))
+#else
+#define CLUNK_OPAQUE __attribute__((__noinline__, __noipa__))
+#endif
+
+/* The warnings that the user has asked for are about the user's own code. */
+#define CLUNK_PRAGMA(text) _Pragma(#text)
+#define CLUNK_IGNORE(warning) CLUNK_PRAGMA(GCC diagnostic ignored warning)
+#define CLUNK_QUIET \
+    CLUNK_PRAGMA(GCC diagnostic push) \
+    CLUNK_IGNORE("-Wpragmas") \
+    CLUNK_IGNORE("-Wunknown-warning-option") CLUNK_IGNORE("-Weverything") \
+        CLUNK_IGNORE("-Wpedantic") CLUNK_IGNORE("-Wcast-qual") CLUNK_IGNORE("-Wcast-align") \
+            CLUNK_IGNORE("-Wconversion") CLUNK_IGNORE("-Wsign-conversion") \
+                CLUNK_IGNORE("-Wshadow") CLUNK_IGNORE("-Wunused-variable") \
+                    CLUNK_IGNORE("-Wunused-local-typedefs") CLUNK_IGNORE("-Wredundant-decls") \
+                        CLUNK_IGNORE("-Wnested-externs") CLUNK_IGNORE("-Wvla") \
+                            CLUNK_IGNORE("-Wlong-long") CLUNK_IGNORE("-Wpadded") \
+                                CLUNK_IGNORE("-Wc++-compat") CLUNK_IGNORE("-Wstrict-prototypes") \
+                                    CLUNK_IGNORE("-Wdeprecated-declarations")
+#define CLUNK_LOUD CLUNK_PRAGMA(GCC diagnostic pop)
 
 #endif

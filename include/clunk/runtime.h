@@ -5,6 +5,8 @@
 #ifndef CLUNK_RUNTIME_H
 #define CLUNK_RUNTIME_H
 
+#include <clunk/host.h>
+
 /* Of the structures below. A module of another format is refused. */
 #define CLUNK_MODULE_FORMAT 2
 
@@ -43,7 +45,7 @@ typedef struct ClunkObject {
 
 struct ClunkStaticLocal;
 
-/* The device code of one source file. */
+/* The device code of one source file. Without any, it has only its format. */
 typedef struct ClunkModule {
     unsigned clunk_format;
     const char *clunk_name;
@@ -118,15 +120,15 @@ typedef struct ClunkLevelTask {
 
 /* What the compiler has found out about an entry. */
 enum {
-    CLUNK_POLLS = 1,           /* The host's copy lets the runtime look in as it goes. */
+    CLUNK_CAN_RESUME = 1,      /* A cilk_for that a device can take over at any iteration. */
     CLUNK_WRITES_ANYWHERE = 2, /* Not only where the entry says. */
-    CLUNK_IS_RESTARTABLE = 4,  /* It has no effect but its result. */
-    CLUNK_HIDES_LOOPS = 8      /* A long time between polls may be that of a cilk_for. */
+    CLUNK_IS_RESTARTABLE = 4   /* It has no effect but its result. */
 };
 
 /* A function or cilk_for that the host can send to the device as a task. */
 typedef struct ClunkEntry {
     ClunkModule *clunk_module;
+    ClunkSite *clunk_site;
     const char *clunk_name;
     unsigned clunk_point; /* Where the kernel starts it. */
     unsigned clunk_needs;
@@ -139,7 +141,7 @@ typedef struct ClunkEntry {
     unsigned long clunk_written_pointers; /* A bit for each of the pointer offsets. */
     const unsigned *clunk_written_objects;
     unsigned clunk_written_count;
-    /* Runs the serial elision. Null for a cilk_for, whose caller has that code. */
+    /* Calls the host's version. Null for a cilk_for, whose caller has that code. */
     void (*clunk_run_on_host)(void *clunk_arguments, void *clunk_result);
     const ClunkLevelTask *clunk_levels; /* Null under --schedule=rounds. */
 } ClunkEntry;
@@ -147,11 +149,12 @@ typedef struct ClunkEntry {
 /* Does with a result what the spawn's assignment says. */
 typedef void ClunkDelivery(volatile void *clunk_target, const void *clunk_result);
 
-/* Set while this thread runs the serial elision in place of a job. */
-extern __thread int clunk_on_host;
-
 /* Called once for each module, before main. */
 void clunk_register(ClunkModule *clunk_module);
+
+/* Whether a driver, outside any job, is to give this child to a device and not fork it: by
+ * clunk_spawn if it can wait for the sync, and otherwise by clunk_call. */
+int clunk_device_takes(ClunkSite *clunk_driver, const ClunkEntry *clunk_entry, int clunk_can_wait);
 
 /* Adds a task to this thread's next job. `clunk_deliver` may be null. */
 void clunk_spawn(const ClunkEntry *clunk_entry, void *clunk_arguments, volatile void *clunk_target,
@@ -160,9 +163,8 @@ void clunk_spawn(const ClunkEntry *clunk_entry, void *clunk_arguments, volatile 
 /* Runs that job and delivers its results, in the order of the spawns. */
 void clunk_sync(void);
 
-/* Both at once. Returns 0 if the entry has no serial elision and the caller has to run its own. */
+/* Runs one task as a job, wherever is best. Returns 0 if it is a cilk_for, and left to the caller.
+ */
 int clunk_call(const ClunkEntry *clunk_entry, void *clunk_arguments, void *clunk_result);
-
-#include <clunk/host.h>
 
 #endif

@@ -1,60 +1,106 @@
-// What the host's spawns, syncs and calls of entries do: gather a thread's tasks, and run them as
-// one job on the device, on the host, or first on one and then on the other.
+// What the program's spawns, syncs, loops and calls of entries do outside a task: each starts a
+// job, which runs on the host's threads, on a device, or first on one and then on the other.
+#include "abi/offload.h"
+#include "jobs/hold.h"
 #include "os/crashes.h"
-#include "policy/express.h"
-#include "policy/offload.h"
-#include "policy/pace.h"
-#include "policy/policy.h"
-#include "policy/serial.h"
-#include "policy/trial.h"
+#include "policy/report.h"
 #include "support/settings.h"
+#include "threads/frames.h"
+#include "threads/host_job.h"
 
-// Unless a device is demanded, so few tasks that spawn nothing are not worth one.
-enum { FEW_SERIAL_TASKS = 64 };
+// A driver's children are kept for a device only if they are this long on average, in milliseconds.
+#define LEAST_CHILD_MS 0.02
 
-static CLUNK_THREAD_LOCAL ClunkBatch *pending;
+// The calling thread's job, while it is a driver's.
+static CLUNK_THREAD_LOCAL struct {
+    ClunkBatch *pending; // Children that are held back for a device.
+    ClunkProfile *profile;
+    size_t offered; // Children that a device could have had, if the threads have them.
+    bool is_watched;
 
-// For tasks that cannot move once they have started.
-static bool is_worth_a_device(const ClunkBatch *batch)
+    // Of a loop that the threads have left half way, until its rest has been offered and has run.
+    ClunkSite *loop;
+    ClunkHeadway headway;
+    bool was_holding; // The hold has ended for the threads' sake, and resumes if the loop moves.
+} driver;
+
+// ==== Jobs on the threads ====
+
+static bool may_move(ClunkProfile *profile)
 {
-    bool spawns = false;
-    for (size_t i = 0; i < batch->entry_count; i++)
-        spawns |= batch->entries[i]->clunk_needs & CLUNK_SPAWNS;
-    return spawns || batch->count >= FEW_SERIAL_TASKS || clunk_settings()->device;
-}
-
-static void choose_and_run(ClunkBatch *batch, ClunkDossier *dossier)
-{
-    bool is_loop = !batch->entries[0]->clunk_run_on_host;
-    ClunkCosts costs;
-    if (clunk_loop_moves(batch, dossier) || clunk_batch_expects_gain(batch, dossier)) {
-        if (clunk_offload(batch, &costs))
-            clunk_note_device_job(dossier, costs.total_ms, costs.running_ms);
-        return;
+    if (clunk_device_has_failed()) {
+        profile->reason = "the device has failed";
+        return false;
     }
-    if (is_loop)
-        clunk_leave_loop_to_host();
-    else
-        clunk_run_trial(batch, dossier);
+    return !clunk_device_is_demanded() && clunk_is_candidate(profile);
 }
 
-// Returns false if a cilk_for is left to the caller.
+// `is_watched` says that it may move.
+static void begin_on_threads(ClunkProfile *profile, bool is_watched, const ClunkLoop *loop)
+{
+    ClunkSite *site = profile->site;
+    unsigned traits = is_watched && site->clunk_entry ? site->clunk_entry->clunk_traits : 0;
+    ClunkJobPlan plan = {.site = site};
+    if (clunk_forced_move()) {
+        plan.fork_limit = traits & CLUNK_IS_RESTARTABLE && !loop ? clunk_forced_move() : 0;
+    } else if (is_watched) {
+        plan.monitor = clunk_should_move;
+        plan.can_stop = loop && traits & CLUNK_CAN_RESUME;
+        plan.is_restartable = !loop && traits & CLUNK_IS_RESTARTABLE;
+    }
+    driver.was_holding |= clunk_hold_suspend();
+    clunk_host_job_begin(plan, loop);
+}
+
+static double end_on_threads(ClunkProfile *profile)
+{
+    double spent_ms = clunk_host_job_end();
+    clunk_count_job(profile, false, spent_ms);
+    return spent_ms;
+}
+
+static bool is_policys(bool is_watched)
+{
+    return is_watched && !clunk_settings()->waits_for_builds;
+}
+
+// ==== Batches ====
+
+static void run_batched_tasks(const void *closure, unsigned long low, unsigned long high)
+{
+    for (; low < high; low++) {
+        ClunkTask task = clunk_batch_task(closure, low);
+        task.entry->clunk_run_on_host(task.arguments, task.result);
+    }
+}
+
+// Leaves a loop at its end to the caller.
+static void run_batch_on_threads(ClunkBatch *batch, ClunkProfile *profile)
+{
+    size_t count =
+        batch->count - !clunk_batch_task(batch, batch->count - 1).entry->clunk_run_on_host;
+    if (count == 0)
+        return;
+    ClunkSite site = *profile->site;
+    site.clunk_cost = 0;
+    ClunkLoop loop = {&site, run_batched_tasks, batch, count};
+    begin_on_threads(profile, false, &loop);
+    clunk_host_job_loop(&loop, true);
+    double spent_ms = end_on_threads(profile);
+    if (is_policys(may_move(profile)))
+        clunk_note_host_job(profile, spent_ms, spent_ms, true);
+    while (batch->finished < count)
+        clunk_batch_deliver_next(batch);
+}
+
+// Returns false if a loop is left to the caller.
 static bool run_pending(void)
 {
-    ClunkBatch *batch = pending;
-    pending = NULL;
-    ClunkDossier *dossier = clunk_dossier_of(batch->entries[0]);
-    ClunkCosts costs;
-    if (batch->count == 1 && batch->entries[0]->clunk_run_on_host && clunk_goes_express(dossier)) {
-        clunk_run_express(dossier, clunk_batch_next(batch));
-        clunk_batch_deliver_next(batch);
-    } else if (clunk_has_device() && clunk_may_choose(dossier)) {
-        choose_and_run(batch, dossier);
-    } else if (is_worth_a_device(batch)) {
-        clunk_offload(batch, &costs);
-    } else {
-        clunk_finish_serially(batch);
-    }
+    ClunkBatch *batch = driver.pending;
+    ClunkProfile *profile = driver.profile;
+    driver.pending = NULL;
+    if (!clunk_offload(batch, profile, (ClunkHeadway){0}))
+        run_batch_on_threads(batch, profile);
     bool is_finished = batch->finished == batch->count;
     clunk_batch_release(batch);
     return is_finished;
@@ -62,73 +108,240 @@ static bool run_pending(void)
 
 void clunk_sync(void)
 {
-    if (pending)
+    if (driver.pending)
         run_pending();
 }
 
-static void add_pending(const ClunkEntry *entry, const void *arguments,
-                        ClunkDestination destination)
-{
-    if (pending && !clunk_batch_has_room(pending, entry))
-        run_pending();
-    if (!pending)
-        pending = clunk_batch_take();
-    clunk_batch_add(pending, entry, arguments, destination);
-}
-
-// Inside a task on the host, a spawn is a call.
 void clunk_spawn(const ClunkEntry *entry, void *arguments, volatile void *target,
                  ClunkDelivery *deliver)
 {
-    if (!clunk_on_host) {
-        clunk_explain_overflows();
-        add_pending(entry, arguments, (ClunkDestination){target, deliver});
-        if (!clunk_has_device())
-            run_pending();
-        return;
-    }
-    max_align_t result[entry->clunk_result_size / sizeof(max_align_t) + 1];
-    entry->clunk_run_on_host(arguments, result);
-    if (deliver)
-        deliver(target, result);
-}
-
-// A cilk_for is a job of its own, also in a task on trial.
-static bool call_loop(const ClunkEntry *entry, void *arguments)
-{
-    const ClunkDossier *dossier = clunk_dossier_of(entry);
-    if (clunk_is_serial() || (!pending && clunk_goes_express(dossier)))
-        return false;
-    // A trial can run only tasks, and a paced loop only itself.
-    if (pending &&
-        (clunk_may_choose(dossier) || clunk_may_choose(clunk_dossier_of(pending->entries[0]))))
+    if (driver.pending && !clunk_batch_has_room(driver.pending, entry))
         run_pending();
-    add_pending(entry, arguments, (ClunkDestination){0});
-    return run_pending();
+    if (!driver.pending)
+        driver.pending = clunk_batch_take();
+    clunk_batch_add(driver.pending, entry, arguments, (ClunkDestination){target, deliver});
 }
 
-static void call_function(ClunkTask call)
+int clunk_device_takes(ClunkSite *site, const ClunkEntry *entry, int can_wait)
 {
-    ClunkDossier *dossier = clunk_dossier_of(call.entry);
-    clunk_interrupt_express();
-    if (!pending && clunk_goes_express(dossier)) {
-        clunk_run_express(dossier, call);
-        return;
+    if (driver.pending && can_wait)
+        return true;
+    if (clunk_host_job_is_active()) {
+        driver.offered += can_wait && driver.profile->site == site;
+        return false;
     }
-    add_pending(call.entry, call.arguments, (ClunkDestination){call.result, NULL});
-    run_pending();
+    clunk_sync();
+    ClunkProfile *profile = driver.profile = clunk_profile_of(site);
+    if (can_wait && !site->clunk_entry)
+        atomic_store_explicit(&profile->entry, entry, memory_order_relaxed);
+    driver.offered = can_wait != 0;
+    if (clunk_device_is_demanded() || clunk_forced_move())
+        return true;
+    if (can_wait && !clunk_device_has_failed() && clunk_is_promising(profile))
+        return true;
+    CLUNK_SETTLE(); // The child has no guards.
+    return false;
+}
+
+// ==== Calls ====
+
+static bool offload_call(ClunkProfile *profile, ClunkTask call, ClunkHeadway headway)
+{
+    ClunkBatch *batch = clunk_batch_take();
+    clunk_batch_add(batch, call.entry, call.arguments, (ClunkDestination){call.result, NULL});
+    bool has_run = clunk_offload(batch, profile, headway);
+    clunk_batch_release(batch);
+    return has_run;
+}
+
+// For a job that has not started.
+static bool is_worth_offering(ClunkProfile *profile, bool is_watched, unsigned moving_traits)
+{
+    if (clunk_device_is_demanded())
+        return true;
+    if (!is_watched)
+        return false;
+    if (clunk_forced_move())
+        return !(profile->entry->clunk_traits & moving_traits);
+    if (profile->is_large || clunk_has_residents())
+        return true;
+    atomic_store_explicit(&profile->reason, "it is too small for a GPU", memory_order_relaxed);
+    return false;
+}
+
+static void run_task(void *argument)
+{
+    const ClunkTask *task = argument;
+    task->entry->clunk_run_on_host(task->arguments, task->result);
+}
+
+static void call_function(ClunkProfile *profile, ClunkTask call)
+{
+    bool is_watched = may_move(profile);
+    if (is_worth_offering(profile, is_watched, CLUNK_IS_RESTARTABLE)) {
+        if (offload_call(profile, call, (ClunkHeadway){0}))
+            return;
+        is_watched &= !profile->is_unsuited;
+    }
+    for (bool may_stop = is_watched;; may_stop = false) {
+        driver.was_holding = false;
+        begin_on_threads(profile, may_stop, NULL);
+        bool has_ended = clunk_host_job_call(run_task, &call);
+        double spent_ms = end_on_threads(profile);
+        if (is_policys(is_watched))
+            clunk_note_host_job(profile, spent_ms, spent_ms, has_ended);
+        if (has_ended)
+            return;
+        clunk_hold_resume(driver.was_holding);
+        if (offload_call(profile, call, (ClunkHeadway){spent_ms, 0}))
+            return;
+    }
+}
+
+static bool offer_loop(ClunkProfile *profile, ClunkTask call)
+{
+    ClunkSite *site = profile->site;
+    if (driver.loop == site) {
+        clunk_hold_resume(driver.was_holding);
+        if (offload_call(profile, call, driver.headway)) {
+            driver.loop = NULL;
+            return true;
+        }
+    } else if (is_worth_offering(profile, may_move(profile), CLUNK_CAN_RESUME) &&
+               offload_call(profile, call, (ClunkHeadway){0})) {
+        return true;
+    }
+    driver.was_holding = clunk_hold_suspend();
+    if (site->clunk_traits & CLUNK_IS_SERIAL)
+        clunk_count_job(profile, false, 0);
+    return false;
 }
 
 int clunk_call(const ClunkEntry *entry, void *arguments, void *result)
 {
+    ClunkTask call = {entry, arguments, result};
+    bool is_loop = !entry->clunk_run_on_host;
+    if (clunk_host_job_is_active()) {
+        if (!is_loop && clunk_in_task)
+            run_task(&call);
+        else if (!is_loop)
+            clunk_host_job_call(run_task, &call);
+        return !is_loop;
+    }
     clunk_explain_overflows();
-    if (!entry->clunk_run_on_host)
-        return call_loop(entry, arguments);
-    if (clunk_is_serial())
-        entry->clunk_run_on_host(arguments, result);
-    else if (clunk_is_on_trial())
-        clunk_trial_call((ClunkTask){entry, arguments, result});
-    else
-        call_function((ClunkTask){entry, arguments, result});
+    // It runs beside the children that are held back.
+    if (driver.pending && (!is_loop || clunk_device_is_demanded())) {
+        clunk_spawn(entry, arguments, result, NULL);
+        return run_pending();
+    }
+    clunk_sync();
+    ClunkProfile *profile = clunk_profile_of(entry->clunk_site);
+    if (is_loop)
+        return offer_loop(profile, call);
+    call_function(profile, call);
     return true;
+}
+
+// With a named device, it gets what such code calls, so the code itself is serial.
+static bool leaves_jobs_to_device(const ClunkSite *site)
+{
+    return site->clunk_traits & CLUNK_LEADS_TO_JOBS &&
+           (clunk_device_is_demanded() || clunk_forced_move());
+}
+
+int clunk_call_on_threads(ClunkSite *site, void (*run)(void *), void *record)
+{
+    if (clunk_host_job_is_active())
+        return clunk_host_job_call(run, record);
+    if (leaves_jobs_to_device(site))
+        return false;
+    clunk_sync();
+    ClunkProfile *profile = clunk_profile_of(site);
+    begin_on_threads(profile, may_move(profile), NULL);
+    clunk_host_job_call(run, record);
+    end_on_threads(profile);
+    return true;
+}
+
+// ==== Loops ====
+
+static unsigned long run_outermost_loop(ClunkLoop loop)
+{
+    ClunkProfile *profile = clunk_profile_of(loop.site);
+    unsigned long count = loop.count;
+    bool is_rest = driver.loop == loop.site, is_watched = !is_rest && may_move(profile);
+    ClunkHeadway earlier = is_rest ? driver.headway : (ClunkHeadway){0};
+    driver.loop = NULL;
+    if (is_watched && clunk_forced_move() && profile->entry->clunk_traits & CLUNK_CAN_RESUME &&
+        count > (unsigned long)clunk_forced_move())
+        loop.count = (unsigned long)clunk_forced_move();
+    begin_on_threads(profile, is_watched, &loop);
+    unsigned long ran = clunk_host_job_loop(&loop, true);
+    double spent_ms = end_on_threads(profile), done = (double)ran / (double)count;
+    if (is_policys(is_watched || is_rest))
+        clunk_note_host_job(profile, spent_ms, earlier.spent_ms + spent_ms / done, true);
+    if (ran < count) {
+        driver.loop = loop.site;
+        driver.headway = (ClunkHeadway){spent_ms, done};
+    }
+    return ran;
+}
+
+unsigned long clunk_run_loop(ClunkSite *site, ClunkLoopBody *body, const void *closure,
+                             unsigned long count)
+{
+    ClunkLoop loop = {site, body, closure, count};
+    if (clunk_in_task) {
+        clunk_run_nested_loop(&loop);
+    } else if (clunk_host_job_is_active()) {
+        clunk_host_job_loop(&loop, false);
+    } else if (leaves_jobs_to_device(site)) {
+        body(closure, 0, count);
+    } else {
+        clunk_sync();
+        return run_outermost_loop(loop);
+    }
+    return count;
+}
+
+// ==== A driver's children on the threads ====
+
+static __attribute__((noinline)) bool begin_drivers_job(ClunkSite *site)
+{
+    if (clunk_usable_workers() == 1 || leaves_jobs_to_device(site))
+        return false;
+    clunk_sync();
+    ClunkProfile *profile = clunk_profile_of(site);
+    driver.offered *= driver.profile == profile;
+    driver.profile = profile;
+    driver.is_watched = may_move(profile) && driver.offered;
+    begin_on_threads(profile, false, NULL);
+    return true;
+}
+
+int clunk_fork(ClunkFrame **frame, const ClunkSpawn *spawn, const void *record)
+{
+    return (clunk_host_job_is_active() || begin_drivers_job(spawn->clunk_site)) &&
+           clunk_frame_fork(frame, spawn, record);
+}
+
+static __attribute__((noinline)) void end_drivers_job(void)
+{
+    ClunkProfile *profile = driver.profile;
+    double spent_ms = end_on_threads(profile);
+    if (!is_policys(driver.is_watched))
+        return;
+    bool are_long = spent_ms * clunk_usable_workers() > LEAST_CHILD_MS * (double)driver.offered;
+    clunk_note_host_job(profile, spent_ms, are_long ? spent_ms : 0, true);
+}
+
+void clunk_join(ClunkFrame *frame)
+{
+    if (clunk_in_task) {
+        clunk_frame_join(frame);
+        return;
+    }
+    clunk_frame_join(frame);
+    if (clunk_host_job_is_finished())
+        end_drivers_job();
 }

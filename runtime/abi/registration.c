@@ -1,10 +1,12 @@
 // What a module tells the runtime before main.
-#include "abi/jumps.h"
+#include "abi/interposers.h"
 #include "os/crashes.h"
 #include "os/driver_random.h"
+#include "policy/history.h"
 #include "residency/image.h"
 #include "support/error.h"
 #include "support/profile.h"
+#include "threads/process.h"
 
 #include <clunk/runtime.h>
 #include <dlfcn.h>
@@ -29,7 +31,9 @@ void clunk_register(ClunkModule *module)
     clunk_profile_start();
     clunk_find_generator();
     keep_loaded(module);
-    clunk_find_jumps();
+    clunk_find_interposed();
+    clunk_prepare_threads();
+    clunk_prepare_history();
     clunk_explain_crashes();
     for (const ClunkStaticLocal *local = module->clunk_statics; local < module->clunk_statics_end;
          local++)

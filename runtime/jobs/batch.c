@@ -106,9 +106,9 @@ void clunk_batch_add(ClunkBatch *batch, const ClunkEntry *entry, const void *arg
     batch->destinations[batch->count++] = destination;
 }
 
-ClunkTask clunk_batch_next(const ClunkBatch *batch)
+ClunkTask clunk_batch_task(const ClunkBatch *batch, size_t index)
 {
-    char *task = batch->tasks + batch->finished * batch->stride;
+    char *task = batch->tasks + index * batch->stride;
     const ClunkEntry *entry = batch->entries[((const ClunkTaskHeader *)task)->entry];
     char *arguments = task + sizeof(ClunkTaskHeader);
     return (ClunkTask){entry, arguments,
@@ -117,7 +117,7 @@ ClunkTask clunk_batch_next(const ClunkBatch *batch)
 
 void clunk_batch_deliver_next(ClunkBatch *batch)
 {
-    ClunkTask task = clunk_batch_next(batch);
+    ClunkTask task = clunk_batch_task(batch, batch->finished);
     ClunkDestination destination = batch->destinations[batch->finished++];
     if (destination.target)
         CLUNK_TOUCH(destination.target);
@@ -140,5 +140,5 @@ ClunkJob clunk_batch_job(const ClunkBatch *batch, const void *stack_floor)
                       .task_room = clunk_round_up(size, ROOM_BYTES),
                       .stack_floor = stack_floor,
                       .program_errno = errno,
-                      .is_held = clunk_is_holding() && !clunk_on_host};
+                      .is_held = clunk_is_holding()};
 }

@@ -35,7 +35,8 @@ bool clunk_batch_has_room(const ClunkBatch *batch, const ClunkEntry *entry);
 void clunk_batch_add(ClunkBatch *batch, const ClunkEntry *entry, const void *arguments,
                      ClunkDestination destination);
 
+ClunkTask clunk_batch_task(const ClunkBatch *batch, size_t index);
+
 // These are about the tasks that have not been delivered.
-ClunkTask clunk_batch_next(const ClunkBatch *batch);
 void clunk_batch_deliver_next(ClunkBatch *batch);
 ClunkJob clunk_batch_job(const ClunkBatch *batch, const void *stack_floor);

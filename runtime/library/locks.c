@@ -75,3 +75,8 @@ static int __clunk_c_clunk_worker_number(void)
 {
     return __clunk_worker_number();
 }
+
+// The child of a spawn that is only a call here; see compiler/frontend/spawn.c.
+static void __clunk_nothing(void)
+{
+}

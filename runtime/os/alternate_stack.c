@@ -1,18 +1,34 @@
 #include "os/alternate_stack.h"
 
-#include "os/stack.h"
-
+#include <clunk/holds.h>
 #include <errno.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <ucontext.h>
 #include <unistd.h>
 
 enum { SHARE_BYTES = 1 << 30, MAX_SHARES = 4, GUARD_BYTES = 1 << 20, SHALLOW_BYTES = 2 << 20 };
-// A pointer to the very end of a mapping would bring its neighbour into an image.
-enum { TOP_MARGIN = 64 };
+// Under a limit on the address space, each stack takes this part of it, or else the usual size.
+enum { LIMITED_SHARES = 256, LEAST_BYTES = 9 << 20 };
 
 static _Atomic(char *) spare;
+static CLUNK_THREAD_LOCAL char *current;
+
+// AddressSanitizer has to know the stack, in order to clean it after a jump.
+void __sanitizer_start_switch_fiber(void **fake_stack, const void *bottom, size_t size) // NOLINT
+    __attribute__((weak));
+void __sanitizer_finish_switch_fiber(void *fake_stack, const void **bottom, size_t *size) // NOLINT
+    __attribute__((weak));
+
+static size_t within_limit(size_t bytes, int resource)
+{
+    struct rlimit limit;
+    if (getrlimit(resource, &limit) != 0 || limit.rlim_cur / LIMITED_SHARES >= bytes)
+        return bytes;
+    size_t share = limit.rlim_cur / LIMITED_SHARES / GUARD_BYTES * GUARD_BYTES;
+    return share > LEAST_BYTES ? share : LEAST_BYTES;
+}
 
 // An endless recursion is to fail before it has taken all memory.
 static size_t stack_bytes(void)
@@ -20,12 +36,13 @@ static size_t stack_bytes(void)
     static atomic_size_t bytes;
     if (!bytes) {
         size_t shares = (size_t)sysconf(_SC_PHYS_PAGES) / 4 * (size_t)getpagesize() / SHARE_BYTES;
-        bytes = (shares < 1 ? 1 : shares < MAX_SHARES ? shares : MAX_SHARES) * SHARE_BYTES;
+        size_t wanted = (shares < 1 ? 1 : shares < MAX_SHARES ? shares : MAX_SHARES) * SHARE_BYTES;
+        bytes = within_limit(within_limit(wanted, RLIMIT_AS), RLIMIT_DATA);
     }
     return bytes;
 }
 
-static char *map_stack(void)
+ClunkRange clunk_map_task_stack(void)
 {
     int program_errno = errno;
     char *stack = mmap(NULL, stack_bytes(), PROT_READ | PROT_WRITE,
@@ -36,7 +53,7 @@ static char *map_stack(void)
         madvise(stack, stack_bytes() - SHALLOW_BYTES, MADV_HUGEPAGE);
     }
     errno = program_errno;
-    return stack == MAP_FAILED ? NULL : stack;
+    return stack == MAP_FAILED ? (ClunkRange){0} : clunk_range(stack, stack_bytes());
 }
 
 #ifdef __x86_64__
@@ -86,22 +103,50 @@ static void clunk_call_on_stack(void *argument, void (*function)(void *), char *
 
 #endif
 
+typedef struct {
+    void (*function)(void *);
+    void *argument;
+} Call;
+
+static void call_under_sanitizer(void *argument)
+{
+    const Call *call = argument;
+    const void *bottom;
+    size_t size;
+    __sanitizer_finish_switch_fiber(NULL, &bottom, &size);
+    call->function(call->argument);
+    __sanitizer_start_switch_fiber(NULL, bottom, size);
+}
+
+static void call_on(char *stack, void (*function)(void *), void *argument)
+{
+    if (!__sanitizer_start_switch_fiber) {
+        clunk_call_on_stack(argument, function, stack, stack_bytes());
+        return;
+    }
+    void *fake_stack;
+    __sanitizer_start_switch_fiber(&fake_stack, stack, stack_bytes());
+    clunk_call_on_stack(&(Call){function, argument}, call_under_sanitizer, stack, stack_bytes());
+    __sanitizer_finish_switch_fiber(fake_stack, NULL, NULL);
+}
+
 void clunk_run_on_alternate_stack(void (*function)(void *), void *argument)
 {
-    uintptr_t outer_floor;
-    char *stack = NULL;
-    if (clunk_range_size(clunk_stack_alternate(&outer_floor)) == 0 &&
-        !(stack = atomic_exchange(&spare, NULL)))
-        stack = map_stack();
+    char *stack = current ? NULL : atomic_exchange(&spare, NULL);
+    if (!current && !stack)
+        stack = clunk_pointer(clunk_map_task_stack().start);
     if (!stack) {
         function(argument);
         return;
     }
-    size_t size = stack_bytes() - TOP_MARGIN;
-    clunk_stack_set_alternate(clunk_range(stack, size), (uintptr_t)__builtin_frame_address(0));
-    clunk_call_on_stack(argument, function, stack, size);
-    clunk_stack_set_alternate((ClunkRange){0}, 0);
+    call_on(current = stack, function, argument);
+    current = NULL;
     char *extra = atomic_exchange(&spare, stack);
     if (extra)
         munmap(extra, stack_bytes());
+}
+
+ClunkRange clunk_alternate_stack(void)
+{
+    return current ? clunk_range(current, stack_bytes()) : (ClunkRange){0};
 }

@@ -3,5 +3,13 @@
 // they are touched.
 #pragma once
 
+#include "support/range.h"
+
+// A stack of that kind, or an empty range if there is no room for one.
+ClunkRange clunk_map_task_stack(void);
+
 // Calls the function where it stands if the thread is on that stack already, or there is none.
 void clunk_run_on_alternate_stack(void (*function)(void *), void *argument);
+
+// The one that the thread is on, or an empty range.
+ClunkRange clunk_alternate_stack(void);

@@ -14,8 +14,8 @@
 
 enum { FIRST_MAPPABLE_ADDRESS = 4096, MESSAGE_BYTES = 256 };
 
-__thread int clunk_on_host;
-CLUNK_THREAD_LOCAL const void *clunk_host_loop;
+CLUNK_THREAD_LOCAL char clunk_in_task;
+static atomic_int exiting_thread;
 static const char *_Atomic shared_job;
 static atomic_bool has_handler;
 
@@ -49,15 +49,22 @@ static void on_fault(int number, siginfo_t *fault, void *context)
     (void)context;
     const char *job = clunk_thread_is_in_runtime() ? shared_job : NULL;
     bool was_sent = fault->si_code <= 0;
-    if (was_sent || (!job && !clunk_on_host && !clunk_host_loop)) {
+    if (was_sent || (!job && !clunk_in_task)) {
         signal(number, SIG_DFL);
         if (was_sent) // A true fault repeats by itself.
             raise(number);
         return;
     }
+    while (exiting_thread && exiting_thread != gettid())
+        pause();
     if (fault->si_code != SI_KERNEL && (uintptr_t)fault->si_addr < FIRST_MAPPABLE_ADDRESS)
         end_with(job, "a null pointer");
     end_with(job, job ? "a bad pointer" : "a bad pointer, or its recursion is endless");
+}
+
+void clunk_ignore_other_crashes(void)
+{
+    exiting_thread = gettid();
 }
 
 void clunk_set_shared_job(const char *name)

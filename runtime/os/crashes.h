@@ -1,10 +1,7 @@
 // Turns what would crash or hang a job into a message.
 #pragma once
 
-#include <clunk/holds.h>
-
-// Identifies the outermost cilk_for whose iterations this thread is running, or NULL.
-extern CLUNK_THREAD_LOCAL const void *clunk_host_loop;
+#include <clunk/host.h>
 
 // From now on, a segmentation fault in a task ends the program with a message and status 1. Other
 // faults take their usual course, and so do all if the program has a handler of its own.
@@ -12,6 +9,10 @@ void clunk_explain_crashes(void);
 
 // Extends that to an overflow of this thread's stack. Cheap after the first call.
 void clunk_explain_overflows(void);
+
+// The calling thread is ending the program, and its exit handlers may free what other tasks use.
+// One that faults from now on just stops.
+void clunk_ignore_other_crashes(void);
 
 // Like clunk_die, but for a signal handler: no exit handler runs.
 _Noreturn void clunk_end_at_once(const char *message);

@@ -31,8 +31,7 @@ static ClunkRange measure(void)
 }
 
 // Complemented, because an image may scan thread-local data and would take these for pointers.
-static _Thread_local ClunkRange hidden_stack, hidden_alternate;
-static _Thread_local uintptr_t hidden_floor;
+static _Thread_local ClunkRange hidden_stack;
 
 static ClunkRange complement(ClunkRange range)
 {
@@ -47,16 +46,4 @@ ClunkRange clunk_stack_bounds(uintptr_t frame)
         hidden_stack = complement(stack);
     }
     return clunk_range_has(stack, frame) ? stack : (ClunkRange){0};
-}
-
-void clunk_stack_set_alternate(ClunkRange alternate, uintptr_t outer_floor)
-{
-    hidden_alternate = complement(alternate);
-    hidden_floor = ~outer_floor;
-}
-
-ClunkRange clunk_stack_alternate(uintptr_t *outer_floor)
-{
-    *outer_floor = ~hidden_floor;
-    return complement(hidden_alternate);
 }

@@ -1,255 +1,453 @@
-// A job's size is unknown until it has run, and a job on the device does not tell what the host
-// would have taken. So an entry's next job is taken to be like its last, and the harm of being
-// wrong is bounded by credit: parallel work on the host earns a share of its time, and jobs on the
-// device that may not have paid spend theirs. Without credit, jobs start on the host again.
+// What a job takes on the device is unknown until one has run there, and finding out may cost more
+// than the threads would have taken. So the program keeps an account. Its work earns *credit*, a
+// small share of its time. A job whose gain is not certain needs enough credit for the worst case,
+// and has a deadline. What jobs gain or lose on the device is added to the credit, and each time
+// that runs out is a *setback*, after which it is earned more slowly.
 #include "policy/policy.h"
 
-#include "device/device.h"
+#include "device/traffic.h"
 #include "jobs/hold.h"
 #include "jobs/readiness.h"
-#include "os/threads.h"
 #include "support/profile.h"
 #include "support/settings.h"
+#include "threads/count.h"
 
-#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
 
-// Of a recent GPU. A CPU is judged alike, since its gain is modest.
-#define BYTES_PER_MS 30e6
-#define STRAND_SLOWDOWN 11
-// Handing over a level of a recursion, against the size of its frame on the host.
-#define MS_PER_STACK_BYTE 2e-5
-// Spreading a recursion over the workers.
-#define RAMP_UP_MS 0.3
+#define CREDIT_SHARE 0.06
+// Of the work so far, or of the last run's.
+#define MOST_CREDIT_SHARE 0.5
+enum { MAX_SETBACKS = 5 };
 
-// Of each of its cores, what a CPU may spend on work that the host has already done.
-#define MAX_REPEATED_MS 50.0
+// Builds are out of the program's way, but of no use unless its work outlasts opening a device.
+#define BUILD_AFTER_MS 250.0
+// The device has to be this much faster, since the times are noisy.
+#define MARGIN 0.9
+// The threads run a job again, to see whether it has changed, once the device has spent this many
+// times what that costs.
+enum { RECHECK_FACTOR = 32 };
 
-// Opening takes a third of a second or more, and closing a tenth, which a program that ends
-// meanwhile has simply lost.
-#define OPEN_AFTER_MS 200.0
-#define OPEN_BEFORE_MS 600.0
-
-#define CREDIT_SHARE 0.25
-enum { MAX_LOSSES = 2, MAX_SETBACKS = 8 };
-
-// Guards the rest of these, and the dossiers' times.
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-
-// The host's time in parallel jobs so far, which says when to open the device.
-static double parallel_ms;
-
+// The data that is on the device. Only the program's one thread can have any.
 static struct {
-    double left_ms;
-    double recent_gain_ms; // Of the device over the host. A job counts half as much as the next.
-    unsigned losses;       // Large jobs in a row after which that was negative.
-} credit;
-
-// A hold may spread one transfer over many jobs, but nobody knows over how many. So its jobs are
-// sent once they have forgone the transfer's time, or a multiple if the last such stay did not pay.
-static struct {
-    double forgone_ms; // What the hold's jobs would have gained, had their data been on the device.
-    double transfer_ms; // Of the job that was considered last, which may be the one that stays.
-    double balance_ms;  // What the last stay has gained, less its transfer.
-    double caution;     // The multiple.
-} stay = {.caution = 1};
-
-// As the runtime's work, so that a signal handler cannot jump away with the lock.
-static void acquire(void)
-{
-    clunk_enter_runtime();
-    pthread_mutex_lock(&lock);
-}
-
-static void release(void)
-{
-    pthread_mutex_unlock(&lock);
-    clunk_leave_runtime();
-}
+    double transfer_ms; // What it would take to bring it back and send it again.
+    double replay_ms;   // Of the jobs since it came, which a job that is given up has to repeat.
+} resident;
 
 static double larger(double first, double second)
 {
     return first > second ? first : second;
 }
 
-bool clunk_may_choose(const ClunkDossier *dossier)
+static double smaller(double first, double second)
 {
-    const ClunkSettings *settings = clunk_settings();
-    return dossier && dossier->entry->clunk_traits & CLUNK_POLLS &&
-           (settings->move_after || !(settings->device || settings->moves_at_once));
+    return first < second ? first : second;
 }
 
-// The path through a recursion has several strands like the longest, as in a quicksort.
-bool clunk_is_parallel(double work_ms, double longest_strand_ms, size_t stack_bytes)
+static bool refuse(ClunkProfile *profile, const char *reason)
 {
-    double span_ms =
-        3 * STRAND_SLOWDOWN * longest_strand_ms + MS_PER_STACK_BYTE * (double)stack_bytes;
-    return work_ms >= CLUNK_LEAST_JOB_MS && 2 * span_ms < work_ms;
+    atomic_store_explicit(&profile->reason, reason, memory_order_relaxed);
+    return false;
 }
 
-static double least_device_ms(const ClunkDossier *dossier)
+bool clunk_is_candidate(ClunkProfile *profile)
 {
-    return dossier->entry->clunk_run_on_host ? RAMP_UP_MS : CLUNK_LEAST_JOB_MS;
+    const ClunkEntry *entry = profile->entry;
+    if (!entry)
+        return refuse(profile, profile->site->clunk_obstacle
+                                   ? profile->site->clunk_obstacle
+                                   : "a driver's children are not for a device");
+    if (clunk_settings()->host_only)
+        return refuse(profile, "the device is set to 'host'");
+    if (profile->is_unsuited)
+        return refuse(profile, "a job has done what no device can");
+    if (clunk_thread_count() == 1 && clunk_thread_count_is_chosen())
+        return refuse(profile, "one worker keeps the serial order");
+    if (entry->clunk_needs & CLUNK_NEEDS_WORKER_NUMBERS)
+        return refuse(profile, "it asks for worker numbers");
+    return clunk_readiness(entry) != CLUNK_NO_DEVICE || refuse(profile, "there is no GPU for it");
 }
 
-static double expected_gain_ms(const ClunkDossier *dossier)
+// ==== The account ====
+
+static void add_credit(ClunkHistory *history, double ms)
 {
-    return dossier->host_ms -
-           (dossier->device_ms > 0 ? dossier->device_ms : least_device_ms(dossier));
+    ClunkAccount *account = &history->account;
+    double most = MOST_CREDIT_SHARE * larger(account->work_ms, history->expected_work_ms);
+    account->credit_ms = smaller(account->credit_ms + ms, larger(most, account->credit_ms));
+}
+
+static void add_work(ClunkHistory *history, double ms)
+{
+    history->account.work_ms += ms;
+    add_credit(history, CREDIT_SHARE * ms / (1 << history->account.setbacks));
+}
+
+// The work that the last run promises may be borrowed against.
+static double credit_ms(const ClunkHistory *history)
+{
+    const ClunkAccount *account = &history->account;
+    double promised_ms = larger(history->expected_work_ms - account->work_ms, 0);
+    return account->credit_ms + CREDIT_SHARE * promised_ms / (1 << account->setbacks);
+}
+
+// ==== Getting the device ready ====
+
+static const char *delay_of(ClunkReadiness readiness)
+{
+    switch (readiness) {
+    case CLUNK_NO_DEVICE:
+        return "there is no GPU for it";
+    case CLUNK_BUILDING:
+        return "its kernel is still being built";
+    case CLUNK_OPENING:
+        return "the GPU is still opening";
+    default:
+        return "too little work for opening a GPU to pay";
+    }
+}
+
+// `running_ms` is the work of the job that is running, as far as it can be foreseen.
+static ClunkReadiness prepare_device(ClunkHistory *history, ClunkProfile *profile,
+                                     double running_ms)
+{
+    const ClunkEntry *entry = profile->entry;
+    double work_ms = larger(history->account.work_ms + running_ms, history->expected_work_ms);
+    ClunkReadiness readiness = clunk_readiness(entry);
+    if (readiness == CLUNK_NOT_BUILT && work_ms > BUILD_AFTER_MS)
+        clunk_start_building(entry);
+    else if (readiness == CLUNK_BUILT &&
+             work_ms > clunk_device_costs().open_ms * (1 << 2 * history->account.setbacks))
+        clunk_start_opening(entry);
+    readiness = clunk_readiness(entry);
+    if (readiness != CLUNK_READY)
+        refuse(profile, history->account.setbacks && readiness == CLUNK_BUILT
+                            ? "the GPU was slower in earlier runs"
+                            : delay_of(readiness));
+    return readiness;
+}
+
+// ==== Costs ====
+
+static double round_trip_ms(double bytes)
+{
+    ClunkDeviceCosts costs = clunk_device_costs();
+    return bytes / costs.bytes_per_ms_in + bytes / costs.bytes_per_ms_out;
 }
 
 // Finding a job's data may mean reading all of it, so that gets a small share of the time.
-static void measure_transfer(ClunkDossier *dossier, const ClunkJob *job)
+static void measure_transfer(ClunkProfile *profile, const ClunkJob *job)
 {
     double start_ms = clunk_profile_now();
-    if (!job || start_ms < dossier->next_measure_ms)
+    if (start_ms < profile->next_measure_ms)
         return;
-    dossier->transfer_ms = 2 * (double)clunk_measure_job(job) / BYTES_PER_MS;
-    dossier->next_measure_ms = start_ms + 32 * (clunk_profile_now() - start_ms);
+    profile->transfer_ms = round_trip_ms((double)clunk_measure_job(job));
+    profile->next_measure_ms = start_ms + 100 * (clunk_profile_now() - start_ms);
 }
 
-static bool is_transfer_due(const ClunkDossier *dossier, bool is_held)
+// For a job that cannot be looked at now: its data is at most all that the process has in memory.
+static double greatest_transfer_ms(const ClunkProfile *profile)
 {
-    double gain_ms = expected_gain_ms(dossier);
-    stay.forgone_ms = is_held ? stay.forgone_ms + gain_ms : 0;
-    if (gain_ms < dossier->transfer_ms && stay.forgone_ms < stay.caution * dossier->transfer_ms)
-        return false;
-    stay.caution = stay.balance_ms < 0 ? 4 * stay.caution : 1;
-    stay.forgone_ms = 0;
-    stay.balance_ms = -dossier->transfer_ms;
-    return true;
+    const ClunkEntry *entry = profile->entry;
+    if (profile->next_measure_ms > 0 || !(entry->clunk_pointer_count || entry->clunk_object_count ||
+                                          entry->clunk_needs & CLUNK_LOADS_POINTERS))
+        return profile->transfer_ms;
+    char text[128] = "";
+    FILE *file = fopen("/proc/self/statm", "re");
+    if (file) {
+        if (!fgets(text, sizeof text, file))
+            *text = '\0';
+        fclose(file);
+    }
+    char *rest;
+    strtod(text, &rest);
+    return round_trip_ms(strtod(rest, NULL) * getpagesize());
 }
 
-static bool expects_gain(ClunkDossier *dossier, const ClunkJob *job)
+static double least_running_ms(const ClunkEstimates *estimates)
 {
-    if (credit.left_ms <= 0)
+    return estimates->device_ms > 0
+               ? estimates->device_ms
+               : larger(2 * clunk_device_costs().job_ms, estimates->device_floor_ms);
+}
+
+// ==== Jobs that have not started ====
+
+static bool can_move_later(const ClunkProfile *profile)
+{
+    return profile->site->clunk_entry &&
+           profile->entry->clunk_traits & (CLUNK_CAN_RESUME | CLUNK_IS_RESTARTABLE);
+}
+
+// A trial that is given up tells only that the device is slower than that. So it is of use only if
+// it lasts longer than the last did.
+static double trial_ms(const ClunkHistory *history, const ClunkProfile *profile, double transfer_ms)
+{
+    const ClunkEstimates *estimates = &profile->estimates;
+    double allowed_ms = smaller(estimates->host_ms, credit_ms(history) - transfer_ms);
+    double needed_ms = smaller(estimates->host_ms,
+                               larger(2 * least_running_ms(estimates), estimates->host_ms / 20));
+    return allowed_ms >= needed_ms ? allowed_ms : 0;
+}
+
+// The only way for a long job that cannot move half way.
+static bool is_worth_waiting_for(const ClunkHistory *history, const ClunkProfile *profile)
+{
+    const ClunkEstimates *estimates = &profile->estimates;
+    double least_ms =
+        clunk_device_costs().open_ms + least_running_ms(estimates) + profile->transfer_ms;
+    if (can_move_later(profile))
         return false;
-    // However small, since the host would have to fetch the data and send it again.
+    return estimates->device_ms > 0 ? least_ms < MARGIN * estimates->host_ms
+                                    : 2 * least_ms < estimates->host_ms &&
+                                          trial_ms(history, profile, profile->transfer_ms) > 0;
+}
+
+static double allowance_beside_residents(const ClunkHistory *history, ClunkProfile *profile)
+{
+    const ClunkEstimates *estimates = &profile->estimates;
+    double loss_ms = least_running_ms(estimates) - estimates->host_ms;
+    if (loss_ms > resident.transfer_ms || (loss_ms > 0 && credit_ms(history) < 0))
+        return refuse(profile, "the threads are faster");
+    profile->reason = "its data is on the GPU";
+    return larger(2 * estimates->host_ms + resident.transfer_ms, resident.replay_ms) + 1;
+}
+
+static bool is_recheck_due(const ClunkProfile *profile)
+{
+    double cost_ms = profile->estimates.host_ms +
+                     larger(profile->transfer_ms, clunk_has_residents() ? resident.transfer_ms : 0);
+    return profile->device_spent_ms > cost_ms * RECHECK_FACTOR * (1 << 2 * profile->confirmations);
+}
+
+static double allowance_at_start(ClunkHistory *history, ClunkProfile *profile, const ClunkJob *job)
+{
+    const ClunkEstimates *estimates = &profile->estimates;
+    if (estimates->host_ms < CLUNK_LEAST_JOB_MS && !clunk_has_residents())
+        return refuse(profile, estimates->host_ms > 0 ? "it is too small for a GPU"
+                                                      : "every site starts there");
+    ClunkReadiness readiness = prepare_device(history, profile, 0);
+    if (readiness == CLUNK_OPENING && !can_move_later(profile) &&
+        estimates->host_ms > clunk_device_costs().open_ms) {
+        measure_transfer(profile, job);
+        if (is_worth_waiting_for(history, profile))
+            clunk_await_opening(profile->entry, 2 * clunk_device_costs().open_ms);
+        readiness = clunk_readiness(profile->entry);
+    }
+    if (readiness != CLUNK_READY)
+        return 0;
+    if (is_recheck_due(profile))
+        return refuse(profile, "to compare the threads with the GPU");
     if (clunk_has_residents())
-        return dossier->was_large || expected_gain_ms(dossier) + stay.transfer_ms > 0;
-    if (clunk_readiness(dossier->entry) != CLUNK_READY ||
-        !(dossier->was_large || expected_gain_ms(dossier) > 0))
-        return false;
-    if (!dossier->was_large)
-        measure_transfer(dossier, job);
-    stay.transfer_ms = dossier->transfer_ms;
-    return dossier->was_large || is_transfer_due(dossier, job->is_held);
-}
+        return allowance_beside_residents(history, profile);
+    double running_ms = least_running_ms(estimates);
+    if (running_ms > MARGIN * estimates->host_ms)
+        return refuse(profile, "the threads are faster");
+    if (profile->is_narrow && estimates->device_ms == 0)
+        return refuse(profile, "it has too little parallelism for a GPU");
 
-bool clunk_expects_gain(ClunkDossier *dossier, const ClunkJob *job)
-{
-    if (dossier->is_unsuited || clunk_settings()->move_after)
-        return false;
-    acquire();
-    bool is_expected = expects_gain(dossier, job);
-    release();
-    return is_expected;
-}
-
-bool clunk_note_progress(ClunkDossier *dossier, double spent_ms, double left_ms)
-{
-    if (dossier->is_unsuited)
-        return false;
-    if (!dossier->is_ready) {
-        acquire();
-        bool is_due = parallel_ms + spent_ms > OPEN_AFTER_MS ||
-                      (left_ms > OPEN_BEFORE_MS && spent_ms > OPEN_BEFORE_MS / 100);
-        release();
-        if (is_due)
-            clunk_request_form(dossier->entry, clunk_entry_form(dossier->entry));
+    measure_transfer(profile, job);
+    bool pays_alone = running_ms + profile->transfer_ms < MARGIN * estimates->host_ms;
+    resident.transfer_ms = profile->transfer_ms;
+    resident.replay_ms = 0;
+    if (pays_alone && estimates->device_ms > 0) {
+        profile->reason = "the GPU is faster";
+        return 2 * estimates->host_ms + 1;
     }
-    return dossier->is_ready = clunk_readiness(dossier->entry) == CLUNK_READY;
+    // Under a hold, later jobs may find the data there.
+    if (!pays_alone && !job->is_held)
+        return refuse(profile, "its data would take too long to copy");
+    double allowed_ms = trial_ms(history, profile, profile->transfer_ms);
+    if (allowed_ms == 0)
+        return refuse(profile, "too little work yet to risk a trial on the GPU");
+    profile->reason =
+        estimates->device_ms > 0 ? "the GPU is faster, once it has the data" : "on trial";
+    return profile->transfer_ms + 1.5 * allowed_ms + 1;
 }
 
-double clunk_break_even_ms(ClunkDossier *dossier, const ClunkJob *job, bool is_whole)
+bool clunk_is_promising(ClunkProfile *profile)
 {
-    acquire();
-    measure_transfer(dossier, job);
-    double cost_ms =
-        dossier->transfer_ms + larger(least_device_ms(dossier), is_whole ? dossier->device_ms : 0);
-    stay.transfer_ms = dossier->transfer_ms;
-    release();
-    return 2 * cost_ms;
+    if (!profile->is_large || !clunk_is_candidate(profile))
+        return false;
+    ClunkHistory *history = clunk_lock_history();
+    clunk_recall_profile(profile);
+    const ClunkEstimates *estimates = &profile->estimates;
+    bool is_promising = estimates->host_ms >= CLUNK_LEAST_JOB_MS || clunk_has_residents();
+    ClunkReadiness readiness = is_promising ? prepare_device(history, profile, 0) : CLUNK_NOT_BUILT;
+    is_promising =
+        readiness == CLUNK_READY
+            ? clunk_has_residents() || (least_running_ms(estimates) < MARGIN * estimates->host_ms &&
+                                        (estimates->device_ms > 0 ||
+                                         trial_ms(history, profile, profile->transfer_ms) > 0))
+            : readiness == CLUNK_OPENING && is_worth_waiting_for(history, profile);
+    clunk_unlock_history();
+    return is_promising;
 }
 
-bool clunk_is_restart_cheap(double spent_ms)
+// ==== Jobs that the threads have begun ====
+
+// Without more to go on, a job is taken to be half way.
+static double left_ms(const ClunkProfile *profile, ClunkHeadway headway)
 {
-    ClunkError ignored;
-    const ClunkDevice *device = clunk_device_open(&ignored);
-    return !device || !device->is_cpu || spent_ms < MAX_REPEATED_MS * device->compute_units;
+    if (headway.done > 0)
+        return headway.spent_ms * (1 - smaller(headway.done, 1)) / headway.done;
+    double expected_ms = profile->estimates.host_ms;
+    return expected_ms > 1.1 * headway.spent_ms ? expected_ms - headway.spent_ms : headway.spent_ms;
 }
 
-// A job like the last that the host ran bears out what was presumed of those in between.
-static void earn_credit(const ClunkDossier *dossier, double spent_ms, double work_ms)
+static bool is_move_cheap(const ClunkProfile *profile, ClunkHeadway headway, double transfer_ms)
 {
-    bool is_alike = 2 * work_ms > dossier->host_ms;
-    double proven_ms = larger(spent_ms, work_ms) + (is_alike ? dossier->presumed_ms : 0);
-    credit.left_ms = larger(credit.left_ms, 0) + CREDIT_SHARE * proven_ms;
+    double running_ms = least_running_ms(&profile->estimates) * (1 - headway.done);
+    return 2 * (transfer_ms + running_ms) + 1 < left_ms(profile, headway);
 }
 
-void clunk_note_host_job(ClunkDossier *dossier, bool is_parallel, double spent_ms, double work_ms)
+bool clunk_should_move(ClunkSite *site, double elapsed_ms, double done, bool uses_all_workers)
 {
-    if (!is_parallel && !dossier->is_promising)
+    ClunkProfile *profile = clunk_profile_of(site);
+    ClunkHeadway headway = {elapsed_ms, done};
+    ClunkHistory *history = clunk_lock_history();
+    clunk_recall_profile(profile);
+    // The first moments are mostly page faults, and threads that start.
+    double foreseen_ms = done > 0 && elapsed_ms > 20 ? left_ms(profile, headway) : 0;
+    profile->looks++;
+    profile->narrow_looks += !uses_all_workers;
+    profile->is_narrow = 2 * profile->narrow_looks > profile->looks;
+    bool moves = !profile->is_narrow &&
+                 prepare_device(history, profile, elapsed_ms + foreseen_ms) == CLUNK_READY &&
+                 can_move_later(profile) && is_move_cheap(profile, headway, 0) &&
+                 is_move_cheap(profile, headway, greatest_transfer_ms(profile));
+    clunk_unlock_history();
+    return moves;
+}
+
+// A call has been dropped by now, and a loop's threads have only stopped.
+static double allowance_half_way(const ClunkHistory *history, ClunkProfile *profile,
+                                 const ClunkJob *job, ClunkHeadway headway)
+{
+    double rest_ms = left_ms(profile, headway);
+    profile->reason = "it proved long on the threads";
+    if (headway.done == 0)
+        return rest_ms + headway.spent_ms / 2;
+    measure_transfer(profile, job);
+    if (!is_move_cheap(profile, headway, profile->transfer_ms))
+        return refuse(profile, "its data would take too long to copy");
+    resident.transfer_ms = profile->transfer_ms;
+    resident.replay_ms = 0;
+    double least_ms = 2 * least_running_ms(&profile->estimates);
+    return profile->transfer_ms +
+           smaller(rest_ms, larger(larger(credit_ms(history), rest_ms / 8), least_ms)) + 1;
+}
+
+double clunk_device_allowance_ms(ClunkProfile *profile, const ClunkJob *job, ClunkHeadway headway)
+{
+    ClunkHistory *history = clunk_lock_history();
+    clunk_recall_profile(profile);
+    double allowance_ms = headway.spent_ms > 0 ? allowance_half_way(history, profile, job, headway)
+                                               : allowance_at_start(history, profile, job);
+    clunk_unlock_history();
+    return allowance_ms;
+}
+
+// ==== Outcomes ====
+
+static void revise_host_estimate(ClunkProfile *profile, double whole_ms, bool has_ended)
+{
+    ClunkEstimates *estimates = &profile->estimates;
+    double before_ms = estimates->host_ms;
+    if (!has_ended) {
+        estimates->host_ms = larger(before_ms, whole_ms);
         return;
-    acquire();
-    if (is_parallel) {
-        earn_credit(dossier, spent_ms, work_ms);
-        parallel_ms += spent_ms;
     }
-    dossier->host_ms = !is_parallel  ? 0
-                       : work_ms > 0 ? work_ms
-                                     : larger(dossier->host_ms, spent_ms);
-    // The device gets another chance in time, since its last job may simply have been larger.
-    dossier->device_ms = larger(dossier->device_ms - spent_ms / (16 << 2 * dossier->setbacks), 0);
-    dossier->presumed_ms = 0;
-    dossier->was_large = false;
-    dossier->is_promising = is_parallel;
-    release();
-    if (is_parallel)
-        clunk_note_progress(dossier, 0, 0);
+    bool is_alike = whole_ms < 2 * before_ms && before_ms < 2 * whole_ms;
+    if (profile->device_spent_ms > 0)
+        profile->confirmations =
+            is_alike ? profile->confirmations + (profile->confirmations < 8) : 0;
+    profile->device_spent_ms = 0;
+    // Most of what a device takes goes with the job's size.
+    if (!is_alike && before_ms > 0 && estimates->device_ms > 0)
+        estimates->device_ms =
+            larger(estimates->device_ms * whole_ms / before_ms, 2 * clunk_device_costs().job_ms);
+    if (whole_ms < before_ms / 2)
+        estimates->device_floor_ms *= whole_ms / before_ms;
+    estimates->host_ms = whole_ms;
 }
 
-bool clunk_was_large(double total_ms, double running_ms)
+void clunk_note_host_job(ClunkProfile *profile, double spent_ms, double whole_ms, bool has_ended)
 {
-    return running_ms > RAMP_UP_MS && 8 * running_ms > total_ms;
-}
-
-// A large job costs what it lost against the host. A small one may have been next to nothing there,
-// so it costs all its overhead.
-static void spend_credit(const ClunkDossier *dossier, double total_ms, double gain_ms)
-{
-    double useful_ms = larger(dossier->device_ms - least_device_ms(dossier), 0);
-    credit.left_ms -= dossier->was_large ? larger(-gain_ms, 0) : total_ms - useful_ms;
-}
-
-// One job may be slow for the driver's sake, or be the price of keeping data there for others. A
-// run of them forfeits the credit.
-static void count_losses(ClunkDossier *dossier, double gain_ms)
-{
-    credit.recent_gain_ms = credit.recent_gain_ms / 2 + gain_ms;
-    credit.losses = dossier->was_large && credit.recent_gain_ms < 0 ? credit.losses + 1 : 0;
-    if (credit.losses < MAX_LOSSES)
+    bool is_large = whole_ms >= CLUNK_LEAST_JOB_MS;
+    if (!is_large && !profile->is_large)
         return;
-    credit.left_ms = credit.recent_gain_ms = credit.losses = 0;
-    dossier->setbacks += dossier->setbacks < MAX_SETBACKS;
+    ClunkHistory *history = clunk_lock_history();
+    clunk_recall_profile(profile);
+    revise_host_estimate(profile, whole_ms, has_ended);
+    profile->looks = profile->narrow_looks = 0;
+    profile->is_large = is_large;
+    if (is_large && !profile->is_narrow) {
+        add_work(history, spent_ms);
+        prepare_device(history, profile, 0);
+    }
+    clunk_unlock_history();
 }
 
-void clunk_note_device_job(ClunkDossier *dossier, double total_ms, double running_ms)
+// Bringing data back is the cost of the jobs that left it there.
+static double recall_ms(void)
 {
-    acquire();
-    dossier->device_ms = running_ms;
-    dossier->was_large = clunk_was_large(total_ms, running_ms);
-    dossier->presumed_ms += dossier->host_ms;
-    dossier->is_promising = dossier->is_ready = true;
-    double gain_ms = dossier->host_ms - running_ms;
-    stay.balance_ms += gain_ms;
-    spend_credit(dossier, total_ms, gain_ms);
-    count_losses(dossier, gain_ms);
-    release();
+    static _Thread_local size_t counted;
+    size_t bytes = clunk_thread_traffic().bytes_to_host - counted;
+    counted += bytes;
+    return (double)bytes / clunk_device_costs().bytes_per_ms_out;
 }
 
-void clunk_note_moved_job(ClunkDossier *dossier)
+void clunk_note_device_start(void)
 {
-    acquire();
-    dossier->was_large = true;
-    release();
+    ClunkHistory *history = clunk_lock_history();
+    add_credit(history, -recall_ms());
+    clunk_unlock_history();
+}
+
+// A job that is far shorter than the last is a smaller one, of which nothing is known.
+static void revise_device_estimate(ClunkProfile *profile, double whole_ms)
+{
+    ClunkEstimates *estimates = &profile->estimates;
+    if (estimates->device_ms > 0 && whole_ms < estimates->device_ms / 8 && !clunk_has_residents())
+        estimates->host_ms = 0;
+    estimates->device_ms = whole_ms;
+    estimates->device_floor_ms = 0;
+}
+
+void clunk_note_device_job(ClunkProfile *profile, ClunkOutcome outcome, double total_ms,
+                           ClunkJobCosts costs, double share)
+{
+    ClunkHistory *history = clunk_lock_history();
+    ClunkEstimates *estimates = &profile->estimates;
+    ClunkAccount *account = &history->account;
+    recall_ms(); // The job's own transfers are in its time.
+    // Finding the data and packing it count as transfers, unless there was next to none.
+    bool has_moved_data = round_trip_ms((double)(costs.bytes_to_device + costs.bytes_to_host)) >
+                          clunk_device_costs().job_ms;
+    double running_ms = has_moved_data ? costs.running_ms : total_ms;
+    bool had_credit = credit_ms(history) > 0, was_conclusive = true;
+    if (outcome == CLUNK_JOB_DONE) {
+        double saved_ms = estimates->host_ms * share;
+        account->work_ms += saved_ms;
+        add_credit(history, saved_ms - total_ms);
+        revise_device_estimate(profile, running_ms / share);
+        profile->device_spent_ms += total_ms;
+        resident.replay_ms += total_ms;
+    } else {
+        add_credit(history, -total_ms);
+        was_conclusive = running_ms > estimates->host_ms * share / 2;
+    }
+    if (outcome == CLUNK_JOB_TOO_SLOW) {
+        estimates->device_ms = 0;
+        estimates->device_floor_ms = larger(estimates->device_floor_ms, running_ms / share);
+        profile->reason = "the GPU took too long";
+    }
+    if (had_credit && credit_ms(history) <= 0 && was_conclusive && account->setbacks < MAX_SETBACKS)
+        account->setbacks++;
+    else if (account->credit_ms > MOST_CREDIT_SHARE / 2 * account->work_ms &&
+             outcome == CLUNK_JOB_DONE)
+        account->setbacks = 0;
+    clunk_unlock_history();
 }

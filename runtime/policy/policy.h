@@ -1,38 +1,37 @@
-// Decides where jobs run when CLUNK_DEVICE leaves that open, from how earlier ones have fared. Any
-// thread may call these. Times are in milliseconds.
+// Decides whether a job runs on the host's threads or on the candidate device, when CLUNK_DEVICE
+// leaves that open. Any thread may call these. Times are in milliseconds, and each decision leaves
+// its reason in the profile.
 #pragma once
 
 #include "jobs/job.h"
-#include "policy/dossier.h"
+#include "policy/history.h"
 
-// Below this, a job cannot make up for a launch and a wait.
-#define CLUNK_LEAST_JOB_MS 0.05
+// Below this, no device can make up for a launch and a wait.
+#define CLUNK_LEAST_JOB_MS 0.04
 
-// Whether a job has to start on the host, unless clunk_expects_gain.
-bool clunk_may_choose(const ClunkDossier *dossier);
+// Whether any of its jobs may ever go to the device. Cheap.
+bool clunk_is_candidate(ClunkProfile *profile);
 
-// Whether work that takes the host this long would be faster on a GPU.
-bool clunk_is_parallel(double work_ms, double longest_strand_ms, size_t stack_bytes);
+// For a driver: whether to hold its children back until the sync, so that they can be one job.
+bool clunk_is_promising(ClunkProfile *profile);
 
-// For a job that has not started.
-bool clunk_expects_gain(ClunkDossier *dossier, const ClunkJob *job);
+// What is known of a job that the threads have begun. All zeros for one that they have not.
+typedef struct {
+    double spent_ms;
+    double done; // The share of a loop's iterations.
+} ClunkHeadway;
 
-// For a parallel job on the host, with `left_ms` 0 if that is unknown. Starts to open the device if
-// the time has come, and returns whether it is open.
-bool clunk_note_progress(ClunkDossier *dossier, double spent_ms, double left_ms);
+// Returns the time that the device is allowed for the job, or 0 if it is for the threads.
+double clunk_device_allowance_ms(ClunkProfile *profile, const ClunkJob *job, ClunkHeadway headway);
 
-// Returns the least time on the host for which sending a job pays. `job` is one whose data may be
-// measured for that, or NULL. With `is_whole`, the device may take as long as it did last time.
-double clunk_break_even_ms(ClunkDossier *dossier, const ClunkJob *job, bool is_whole);
+// A ClunkMonitor. Also gets the device ready, once that may pay.
+bool clunk_should_move(ClunkSite *site, double elapsed_ms, double done, bool uses_all_workers);
 
-// Whether the device, which is open, would soon make up for the host's work on a job.
-bool clunk_is_restart_cheap(double spent_ms);
+// `whole_ms` is what the threads would have taken for all of the job, as far as is known.
+void clunk_note_host_job(ClunkProfile *profile, double spent_ms, double whole_ms, bool has_ended);
 
-// `work_ms` is the job's whole time on the host, as measured or foreseen, or else 0.
-void clunk_note_host_job(ClunkDossier *dossier, bool is_parallel, double spent_ms, double work_ms);
-void clunk_note_device_job(ClunkDossier *dossier, double total_ms, double running_ms);
-// For a job whose calls have been sent one by one.
-void clunk_note_moved_job(ClunkDossier *dossier);
-
-// Whether the device had enough to do to be surely faster than the host.
-bool clunk_was_large(double total_ms, double running_ms);
+// These bracket a job on the device.
+void clunk_note_device_start(void);
+// `share` is the part of the job that was sent.
+void clunk_note_device_job(ClunkProfile *profile, ClunkOutcome outcome, double total_ms,
+                           ClunkJobCosts costs, double share);

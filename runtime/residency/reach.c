@@ -42,13 +42,8 @@ static ClunkRange above_floor(ClunkRange stack, uintptr_t floor)
 
 void clunk_reach_set_floor(ClunkReach *reach, const void *stack_floor)
 {
-    uintptr_t floor = (uintptr_t)stack_floor, outer_floor = 0;
-    ClunkRange stack = clunk_stack_alternate(&outer_floor);
-    reach->outer_stack = (ClunkRange){0};
-    if (clunk_range_has(stack, floor))
-        reach->outer_stack = above_floor(clunk_stack_bounds(outer_floor), outer_floor);
-    else
-        stack = clunk_stack_bounds(floor);
+    uintptr_t floor = (uintptr_t)stack_floor;
+    ClunkRange stack = clunk_stack_bounds(floor);
     reach->stack = above_floor(stack, floor);
     reach->runtime_stack = (ClunkRange){stack.start, reach->stack.start};
 }
@@ -78,9 +73,7 @@ static ClunkObjectKind kind_of_piece(const ClunkPiece *piece)
 static bool find_object(const ClunkReach *reach, uintptr_t address, Certainty certainty,
                         ClunkObject *object)
 {
-    bool is_outer = clunk_range_has(reach->outer_stack, address);
-    *object = (ClunkObject){.range = is_outer ? reach->outer_stack : reach->stack,
-                            .kind = CLUNK_OBJECT_MIXED};
+    *object = (ClunkObject){.range = reach->stack, .kind = CLUNK_OBJECT_MIXED};
     if (clunk_range_has(object->range, address))
         return true;
     if (clunk_range_has(reach->runtime_stack, address))

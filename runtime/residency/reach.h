@@ -11,7 +11,6 @@ typedef struct {
     const char *failure; // Why `objects` is incomplete, or NULL.
 
     ClunkRange stack, runtime_stack; // Above and below the floor.
-    ClunkRange outer_stack;          // The thread's own, if the floor is on an alternate one.
     ClunkStatics *statics;
     ClunkMappings system_mappings;
     struct {

@@ -113,6 +113,16 @@ static void read_settings(void)
         clunk_die("CLUNK_MEMORY is '%s'; it must be 'copy' or unset", memory);
     settings.copy_memory = memory != NULL;
 
+    const char *steals = variable("CLUNK_STEALS");
+    if (steals && strcasecmp(steals, "forced") != 0)
+        clunk_die("CLUNK_STEALS is '%s'; it must be 'forced' or unset", steals);
+    settings.forces_steals = steals != NULL;
+
+    const char *report = variable("CLUNK_REPORT");
+    if (report && strcmp(report, "0") != 0 && strcmp(report, "1") != 0)
+        clunk_die("CLUNK_REPORT is '%s'; it must be 1, 0 or unset", report);
+    settings.reports = report && *report == '1';
+
     const char *limit = variable("CLUNK_MAX_MEMORY");
     if (limit && !parse_size(limit, &settings.max_memory))
         clunk_die("CLUNK_MAX_MEMORY is '%s'; it must be a size such as 256M or 2G", limit);
@@ -120,7 +130,7 @@ static void read_settings(void)
     const char *move = variable("CLUNK_MOVE");
     char *end = NULL;
     if (move && ((settings.move_after = strtol(move, &end, 10)) < 0 || *end))
-        clunk_die("CLUNK_MOVE is '%s'; it must be a number of polls", move);
+        clunk_die("CLUNK_MOVE is '%s'; it must be a number of forks or iterations", move);
     settings.moves_at_once = move && settings.move_after == 0;
 
     settings.stats_path = absolute(variable("CLUNK_STATS"));

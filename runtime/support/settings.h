@@ -11,6 +11,8 @@ typedef struct {
     const char *candidate;   // What jobs may go to: that, CLUNK_CANDIDATE or "gpu". NULL for any.
     bool host_only;          // The candidate is "host".
     bool waits_for_builds;   // CLUNK_DEVICE or CLUNK_MOVE is set.
+    bool forces_steals;      // CLUNK_STEALS=forced
+    bool reports;            // CLUNK_REPORT=1
     bool copy_memory;        // CLUNK_MEMORY=copy
     size_t max_memory;       // CLUNK_MAX_MEMORY in bytes; 0 when unset.
     const char *stats_path;  // CLUNK_STATS, or NULL.

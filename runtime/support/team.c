@@ -8,16 +8,35 @@
 // Half a millisecond of copying, against a tenth for starting a thread.
 enum { BYTES_PER_MEMBER = 4 << 20 };
 
+sigset_t clunk_asynchronous_signals(void)
+{
+    static const int own[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGPIPE, SIGXFSZ};
+    sigset_t signals;
+    sigfillset(&signals);
+    for (size_t i = 0; i < sizeof own / sizeof *own; i++)
+        sigdelset(&signals, own[i]);
+    return signals;
+}
+
+bool clunk_start_thread_with(pthread_t *thread, const pthread_attr_t *attributes,
+                             void *(*routine)(void *), void *argument)
+{
+    sigset_t blocked = clunk_asynchronous_signals(), before;
+    pthread_sigmask(SIG_BLOCK, &blocked, &before);
+    bool has_started = pthread_create(thread, attributes, routine, argument) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return has_started;
+}
+
+// It does none of the program's work, so no failed write of its own may end the program.
 bool clunk_start_thread(pthread_t *thread, void *(*routine)(void *), void *argument)
 {
-    // Those of a thread's own faults would end the process if they were blocked.
-    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
-    sigset_t all, before;
-    sigfillset(&all);
-    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
-        sigdelset(&all, faults[i]);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    bool has_started = pthread_create(thread, NULL, routine, argument) == 0;
+    sigset_t of_writes, before;
+    sigemptyset(&of_writes);
+    sigaddset(&of_writes, SIGPIPE);
+    sigaddset(&of_writes, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &of_writes, &before);
+    bool has_started = clunk_start_thread_with(thread, NULL, routine, argument);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return has_started;
 }

@@ -17,7 +17,7 @@ void *clunk_allocate_aligned(size_t size, size_t alignment)
 {
     void *block;
     if (clunk_allocator()->posix_memalign(&block, alignment, size) != 0)
-        clunk_die("out of memory for the views of reducers");
+        clunk_die("out of memory for tasks or the views of reducers");
     return block;
 }
 

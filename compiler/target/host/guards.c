@@ -1,5 +1,6 @@
 // Puts the guards of analysis/guards.h into the user's text.
 #include "analysis/guards.h"
+#include "ir/token_ranges.h"
 #include "source/directives.h"
 #include "target/host/host_writer.h"
 
@@ -35,19 +36,32 @@ static bool fits(const Passage *passage, void *context)
            rewriter_can_enclose(writer->rewriter, passage->tokens.first, passage->tokens.last);
 }
 
-static const char *guard_text(Arena *arena, const Guard *guard)
+// The innermost function that has been made of a statement round the token.
+static const Function *function_at(const Function *function, size_t token)
 {
+    FOR_EACH (fork, function->host->forks)
+        if (fork->block && range_holds(fork->block->host->outline->tokens, token))
+            return function_at(fork->block, token);
+    return function;
+}
+
+static const char *guard_text(const HostWriter *writer, const Guard *guard)
+{
+    Arena *arena = writer->arena;
+    const Function *place = function_at(guard->function, guard->passage->tokens.first);
     const char *text = guard->settles ? "CLUNK_SETTLE()" : "";
     FOR_EACH (touch, guard->touches)
         text = arena_format(arena, "%s%sCLUNK_TOUCH(%s%s)", text, *text ? ", " : "",
-                            touch.kind == REFERENT_VARIABLE ? "&" : "", touch.name);
+                            touch.kind == REFERENT_VARIABLE ? "&" : "",
+                            variable_at(writer, place, touch.name, touch.declaration));
     return guard->holds ? arena_format(arena, "%s%sCLUNK_HOLD()", text, *text ? ", " : "") : text;
 }
 
-static Wrapping wrapping_for(Arena *arena, const Guard *guard, size_t number)
+static Wrapping wrapping_for(const HostWriter *writer, const Guard *guard, size_t number)
 {
+    Arena *arena = writer->arena;
     Wrapping wrapping = {.tokens = guard->passage->tokens, .after = "", .depth = WRAPS_GUARD};
-    const char *text = guard_text(arena, guard);
+    const char *text = guard_text(writer, guard);
     if (guard->passage->kind == PASSAGE_DECLARATION) {
         wrapping.before =
             arena_format(arena, "CLUNK_GUARD_DECLARATION(%zu, (%s, 0)) ", number, text);
@@ -60,15 +74,15 @@ static Wrapping wrapping_for(Arena *arena, const Guard *guard, size_t number)
     return wrapping;
 }
 
-void add_guards(HostWriter *writer, Wrappings *wrappings)
+void add_guards(HostWriter *writer)
 {
     // Guards answer only for the code that clang has seen.
     if (writer->program->runs_by_levels || asks_which_compiler(writer->stream->origins))
         return;
     Guards plan = place_guards(writer->program, fits, writer);
     FOR_EACH (function, plan.functions)
-        LIST_PUSH(writer->arena, *wrappings,
+        LIST_PUSH(writer->arena, writer->wrappings,
                   (Wrapping){function->tokens, "{ CLUNK_GUARDED ", " }", WRAPS_FUNCTION});
     FOR_EACH (guard, plan.guards)
-        LIST_PUSH(writer->arena, *wrappings, wrapping_for(writer->arena, &guard, guard_index));
+        LIST_PUSH(writer->arena, writer->wrappings, wrapping_for(writer, &guard, guard_index));
 }

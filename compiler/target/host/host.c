@@ -6,15 +6,38 @@
 // The warnings that the user has asked for are about the user's own code.
 static void ignore_warnings(Writer *out)
 {
-    static const char *const names[] = {"pragmas",          "unknown-warning-option",
-                                        "pedantic",         "overlength-strings",
-                                        "cast-qual",        "cast-align",
-                                        "conversion",       "sign-conversion",
-                                        "float-conversion", "double-promotion",
-                                        "redundant-decls",  "c++-compat",
-                                        "padded",           "packed",
-                                        "attributes",       "deprecated-declarations",
-                                        "unused",           "everything"};
+    static const char *const names[] = {"pragmas",
+                                        "unknown-warning-option",
+                                        "pedantic",
+                                        "overlength-strings",
+                                        "cast-qual",
+                                        "cast-align",
+                                        "conversion",
+                                        "sign-conversion",
+                                        "float-conversion",
+                                        "double-promotion",
+                                        "redundant-decls",
+                                        "c++-compat",
+                                        "padded",
+                                        "packed",
+                                        "attributes",
+                                        "deprecated-declarations",
+                                        "unused",
+                                        "unused-variable",
+                                        "unused-parameter",
+                                        "unused-result",
+                                        "missing-field-initializers",
+                                        "missing-braces",
+                                        "format-security",
+                                        "format-nonliteral",
+                                        "long-long",
+                                        "declaration-after-statement",
+                                        "strict-prototypes",
+                                        "float-equal",
+                                        "aggregate-return",
+                                        "bad-function-cast",
+                                        "sign-compare",
+                                        "everything"};
     write_line(out, "#line 1 \"<clunkcc>\"");
     for (size_t i = 0; i < COUNT_OF(names); i++)
         write_line(out, "#pragma GCC diagnostic ignored \"-W%s\"", names[i]);
@@ -77,19 +100,33 @@ static void mention_callbacks(const HostWriter *writer, Writer *out)
                 function->name, function->index, function->name);
 }
 
-static void write_appendix(HostWriter *writer, Writer *out, const HostRequest *request)
+// Whether the edits have made the file depend on the runtime.
+static bool has_module(const HostWriter *writer, const HostRequest *request)
 {
-    bool has_monoids = !request->is_serial && has_reducer_edits(writer);
-    if (request->kernel || request->loans.count || request->notice || has_monoids)
+    return request->kernel || writer->declared.entries ||
+           (!request->is_serial && has_reducer_edits(writer));
+}
+
+static void write_appendix(HostWriter *writer, Writer *out, const HostRequest *request,
+                           const char *stubs)
+{
+    if (has_module(writer, request) || request->loans.count || request->notice)
         ignore_warnings(out);
-    // The program may end with its structs still packed.
-    if (request->kernel)
-        write_line(out, "#pragma pack()");
     mention_callbacks(writer, out);
-    if (has_monoids)
+    if (has_module(writer, request)) {
+        // The program may end with its structs still packed.
+        write_line(out, "#pragma pack()");
         define_monoids(writer, out);
-    if (request->kernel)
+        declare_sites(writer, out);
+        if (request->kernel)
+            write_entries(writer, out);
+        write_blank_line(out);
+        write_line(out, "/* ==== Spawns and loops on the host's threads ==== */");
+        fputs(stubs, out->file);
+        write_blank_line(out);
+        define_sites(writer, out);
         write_host_module(writer, out, request->kernel);
+    }
     if (request->module_symbol)
         write_borrowings(writer, out, request->module_symbol);
     if (request->loans.count)
@@ -98,41 +135,56 @@ static void write_appendix(HostWriter *writer, Writer *out, const HostRequest *r
         write_notice(writer->arena, out, request->notice);
 }
 
+// Returns the definitions of the stubs.
+static const char *edit_text(HostWriter *writer, const HostRequest *request)
+{
+    TextStream stubs;
+    text_stream_open(&stubs);
+    Writer out = {.file = stubs.file};
+    writer->stubs = &out;
+    FOR_EACH (edit, writer->program->elision)
+        rewriter_replace(writer->rewriter, edit.token, edit.replacement);
+    // These follow a semicolon that may be the last token of a statement that moves.
+    if (request->kernel)
+        mark_static_locals(writer);
+    lend_block_scope_objects(writer, &request->loans);
+    if (!request->is_serial) {
+        edit_host_code(writer);
+        excuse_function_pointers(writer);
+    }
+    writer->stubs = NULL;
+    return text_stream_close(writer->arena, &stubs);
+}
+
 const char *emit_host(const Program *program, Diagnostics *diagnostics, HostRequest request)
 {
-    HostWriter writer = {.arena = program->arena,
+    Arena *arena = program->arena;
+    HostWriter writer = {.arena = arena,
                          .program = program,
                          .stream = request.stream,
-                         .rewriter = rewriter_create(program->arena, request.stream)};
-    FOR_EACH (edit, program->elision)
-        rewriter_replace(writer.rewriter, edit.token, edit.replacement);
-    if (request.kernel) {
-        edit_host_code(&writer);
-        excuse_function_pointers(&writer);
-    } else if (!request.is_serial) {
-        edit_only_reducers(&writer);
-    }
-    lend_block_scope_objects(&writer, &request.loans);
-
+                         .rewriter = rewriter_create(arena, request.stream),
+                         .has_site = NEW_ARRAY(arena, bool, program->functions.count),
+                         .has_moves = NEW_ARRAY(arena, bool, program->functions.count)};
     TextStream text;
     text_stream_open(&text);
     Writer out = {.file = text.file};
     write_line(&out, "/* Written by clunkcc: the program's own text%s. */",
-               request.kernel ? ", then its tasks and kernel" : " as its serial elision");
+               request.is_serial ? " as its serial elision" : ", then its tasks and kernel");
     // Its parameters have plain names, which the user's macros could replace.
     if (request.kernel && program->runs_by_levels)
         write_line(&out, "#include <clunk/spec.h>");
     hide_runtime_options(&writer, &out);
+    const char *stubs = edit_text(&writer, &request);
     fputs(request.preamble, text.file);
-    if (request.kernel || request.loans.count)
+    if (has_module(&writer, &request) || request.loans.count)
         write_line(&out, "#include <clunk/runtime.h>");
-    if (request.kernel)
+    if (has_module(&writer, &request))
         write_line(&out, "static ClunkModule clunk_module;");
     if (!request.is_serial)
         declare_monoids(&writer, &out);
     bool is_written = rewriter_write(writer.rewriter, diagnostics, text.file);
     if (is_written)
-        write_appendix(&writer, &out, &request);
+        write_appendix(&writer, &out, &request, stubs);
     const char *host = text_stream_close(program->arena, &text);
     return is_written ? host : NULL;
 }

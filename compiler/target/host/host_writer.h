@@ -1,61 +1,123 @@
 // What the files that print the host's code share.
+//
+// The user's text keeps its shape, with calls of *stubs* in place of Cilk's constructs. Stubs are
+// declared before the function that uses them, and defined at the end of the file, where all types
+// and functions are known.
 #pragma once
 
+#include "ir/host_form.h"
 #include "source/rewriter.h"
+#include "support/map.h"
 #include "support/writer.h"
 #include "target/host/host.h"
 
-// A function that stores results for one spawn of the host's.
+// Text around some tokens.
 typedef struct {
-    const char *name;
-    Type target, result;
-    const char *assignment; // The operator.
-} Delivery;
+    TokenRange tokens;
+    const char *before, *after;
+    // Among those of the same tokens, the outermost first.
+    enum {
+        WRAPS_MOVE,
+        WRAPS_FRAME,
+        WRAPS_FUNCTION,
+        WRAPS_SYNC,
+        WRAPS_GUARD,
+        WRAPS_OPERAND,
+        WRAPS_CILK,
+        WRAPS_REDUCER
+    } depth;
+} Wrapping;
+
+typedef LIST(Wrapping) Wrappings;
 
 typedef struct {
     Arena *arena;
     const Program *program;
     const TokenStream *stream;
     Rewriter *rewriter;
-    LIST(Delivery) deliveries;
+    Wrappings wrappings;
+    Map declared;    // Prototypes that have been inserted, by their text and place.
+    Writer *stubs;   // Their definitions.
+    bool *has_site;  // For each function by index.
+    bool *has_moves; // Likewise.
 } HostWriter;
 
-// Text around some tokens.
-typedef struct {
-    TokenRange tokens;
-    const char *before, *after;
-    // Among those of the same tokens.
-    enum { WRAPS_FUNCTION, WRAPS_GUARD, WRAPS_CILK, WRAPS_REDUCER } depth;
-} Wrapping;
-
-typedef LIST(Wrapping) Wrappings;
-
-// edits.c: turns the host's spawns, syncs and calls of entries into calls of the runtime.
+// edits.c
 void edit_host_code(HostWriter *writer);
-// For a file without a kernel.
-void edit_only_reducers(HostWriter *writer);
+void wrap(HostWriter *writer, TokenRange tokens, int depth, const char *before, const char *after);
+// Puts the text and a semicolon before the definition that `user` belongs to, once.
+void declare(HostWriter *writer, const Function *user, const char *declaration);
+// Drops the tokens from `first` up to `end`, which is not among them.
+void drop_tokens(HostWriter *writer, size_t first, size_t end);
+bool token_is_text(const HostWriter *writer, size_t token, const char *text);
+const Function *definition_around(const Function *function);
+// Adds an item to a list with commas.
+const char *append_item(Arena *arena, const char *list, const char *item);
+
+// frames.c: a function's frame, its syncs and its two versions.
+void add_frame(HostWriter *writer, const Function *function);
+const char *frame_name(const HostWriter *writer, const Function *function);
+// The condition under which its spawns fork.
+const char *fork_condition(const HostWriter *writer, const Function *function);
+
+// spawns.c
+void edit_spawns(HostWriter *writer, const Function *function);
+
+// loops.c
+void edit_loop(HostWriter *writer, const Function *loop);
+
+// outlines.c: statements that become functions of their own.
+// How a variable that is declared at this token is written where the function stands.
+const char *variable_at(const HostWriter *writer, const Function *function, const char *name,
+                        size_t declaration);
+const char *capture_at(const HostWriter *writer, const Function *function, Capture capture);
+// Comes before any other edit, which may drop these tokens.
+void rename_shared_variables(HostWriter *writer);
+
+// The fields of a closure, as lists with commas.
+typedef struct {
+    const char *type;       // The struct's.
+    const char *parameters; // With their types.
+    const char *names, *values;
+} Closure;
+
+// Declares the struct, with `more` fields at its end. A loop's control variable has no field.
+Closure declare_closure(HostWriter *writer, const Function *function, const char *more);
+
+// A function whose first parameter is `clunk_closure`.
+typedef struct {
+    const char *result, *name, *parameters;
+    const char *control;           // The initial value of a loop's variable.
+    const char *opening, *closing; // Round the user's text, after the closure's variables.
+    const char *stand_in;          // Takes that text's place.
+} Move;
+
+void move_outline(HostWriter *writer, const Function *function, Move move);
+void edit_inlet(HostWriter *writer, const Function *inlet);
+
+// sites.c
+// Also arranges for it to be defined.
+const char *site_name(const HostWriter *writer, const Function *function);
+void declare_sites(const HostWriter *writer, Writer *out);
+void define_sites(const HostWriter *writer, Writer *out);
 
 // guards.c: lets data stay on the device between jobs.
-void add_guards(HostWriter *writer, Wrappings *wrappings);
+void add_guards(HostWriter *writer);
 
 // reducers.c: gives each strand its own views.
 bool has_reducer_edits(const HostWriter *writer);
-void add_reducer_edits(HostWriter *writer, Wrappings *wrappings);
+// Comes right after rename_shared_variables.
+void add_reducer_edits(HostWriter *writer);
 // These go before and after the user's text.
 void declare_monoids(const HostWriter *writer, Writer *out);
 void define_monoids(const HostWriter *writer, Writer *out);
-// Declarations that start, and statements that end, a function that runs some iterations of a loop
-// that `is_outlined`. There, a reducer of the enclosing function is a pointer of the same name.
+// Declarations that start, and statements that end, the function of an outlined loop body.
 const char *reducer_prologue(HostWriter *writer, const Function *loop_body);
 const char *reducer_epilogue(HostWriter *writer, const Function *loop_body);
 
-// loops.c
-// The call that offers a cilk_for to the runtime: all of it, or what the host has left of it.
-const char *loop_call(const HostWriter *writer, const Function *loop, bool resumes);
-// Needs `clunk_pace` and `clunk_left` declared around the loop.
-void pace_loop(HostWriter *writer, const Function *loop);
-
-// module.c: what follows the user's text.
+// module.c: what describes the kernel, which may be NULL, and its entries.
+void mark_static_locals(HostWriter *writer);
+void write_entries(HostWriter *writer, Writer *out);
 void write_host_module(HostWriter *writer, Writer *out, const char *kernel);
 const char *host_type(Type type);
 // The functions through which the host reaches an entry: `clunk_call_fib`, `clunk_spawn_fib`.

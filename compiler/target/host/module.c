@@ -105,7 +105,7 @@ static void write_arguments_type(const HostWriter *writer, Writer *out, const Fu
         write_size_check(out, host_type(entry->result), entry->result.size);
 }
 
-static void write_serial_thunk(const HostWriter *writer, Writer *out, const Function *entry)
+static void write_host_thunk(const HostWriter *writer, Writer *out, const Function *entry)
 {
     Arena *arena = writer->arena;
     const char *arguments = "";
@@ -116,7 +116,7 @@ static void write_serial_thunk(const HostWriter *writer, Writer *out, const Func
     write_blank_line(out);
     write_open_function(
         out, arena_format(arena, "static void %s(void *clunk_arguments, void *clunk_result)",
-                          stub_name(writer, "serial", entry)));
+                          stub_name(writer, "run", entry)));
     write_line(out, "const struct %s *clunk_in = clunk_arguments;",
                stub_name(writer, "arguments", entry));
     if (entry->result.kind == TYPE_VOID) {
@@ -224,11 +224,9 @@ static const char *traits_text(const HostWriter *writer, const Function *entry)
     const Footprint *footprint = entry->footprint;
     if (writer->program->runs_by_levels)
         return "CLUNK_WRITES_ANYWHERE";
-    bool polls = entry->kind != FUNCTION_LOOP || entry->loop_syntax;
-    return arena_format(writer->arena, "%s%s%s%s", polls ? "CLUNK_POLLS" : "0",
+    return arena_format(writer->arena, "%s%s%s", entry->loop_syntax ? "CLUNK_CAN_RESUME" : "0",
                         footprint->written.is_unknown ? " | CLUNK_WRITES_ANYWHERE" : "",
-                        has_side_effects(footprint) ? "" : " | CLUNK_IS_RESTARTABLE",
-                        footprint->hides_spawns ? " | CLUNK_HIDES_LOOPS" : "");
+                        has_side_effects(footprint) ? "" : " | CLUNK_IS_RESTARTABLE");
 }
 
 static uint64_t written_pointers(const Function *entry)
@@ -261,8 +259,8 @@ static void write_descriptor(const HostWriter *writer, Writer *out, const Functi
     const char *written_fields =
         write_numbers(writer, out, stub_name(writer, "written", entry), &written);
     write_open(out, "static const ClunkEntry %s =", stub_name(writer, "entry", entry));
-    write_line(out, "&clunk_module, \"%s\", /* start */ %u,", entry->name,
-               entry->root ? entry->root->start->number : 0);
+    write_line(out, "&clunk_module, &%s, \"%s\", /* start */ %u,", site_name(writer, entry),
+               entry->name, entry->root ? entry->root->start->number : 0);
     write_line(out, "%s%s,", needs_text(arena, entry->host_effects),
                entry->gang
                    ? arena_format(arena, " | %u * CLUNK_GANG_WORD", entry->gang->frame_words)
@@ -274,7 +272,7 @@ static void write_descriptor(const HostWriter *writer, Writer *out, const Functi
     write_line(out, "%s, /* written pointers and objects */ %#" PRIx64 "UL, %s,",
                traits_text(writer, entry), written_pointers(entry), written_fields);
     write_line(out, "%s, %s%s",
-               entry->kind == FUNCTION_LOOP ? "0" : stub_name(writer, "serial", entry),
+               entry->kind == FUNCTION_LOOP ? "0" : stub_name(writer, "run", entry),
                entry->root ? "" : "&", entry->root ? "0" : stub_name(writer, "levels", entry));
     write_close(out, ";");
 }
@@ -308,22 +306,6 @@ static void write_stubs(const HostWriter *writer, Writer *out, const Function *e
         return;
     open_stub(writer, out, entry, spawn_signature(writer, entry));
     write_line(out, "clunk_spawn(&%s, &clunk_in, clunk_target, clunk_deliver);", descriptor);
-    write_close(out, "");
-}
-
-static void write_delivery(const HostWriter *writer, Writer *out, Delivery delivery)
-{
-    write_blank_line(out);
-    write_open_function(
-        out, arena_format(writer->arena,
-                          "static void %s(volatile void *clunk_target, const void *clunk_result)",
-                          delivery.name));
-    if (delivery.target.kind == TYPE_BYTES)
-        write_line(out, "__builtin_memcpy((void *)clunk_target, clunk_result, %" PRIu64 ");",
-                   delivery.target.size);
-    else
-        write_line(out, "*(%s volatile *)clunk_target %s *(%s const *)clunk_result;",
-                   host_type(delivery.target), delivery.assignment, host_type(delivery.result));
     write_close(out, "");
 }
 
@@ -362,9 +344,17 @@ static void write_kernel_text(Arena *arena, Writer *out, const char *kernel)
     }
 }
 
-void write_host_module(HostWriter *writer, Writer *out, const char *kernel)
+void mark_static_locals(HostWriter *writer)
 {
-    Arena *arena = writer->arena;
+    FOR_EACH (object, writer->program->objects)
+        if (object->kind == OBJECT_STATIC_LOCAL)
+            rewriter_insert_after(writer->rewriter, object->declaration_end,
+                                  arena_format(writer->arena, " CLUNK_STATIC_LOCAL(%zu, %s)",
+                                               object->index, object->name));
+}
+
+void write_entries(HostWriter *writer, Writer *out)
+{
     const Numbers *objects = find_named_objects(writer->program);
     FOR_EACH (entry, writer->program->functions) {
         if (!entry->is_entry)
@@ -374,16 +364,17 @@ void write_host_module(HostWriter *writer, Writer *out, const char *kernel)
         write_blank_line(out);
         write_arguments_type(writer, out, entry);
         if (entry->kind != FUNCTION_LOOP)
-            write_serial_thunk(writer, out, entry);
+            write_host_thunk(writer, out, entry);
         if (writer->program->runs_by_levels)
             write_level_task(writer, out, entry);
         write_descriptor(writer, out, entry, &objects[entry->index]);
         write_stubs(writer, out, entry);
     }
-    write_blank_line(out);
-    write_line(out, "/* ==== The module ==== */");
-    FOR_EACH (delivery, writer->deliveries)
-        write_delivery(writer, out, delivery);
+}
+
+static void write_kernel_module(HostWriter *writer, Writer *out, const char *kernel)
+{
+    Arena *arena = writer->arena;
     write_blank_line(out);
     size_t used = write_objects(writer, out);
     write_blank_line(out);
@@ -406,6 +397,16 @@ void write_host_module(HostWriter *writer, Writer *out, const char *kernel)
     write_line(out, "clunk_objects, %zu, %zu, clunk_statics_begin, clunk_statics_end, 0",
                writer->program->objects.count, used);
     write_close(out, ";");
+}
+
+void write_host_module(HostWriter *writer, Writer *out, const char *kernel)
+{
+    write_blank_line(out);
+    write_line(out, "/* ==== The module ==== */");
+    if (kernel)
+        write_kernel_module(writer, out, kernel);
+    else
+        write_line(out, "static ClunkModule clunk_module = {%d};", CLUNK_MODULE_FORMAT);
     write_blank_line(out);
     write_open_function(
         out, "__attribute__((__constructor__(101))) static void clunk_register_module(void)");

@@ -108,15 +108,22 @@ bool has_reducer_edits(const HostWriter *writer)
     return reducers && reducers->uses.count + reducers->locals.count > 0;
 }
 
-void add_reducer_edits(HostWriter *writer, Wrappings *wrappings)
+void add_reducer_edits(HostWriter *writer)
 {
     if (!has_reducer_edits(writer))
         return;
     const Reducers *reducers = writer->program->reducers;
-    FOR_EACH (use, reducers->uses)
-        LIST_PUSH(writer->arena, *wrappings, wrap_use(writer, &use, use_index));
+    FOR_EACH (use, reducers->uses) {
+        bool is_name = use.tokens.first == use.tokens.last;
+        Wrapping wrapping = wrap_use(writer, &use, is_name ? 0 : use_index + 1);
+        if (is_name)
+            rewriter_enclose_name(writer->rewriter, use.tokens.first, wrapping.before,
+                                  wrapping.after);
+        else
+            LIST_PUSH(writer->arena, writer->wrappings, wrapping);
+    }
     FOR_EACH (local, reducers->locals)
-        LIST_PUSH(writer->arena, *wrappings, wrap_local(writer->arena, &local, local_index));
+        LIST_PUSH(writer->arena, writer->wrappings, wrap_local(writer->arena, &local, local_index));
     FOR_EACH (keyword, reducers->register_keywords)
         rewriter_replace(writer->rewriter, keyword, "");
 }

@@ -1,0 +1,71 @@
+// Tells the runtime where jobs start, and what it may assume of them; see include/clunk/host.h.
+#include "analysis/calls.h"
+#include "analysis/placement.h"
+#include "target/host/host_writer.h"
+
+#include <clunk/traits.h>
+#include <string.h>
+
+const char *site_name(const HostWriter *writer, const Function *function)
+{
+    writer->has_site[function->index] = true;
+    return stub_name(writer, "site", function);
+}
+
+static const char *traits_text(Arena *arena, unsigned traits)
+{
+#define TRAIT(name) {name, #name}
+    static const struct {
+        unsigned bit;
+        const char *name;
+    } names[] = {TRAIT(CLUNK_GROUPS_VIEWS),   TRAIT(CLUNK_GROUPS_RESULTS),
+                 TRAIT(CLUNK_ORDERS_RESULTS), TRAIT(CLUNK_ABORTS),
+                 TRAIT(CLUNK_MAY_WAIT),       TRAIT(CLUNK_IS_SELF_CONTAINED),
+                 TRAIT(CLUNK_LEADS_TO_JOBS),  TRAIT(CLUNK_IS_LIGHT),
+                 TRAIT(CLUNK_IS_SERIAL),      TRAIT(CLUNK_MAY_BE_LEFT)};
+#undef TRAIT
+    const char *text = "";
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (traits & names[i].bit)
+            text = arena_format(arena, "%s%s%s", text, *text ? " | " : "", names[i].name);
+    return *text ? text : "0";
+}
+
+static const char *quote(Arena *arena, const char *text)
+{
+    return quote_bytes(arena, text, strlen(text));
+}
+
+static const char *obstacle_text(Arena *arena, const Function *function)
+{
+    if (function->is_driver || can_run_on_device(function))
+        return "0";
+    return quote(arena, find_cause(function, &(Location){0})->obstacle.reason);
+}
+
+void declare_sites(const HostWriter *writer, Writer *out)
+{
+    FOR_EACH (function, writer->program->functions)
+        if (function->is_entry || writer->has_site[function->index])
+            write_line(out, "static ClunkSite %s;", site_name(writer, function));
+}
+
+void define_sites(const HostWriter *writer, Writer *out)
+{
+    Arena *arena = writer->arena;
+    FOR_EACH (function, writer->program->functions) {
+        if (!writer->has_site[function->index])
+            continue;
+        write_open(out, "static ClunkSite %s =", site_name(writer, function));
+        write_line(out, "%s, %u, %s, %s,", quote(arena, function->location.file->path),
+                   function->location.line,
+                   function->kind == FUNCTION_LOOP
+                       ? "\"cilk_for\""
+                       : quote(arena, definition_around(function)->name),
+                   traits_text(arena, function->host->traits));
+        write_line(out, "%s%s, %s, 0, 0, 0", function->is_entry ? "&" : "",
+                   function->is_entry ? stub_name(writer, "entry", function) : "0",
+                   obstacle_text(arena, function));
+        write_close(out, ";");
+    }
+}

@@ -1,0 +1,20 @@
+/* What the compiler has found out about a function that spawns, or about a cilk_for. */
+#ifndef CLUNK_TRAITS_H
+#define CLUNK_TRAITS_H
+
+enum {
+    /* With these two, the bits of a result may depend on which spawns fork; see clunk_grouping. */
+    CLUNK_GROUPS_VIEWS = 1 << 0,   /* It may reach a reducer. */
+    CLUNK_GROUPS_RESULTS = 1 << 1, /* It may write a variable to which results are being added. */
+
+    CLUNK_ORDERS_RESULTS = 1 << 2, /* They must arrive in the order of the spawns. */
+    CLUNK_ABORTS = 1 << 3,
+    CLUNK_MAY_WAIT = 1 << 4,          /* For a child, other than at a sync. */
+    CLUNK_IS_SELF_CONTAINED = 1 << 5, /* Its tasks take no lock, and wait for nothing but syncs. */
+    CLUNK_LEADS_TO_JOBS = 1 << 6,     /* No device can run it, but one can run what it calls. */
+    CLUNK_IS_LIGHT = 1 << 7,          /* An iteration is over in a few instructions. */
+    CLUNK_IS_SERIAL = 1 << 8,         /* The host's threads cannot share its iterations. */
+    CLUNK_MAY_BE_LEFT = 1 << 9        /* By a jump out of a signal handler. */
+};
+
+#endif

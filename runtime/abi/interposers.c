@@ -1,0 +1,55 @@
+// Stands in front of exit, longjmp and its relatives, which may leave a job or a hold half way. A
+// signal handler's jump may come at any moment, as when an alarm ends a search.
+#include "abi/interposers.h"
+
+#include "os/crashes.h"
+#include "os/jumps.h"
+#include "os/threads.h"
+#include "support/symbols.h"
+#include "threads/process.h"
+
+typedef void Exit(int status);
+
+static Exit *library_exit;
+
+void clunk_find_interposed(void)
+{
+    clunk_find_jumps();
+    if (!library_exit)
+        clunk_find_next((void *)&library_exit, "exit");
+}
+
+static void jump_with(ClunkJumpFunction *function, void *place, int value)
+{
+    if (clunk_thread_is_in_runtime())
+        clunk_end_at_once("a signal handler jumped out of a job; let it set a flag instead, or run "
+                          "with CLUNK_DEVICE=host");
+    clunk_settle();
+    clunk_threads_prepare_jump((ClunkJump){function, place, value}, clunk_jump_target(place));
+    function(place, value);
+}
+
+static void own_jump(void *place, int value)
+{
+    jump_with(clunk_library_jump(false), place, value);
+}
+
+static void own_checked_jump(void *place, int value)
+{
+    jump_with(clunk_library_jump(true), place, value);
+}
+
+static void own_exit(int status)
+{
+    clunk_find_interposed();
+    clunk_threads_prepare_exit();
+    library_exit(status);
+}
+
+// Hidden, since the driver's calls are its own affair. Weak, so that a sanitizer may have its own.
+#define STAND_IN(function) __attribute__((weak, visibility("hidden"), alias(#function)))
+ClunkJumpFunction clunk_longjmp __asm__("longjmp") STAND_IN(own_jump);
+ClunkJumpFunction clunk_bsd_longjmp __asm__("_longjmp") STAND_IN(own_jump);
+ClunkJumpFunction clunk_siglongjmp __asm__("siglongjmp") STAND_IN(own_jump);
+ClunkJumpFunction clunk_longjmp_chk __asm__("__longjmp_chk") STAND_IN(own_checked_jump);
+Exit clunk_exit __asm__("exit") STAND_IN(own_exit);

@@ -1,0 +1,85 @@
+// A thread's floating-point modes and exception flags, which go with a task from thread to thread.
+#pragma once
+
+#include <stdint.h>
+
+#ifdef __x86_64__
+
+// <fenv.h> takes a hundred times as long, and needs libm.
+typedef struct {
+    uint32_t sse;
+    uint16_t x87;
+} ClunkFloatState;
+
+enum { CLUNK_FLOAT_FLAGS = 0x3f };
+
+static inline ClunkFloatState clunk_float_state(void)
+{
+    ClunkFloatState state = {.sse = __builtin_ia32_stmxcsr()};
+    __asm__ volatile("fnstcw %0" : "=m"(state.x87));
+    return state;
+}
+
+static inline unsigned clunk_x87_flags(void)
+{
+    uint16_t status;
+    __asm__ volatile("fnstsw %0" : "=a"(status));
+    return status & CLUNK_FLOAT_FLAGS;
+}
+
+// Both units have the same bits, and fetestexcept looks at both.
+static inline unsigned clunk_float_flags(void)
+{
+    return (__builtin_ia32_stmxcsr() & CLUNK_FLOAT_FLAGS) | clunk_x87_flags();
+}
+
+static inline void clunk_set_float_state(ClunkFloatState modes, unsigned flags)
+{
+    ClunkFloatState current = clunk_float_state();
+    uint32_t sse = (modes.sse & ~(uint32_t)CLUNK_FLOAT_FLAGS) | flags;
+    if (clunk_x87_flags())
+        __asm__ volatile("fnclex");
+    if (current.x87 != modes.x87)
+        __asm__ volatile("fldcw %0" : : "m"(modes.x87));
+    if (current.sse != sse)
+        __builtin_ia32_ldmxcsr(sse);
+}
+
+static inline void clunk_raise_float_flags(unsigned flags)
+{
+    uint32_t sse = __builtin_ia32_stmxcsr();
+    if (flags & ~sse)
+        __builtin_ia32_ldmxcsr(sse | flags);
+}
+
+#else
+
+#include <fenv.h>
+
+typedef fenv_t ClunkFloatState;
+
+static inline ClunkFloatState clunk_float_state(void)
+{
+    fenv_t state;
+    fegetenv(&state);
+    return state;
+}
+
+static inline unsigned clunk_float_flags(void)
+{
+    return (unsigned)fetestexcept(FE_ALL_EXCEPT);
+}
+
+static inline void clunk_raise_float_flags(unsigned flags)
+{
+    feraiseexcept((int)flags);
+}
+
+static inline void clunk_set_float_state(ClunkFloatState modes, unsigned flags)
+{
+    fesetenv(&modes);
+    feclearexcept(FE_ALL_EXCEPT);
+    clunk_raise_float_flags(flags);
+}
+
+#endif

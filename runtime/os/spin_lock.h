@@ -1,0 +1,38 @@
+// For sections of a few instructions. A zeroed lock is free.
+#pragma once
+
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+
+typedef struct {
+    atomic_bool is_held;
+} ClunkSpinLock;
+
+static inline void clunk_relax(void)
+{
+#ifdef __x86_64__
+    __builtin_ia32_pause();
+#endif
+}
+
+static inline bool clunk_spin_try_lock(ClunkSpinLock *lock)
+{
+    return !atomic_exchange_explicit(&lock->is_held, true, memory_order_acquire);
+}
+
+// The holder may have lost its core.
+static inline void clunk_spin_lock(ClunkSpinLock *lock)
+{
+    for (unsigned spins = 1; !clunk_spin_try_lock(lock);)
+        while (atomic_load_explicit(&lock->is_held, memory_order_relaxed)) {
+            if (spins++ % 128 == 0)
+                sched_yield();
+            clunk_relax();
+        }
+}
+
+static inline void clunk_spin_unlock(ClunkSpinLock *lock)
+{
+    atomic_store_explicit(&lock->is_held, false, memory_order_release);
+}

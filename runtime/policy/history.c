@@ -1,0 +1,186 @@
+// What earlier runs have learnt is one small entry of the cache, for each program, command line,
+// machine and number of workers. Losing it costs only the learning.
+#include "policy/history.h"
+
+#include "device/cache.h"
+#include "device/machine.h"
+#include "os/threads.h"
+#include "policy/report.h"
+#include "support/error.h"
+#include "support/settings.h"
+#include "threads/count.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MAX_STORED_SITES = 32 };
+// A shorter run could not have gained by a device.
+#define LEAST_STORED_MS 100.0
+
+typedef struct {
+    ClunkAccount account;
+    uint64_t count;
+    struct {
+        uint64_t name;
+        ClunkEstimates estimates;
+    } sites[MAX_STORED_SITES];
+} Stored;
+
+static struct {
+    pthread_mutex_t lock;
+    int program_errno;
+    ClunkHistory history;
+    bool has_key, is_forked;
+    ClunkCacheKey key;
+    Stored stored;
+} state = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+// As the runtime's work, so that a signal handler cannot jump away with the lock.
+ClunkHistory *clunk_lock_history(void)
+{
+    clunk_enter_runtime();
+    pthread_mutex_lock(&state.lock);
+    state.program_errno = errno;
+    return &state.history;
+}
+
+void clunk_unlock_history(void)
+{
+    errno = state.program_errno;
+    pthread_mutex_unlock(&state.lock);
+    clunk_leave_runtime();
+}
+
+ClunkProfile *clunk_add_profile(ClunkSite *site)
+{
+    ClunkHistory *history = clunk_lock_history();
+    ClunkProfile *profile = site->clunk_profile;
+    if (!profile && (profile = calloc(1, sizeof *profile))) {
+        profile->site = site;
+        profile->entry = site->clunk_entry;
+        profile->is_large = true; // Until its first job, or an earlier run, has told.
+        profile->next = history->profiles;
+        history->profiles = profile;
+        __atomic_store_n(&site->clunk_profile, profile, __ATOMIC_RELEASE);
+    }
+    clunk_unlock_history();
+    if (!profile)
+        clunk_die("out of memory");
+    return profile;
+}
+
+// ==== Earlier runs ====
+
+static uint64_t name_of(const ClunkSite *site)
+{
+    ClunkCacheKey key = {0};
+    clunk_cache_key_add(&key, site->clunk_file);
+    clunk_cache_key_add_bytes(&key, &site->clunk_line, sizeof site->clunk_line);
+    return key.low;
+}
+
+static ClunkCacheKey key_for(const ClunkModule *module)
+{
+    ClunkCacheKey key = clunk_machine_key();
+    char command[4096];
+    int file = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
+    ssize_t size = file < 0 ? 0 : read(file, command, sizeof command - 1);
+    if (file >= 0)
+        close(file);
+    size = size < 0 ? 0 : size;
+    command[size] = '\0';
+    size_t name = strlen(command);
+    unsigned workers = clunk_thread_count();
+    clunk_cache_key_add(&key, "history");
+    clunk_cache_key_add(&key, module->clunk_kernel);
+    clunk_cache_key_add_bytes(&key, command + name, (size_t)size - name);
+    clunk_cache_key_add_bytes(&key, &workers, sizeof workers);
+    return key;
+}
+
+static void load(const ClunkModule *module)
+{
+    const char *cache = clunk_settings()->cache_path;
+    if (state.has_key || !cache)
+        return;
+    state.has_key = true;
+    state.key = key_for(module);
+    if (!clunk_cache_read(cache, state.key, &state.stored, sizeof state.stored))
+        return;
+    state.history.expected_work_ms = state.stored.account.work_ms;
+    state.history.account.credit_ms += state.stored.account.credit_ms;
+    state.history.account.setbacks = state.stored.account.setbacks;
+}
+
+void clunk_recall_profile(ClunkProfile *profile)
+{
+    if (profile->has_recalled)
+        return;
+    profile->has_recalled = true;
+    load(profile->entry->clunk_module);
+    for (size_t i = 0; i < state.stored.count && i < MAX_STORED_SITES; i++)
+        if (state.stored.sites[i].name == name_of(profile->site))
+            profile->estimates = state.stored.sites[i].estimates;
+}
+
+static void store(const ClunkHistory *history)
+{
+    if (!state.has_key || history->account.work_ms + history->expected_work_ms < LEAST_STORED_MS)
+        return;
+    Stored stored;
+    memset(&stored, 0, sizeof stored);
+    stored.account = history->account;
+    for (const ClunkProfile *profile = history->profiles;
+         profile && stored.count < MAX_STORED_SITES; profile = profile->next) {
+        if (!profile->has_recalled || !profile->is_large || profile->is_unsuited)
+            continue;
+        stored.sites[stored.count].name = name_of(profile->site);
+        stored.sites[stored.count++].estimates = profile->estimates;
+    }
+    clunk_cache_store(clunk_settings()->cache_path, state.key, &stored, sizeof stored);
+}
+
+// ==== The process ====
+
+static void finish(void)
+{
+    if (state.is_forked || clunk_thread_is_in_runtime())
+        return;
+    const ClunkHistory *history = clunk_lock_history();
+    store(history);
+    if (clunk_settings()->reports)
+        clunk_print_report(history->profiles);
+    clunk_unlock_history();
+}
+
+static void before_fork(void)
+{
+    pthread_mutex_lock(&state.lock);
+}
+
+static void after_fork(void)
+{
+    pthread_mutex_unlock(&state.lock);
+}
+
+static void after_fork_in_child(void)
+{
+    state.is_forked = true;
+    after_fork();
+}
+
+static void register_handlers(void)
+{
+    pthread_atfork(before_fork, after_fork, after_fork_in_child);
+    atexit(finish);
+}
+
+void clunk_prepare_history(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, register_handlers);
+}

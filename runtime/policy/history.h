@@ -1,0 +1,76 @@
+// How the jobs of each site have fared, in this run and in earlier ones of the same command.
+// Times are in milliseconds.
+#pragma once
+
+#include <clunk/runtime.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// A site's next job is taken to be like its last. Zero stands for what is not known.
+typedef struct {
+    double host_ms;         // On the threads; at least this, if the job moved.
+    double device_ms;       // Apart from transfers.
+    double device_floor_ms; // A job was not done there in this time.
+} ClunkEstimates;
+
+typedef struct {
+    size_t jobs;
+    double ms;
+    const char *reason; // Why the latest ran there.
+} ClunkTally;
+
+typedef struct ClunkProfile {
+    struct ClunkProfile *next;
+    ClunkSite *site;
+    // The site's own, or for a driver that of its latest child. NULL if no device can have its
+    // jobs.
+    const ClunkEntry *_Atomic entry;
+    atomic_bool is_large;       // Its next job may be worth a device.
+    atomic_bool is_unsuited;    // One has done what only the host can.
+    const char *_Atomic reason; // Why the job that is starting runs where it does.
+
+    // The rest is under the lock.
+    ClunkEstimates estimates;
+    bool has_recalled; // The estimates of earlier runs.
+    bool is_narrow;    // It has left most of the threads idle at most of the monitor's looks.
+    unsigned looks, narrow_looks;
+    double transfer_ms;     // Of all its data, both ways.
+    double next_measure_ms; // When that may be measured again.
+    double device_spent_ms; // Since the threads last ran one.
+    unsigned confirmations; // How often they have then been no faster than before.
+
+    ClunkTally on_host, on_device;
+    size_t bytes_to_device, bytes_to_host;
+} ClunkProfile;
+
+// The program's account with the device; see policy.c.
+typedef struct {
+    double work_ms; // What the threads took or would have taken for its large jobs.
+    double credit_ms;
+    unsigned setbacks;
+} ClunkAccount;
+
+typedef struct {
+    ClunkProfile *profiles; // The newest first.
+    ClunkAccount account;
+    double expected_work_ms; // As in the last run.
+} ClunkHistory;
+
+// Called before main.
+void clunk_prepare_history(void);
+
+ClunkProfile *clunk_add_profile(ClunkSite *site);
+static inline ClunkProfile *clunk_profile_of(ClunkSite *site)
+{
+    ClunkProfile *profile = __atomic_load_n(&site->clunk_profile, __ATOMIC_ACQUIRE);
+    return profile ? profile : clunk_add_profile(site);
+}
+
+// Between these, the thread is in the runtime, and errno may change.
+ClunkHistory *clunk_lock_history(void);
+void clunk_unlock_history(void);
+
+// Takes over what earlier runs have stored of the site, which has an entry. Needs the lock.
+void clunk_recall_profile(ClunkProfile *profile);

@@ -1,0 +1,95 @@
+#include "policy/report.h"
+
+#include "device/traffic.h"
+#include "os/threads.h"
+#include "support/profile.h"
+#include "support/settings.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static _Thread_local struct {
+    ClunkProfile *profile; // Whose job was last on the device.
+    ClunkTraffic traffic;  // That has been counted.
+} last;
+
+static void count_traffic(ClunkProfile *profile)
+{
+    ClunkTraffic traffic = clunk_thread_traffic();
+    profile->bytes_to_device += traffic.bytes_to_device - last.traffic.bytes_to_device;
+    profile->bytes_to_host += traffic.bytes_to_host - last.traffic.bytes_to_host;
+    last.traffic = traffic;
+}
+
+void clunk_count_job(ClunkProfile *profile, bool on_device, double ms)
+{
+    if (clunk_profile_is_on()) {
+        // A trace must not pass for the program's data, since it may move while an image is
+        // resident.
+        clunk_enter_runtime();
+        clunk_profile_job(on_device, clunk_profile_now() - ms);
+        clunk_leave_runtime();
+    }
+    if (!clunk_settings()->reports)
+        return;
+    clunk_lock_history();
+    ClunkTally *tally = on_device ? &profile->on_device : &profile->on_host;
+    tally->jobs++;
+    tally->ms += ms;
+    tally->reason = profile->reason;
+    last.profile = on_device ? profile : last.profile;
+    count_traffic(last.profile ? last.profile : profile);
+    clunk_unlock_history();
+}
+
+void clunk_count_recall(void)
+{
+    if (!clunk_settings()->reports || !last.profile)
+        return;
+    clunk_lock_history();
+    count_traffic(last.profile);
+    clunk_unlock_history();
+}
+
+static int name_site(char *text, size_t size, const ClunkSite *site)
+{
+    return snprintf(text, size, "%s:%u %s", site->clunk_file, site->clunk_line, site->clunk_name);
+}
+
+static void print_row(const ClunkProfile *profile, bool on_device, int width)
+{
+    const ClunkTally *tally = on_device ? &profile->on_device : &profile->on_host;
+    if (!tally->jobs)
+        return;
+    // Data may have been sent for a job that the threads then ran.
+    bool has_bytes = on_device || !profile->on_device.jobs;
+    char name[1024];
+    name_site(name, sizeof name, profile->site);
+    fprintf(stderr, "%-*s  %-7s %9zu %11.3f %13zu %13zu  %s\n", width, name,
+            on_device ? "device" : "threads", tally->jobs, tally->ms,
+            has_bytes ? profile->bytes_to_device : 0, has_bytes ? profile->bytes_to_host : 0,
+            tally->reason ? tally->reason : "");
+}
+
+static void print_rows(const ClunkProfile *profile, int width)
+{
+    if (!profile)
+        return;
+    print_rows(profile->next, width);
+    print_row(profile, false, width);
+    print_row(profile, true, width);
+}
+
+void clunk_print_report(const ClunkProfile *profiles)
+{
+    if (last.profile)
+        count_traffic(last.profile);
+    int width = (int)strlen("site");
+    for (const ClunkProfile *profile = profiles; profile; profile = profile->next) {
+        int length = name_site(NULL, 0, profile->site);
+        width = length > width ? length : width;
+    }
+    fprintf(stderr, "%-*s  %-7s %9s %11s %13s %13s  %s\n", width, "site", "place", "jobs", "ms",
+            "bytes in", "bytes out", "why");
+    print_rows(profiles, width);
+}

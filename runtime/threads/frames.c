@@ -1,0 +1,362 @@
+// Note [How short]
+//
+// A serial activation hides its remaining work until it returns. In a bushy recursion that does no
+// harm, and a few tasks on offer are enough. In a deep and narrow one, nearly every spawn has to
+// fork. So each worker adapts its limit, after each *window* of forks: up while others are short of
+// work, and down when forking takes a good part of its time.
+//
+// Note [Aborts]
+//
+// Results are delivered by the parent, at a sync or at a later fork. But an inlet that aborts must
+// not wait until the parent has finished another child. So in such a frame a thief delivers too,
+// under the frame's lock, while the parent is not running its own code.
+#include "threads/frames.h"
+
+#include "support/clock.h"
+#include "threads/host_job.h"
+#include "threads/knobs.h"
+#include "threads/pool.h"
+#include "threads/steal.h"
+#include "threads/strand.h"
+
+#include <string.h>
+
+enum { LEAST_LIMIT = 4, GREATEST_LIMIT = 1 << 17, WINDOW = 64, CALM_WINDOWS = 1024 };
+enum { COSTLY_FORK = 100 }; // Nanoseconds from one to the next.
+// A frame goes on forking past the limit, since what it does not fork it has to run.
+enum { SURPLUS = 64 };
+enum { FIRST_SWEEP = 64, MAX_CHILDREN = 1 << 16 };
+enum { HAND_OVER_NANOSECONDS = 100000, FORCED_NANOSECONDS = 2000000 };
+// CLUNK_STEALS=forced waits for a thief at a job's first forks, and then at every so many.
+enum { FORCED_FORKS = 256, FORCED_INTERVAL = 1009, FORCED_LIMIT = 4096 };
+
+// ==== The limit ====
+
+static void start_adapting(ClunkWorker *worker)
+{
+    const ClunkHostJob *job = worker->job;
+    worker->window = (__typeof__(worker->window)){.job = job, .serial = job->serial};
+    worker->forks = 0;
+    CLUNK_POKE(worker->limit, job->forces_steals ? FORCED_LIMIT : KNOB(least, LEAST_LIMIT));
+}
+
+static void end_window(ClunkWorker *worker)
+{
+    uint64_t now = clunk_nanoseconds();
+    unsigned limit = CLUNK_PEEK(worker->limit);
+    bool is_starved = worker->window.starved_forks > WINDOW / 4 || CLUNK_PEEK(worker->is_awaited);
+    bool is_costly = now - worker->window.start < KNOB(costly, COSTLY_FORK) * WINDOW;
+    worker->window.calm_windows = is_starved ? 0 : worker->window.calm_windows + 1;
+    if (is_starved && limit < GREATEST_LIMIT)
+        limit *= 2;
+    else if (!is_starved && limit > KNOB(least, LEAST_LIMIT) &&
+             (is_costly || worker->window.calm_windows % KNOB(calm, CALM_WINDOWS) == 0))
+        limit /= 2;
+    if (!worker->job->forces_steals)
+        CLUNK_POKE(worker->limit, limit);
+    CLUNK_POKE(worker->is_awaited, false);
+    worker->window.start = now;
+    worker->window.starved_forks = 0;
+}
+
+static void count_fork(ClunkWorker *worker)
+{
+    worker->window.starved_forks += clunk_hungry_workers() > 0;
+    if (++worker->forks % WINDOW == 0)
+        end_window(worker);
+}
+
+static bool has_surplus(const ClunkWorker *worker, unsigned surplus)
+{
+    unsigned length = CLUNK_PEEK(worker->queue_length), limit = CLUNK_PEEK(worker->limit);
+    return length >= limit + surplus && length >= limit + surplus + clunk_hungry_workers();
+}
+
+// ==== Retiring children ====
+
+static bool has_finished(const ClunkChild *child)
+{
+    return !atomic_load_explicit(&child->pending, memory_order_acquire);
+}
+
+static void deliver(ClunkWorker *worker, ClunkChild *child)
+{
+    if (child->is_delivered)
+        return;
+    child->is_delivered = true;
+    if (!child->spawn->clunk_deliver || CLUNK_PEEK(child->is_dropped))
+        return;
+    child->frame->is_delivering = true;
+    clunk_call_program(worker, child->spawn->clunk_deliver, clunk_record_of(child));
+    child->frame->is_delivering = false;
+}
+
+// The result may go into one of the child's views, so it comes first.
+static void retire(ClunkWorker *worker, ClunkFrame *frame, ClunkChild *child, ClunkChild *before)
+{
+    deliver(worker, child);
+    if (CLUNK_PEEK(child->float_flags))
+        clunk_raise_float_flags(CLUNK_PEEK(child->float_flags));
+    *(before ? &before->sibling : &frame->first) = child->sibling;
+    if (frame->last == child)
+        frame->last = before;
+    CLUNK_POKE(frame->child_count, CLUNK_PEEK(frame->child_count) - 1);
+    ClunkViews *views = child->views;
+    clunk_release_child(child);
+    clunk_append_views(worker, &frame->views, views);
+}
+
+// Retires the finished children whose turn has come, or that need not wait for it.
+static void sweep(ClunkWorker *worker, ClunkFrame *frame)
+{
+    ClunkChild *before = NULL;
+    for (ClunkChild *child = frame->first, *next; child; child = next) {
+        next = child->sibling;
+        if (has_finished(child) && (!before || child->views == CLUNK_NO_VIEWS))
+            retire(worker, frame, child, before);
+        else if (frame->traits & CLUNK_ORDERS_RESULTS)
+            break;
+        else
+            before = child;
+    }
+    frame->next_sweep = 2 * CLUNK_PEEK(frame->child_count);
+}
+
+// ==== Frames that abort ====
+
+static void deliver_finished(ClunkWorker *worker, const ClunkFrame *frame)
+{
+    for (ClunkChild *child = frame->first; child; child = child->sibling)
+        if (has_finished(child))
+            deliver(worker, child);
+}
+
+static void finish_abortable_child(ClunkChild *child)
+{
+    ClunkFrame *frame = child->frame;
+    clunk_spin_lock(&frame->lock);
+    if (frame->is_parent_waiting)
+        deliver(clunk_worker, child);
+    clunk_leave_child(child);
+    clunk_spin_unlock(&frame->lock);
+}
+
+static void set_parent_waiting(ClunkWorker *worker, ClunkFrame *frame, bool is_waiting)
+{
+    if (!frame->finish_child)
+        return;
+    clunk_spin_lock(&frame->lock);
+    deliver_finished(worker, frame);
+    frame->is_parent_waiting = is_waiting;
+    clunk_spin_unlock(&frame->lock);
+}
+
+void clunk_abort(ClunkFrame *frame)
+{
+    ClunkWorker *worker = clunk_worker;
+    clunk_enter_scheduler(worker);
+    clunk_drop_children(frame);
+    clunk_leave_scheduler(worker);
+}
+
+int clunk_has_children(ClunkFrame *frame)
+{
+    ClunkWorker *worker = clunk_worker;
+    // An inlet may ask, and then must not run others.
+    if (!frame->is_delivering && !(frame->traits & CLUNK_GROUPS_RESULTS)) {
+        clunk_enter_scheduler(worker);
+        sweep(worker, frame);
+        clunk_leave_scheduler(worker);
+    }
+    for (const ClunkChild *child = frame->first; child; child = child->sibling)
+        if (!child->is_delivered)
+            return true;
+    return false;
+}
+
+// ==== Running children ====
+
+static inline void run_own_child(ClunkWorker *worker, ClunkChild *child)
+{
+    if (child->frame->finish_child) {
+        if (!child->is_dropped)
+            clunk_run_child_in_strand(worker, child);
+        finish_abortable_child(child);
+        return;
+    }
+    // The child is not in a strand of its own, so the parent's views wait in its place.
+    ClunkViews *own = clunk_views;
+    clunk_views = child->views;
+    child->views = own;
+    clunk_call_program(worker, child->spawn->clunk_run, clunk_record_of(child));
+    child->views = clunk_views;
+    clunk_views = own;
+    CLUNK_POKE(child->pending, 0);
+}
+
+static inline void finish_children(void *argument)
+{
+    ClunkFrame *frame = argument;
+    ClunkWorker *worker = frame->owner;
+    set_parent_waiting(worker, frame, true);
+    for (ClunkChild *child = frame->first; child; child = child->sibling) {
+        clunk_check_strand(worker);
+        if (clunk_reclaim_child(worker, child))
+            run_own_child(worker, child);
+    }
+    for (ClunkChild *child = frame->first; child; child = child->sibling)
+        if (!has_finished(child))
+            clunk_await_child(worker, child);
+    clunk_check_strand_after_sync(worker);
+    set_parent_waiting(worker, frame, false);
+}
+
+static void run_oldest_child(void *argument)
+{
+    ClunkFrame *frame = argument;
+    ClunkWorker *worker = frame->owner;
+    ClunkChild *child = frame->first;
+    while (child && !clunk_reclaim_child(worker, child))
+        child = child->sibling;
+    if (!child)
+        return;
+    set_parent_waiting(worker, frame, true);
+    run_own_child(worker, child);
+    clunk_check_strand_after_sync(worker);
+    set_parent_waiting(worker, frame, false);
+}
+
+// A driver runs its children on the stack for tasks.
+static inline void as_task(ClunkWorker *worker, void (*function)(void *), ClunkFrame *frame)
+{
+    if (clunk_in_task)
+        function(frame);
+    else
+        clunk_run_on_root(worker, function, frame);
+}
+
+// ==== Forks and joins ====
+
+static void make_room(ClunkWorker *worker, ClunkFrame *frame)
+{
+    unsigned count = CLUNK_PEEK(frame->child_count);
+    bool may_sweep = !(frame->traits & CLUNK_GROUPS_RESULTS);
+    if (count >= MAX_CHILDREN)
+        as_task(worker, finish_children, frame);
+    if (count >= MAX_CHILDREN || (may_sweep && count >= FIRST_SWEEP && count >= frame->next_sweep))
+        sweep(worker, frame);
+}
+
+static ClunkFrame *prepare_frame(ClunkWorker *worker, ClunkFrame **slot, unsigned traits)
+{
+    if (*slot) {
+        make_room(worker, *slot);
+        return *slot;
+    }
+    ClunkFrame *frame = *slot = clunk_open_frame(worker, traits, (const void *)slot);
+    frame->finish_child = traits & CLUNK_ABORTS ? finish_abortable_child : NULL;
+    return frame;
+}
+
+// Waits for a thief to take the child, as long as one is searching.
+static void hand_over(ClunkWorker *worker, ClunkChild *child, uint64_t patience)
+{
+    uint64_t start = clunk_nanoseconds();
+    while (CLUNK_PEEK(child->is_queued) && CLUNK_PEEK(worker->is_open) && clunk_hungry_workers() &&
+           clunk_nanoseconds() - start < patience)
+        sched_yield();
+}
+
+// A driver's children are the oldest tasks, so a thief comes to each in its turn. Deeper down, all
+// workers might be waiting for children that nobody runs.
+static void follow_up(ClunkWorker *worker, ClunkFrame *frame, ClunkChild *child)
+{
+    if (worker->job->forces_steals &&
+        (worker->forks <= FORCED_FORKS || worker->forks % FORCED_INTERVAL == 0))
+        hand_over(worker, child, FORCED_NANOSECONDS);
+    if (frame->traits & CLUNK_MAY_WAIT && clunk_in_task) {
+        hand_over(worker, child, HAND_OVER_NANOSECONDS);
+        if (CLUNK_PEEK(child->is_queued))
+            run_oldest_child(frame);
+    } else if (frame->finish_child && has_surplus(worker, 0)) {
+        // Children that were started far ahead would miss what the earlier ones find.
+        as_task(worker, run_oldest_child, frame);
+    }
+    set_parent_waiting(worker, frame, false);
+}
+
+static void add_child(ClunkWorker *worker, ClunkFrame *frame, const ClunkSpawn *spawn,
+                      const void *record)
+{
+    ClunkChild *child = clunk_allocate_child(spawn);
+    *child = (ClunkChild){.frame = frame,
+                          .spawn = spawn,
+                          .views = clunk_views,
+                          .modes = clunk_float_state(),
+                          .pending = 1};
+    memcpy(clunk_record_of(child), record, spawn->clunk_size);
+    clunk_views = CLUNK_NO_VIEWS;
+    *(frame->last ? &frame->last->sibling : &frame->first) = child;
+    frame->last = child;
+    CLUNK_POKE(frame->child_count, CLUNK_PEEK(frame->child_count) + 1);
+    count_fork(worker);
+    clunk_offer_child(worker, child);
+    if (frame->traits & (CLUNK_MAY_WAIT | CLUNK_ABORTS) || worker->job->forces_steals)
+        follow_up(worker, frame, child);
+}
+
+static bool should_fork(const ClunkWorker *worker, const ClunkFrame *frame, unsigned traits)
+{
+    if (clunk_is_alone)
+        return false;
+    if (clunk_grouping & traits || (frame && traits & (CLUNK_ORDERS_RESULTS | CLUNK_ABORTS)))
+        return true;
+    return worker->depth < CLUNK_MAX_FORKING_DEPTH && !has_surplus(worker, SURPLUS);
+}
+
+bool clunk_frame_fork(ClunkFrame **slot, const ClunkSpawn *spawn, const void *record)
+{
+    ClunkWorker *worker = clunk_worker;
+    ClunkHostJob *job = worker->job;
+    unsigned traits = spawn->clunk_site->clunk_traits;
+    clunk_enter_scheduler(worker);
+    if (worker->window.job != job || worker->window.serial != job->serial)
+        start_adapting(worker);
+    if (worker->number == 0 && job->plan.fork_limit && ++job->forks >= job->plan.fork_limit)
+        clunk_cancel_job(job);
+    clunk_check_strand(worker);
+    bool forks = should_fork(worker, *slot, traits);
+    if (forks) {
+        add_child(worker, prepare_frame(worker, slot, traits), spawn, record);
+    } else if (!*slot) {
+        clunk_spin_lock(&worker->lock);
+        clunk_update_wants(worker);
+        clunk_spin_unlock(&worker->lock);
+    }
+    clunk_leave_scheduler(worker);
+    return forks;
+}
+
+void clunk_frame_join(ClunkFrame *frame)
+{
+    ClunkWorker *worker = frame->owner;
+    clunk_enter_scheduler(worker);
+    as_task(worker, finish_children, frame);
+    while (frame->first)
+        retire(worker, frame, frame->first, NULL);
+    ClunkViews *own = clunk_views;
+    clunk_views = CLUNK_NO_VIEWS;
+    clunk_append_views(worker, &frame->views, own);
+    clunk_views = frame->views;
+    clunk_close_frame(worker, frame);
+    clunk_leave_scheduler(worker);
+}
+
+void clunk_finish_drivers_children(void)
+{
+    ClunkWorker *worker = clunk_worker;
+    clunk_enter_scheduler(worker);
+    for (ClunkFrame *frame = worker->frames; frame; frame = frame->outer)
+        clunk_run_on_root(worker, finish_children, frame);
+    clunk_leave_scheduler(worker);
+}

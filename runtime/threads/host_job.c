@@ -1,0 +1,285 @@
+// A job of a microsecond is slowed several times by being shared. So a job is *closed* to thieves
+// if its site's last ones were tiny, until the watcher finds that it has gone on for a while.
+#include "threads/host_job.h"
+
+#include "os/alternate_stack.h"
+#include "os/crashes.h"
+#include "support/clock.h"
+#include "support/error.h"
+#include "support/settings.h"
+#include "threads/count.h"
+#include "threads/knobs.h"
+#include "threads/pool.h"
+#include "threads/steal.h"
+#include "threads/strand.h"
+#include "threads/watcher.h"
+
+#include <pthread.h>
+#include <unistd.h>
+
+// In nanoseconds. A job that was shared tells little of what it would take alone, so after some
+// short ones the next is closed on trial.
+enum { TINY_JOB = 6000, SHORT_JOB = 100000 };
+enum { FIRST_SHARED_JOBS = 2, SHARED_JOBS = 256 };
+
+// ==== Roots ====
+
+static struct {
+    pthread_mutex_t lock;
+    pthread_key_t key;
+    bool has_key, has_main_ended;
+    unsigned count;
+} roots = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+// The process ends with its last thread, so the runtime's must not outlast the program's.
+static void end_root(void *unused)
+{
+    (void)unused;
+    pthread_mutex_lock(&roots.lock);
+    roots.has_main_ended |= gettid() == getpid();
+    if (clunk_worker) {
+        // One that ends inside a job stays taken, since thieves may still be at its queue.
+        if (!clunk_worker->job)
+            clunk_worker->is_taken = false;
+        clunk_cease_to_be_worker();
+        roots.count--;
+    }
+    if (roots.count == 0 && roots.has_main_ended) {
+        clunk_end_watcher();
+        clunk_pool_resize(1, clunk_search);
+    }
+    pthread_mutex_unlock(&roots.lock);
+}
+
+static void create_key(void)
+{
+    roots.has_key = pthread_key_create(&roots.key, end_root) == 0;
+    roots.has_main_ended = gettid() != getpid(); // Nothing would tell.
+}
+
+void clunk_end_pool_with_program(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, create_key);
+    if (roots.has_key)
+        pthread_setspecific(roots.key, &roots);
+}
+
+void clunk_forget_other_roots(void)
+{
+    pthread_mutex_init(&roots.lock, NULL);
+    roots.count = clunk_worker && clunk_worker->number == 0;
+    roots.has_main_ended = false;
+}
+
+static __attribute__((noinline)) ClunkWorker *become_root(void)
+{
+    clunk_end_pool_with_program();
+    clunk_explain_overflows();
+    pthread_mutex_lock(&roots.lock);
+    ClunkWorker *worker = NULL;
+    for (unsigned i = clunk_listed_workers(); i-- > 0 && !worker;)
+        if (clunk_worker_at(i)->number == 0 && !clunk_worker_at(i)->is_taken)
+            worker = clunk_worker_at(i);
+    if (!worker && !(worker = clunk_add_worker(0)))
+        clunk_die("more than %d of the program's threads run jobs", CLUNK_MAX_WORKERS);
+    worker->is_taken = true;
+    roots.count++;
+    pthread_mutex_unlock(&roots.lock);
+    clunk_become_worker(worker);
+    return worker;
+}
+
+// ==== Beginning and ending ====
+
+unsigned clunk_usable_workers(void)
+{
+    unsigned count = clunk_thread_count();
+    return clunk_has_untracked_reducers() ? 1 : count;
+}
+
+static bool is_expected_to_be_tiny(const ClunkSite *site)
+{
+    return __atomic_load_n(&site->clunk_cost, __ATOMIC_RELAXED) &&
+           !__atomic_load_n(&site->clunk_shared_jobs, __ATOMIC_RELAXED);
+}
+
+static void note_duration(ClunkSite *site, uint64_t duration, bool was_closed)
+{
+    unsigned long cost = __atomic_load_n(&site->clunk_cost, __ATOMIC_RELAXED);
+    unsigned shared = __atomic_load_n(&site->clunk_shared_jobs, __ATOMIC_RELAXED);
+    if (was_closed) {
+        cost = (7 * cost + duration) / 8 + 1;
+        shared = cost > KNOB(tinyjob, TINY_JOB) ? SHARED_JOBS : 0;
+    } else {
+        shared = !cost || duration > SHORT_JOB
+                     ? (shared > FIRST_SHARED_JOBS ? shared : FIRST_SHARED_JOBS)
+                     : shared - (shared > 0);
+        cost = TINY_JOB / 2;
+    }
+    __atomic_store_n(&site->clunk_cost, cost, __ATOMIC_RELAXED);
+    __atomic_store_n(&site->clunk_shared_jobs, shared, __ATOMIC_RELAXED);
+}
+
+void clunk_host_job_begin(ClunkJobPlan plan, const ClunkLoop *loop)
+{
+    ClunkWorker *worker = clunk_worker ? clunk_worker : become_root();
+    ClunkHostJob *job = &worker->own_job;
+    unsigned size = clunk_usable_workers(), traits = plan.site->clunk_traits;
+    bool forces_steals = clunk_settings()->forces_steals;
+    bool is_tiny =
+        !forces_steals && (loop ? clunk_loop_is_tiny(loop) : is_expected_to_be_tiny(plan.site));
+    worker->masks_signals = traits & CLUNK_MAY_BE_LEFT;
+    clunk_enter_scheduler(worker);
+    clunk_pool_resize(size, clunk_search);
+    clunk_is_alone = false;
+    clunk_grouping = (char)(size == 1 ? 0
+                                      : CLUNK_GROUPS_RESULTS |
+                                            (clunk_has_inexact_reducers ? CLUNK_GROUPS_VIEWS : 0));
+    uint64_t now = clunk_nanoseconds();
+
+    clunk_spin_lock(&worker->lock);
+    job->plan = plan;
+    job->worker_count = size;
+    job->grouping = clunk_grouping;
+    job->is_self_contained = traits & CLUNK_IS_SELF_CONTAINED;
+    job->forces_steals = forces_steals;
+    job->is_loop = loop != NULL;
+    job->serial++;
+    job->start = now;
+    job->forks = 0;
+    job->jump.function = NULL;
+    CLUNK_POKE(job->is_cancelled, false);
+    CLUNK_POKE(job->has_aborts, false);
+    CLUNK_POKE(job->should_stop, false);
+    worker->is_in_job = true;
+    // Thieves read this line all the time.
+    if (CLUNK_PEEK(worker->is_open) != (size > 1 && !is_tiny))
+        CLUNK_POKE(worker->is_open, size > 1 && !is_tiny);
+    worker->job = job;
+    worker->nested_loops = 0;
+    bool needs_watcher = plan.monitor || (size > 1 && is_tiny);
+    bool is_watched = needs_watcher && clunk_watcher_is_awake();
+    clunk_spin_unlock(&worker->lock);
+
+    if (needs_watcher && !is_watched && !clunk_wake_watcher())
+        worker->is_open = size > 1;
+    job->began_closed = !CLUNK_PEEK(worker->is_open);
+    clunk_leave_scheduler(worker);
+}
+
+bool clunk_host_job_is_finished(void)
+{
+    return !clunk_in_task && !clunk_worker->frames;
+}
+
+static double end_job(ClunkWorker *worker)
+{
+    ClunkHostJob *job = &worker->own_job;
+    uint64_t duration = clunk_nanoseconds() - job->start;
+    CLUNK_POKE(worker->is_in_job, false);
+    worker->job = NULL;
+    clunk_grouping = 0;
+    if (!job->is_loop)
+        note_duration(job->plan.site, duration, job->began_closed);
+    return 1e-6 * (double)duration;
+}
+
+double clunk_host_job_end(void)
+{
+    return end_job(clunk_worker);
+}
+
+// ==== The root's tasks ====
+
+typedef struct {
+    ClunkWorker *worker;
+    void (*function)(void *);
+    void *argument;
+    bool has_finished;
+} RootTask;
+
+static void run_root_task(void *argument)
+{
+    RootTask *task = argument;
+    task->worker->stack = clunk_alternate_stack();
+    task->has_finished = clunk_run_strand(task->worker, NULL, task->function, task->argument);
+}
+
+bool clunk_run_on_root(ClunkWorker *worker, void (*function)(void *), void *argument)
+{
+    ClunkHostJob *job = worker->job;
+    RootTask task = {worker, function, argument, false};
+    clunk_in_task = true;
+    clunk_is_alone = (char)(job->worker_count == 1);
+    __atomic_store_n(&clunk_wants_tasks, !clunk_is_alone || job->plan.fork_limit, __ATOMIC_RELAXED);
+    clunk_run_on_alternate_stack(run_root_task, &task);
+    clunk_in_task = clunk_is_alone = false;
+    __atomic_store_n(&clunk_wants_tasks, true, __ATOMIC_RELAXED);
+    if (task.has_finished)
+        return true;
+
+    while (worker->frames)
+        clunk_drop_frame(worker);
+    clunk_views = NULL;
+    clunk_spin_lock(&worker->lock);
+    ClunkJump jump = job->jump;
+    worker->loop_progress = NULL;
+    clunk_spin_unlock(&worker->lock);
+    if (jump.function) {
+        end_job(worker);
+        clunk_leave_scheduler(worker);
+        jump.function(jump.place, jump.value);
+    }
+    return false;
+}
+
+typedef struct {
+    void (*function)(void *);
+    void *argument;
+} Call;
+
+static void run_call(void *argument)
+{
+    const Call *call = argument;
+    clunk_call_program(clunk_worker, call->function, call->argument);
+}
+
+bool clunk_host_job_call(void (*function)(void *), void *argument)
+{
+    ClunkWorker *worker = clunk_worker;
+    clunk_enter_scheduler(worker);
+    bool has_finished = clunk_run_on_root(worker, run_call, &(Call){function, argument});
+    clunk_leave_scheduler(worker);
+    return has_finished;
+}
+
+typedef struct {
+    const ClunkLoop *loop;
+    bool is_whole_job;
+    unsigned long ran;
+} LoopRun;
+
+static void run_loop(void *argument)
+{
+    LoopRun *run = argument;
+    ClunkWorker *worker = clunk_worker;
+    const ClunkLoop *loop = run->loop;
+    if (!clunk_is_alone || worker->job->plan.can_stop) {
+        run->ran = clunk_share_loop(worker, loop, run->is_whole_job);
+        return;
+    }
+    clunk_leave_scheduler(worker);
+    loop->body(loop->closure, 0, run->ran = loop->count);
+    clunk_enter_scheduler(worker);
+}
+
+unsigned long clunk_host_job_loop(const ClunkLoop *loop, bool is_whole_job)
+{
+    ClunkWorker *worker = clunk_worker;
+    LoopRun run = {loop, is_whole_job, 0};
+    clunk_enter_scheduler(worker);
+    clunk_run_on_root(worker, run_loop, &run);
+    clunk_leave_scheduler(worker);
+    return run.ran;
+}

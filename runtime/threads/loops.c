@@ -1,0 +1,300 @@
+// A loop stays in its owner's queue while it has iterations to give, and any number of thieves join
+// it. They take *chunks* of iterations from counters.
+//
+// An outermost loop has a counter for each worker's *share*, at which that worker starts. So a
+// worker meets the same data in one loop as in the last, until it has to help with other shares.
+// The owner goes through them in order, so the earliest iteration that is left is always running.
+#include "threads/loops.h"
+
+#include "heap/allocator.h"
+#include "support/clock.h"
+#include "support/numbers.h"
+#include "threads/cells.h"
+#include "threads/knobs.h"
+#include "threads/pool.h"
+#include "threads/steal.h"
+#include "threads/strand.h"
+
+#include <stdlib.h>
+
+// In nanoseconds.
+enum { TINY_LOOP = 4000, SHORT_NESTED_LOOP = 50000, CHUNK_TIME = 4000, LONG_LOOP = 20000000 };
+// A site's cost is in nanoseconds for this many iterations.
+enum { COST_UNIT = 256, NESTED_SAMPLING = 32 };
+// Chunks for each worker.
+enum { FEWEST_CHUNKS = 4, USUAL_CHUNKS = 32, MOST_CHUNKS = 256 };
+// Where the bits of a result depend on the chunks, those depend only on the count.
+enum { GROUPED_CHUNKS = 256, LIGHT_GROUPED_CHUNK = 1024 };
+enum { MAX_SHARES = 32 };
+
+typedef struct {
+    alignas(CLUNK_CACHE_LINE) atomic_ulong next; // Chunk. It may pass the end.
+} Share;
+
+// The views that some consecutive chunks have made.
+typedef struct Run {
+    struct Run *next;
+    unsigned long first_chunk;
+    ClunkViews *views;
+} Run;
+
+typedef struct {
+    ClunkSharedLoop shared;
+    alignas(CLUNK_CACHE_LINE) ClunkLoop loop;
+    unsigned long chunk_size, chunk_count;
+    Share *shares;
+    unsigned share_count;
+    bool is_grouped, can_stop;
+    Run *_Atomic runs;
+} Team;
+
+// One worker's part in a loop.
+typedef struct {
+    Team *team;
+    ClunkWorker *worker;
+    unsigned long first_chunk, next_chunk; // Of its current run.
+    unsigned long iterations;
+} Member;
+
+// ==== Costs ====
+
+// 0 if unknown.
+static double expected_nanoseconds(const ClunkLoop *loop)
+{
+    return (double)__atomic_load_n(&loop->site->clunk_cost, __ATOMIC_RELAXED) *
+           (double)loop->count / COST_UNIT;
+}
+
+// Many workers may be running this site, so it is written only for a large change.
+static void note_cost(ClunkSite *site, uint64_t nanoseconds, unsigned long iterations)
+{
+    unsigned long cost = nanoseconds * COST_UNIT / iterations + 1;
+    unsigned long known = __atomic_load_n(&site->clunk_cost, __ATOMIC_RELAXED);
+    if (2 * cost > 3 * known || 3 * cost < 2 * known)
+        __atomic_store_n(&site->clunk_cost, cost, __ATOMIC_RELAXED);
+}
+
+bool clunk_loop_is_tiny(const ClunkLoop *loop)
+{
+    double expected = expected_nanoseconds(loop);
+    return expected > 0 && expected < KNOB(tinyloop, TINY_LOOP);
+}
+
+static unsigned long divide_up(unsigned long dividend, unsigned long divisor)
+{
+    return (dividend - 1) / divisor + 1;
+}
+
+static unsigned long choose_chunk_size(const Team *team, const ClunkHostJob *job)
+{
+    const ClunkLoop *loop = &team->loop;
+    if (team->is_grouped)
+        return clunk_larger(divide_up(loop->count, GROUPED_CHUNKS),
+                            loop->site->clunk_traits & CLUNK_IS_LIGHT ? LIGHT_GROUPED_CHUNK : 1);
+    double expected = expected_nanoseconds(loop), workers = job->worker_count;
+    double chunks = expected / KNOB(chunk, CHUNK_TIME);
+    if (expected == 0 || job->forces_steals || team->can_stop)
+        chunks = (team->can_stop ? MOST_CHUNKS : USUAL_CHUNKS) * workers;
+    else if (clunk_loop_is_tiny(loop))
+        chunks = FEWEST_CHUNKS;
+    else if (chunks < FEWEST_CHUNKS * workers)
+        chunks = FEWEST_CHUNKS * workers;
+    else if (chunks > MOST_CHUNKS * workers)
+        chunks = MOST_CHUNKS * workers;
+    return divide_up(loop->count, (unsigned long)chunks);
+}
+
+// ==== Running chunks ====
+
+static void end_run(Member *member)
+{
+    if (clunk_views == CLUNK_NO_VIEWS)
+        return;
+    Team *team = member->team;
+    if (member->first_chunk == 0) {
+        team->shared.child.views = clunk_views;
+    } else {
+        Run *run = clunk_cell_take();
+        *run = (Run){team->runs, member->first_chunk, clunk_views};
+        while (!atomic_compare_exchange_weak(&team->runs, &run->next, run))
+            continue;
+    }
+    clunk_views = CLUNK_NO_VIEWS;
+}
+
+static void run_chunk(Member *member, unsigned long chunk)
+{
+    const Team *team = member->team;
+    if (chunk != member->next_chunk || (team->is_grouped && chunk > 0)) {
+        end_run(member);
+        member->first_chunk = chunk;
+    }
+    member->next_chunk = chunk + 1;
+    unsigned long low = chunk * team->chunk_size;
+    unsigned long high = low + clunk_smaller(team->chunk_size, team->loop.count - low);
+    member->iterations += high - low;
+    clunk_check_strand(member->worker);
+    clunk_leave_scheduler(member->worker);
+    team->loop.body(team->loop.closure, low, high);
+    clunk_enter_scheduler(member->worker);
+}
+
+static unsigned long share_start(const Team *team, unsigned share)
+{
+    return team->chunk_count * share / team->share_count;
+}
+
+static void run_shares(Member *member, unsigned share)
+{
+    Team *team = member->team;
+    const ClunkHostJob *job = member->worker->job;
+    for (unsigned i = 0; i < team->share_count; i++) {
+        atomic_ulong *next = &team->shares[share].next;
+        unsigned long end = share_start(team, share + 1), chunk;
+        while (CLUNK_PEEK(*next) < end && !(team->can_stop && CLUNK_PEEK(job->should_stop)) &&
+               (chunk = atomic_fetch_add_explicit(next, 1, memory_order_relaxed)) < end)
+            run_chunk(member, chunk);
+        share = share + 1 == team->share_count ? 0 : share + 1;
+    }
+    end_run(member);
+}
+
+static void help(void *argument)
+{
+    Team *team = argument;
+    ClunkChild *child = &team->shared.child;
+    Member member = {.team = team, .worker = clunk_worker};
+    run_shares(&member, member.worker->number % team->share_count);
+    if (!CLUNK_PEEK(child->is_queued))
+        return;
+    ClunkWorker *owner = child->frame->owner;
+    clunk_spin_lock(&owner->lock);
+    if (CLUNK_PEEK(child->is_queued))
+        clunk_dequeue(owner, child);
+    clunk_spin_unlock(&owner->lock);
+}
+
+// ==== The owner's part ====
+
+static int compare_runs(const void *a, const void *b)
+{
+    unsigned long first = ((const Run *)a)->first_chunk, second = ((const Run *)b)->first_chunk;
+    return (first > second) - (first < second);
+}
+
+static void merge_runs(ClunkWorker *worker, Team *team)
+{
+    size_t count = 0;
+    for (const Run *run = team->runs; run; run = run->next)
+        count++;
+    if (count == 0)
+        return;
+    Run *sorted = clunk_allocate_aligned(count * sizeof *sorted, alignof(Run));
+    for (size_t i = 0; i < count; i++) {
+        Run *run = team->runs;
+        team->runs = run->next;
+        sorted[i] = *run;
+        clunk_cell_release(run);
+    }
+    qsort(sorted, count, sizeof *sorted, compare_runs);
+    for (size_t i = 0; i < count; i++)
+        clunk_append_views(worker, &team->shared.child.views, sorted[i].views);
+    clunk_allocator()->free(sorted);
+}
+
+static void show_progress(ClunkWorker *worker, const Team *team)
+{
+    clunk_spin_lock(&worker->lock);
+    worker->loop_progress = team ? &team->shares->next : NULL;
+    worker->loop_chunks = team ? team->chunk_count : 0;
+    clunk_spin_unlock(&worker->lock);
+}
+
+static void await_thief(const ClunkChild *child)
+{
+    enum { PATIENCE = 2000000 };
+    uint64_t start = clunk_nanoseconds();
+    while (!CLUNK_PEEK(child->thief) && clunk_hungry_workers() &&
+           clunk_nanoseconds() - start < PATIENCE)
+        sched_yield();
+}
+
+static void lead(ClunkWorker *worker, Team *team)
+{
+    ClunkChild *child = &team->shared.child;
+    ClunkFrame *frame = clunk_open_frame(worker, 0, team);
+    *child = (ClunkChild){.frame = frame, .views = CLUNK_NO_VIEWS, .modes = clunk_float_state()};
+    frame->first = child;
+    if (team->chunk_count > 1 && !clunk_is_alone)
+        clunk_offer_child(worker, child);
+    if (worker->job->forces_steals && team->chunk_count > 1 &&
+        worker->nested_loops < NESTED_SAMPLING)
+        await_thief(child);
+
+    uint64_t start = clunk_nanoseconds();
+    Member member = {.team = team, .worker = worker};
+    run_chunk(&member, 0);
+    run_shares(&member, 0);
+    note_cost(team->loop.site, clunk_nanoseconds() - start, member.iterations);
+    clunk_reclaim_child(worker, child);
+    clunk_await_child(worker, child);
+    clunk_check_strand_after_sync(worker);
+    if (CLUNK_PEEK(child->float_flags))
+        clunk_raise_float_flags(CLUNK_PEEK(child->float_flags));
+    merge_runs(worker, team);
+    clunk_views = child->views;
+    clunk_close_frame(worker, frame);
+}
+
+// One counter leaves what has not been started in one piece, which a device can take.
+unsigned long clunk_share_loop(ClunkWorker *worker, const ClunkLoop *loop, bool is_outermost)
+{
+    const ClunkHostJob *job = worker->job;
+    double expected = expected_nanoseconds(loop);
+    Team team;
+    team.shared.help = help;
+    team.loop = *loop;
+    team.is_grouped = clunk_grouping & loop->site->clunk_traits & CLUNK_GROUPS_VIEWS;
+    team.can_stop = is_outermost && job->plan.can_stop && (expected == 0 || expected > LONG_LOOP);
+    team.chunk_size = choose_chunk_size(&team, job);
+    team.chunk_count = divide_up(loop->count, team.chunk_size);
+    team.share_count = 1;
+    if (worker->number == 0 && worker->strand && !worker->strand->child && !team.can_stop &&
+        !clunk_loop_is_tiny(loop))
+        team.share_count =
+            (unsigned)clunk_smaller(clunk_smaller(job->worker_count, MAX_SHARES), team.chunk_count);
+    Share shares[team.share_count];
+    team.shares = shares;
+    atomic_init(&team.runs, NULL);
+    // The first chunk is the owner's, since it goes on with the owner's views.
+    for (unsigned i = 0; i < team.share_count; i++)
+        atomic_init(&shares[i].next, i ? share_start(&team, i) : 1);
+    if (team.can_stop)
+        show_progress(worker, &team);
+    lead(worker, &team);
+    if (!team.can_stop)
+        return loop->count;
+    show_progress(worker, NULL);
+    return shares->next < team.chunk_count ? shares->next * team.chunk_size : loop->count;
+}
+
+void clunk_run_nested_loop(const ClunkLoop *loop)
+{
+    ClunkWorker *worker = clunk_worker;
+    double expected = expected_nanoseconds(loop);
+    bool is_short =
+        expected > 0 && expected < SHORT_NESTED_LOOP &&
+        (expected < TINY_LOOP || !(clunk_hungry_workers() || CLUNK_PEEK(clunk_pool.spare)));
+    bool is_timed = ++worker->nested_loops % NESTED_SAMPLING == 0;
+    if (clunk_grouping & loop->site->clunk_traits & CLUNK_GROUPS_VIEWS ||
+        (loop->count > 1 && (!is_short || worker->job->forces_steals))) {
+        clunk_enter_scheduler(worker);
+        clunk_share_loop(worker, loop, false);
+        clunk_leave_scheduler(worker);
+        return;
+    }
+    uint64_t start = is_timed ? clunk_nanoseconds() : 0;
+    loop->body(loop->closure, 0, loop->count);
+    if (is_timed)
+        note_cost(loop->site, clunk_nanoseconds() - start, loop->count);
+}

@@ -1,0 +1,198 @@
+#include "threads/pool.h"
+
+#include "os/alternate_stack.h"
+#include "os/crashes.h"
+#include "os/futex.h"
+#include "os/threads.h"
+#include "support/team.h"
+#include "threads/count.h"
+
+#include <limits.h>
+#include <pthread.h>
+
+ClunkPoolCounts clunk_pool;
+
+typedef struct {
+    ClunkWorker *worker;
+    pthread_t thread;
+    bool is_running;
+} Member;
+
+static struct {
+    atomic_uint worker_count;
+    ClunkSearch *search;
+    pthread_mutex_t resizing;
+    atomic_bool is_ending;
+    atomic_uint tickets; // Each lets one sleeper go.
+
+    ClunkSpinLock lock; // Over these, and changes to the spare count.
+    unsigned asleep, started, size;
+    atomic_uint starting; // Threads that are being created.
+    Member members[CLUNK_MAX_WORKERS];
+} pool = {.resizing = PTHREAD_MUTEX_INITIALIZER};
+
+static void count_spares(void)
+{
+    CLUNK_POKE(clunk_pool.spare, pool.asleep + pool.size - pool.started);
+}
+
+static bool has_tasks_for(const ClunkWorker *thief)
+{
+    bool has_tasks = false;
+    for (unsigned i = clunk_listed_workers(); i-- > 0 && !has_tasks;) {
+        ClunkWorker *worker = clunk_worker_at(i);
+        clunk_spin_lock(&worker->lock);
+        has_tasks = worker->oldest && CLUNK_PEEK(worker->is_open) &&
+                    thief->number < worker->oldest->frame->job->worker_count;
+        clunk_spin_unlock(&worker->lock);
+    }
+    return has_tasks;
+}
+
+static void sleep_until_needed(const ClunkWorker *worker)
+{
+    clunk_spin_lock(&pool.lock);
+    pool.asleep++;
+    count_spares();
+    clunk_pool.searching--;
+    clunk_spin_unlock(&pool.lock);
+    if (pool.is_ending || has_tasks_for(worker))
+        clunk_pool_wake(1);
+    for (unsigned tickets = pool.tickets;
+         !tickets || !atomic_compare_exchange_weak(&pool.tickets, &tickets, tickets - 1);
+         tickets = pool.tickets)
+        if (!tickets)
+            clunk_futex_wait(&pool.tickets, 0, 0);
+}
+
+static void *run_member(void *argument)
+{
+    ClunkWorker *worker = argument;
+    clunk_become_worker(worker);
+    clunk_explain_overflows();
+    // What tasks allocate, and the threads that they start, are the program's.
+    if (clunk_thread_is_in_runtime())
+        clunk_leave_runtime();
+    clunk_in_task = true;
+    clunk_enter_scheduler(worker);
+    for (pool.search(worker); !pool.is_ending; pool.search(worker))
+        sleep_until_needed(worker);
+    clunk_pool.searching--;
+    clunk_cease_to_be_worker();
+    return NULL;
+}
+
+static bool start_member(unsigned number)
+{
+    Member *member = &pool.members[number];
+    if (!member->worker)
+        member->worker = clunk_add_worker(number);
+    ClunkRange *stack = &member->worker->stack;
+    if (!clunk_range_size(*stack))
+        *stack = clunk_map_task_stack();
+    pthread_attr_t attributes;
+    if (!clunk_range_size(*stack) || pthread_attr_init(&attributes) != 0)
+        return false;
+    clunk_enter_runtime();
+    member->is_running =
+        pthread_attr_setstack(&attributes, clunk_pointer(stack->start), clunk_range_size(*stack)) ==
+            0 &&
+        clunk_start_thread_with(&member->thread, &attributes, run_member, member->worker);
+    clunk_leave_runtime();
+    pthread_attr_destroy(&attributes);
+    return member->is_running;
+}
+
+static void start_members(unsigned first, unsigned count)
+{
+    int program_errno = errno;
+    unsigned started = 0;
+    while (started < count && start_member(first + started))
+        started++;
+    if (started < count) {
+        clunk_spin_lock(&pool.lock);
+        pool.size = pool.started;
+        count_spares();
+        clunk_pool.searching -= count - started;
+        clunk_spin_unlock(&pool.lock);
+    }
+    pool.starting -= count;
+    errno = program_errno;
+}
+
+static unsigned at_most(unsigned count, unsigned most)
+{
+    return count < most ? count : most;
+}
+
+void clunk_pool_wake(unsigned count)
+{
+    clunk_spin_lock(&pool.lock);
+    unsigned woken = at_most(count, pool.asleep), first = pool.started + 1;
+    // Starting a thread takes ten times as long as waking one, so the new ones share that work.
+    unsigned fresh = at_most(at_most(count - woken, 2), pool.size - pool.started);
+    pool.asleep -= woken;
+    pool.started += fresh;
+    pool.starting += fresh;
+    clunk_pool.searching += woken + fresh;
+    count_spares();
+    clunk_spin_unlock(&pool.lock);
+    if (woken) {
+        pool.tickets += woken;
+        clunk_futex_wake(&pool.tickets, (int)woken);
+    }
+    if (fresh)
+        start_members(first, fresh);
+}
+
+static void set_size(unsigned size)
+{
+    clunk_spin_lock(&pool.lock);
+    pool.size = size;
+    pool.started = 0;
+    count_spares();
+    clunk_spin_unlock(&pool.lock);
+}
+
+static void end_members(void)
+{
+    set_size(0);
+    pool.is_ending = true;
+    while (pool.starting)
+        sched_yield();
+    clunk_pool_wake(UINT_MAX);
+    for (unsigned number = 1; number < pool.worker_count; number++) {
+        Member *member = &pool.members[number];
+        if (member->is_running)
+            pthread_join(member->thread, NULL);
+        member->is_running = false;
+    }
+    pool.is_ending = false;
+}
+
+void clunk_pool_resize(unsigned worker_count, ClunkSearch *search)
+{
+    if (atomic_load_explicit(&pool.worker_count, memory_order_acquire) == worker_count)
+        return;
+    pthread_mutex_lock(&pool.resizing);
+    if (pool.worker_count != worker_count) {
+        end_members();
+        pool.search = search;
+        set_size(worker_count - 1);
+        pool.worker_count = worker_count;
+    }
+    pthread_mutex_unlock(&pool.resizing);
+}
+
+// The stacks stay mapped, since the calling thread may be on one of them.
+void clunk_pool_forget(void)
+{
+    for (unsigned number = 1; number < pool.worker_count; number++)
+        pool.members[number] = (Member){0};
+    pthread_mutex_init(&pool.resizing, NULL);
+    pool.lock = (ClunkSpinLock){0};
+    pool.worker_count = pool.tickets = pool.starting = pool.asleep = 0;
+    pool.is_ending = false;
+    clunk_pool.searching = 0;
+    set_size(0);
+}

@@ -1,0 +1,253 @@
+// A worker that waits at a sync runs other tasks on top of its own, which cannot go on until they
+// end. That is safe for the descendants of the children that it waits for, which the serial elision
+// would run there too. Another task might need a lock that the waiting one holds, so it is taken
+// only in a job that has no such dealings, and only so often that the stack stays bounded.
+#include "threads/steal.h"
+
+#include "os/futex.h"
+#include "support/clock.h"
+#include "threads/knobs.h"
+#include "threads/pool.h"
+#include "threads/strand.h"
+
+// In nanoseconds.
+enum {
+    YIELD_AFTER = 20000,
+    SLEEP_AFTER = 1000000,
+    LONGEST_NAP = 2000000,
+    TINY_TASK = 500,
+    LONGEST_ABSTENTION = 32000,
+};
+enum { MAX_STACKED = 12, MAX_CANDIDATES = 4, MAX_ANCESTORS = 64, MANY_SIBLINGS = 64 };
+
+void clunk_offer_child(ClunkWorker *worker, ClunkChild *child)
+{
+    clunk_spin_lock(&worker->lock);
+    clunk_enqueue(worker, child);
+    clunk_update_wants(worker);
+    bool wakes = CLUNK_PEEK(worker->is_open) && clunk_pool_needs_waking();
+    clunk_spin_unlock(&worker->lock);
+    if (wakes)
+        clunk_pool_wake(1);
+}
+
+// ==== Taking ====
+
+// What a thief may take.
+typedef struct {
+    const ClunkFrame *ancestor; // Unless NULL, only its descendants.
+    const ClunkHostJob *job;    // Unless NULL, only its tasks.
+} Licence;
+
+static bool descends_from(const ClunkFrame *frame, const ClunkFrame *ancestor)
+{
+    for (int steps = 0; frame->depth > ancestor->depth && steps < MAX_ANCESTORS; steps++) {
+        if (!frame->strand || !frame->strand->child)
+            return false;
+        frame = frame->strand->child->frame;
+    }
+    return frame == ancestor;
+}
+
+static bool may_take(const ClunkWorker *thief, const ClunkChild *child, Licence licence)
+{
+    const ClunkFrame *frame = child->frame;
+    if (licence.ancestor)
+        return descends_from(frame, licence.ancestor);
+    return licence.job ? frame->job == licence.job : thief->number < frame->job->worker_count;
+}
+
+// The oldest is likely the largest. A waiting thief's descendants are the newest, if any are.
+static ClunkChild *choose(const ClunkWorker *thief, const ClunkWorker *victim, Licence licence)
+{
+    ClunkChild *child = victim->oldest;
+    for (int i = 0; child && i < MAX_CANDIDATES; i++, child = child->newer)
+        if (may_take(thief, child, licence))
+            return child;
+    return child && may_take(thief, victim->newest, licence) ? victim->newest : NULL;
+}
+
+typedef struct {
+    ClunkChild *child; // NULL if there was none.
+    unsigned left;     // How many more thieves the victim has tasks for.
+} Loot;
+
+static Loot take_from(ClunkWorker *thief, ClunkWorker *victim, Licence licence)
+{
+    if (!CLUNK_PEEK(victim->is_open) || !CLUNK_PEEK(victim->queue_length))
+        return (Loot){0};
+    clunk_spin_lock(&victim->lock);
+    Loot loot = {.child = choose(thief, victim, licence)};
+    if (loot.child) {
+        CLUNK_POKE(loot.child->thief, (unsigned short)(thief->index + 1));
+        if (loot.child->spawn)
+            clunk_dequeue(victim, loot.child);
+        else
+            loot.child->pending++;
+        unsigned length = CLUNK_PEEK(victim->queue_length);
+        loot.left = loot.child->spawn ? length : loot.child->frame->job->worker_count;
+        if (length < CLUNK_PEEK(victim->limit))
+            clunk_set_wants_tasks(victim, true);
+    }
+    clunk_spin_unlock(&victim->lock);
+    return loot;
+}
+
+static Loot take_from_any(ClunkWorker *thief, Licence licence)
+{
+    unsigned count = clunk_listed_workers();
+    thief->random = thief->random * 6364136223846793005 + 1442695040888963407;
+    unsigned index = (unsigned)((thief->random >> 32) * count >> 32);
+    Loot loot = {0};
+    for (unsigned i = 0; i < count && !loot.child; i++) {
+        loot = take_from(thief, clunk_worker_at(index), licence);
+        index = index + 1 == count ? 0 : index + 1;
+    }
+    return loot;
+}
+
+// ==== Running ====
+
+static void run_stolen(ClunkWorker *worker, ClunkChild *child)
+{
+    ClunkFrame *frame = child->frame;
+    ClunkHostJob *job = worker->job;
+    unsigned depth = worker->depth, flags = clunk_float_flags();
+    ClunkFloatState modes = clunk_float_state();
+    worker->job = frame->job;
+    worker->depth = frame->depth;
+    clunk_grouping = frame->job->grouping;
+    __atomic_store_n(&clunk_wants_tasks, true, __ATOMIC_RELAXED);
+    clunk_set_float_state(child->modes, 0);
+    if (child->spawn) {
+        clunk_run_child_in_strand(worker, child);
+    } else {
+        ClunkViews *own = clunk_views;
+        clunk_views = CLUNK_NO_VIEWS;
+        clunk_run_strand(worker, child, ((ClunkSharedLoop *)child)->help, child);
+        clunk_views = own;
+    }
+    unsigned raised = clunk_float_flags();
+    if (raised & ~CLUNK_PEEK(child->float_flags))
+        child->float_flags |= (unsigned char)raised;
+    clunk_set_float_state(modes, flags);
+    (frame->finish_child ? frame->finish_child : clunk_leave_child)(child);
+    worker->job = job;
+    worker->depth = depth;
+}
+
+static void pause_briefly(uint64_t idle)
+{
+    if (idle > YIELD_AFTER)
+        sched_yield();
+    for (int i = 0; i < 8; i++)
+        clunk_relax();
+}
+
+// Others may have seen this thread searching, and so have woken nobody.
+static void stop_searching(unsigned tasks_left)
+{
+    unsigned others = --clunk_pool.searching;
+    if (others <= tasks_left && CLUNK_PEEK(clunk_pool.spare))
+        clunk_pool_wake(tasks_left - others + 1);
+}
+
+// Each theft costs the victim a cache miss or two. From a loop that spawns tiny tasks, that is more
+// than it saves.
+static uint64_t abstain(uint64_t abstention, uint64_t taken)
+{
+    uint64_t start = clunk_nanoseconds();
+    if (start - taken > TINY_TASK)
+        return 0;
+    while (clunk_nanoseconds() - start < abstention)
+        clunk_relax();
+    return abstention < LONGEST_ABSTENTION ? 2 * abstention + TINY_TASK : abstention;
+}
+
+void clunk_search(ClunkWorker *worker)
+{
+    uint64_t abstention = 0;
+    for (uint64_t since = clunk_nanoseconds(), idle = 0; idle < KNOB(sleep, SLEEP_AFTER);) {
+        Loot loot = take_from_any(worker, (Licence){0});
+        if (!loot.child) {
+            pause_briefly(idle);
+            idle = clunk_nanoseconds() - since;
+            continue;
+        }
+        stop_searching(loot.left);
+        bool is_one_of_many = loot.child->spawn &&
+                              CLUNK_PEEK(loot.child->frame->child_count) > MANY_SIBLINGS &&
+                              !loot.child->frame->job->forces_steals;
+        uint64_t taken = is_one_of_many ? clunk_nanoseconds() : 0;
+        run_stolen(worker, loot.child);
+        abstention = is_one_of_many ? abstain(abstention, taken) : 0;
+        clunk_pool.searching++;
+        since = clunk_nanoseconds();
+        idle = 0;
+    }
+}
+
+// ==== Waiting ====
+
+// Pairs with clunk_leave_child. It wakes now and then, to see whether there are tasks to take.
+static void nap(ClunkWorker *worker, const ClunkChild *child, uint64_t idle)
+{
+    worker->is_asleep = true;
+    if (child->pending)
+        clunk_futex_wait(&worker->is_asleep, true, idle / 4 < LONGEST_NAP ? idle / 4 : LONGEST_NAP);
+    worker->is_asleep = false;
+}
+
+static bool help_descendant(ClunkWorker *worker, ClunkChild *child, bool tries_all)
+{
+    Licence licence = {.ancestor = child->frame};
+    unsigned thief = CLUNK_PEEK(child->thief);
+    Loot loot = {0};
+    if (thief) {
+        ClunkWorker *victim = clunk_worker_at(thief - 1);
+        loot = take_from(worker, victim, licence);
+        if (!loot.child && tries_all && !CLUNK_PEEK(victim->is_awaited))
+            CLUNK_POKE(victim->is_awaited, true);
+    }
+    if (!loot.child && tries_all)
+        loot = take_from_any(worker, licence);
+    if (loot.child)
+        run_stolen(worker, loot.child);
+    return loot.child != NULL;
+}
+
+static bool help_anybody(ClunkWorker *worker)
+{
+    Loot loot = take_from_any(worker, (Licence){.job = worker->job});
+    if (!loot.child)
+        return false;
+    worker->stacked++;
+    run_stolen(worker, loot.child);
+    worker->stacked--;
+    return true;
+}
+
+void clunk_await_child(ClunkWorker *worker, ClunkChild *child)
+{
+    bool takes_any = worker->job->is_self_contained && worker->stacked < KNOB(stacked, MAX_STACKED);
+    uint64_t since = 0, idle = 0;
+    while (atomic_load_explicit(&child->pending, memory_order_acquire)) {
+        clunk_check_thief(child);
+        clunk_check_strand(worker);
+        bool is_patient = idle < KNOB(patience, 1000);
+        if (help_descendant(worker, child, !is_patient) ||
+            (takes_any && !is_patient && help_anybody(worker))) {
+            since = idle = 0;
+            continue;
+        }
+        clunk_leave_scheduler(worker);
+        if (idle > SLEEP_AFTER)
+            nap(worker, child, idle);
+        else
+            pause_briefly(idle);
+        clunk_enter_scheduler(worker);
+        uint64_t now = clunk_nanoseconds();
+        since = since ? since : now;
+        idle = now - since;
+    }
+}

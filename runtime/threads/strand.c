@@ -1,0 +1,262 @@
+#include "threads/strand.h"
+
+#include "heap/allocator.h"
+#include "os/crashes.h"
+#include "os/futex.h"
+#include "os/jumps.h"
+#include "support/error.h"
+#include "threads/cells.h"
+#include "threads/pool.h"
+
+#include <assert.h>
+#include <limits.h>
+
+enum { LOST_THIEF = USHRT_MAX };
+
+_Static_assert(sizeof(ClunkFrame) <= CLUNK_CELL_SIZE, "a frame is a cell");
+
+// ==== Frames and children ====
+
+ClunkFrame *clunk_open_frame(ClunkWorker *worker, unsigned traits, const void *place)
+{
+    ClunkFrame *frame = clunk_cell_take();
+    *frame = (ClunkFrame){.owner = worker,
+                          .job = worker->job,
+                          .strand = worker->strand,
+                          .outer = worker->frames,
+                          .place = place,
+                          .views = CLUNK_NO_VIEWS,
+                          .depth = ++worker->depth,
+                          .traits = traits};
+    return worker->frames = frame;
+}
+
+void clunk_close_frame(ClunkWorker *worker, ClunkFrame *frame)
+{
+    assert(frame == worker->frames);
+    worker->frames = frame->outer;
+    worker->depth--;
+    clunk_cell_release(frame);
+}
+
+static bool fits_in_cell(const ClunkSpawn *spawn)
+{
+    return clunk_record_offset(spawn) + spawn->clunk_size <= CLUNK_CELL_SIZE &&
+           spawn->clunk_alignment <= CLUNK_CELL_ALIGNMENT;
+}
+
+ClunkChild *clunk_allocate_child(const ClunkSpawn *spawn)
+{
+    if (fits_in_cell(spawn))
+        return clunk_cell_take();
+    size_t size = clunk_record_offset(spawn) + spawn->clunk_size;
+    return clunk_allocate_aligned(size, spawn->clunk_alignment < 16 ? 16 : spawn->clunk_alignment);
+}
+
+void clunk_release_child(ClunkChild *child)
+{
+    if (fits_in_cell(child->spawn))
+        clunk_cell_release(child);
+    else
+        clunk_allocator()->free(child);
+}
+
+void clunk_update_wants(ClunkWorker *worker)
+{
+    bool is_short =
+        CLUNK_PEEK(worker->is_open) && worker->depth < CLUNK_MAX_FORKING_DEPTH &&
+        CLUNK_PEEK(worker->queue_length) < CLUNK_PEEK(worker->limit) + clunk_hungry_workers();
+    clunk_set_wants_tasks(worker, is_short || !clunk_in_task || CLUNK_PEEK(worker->must_check) ||
+                                      (worker->number == 0 && worker->job->plan.fork_limit));
+}
+
+bool clunk_reclaim_child(ClunkWorker *worker, ClunkChild *child)
+{
+    // Pairs with clunk_dequeue, so that the thief's name is seen.
+    if (!atomic_load_explicit(&child->is_queued, memory_order_acquire))
+        return false;
+    clunk_spin_lock(&worker->lock);
+    bool is_there = CLUNK_PEEK(child->is_queued);
+    if (is_there)
+        clunk_dequeue(worker, child);
+    clunk_update_wants(worker);
+    clunk_spin_unlock(&worker->lock);
+    return is_there;
+}
+
+// Pairs with the store of `is_asleep` and the load of `pending` in steal.c.
+void clunk_leave_child(ClunkChild *child)
+{
+    ClunkWorker *owner = child->frame->owner;
+    if (--child->pending == 0 && owner->is_asleep && atomic_exchange(&owner->is_asleep, false))
+        clunk_futex_wake(&owner->is_asleep, 1);
+}
+
+void clunk_merge_views(ClunkWorker *worker, ClunkViews **earlier, ClunkViews *later)
+{
+    ClunkViews *views = *earlier;
+    *earlier = views ? CLUNK_NO_VIEWS : NULL;
+    clunk_leave_scheduler(worker);
+    views = clunk_views_merge(views, later);
+    clunk_enter_scheduler(worker);
+    *earlier = views;
+}
+
+// ==== Strands ====
+
+static bool is_dropped(const ClunkHostJob *job, const ClunkStrand *strand)
+{
+    if (job->is_cancelled)
+        return true;
+    for (; job->has_aborts && strand && strand->child; strand = strand->child->frame->strand)
+        if (strand->child->is_dropped)
+            return true;
+    return false;
+}
+
+// The leftmost strand's stand for the reducers themselves, and so are passed on.
+static ClunkViews *discard_views(ClunkViews *views)
+{
+    if (views && views != CLUNK_NO_VIEWS)
+        clunk_views_discard(views);
+    return views ? CLUNK_NO_VIEWS : NULL;
+}
+
+bool clunk_run_strand(ClunkWorker *worker, ClunkChild *child, void (*function)(void *),
+                      void *argument)
+{
+    ClunkStrand strand;
+    strand.child = child;
+    strand.outer = worker->strand;
+    strand.frames = worker->frames;
+    if (sigsetjmp(strand.exit, false)) {
+        worker->strand = strand.outer;
+        CLUNK_POKE(worker->must_check, true); // The strand beneath may have been dropped too.
+        clunk_views = discard_views(clunk_views);
+        return false;
+    }
+    worker->strand = &strand;
+    if (is_dropped(worker->job, &strand))
+        clunk_jump_unseen(strand.exit);
+    function(argument);
+    worker->strand = strand.outer;
+    return true;
+}
+
+static void run_child(void *argument)
+{
+    ClunkChild *child = argument;
+    clunk_call_program(clunk_worker, child->spawn->clunk_run, clunk_record_of(child));
+}
+
+void clunk_run_child_in_strand(ClunkWorker *worker, ClunkChild *child)
+{
+    ClunkViews *own = clunk_views;
+    clunk_views = child->views;
+    child->views = child->views ? CLUNK_NO_VIEWS : NULL;
+    if (!clunk_run_strand(worker, child, run_child, child))
+        child->is_dropped = true;
+    child->views = clunk_views;
+    clunk_views = own;
+}
+
+// ==== Dropping ====
+
+void clunk_note_lost_thieves(ClunkWorker *worker)
+{
+    for (ClunkFrame *frame = worker->frames; frame; frame = frame->outer)
+        for (ClunkChild *child = frame->first; child; child = child->sibling)
+            if (child->thief && child->pending)
+                child->thief = LOST_THIEF;
+}
+
+void clunk_check_thief(const ClunkChild *child)
+{
+    if (CLUNK_PEEK(child->thief) == LOST_THIEF)
+        clunk_end_at_once("a task has called fork, and the new process waits for tasks that "
+                          "are running only in the old one");
+}
+
+// Whoever takes a child out of the queue does so under this lock, and then looks at the mark.
+void clunk_drop_children(ClunkFrame *frame)
+{
+    bool has_started = false;
+    if (!frame->job->has_aborts)
+        frame->job->has_aborts = true;
+    clunk_spin_lock(&frame->owner->lock);
+    for (ClunkChild *child = frame->first; child; child = child->sibling) {
+        if (child->is_delivered)
+            continue;
+        child->is_dropped = true;
+        has_started |= child->pending && !(child->spawn && child->is_queued);
+    }
+    clunk_spin_unlock(&frame->owner->lock);
+    if (has_started && !frame->job->is_cancelled)
+        clunk_alert_workers();
+}
+
+void clunk_drop_frame(ClunkWorker *worker)
+{
+    ClunkFrame *frame = worker->frames;
+    clunk_spin_lock(&frame->lock);
+    frame->is_parent_waiting = false;
+    clunk_spin_unlock(&frame->lock);
+    for (ClunkChild *child = frame->first; child; child = child->sibling)
+        if (clunk_reclaim_child(worker, child) && child->spawn)
+            child->pending = 0;
+    clunk_drop_children(frame);
+    for (ClunkChild *child = frame->first; child; child = child->sibling)
+        for (unsigned spins = 0; child->thief && child->pending; spins++) {
+            clunk_check_thief(child);
+            if (spins < 1000)
+                sched_yield();
+            else
+                usleep(100);
+        }
+    // The last thief may still hold this.
+    clunk_spin_lock(&frame->lock);
+    bool is_leftmost = !discard_views(frame->views);
+    for (ClunkChild *child = frame->first, *next; child; child = next) {
+        next = child->sibling;
+        is_leftmost |= !discard_views(child->views);
+        if (child->spawn)
+            clunk_release_child(child);
+    }
+    if (is_leftmost) {
+        discard_views(clunk_views);
+        clunk_views = NULL;
+    }
+    clunk_close_frame(worker, frame);
+}
+
+static _Atomic(const void *) exiting_thread;
+
+bool clunk_stop_other_tasks(void)
+{
+    const void *none = NULL, *self = (const void *)&clunk_worker;
+    if (!atomic_compare_exchange_strong(&exiting_thread, &none, self))
+        return none == self;
+    clunk_alert_workers();
+    return true;
+}
+
+void clunk_leave_if_dropped(ClunkWorker *worker)
+{
+    clunk_spin_lock(&worker->lock);
+    CLUNK_POKE(worker->must_check, false);
+    clunk_spin_unlock(&worker->lock);
+    while (exiting_thread && exiting_thread != (const void *)&clunk_worker)
+        pause();
+    ClunkStrand *strand = worker->strand;
+    if (!strand || !is_dropped(worker->job, strand))
+        return;
+    while (worker->frames != strand->frames)
+        clunk_drop_frame(worker);
+    clunk_jump_unseen(strand->exit);
+}
+
+void clunk_cancel_job(ClunkHostJob *job)
+{
+    job->is_cancelled = true;
+    clunk_alert_workers();
+}

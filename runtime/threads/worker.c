@@ -1,0 +1,93 @@
+#include "threads/worker.h"
+
+#include "support/team.h"
+#include "threads/cells.h"
+#include "threads/count.h"
+
+#include <string.h>
+
+// The pool's, and as many for the program's own threads.
+enum { MAX_LISTED = 2 * CLUNK_MAX_WORKERS };
+
+CLUNK_THREAD_LOCAL ClunkWorker *clunk_worker;
+CLUNK_THREAD_LOCAL char clunk_is_alone, clunk_grouping, clunk_wants_tasks = 1;
+
+static struct {
+    ClunkSpinLock lock;
+    atomic_uint count; // Releases the entries below it.
+    ClunkWorker *items[MAX_LISTED];
+} list;
+
+ClunkWorker *clunk_add_worker(unsigned number)
+{
+    if (list.count >= MAX_LISTED - CLUNK_MAX_WORKERS && number == 0)
+        return NULL;
+    ClunkWorker *worker = clunk_allocate_aligned(sizeof *worker, alignof(ClunkWorker));
+    memset(worker, 0, sizeof *worker);
+    worker->number = number;
+    worker->is_open = number > 0;
+    worker->own_job.root = worker;
+    clunk_spin_lock(&list.lock);
+    worker->index = list.count;
+    worker->random = worker->index;
+    list.items[worker->index] = worker;
+    list.count++;
+    clunk_spin_unlock(&list.lock);
+    return worker;
+}
+
+unsigned clunk_listed_workers(void)
+{
+    return atomic_load_explicit(&list.count, memory_order_acquire);
+}
+
+ClunkWorker *clunk_worker_at(unsigned index)
+{
+    return list.items[index];
+}
+
+void clunk_become_worker(ClunkWorker *worker)
+{
+    clunk_worker = worker;
+    clunk_thread_number = worker->number;
+    clunk_spin_lock(&worker->lock);
+    worker->wants_tasks = &clunk_wants_tasks;
+    clunk_spin_unlock(&worker->lock);
+}
+
+void clunk_cease_to_be_worker(void)
+{
+    ClunkWorker *worker = clunk_worker;
+    clunk_worker = NULL;
+    clunk_spin_lock(&worker->lock);
+    worker->wants_tasks = NULL;
+    clunk_spin_unlock(&worker->lock);
+}
+
+// The lock releases the reason to the worker, which takes it before it clears the flag.
+void clunk_alert_workers(void)
+{
+    for (unsigned i = clunk_listed_workers(); i-- > 0;) {
+        ClunkWorker *worker = clunk_worker_at(i);
+        clunk_spin_lock(&worker->lock);
+        CLUNK_POKE(worker->must_check, true);
+        clunk_set_wants_tasks(worker, true);
+        clunk_spin_unlock(&worker->lock);
+    }
+}
+
+void clunk_mask_signals(ClunkWorker *worker)
+{
+    sigset_t signals = clunk_asynchronous_signals();
+    pthread_sigmask(SIG_BLOCK, &signals, &worker->program_mask);
+}
+
+void clunk_forget_other_workers(void)
+{
+    list.lock = (ClunkSpinLock){0};
+    list.count = 0;
+    if (clunk_worker) {
+        clunk_worker->index = 0;
+        list.items[list.count++] = clunk_worker;
+    }
+}

@@ -1,0 +1,239 @@
+// The scheduler's data, and the queue of children that each worker offers to the others.
+//
+// Note [Work stealing]
+//
+// A spawn that forks leaves its *child* in its worker's queue, and the parent goes on. At the sync,
+// the parent runs those of its children that no thief has taken, in the order of their spawns, and
+// helps with other work until the rest have finished. So a function never changes its thread, and
+// errno, thread-local variables and mutexes behave as in plain C.
+//
+// Most spawns do not fork. The program tests clunk_wants_tasks, which is set only while the queue
+// is short, and otherwise runs the serial elision. See frames.c for what "short" means.
+//
+// A job on the threads starts on a thread of the program's, its *root*.
+#pragma once
+
+#include "os/float_state.h"
+#include "os/spin_lock.h"
+#include "support/range.h"
+#include "threads/views.h"
+
+#include <clunk/host.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <stdalign.h>
+
+enum { CLUNK_CACHE_LINE = 128 }; // Intel's cores fetch lines in pairs.
+
+typedef struct ClunkWorker ClunkWorker;
+typedef struct ClunkChild ClunkChild;
+
+// A call of longjmp or one of its relatives.
+typedef struct {
+    void (*function)(void *place, int value);
+    void *place;
+    int value;
+} ClunkJump;
+
+// Asked every few milliseconds, on another thread, whether a job should stop. `done` is the
+// share of a loop that has been started, or else 0.
+typedef bool ClunkMonitor(ClunkSite *site, double elapsed_ms, double done, bool uses_all_workers);
+
+typedef struct {
+    ClunkSite *site;
+    ClunkMonitor *monitor; // May be NULL.
+    bool can_stop;         // Its loop may, if the monitor says so.
+    bool is_restartable;   // It is a call that may be dropped, likewise.
+    long fork_limit;       // Unless 0, the job stops at this fork of its root's.
+} ClunkJobPlan;
+
+typedef struct {
+    // Constant while the job lasts.
+    ClunkJobPlan plan;
+    unsigned worker_count;
+    char grouping; // See clunk_grouping.
+    bool is_self_contained, forces_steals, is_loop, began_closed;
+    unsigned long serial; // Tells it from its root's other jobs.
+    uint64_t start;       // In nanoseconds.
+
+    atomic_bool is_cancelled; // All its tasks are to be dropped.
+    atomic_bool has_aborts;   // Some may be.
+    atomic_bool should_stop;  // Its loop is to start no more iterations.
+    ClunkJump jump;           // For the root to make once it is cancelled. Under the root's lock.
+    ClunkWorker *root;
+    long forks; // The root's, if there is a limit on them.
+} ClunkHostJob;
+
+// The run of a task that can be dropped: a stolen one, one that may be aborted, or a root's.
+typedef struct ClunkStrand {
+    ClunkChild *child;         // NULL for a root's.
+    struct ClunkStrand *outer; // On the same thread.
+    ClunkFrame *frames;        // The worker's, as it began.
+    sigjmp_buf exit;
+} ClunkStrand;
+
+// A spawned task, followed by its record; or a loop, which several thieves can join.
+struct ClunkChild {
+    ClunkChild *older, *newer; // In the queue.
+    ClunkChild *sibling;       // The next that its parent has spawned.
+    ClunkFrame *frame;
+    const ClunkSpawn *spawn; // NULL for a loop.
+    ClunkViews *views;       // Those that it starts with, and then those that it leaves.
+    ClunkFloatState modes;
+    // Those who are running it, and one more while a spawned task is queued. The last to leave
+    // releases all that it has written to whoever reads 0 here.
+    atomic_ushort pending;
+    _Atomic unsigned short thief; // The index of the latest, plus one.
+    atomic_bool is_queued;        // Changes under the lock of the queue.
+    atomic_bool is_dropped;       // It is to stop, and its result is not wanted.
+    bool is_delivered;
+    atomic_uchar float_flags;
+};
+
+// Only its owner changes it, except as frames.c says for one that aborts.
+struct ClunkFrame {
+    ClunkChild *first, *last;
+    ClunkWorker *owner;
+    ClunkHostJob *job;
+    ClunkStrand *strand; // The innermost that it is in; NULL in a driver.
+    ClunkFrame *outer;   // On the same thread.
+    const void *place;   // On the stack, in the activation that it belongs to.
+    ClunkViews *views;   // Those of the children that have been retired.
+    unsigned depth;      // How many frames it has above it, on any thread.
+    atomic_uint child_count;
+    unsigned next_sweep;
+    unsigned traits;
+    // For a frame that aborts:
+    ClunkSpinLock lock;
+    bool is_parent_waiting, is_delivering;
+    void (*finish_child)(ClunkChild *child); // In place of clunk_leave_child, unless NULL.
+};
+
+struct ClunkWorker {
+    // Under the lock. Thieves look at the count without it.
+    alignas(CLUNK_CACHE_LINE) ClunkSpinLock lock;
+    atomic_uint queue_length;
+    ClunkChild *oldest, *newest;
+    atomic_uint limit;      // On the queue's length, up to which spawns fork.
+    char *wants_tasks;      // Its thread's; NULL while it has none.
+    atomic_bool must_check; // One of its strands may have been dropped.
+    atomic_bool is_awaited; // A worker is waiting for it, and has found nothing to take.
+
+    // Thieves leave its queue alone unless this is set, so a tiny job has its lines to itself.
+    alignas(CLUNK_CACHE_LINE) atomic_bool is_open;
+    atomic_uint is_asleep; // At a sync.
+
+    // The rest is its own thread's, or constant.
+    alignas(CLUNK_CACHE_LINE) unsigned index; // In the list of workers.
+    unsigned number;                          // As the program knows it; 0 for a root.
+    ClunkRange stack;                         // That its tasks run on.
+    ClunkHostJob *job;
+    ClunkStrand *strand;
+    ClunkFrame *frames;
+    unsigned depth;   // Of the innermost frame.
+    unsigned stacked; // Tasks that it has taken on top of others which they do not belong to.
+    uint64_t random;
+    volatile bool is_scheduling; // Its data may be half changed.
+    bool masks_signals;          // While it is.
+    sigset_t program_mask;
+    struct {
+        const ClunkHostJob *job;
+        unsigned long serial;
+        uint64_t start;
+        unsigned starved_forks, calm_windows;
+    } window; // See frames.c.
+    unsigned long forks, nested_loops;
+
+    // Of a root. The watcher reads these under the lock.
+    alignas(CLUNK_CACHE_LINE) ClunkHostJob own_job;
+    atomic_bool is_in_job;
+    bool is_taken;                     // By a thread. Under the lock on roots.
+    const atomic_ulong *loop_progress; // In chunks, if its job is a loop that can stop.
+    unsigned long loop_chunks;
+};
+
+// NULL on a thread of the program's until it starts a job.
+extern CLUNK_THREAD_LOCAL ClunkWorker *clunk_worker;
+
+// Workers are never freed. Returns NULL if there is no room for another.
+ClunkWorker *clunk_add_worker(unsigned number);
+unsigned clunk_listed_workers(void);
+ClunkWorker *clunk_worker_at(unsigned index);
+
+// For the child of a fork, which has only the calling thread.
+void clunk_forget_other_workers(void);
+
+// These tie a worker to the calling thread, and untie it.
+void clunk_become_worker(ClunkWorker *worker);
+void clunk_cease_to_be_worker(void);
+
+// Makes each worker look, at its next spawn, whether its strand has been dropped.
+void clunk_alert_workers(void);
+
+#define CLUNK_PEEK(object) atomic_load_explicit(&(object), memory_order_relaxed)
+#define CLUNK_POKE(object, value) atomic_store_explicit(&(object), value, memory_order_relaxed)
+
+// ==== The queue. These need its lock. ====
+
+static inline void clunk_set_wants_tasks(ClunkWorker *worker, bool wants)
+{
+    if (worker->wants_tasks && __atomic_load_n(worker->wants_tasks, __ATOMIC_RELAXED) != wants)
+        __atomic_store_n(worker->wants_tasks, wants, __ATOMIC_RELAXED);
+}
+
+static inline void clunk_enqueue(ClunkWorker *worker, ClunkChild *child)
+{
+    child->older = worker->newest;
+    child->newer = NULL;
+    *(worker->newest ? &worker->newest->newer : &worker->oldest) = child;
+    worker->newest = child;
+    CLUNK_POKE(child->is_queued, true);
+    CLUNK_POKE(worker->queue_length, CLUNK_PEEK(worker->queue_length) + 1);
+}
+
+static inline void clunk_dequeue(ClunkWorker *worker, ClunkChild *child)
+{
+    *(child->older ? &child->older->newer : &worker->oldest) = child->newer;
+    *(child->newer ? &child->newer->older : &worker->newest) = child->older;
+    atomic_store_explicit(&child->is_queued, false, memory_order_release);
+    CLUNK_POKE(worker->queue_length, CLUNK_PEEK(worker->queue_length) - 1);
+}
+
+// ==== The line between the program's code and the scheduler's ====
+
+void clunk_mask_signals(ClunkWorker *worker);
+
+static inline void clunk_enter_scheduler(ClunkWorker *worker)
+{
+    if (worker->masks_signals)
+        clunk_mask_signals(worker);
+    worker->is_scheduling = true;
+    atomic_signal_fence(memory_order_seq_cst);
+}
+
+static inline void clunk_leave_scheduler(ClunkWorker *worker)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    worker->is_scheduling = false;
+    if (worker->masks_signals)
+        pthread_sigmask(SIG_SETMASK, &worker->program_mask, NULL);
+}
+
+static inline void clunk_call_program(ClunkWorker *worker, void (*function)(void *), void *argument)
+{
+    clunk_leave_scheduler(worker);
+    function(argument);
+    clunk_enter_scheduler(worker);
+}
+
+// ==== Records ====
+
+static inline size_t clunk_record_offset(const ClunkSpawn *spawn)
+{
+    return (sizeof(ClunkChild) + spawn->clunk_alignment - 1) & -spawn->clunk_alignment;
+}
+
+static inline void *clunk_record_of(ClunkChild *child)
+{
+    return (char *)child + clunk_record_offset(child->spawn);
+}
