@@ -120,24 +120,31 @@ static void add_syncs(Arena *arena, HostForm *form, const SpawnExtent *extent, A
     }
 }
 
-// Whether the parent, or a spawn that is only a call, may write where an ordered result is due.
-static bool disturbs_results(Arena *arena, const Function *function, const SpawnExtent *extent,
-                             const bool *escapes)
+// Results that do not commute arrive in order, but late. If the parent writes to the same variable
+// meanwhile, it syncs first. If it may do so through a pointer, all such results come last.
+static void order_results(Arena *arena, const Function *function, const SpawnExtent *extent,
+                          const bool *escapes)
 {
-    const InstructionList *delivery = &extent->spawn->spawn->delivery;
-    const Variable *receiver = delivery->count ? target_variable(LIST_LAST(*delivery)) : NULL;
-    bool is_in_memory = !receiver || escapes[receiver->index];
+    const Spawn *spawn = extent->spawn->spawn;
+    Fork *fork = spawn->syntax.fork;
+    const Variable *receiver =
+        spawn->delivery.count ? target_variable(LIST_LAST(spawn->delivery)) : NULL;
+    bool is_private = receiver && fork->target_uses && !escapes[receiver->index];
+    function->host->traits |= CLUNK_ORDERS_RESULTS;
     AddressSet spawns = {0};
     address_set_add(arena, &spawns, extent->spawn);
     InstructionList during = instructions_during(arena, function, &spawns);
     FOR_EACH (instruction, during) {
-        bool writes_receiver =
-            (receiver && target_variable(instruction) == receiver) ||
-            (is_in_memory && (targets_memory(instruction) || instruction->callee));
-        if (instruction->spawn ? !instruction->spawn->syntax.fork->is_parallel : writes_receiver)
-            return true;
+        bool may_write =
+            instruction->spawn
+                ? !instruction->spawn->syntax.fork->is_parallel
+                : (receiver && target_variable(instruction) == receiver) ||
+                      (!is_private && (targets_memory(instruction) || instruction->callee));
+        if (may_write && is_private)
+            fork->guards_target = true;
+        else if (may_write)
+            function->host->traits |= CLUNK_GROUPS_RESULTS;
     }
-    return false;
 }
 
 static void plan_spawns(Arena *arena, Function *function)
@@ -162,20 +169,15 @@ static void plan_spawns(Arena *arena, Function *function)
             continue;
         }
         fork->is_parallel = true;
+        form->has_host_only_child |= !can_run_on_device(extent.spawn->callee);
         if (fork->block)
             fork->block->is_outlined = true;
         LIST_PUSH(arena, form->forks, fork);
         add_syncs(arena, form, &extent, &listed);
     }
-    FOR_EACH (extent, extents) {
-        const Spawn *spawn = extent.spawn->spawn;
-        if (!spawn->is_ordered || !spawn->syntax.fork->is_parallel ||
-            form->traits & CLUNK_GROUPS_RESULTS)
-            continue;
-        form->traits |= CLUNK_ORDERS_RESULTS;
-        if (disturbs_results(arena, function, &extent, escapes))
-            form->traits |= CLUNK_GROUPS_RESULTS;
-    }
+    FOR_EACH (extent, extents)
+        if (extent.spawn->spawn->is_ordered && extent.spawn->spawn->syntax.fork->is_parallel)
+            order_results(arena, function, &extent, escapes);
     form->is_cloned = form->forks.count && form->can_be_inlined && function->is_recursive;
 }
 
@@ -298,8 +300,9 @@ void find_traits(Program *program)
         HostForm *form = function->host;
         if (leads_to_reducer[function->index])
             form->traits |= CLUNK_GROUPS_VIEWS;
-        if (leads_to_job[function->index] && !function->offloads_calls)
-            form->traits |= CLUNK_LEADS_TO_JOBS;
+        bool needs_no_threads = function->is_driver && !form->has_host_only_child;
+        if ((leads_to_job[function->index] || needs_no_threads) && !function->offloads_calls)
+            form->traits |= CLUNK_YIELDS_TO_DEVICE;
         if (can_run_on_device(function) && !(function->effects & contacts))
             form->traits |= CLUNK_IS_SELF_CONTAINED;
         if (has_jumping_handler)

@@ -134,7 +134,7 @@ void lift_definition(Lifter *lifter, CXCursor definition)
     Body body = begin_body(lifter, function, tokens_of(lifter->syntax, statement));
     function->first_token = first_token(lifter->syntax, definition);
     body.result = convert_type(&lifter->types, clang_getCursorResultType(definition));
-    body.addressed = find_addressed_variables(&body, statement);
+    survey_variables(&body, statement);
     for (size_t i = 0; i < function->parameters.count - function->is_variadic; i++) {
         CXCursor declaration = clang_Cursor_getArgument(definition, (unsigned)i);
         const CType *type = resolve_type(&body, declaration, clang_getNullCursor());

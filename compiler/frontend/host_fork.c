@@ -184,6 +184,10 @@ static void describe_assignment(Body *body, Fork *fork, CXCursor assignment, CXC
 {
     CursorList sides = children_of(body->syntax, assignment);
     add_target(body, fork, sides.items[0]);
+    CXCursor target = skip_parentheses(body->syntax, sides.items[0]);
+    if (assignment.kind == CXCursor_CompoundAssignOperator && target.kind == CXCursor_DeclRefExpr)
+        fork->target_uses = find_by_token(
+            body->accesses, name_token(body->syntax, clang_getCursorReferenced(target)));
     add_call(body, fork, call);
     add_result(body, fork, sides.items[1], call);
     if (fork->member || type_of(body, sides.items[0])->kind != C_RECORD)

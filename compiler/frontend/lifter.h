@@ -101,6 +101,7 @@ typedef struct {
     Builder builder;
     const CType *result;
     Map *addressed; // Declarations that meet `&`, or that a spawned statement assigns.
+    Map *accesses;  // For each declaration, the tokens at which it is read or assigned.
     Map locals, typedefs, inlets, labels; // By the token of the name's declaration.
     LIST(Label *) label_list;
     JumpTarget break_target, continue_target;
@@ -323,7 +324,8 @@ Uses find_uses(Body *body, CXCursor statement);
 // not a null cursor, is a declaration that the function gets a private copy of.
 Closure begin_outline(Body *outer, Body *inner, FunctionKind kind, CXCursor statement,
                       CXCursor copied);
-Map *find_addressed_variables(Body *body, CXCursor function_body);
+// Sets `addressed` and `accesses`.
+void survey_variables(Body *body, CXCursor function_body);
 bool assigns_variable(Body *body, CXCursor statement, CXCursor declaration);
 
 // host_outline.c

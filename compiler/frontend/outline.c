@@ -61,15 +61,28 @@ static enum CXChildVisitResult share_assigned(CXCursor cursor, CXCursor parent, 
     return CXChildVisit_Recurse;
 }
 
-Map *find_addressed_variables(Body *body, CXCursor function_body)
+static void add_access(Body *body, size_t declaration, size_t token)
 {
-    Map *addressed = NEW(body->arena, Map);
+    IndexList *tokens = find_by_token(body->accesses, declaration);
+    if (!tokens)
+        set_by_token(body, body->accesses, declaration, tokens = NEW(body->arena, IndexList));
+    LIST_PUSH(body->arena, *tokens, token);
+}
+
+void survey_variables(Body *body, CXCursor function_body)
+{
+    body->addressed = NEW(body->arena, Map);
+    body->accesses = NEW(body->arena, Map);
     Uses uses = find_uses(body, function_body);
-    FOR_EACH (use, uses)
+    FOR_EACH (use, uses) {
+        size_t declaration = name_token(body->syntax, use.declaration);
         if (use.kind == USE_ADDRESS)
-            set_by_token(body, addressed, name_token(body->syntax, use.declaration), addressed);
-    clang_visitChildren(function_body, share_assigned, &(Sharing){body, addressed});
-    return addressed;
+            set_by_token(body, body->addressed, declaration, body->addressed);
+        else if (use.kind != USE_OTHER &&
+                 token_is(&body->syntax->marked, use.token, token_text(body->syntax, declaration)))
+            add_access(body, declaration, use.token);
+    }
+    clang_visitChildren(function_body, share_assigned, &(Sharing){body, body->addressed});
 }
 
 bool assigns_variable(Body *body, CXCursor statement, CXCursor declaration)
@@ -161,6 +174,7 @@ Closure begin_outline(Body *outer, Body *inner, FunctionKind kind, CXCursor stat
     closure.function->parent = parent;
     *inner = begin_body(outer->lifter, closure.function, tokens);
     inner->addressed = outer->addressed;
+    inner->accesses = outer->accesses;
     check_type_queries(inner, statement);
 
     if (!clang_Cursor_isNull(copied))

@@ -47,19 +47,21 @@ typedef struct Fork {
     TokenRange tokens;
     LIST(Operand) operands; // The target or the inlet, the callee, its arguments, the inlet's.
     size_t first_argument, argument_count;
-    const char *callee;      // NULL if it is the operand before the arguments.
-    const char *result_type; // NULL if nothing receives the result.
-    const char *casts;       // That the source applies to the result.
-    const char *member;      // Of the first operand, if the target has no address of its own.
-    const char *assignment;  // The operator; NULL to copy the bytes.
+    const char *callee;           // NULL if it is the operand before the arguments.
+    const char *result_type;      // NULL if nothing receives the result.
+    const char *casts;            // That the source applies to the result.
+    const char *member;           // Of the first operand, if the target has no address of its own.
+    const char *assignment;       // The operator; NULL to copy the bytes.
+    const IndexList *target_uses; // Where a variable that it adds to is read or assigned, or NULL.
     Function *inlet;
     const char *declared_name; // The target, which then is not among the tokens.
     LIST(Edit) declaration;    // Lets that be assigned.
 
     // From analysis/forks.h:
-    bool is_parallel; // It is among its function's forks.
-    Function *entry;  // A device's version of the callee, if the spawn may become a job there.
-    bool is_deferred; // That job can wait for the sync.
+    bool is_parallel;   // It is among its function's forks.
+    bool guards_target; // The parent has to sync before it uses the target itself.
+    Function *entry;    // A device's version of the callee, if the spawn may become a job there.
+    bool is_deferred;   // That job can wait for the sync.
 } Fork;
 
 // The header of a cilk_for.
@@ -107,6 +109,7 @@ typedef struct HostForm {
     LIST(Fork *) forks;        // The spawns that may run beside their parent.
     LIST(Fork *) serial_forks; // Those that should, and have an obstacle.
     InstructionList syncs;     // Those that their children can reach.
-    bool is_cloned;            // It has a serial and a forking version.
-    unsigned traits;           // See include/clunk/traits.h.
+    bool has_host_only_child;
+    bool is_cloned;  // It has a serial and a forking version.
+    unsigned traits; // See include/clunk/traits.h.
 } HostForm;

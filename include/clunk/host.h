@@ -6,6 +6,8 @@
 #include <clunk/holds.h>
 #include <clunk/traits.h>
 
+#define CLUNK_INLINE static __inline__ __attribute__((__always_inline__, __unused__))
+
 /* A function that spawns or is spawned by a driver, or a cilk_for. Jobs start at these. */
 typedef struct ClunkSite {
     const char *clunk_file;
@@ -32,9 +34,18 @@ extern CLUNK_THREAD_LOCAL char clunk_wants_tasks;
 /* Functions with one of these traits always fork, so that they round alike on every run. */
 extern CLUNK_THREAD_LOCAL char clunk_grouping;
 
+#define CLUNK_FORKS_IF(wants, traits) __builtin_expect((wants) || clunk_grouping & (traits), 0)
 #define CLUNK_SHOULD_FORK(traits) \
-    __builtin_expect( \
-        __atomic_load_n(&clunk_wants_tasks, __ATOMIC_RELAXED) || (clunk_grouping & (traits)), 0)
+    CLUNK_FORKS_IF(__atomic_load_n(&clunk_wants_tasks, __ATOMIC_RELAXED), traits)
+
+/* At the start of a recursive function. An old value only puts off a fork, and with a plain load
+ * the host compiler can test once for all the calls that it inlines. That halves the time of fib.
+ */
+#if defined __SANITIZE_THREAD__ || defined __clang__
+#define CLUNK_CALL_SHOULD_FORK CLUNK_SHOULD_FORK
+#else
+#define CLUNK_CALL_SHOULD_FORK(traits) CLUNK_FORKS_IF(clunk_wants_tasks, traits)
+#endif
 
 /* ==== Spawns ==== */
 
@@ -56,7 +67,13 @@ void clunk_join(ClunkFrame *clunk_frame);
 int clunk_has_children(ClunkFrame *clunk_frame);
 void clunk_abort(ClunkFrame *clunk_frame);
 
-#define CLUNK_SYNC(frame) ((frame) ? (void)(clunk_join(frame), (frame) = 0) : (void)0)
+CLUNK_INLINE void clunk_sync_frame(ClunkFrame **clunk_frame)
+{
+    if (*clunk_frame)
+        clunk_join(*clunk_frame);
+    *clunk_frame = 0;
+}
+
 #define CLUNK_SYNCHED(frame) (!(frame) || !clunk_has_children(frame))
 #define CLUNK_ABORT(frame) ((frame) ? clunk_abort(frame) : (void)0)
 
@@ -80,8 +97,6 @@ unsigned long clunk_run_loop(ClunkSite *clunk_site, ClunkLoopBody *clunk_body,
 
 /* ==== For the code that clunkcc writes ==== */
 
-#define CLUNK_INLINE static __inline__ __attribute__((__always_inline__, __unused__))
-
 #ifdef __clang__
 #define CLUNK_OPAQUE __attribute__((__noinline__))
 #else
@@ -94,15 +109,15 @@ unsigned long clunk_run_loop(ClunkSite *clunk_site, ClunkLoopBody *clunk_body,
 #define CLUNK_QUIET \
     CLUNK_PRAGMA(GCC diagnostic push) \
     CLUNK_IGNORE("-Wpragmas") \
-    CLUNK_IGNORE("-Wunknown-warning-option") CLUNK_IGNORE("-Weverything") \
-        CLUNK_IGNORE("-Wpedantic") CLUNK_IGNORE("-Wcast-qual") CLUNK_IGNORE("-Wcast-align") \
-            CLUNK_IGNORE("-Wconversion") CLUNK_IGNORE("-Wsign-conversion") \
-                CLUNK_IGNORE("-Wshadow") CLUNK_IGNORE("-Wunused-variable") \
-                    CLUNK_IGNORE("-Wunused-local-typedefs") CLUNK_IGNORE("-Wredundant-decls") \
-                        CLUNK_IGNORE("-Wnested-externs") CLUNK_IGNORE("-Wvla") \
-                            CLUNK_IGNORE("-Wlong-long") CLUNK_IGNORE("-Wpadded") \
-                                CLUNK_IGNORE("-Wc++-compat") CLUNK_IGNORE("-Wstrict-prototypes") \
-                                    CLUNK_IGNORE("-Wdeprecated-declarations")
+    CLUNK_IGNORE("-Wunknown-warning-option") \
+    CLUNK_IGNORE("-Weverything") CLUNK_IGNORE("-Wpedantic") CLUNK_IGNORE("-Wcast-qual") \
+        CLUNK_IGNORE("-Wcast-align") CLUNK_IGNORE("-Wconversion") \
+            CLUNK_IGNORE("-Wsign-conversion") CLUNK_IGNORE("-Wshadow") \
+                CLUNK_IGNORE("-Wunused-variable") CLUNK_IGNORE("-Wunused-local-typedefs") \
+                    CLUNK_IGNORE("-Wredundant-decls") CLUNK_IGNORE("-Wnested-externs") \
+                        CLUNK_IGNORE("-Wvla") CLUNK_IGNORE("-Wlong-long") CLUNK_IGNORE("-Wpadded") \
+                            CLUNK_IGNORE("-Wc++-compat") CLUNK_IGNORE("-Wstrict-prototypes") \
+                                CLUNK_IGNORE("-Wdeprecated-declarations")
 #define CLUNK_LOUD CLUNK_PRAGMA(GCC diagnostic pop)
 
 #endif

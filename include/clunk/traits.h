@@ -11,7 +11,7 @@ enum {
     CLUNK_ABORTS = 1 << 3,
     CLUNK_MAY_WAIT = 1 << 4,          /* For a child, other than at a sync. */
     CLUNK_IS_SELF_CONTAINED = 1 << 5, /* Its tasks take no lock, and wait for nothing but syncs. */
-    CLUNK_LEADS_TO_JOBS = 1 << 6,     /* No device can run it, but one can run what it calls. */
+    CLUNK_YIELDS_TO_DEVICE = 1 << 6,  /* A named device gets what it calls, so it is then serial. */
     CLUNK_IS_LIGHT = 1 << 7,          /* An iteration is over in a few instructions. */
     CLUNK_IS_SERIAL = 1 << 8,         /* The host's threads cannot share its iterations. */
     CLUNK_MAY_BE_LEFT = 1 << 9        /* By a jump out of a signal handler. */

@@ -32,7 +32,9 @@ static bool may_move(ClunkProfile *profile)
         profile->reason = "the device has failed";
         return false;
     }
-    return !clunk_device_is_demanded() && clunk_is_candidate(profile);
+    if (clunk_settings()->waits_for_builds && !clunk_settings()->host_only && profile->entry)
+        return clunk_forced_move() && !profile->is_unsuited;
+    return clunk_is_candidate(profile);
 }
 
 // `is_watched` says that it may move.
@@ -245,7 +247,7 @@ int clunk_call(const ClunkEntry *entry, void *arguments, void *result)
 // With a named device, it gets what such code calls, so the code itself is serial.
 static bool leaves_jobs_to_device(const ClunkSite *site)
 {
-    return site->clunk_traits & CLUNK_LEADS_TO_JOBS &&
+    return site->clunk_traits & CLUNK_YIELDS_TO_DEVICE &&
            (clunk_device_is_demanded() || clunk_forced_move());
 }
 

@@ -21,7 +21,7 @@ static int read_one(void)
 }
 
 // The lock keeps `own` and `*shared` equal, which a copy of `own` would not be.
-// CHECK: [[@LINE+2]]:5: warning: 'in_step' runs serially on the host
+// CHECK: [[@LINE+2]]:5: warning: 'in_step' runs only on the host
 // CHECK: note: this block would read a copy of 'own' while its parent changes it
 int in_step(pthread_mutex_t *lock, int *shared, int depth)
 {
@@ -52,7 +52,7 @@ void each_its_own(_Atomic int *sum, int depth)
 
 void loops(int *out, long double *wide, int *_Atomic *cursor, jmp_buf escape)
 {
-    // CHECK: [[@LINE+4]]:5: warning: this cilk_for runs serially on the host
+    // CHECK: [[@LINE+4]]:5: warning: this cilk_for runs only on the host
     // CHECK: note: it calls 'read_one' here
     // CHECK: note: '{{getc|getchar}}' is not defined in this file or on the device
     // CHECK: [[@LINE+3]]:5: warning

@@ -1,7 +1,7 @@
 // A device only rounds to nearest, so under another mode a job stays on the host.
 // RUN: %clunkcc %s -lm -o %t
 // RUN: env CLUNK_DEVICE=cpu %t 2>&1 | FileCheck %s
-// CHECK: warning: {{.*}} only rounds to nearest; running this job serially on the host
+// CHECK: warning: {{.*}} only rounds to nearest; running this job on the host
 // CHECK: 0x1.5555555555556p-2
 #include <cilk/cilk.h>
 #include <fenv.h>

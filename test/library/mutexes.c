@@ -5,7 +5,7 @@
 // A job stays on the host while another thread could be using its mutex.
 // RUN: %clunkcc -O2 %s -pthread -o %t
 // RUN: env CLUNK_DEVICE=cpu %t live 2>&1 | FileCheck %s
-// CHECK: warning: {{.*}} with another thread; running this job serially on the host
+// CHECK: warning: {{.*}} with another thread; running this job on the host
 // CHECK: 5300 visits
 #include <cilk/cilk.h>
 #include <pthread.h>

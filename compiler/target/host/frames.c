@@ -4,10 +4,11 @@
 // its start, so the host compiler optimises it as plain C. The forking one runs only while its
 // thread has few tasks on offer:
 //
-//     long fib(int n) { return CLUNK_SHOULD_FORK(0) ? clunk_enter_fib(n) : clunk_clone_fib(0, n); }
+//     long fib(int n) { return SHOULD FORK ? clunk_enter_fib(n) : clunk_clone_fib(0, n); }
 //     CLUNK_INLINE long clunk_clone_fib(const int clunk_forks, int n) { THE USER'S BODY }
 #include "analysis/forks.h"
 #include "ir/token_ranges.h"
+#include "support/address_set.h"
 #include "target/host/host_writer.h"
 
 #include <clunk/traits.h>
@@ -23,7 +24,8 @@ static const char *should_fork(const HostWriter *writer, const Function *functio
 {
     unsigned traits = function->host->traits;
     const char *text = traits & CLUNK_GROUPS_VIEWS ? "CLUNK_GROUPS_VIEWS" : "0";
-    return arena_format(writer->arena, "CLUNK_SHOULD_FORK(%s%s)", text,
+    return arena_format(writer->arena, "CLUNK_%sSHOULD_FORK(%s%s)",
+                        function->host->is_cloned ? "CALL_" : "", text,
                         traits & CLUNK_GROUPS_RESULTS ? " | CLUNK_GROUPS_RESULTS" : "");
 }
 
@@ -42,7 +44,7 @@ static const char *sync_text(const HostWriter *writer, const Function *function)
     bool defers = false;
     FOR_EACH (fork, function->host->forks)
         defers |= fork->is_deferred;
-    return arena_format(writer->arena, "CLUNK_SYNC(%s)%s", frame_name(writer, function),
+    return arena_format(writer->arena, "clunk_sync_frame(&%s)%s", frame_name(writer, function),
                         defers ? ", clunk_sync()" : "");
 }
 
@@ -104,7 +106,37 @@ static void edit_syncs(HostWriter *writer, const Function *function)
     }
 }
 
-// `frame` is the function's own. An inlet that has left the function is told where that is.
+static bool is_in_outline(const HostWriter *writer, const Function *function, size_t token)
+{
+    FOR_EACH (inner, writer->program->functions)
+        if (inner->parent == function && range_holds(inner->tokens, token))
+            return true;
+    return !range_holds(function->tokens, token);
+}
+
+// A variable to which results are being added is brought up to date wherever the parent uses it.
+static void guard_targets(HostWriter *writer, const Function *function)
+{
+    AddressSet is_done = {0};
+    const Token *tokens = writer->stream->tokens.items;
+    FOR_EACH (fork, function->host->forks)
+        for (size_t token = fork->tokens.first;
+             fork->target_uses && token <= fork->operands.items[0].tokens.last; token++)
+            address_set_add(writer->arena, &is_done, &tokens[token]);
+    const char *opening = arena_format(writer->arena, "(*(%s, &", sync_text(writer, function));
+    FOR_EACH (fork, function->host->forks) {
+        if (!fork->guards_target)
+            continue;
+        FOR_EACH (token, *fork->target_uses) {
+            if (!address_set_has(&is_done, &tokens[token]) &&
+                !is_in_outline(writer, function, token))
+                rewriter_enclose_name(writer->rewriter, token, opening, "))");
+            address_set_add(writer->arena, &is_done, &tokens[token]);
+        }
+    }
+}
+
+// An inlet that has left the function is told where the frame is.
 static void edit_frame_keywords(HostWriter *writer, const Function *function, IndexList tokens,
                                 const char *macro)
 {
@@ -273,6 +305,7 @@ void add_frame(HostWriter *writer, const Function *function)
     if (!has_frame)
         return;
     edit_syncs(writer, function);
+    guard_targets(writer, function);
     edit_frame_keywords(writer, function, form->synched_tests, "CLUNK_SYNCHED");
     edit_frame_keywords(writer, function, form->aborts, "CLUNK_ABORT");
 }
