@@ -3,7 +3,7 @@
 // A serial activation hides its remaining work until it returns. In a bushy recursion that does no
 // harm, and a few tasks on offer are enough. In a deep and narrow one, nearly every spawn has to
 // fork. So each worker adapts its limit, after each *window* of forks: up while others are short of
-// work, and down when forking takes a good part of its time.
+// work, and down whenever forking takes half of its time.
 //
 // Note [Aborts]
 //
@@ -21,7 +21,7 @@
 
 #include <string.h>
 
-enum { LEAST_LIMIT = 4, GREATEST_LIMIT = 1 << 17, WINDOW = 64, CALM_WINDOWS = 1024 };
+enum { USUAL_LIMIT = 4, GREATEST_LIMIT = 1 << 17, WINDOW = 64, CALM_WINDOWS = 1024 };
 enum { COSTLY_FORK = 100 }; // Nanoseconds from one to the next.
 // A frame goes on forking past the limit, since what it does not fork it has to run.
 enum { SURPLUS = 64 };
@@ -37,7 +37,7 @@ static void start_adapting(ClunkWorker *worker)
     const ClunkHostJob *job = worker->job;
     worker->window = (__typeof__(worker->window)){.job = job, .serial = job->serial};
     worker->forks = 0;
-    CLUNK_POKE(worker->limit, job->forces_steals ? FORCED_LIMIT : KNOB(least, LEAST_LIMIT));
+    CLUNK_POKE(worker->limit, job->forces_steals ? FORCED_LIMIT : KNOB(least, USUAL_LIMIT));
 }
 
 static void end_window(ClunkWorker *worker)
@@ -47,10 +47,12 @@ static void end_window(ClunkWorker *worker)
     bool is_starved = worker->window.starved_forks > WINDOW / 4 || CLUNK_PEEK(worker->is_awaited);
     bool is_costly = now - worker->window.start < KNOB(costly, COSTLY_FORK) * WINDOW;
     worker->window.calm_windows = is_starved ? 0 : worker->window.calm_windows + 1;
-    if (is_starved && limit < GREATEST_LIMIT)
+    if (is_costly)
+        limit = (limit + 1) / 2;
+    else if (is_starved ? limit < GREATEST_LIMIT : limit < KNOB(least, USUAL_LIMIT))
         limit *= 2;
-    else if (!is_starved && limit > KNOB(least, LEAST_LIMIT) &&
-             (is_costly || worker->window.calm_windows % KNOB(calm, CALM_WINDOWS) == 0))
+    else if (!is_starved && limit > KNOB(least, USUAL_LIMIT) &&
+             worker->window.calm_windows % KNOB(calm, CALM_WINDOWS) == 0)
         limit /= 2;
     if (!worker->job->forces_steals)
         CLUNK_POKE(worker->limit, limit);

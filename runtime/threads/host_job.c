@@ -212,7 +212,10 @@ bool clunk_run_on_root(ClunkWorker *worker, void (*function)(void *), void *argu
     RootTask task = {worker, function, argument, false};
     clunk_in_task = true;
     clunk_is_alone = (char)(job->worker_count == 1);
-    __atomic_store_n(&clunk_wants_tasks, !clunk_is_alone || job->plan.fork_limit, __ATOMIC_RELAXED);
+    clunk_spin_lock(&worker->lock);
+    clunk_set_wants_tasks(worker, CLUNK_PEEK(worker->is_open) || CLUNK_PEEK(worker->must_check) ||
+                                      job->plan.fork_limit);
+    clunk_spin_unlock(&worker->lock);
     clunk_run_on_alternate_stack(run_root_task, &task);
     clunk_in_task = clunk_is_alone = false;
     __atomic_store_n(&clunk_wants_tasks, true, __ATOMIC_RELAXED);

@@ -19,8 +19,9 @@
 
 // In nanoseconds.
 enum { TINY_LOOP = 4000, SHORT_NESTED_LOOP = 50000, CHUNK_TIME = 4000, LONG_LOOP = 20000000 };
+enum { INTERRUPT = 200000 };
 // A site's cost is in nanoseconds for this many iterations.
-enum { COST_UNIT = 256, NESTED_SAMPLING = 32 };
+enum { COST_UNIT = 256, NESTED_SAMPLING = 32, CLOSED_SAMPLING = 7 };
 // Chunks for each worker.
 enum { FEWEST_CHUNKS = 4, USUAL_CHUNKS = 32, MOST_CHUNKS = 256 };
 // Where the bits of a result depend on the chunks, those depend only on the count.
@@ -70,6 +71,9 @@ static void note_cost(ClunkSite *site, uint64_t nanoseconds, unsigned long itera
 {
     unsigned long cost = nanoseconds * COST_UNIT / iterations + 1;
     unsigned long known = __atomic_load_n(&site->clunk_cost, __ATOMIC_RELAXED);
+    // An interrupt must not make a tiny loop pass for a long one.
+    if (known && cost > 2 * known && nanoseconds < INTERRUPT)
+        cost = 2 * known;
     if (2 * cost > 3 * known || 3 * cost < 2 * known)
         __atomic_store_n(&site->clunk_cost, cost, __ATOMIC_RELAXED);
 }
@@ -231,11 +235,13 @@ static void lead(ClunkWorker *worker, Team *team)
         worker->nested_loops < NESTED_SAMPLING)
         await_thief(child);
 
-    uint64_t start = clunk_nanoseconds();
+    bool is_timed = CLUNK_PEEK(worker->is_open) || worker->job->serial % CLOSED_SAMPLING == 0;
+    uint64_t start = is_timed ? clunk_nanoseconds() : 0;
     Member member = {.team = team, .worker = worker};
     run_chunk(&member, 0);
     run_shares(&member, 0);
-    note_cost(team->loop.site, clunk_nanoseconds() - start, member.iterations);
+    if (is_timed)
+        note_cost(team->loop.site, clunk_nanoseconds() - start, member.iterations);
     clunk_reclaim_child(worker, child);
     clunk_await_child(worker, child);
     clunk_check_strand_after_sync(worker);

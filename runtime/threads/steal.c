@@ -247,6 +247,7 @@ void clunk_await_child(ClunkWorker *worker, ClunkChild *child)
             pause_briefly(idle);
         clunk_enter_scheduler(worker);
         uint64_t now = clunk_nanoseconds();
+        worker->window.start += since ? now - since - idle : 0; // It counts only working time.
         since = since ? since : now;
         idle = now - since;
     }
