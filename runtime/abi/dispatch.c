@@ -32,8 +32,11 @@ static bool may_move(ClunkProfile *profile)
         profile->reason = "the device has failed";
         return false;
     }
-    if (clunk_settings()->waits_for_builds && !clunk_settings()->host_only && profile->entry)
+    if (clunk_settings()->waits_for_builds && !clunk_settings()->host_only && profile->entry) {
+        if (clunk_forced_move() && !profile->is_unsuited)
+            profile->reason = "CLUNK_MOVE starts it here";
         return clunk_forced_move() && !profile->is_unsuited;
+    }
     return clunk_is_candidate(profile);
 }
 

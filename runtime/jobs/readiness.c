@@ -396,6 +396,12 @@ ClunkReadiness clunk_readiness(const ClunkEntry *entry)
     return record ? record->state : CLUNK_NO_DEVICE;
 }
 
+bool clunk_is_known_to_lack_device(const ClunkEntry *entry)
+{
+    const Record *record = find_record(entry);
+    return record && record->state == CLUNK_NO_DEVICE;
+}
+
 static void take_step(const ClunkEntry *entry, ClunkReadiness from, void (*step)(Record *))
 {
     if (clunk_readiness(entry) != from)

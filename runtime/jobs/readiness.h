@@ -27,6 +27,9 @@ typedef enum {
 // and then while that is BUILDING.
 ClunkReadiness clunk_readiness(const ClunkEntry *entry);
 
+// Whether clunk_readiness has said NO_DEVICE. Reads no file.
+bool clunk_is_known_to_lack_device(const ClunkEntry *entry);
+
 // Builds the entry's form, then those of the module's other entries that have been asked about,
 // then those that their jobs may fall back on. Without a usable cache, a thread builds and loads
 // only the first, and the entry goes from BUILDING to READY.

@@ -1,5 +1,5 @@
-// What earlier runs have learnt is one small entry of the cache, for each program, command line,
-// machine and number of workers. Losing it costs only the learning.
+// What earlier runs have learnt is one small entry of the cache, for each program, command line and
+// number of workers. Losing it costs only the learning.
 #include "policy/history.h"
 
 #include "device/cache.h"
@@ -22,6 +22,7 @@ enum { MAX_STORED_SITES = 32 };
 #define LEAST_STORED_MS 100.0
 
 typedef struct {
+    ClunkCacheKey machine; // Not a part of the key, so that short runs need not work it out.
     ClunkAccount account;
     uint64_t count;
     struct {
@@ -85,7 +86,7 @@ static uint64_t name_of(const ClunkSite *site)
 
 static ClunkCacheKey key_for(const ClunkModule *module)
 {
-    ClunkCacheKey key = clunk_machine_key();
+    ClunkCacheKey key = {0};
     char command[4096];
     int file = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
     ssize_t size = file < 0 ? 0 : read(file, command, sizeof command - 1);
@@ -96,6 +97,7 @@ static ClunkCacheKey key_for(const ClunkModule *module)
     size_t name = strlen(command);
     unsigned workers = clunk_thread_count();
     clunk_cache_key_add(&key, "history");
+    clunk_cache_key_add(&key, clunk_settings()->candidate ? clunk_settings()->candidate : "");
     clunk_cache_key_add(&key, module->clunk_kernel);
     clunk_cache_key_add_bytes(&key, command + name, (size_t)size - name);
     clunk_cache_key_add_bytes(&key, &workers, sizeof workers);
@@ -109,8 +111,13 @@ static void load(const ClunkModule *module)
         return;
     state.has_key = true;
     state.key = key_for(module);
-    if (!clunk_cache_read(cache, state.key, &state.stored, sizeof state.stored))
+    Stored stored;
+    if (!clunk_cache_read(cache, state.key, &stored, sizeof stored))
         return;
+    ClunkCacheKey machine = clunk_machine_key();
+    if (machine.low != stored.machine.low || machine.high != stored.machine.high)
+        return;
+    state.stored = stored;
     state.history.expected_work_ms = state.stored.account.work_ms;
     state.history.account.credit_ms += state.stored.account.credit_ms;
     state.history.account.setbacks = state.stored.account.setbacks;
@@ -133,6 +140,7 @@ static void store(const ClunkHistory *history)
         return;
     Stored stored;
     memset(&stored, 0, sizeof stored);
+    stored.machine = clunk_machine_key();
     stored.account = history->account;
     for (const ClunkProfile *profile = history->profiles;
          profile && stored.count < MAX_STORED_SITES; profile = profile->next) {

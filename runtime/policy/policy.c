@@ -23,6 +23,8 @@ enum { MAX_SETBACKS = 5 };
 
 // Builds are out of the program's way, but of no use unless its work outlasts opening a device.
 #define BUILD_AFTER_MS 250.0
+// Until then, even looking for a device would show in the program's time.
+#define LOOK_AFTER_MS 50.0
 // The device has to be this much faster, since the times are noisy.
 #define MARGIN 0.9
 // The threads run a job again, to see whether it has changed, once the device has spent this many
@@ -60,13 +62,15 @@ bool clunk_is_candidate(ClunkProfile *profile)
                                    : "a driver's children are not for a device");
     if (clunk_settings()->host_only)
         return refuse(profile, "the device is set to 'host'");
+    if (entry->clunk_module->clunk_needs & CLUNK_RUNS_BY_LEVELS)
+        return refuse(profile, "the levels schedule needs a named device");
     if (profile->is_unsuited)
         return refuse(profile, "a job has done what no device can");
     if (clunk_thread_count() == 1 && clunk_thread_count_is_chosen())
         return refuse(profile, "one worker keeps the serial order");
     if (entry->clunk_needs & CLUNK_NEEDS_WORKER_NUMBERS)
         return refuse(profile, "it asks for worker numbers");
-    return clunk_readiness(entry) != CLUNK_NO_DEVICE || refuse(profile, "there is no GPU for it");
+    return !clunk_is_known_to_lack_device(entry) || refuse(profile, "there is no GPU for it");
 }
 
 // ==== The account ====
@@ -104,7 +108,7 @@ static const char *delay_of(ClunkReadiness readiness)
     case CLUNK_OPENING:
         return "the GPU is still opening";
     default:
-        return "too little work for opening a GPU to pay";
+        return "too little work for a GPU to pay";
     }
 }
 
@@ -114,13 +118,13 @@ static ClunkReadiness prepare_device(ClunkHistory *history, ClunkProfile *profil
 {
     const ClunkEntry *entry = profile->entry;
     double work_ms = larger(history->account.work_ms + running_ms, history->expected_work_ms);
-    ClunkReadiness readiness = clunk_readiness(entry);
+    ClunkReadiness readiness = work_ms > LOOK_AFTER_MS ? clunk_readiness(entry) : CLUNK_NOT_BUILT;
     if (readiness == CLUNK_NOT_BUILT && work_ms > BUILD_AFTER_MS)
         clunk_start_building(entry);
     else if (readiness == CLUNK_BUILT &&
              work_ms > clunk_device_costs().open_ms * (1 << 2 * history->account.setbacks))
         clunk_start_opening(entry);
-    readiness = clunk_readiness(entry);
+    readiness = work_ms > LOOK_AFTER_MS ? clunk_readiness(entry) : readiness;
     if (readiness != CLUNK_READY)
         refuse(profile, history->account.setbacks && readiness == CLUNK_BUILT
                             ? "the GPU was slower in earlier runs"
@@ -226,7 +230,7 @@ static double allowance_at_start(ClunkHistory *history, ClunkProfile *profile, c
     const ClunkEstimates *estimates = &profile->estimates;
     if (estimates->host_ms < CLUNK_LEAST_JOB_MS && !clunk_has_residents())
         return refuse(profile, estimates->host_ms > 0 ? "it is too small for a GPU"
-                                                      : "every site starts there");
+                                                      : "a first job starts on the threads");
     ClunkReadiness readiness = prepare_device(history, profile, 0);
     if (readiness == CLUNK_OPENING && !can_move_later(profile) &&
         estimates->host_ms > clunk_device_costs().open_ms) {

@@ -5,6 +5,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -145,6 +146,10 @@ static void read_settings(void)
 const ClunkSettings *clunk_settings(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, read_settings);
+    static atomic_bool are_read; // Each job asks several times.
+    if (!atomic_load_explicit(&are_read, memory_order_acquire)) {
+        pthread_once(&once, read_settings);
+        are_read = true;
+    }
     return &settings;
 }

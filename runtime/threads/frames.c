@@ -14,7 +14,6 @@
 
 #include "support/clock.h"
 #include "threads/host_job.h"
-#include "threads/knobs.h"
 #include "threads/pool.h"
 #include "threads/steal.h"
 #include "threads/strand.h"
@@ -37,7 +36,7 @@ static void start_adapting(ClunkWorker *worker)
     const ClunkHostJob *job = worker->job;
     worker->window = (__typeof__(worker->window)){.job = job, .serial = job->serial};
     worker->forks = 0;
-    CLUNK_POKE(worker->limit, job->forces_steals ? FORCED_LIMIT : KNOB(least, USUAL_LIMIT));
+    CLUNK_POKE(worker->limit, job->forces_steals ? FORCED_LIMIT : USUAL_LIMIT);
 }
 
 static void end_window(ClunkWorker *worker)
@@ -45,14 +44,13 @@ static void end_window(ClunkWorker *worker)
     uint64_t now = clunk_nanoseconds();
     unsigned limit = CLUNK_PEEK(worker->limit);
     bool is_starved = worker->window.starved_forks > WINDOW / 4 || CLUNK_PEEK(worker->is_awaited);
-    bool is_costly = now - worker->window.start < KNOB(costly, COSTLY_FORK) * WINDOW;
+    bool is_costly = now - worker->window.start < COSTLY_FORK * WINDOW;
     worker->window.calm_windows = is_starved ? 0 : worker->window.calm_windows + 1;
     if (is_costly)
         limit = (limit + 1) / 2;
-    else if (is_starved ? limit < GREATEST_LIMIT : limit < KNOB(least, USUAL_LIMIT))
+    else if (is_starved ? limit < GREATEST_LIMIT : limit < USUAL_LIMIT)
         limit *= 2;
-    else if (!is_starved && limit > KNOB(least, USUAL_LIMIT) &&
-             worker->window.calm_windows % KNOB(calm, CALM_WINDOWS) == 0)
+    else if (!is_starved && limit > USUAL_LIMIT && worker->window.calm_windows % CALM_WINDOWS == 0)
         limit /= 2;
     if (!worker->job->forces_steals)
         CLUNK_POKE(worker->limit, limit);

@@ -8,7 +8,6 @@
 #include "support/error.h"
 #include "support/settings.h"
 #include "threads/count.h"
-#include "threads/knobs.h"
 #include "threads/pool.h"
 #include "threads/steal.h"
 #include "threads/strand.h"
@@ -21,6 +20,16 @@
 // short ones the next is closed on trial.
 enum { TINY_JOB = 6000, SHORT_JOB = 100000 };
 enum { FIRST_SHARED_JOBS = 2, SHARED_JOBS = 256 };
+
+// Starting the pool and ending it take about this long, so a process first lives as long without.
+enum { YOUTH = 2000000 };
+
+static uint64_t end_of_youth;
+
+__attribute__((constructor)) static void note_birth(void)
+{
+    end_of_youth = clunk_nanoseconds() + YOUTH;
+}
 
 // ==== Roots ====
 
@@ -110,7 +119,7 @@ static void note_duration(ClunkSite *site, uint64_t duration, bool was_closed)
     unsigned shared = __atomic_load_n(&site->clunk_shared_jobs, __ATOMIC_RELAXED);
     if (was_closed) {
         cost = (7 * cost + duration) / 8 + 1;
-        shared = cost > KNOB(tinyjob, TINY_JOB) ? SHARED_JOBS : 0;
+        shared = cost > TINY_JOB ? SHARED_JOBS : 0;
     } else {
         shared = !cost || duration > SHORT_JOB
                      ? (shared > FIRST_SHARED_JOBS ? shared : FIRST_SHARED_JOBS)
@@ -127,8 +136,8 @@ void clunk_host_job_begin(ClunkJobPlan plan, const ClunkLoop *loop)
     ClunkHostJob *job = &worker->own_job;
     unsigned size = clunk_usable_workers(), traits = plan.site->clunk_traits;
     bool forces_steals = clunk_settings()->forces_steals;
-    bool is_tiny =
-        !forces_steals && (loop ? clunk_loop_is_tiny(loop) : is_expected_to_be_tiny(plan.site));
+    bool is_tiny = !forces_steals && (loop ? clunk_loop_starts_closed(loop, job->serial + 1)
+                                           : is_expected_to_be_tiny(plan.site));
     worker->masks_signals = traits & CLUNK_MAY_BE_LEFT;
     clunk_enter_scheduler(worker);
     clunk_pool_resize(size, clunk_search);
@@ -147,6 +156,8 @@ void clunk_host_job_begin(ClunkJobPlan plan, const ClunkLoop *loop)
     job->is_loop = loop != NULL;
     job->serial++;
     job->start = now;
+    bool is_young = now < end_of_youth && size > 1 && !forces_steals && !(traits & CLUNK_MAY_WAIT);
+    job->wakes_at = is_young ? end_of_youth : 0;
     job->forks = 0;
     job->jump.function = NULL;
     CLUNK_POKE(job->is_cancelled, false);
@@ -158,12 +169,14 @@ void clunk_host_job_begin(ClunkJobPlan plan, const ClunkLoop *loop)
         CLUNK_POKE(worker->is_open, size > 1 && !is_tiny);
     worker->job = job;
     worker->nested_loops = 0;
-    bool needs_watcher = plan.monitor || (size > 1 && is_tiny);
+    bool needs_watcher = plan.monitor || (size > 1 && is_tiny) || is_young;
     bool is_watched = needs_watcher && clunk_watcher_is_awake();
     clunk_spin_unlock(&worker->lock);
 
-    if (needs_watcher && !is_watched && !clunk_wake_watcher())
+    if (needs_watcher && !is_watched && !clunk_wake_watcher()) {
         worker->is_open = size > 1;
+        job->wakes_at = 0;
+    }
     job->began_closed = !CLUNK_PEEK(worker->is_open);
     clunk_leave_scheduler(worker);
 }

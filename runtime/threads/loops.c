@@ -10,7 +10,6 @@
 #include "support/clock.h"
 #include "support/numbers.h"
 #include "threads/cells.h"
-#include "threads/knobs.h"
 #include "threads/pool.h"
 #include "threads/steal.h"
 #include "threads/strand.h"
@@ -18,10 +17,11 @@
 #include <stdlib.h>
 
 // In nanoseconds.
-enum { TINY_LOOP = 4000, SHORT_NESTED_LOOP = 50000, CHUNK_TIME = 4000, LONG_LOOP = 20000000 };
-enum { INTERRUPT = 200000 };
+enum { TINY_LOOP = 4000, SHORT_LOOP = 50000, CHUNK_TIME = 4000, INTERRUPT = 200000 };
+enum { LONG_SHARE = 100000000 }; // Of one worker. A loop with less is not worth stopping.
+enum { LONG_BATCH = 2000000 };
 // A site's cost is in nanoseconds for this many iterations.
-enum { COST_UNIT = 256, NESTED_SAMPLING = 32, CLOSED_SAMPLING = 7 };
+enum { COST_UNIT = 256, NESTED_SAMPLING = 32, CLOSED_SAMPLING = 7, TRIAL_INTERVAL = 251 };
 // Chunks for each worker.
 enum { FEWEST_CHUNKS = 4, USUAL_CHUNKS = 32, MOST_CHUNKS = 256 };
 // Where the bits of a result depend on the chunks, those depend only on the count.
@@ -42,6 +42,7 @@ typedef struct Run {
 typedef struct {
     ClunkSharedLoop shared;
     alignas(CLUNK_CACHE_LINE) ClunkLoop loop;
+    unsigned long low; // The iterations below this have run before.
     unsigned long chunk_size, chunk_count;
     Share *shares;
     unsigned share_count;
@@ -78,10 +79,22 @@ static void note_cost(ClunkSite *site, uint64_t nanoseconds, unsigned long itera
         __atomic_store_n(&site->clunk_cost, cost, __ATOMIC_RELAXED);
 }
 
-bool clunk_loop_is_tiny(const ClunkLoop *loop)
+static bool is_tiny(const ClunkLoop *loop)
 {
     double expected = expected_nanoseconds(loop);
-    return expected > 0 && expected < KNOB(tinyloop, TINY_LOOP);
+    return expected > 0 && expected < TINY_LOOP;
+}
+
+// Sharing makes a tiny loop look longer than it is, so now and then a short one is closed on trial.
+bool clunk_loop_starts_closed(const ClunkLoop *loop, unsigned long job_serial)
+{
+    double expected = expected_nanoseconds(loop);
+    return expected > 0 && expected < (job_serial % TRIAL_INTERVAL ? TINY_LOOP : SHORT_LOOP);
+}
+
+static bool is_grouped(const ClunkLoop *loop)
+{
+    return clunk_grouping & loop->site->clunk_traits & CLUNK_GROUPS_VIEWS;
 }
 
 static unsigned long divide_up(unsigned long dividend, unsigned long divisor)
@@ -96,16 +109,16 @@ static unsigned long choose_chunk_size(const Team *team, const ClunkHostJob *job
         return clunk_larger(divide_up(loop->count, GROUPED_CHUNKS),
                             loop->site->clunk_traits & CLUNK_IS_LIGHT ? LIGHT_GROUPED_CHUNK : 1);
     double expected = expected_nanoseconds(loop), workers = job->worker_count;
-    double chunks = expected / KNOB(chunk, CHUNK_TIME);
+    double chunks = expected / CHUNK_TIME;
     if (expected == 0 || job->forces_steals || team->can_stop)
         chunks = (team->can_stop ? MOST_CHUNKS : USUAL_CHUNKS) * workers;
-    else if (clunk_loop_is_tiny(loop))
+    else if (is_tiny(loop))
         chunks = FEWEST_CHUNKS;
     else if (chunks < FEWEST_CHUNKS * workers)
         chunks = FEWEST_CHUNKS * workers;
     else if (chunks > MOST_CHUNKS * workers)
         chunks = MOST_CHUNKS * workers;
-    return divide_up(loop->count, (unsigned long)chunks);
+    return divide_up(team->loop.count - team->low, (unsigned long)chunks);
 }
 
 // ==== Running chunks ====
@@ -134,7 +147,7 @@ static void run_chunk(Member *member, unsigned long chunk)
         member->first_chunk = chunk;
     }
     member->next_chunk = chunk + 1;
-    unsigned long low = chunk * team->chunk_size;
+    unsigned long low = team->low + chunk * team->chunk_size;
     unsigned long high = low + clunk_smaller(team->chunk_size, team->loop.count - low);
     member->iterations += high - low;
     clunk_check_strand(member->worker);
@@ -151,15 +164,42 @@ static unsigned long share_start(const Team *team, unsigned share)
 static void run_shares(Member *member, unsigned share)
 {
     Team *team = member->team;
-    const ClunkHostJob *job = member->worker->job;
     for (unsigned i = 0; i < team->share_count; i++) {
         atomic_ulong *next = &team->shares[share].next;
         unsigned long end = share_start(team, share + 1), chunk;
-        while (CLUNK_PEEK(*next) < end && !(team->can_stop && CLUNK_PEEK(job->should_stop)) &&
+        while (CLUNK_PEEK(*next) < end &&
                (chunk = atomic_fetch_add_explicit(next, 1, memory_order_relaxed)) < end)
             run_chunk(member, chunk);
         share = share + 1 == team->share_count ? 0 : share + 1;
     }
+}
+
+// One counter leaves what has not been started in one piece, which a device can take. Neighbouring
+// chunks share lines and pages, so a worker takes a *batch* of them, as long as that is soon over.
+static void run_until_stopped(Member *member)
+{
+    Team *team = member->team;
+    const ClunkHostJob *job = member->worker->job;
+    atomic_ulong *next = &team->shares->next;
+    uint64_t start = clunk_nanoseconds();
+    unsigned long batch = 1, end = team->chunk_count, chunk;
+    while (!CLUNK_PEEK(job->should_stop) && (chunk = CLUNK_PEEK(*next)) < end) {
+        batch = clunk_smaller(batch, divide_up(end - chunk, FEWEST_CHUNKS * job->worker_count));
+        chunk = atomic_fetch_add_explicit(next, batch, memory_order_relaxed);
+        for (unsigned long i = chunk; i < chunk + batch && i < end; i++)
+            run_chunk(member, i);
+        uint64_t now = clunk_nanoseconds();
+        batch = clunk_larger(clunk_smaller(4 * batch, batch * LONG_BATCH / (now - start + 1)), 1);
+        start = now;
+    }
+}
+
+static void take_part(Member *member, unsigned share)
+{
+    if (member->team->can_stop)
+        run_until_stopped(member);
+    else
+        run_shares(member, share);
     end_run(member);
 }
 
@@ -168,7 +208,7 @@ static void help(void *argument)
     Team *team = argument;
     ClunkChild *child = &team->shared.child;
     Member member = {.team = team, .worker = clunk_worker};
-    run_shares(&member, member.worker->number % team->share_count);
+    take_part(&member, member.worker->number % team->share_count);
     if (!CLUNK_PEEK(child->is_queued))
         return;
     ClunkWorker *owner = child->frame->owner;
@@ -235,13 +275,11 @@ static void lead(ClunkWorker *worker, Team *team)
         worker->nested_loops < NESTED_SAMPLING)
         await_thief(child);
 
-    bool is_timed = CLUNK_PEEK(worker->is_open) || worker->job->serial % CLOSED_SAMPLING == 0;
-    uint64_t start = is_timed ? clunk_nanoseconds() : 0;
+    uint64_t start = clunk_nanoseconds();
     Member member = {.team = team, .worker = worker};
     run_chunk(&member, 0);
-    run_shares(&member, 0);
-    if (is_timed)
-        note_cost(team->loop.site, clunk_nanoseconds() - start, member.iterations);
+    take_part(&member, 0);
+    note_cost(team->loop.site, clunk_nanoseconds() - start, member.iterations);
     clunk_reclaim_child(worker, child);
     clunk_await_child(worker, child);
     clunk_check_strand_after_sync(worker);
@@ -252,21 +290,22 @@ static void lead(ClunkWorker *worker, Team *team)
     clunk_close_frame(worker, frame);
 }
 
-// One counter leaves what has not been started in one piece, which a device can take.
-unsigned long clunk_share_loop(ClunkWorker *worker, const ClunkLoop *loop, bool is_outermost)
+// Returns where it has stopped.
+static unsigned long share_rest(ClunkWorker *worker, const ClunkLoop *loop, unsigned long low,
+                                bool can_stop)
 {
     const ClunkHostJob *job = worker->job;
-    double expected = expected_nanoseconds(loop);
     Team team;
     team.shared.help = help;
     team.loop = *loop;
-    team.is_grouped = clunk_grouping & loop->site->clunk_traits & CLUNK_GROUPS_VIEWS;
-    team.can_stop = is_outermost && job->plan.can_stop && (expected == 0 || expected > LONG_LOOP);
+    team.low = low;
+    team.is_grouped = is_grouped(loop);
+    team.can_stop = can_stop;
     team.chunk_size = choose_chunk_size(&team, job);
-    team.chunk_count = divide_up(loop->count, team.chunk_size);
+    team.chunk_count = divide_up(loop->count - low, team.chunk_size);
     team.share_count = 1;
-    if (worker->number == 0 && worker->strand && !worker->strand->child && !team.can_stop &&
-        !clunk_loop_is_tiny(loop))
+    if (worker->number == 0 && worker->strand && !worker->strand->child && !can_stop &&
+        !is_tiny(loop))
         team.share_count =
             (unsigned)clunk_smaller(clunk_smaller(job->worker_count, MAX_SHARES), team.chunk_count);
     Share shares[team.share_count];
@@ -275,13 +314,46 @@ unsigned long clunk_share_loop(ClunkWorker *worker, const ClunkLoop *loop, bool 
     // The first chunk is the owner's, since it goes on with the owner's views.
     for (unsigned i = 0; i < team.share_count; i++)
         atomic_init(&shares[i].next, i ? share_start(&team, i) : 1);
-    if (team.can_stop)
+    if (can_stop)
         show_progress(worker, &team);
     lead(worker, &team);
-    if (!team.can_stop)
+    if (!can_stop)
         return loop->count;
     show_progress(worker, NULL);
-    return shares->next < team.chunk_count ? shares->next * team.chunk_size : loop->count;
+    return shares->next < team.chunk_count ? low + shares->next * team.chunk_size : loop->count;
+}
+
+// Runs a tiny loop for as long as its job stays closed, and returns how far that is.
+static unsigned long run_closed(ClunkWorker *worker, const ClunkLoop *loop)
+{
+    unsigned long low = 0, step = (loop->count - 1) / FEWEST_CHUNKS + 1;
+    bool is_timed = worker->job->serial % CLOSED_SAMPLING == 0 || !is_tiny(loop);
+    uint64_t start = is_timed ? clunk_nanoseconds() : 0;
+    clunk_leave_scheduler(worker);
+    while (low < loop->count && !CLUNK_PEEK(worker->is_open)) {
+        unsigned long high = low + clunk_smaller(step, loop->count - low);
+        loop->body(loop->closure, low, high);
+        low = high;
+    }
+    clunk_enter_scheduler(worker);
+    if (low < loop->count)
+        __atomic_store_n(&loop->site->clunk_cost, 0, __ATOMIC_RELAXED);
+    else if (is_timed)
+        note_cost(loop->site, clunk_nanoseconds() - start, low);
+    return low;
+}
+
+unsigned long clunk_share_loop(ClunkWorker *worker, const ClunkLoop *loop, bool is_outermost)
+{
+    const ClunkHostJob *job = worker->job;
+    bool is_closed = is_outermost && job->began_closed && !clunk_is_alone && !is_grouped(loop) &&
+                     !(loop->site->clunk_traits & CLUNK_MAY_WAIT);
+    unsigned long low = is_closed ? run_closed(worker, loop) : 0;
+    if (low == loop->count)
+        return low;
+    double share = expected_nanoseconds(loop) / job->worker_count;
+    return share_rest(worker, loop, low,
+                      is_outermost && job->plan.can_stop && (share == 0 || share > LONG_SHARE));
 }
 
 void clunk_run_nested_loop(const ClunkLoop *loop)
@@ -289,11 +361,10 @@ void clunk_run_nested_loop(const ClunkLoop *loop)
     ClunkWorker *worker = clunk_worker;
     double expected = expected_nanoseconds(loop);
     bool is_short =
-        expected > 0 && expected < SHORT_NESTED_LOOP &&
+        expected > 0 && expected < SHORT_LOOP &&
         (expected < TINY_LOOP || !(clunk_hungry_workers() || CLUNK_PEEK(clunk_pool.spare)));
     bool is_timed = ++worker->nested_loops % NESTED_SAMPLING == 0;
-    if (clunk_grouping & loop->site->clunk_traits & CLUNK_GROUPS_VIEWS ||
-        (loop->count > 1 && (!is_short || worker->job->forces_steals))) {
+    if (is_grouped(loop) || (loop->count > 1 && (!is_short || worker->job->forces_steals))) {
         clunk_enter_scheduler(worker);
         clunk_share_loop(worker, loop, false);
         clunk_leave_scheduler(worker);

@@ -11,7 +11,7 @@ typedef struct {
 } ClunkLoop;
 
 // Whether the site's last loops suggest that this one is over before a thief could join it.
-bool clunk_loop_is_tiny(const ClunkLoop *loop);
+bool clunk_loop_starts_closed(const ClunkLoop *loop, unsigned long job_serial);
 
 // Runs it on the calling task's stack, within the scheduler. Returns how many iterations have run,
 // which is all of them unless the loop is its whole job, and that has been told to stop.

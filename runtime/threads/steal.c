@@ -1,31 +1,35 @@
 // A worker that waits at a sync runs other tasks on top of its own, which cannot go on until they
 // end. That is safe for the descendants of the children that it waits for, which the serial elision
-// would run there too. Another task might need a lock that the waiting one holds, so it is taken
-// only in a job that has no such dealings, and only so often that the stack stays bounded.
+// would run there too. Any other task *buries* the waiting one, and might need a lock that it
+// holds. So that is done only in a job that has no such dealings, and only while the stack is
+// small.
 #include "threads/steal.h"
 
 #include "os/futex.h"
 #include "support/clock.h"
-#include "threads/knobs.h"
 #include "threads/pool.h"
 #include "threads/strand.h"
 
 // In nanoseconds.
 enum {
+    LOOK_AROUND_AFTER = 1000,
     YIELD_AFTER = 20000,
+    BURY_AFTER = 50000,
     SLEEP_AFTER = 1000000,
     LONGEST_NAP = 2000000,
     TINY_TASK = 500,
     LONGEST_ABSTENTION = 32000,
 };
-enum { MAX_STACKED = 12, MAX_CANDIDATES = 4, MAX_ANCESTORS = 64, MANY_SIBLINGS = 64 };
+enum { BURYING_STACK = 16 << 20, DEEP = 64 }; // In bytes, and in frames.
+enum { MAX_CANDIDATES = 4, MAX_ANCESTORS = 64, MANY_SIBLINGS = 64 };
 
 void clunk_offer_child(ClunkWorker *worker, ClunkChild *child)
 {
     clunk_spin_lock(&worker->lock);
     clunk_enqueue(worker, child);
     clunk_update_wants(worker);
-    bool wakes = CLUNK_PEEK(worker->is_open) && clunk_pool_needs_waking();
+    bool wakes =
+        clunk_pool_needs_waking() && CLUNK_PEEK(worker->is_open) && !worker->own_job.wakes_at;
     clunk_spin_unlock(&worker->lock);
     if (wakes)
         clunk_pool_wake(1);
@@ -76,7 +80,9 @@ static Loot take_from(ClunkWorker *thief, ClunkWorker *victim, Licence licence)
 {
     if (!CLUNK_PEEK(victim->is_open) || !CLUNK_PEEK(victim->queue_length))
         return (Loot){0};
-    clunk_spin_lock(&victim->lock);
+    // Thieves that queued up for the lock would keep the victim from it.
+    if (CLUNK_PEEK(victim->lock.is_held) || !clunk_spin_try_lock(&victim->lock))
+        return (Loot){0};
     Loot loot = {.child = choose(thief, victim, licence)};
     if (loot.child) {
         CLUNK_POKE(loot.child->thief, (unsigned short)(thief->index + 1));
@@ -167,7 +173,7 @@ static uint64_t abstain(uint64_t abstention, uint64_t taken)
 void clunk_search(ClunkWorker *worker)
 {
     uint64_t abstention = 0;
-    for (uint64_t since = clunk_nanoseconds(), idle = 0; idle < KNOB(sleep, SLEEP_AFTER);) {
+    for (uint64_t since = clunk_nanoseconds(), idle = 0; idle < SLEEP_AFTER;) {
         Loot loot = take_from_any(worker, (Licence){0});
         if (!loot.child) {
             pause_briefly(idle);
@@ -198,45 +204,42 @@ static void nap(ClunkWorker *worker, const ClunkChild *child, uint64_t idle)
     worker->is_asleep = false;
 }
 
-static bool help_descendant(ClunkWorker *worker, ClunkChild *child, bool tries_all)
+static bool may_bury(const ClunkWorker *worker)
 {
-    Licence licence = {.ancestor = child->frame};
-    unsigned thief = CLUNK_PEEK(child->thief);
-    Loot loot = {0};
-    if (thief) {
-        ClunkWorker *victim = clunk_worker_at(thief - 1);
-        loot = take_from(worker, victim, licence);
-        if (!loot.child && tries_all && !CLUNK_PEEK(victim->is_awaited))
-            CLUNK_POKE(victim->is_awaited, true);
-    }
-    if (!loot.child && tries_all)
-        loot = take_from_any(worker, licence);
-    if (loot.child)
-        run_stolen(worker, loot.child);
-    return loot.child != NULL;
+    uintptr_t used = worker->stack.end - (uintptr_t)__builtin_frame_address(0);
+    return worker->job->is_self_contained && used < BURYING_STACK &&
+           used < clunk_range_size(worker->stack) / 4;
 }
 
-static bool help_anybody(ClunkWorker *worker)
+// In a bushy recursion, to bury the waiting task is to put off much that depends on it. Far down in
+// a narrow one, descendants are rare and take long to recognise.
+static ClunkChild *find_work(ClunkWorker *worker, const ClunkChild *child, uint64_t idle)
 {
-    Loot loot = take_from_any(worker, (Licence){.job = worker->job});
-    if (!loot.child)
-        return false;
-    worker->stacked++;
-    run_stolen(worker, loot.child);
-    worker->stacked--;
-    return true;
+    Licence descendants = {.ancestor = child->frame};
+    unsigned index = CLUNK_PEEK(child->thief);
+    ClunkWorker *thief = index ? clunk_worker_at(index - 1) : NULL;
+    ClunkChild *task = thief ? take_from(worker, thief, descendants).child : NULL;
+    if (task || idle < LOOK_AROUND_AFTER)
+        return task;
+    if (thief && !CLUNK_PEEK(thief->is_awaited))
+        CLUNK_POKE(thief->is_awaited, true);
+    bool buries = may_bury(worker), is_deep = worker->depth > DEEP;
+    if (!(buries && is_deep))
+        task = take_from_any(worker, descendants).child;
+    if (!task && buries && (is_deep || idle > BURY_AFTER))
+        task = take_from_any(worker, (Licence){.job = worker->job}).child;
+    return task;
 }
 
 void clunk_await_child(ClunkWorker *worker, ClunkChild *child)
 {
-    bool takes_any = worker->job->is_self_contained && worker->stacked < KNOB(stacked, MAX_STACKED);
     uint64_t since = 0, idle = 0;
     while (atomic_load_explicit(&child->pending, memory_order_acquire)) {
         clunk_check_thief(child);
         clunk_check_strand(worker);
-        bool is_patient = idle < KNOB(patience, 1000);
-        if (help_descendant(worker, child, !is_patient) ||
-            (takes_any && !is_patient && help_anybody(worker))) {
+        ClunkChild *task = find_work(worker, child, idle);
+        if (task) {
+            run_stolen(worker, task);
             since = idle = 0;
             continue;
         }

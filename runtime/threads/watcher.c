@@ -8,7 +8,7 @@
 #include "threads/strand.h"
 
 // In nanoseconds.
-enum { OPEN_AFTER = 100000, SHORT_TICK = 200000, LONG_TICK = 2000000, SLEEP_AFTER = 20000000 };
+enum { OPEN_AFTER = 100000, SHORT_TICK = 200000, LONG_TICK = 4000000, SLEEP_AFTER = 20000000 };
 
 enum { ABSENT, AWAKE, ASLEEP, ENDING, IMPOSSIBLE };
 
@@ -45,14 +45,15 @@ static void consult_monitor(ClunkWorker *root, uint64_t now)
 static uint64_t inspect(ClunkWorker *root)
 {
     clunk_spin_lock(&root->lock);
-    const ClunkHostJob *job = &root->own_job;
+    ClunkHostJob *job = &root->own_job;
     uint64_t now = clunk_nanoseconds(), age = now - job->start;
-    bool is_closed = !root->is_open && job->worker_count > 1;
-    bool opens = root->is_in_job && is_closed && age > OPEN_AFTER;
+    bool is_closed = (!root->is_open || job->wakes_at) && job->worker_count > 1;
+    bool opens = root->is_in_job && is_closed && age > OPEN_AFTER && now > job->wakes_at;
     bool is_recent = root->is_in_job || age < SLEEP_AFTER;
     uint64_t tick = !is_recent ? 0 : is_closed ? SHORT_TICK : job->plan.monitor ? LONG_TICK : 0;
     if (opens) {
         root->is_open = true;
+        job->wakes_at = 0;
         clunk_set_wants_tasks(root, true);
     }
     if (root->is_in_job && job->plan.monitor && age > LONG_TICK / 2)

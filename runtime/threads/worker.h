@@ -56,6 +56,8 @@ typedef struct {
     unsigned long serial; // Tells it from its root's other jobs.
     uint64_t start;       // In nanoseconds.
 
+    uint64_t wakes_at; // Unless 0, it wakes no worker until then. Under the root's lock.
+
     atomic_bool is_cancelled; // All its tasks are to be dropped.
     atomic_bool has_aborts;   // Some may be.
     atomic_bool should_stop;  // Its loop is to start no more iterations.
@@ -130,8 +132,7 @@ struct ClunkWorker {
     ClunkHostJob *job;
     ClunkStrand *strand;
     ClunkFrame *frames;
-    unsigned depth;   // Of the innermost frame.
-    unsigned stacked; // Tasks that it has taken on top of others which they do not belong to.
+    unsigned depth; // Of the innermost frame.
     uint64_t random;
     volatile bool is_scheduling; // Its data may be half changed.
     bool masks_signals;          // While it is.
