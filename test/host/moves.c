@@ -23,7 +23,7 @@
 // SMALL: "device": "host", "launches": 0,
 // RUN: not grep open %t.trace
 //
-// A streak of tiny jobs goes untimed, and ends with one that is not tiny.
+// A streak of tiny jobs stays on one thread, and ends with one that is not tiny.
 // RUN: %t.serial streak > %t.streak && %t streak | diff %t.streak -
 //
 // Nor does a busy one mind a fork or its end while the device is opening. What the driver's
