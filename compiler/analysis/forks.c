@@ -10,6 +10,7 @@
 #include "ir/walk.h"
 
 #include <clunk/traits.h>
+#include <stdlib.h>
 #include <string.h>
 
 bool is_outlined(const Function *function)
@@ -175,9 +176,11 @@ static void plan_spawns(Arena *arena, Function *function)
         LIST_PUSH(arena, form->forks, fork);
         add_syncs(arena, form, &extent, &listed);
     }
-    FOR_EACH (extent, extents)
-        if (extent.spawn->spawn->is_ordered && extent.spawn->spawn->syntax.fork->is_parallel)
+    FOR_EACH (extent, extents) {
+        const Spawn *spawn = extent.spawn->spawn;
+        if (spawn->is_ordered && spawn->syntax.fork && spawn->syntax.fork->is_parallel)
             order_results(arena, function, &extent, escapes);
+    }
     form->is_cloned = form->forks.count && form->can_be_inlined && function->is_recursive;
 }
 
@@ -314,16 +317,39 @@ void find_traits(Program *program)
     }
 }
 
+// A loop or a spawn.
+typedef struct {
+    size_t token;
+    const Function *loop;
+    const Fork *fork;
+} SerialCode;
+
+static int compare_places(const void *a, const void *b)
+{
+    size_t first = ((const SerialCode *)a)->token, second = ((const SerialCode *)b)->token;
+    return (first > second) - (first < second);
+}
+
 void warn_of_serial_code(const Program *program, Diagnostics *diagnostics)
 {
+    LIST(SerialCode) all = {0};
     FOR_EACH (function, program->functions) {
-        const HostLoop *loop = function->host->loop;
-        if (loop && loop->obstacle && function->file == 0 &&
-            report_warning(diagnostics, WARNING_SERIAL_SPAWNS, function->location,
-                           "this cilk_for runs serially on the host"))
-            report_note(diagnostics, loop->obstacle_location, "%s", loop->obstacle);
+        if (function->host->loop && function->host->loop->obstacle && function->file == 0)
+            LIST_PUSH(program->arena, all, (SerialCode){function->tokens.first, function, NULL});
         FOR_EACH (fork, function->host->serial_forks)
-            report_warning(diagnostics, WARNING_SERIAL_SPAWNS, fork->location,
-                           "on the host this spawn is only a call, because %s", fork->obstacle);
+            LIST_PUSH(program->arena, all,
+                      (SerialCode){fork->block ? fork->block->tokens.first : fork->tokens.first,
+                                   NULL, fork});
     }
+    if (all.count)
+        qsort(all.items, all.count, sizeof *all.items, compare_places);
+    FOR_EACH (code, all)
+        if (code.fork)
+            report_warning(diagnostics, WARNING_SERIAL_SPAWNS, code.fork->location,
+                           "on the host this spawn is only a call, because %s",
+                           code.fork->obstacle);
+        else if (report_warning(diagnostics, WARNING_SERIAL_SPAWNS, code.loop->location,
+                                "this cilk_for runs serially on the host"))
+            report_note(diagnostics, code.loop->host->loop->obstacle_location, "%s",
+                        code.loop->host->loop->obstacle);
 }

@@ -185,6 +185,7 @@ Program *lift_program(Arena *arena, Diagnostics *diagnostics, const FileSet *set
                      .types = {.arena = arena},
                      .is_matched = NEW_ARRAY(arena, bool, file->syntax.marked.tokens.count)};
     }
+    lifters->unseen = find_unseen_names(arena, lifters->syntax->marked.stream);
     lift_files(lifters, set);
     if (set->has_blocks && diagnostics->error_count == earlier_errors)
         rewrite_inlets_as_blocks(lifters, set->is_serial);

@@ -117,6 +117,20 @@ void end_body(Body *body)
         build_set(builder, key, make_zero(body->arena, pointer_type));
 }
 
+// clang's range leaves out `__extension__` and `[[attributes]]`.
+static size_t start_of_definition(const Syntax *syntax, CXCursor definition)
+{
+    const MarkedTokens *marked = &syntax->marked;
+    size_t first = first_token(syntax, definition);
+    for (int depth = 0; first; first--) {
+        depth += token_is(marked, first - 1, "]");
+        if (!depth && !token_is(marked, first - 1, "__extension__"))
+            break;
+        depth -= token_is(marked, first - 1, "[");
+    }
+    return first;
+}
+
 void lift_definition(Lifter *lifter, CXCursor definition)
 {
     Function *function = function_for(lifter, definition);
@@ -131,8 +145,9 @@ void lift_definition(Lifter *lifter, CXCursor definition)
         return;
     }
 
+    lifter->definition = definition;
     Body body = begin_body(lifter, function, tokens_of(lifter->syntax, statement));
-    function->first_token = first_token(lifter->syntax, definition);
+    function->first_token = start_of_definition(lifter->syntax, definition);
     body.result = convert_type(&lifter->types, clang_getCursorResultType(definition));
     survey_variables(&body, statement);
     for (size_t i = 0; i < function->parameters.count - function->is_variadic; i++) {

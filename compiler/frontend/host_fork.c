@@ -96,8 +96,10 @@ static const char *spell_target_address(Body *body, Fork *fork, CXType type)
             ? spell_type(&(TypeScope){.body = body}, type)
             : spell_passed_type(body, fork, type, NULL);
     // Any pointer may be stored as one to void.
-    if (!text && is_data_pointer(convert_type(&body->lifter->types, type)) && !fork->member)
-        return "void *";
+    if (!text && is_data_pointer(convert_type(&body->lifter->types, type)) && !fork->member) {
+        fork->erases_target = true;
+        return "volatile void *";
+    }
     if (!text)
         obstruct(fork, "its result goes into a type that cannot be named outside its function");
     return arena_format(body->arena, "%s *", text ? text : "");
@@ -130,6 +132,19 @@ static bool lacks_address(Body *body, CXCursor place)
                clang_Type_getAlignOf(clang_getCursorType(field));
 }
 
+// As in `s.array[i]` or `s.inner.member`, where `s` is packed.
+static bool is_within_unaligned_member(Body *body, CXCursor place)
+{
+    while (place.kind == CXCursor_MemberRefExpr || place.kind == CXCursor_ArraySubscriptExpr) {
+        place = skip_wrappers(body->syntax, children_of(body->syntax, place).items[0]);
+        if (!is_aggregate(type_of(body, place)))
+            return false;
+        if (lacks_address(body, place))
+            return true;
+    }
+    return false;
+}
+
 static void add_target(Body *body, Fork *fork, CXCursor target)
 {
     const Syntax *syntax = body->syntax;
@@ -138,6 +153,12 @@ static void add_target(Body *body, Fork *fork, CXCursor target)
     CXCursor place = skip_parentheses(syntax, target);
     CXType type = clang_getCursorType(target);
     bool is_addressed = true;
+    if (is_within_unaligned_member(body, place))
+        obstruct(fork, "its result goes into a part of a packed member");
+    if (place.kind == CXCursor_ArraySubscriptExpr &&
+        clang_getCanonicalType(clang_getCursorType(children_of(syntax, place).items[0])).kind ==
+            CXType_Vector)
+        obstruct(fork, "its result goes into an element of a vector");
     if (lacks_address(body, place)) {
         fork->member = spelling_of(syntax, clang_getCursorReferenced(place));
         target = children_of(syntax, place).items[0];
@@ -156,6 +177,21 @@ static void add_target(Body *body, Fork *fork, CXCursor target)
               (Operand){tokens_of(syntax, target), text, is_addressed});
 }
 
+// libclang lets each variable of a declaration but the first begin at its declarator.
+static TokenRange specifiers_of(const Syntax *syntax, CXCursor declaration)
+{
+    const Token *tokens = syntax->marked.tokens.items;
+    size_t first = first_token(syntax, declaration), name = name_token(syntax, declaration);
+    if (first < name)
+        return (TokenRange){first, name - 1};
+    while (tokens[first - 1].kind != TOKEN_PUNCTUATOR || !strchr(";{}", *tokens[first - 1].text))
+        first--;
+    size_t last = first;
+    while (tokens[last + 1].kind == TOKEN_IDENTIFIER)
+        last++;
+    return (TokenRange){first, last};
+}
+
 // The result is assigned, which must be allowed and must not need the initialiser for a type.
 static void loosen_declaration(Body *body, Fork *fork, CXCursor declaration)
 {
@@ -163,8 +199,10 @@ static void loosen_declaration(Body *body, Fork *fork, CXCursor declaration)
     CXType type = clang_getCursorType(declaration);
     bool is_pointer = type.kind == CXType_Pointer;
     bool is_constant = clang_isConstQualifiedType(clang_getCanonicalType(type));
-    size_t first = first_token(body->syntax, declaration);
-    for (size_t token = name_token(body->syntax, declaration); token-- > first;) {
+    TokenRange before = specifiers_of(body->syntax, declaration);
+    if (is_pointer)
+        before.last = name_token(body->syntax, declaration) - 1;
+    for (size_t token = before.last; token >= before.first; token--) {
         if (is_pointer && token_is(marked, token, "*"))
             break;
         if (token_is(marked, token, "const")) {
@@ -172,7 +210,7 @@ static void loosen_declaration(Body *body, Fork *fork, CXCursor declaration)
             is_constant = false;
         } else if (token_is(marked, token, "__auto_type")) {
             const char *text = spell_value_type(body, type);
-            LIST_PUSH(body->arena, fork->declaration, (Edit){token, text});
+            LIST_PUSH(body->arena, fork->declaration, (Edit){token, text ? text : "__auto_type"});
             is_constant |= !text;
         }
     }
@@ -190,6 +228,9 @@ static void describe_assignment(Body *body, Fork *fork, CXCursor assignment, CXC
             body->accesses, name_token(body->syntax, clang_getCursorReferenced(target)));
     add_call(body, fork, call);
     add_result(body, fork, sides.items[1], call);
+    if (fork->erases_target && assignment.kind == CXCursor_CompoundAssignOperator)
+        obstruct(fork,
+                 "its result moves a pointer to a type that cannot be named outside its function");
     if (fork->member || type_of(body, sides.items[0])->kind != C_RECORD)
         fork->assignment =
             token_text(body->syntax, tokens_of(body->syntax, sides.items[0]).last + 1);
@@ -254,6 +295,7 @@ Fork *describe_fork(Body *body, CXCursor whole, CXCursor call)
         describe_inlet_call(body, fork, whole, call);
     if (keyword < fork->tokens.first)
         fork->tokens.first = keyword;
+    obstruct(fork, find_unseen_obstacle(body, fork->tokens, true).reason);
     return fork;
 }
 
@@ -262,5 +304,6 @@ Fork *describe_block_fork(Body *body, Function *block)
     Fork *fork = NEW(body->arena, Fork);
     *fork = (Fork){.location = block->location, .block = block};
     lend_bindings(body, fork, block->host->outline);
+    obstruct(fork, find_unseen_obstacle(body, block->tokens, true).reason);
     return fork;
 }

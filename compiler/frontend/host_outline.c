@@ -11,19 +11,26 @@ typedef struct {
     TypeScope scope; // First, so that its callbacks can find the rest.
     const Function *function;
     Outline *outline;
-    Map known;      // By token, the binding's index.
-    Capture lvalue; // Whose type is being spelled.
+    Map known;       // By token, the binding's index.
+    Capture lvalue;  // Whose type is being spelled.
+    size_t spelled;  // The name of its declaration.
+    Map outer_names; // From file scope, to the name of the last declaration whose type has them.
 } Outliner;
+
+static void obstruct_at(Outline *outline, Location location, const char *reason)
+{
+    if (outline->obstacle)
+        return;
+    outline->obstacle = reason;
+    outline->obstacle_location = location;
+}
 
 static void obstruct(Outliner *outliner, CXCursor declaration, const char *complaint)
 {
     Body *body = outliner->scope.body;
-    Outline *outline = outliner->outline;
-    if (outline->obstacle)
-        return;
-    outline->obstacle =
-        arena_format(body->arena, "'%s' %s", spelling_of(body->syntax, declaration), complaint);
-    outline->obstacle_location = location_of(body->syntax, declaration);
+    obstruct_at(
+        outliner->outline, location_of(body->syntax, declaration),
+        arena_format(body->arena, "'%s' %s", spelling_of(body->syntax, declaration), complaint));
 }
 
 // Returns the binding's index, and whether it is new. The list may move.
@@ -45,11 +52,13 @@ static size_t find_binding(Outliner *outliner, CXCursor declaration, bool *is_ne
 }
 
 static void bind_use(Outliner *outliner, Use use);
+static void repeat_declaration(Outliner *outliner, CXCursor declaration, const char *storage);
 
-static bool is_tag(CXCursor declaration)
+static Uses find_all_uses(Body *body, CXCursor cursor)
 {
-    return declaration.kind == CXCursor_StructDecl || declaration.kind == CXCursor_UnionDecl ||
-           declaration.kind == CXCursor_EnumDecl;
+    Uses uses = find_uses(body, cursor);
+    add_uses_in_attributes(body, statement_tokens(body->syntax, cursor), &uses);
+    return uses;
 }
 
 // With the attributes after its brace.
@@ -58,18 +67,14 @@ static const char *definition_text(const Syntax *syntax, CXCursor definition)
     TokenRange tokens = tokens_of(syntax, definition);
     while (token_is(&syntax->marked, tokens.last + 1, "__attribute__"))
         tokens.last = closing_bracket(syntax->marked.tokens.items, tokens.last + 2);
-    const char *text = "";
-    for (size_t token = tokens.first; token <= tokens.last; token++)
-        if (!syntax->marked.keywords[token])
-            text = arena_format(syntax->arena, "%s %s", text, token_text(syntax, token));
-    return text + 1;
+    return spell_tokens(syntax, tokens) + 1;
 }
 
 static void bind_members(Outliner *outliner, CXCursor definition)
 {
     Body *body = outliner->scope.body;
     TokenRange tokens = tokens_of(body->syntax, definition);
-    Uses uses = find_uses(body, definition);
+    Uses uses = find_all_uses(body, definition);
     FOR_EACH (use, uses) {
         if (range_holds(tokens, name_token(body->syntax, use.declaration)) ||
             !is_in_definition(body, use.declaration))
@@ -81,16 +86,27 @@ static void bind_members(Outliner *outliner, CXCursor definition)
     }
 }
 
-// The size fails to agree if a pragma in the function has changed the layout.
+// It is repeated under the packing that holds at the statement.
+static void check_packing(Outliner *outliner, CXCursor definition)
+{
+    const Syntax *syntax = outliner->scope.body->syntax;
+    for (size_t i = first_token(syntax, definition); i < outliner->outline->tokens.first; i++)
+        if (after_prefix(token_text(syntax, i), "#pragma pack"))
+            obstruct_at(outliner->outline, token_location(syntax, i),
+                        "this changes the packing after a type that is needed");
+}
+
 static const char *repeat_definition(Outliner *outliner, CXCursor definition, const char *name)
 {
     Body *body = outliner->scope.body;
     bind_members(outliner, definition);
+    if (definition.kind != CXCursor_EnumDecl)
+        check_packing(outliner, definition);
     bool is_nameless = after_prefix(name, "clunk_") != NULL;
-    return arena_format(body->arena, "%s%s %s; CLUNK_CHECK_SIZE(%s, %lld);",
-                        is_nameless ? "typedef " : "", definition_text(body->syntax, definition),
-                        is_nameless ? name : "", name,
-                        clang_Type_getSizeOf(clang_getCursorType(definition)));
+    return arena_format(
+        body->arena, "%s%s %s; __attribute__((__unused__)) CLUNK_CHECK_SIZE(%s, %lld);",
+        is_nameless ? "typedef " : "", definition_text(body->syntax, definition),
+        is_nameless ? name : "", name, clang_Type_getSizeOf(clang_getCursorType(definition)));
 }
 
 static const char *name_local_type(TypeScope *scope, CXCursor declaration)
@@ -99,6 +115,10 @@ static const char *name_local_type(TypeScope *scope, CXCursor declaration)
     const Syntax *syntax = scope->body->syntax;
     Arena *arena = scope->body->arena;
     size_t token = name_token(syntax, declaration);
+    if (declaration.kind == CXCursor_TypedefDecl) {
+        repeat_declaration(outliner, declaration, "typedef");
+        return token_text(syntax, token);
+    }
     bool has_tag = !token_is(&syntax->marked, token, tag_keyword(declaration));
     const char *name =
         has_tag ? arena_format(arena, "%s %s", tag_keyword(declaration), token_text(syntax, token))
@@ -135,20 +155,36 @@ static const char *name_length(TypeScope *scope, unsigned depth)
     return arena_format(arena, "clunk_in->clunk_length_%zu", outliner->outline->arrays.count - 1);
 }
 
+static void note_outer_name(TypeScope *scope, const char *name)
+{
+    Outliner *outliner = (Outliner *)scope;
+    size_t *last = map_find_text(&outliner->outer_names, name);
+    if (!last)
+        map_set_text(scope->body->arena, &outliner->outer_names, name,
+                     last = NEW(scope->body->arena, size_t));
+    if (*last < outliner->spelled)
+        *last = outliner->spelled;
+}
+
 static const char *spell_declared_type(Outliner *outliner, CXCursor declaration)
 {
     Body *body = outliner->scope.body;
     const char *name = spelling_of(body->syntax, declaration);
     Capture outer = outliner->lvalue;
+    size_t outer_spelled = outliner->spelled;
+    outliner->spelled = name_token(body->syntax, declaration);
     outliner->lvalue =
         declaration.kind == CXCursor_TypedefDecl
             ? (Capture){.prefix = "*", .name = arena_format(body->arena, "(%s *)0", name)}
             : (Capture){"", name, name_token(body->syntax, declaration), false};
-    CXType type = clang_getCursorType(declaration);
+    CXType type = declaration.kind == CXCursor_TypedefDecl
+                      ? clang_getTypedefDeclUnderlyingType(declaration)
+                      : clang_getCursorType(declaration);
     const char *text = declaration.kind == CXCursor_ParmDecl
                            ? spell_decayed_type(&outliner->scope, type)
                            : spell_type(&outliner->scope, type);
     outliner->lvalue = outer;
+    outliner->spelled = outer_spelled;
     if (!text)
         obstruct(outliner, declaration, "has a type that cannot be named outside its function");
     return text ? text : "";
@@ -160,10 +196,16 @@ static void repeat_declaration(Outliner *outliner, CXCursor declaration, const c
     size_t index = find_binding(outliner, declaration, &is_new);
     if (!is_new)
         return;
-    const char *type = spell_declared_type(outliner, declaration);
+    Body *body = outliner->scope.body;
+    const char *type = spell_declared_type(outliner, declaration), *attributes = "";
+    if (declaration.kind == CXCursor_TypedefDecl && clang_Cursor_hasAttrs(declaration)) {
+        attributes = spell_attributes(body->syntax, declaration);
+        bind_members(outliner, declaration);
+    }
     Binding *binding = &outliner->outline->bindings.items[index];
+    binding->start = first_token(body->syntax, declaration);
     binding->repetition =
-        arena_format(outliner->scope.body->arena, "%s %s %s;", storage, type, binding->name);
+        arena_format(body->arena, "%s %s %s%s;", storage, type, binding->name, attributes);
 }
 
 static bool can_be_copied(Outliner *outliner, Use use)
@@ -199,8 +241,6 @@ static Binding *bind_variable(Outliner *outliner, CXCursor declaration)
         binding->type = type;
         binding->field_type = value ? value : ANY_POINTER;
         binding->is_arithmetic = kind == C_NUMBER || kind == C_BOOL;
-        if (clang_getCursorTLSKind(declaration) != CXTLS_None)
-            obstruct(outliner, declaration, "is thread-local, and declared in the function");
     }
     return &outliner->outline->bindings.items[index];
 }
@@ -211,7 +251,10 @@ static void bind_variable_use(Outliner *outliner, Use use)
     Binding *binding = bind_variable(outliner, use.declaration);
     if (!can_be_copied(outliner, use)) {
         binding->is_shared = true;
-        binding->field_type = ANY_POINTER;
+        // clang takes a variable to be still unset after a call that gets it as a constant.
+        CXType type = clang_getCanonicalType(clang_getCursorType(use.declaration));
+        bool is_constant = clang_isConstQualifiedType(type) || clang_isRestrictQualifiedType(type);
+        binding->field_type = is_constant ? ANY_POINTER : "volatile void *";
     }
     // parser_text.c repeats some expressions where they have no tokens of their own.
     if (same_text(token_text(syntax, use.token), binding->name))
@@ -248,10 +291,69 @@ static void bind_use(Outliner *outliner, Use use)
     } else if (clang_Cursor_hasVarDeclExternalStorage(declaration)) {
         bool is_per_thread = clang_getCursorTLSKind(declaration) != CXTLS_None;
         repeat_declaration(outliner, declaration, is_per_thread ? "extern __thread" : "extern");
+    } else if (clang_getCursorTLSKind(declaration) != CXTLS_None) {
+        if (!hoist_thread_local(body, declaration))
+            obstruct(outliner, declaration,
+                     "is thread-local, and cannot be moved out of its function");
     } else if (find_by_token(&body->lifter->inlets, name_token(body->syntax, declaration)) !=
                outliner->function) {
         bind_variable_use(outliner, use);
     }
+}
+
+static bool is_in_sizeof(const Syntax *syntax, size_t token)
+{
+    do
+        token--;
+    while (token_is(&syntax->marked, token, "(") || token_is(&syntax->marked, token, "*"));
+    return token_is(&syntax->marked, token, "sizeof");
+}
+
+// Text that clang has not seen is not edited, so it can use only what keeps its name and meaning.
+static bool bind_unseen_use(Outliner *outliner, UnseenUse use, CXCursor control)
+{
+    const Syntax *syntax = outliner->scope.body->syntax;
+    size_t token = name_token(syntax, use.declaration);
+    if (token >= outliner->outline->tokens.first || clang_equalCursors(use.declaration, control))
+        return true;
+    if (!use.name->is_disputed)
+        return false;
+    bind_use(outliner, (Use){use.declaration, USE_READ, outliner->outline->tokens.last});
+    const size_t *index = find_by_token(&outliner->known, token);
+    if (!index)
+        return use.declaration.kind != CXCursor_VarDecl;
+    const Binding *binding = &outliner->outline->bindings.items[*index];
+    bool is_constant = clang_isConstQualifiedType(clang_getCursorType(use.declaration));
+    return binding->repetition ||
+           (!binding->is_shared && (is_constant || !use.name->may_be_written));
+}
+
+static void bind_unseen_uses(Outliner *outliner, CXCursor control)
+{
+    Body *body = outliner->scope.body;
+    Outline *outline = outliner->outline;
+    UnseenUses uses = find_unseen_uses(body, outline->tokens);
+    FOR_EACH (use, uses) {
+        if (bind_unseen_use(outliner, use, control))
+            continue;
+        if (use.name->is_disputed)
+            obstruct_at(outline, use.name->location,
+                        arena_format(body->arena,
+                                     "the host compiler may see a use of '%s' that clang does not",
+                                     use.name->text));
+        else
+            LIST_PUSH(body->arena, outline->skipped_uses, use.name->raw);
+    }
+    UnseenNames straddling = find_straddling_names(body, outline->tokens);
+    FOR_EACH (name, straddling)
+        if (name.is_disputed)
+            obstruct_at(outline, name.location,
+                        "the host compiler may see another statement than clang does");
+        else
+            LIST_PUSH(body->arena, outline->skipped_uses, name.raw);
+    Obstacle obstacle = find_unseen_obstacle(body, outline->tokens, false);
+    if (obstacle.reason)
+        obstruct_at(outline, obstacle.location, obstacle.reason);
 }
 
 // The address of a shared variable is no constant.
@@ -265,6 +367,8 @@ static enum CXChildVisitResult check_static(CXCursor cursor, CXCursor parent, CX
     Uses uses = find_uses(body, cursor);
     FOR_EACH (use, uses)
         if (clang_Cursor_hasVarDeclGlobalStorage(use.declaration) == 1 &&
+            !clang_Cursor_hasVarDeclExternalStorage(use.declaration) &&
+            !is_in_sizeof(body->syntax, use.token) &&
             find_by_token(&outliner->known, name_token(body->syntax, use.declaration)))
             obstruct(outliner, use.declaration, "is needed to initialise a static variable");
     return CXChildVisit_Continue;
@@ -277,15 +381,17 @@ static int compare_bindings(const void *a, const void *b)
 }
 
 // The outlined function declares them all in one scope.
-static void check_names(Body *body, Outline *outline)
+static void check_names(const Outliner *outliner)
 {
+    Body *body = outliner->scope.body;
+    Outline *outline = outliner->outline;
     Map names = {0};
     FOR_EACH (binding, outline->bindings) {
-        if (map_find_text(&names, binding.name) && !outline->obstacle) {
-            outline->obstacle =
-                arena_format(body->arena, "it needs two declarations of '%s'", binding.name);
-            outline->obstacle_location = token_location(body->syntax, binding.token);
-        }
+        const size_t *user = map_find_text(&outliner->outer_names, binding.name);
+        if (map_find_text(&names, binding.name) || (user && *user > binding.token))
+            obstruct_at(
+                outline, token_location(body->syntax, binding.token),
+                arena_format(body->arena, "it needs two declarations of '%s'", binding.name));
         map_set_text(body->arena, &names, binding.name, outline);
     }
 }
@@ -294,18 +400,20 @@ Outline *describe_outline(Body *outer, Function *function, CXCursor statement, C
 {
     Outline *outline = function->host->outline = NEW(outer->arena, Outline);
     outline->tokens = function->tokens;
-    Outliner outliner = {
-        .scope = {outer, name_local_type, name_length}, .function = function, .outline = outline};
+    Outliner outliner = {.scope = {outer, name_local_type, name_length, note_outer_name},
+                         .function = function,
+                         .outline = outline};
     if (!clang_Cursor_isNull(control))
         bind_variable(&outliner, control);
-    Uses uses = find_uses(outer, statement);
+    Uses uses = find_all_uses(outer, statement);
     FOR_EACH (use, uses)
         bind_use(&outliner, use);
+    bind_unseen_uses(&outliner, control);
     if (!clang_Cursor_isNull(control))
         bind_variable(&outliner, control)->is_shared = false;
     clang_visitChildren(statement, check_static, &outliner);
     if (outline->bindings.count)
         qsort(outline->bindings.items, outline->bindings.count, sizeof(Binding), compare_bindings);
-    check_names(outer, outline);
+    check_names(&outliner);
     return outline;
 }

@@ -27,14 +27,10 @@ static const char *code_attributes(const Syntax *syntax, CXCursor definition)
     FOR_EACH (child, children) {
         if (!clang_isAttribute(child.kind))
             continue;
-        TokenRange tokens = tokens_of(syntax, child);
-        bool is_wanted = false;
+        const char *attribute = spell_attribute(syntax, child);
         for (size_t i = 0; i < COUNT_OF(stems); i++)
-            is_wanted |= strstr(token_text(syntax, tokens.first), stems[i]) != NULL;
-        for (size_t token = tokens.first; is_wanted && token <= tokens.last; token++)
-            text = arena_format(syntax->arena, "%s%s%s%s", text,
-                                token == tokens.first ? "__attribute__((" : "",
-                                token_text(syntax, token), token == tokens.last ? ")) " : "");
+            if (strstr(token_text(syntax, name_token(syntax, child)), stems[i]))
+                text = arena_format(syntax->arena, "%s%s ", text, attribute + 1);
     }
     return text;
 }
@@ -62,6 +58,20 @@ static void describe_tokens(Body *body, Function *function)
             LIST_PUSH(body->arena, form->aborts, token);
         form->can_be_inlined &= !forbids_inlining(&marked->tokens.items[token]);
     }
+}
+
+static size_t find_inline_keyword(Body *body, CXCursor definition)
+{
+    const Syntax *syntax = body->syntax;
+    if (clang_getCursorLinkage(definition) != CXLinkage_External ||
+        has_attribute(syntax, definition, "always_inline") ||
+        has_attribute(syntax, definition, "gnu_inline"))
+        return 0;
+    for (size_t i = first_token(syntax, definition); i < name_token(syntax, definition); i++)
+        if (token_is(&syntax->marked, i, "inline") || token_is(&syntax->marked, i, "__inline") ||
+            token_is(&syntax->marked, i, "__inline__"))
+            return i;
+    return 0;
 }
 
 // They can call each other, so either all leave the function or none does.
@@ -104,6 +114,7 @@ void describe_definition(Body *body, CXCursor definition)
     form->attributes = code_attributes(body->syntax, definition);
     form->can_be_inlined = form->result_type && !*form->attributes && !function->is_variadic &&
                            !same_text(function->name, "main");
+    form->inline_keyword = find_inline_keyword(body, definition);
     describe_tokens(body, function);
     if (body->inlets.entries)
         describe_inlet_uses(body, definition);

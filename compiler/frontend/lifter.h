@@ -6,6 +6,7 @@
 #include "ir/builder.h"
 #include "ir/host_form.h"
 #include "ir/reducers.h"
+#include "source/unseen.h"
 
 // A function whose address is taken.
 typedef struct {
@@ -41,6 +42,8 @@ typedef struct {
     bool reveals_addresses; // The program casts a pointer to an integer somewhere.
     bool *is_matched;       // For each token that is a keyword.
     Map inlets;             // Their functions, by the token of the name's declaration.
+    CXCursor definition;    // The one that is being lifted.
+    UnseenNames unseen;     // Only for the first file, whose text the host compiler gets.
 } Lifter;
 
 // An rvalue. It stays right only until the next side effect on what it reads.
@@ -328,6 +331,25 @@ Closure begin_outline(Body *outer, Body *inner, FunctionKind kind, CXCursor stat
 void survey_variables(Body *body, CXCursor function_body);
 bool assigns_variable(Body *body, CXCursor statement, CXCursor declaration);
 
+// hidden_names.c
+typedef struct {
+    CXCursor declaration;
+    const UnseenName *name;
+} UnseenUse;
+
+typedef LIST(UnseenUse) UnseenUses;
+void add_uses_in_attributes(Body *body, TokenRange range, Uses *uses);
+UnseenUses find_unseen_uses(Body *body, TokenRange range);
+// Those under a conditional that moving the tokens would cut in two.
+UnseenNames find_straddling_names(Body *body, TokenRange range);
+// Whether unseen text elsewhere in the function may change what the tokens mean, or skip their
+// sync. The reason is NULL if not.
+Obstacle find_unseen_obstacle(Body *body, TokenRange range, bool needs_sync);
+
+// host_thread_locals.c
+// Moves a thread-local variable of the function to file scope. Returns false if it cannot be.
+bool hoist_thread_local(Body *body, CXCursor declaration);
+
 // host_outline.c
 // Sets and returns the function's outline. `control` may be a null cursor.
 Outline *describe_outline(Body *outer, Function *function, CXCursor statement, CXCursor control);
@@ -371,6 +393,8 @@ void describe_loop_header(Body *body, ForClauses clauses, const LoopHeader *head
 void keep_loop_serial(Body *body, CXCursor cause, const char *reason);
 
 // survey.c
+// `list` has a space before and after each word.
+bool is_among(const char *name, const char *list);
 void survey_function(Body *body, CXCursor definition, CXCursor statement);
 
 // reducers.c

@@ -9,7 +9,9 @@ typedef struct {
 
 static UseKind use_by(CXCursor parent)
 {
-    if (parent.kind == CXCursor_UnexposedExpr)
+    // Without a cast between them, these only ask for its type.
+    if (parent.kind == CXCursor_UnexposedExpr || parent.kind == CXCursor_UnaryExpr ||
+        parent.kind == CXCursor_CStyleCastExpr || clang_isDeclaration(parent.kind))
         return USE_READ;
     if (is_assignment(parent) || is_increment(parent))
         return USE_ASSIGN;
@@ -23,9 +25,14 @@ static enum CXChildVisitResult find_use(CXCursor cursor, CXCursor parent, CXClie
     CXCursor inner = skip_parentheses(finder->body->syntax, cursor);
     if (inner.kind != CXCursor_DeclRefExpr && inner.kind != CXCursor_TypeRef)
         return CXChildVisit_Recurse;
+    size_t token = name_token(finder->body->syntax, inner);
     LIST_PUSH(finder->body->arena, finder->uses,
-              (Use){clang_getCursorReferenced(inner), use_by(parent),
-                    name_token(finder->body->syntax, inner)});
+              (Use){clang_getCursorReferenced(inner), use_by(parent), token});
+    // A selection also has the operands that it does not choose.
+    Uses others = find_uses(finder->body, cursor);
+    FOR_EACH (other, others)
+        if (other.token != token)
+            LIST_PUSH(finder->body->arena, finder->uses, other);
     return CXChildVisit_Continue;
 }
 

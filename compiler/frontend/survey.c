@@ -46,6 +46,9 @@ static Referent named(const Survey *survey, CXCursor declaration, bool is_pointe
                          .parameter = -1};
     referent.is_exposed = is_global || find_by_token(body->addressed, referent.declaration);
     CXCursor owner = clang_getCursorSemanticParent(declaration);
+    // It may get another name; see host_thread_locals.c.
+    if (owner.kind == CXCursor_FunctionDecl && clang_getCursorTLSKind(declaration) != CXTLS_None)
+        referent.kind = REFERENT_UNKNOWN;
     for (int i = 0; i < clang_Cursor_getNumArguments(owner); i++)
         if (clang_equalCursors(clang_Cursor_getArgument(owner, (unsigned)i), declaration))
             referent.parameter = i;
@@ -145,7 +148,7 @@ static void survey_address(Survey *survey, CXCursor place)
         survey_operands(survey, place);
 }
 
-static bool is_among(const char *name, const char *list)
+bool is_among(const char *name, const char *list)
 {
     size_t length = strlen(name);
     for (const char *at = strstr(list, name); at && length; at = strstr(at + length, name))

@@ -17,6 +17,44 @@ bool is_in_definition(const Body *body, CXCursor declaration)
                        name_token(body->syntax, declaration));
 }
 
+const char *spell_tokens(const Syntax *syntax, TokenRange tokens)
+{
+    const char *text = "";
+    for (size_t token = tokens.first; token <= tokens.last; token++)
+        if (!syntax->marked.keywords[token])
+            text = arena_format(syntax->arena, "%s %s", text, token_text(syntax, token));
+    return text;
+}
+
+const char *spell_attribute(const Syntax *syntax, CXCursor attribute)
+{
+    TokenRange tokens = tokens_of(syntax, attribute);
+    if (token_is(&syntax->marked, tokens.first + 1, "("))
+        tokens.last = closing_bracket(syntax->marked.tokens.items, tokens.first + 1);
+    if (token_is(&syntax->marked, tokens.first + 1, "::"))
+        tokens.first += 2;
+    const char *text = spell_tokens(syntax, tokens);
+    return strstr(token_text(syntax, tokens.first), "lignas")
+               ? text
+               : arena_format(syntax->arena, " __attribute__((%s))", text + 1);
+}
+
+const char *spell_attributes(const Syntax *syntax, CXCursor declaration)
+{
+    const char *text = "";
+    CursorList children = children_of(syntax, declaration);
+    FOR_EACH (child, children)
+        if (clang_isAttribute(child.kind))
+            text = arena_format(syntax->arena, "%s%s", text, spell_attribute(syntax, child));
+    return text;
+}
+
+bool is_tag(CXCursor declaration)
+{
+    return declaration.kind == CXCursor_StructDecl || declaration.kind == CXCursor_UnionDecl ||
+           declaration.kind == CXCursor_EnumDecl;
+}
+
 const char *tag_keyword(CXCursor declaration)
 {
     return declaration.kind == CXCursor_StructDecl  ? "struct"
@@ -38,6 +76,13 @@ static const char *clang_spelling(const TypeScope *scope, CXType type)
 
 static const char *spell_at(TypeScope *scope, CXType type, unsigned depth);
 
+static const char *outer_name(TypeScope *scope, const char *name)
+{
+    if (scope->note_outer_name)
+        scope->note_outer_name(scope, name);
+    return name;
+}
+
 static const char *spell_tagged(TypeScope *scope, CXType type)
 {
     CXCursor declaration = clang_getCanonicalCursor(clang_getTypeDeclaration(type));
@@ -49,7 +94,7 @@ static const char *spell_tagged(TypeScope *scope, CXType type)
     bool is_visible =
         clang_getCursorSemanticParent(declaration).kind != CXCursor_FunctionDecl &&
         name_token(scope->body->syntax, declaration) < definition_of(scope->body)->first_token;
-    return is_visible && !strchr(text, '(') ? text : NULL;
+    return is_visible && !strchr(text, '(') ? outer_name(scope, text) : NULL;
 }
 
 // One at file scope keeps its name, and so its attributes.
@@ -59,9 +104,9 @@ static const char *spell_typedef(TypeScope *scope, CXType type, unsigned depth)
     CXCursor declaration = clang_getTypeDeclaration(type);
     if (name_token(syntax, clang_getCanonicalCursor(declaration)) <
         definition_of(scope->body)->first_token)
-        return spelling_of(syntax, declaration);
+        return outer_name(scope, spelling_of(syntax, declaration));
     if (clang_Cursor_hasAttrs(declaration))
-        return NULL;
+        return scope->name_local_type ? scope->name_local_type(scope, declaration) : NULL;
     return spell_at(scope, clang_getTypedefDeclUnderlyingType(declaration), depth);
 }
 
@@ -81,7 +126,7 @@ static const char *spell_array(TypeScope *scope, CXType type, unsigned depth)
 
 static const char *spell_function(TypeScope *scope, CXType type)
 {
-    TypeScope fixed = {scope->body, NULL, NULL};
+    TypeScope fixed = {.body = scope->body};
     const char *list = "";
     int count = clang_getNumArgTypes(type);
     for (int i = 0; i < count && list; i++)
@@ -168,5 +213,7 @@ const char *spell_value_type(Body *body, CXType type)
     if (!text && canonical.kind == CXType_Enum)
         return spell_type(&scope, clang_getCanonicalType(clang_getEnumDeclIntegerType(
                                       clang_getTypeDeclaration(canonical))));
+    if (!text && (converted->kind == C_NUMBER || converted->kind == C_BOOL))
+        return spell_type(&scope, clang_getUnqualifiedType(canonical));
     return text;
 }

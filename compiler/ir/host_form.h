@@ -11,6 +11,7 @@ typedef struct {
     const char *name;
     size_t token;           // Of that name.
     const char *repetition; // Of a type or an `extern`: the text that declares it again.
+    size_t start;           // The first token of a repeated typedef or `extern`, or 0.
     // Of a variable:
     const char *type;       // In the outlined function.
     const char *field_type; // Of its value or address, at file scope.
@@ -27,6 +28,8 @@ typedef struct {
     LIST(Binding) bindings; // In the order of the source.
     LIST(Capture) arrays;   // Of variable length. The types name each length `clunk_length_N`.
     bool repeats_records;   // Its copies are other types, as far as aliasing goes.
+    // Names that clang has skipped, and that the move would make wrong.
+    LIST(const struct RawToken *) skipped_uses;
 } Outline;
 
 // An expression that stays in place, and is passed to a function that does the rest.
@@ -51,6 +54,7 @@ typedef struct Fork {
     const char *result_type;      // NULL if nothing receives the result.
     const char *casts;            // That the source applies to the result.
     const char *member;           // Of the first operand, if the target has no address of its own.
+    bool erases_target;           // It is a pointer, and is assigned as one to void.
     const char *assignment;       // The operator; NULL to copy the bytes.
     const IndexList *target_uses; // Where a variable that it adds to is read or assigned, or NULL.
     Function *inlet;
@@ -87,6 +91,15 @@ typedef struct {
     const char *type, *name;
 } Parameter;
 
+// A thread-local variable of a function, for which one at file scope stands in.
+typedef struct {
+    size_t token, start; // Its name, and the first of its declaration.
+    const char *prefix;  // Makes the other's name.
+    const char *definition;
+    IndexList uses;
+    LIST(const struct RawToken *) skipped_uses; // As in an outline.
+} ThreadLocal;
+
 typedef struct HostForm {
     Outline *outline;
     HostLoop *loop;
@@ -97,7 +110,9 @@ typedef struct HostForm {
     // Of a definition:
     const char *attributes; // Those that what is outlined from it needs too.
     bool can_be_inlined;
+    size_t inline_keyword; // If it has external linkage, or 0.
     FunctionList inlets;
+    LIST(ThreadLocal) thread_locals; // Those that its outlines use.
     IndexList synched_tests, aborts; // Its inlets' too.
     IndexList returned_calls;        // The keyword of each `return f(...)`.
     // Of an inlet:

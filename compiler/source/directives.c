@@ -79,10 +79,11 @@ void adapt_directive(Copier *copier, const Origins *origins, const RawToken *dir
 }
 
 // Both compilers define __GNUC__, but as different numbers.
-static bool tells_compilers_apart(const LexemeList *words, size_t index)
+bool tells_compilers_apart(const LexemeList *words, size_t index)
 {
     static const char *const prefixes[] = {"__clang",       "__llvm",        "__GNUC_",
-                                           "__has_builtin", "__has_feature", "__has_extension"};
+                                           "__has_builtin", "__has_feature", "__has_extension",
+                                           "__SANITIZE_"};
     const char *word = word_at(words, index), *next = word_at(words, index + 1);
     if (same_text(word, "__GNUC__"))
         return *next && !strchr(")&|", *next);

@@ -75,7 +75,8 @@ static bool changes_state(Definition *definition, const LexemeList *words)
 {
     const char *name = word_at(words, 1), *operand = word_at(words, 2);
     if (same_text(name, "pragma"))
-        return strstr(operand, "_macro") || same_text(word_at(words, 3), "diagnostic");
+        return strstr(operand, "_macro") || same_text(operand, "pack") ||
+               same_text(word_at(words, 3), "diagnostic");
     if (!same_text(name, "define") && !same_text(name, "undef"))
         return false;
     if (!contains_text(&definition->macros, operand))

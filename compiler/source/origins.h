@@ -3,15 +3,6 @@
 
 #include "source/raw_file.h"
 
-typedef struct {
-    size_t start, end;
-} Range;
-
-static inline size_t range_length(Range range)
-{
-    return range.end - range.start;
-}
-
 typedef enum {
     SPAN_VERBATIM,  // The tokens are the raw tokens, one for one.
     SPAN_EXPANSION, // The raw tokens as a whole became the tokens.

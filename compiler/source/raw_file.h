@@ -10,7 +10,7 @@ typedef enum {
     ROLE_DIRECTIVE, // Stands for a whole directive.
 } Role;
 
-typedef struct {
+typedef struct RawToken {
     Lexeme lexeme;
     Role role;
     size_t line_start;       // The first token of its logical line.

@@ -4,6 +4,7 @@
 
 #include "source/directives.h"
 #include "source/moves.h"
+#include "support/address_set.h"
 #include "support/writer.h"
 
 #include <assert.h>
@@ -19,12 +20,14 @@ struct Rewriter {
     const TokenStream *stream;
     Edit **edits;            // By token; NULL where there is none.
     const Span **expansions; // Likewise, once asked for.
+    AddressSet forbidden;    // Of raw tokens.
 };
 
 Rewriter *rewriter_create(Arena *arena, const TokenStream *stream)
 {
     Rewriter *rewriter = NEW(arena, Rewriter);
-    *rewriter = (Rewriter){arena, stream, NEW_ARRAY(arena, Edit *, stream->tokens.count), NULL};
+    *rewriter = (Rewriter){
+        .arena = arena, .stream = stream, .edits = NEW_ARRAY(arena, Edit *, stream->tokens.count)};
     return rewriter;
 }
 
@@ -67,6 +70,11 @@ void rewriter_enclose_name(Rewriter *rewriter, size_t token, const char *before,
         edit->replacement ? edit->replacement : rewriter->stream->tokens.items[token].text;
     edit->replacement = arena_format(rewriter->arena, "%s%s%s", before, name, after);
     edit->is_renaming = true;
+}
+
+void rewriter_forbid(Rewriter *rewriter, const RawToken *token)
+{
+    address_set_add(rewriter->arena, &rewriter->forbidden, token);
 }
 
 static void put_lines(Copier *copier, const char *text)
@@ -318,6 +326,14 @@ static void write_span(const Rewriter *rewriter, Copier *copier, const Span *spa
     }
 }
 
+// It adds no line, since a #line in skipped text could not make up for one.
+static void write_trap(Copier *copier, const RawToken *token)
+{
+    copier_copy_to(copier, &token->lexeme);
+    copier_put(copier, "_Pragma(\"GCC error \\\"clunkcc cannot move this code to the host's "
+                       "threads, because clang skips it\\\"\")");
+}
+
 static void write_inclusion(const Rewriter *rewriter, FILE *out, const Inclusion *inclusion);
 
 static void write_include(const Rewriter *rewriter, Copier *copier, const Include *include)
@@ -347,6 +363,9 @@ static void write_inclusion(const Rewriter *rewriter, FILE *out, const Inclusion
             write_include(rewriter, &copier, &inclusion->includes.items[include++]);
         else if (token->role == ROLE_DIRECTIVE)
             adapt_directive(&copier, rewriter->stream->origins, token);
+        else if (address_set_has(&rewriter->forbidden, token) &&
+                 (!span || inclusion->spans.items[span - 1].raw.end <= i))
+            write_trap(&copier, token);
     }
     copier_finish(&copier);
 }

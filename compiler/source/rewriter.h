@@ -9,6 +9,7 @@
 #include "source/tokens.h"
 
 typedef struct Rewriter Rewriter;
+struct RawToken;
 
 Rewriter *rewriter_create(Arena *arena, const TokenStream *stream);
 
@@ -21,6 +22,9 @@ void rewriter_replace(Rewriter *rewriter, size_t token, const char *text);
 // Replaces a name, as it is by now, with text round it. Unlike other edits, this need not expand a
 // macro use that has the name among its arguments.
 void rewriter_enclose_name(Rewriter *rewriter, size_t token, const char *before, const char *after);
+
+// Makes it an error for the host compiler to reach a token that clang has skipped.
+void rewriter_forbid(Rewriter *rewriter, const struct RawToken *token);
 
 // Whether text can go before the first token and after the last, with no more macros expanded than
 // the replacements so far have made necessary.

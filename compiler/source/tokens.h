@@ -28,6 +28,15 @@ typedef struct {
     struct Origins *origins;   // What the rewriter needs to find the tokens' original text.
 } TokenStream;
 
+typedef struct {
+    size_t start, end;
+} Range;
+
+static inline size_t range_length(Range range)
+{
+    return range.end - range.start;
+}
+
 // Whether the token, which survived preprocessing, could expand if it were read a second time, like
 // the last one in `#define size config.size`.
 bool may_expand_again(const TokenStream *stream, size_t token);

@@ -33,10 +33,28 @@ void declare(HostWriter *writer, const Function *user, const char *declaration)
                            arena_format(writer->arena, "%s; ", declaration));
 }
 
+// An inline definition may not use static functions (C11 6.7.4), and stubs are. The prototype is
+// for -Wmissing-prototypes.
+static void make_weak(HostWriter *writer, const Function *function)
+{
+    const HostForm *form = function->host;
+    rewriter_replace(writer->rewriter, form->inline_keyword, "__attribute__((__weak__))");
+    if (!form->result_type || function->is_variadic)
+        return;
+    const char *types = form->parameters.count ? "" : "void";
+    FOR_EACH (parameter, form->parameters)
+        types = append_item(writer->arena, types, parameter.type);
+    declare(writer, function,
+            arena_format(writer->arena, "%s (%s)(%s)", form->result_type, function->name, types));
+}
+
 static void end_declarations(HostWriter *writer, const Function *function)
 {
-    if (map_find_text(&writer->declared, arena_format(writer->arena, "%zu", function->index)))
-        rewriter_insert_before(writer->rewriter, function->first_token, "CLUNK_LOUD \n");
+    if (!map_find_text(&writer->declared, arena_format(writer->arena, "%zu", function->index)))
+        return;
+    if (function->host->inline_keyword)
+        make_weak(writer, function);
+    rewriter_insert_before(writer->rewriter, function->first_token, "CLUNK_LOUD \n");
 }
 
 void wrap(HostWriter *writer, TokenRange tokens, int depth, const char *before, const char *after)
@@ -138,6 +156,9 @@ static void edit_function(HostWriter *writer, const Function *function)
 void edit_host_code(HostWriter *writer)
 {
     const FunctionList *functions = &writer->program->functions;
+    FOR_EACH (function, *functions)
+        if (function->file == 0)
+            rename_thread_locals(writer, function);
     rename_shared_variables(writer);
     add_reducer_edits(writer);
     FOR_EACH (function, *functions)

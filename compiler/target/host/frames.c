@@ -298,7 +298,9 @@ void add_frame(HostWriter *writer, const Function *function)
     Arena *arena = writer->arena;
     const char *clone = form->is_cloned ? clone_function(writer, function) : "";
     const char *frame =
-        has_frame ? arena_format(arena, "ClunkFrame *%s = 0; ", frame_name(writer, function)) : "";
+        has_frame ? arena_format(arena, "ClunkFrame *%s __attribute__((__unused__)) = 0; ",
+                                 frame_name(writer, function))
+                  : "";
     const char *test = is_entry && !form->is_cloned ? entry_test(writer, function) : "";
     wrap(writer, form->outline ? form->outline->tokens : function->tokens, WRAPS_FRAME,
          arena_format(arena, "%s{ %s%s", clone, frame, test), " }");

@@ -1,7 +1,6 @@
 // Puts the guards of analysis/guards.h into the user's text.
 #include "analysis/guards.h"
 #include "ir/token_ranges.h"
-#include "source/directives.h"
 #include "target/host/host_writer.h"
 
 #include <clunk/holds.h>
@@ -77,7 +76,7 @@ static Wrapping wrapping_for(const HostWriter *writer, const Guard *guard, size_
 void add_guards(HostWriter *writer)
 {
     // Guards answer only for the code that clang has seen.
-    if (writer->program->runs_by_levels || asks_which_compiler(writer->stream->origins))
+    if (writer->program->runs_by_levels || writer->asks_which_compiler)
         return;
     Guards plan = place_guards(writer->program, fits, writer);
     FOR_EACH (function, plan.functions)

@@ -1,4 +1,5 @@
 // Puts NAME.spec.c together.
+#include "source/directives.h"
 #include "target/host/host_writer.h"
 
 #include <string.h>
@@ -100,6 +101,34 @@ static void mention_callbacks(const HostWriter *writer, Writer *out)
                 function->name, function->index, function->name);
 }
 
+// gcc would not inline the stubs into functions from before such a pragma. Those after it have
+// given their stubs the same target, by declaring them.
+static void reset_target(const HostWriter *writer, Writer *out)
+{
+    FOR_EACH (token, writer->stream->tokens)
+        if (token.kind == TOKEN_PRAGMA && !token.in_system_header &&
+            strstr(token.text, "GCC target")) {
+            write_line(out, "#pragma GCC reset_options");
+            return;
+        }
+}
+
+static void undefine(const HostWriter *writer, Writer *out, const char *name)
+{
+    if (name && macro_traits(&writer->stream->origins->macros, name) & MACRO_CHANGES_NAME)
+        write_line(out, "#undef %s", name);
+}
+
+// The user's text may have made macros of the names in a spawn by the time that it ends.
+static void undefine_spawned_names(const HostWriter *writer, Writer *out)
+{
+    FOR_EACH (function, writer->program->functions)
+        FOR_EACH (fork, function->host->forks) {
+            undefine(writer, out, fork->callee);
+            undefine(writer, out, fork->member);
+        }
+}
+
 // Whether the edits have made the file depend on the runtime.
 static bool has_module(const HostWriter *writer, const HostRequest *request)
 {
@@ -116,6 +145,8 @@ static void write_appendix(HostWriter *writer, Writer *out, const HostRequest *r
     if (has_module(writer, request)) {
         // The program may end with its structs still packed.
         write_line(out, "#pragma pack()");
+        reset_target(writer, out);
+        undefine_spawned_names(writer, out);
         define_monoids(writer, out);
         declare_sites(writer, out);
         if (request->kernel)
@@ -163,6 +194,7 @@ const char *emit_host(const Program *program, Diagnostics *diagnostics, HostRequ
                          .program = program,
                          .stream = request.stream,
                          .rewriter = rewriter_create(arena, request.stream),
+                         .asks_which_compiler = asks_which_compiler(request.stream->origins),
                          .has_site = NEW_ARRAY(arena, bool, program->functions.count),
                          .has_moves = NEW_ARRAY(arena, bool, program->functions.count)};
     TextStream text;

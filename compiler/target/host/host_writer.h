@@ -36,10 +36,11 @@ typedef struct {
     const TokenStream *stream;
     Rewriter *rewriter;
     Wrappings wrappings;
-    Map declared;    // Prototypes that have been inserted, by their text and place.
-    Writer *stubs;   // Their definitions.
-    bool *has_site;  // For each function by index.
-    bool *has_moves; // Likewise.
+    Map declared;             // Prototypes that have been inserted, by their text and place.
+    Writer *stubs;            // Their definitions.
+    bool *has_site;           // For each function by index.
+    bool *has_moves;          // Likewise.
+    bool asks_which_compiler; // See source/directives.h.
 } HostWriter;
 
 // edits.c
@@ -64,14 +65,15 @@ const char *fork_condition(const HostWriter *writer, const Function *function);
 void edit_spawns(HostWriter *writer, const Function *function);
 
 // loops.c
-void edit_loop(HostWriter *writer, const Function *loop);
+void edit_loop(HostWriter *writer, const Function *function);
 
 // outlines.c: statements that become functions of their own.
 // How a variable that is declared at this token is written where the function stands.
 const char *variable_at(const HostWriter *writer, const Function *function, const char *name,
                         size_t declaration);
 const char *capture_at(const HostWriter *writer, const Function *function, Capture capture);
-// Comes before any other edit, which may drop these tokens.
+// These come before any other edit, which may drop their tokens.
+void rename_thread_locals(HostWriter *writer, const Function *function);
 void rename_shared_variables(HostWriter *writer);
 
 // The fields of a closure, as lists with commas.
@@ -120,6 +122,8 @@ void mark_static_locals(HostWriter *writer);
 void write_entries(HostWriter *writer, Writer *out);
 void write_host_module(HostWriter *writer, Writer *out, const char *kernel);
 const char *host_type(Type type);
+// Whether an entry takes a parameter of that type as a pointer to void.
+bool is_host_pointer(Type type);
 // The functions through which the host reaches an entry: `clunk_call_fib`, `clunk_spawn_fib`.
 const char *stub_name(const HostWriter *writer, const char *verb, const Function *entry);
 const char *call_signature(const HostWriter *writer, const Function *entry);

@@ -27,9 +27,14 @@ static const char *offer_text(const LoopEditor *editor, bool resumes)
 {
     const Function *function = editor->function;
     const char *arguments = "";
-    FOR_EACH (capture, function->captures)
-        arguments =
-            append_item(editor->arena, arguments, capture_at(editor->writer, function, capture));
+    FOR_EACH (capture, function->captures) {
+        // Only a cast takes `restrict` from what a pointer points to.
+        bool is_pointer = is_host_pointer(function->host_parameters.items[capture_index]->type);
+        const char *cast = is_pointer ? "(const volatile void *)" : "";
+        arguments = append_item(editor->arena, arguments,
+                                arena_format(editor->arena, "%s%s", cast,
+                                             capture_at(editor->writer, function, capture)));
+    }
     if (function->loop_syntax) {
         arguments = append_item(editor->arena, arguments, resumes ? "1" : "0");
         FOR_EACH (variable, function->loop_syntax->variables) {
@@ -43,6 +48,17 @@ static const char *offer_text(const LoopEditor *editor, bool resumes)
                         arguments);
 }
 
+// The offer takes them as pointers to constants, so clang would warn that the variables stay unset.
+static const char *mention_addresses(const LoopEditor *editor)
+{
+    const char *text = "";
+    FOR_EACH (capture, editor->function->captures)
+        if (capture.by_address)
+            text = arena_format(editor->arena, "%s(void)%s; ", text,
+                                capture_at(editor->writer, editor->function, capture));
+    return text;
+}
+
 // These must stand right before a loop, where there now is none.
 static void drop_loop_hints(HostWriter *writer, const Function *loop)
 {
@@ -52,6 +68,9 @@ static void drop_loop_hints(HostWriter *writer, const Function *loop)
         for (size_t i = 0; i < COUNT_OF(hints); i++)
             if (strstr(tokens[token].text, hints[i]))
                 rewriter_replace(writer->rewriter, token, "");
+    // One that only the host compiler sees cannot be dropped.
+    if (writer->asks_which_compiler)
+        wrap(writer, loop->tokens, WRAPS_GUARD, "do ", " while (0);");
 }
 
 // ==== The body ====
@@ -283,10 +302,10 @@ void edit_loop(HostWriter *writer, const Function *function)
         drop_loop_hints(writer, function);
     if (function->offloads_calls) {
         declare(writer, function, call_signature(writer, function));
-        wrap(
-            writer, function->tokens, WRAPS_CILK,
-            arena_format(writer->arena, "{ if (clunk_in_task || !%s) ", offer_text(&editor, false)),
-            " }");
+        wrap(writer, function->tokens, WRAPS_CILK,
+             arena_format(writer->arena, "{ %sif (clunk_in_task || !%s) ",
+                          mention_addresses(&editor), offer_text(&editor, false)),
+             " }");
     }
     if (is_outlined(function))
         edit_header(&editor);

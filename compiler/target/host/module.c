@@ -33,7 +33,7 @@ const char *host_type(Type type)
     }
 }
 
-static bool is_host_pointer(Type type)
+bool is_host_pointer(Type type)
 {
     return strcmp(host_type(type), "void *") == 0;
 }

@@ -6,6 +6,9 @@
 #include "source/moves.h"
 #include "target/host/host_writer.h"
 
+// gcc 12 warns of an unused variable unless a pragma forbids that at the end of its scope.
+#define UNUSED "__attribute__((__unused__)) "
+
 static bool is_control(const Function *function, const Binding *binding)
 {
     return function->kind == FUNCTION_LOOP_BODY &&
@@ -29,6 +32,24 @@ const char *capture_at(const HostWriter *writer, const Function *function, Captu
 {
     return arena_format(writer->arena, "%s%s", capture.prefix,
                         variable_at(writer, function, capture.name, capture.declaration));
+}
+
+// Its last use may have left the function.
+static void excuse_declaration(HostWriter *writer, size_t start)
+{
+    rewriter_insert_before(writer->rewriter, start, UNUSED);
+}
+
+void rename_thread_locals(HostWriter *writer, const Function *function)
+{
+    FOR_EACH (variable, function->host->thread_locals) {
+        declare(writer, function, variable.definition);
+        excuse_declaration(writer, variable.start);
+        FOR_EACH (use, variable.skipped_uses)
+            rewriter_forbid(writer->rewriter, use);
+        FOR_EACH (token, variable.uses)
+            rewriter_enclose_name(writer->rewriter, token, variable.prefix, "");
+    }
 }
 
 // The innermost outline decides, and it comes last in the program's list.
@@ -97,11 +118,11 @@ Closure declare_closure(HostWriter *writer, const Function *function, const char
 static const char *declare_binding(Arena *arena, const Binding *binding, const char *value)
 {
     if (binding->repetition)
-        return binding->repetition;
+        return arena_format(arena, "%s%s", binding->start ? UNUSED : "", binding->repetition);
     if (binding->is_shared)
-        return arena_format(arena, "%s *const %s = (void *)%s;", binding->type, binding->name,
-                            value);
-    return arena_format(arena, "%s %s = (__typeof__(%s))%s;", binding->type, binding->name,
+        return arena_format(arena, UNUSED "%s *const %s = (void *)%s;", binding->type,
+                            binding->name, value);
+    return arena_format(arena, UNUSED "%s %s = (__typeof__(%s))%s;", binding->type, binding->name,
                         binding->name, value);
 }
 
@@ -112,15 +133,19 @@ void move_outline(HostWriter *writer, const Function *function, Move move)
     const Function *definition = definition_around(function);
     writer->has_moves[definition->index] = true;
     // The host compiler must not see that the copy of a struct is used for the original.
-    const char *signature = arena_format(
-        arena, "static __attribute__((__unused__)) %s%s %s %s(%s)", definition->host->attributes,
-        outline->repeats_records ? "CLUNK_OPAQUE" : "__inline__", move.result, move.name,
-        append_item(arena, "const void *clunk_closure", move.parameters));
+    const char *signature =
+        arena_format(arena, "static " UNUSED "%s%s %s %s(%s)", definition->host->attributes,
+                     outline->repeats_records ? "CLUNK_OPAQUE" : "__inline__", move.result,
+                     move.name, append_item(arena, "const void *clunk_closure", move.parameters));
     declare(writer, function, signature);
 
-    const char *variables = arena_format(arena, "const %s *const clunk_in = clunk_closure;",
+    const char *variables = arena_format(arena, UNUSED "const %s *const clunk_in = clunk_closure;",
                                          closure_type(writer, function));
+    FOR_EACH (use, outline->skipped_uses)
+        rewriter_forbid(writer->rewriter, use);
     FOR_EACH (binding, outline->bindings) {
+        if (binding.start)
+            excuse_declaration(writer, binding.start);
         const char *value = is_control(function, &binding)
                                 ? move.control
                                 : arena_format(arena, "clunk_in->clunk_%zu", binding_index);
@@ -151,13 +176,13 @@ void edit_inlet(HostWriter *writer, const Function *inlet)
         (Move){.result = form->result_type,
                .name = stub,
                .parameters = parameters,
-               .opening = arena_format(arena, "const void *const %s = clunk_closure;", name),
+               .opening = arena_format(arena, UNUSED "const void *const %s = clunk_closure;", name),
                .closing = "",
-               .stand_in = arena_format(
-                   arena,
-                   "__extension__ %s clunk_closure_of_%s = {%s}; "
-                   "void *const %s __attribute__((__unused__)) = &clunk_closure_of_%s;",
-                   closure.type, name, append_item(arena, closure.values, frame), name, name)});
+               .stand_in = arena_format(arena,
+                                        "__extension__ %s clunk_closure_of_%s = {%s}; " UNUSED
+                                        "void *const %s = &clunk_closure_of_%s;",
+                                        closure.type, name,
+                                        append_item(arena, closure.values, frame), name, name)});
     FOR_EACH (call, form->calls) {
         rewriter_replace(writer->rewriter, call, stub);
         rewriter_replace(

@@ -136,6 +136,8 @@ static void write_delivery(const Spawner *spawner, const char *prefix, const cha
     } else if (!fork->assignment) {
         write_line(out, "__builtin_memcpy((void *)%sclunk_0, &%s, sizeof %s);", prefix, result,
                    result);
+    } else if (fork->erases_target) {
+        write_line(out, "*(void *volatile *)%sclunk_0 = (void *)%s;", prefix, value);
     } else if (fork->member) {
         write_line(out, "%sclunk_0->%s %s %s;", prefix, fork->member, fork->assignment, value);
     } else {
