@@ -90,6 +90,29 @@ static bool outlives_a_variable(const SpawnExtent *extent, const VariableList *s
     return outlasts_an_argument(extent);
 }
 
+// An ordered result arrives late. Only if the name is the one way to the variable can the parent
+// sync before it writes there.
+static const Variable *find_contested_receiver(Arena *arena, const Function *function,
+                                               const SpawnExtent *extent, const bool *escapes)
+{
+    const Spawn *spawn = extent->spawn->spawn;
+    const Expression *place =
+        spawn->is_ordered && spawn->delivery.count ? LIST_LAST(spawn->delivery)->target : NULL;
+    if (!place)
+        return NULL;
+    AddressSet spawns = {0};
+    address_set_add(arena, &spawns, extent->spawn);
+    InstructionList during = instructions_during(arena, function, &spawns);
+    FOR_EACH (instruction, during) {
+        if (!instruction->target || !may_overlap(escapes, place, instruction->target))
+            continue;
+        const Variable *named = variable_of(variable_of(place) ? place : instruction->target);
+        if (named && escapes[named->index])
+            return named;
+    }
+    return NULL;
+}
+
 static const char *find_obstacle(Arena *arena, const Function *function, const SpawnExtent *extent,
                                  const VariableList *scoped, const bool *escapes)
 {
@@ -103,6 +126,10 @@ static const char *find_obstacle(Arena *arena, const Function *function, const S
         return outlined->host->outline->obstacle;
     if (outlives_a_variable(extent, scoped, escapes))
         return "a variable that it may use ends before the sync";
+    const Variable *receiver = find_contested_receiver(arena, function, extent, escapes);
+    if (receiver)
+        return arena_format(arena, "its result and its parent may both change '%s'",
+                            receiver->name);
     const char *name = find_stale_copy(arena, function, extent);
     return name ? arena_format(arena, "it would read a copy of '%s' while its parent changes it",
                                name)

@@ -230,3 +230,12 @@ bool has_escaping_variable(const Function *function)
 {
     return find_in_function(function, has_kind, &(ExpressionKind){EXPRESSION_ADDRESS});
 }
+
+bool may_overlap(const bool *escapes, const Expression *a, const Expression *b)
+{
+    const Variable *first = variable_of(a), *second = variable_of(b);
+    if (first && second)
+        return first == second;
+    const Variable *named = first ? first : second;
+    return (!named || escapes[named->index]) && same_type(a->type, b->type);
+}

@@ -52,4 +52,7 @@ bool contains_kind(const Expression *expression, ExpressionKind kind);
 // A variable *escapes* if its address is anywhere in the function. Any load, store or call may then
 // reach it, so its mentions do not tell who reads or writes it. This is for each variable by index.
 bool *find_escaping_variables(Arena *arena, const Function *function);
+
+// Of two places. Those in memory are told apart only by their types.
+bool may_overlap(const bool *escapes, const Expression *a, const Expression *b);
 bool has_escaping_variable(const Function *function);

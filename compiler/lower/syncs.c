@@ -92,16 +92,6 @@ static bool are_alike(const Expression *a, const Expression *b)
     return variable_of(a) == variable_of(b) && same_type(a->type, b->type);
 }
 
-// Places in memory are told apart only by their types.
-static bool may_overlap(const bool *escapes, const Expression *a, const Expression *b)
-{
-    const Variable *first = variable_of(a), *second = variable_of(b);
-    if (first && second)
-        return first == second;
-    const Variable *named = first ? first : second;
-    return (!named || escapes[named->index]) && same_type(a->type, b->type);
-}
-
 // A place, and the spawns whose ordered deliveries may go there.
 typedef struct {
     const Expression *place;
