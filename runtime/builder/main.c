@@ -11,7 +11,6 @@
 #include "support/settings.h"
 
 #include <fcntl.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -57,8 +56,15 @@ static void keep_out_of_the_way(void)
         close(terminal);
     }
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
-    setpriority(PRIO_PROCESS, 0, PRIO_MAX);
-    sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){0});
+}
+
+// A low priority is no substitute. Beside a worker on every core, the build would never end.
+static void await_turn(const ClunkBuildRequest *request)
+{
+    enum { STEP_MS = 10 };
+    for (int waited_ms = 0; waited_ms < request->delay_ms && kill(request->program, 0) == 0;
+         waited_ms += STEP_MS)
+        usleep(1000 * STEP_MS);
 }
 
 static bool read_request(Builder *builder)
@@ -70,6 +76,7 @@ static bool read_request(Builder *builder)
         mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, STDIN_FILENO, 0);
     if (request == MAP_FAILED)
         return false;
+    await_turn(request);
     builder->ledger = request->ledger;
     builder->forms = (const ClunkForm *)(request + 1);
     builder->form_count = request->form_count;

@@ -17,6 +17,7 @@
 #include <string.h>
 #include <strings.h>
 #include <time.h>
+#include <unistd.h>
 
 enum { BUCKETS = 251, LOOK_EVERY_MS = 20, MAX_EXIT_WAIT_MS = 200, MAX_AWAIT_MS = 1 << 30 };
 
@@ -41,6 +42,7 @@ static struct {
     bool is_surveyed, lacks_device;
     ClunkLedger ledger;
     char **environment; // The builder's; NULL if there can be none.
+    _Atomic double delay_ms; // For the next builder.
     ClunkDeviceCosts costs;
     atomic_bool has_costs; // They never change after that.
 } board = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
@@ -311,6 +313,8 @@ static void *launch_builder(void *argument)
     // The opener may be giving the module its state, which the builder has no use for.
     ClunkBuildRequest request = {.ledger = record->ledger,
                                  .workers = clunk_module_workers(record->entry->clunk_module),
+                                 .program = getpid(),
+                                 .delay_ms = board.delay_ms,
                                  .form_count = forms.count};
     memcpy(&request.module, record->entry->clunk_module, offsetof(ClunkModule, clunk_state));
     ClunkDetachment result = CLUNK_DETACHED_FAILED;
@@ -413,8 +417,9 @@ static void take_step(const ClunkEntry *entry, ClunkReadiness from, void (*step)
     leave(caller);
 }
 
-void clunk_start_building(const ClunkEntry *entry)
+void clunk_start_building(const ClunkEntry *entry, double delay_ms)
 {
+    board.delay_ms = delay_ms;
     take_step(entry, CLUNK_NOT_BUILT, begin_building);
 }
 
@@ -448,7 +453,7 @@ ClunkDeviceCosts clunk_device_costs(void)
 void clunk_request_form(const ClunkEntry *entry, ClunkForm form)
 {
     if (clunk_readiness(entry) != CLUNK_READY) {
-        clunk_start_building(entry);
+        clunk_start_building(entry, 0);
         clunk_start_opening(entry);
         return;
     }

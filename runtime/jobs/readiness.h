@@ -32,8 +32,9 @@ bool clunk_is_known_to_lack_device(const ClunkEntry *entry);
 
 // Builds the entry's form, then those of the module's other entries that have been asked about,
 // then those that their jobs may fall back on. Without a usable cache, a thread builds and loads
-// only the first, and the entry goes from BUILDING to READY.
-void clunk_start_building(const ClunkEntry *entry);
+// only the first, and the entry goes from BUILDING to READY. A builder first waits for `delay_ms`,
+// or until this process has ended.
+void clunk_start_building(const ClunkEntry *entry, double delay_ms);
 
 // Loads the entry's form, and then what else the cache has for the module. The program may exit or
 // fork meanwhile. Where a thread cannot be made safe against exit, as in a library that came by

@@ -21,8 +21,10 @@
 #define MOST_CREDIT_SHARE 0.5
 enum { MAX_SETBACKS = 5 };
 
-// Builds are out of the program's way, but of no use unless its work outlasts opening a device.
+// A build is of no use unless the program's work outlasts opening a device. It takes a core, and
+// is too late for a short run, so then it is put off until the end.
 #define BUILD_AFTER_MS 250.0
+#define SHORT_RUN_MS 1000.0
 // Until then, even looking for a device would show in the program's time.
 #define LOOK_AFTER_MS 50.0
 // The device has to be this much faster, since the times are noisy.
@@ -120,7 +122,7 @@ static ClunkReadiness prepare_device(ClunkHistory *history, ClunkProfile *profil
     double work_ms = larger(history->account.work_ms + running_ms, history->expected_work_ms);
     ClunkReadiness readiness = work_ms > LOOK_AFTER_MS ? clunk_readiness(entry) : CLUNK_NOT_BUILT;
     if (readiness == CLUNK_NOT_BUILT && work_ms > BUILD_AFTER_MS)
-        clunk_start_building(entry);
+        clunk_start_building(entry, SHORT_RUN_MS - work_ms);
     else if (readiness == CLUNK_BUILT &&
              work_ms > clunk_device_costs().open_ms * (1 << 2 * history->account.setbacks))
         clunk_start_opening(entry);
@@ -195,13 +197,13 @@ static double trial_ms(const ClunkHistory *history, const ClunkProfile *profile,
     return allowed_ms >= needed_ms ? allowed_ms : 0;
 }
 
-// The only way for a long job that cannot move half way.
+// Opening takes several times as long beside busy threads, and most jobs could not keep their work.
 static bool is_worth_waiting_for(const ClunkHistory *history, const ClunkProfile *profile)
 {
     const ClunkEstimates *estimates = &profile->estimates;
     double least_ms =
         clunk_device_costs().open_ms + least_running_ms(estimates) + profile->transfer_ms;
-    if (can_move_later(profile))
+    if (profile->is_narrow && estimates->device_ms == 0)
         return false;
     return estimates->device_ms > 0 ? least_ms < MARGIN * estimates->host_ms
                                     : 2 * least_ms < estimates->host_ms &&
@@ -232,8 +234,7 @@ static double allowance_at_start(ClunkHistory *history, ClunkProfile *profile, c
         return refuse(profile, estimates->host_ms > 0 ? "it is too small for a GPU"
                                                       : "a first job starts on the threads");
     ClunkReadiness readiness = prepare_device(history, profile, 0);
-    if (readiness == CLUNK_OPENING && !can_move_later(profile) &&
-        estimates->host_ms > clunk_device_costs().open_ms) {
+    if (readiness == CLUNK_OPENING && estimates->host_ms > clunk_device_costs().open_ms) {
         measure_transfer(profile, job);
         if (is_worth_waiting_for(history, profile))
             clunk_await_opening(profile->entry, 2 * clunk_device_costs().open_ms);

@@ -215,19 +215,19 @@ static bool may_bury(const ClunkWorker *worker)
 // a narrow one, descendants are rare and take long to recognise.
 static ClunkChild *find_work(ClunkWorker *worker, const ClunkChild *child, uint64_t idle)
 {
-    Licence descendants = {.ancestor = child->frame};
+    bool buries = may_bury(worker), takes_any = buries && worker->depth > DEEP;
+    Licence any = {.job = worker->job};
+    Licence licence = takes_any ? any : (Licence){.ancestor = child->frame};
     unsigned index = CLUNK_PEEK(child->thief);
     ClunkWorker *thief = index ? clunk_worker_at(index - 1) : NULL;
-    ClunkChild *task = thief ? take_from(worker, thief, descendants).child : NULL;
+    ClunkChild *task = thief ? take_from(worker, thief, licence).child : NULL;
     if (task || idle < LOOK_AROUND_AFTER)
         return task;
     if (thief && !CLUNK_PEEK(thief->is_awaited))
         CLUNK_POKE(thief->is_awaited, true);
-    bool buries = may_bury(worker), is_deep = worker->depth > DEEP;
-    if (!(buries && is_deep))
-        task = take_from_any(worker, descendants).child;
-    if (!task && buries && (is_deep || idle > BURY_AFTER))
-        task = take_from_any(worker, (Licence){.job = worker->job}).child;
+    task = take_from_any(worker, licence).child;
+    if (!task && buries && !takes_any && idle > BURY_AFTER)
+        task = take_from_any(worker, any).child;
     return task;
 }
 

@@ -96,7 +96,7 @@ int take_steps(char **step)
         else if (!strcmp(*step, "state"))
             print_state();
         else if (!strcmp(*step, "build"))
-            clunk_start_building(entry);
+            clunk_start_building(entry, 0);
         else if (!strcmp(*step, "open"))
             clunk_start_opening(entry);
         else if (!strcmp(*step, "await"))
