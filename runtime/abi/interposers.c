@@ -1,5 +1,5 @@
-// Stands in front of exit, longjmp and its relatives, which may leave a job or a hold half way. A
-// signal handler's jump may come at any moment, as when an alarm ends a search.
+// Stands in front of exit, longjmp and their relatives, which may leave a job or a hold half way,
+// and of raise. A signal handler's jump may come at any moment, as when an alarm ends a search.
 #include "abi/interposers.h"
 
 #include "os/crashes.h"
@@ -9,14 +9,21 @@
 #include "threads/process.h"
 
 typedef void Exit(int status);
+typedef void ThreadExit(void *result);
+typedef int Raise(int number);
 
 static Exit *library_exit;
+static ThreadExit *library_thread_exit;
+static Raise *library_raise;
 
 void clunk_find_interposed(void)
 {
     clunk_find_jumps();
-    if (!library_exit)
-        clunk_find_next((void *)&library_exit, "exit");
+    if (library_exit)
+        return;
+    clunk_find_next((void *)&library_thread_exit, "pthread_exit");
+    clunk_find_next((void *)&library_raise, "raise");
+    clunk_find_next((void *)&library_exit, "exit");
 }
 
 static void jump_with(ClunkJumpFunction *function, void *place, int value)
@@ -25,7 +32,7 @@ static void jump_with(ClunkJumpFunction *function, void *place, int value)
         clunk_end_at_once("a signal handler jumped out of a job; let it set a flag instead, or run "
                           "with CLUNK_DEVICE=host");
     clunk_settle();
-    clunk_threads_prepare_jump((ClunkJump){function, place, value}, clunk_jump_target(place));
+    clunk_threads_prepare_jump((ClunkJump){function, place, value, clunk_jump_target(place), NULL});
     function(place, value);
 }
 
@@ -46,6 +53,22 @@ static void own_exit(int status)
     library_exit(status);
 }
 
+static void own_thread_exit(void *result)
+{
+    clunk_find_interposed();
+    clunk_threads_prepare_thread_exit();
+    library_thread_exit(result);
+}
+
+static int own_raise(int number)
+{
+    clunk_find_interposed();
+    int status = library_raise(number);
+    if (status == 0 && number != 0)
+        clunk_threads_take_signal(number);
+    return status;
+}
+
 // Hidden, since the driver's calls are its own affair. Weak, so that a sanitizer may have its own.
 #define STAND_IN(function) __attribute__((weak, visibility("hidden"), alias(#function)))
 ClunkJumpFunction clunk_longjmp __asm__("longjmp") STAND_IN(own_jump);
@@ -53,3 +76,5 @@ ClunkJumpFunction clunk_bsd_longjmp __asm__("_longjmp") STAND_IN(own_jump);
 ClunkJumpFunction clunk_siglongjmp __asm__("siglongjmp") STAND_IN(own_jump);
 ClunkJumpFunction clunk_longjmp_chk __asm__("__longjmp_chk") STAND_IN(own_checked_jump);
 Exit clunk_exit __asm__("exit") STAND_IN(own_exit);
+ThreadExit clunk_pthread_exit __asm__("pthread_exit") STAND_IN(own_thread_exit);
+Raise clunk_raise __asm__("raise") STAND_IN(own_raise);

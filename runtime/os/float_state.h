@@ -1,6 +1,7 @@
 // A thread's floating-point modes and exception flags, which go with a task from thread to thread.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #ifdef __x86_64__
@@ -18,6 +19,11 @@ static inline ClunkFloatState clunk_float_state(void)
     ClunkFloatState state = {.sse = __builtin_ia32_stmxcsr()};
     __asm__ volatile("fnstcw %0" : "=m"(state.x87));
     return state;
+}
+
+static inline bool clunk_same_float_modes(ClunkFloatState a, ClunkFloatState b)
+{
+    return a.x87 == b.x87 && !((a.sse ^ b.sse) & ~(uint32_t)CLUNK_FLOAT_FLAGS);
 }
 
 static inline unsigned clunk_x87_flags(void)
@@ -55,6 +61,7 @@ static inline void clunk_raise_float_flags(unsigned flags)
 #else
 
 #include <fenv.h>
+#include <string.h>
 
 typedef fenv_t ClunkFloatState;
 
@@ -63,6 +70,12 @@ static inline ClunkFloatState clunk_float_state(void)
     fenv_t state;
     fegetenv(&state);
     return state;
+}
+
+// Here the flags count too, which at worst makes a caller set the modes needlessly.
+static inline bool clunk_same_float_modes(ClunkFloatState a, ClunkFloatState b)
+{
+    return memcmp(&a, &b, sizeof a) == 0;
 }
 
 static inline unsigned clunk_float_flags(void)

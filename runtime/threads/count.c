@@ -98,7 +98,7 @@ static Count set_fixed(Count count, bool is_fixed)
 unsigned clunk_thread_count(void)
 {
     Count count = load_count();
-    return count.is_fixed ? count.threads : set_fixed(current_count(), true).threads;
+    return (count.is_fixed ? count : set_fixed(current_count(), true)).threads;
 }
 
 bool clunk_thread_count_is_chosen(void)

@@ -3,12 +3,14 @@
 #include "os/alternate_stack.h"
 #include "os/crashes.h"
 #include "os/futex.h"
+#include "os/signal_masks.h"
 #include "os/threads.h"
 #include "support/team.h"
 #include "threads/count.h"
 
 #include <limits.h>
 #include <pthread.h>
+#include <sys/mman.h>
 
 ClunkPoolCounts clunk_pool;
 
@@ -22,7 +24,9 @@ static struct {
     atomic_uint worker_count;
     ClunkSearch *search;
     pthread_mutex_t resizing;
+    sigset_t program_mask; // Of the root that has set the size.
     atomic_bool is_ending;
+    atomic_uint living;  // Threads, including those that are being created.
     atomic_uint tickets; // Each lets one sleeper go.
 
     ClunkSpinLock lock; // Over these, and changes to the spare count.
@@ -65,9 +69,22 @@ static void sleep_until_needed(const ClunkWorker *worker)
             clunk_futex_wait(&pool.tickets, 0, 0);
 }
 
+const sigset_t *clunk_program_signal_mask(void)
+{
+    return &pool.program_mask;
+}
+
+void clunk_reset_signal_mask(void)
+{
+    sigset_t mask = clunk_asynchronous_signals();
+    sigorset(&mask, &mask, &pool.program_mask);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+}
+
 static void *run_member(void *argument)
 {
     ClunkWorker *worker = argument;
+    clunk_reset_signal_mask(); // The watcher's, which it may have inherited, blocks more.
     clunk_become_worker(worker);
     clunk_explain_overflows();
     // What tasks allocate, and the threads that they start, are the program's.
@@ -78,6 +95,7 @@ static void *run_member(void *argument)
     for (pool.search(worker); !pool.is_ending; pool.search(worker))
         sleep_until_needed(worker);
     clunk_pool.searching--;
+    pool.living--;
     clunk_cease_to_be_worker();
     return NULL;
 }
@@ -114,6 +132,7 @@ static void start_members(unsigned first, unsigned count)
         pool.size = pool.started;
         count_spares();
         clunk_pool.searching -= count - started;
+        pool.living -= count - started;
         clunk_spin_unlock(&pool.lock);
     }
     pool.starting -= count;
@@ -133,7 +152,10 @@ void clunk_pool_wake(unsigned count)
     unsigned fresh = at_most(at_most(count - woken, 2), pool.size - pool.started);
     pool.asleep -= woken;
     pool.started += fresh;
-    pool.starting += fresh;
+    if (fresh) {
+        pool.starting += fresh;
+        pool.living += fresh;
+    }
     clunk_pool.searching += woken + fresh;
     count_spares();
     clunk_spin_unlock(&pool.lock);
@@ -143,6 +165,11 @@ void clunk_pool_wake(unsigned count)
     }
     if (fresh)
         start_members(first, fresh);
+}
+
+bool clunk_pool_is_empty(void)
+{
+    return !CLUNK_PEEK(pool.living) && !CLUNK_PEEK(clunk_pool.spare);
 }
 
 static void set_size(unsigned size)
@@ -178,21 +205,28 @@ void clunk_pool_resize(unsigned worker_count, ClunkSearch *search)
     if (pool.worker_count != worker_count) {
         end_members();
         pool.search = search;
+        bool is_masked = clunk_worker && clunk_worker->masks_signals;
+        pool.program_mask = is_masked ? clunk_worker->program_mask : clunk_signal_mask();
         set_size(worker_count - 1);
         pool.worker_count = worker_count;
     }
     pthread_mutex_unlock(&pool.resizing);
 }
 
-// The stacks stay mapped, since the calling thread may be on one of them.
+// A task may be on one of the stacks, and its ancestors' variables on others.
 void clunk_pool_forget(void)
 {
-    for (unsigned number = 1; number < pool.worker_count; number++)
-        pool.members[number] = (Member){0};
+    for (unsigned number = 1; number < pool.worker_count; number++) {
+        Member *member = &pool.members[number];
+        if (member->is_running && !clunk_in_task)
+            munmap(clunk_pointer(member->worker->stack.start),
+                   clunk_range_size(member->worker->stack));
+        *member = (Member){0};
+    }
     pthread_mutex_init(&pool.resizing, NULL);
     pool.lock = (ClunkSpinLock){0};
-    pool.worker_count = pool.tickets = pool.starting = pool.asleep = 0;
+    pool.living = pool.tickets = pool.starting = pool.asleep = 0;
     pool.is_ending = false;
     clunk_pool.searching = 0;
-    set_size(0);
+    set_size(pool.worker_count ? pool.worker_count - 1 : 0);
 }

@@ -33,5 +33,12 @@ void clunk_pool_resize(unsigned worker_count, ClunkSearch *search);
 // Wakes or starts up to so many. If threads cannot be had, the pool stays smaller.
 void clunk_pool_wake(unsigned count);
 
-// For the child of a fork.
+// Whether it has no thread, and can get none.
+bool clunk_pool_is_empty(void);
+
+// A thread of the pool has the program's mask of signals, and blocks the asynchronous ones too.
+const sigset_t *clunk_program_signal_mask(void);
+void clunk_reset_signal_mask(void);
+
+// For the child of a fork, in which the threads start anew.
 void clunk_pool_forget(void);

@@ -1,6 +1,7 @@
 #include "threads/process.h"
 
 #include "os/crashes.h"
+#include "os/signal_masks.h"
 #include "threads/frames.h"
 #include "threads/host_job.h"
 #include "threads/pool.h"
@@ -10,31 +11,50 @@
 #include <pthread.h>
 #include <unistd.h>
 
+// In the serial elision a driver's children have run by now. But a signal does not wait for them.
+// Returns whether it has waited.
+static bool catch_up_with_driver(void)
+{
+    const ClunkWorker *worker = clunk_worker;
+    bool waits = worker && !clunk_in_task && worker->frames && !worker->is_scheduling &&
+                 !clunk_may_be_in_handler();
+    if (waits)
+        clunk_finish_drivers_children();
+    return waits;
+}
+
 // ==== fork ====
 
-// In the serial elision a driver's children have run by now, so the new process has their results.
+// A signal handler that has interrupted the scheduler may have the lock already.
+static bool needs_lock_to_fork(void)
+{
+    return clunk_worker && !clunk_worker->is_scheduling;
+}
+
 static void before_fork(void)
 {
-    ClunkWorker *worker = clunk_worker;
-    if (!worker)
-        return;
-    if (!clunk_in_task && worker->frames && !worker->is_scheduling)
-        clunk_finish_drivers_children();
-    clunk_spin_lock(&worker->lock);
+    catch_up_with_driver();
+    if (needs_lock_to_fork())
+        clunk_spin_lock(&clunk_worker->lock);
 }
 
 static void after_fork_in_parent(void)
 {
-    if (clunk_worker)
+    if (needs_lock_to_fork())
         clunk_spin_unlock(&clunk_worker->lock);
 }
 
 static void after_fork_in_child(void)
 {
-    after_fork_in_parent();
-    if (clunk_worker) {
-        clunk_note_lost_thieves(clunk_worker);
-        clunk_worker->is_open = false;
+    ClunkWorker *worker = clunk_worker;
+    if (worker) {
+        clunk_note_lost_thieves(worker);
+        // New threads would repeat the queued tasks of the old process.
+        worker->is_open =
+            worker->job && worker->job->worker_count > 1 && !worker->oldest && !clunk_in_task;
+        worker->own_job.wakes_at = 0;
+        if (worker->number > 0)
+            pthread_sigmask(SIG_SETMASK, clunk_program_signal_mask(), NULL);
     }
     clunk_forget_other_workers();
     clunk_forget_other_roots();
@@ -62,25 +82,49 @@ void clunk_threads_prepare_exit(void)
 {
     if (!clunk_host_job_is_active())
         return;
-    if (!clunk_stop_other_tasks())
+    catch_up_with_driver();
+    if (!clunk_stop_other_tasks(clunk_worker))
         for (;;)
             pause();
     // The jobs of exit handlers run here, serially.
     clunk_worker->strand = NULL;
     clunk_in_task = clunk_is_alone = true;
+    __atomic_store_n(&clunk_wants_tasks, false, __ATOMIC_RELAXED);
     clunk_grouping = 0;
     clunk_views = NULL;
     clunk_ignore_other_crashes();
 }
 
+void clunk_threads_prepare_thread_exit(void)
+{
+    if (clunk_in_task && !clunk_is_alone)
+        clunk_end_at_once("a task has called pthread_exit; let it return instead");
+    catch_up_with_driver();
+}
+
+// ==== raise ====
+
+void clunk_threads_take_signal(int number)
+{
+    if (clunk_worker && clunk_worker->number > 0 &&
+        sigismember(clunk_program_signal_mask(), number) == 0)
+        clunk_admit_signal(number);
+}
+
 // ==== longjmp ====
 
-static bool is_on_stack_of_tasks(uintptr_t target)
+static const ClunkFrame *parent_of(const ClunkStrand *strand)
 {
-    for (unsigned i = clunk_listed_workers(); i-- > 0;)
-        if (clunk_worker_at(i)->number > 0 && clunk_range_has(clunk_worker_at(i)->stack, target))
+    return strand->child ? strand->child->frame : NULL;
+}
+
+static bool is_on_stack_of_tasks(const ClunkWorker *worker, uintptr_t target)
+{
+    for (const ClunkFrame *frame = parent_of(worker->strand); frame && frame->strand;
+         frame = parent_of(frame->strand))
+        if (clunk_range_has(frame->owner->stack, target))
             return true;
-    return clunk_range_has(clunk_worker->job->root->stack, target);
+    return clunk_range_has(worker->stack, target);
 }
 
 // Stacks grow downwards. A root may have had to run its tasks on its own.
@@ -96,6 +140,12 @@ static bool stays_in_strand(const ClunkWorker *worker, uintptr_t target)
 static _Noreturn void leave_job(ClunkWorker *worker, ClunkJump jump)
 {
     ClunkHostJob *job = worker->job;
+    jump.origin = parent_of(worker->strand);
+    while (jump.origin && jump.origin->strand)
+        jump.origin = parent_of(jump.origin->strand);
+    // It may be leaving a handler, whose signal is blocked.
+    if (worker->number > 0)
+        clunk_reset_signal_mask();
     clunk_spin_lock(&job->root->lock);
     if (!job->jump.function)
         job->jump = jump;
@@ -105,26 +155,65 @@ static _Noreturn void leave_job(ClunkWorker *worker, ClunkJump jump)
     __builtin_unreachable();
 }
 
-void clunk_threads_prepare_jump(ClunkJump jump, uintptr_t target)
+static bool abandons_frame(const ClunkWorker *worker, uintptr_t target)
+{
+    const ClunkFrame *floor = worker->strand ? worker->strand->frames : NULL;
+    return worker->frames != floor && (uintptr_t)worker->frames->place < target;
+}
+
+void clunk_threads_prepare_jump(ClunkJump jump)
 {
     ClunkWorker *worker = clunk_worker;
+    uintptr_t target = jump.target;
     if (!target || !worker || !worker->job)
         return;
     bool stays = stays_in_strand(worker, target);
-    const ClunkFrame *floor = worker->strand ? worker->strand->frames : NULL;
-    if (stays && (worker->frames == floor || (uintptr_t)worker->frames->place >= target))
+    bool has_waited = catch_up_with_driver();
+    if (stays && !abandons_frame(worker, target))
         return;
+    while (has_waited && abandons_frame(worker, target))
+        clunk_frame_join(worker->frames);
     if (worker->is_scheduling)
         clunk_end_at_once(
             "a signal handler jumped out of the scheduler; let it set a flag instead");
-    if (!stays && is_on_stack_of_tasks(target))
+    if (!stays && is_on_stack_of_tasks(worker, target))
         clunk_end_at_once("a task jumped into one that spawned it; let it return instead");
     clunk_enter_scheduler(worker);
     if (!stays)
         leave_job(worker, jump);
-    while (worker->frames != floor && (uintptr_t)worker->frames->place < target)
+    while (abandons_frame(worker, target))
         clunk_drop_frame(worker);
     if (clunk_host_job_is_finished())
         clunk_host_job_end();
     clunk_leave_scheduler(worker);
+}
+
+// A child that its parent had taken back has no strand of its own.
+static bool was_running_child(const ClunkFrame *frame)
+{
+    for (const ClunkChild *child = frame->first; child; child = child->sibling)
+        if (!child->is_queued && !child->thief && child->pending)
+            return true;
+    return false;
+}
+
+bool clunk_unwind_drivers(ClunkWorker *root, ClunkJump jump)
+{
+    while (abandons_frame(root, jump.target))
+        clunk_drop_frame(root);
+    ClunkFrame *landing = root->frames;
+    if (!landing)
+        return false;
+    for (const ClunkFrame *frame = landing; frame; frame = frame->outer)
+        if (frame->first &&
+            (frame != landing || (frame != jump.origin && !was_running_child(frame))))
+            clunk_end_at_once("a task has jumped out of its job, which would drop children that "
+                              "were spawned before the setjmp; sync them first");
+    clunk_empty_frame(root);
+    ClunkHostJob *job = root->job;
+    clunk_spin_lock(&root->lock);
+    job->jump.function = NULL;
+    job->is_cancelled = false;
+    clunk_spin_unlock(&root->lock);
+    return true;
 }

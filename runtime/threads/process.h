@@ -1,4 +1,4 @@
-// What the threads do when the program forks, exits or jumps.
+// What the threads do when the program forks, exits, raises a signal or jumps.
 #pragma once
 
 #include "threads/worker.h"
@@ -9,6 +9,16 @@ void clunk_prepare_threads(void);
 // Before a call of exit. Does not return if another task is exiting already.
 void clunk_threads_prepare_exit(void);
 
-// Drops the tasks that a jump to this place on a stack would abandon. If that is outside the
-// job, its root makes the jump, and this does not return.
-void clunk_threads_prepare_jump(ClunkJump jump, uintptr_t target);
+// Before a call of pthread_exit.
+void clunk_threads_prepare_thread_exit(void);
+
+// After a call of raise, whose signal a thread of the pool would keep blocked for ever.
+void clunk_threads_take_signal(int number);
+
+// Drops the tasks that the jump would abandon. If it leaves the job, the root makes it, and this
+// does not return.
+void clunk_threads_prepare_jump(ClunkJump jump);
+
+// For a root that is about to make such a jump, within the scheduler. Drops all its children, and
+// returns whether the job goes on, because the jump lands in a driver that has yet to sync.
+bool clunk_unwind_drivers(ClunkWorker *root, ClunkJump jump);

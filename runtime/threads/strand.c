@@ -8,12 +8,14 @@
 #include "threads/cells.h"
 #include "threads/pool.h"
 
-#include <assert.h>
 #include <limits.h>
 
 enum { LOST_THIEF = USHRT_MAX };
 
 _Static_assert(sizeof(ClunkFrame) <= CLUNK_CELL_SIZE, "a frame is a cell");
+
+// In the child of a fork, the innermost task whose parent has stayed in the old process.
+static const ClunkChild *orphan;
 
 // ==== Frames and children ====
 
@@ -31,9 +33,16 @@ ClunkFrame *clunk_open_frame(ClunkWorker *worker, unsigned traits, const void *p
     return worker->frames = frame;
 }
 
+// A jump cannot tell that it abandons a function that was inlined into the one where it lands.
+static void drop_strays(ClunkWorker *worker, const ClunkFrame *innermost)
+{
+    while (worker->frames != innermost)
+        clunk_drop_frame(worker);
+}
+
 void clunk_close_frame(ClunkWorker *worker, ClunkFrame *frame)
 {
-    assert(frame == worker->frames);
+    drop_strays(worker, frame);
     worker->frames = frame->outer;
     worker->depth--;
     clunk_cell_release(frame);
@@ -139,6 +148,10 @@ bool clunk_run_strand(ClunkWorker *worker, ClunkChild *child, void (*function)(v
     if (is_dropped(worker->job, &strand))
         clunk_jump_unseen(strand.exit);
     function(argument);
+    if (child && child == orphan)
+        clunk_end_at_once("a task has called fork, and returns in the new process; let it call "
+                          "exec or _exit");
+    drop_strays(worker, strand.frames);
     worker->strand = strand.outer;
     return true;
 }
@@ -168,6 +181,10 @@ void clunk_note_lost_thieves(ClunkWorker *worker)
         for (ClunkChild *child = frame->first; child; child = child->sibling)
             if (child->thief && child->pending)
                 child->thief = LOST_THIEF;
+    orphan = NULL;
+    for (const ClunkStrand *strand = worker->strand; strand && !orphan; strand = strand->outer)
+        if (strand->child && strand->child->frame->owner != worker)
+            orphan = strand->child;
 }
 
 void clunk_check_thief(const ClunkChild *child)
@@ -195,7 +212,7 @@ void clunk_drop_children(ClunkFrame *frame)
         clunk_alert_workers();
 }
 
-void clunk_drop_frame(ClunkWorker *worker)
+void clunk_empty_frame(ClunkWorker *worker)
 {
     ClunkFrame *frame = worker->frames;
     clunk_spin_lock(&frame->lock);
@@ -215,28 +232,44 @@ void clunk_drop_frame(ClunkWorker *worker)
         }
     // The last thief may still hold this.
     clunk_spin_lock(&frame->lock);
+    clunk_spin_unlock(&frame->lock);
     bool is_leftmost = !discard_views(frame->views);
     for (ClunkChild *child = frame->first, *next; child; child = next) {
         next = child->sibling;
         is_leftmost |= !discard_views(child->views);
         if (child->spawn)
             clunk_release_child(child);
+        else if (frame->discard_loop)
+            frame->discard_loop(child);
     }
     if (is_leftmost) {
         discard_views(clunk_views);
         clunk_views = NULL;
     }
-    clunk_close_frame(worker, frame);
+    frame->first = frame->last = NULL;
+    frame->views = CLUNK_NO_VIEWS;
+    CLUNK_POKE(frame->child_count, 0);
 }
 
-static _Atomic(const void *) exiting_thread;
-
-bool clunk_stop_other_tasks(void)
+void clunk_drop_frame(ClunkWorker *worker)
 {
-    const void *none = NULL, *self = (const void *)&clunk_worker;
-    if (!atomic_compare_exchange_strong(&exiting_thread, &none, self))
-        return none == self;
-    clunk_alert_workers();
+    clunk_empty_frame(worker);
+    clunk_close_frame(worker, worker->frames);
+}
+
+static const ClunkWorker *_Atomic exiting_worker;
+// Other jobs go on, since an exit handler may wait for their threads.
+static const ClunkHostJob *_Atomic exiting_job;
+
+bool clunk_stop_other_tasks(const ClunkWorker *worker)
+{
+    const ClunkWorker *first = NULL;
+    if (!atomic_compare_exchange_strong(&exiting_worker, &first, worker))
+        return first == worker;
+    exiting_job = worker->job;
+    // A signal handler may have interrupted it while it held the lock of a queue.
+    if (!worker->is_scheduling)
+        clunk_alert_workers();
     return true;
 }
 
@@ -245,7 +278,7 @@ void clunk_leave_if_dropped(ClunkWorker *worker)
     clunk_spin_lock(&worker->lock);
     CLUNK_POKE(worker->must_check, false);
     clunk_spin_unlock(&worker->lock);
-    while (exiting_thread && exiting_thread != (const void *)&clunk_worker)
+    while (exiting_job == worker->job && exiting_worker != worker)
         pause();
     ClunkStrand *strand = worker->strand;
     if (!strand || !is_dropped(worker->job, strand))

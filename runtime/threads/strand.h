@@ -63,13 +63,16 @@ static inline void clunk_check_strand_after_sync(ClunkWorker *worker)
 void clunk_drop_children(ClunkFrame *frame);
 // Drops the children of the innermost frame, waits for them, and closes it.
 void clunk_drop_frame(ClunkWorker *worker);
+// Likewise, but leaves it open.
+void clunk_empty_frame(ClunkWorker *worker);
 
 void clunk_cancel_job(ClunkHostJob *job);
 
-// From now on, other threads' tasks stop for good at their next fork or sync. Returns false if
-// another thread has already said so.
-bool clunk_stop_other_tasks(void);
+// From now on, the other tasks of the worker's job stop for good at their next fork or sync.
+// Returns false if another thread has already said so, of any job.
+bool clunk_stop_other_tasks(const ClunkWorker *worker);
 
-// In the child of a fork, whose other workers are gone. Ends the program if it waits for one.
+// In the child of a fork, whose other workers are gone. The program ends if it waits for one, or
+// returns to one.
 void clunk_note_lost_thieves(ClunkWorker *worker);
 void clunk_check_thief(const ClunkChild *child);

@@ -15,12 +15,13 @@ CLUNK_THREAD_LOCAL char clunk_is_alone, clunk_grouping, clunk_wants_tasks = 1;
 static struct {
     ClunkSpinLock lock;
     atomic_uint count; // Releases the entries below it.
+    atomic_uint roots;
     ClunkWorker *items[MAX_LISTED];
 } list;
 
 ClunkWorker *clunk_add_worker(unsigned number)
 {
-    if (list.count >= MAX_LISTED - CLUNK_MAX_WORKERS && number == 0)
+    if (number == 0 && list.roots++ >= MAX_LISTED - CLUNK_MAX_WORKERS)
         return NULL;
     ClunkWorker *worker = clunk_allocate_aligned(sizeof *worker, alignof(ClunkWorker));
     memset(worker, 0, sizeof *worker);
@@ -85,7 +86,11 @@ void clunk_mask_signals(ClunkWorker *worker)
 void clunk_forget_other_workers(void)
 {
     list.lock = (ClunkSpinLock){0};
+    // A task that goes on may still come to the queue of its loop's owner.
+    for (unsigned i = 0; i < list.count; i++)
+        list.items[i]->lock = (ClunkSpinLock){0};
     list.count = 0;
+    list.roots = clunk_worker != NULL;
     if (clunk_worker) {
         clunk_worker->index = 0;
         list.items[list.count++] = clunk_worker;

@@ -33,6 +33,8 @@ typedef struct {
     void (*function)(void *place, int value);
     void *place;
     int value;
+    uintptr_t target;         // The stack pointer that it restores, or 0 if that is unknown.
+    const ClunkFrame *origin; // The driver's, if the task that jumps is in a strand beneath it.
 } ClunkJump;
 
 // Asked every few milliseconds, on another thread, whether a job should stop. `done` is the
@@ -105,6 +107,7 @@ struct ClunkFrame {
     atomic_uint child_count;
     unsigned next_sweep;
     unsigned traits;
+    void (*discard_loop)(ClunkChild *loop); // Frees what a dropped one holds. May be NULL.
     // For a frame that aborts:
     ClunkSpinLock lock;
     bool is_parent_waiting, is_delivering;
@@ -179,7 +182,7 @@ void clunk_alert_workers(void);
 static inline void clunk_set_wants_tasks(ClunkWorker *worker, bool wants)
 {
     if (worker->wants_tasks && __atomic_load_n(worker->wants_tasks, __ATOMIC_RELAXED) != wants)
-        __atomic_store_n(worker->wants_tasks, wants, __ATOMIC_RELAXED);
+        __atomic_store_n(worker->wants_tasks, (char)wants, __ATOMIC_RELAXED);
 }
 
 static inline void clunk_enqueue(ClunkWorker *worker, ClunkChild *child)

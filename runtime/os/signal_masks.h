@@ -1,0 +1,13 @@
+// What a thread's mask of signals tells, and how a worker makes an exception to its own.
+#pragma once
+
+#include <signal.h>
+#include <stdbool.h>
+
+sigset_t clunk_signal_mask(void);
+
+// A guess: a signal is blocked while its handler runs, and seldom otherwise if it has one.
+bool clunk_may_be_in_handler(void);
+
+// Lets the calling thread take this signal, if it is pending.
+void clunk_admit_signal(int number);
