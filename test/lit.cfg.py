@@ -20,7 +20,7 @@ Besides FileCheck, not and split-file, a RUN line may use:
 
 `--param thorough` turns the optimiser on and lengthens the tests that take a sample.
 `--param schedule=restless`, `=portable` or `=patient` runs every test under that schedule.
-`--param sanitized` is for tools/sanitize.
+`--param sanitized` and `--param races` are for tools/sanitize.
 """
 import os
 import shlex
@@ -53,10 +53,10 @@ config.available_features.update(filter(shutil.which, ["csmith", "oclgrind"]))
 if any(Path(config.clang).resolve().parent.parent.glob("lib/clang/*/lib/*/libclang_rt.fuzzer*")):
     config.available_features.add("libfuzzer")
 cc, clang = config.host_compiler, config.clang
+# Whatever links a sanitized runtime needs the sanitizers' libraries.
+wrappers = source / "support" / "sanitizing"
 if "sanitized" in lit_config.params:
     config.available_features.add("sanitized")
-    # Whatever links the runtime needs the sanitizers' libraries.
-    wrappers = source / "support" / "sanitizing"
     cc, clang = str(wrappers / "gcc"), str(wrappers / "clang")
     address_options = [
         "use_sigaltstack=0",  # PoCL's LLVM replaces that stack, and unmapping it would fail.
@@ -73,6 +73,22 @@ if "sanitized" in lit_config.params:
         "PATH": os.pathsep.join([str(wrappers), config.environment["PATH"]]),
         "ASAN_OPTIONS": ":".join(address_options),
         "LSAN_OPTIONS": f"suppressions={source}/support/foreign-leaks.txt:print_suppressions=0",
+    }
+if "races" in lit_config.params:
+    config.available_features.add("races")
+    cc, clang = str(wrappers / "racing-gcc"), str(wrappers / "racing-clang")
+    thread_options = [
+        "halt_on_error=1",
+        "handle_segv=0",
+        "allocator_may_return_null=1",
+        "die_after_fork=0",  # The new process starts a pool of its own.
+        "atexit_sleep_ms=0",  # The pool outlives main, which would cost each run a second.
+    ]
+    config.environment |= {
+        "CLUNK_CC": cc,
+        "PLAIN_CC": config.host_compiler,
+        "PLAIN_CLANG": config.clang,
+        "TSAN_OPTIONS": ":".join(thread_options),
     }
 
 config.environment["PATH"] = os.pathsep.join(
@@ -91,6 +107,8 @@ for name in ("OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "POCL_EXTRA_BUILD_FLAGS"):
 
 clunkcc = str(build / "bin" / "clunkcc")
 checker = [sys.executable, str(source / "support" / "check_program.py")]
+if "races" in lit_config.params:
+    checker.append("--no-device")  # The sanitizer cannot see how an OpenCL driver synchronises.
 commands = {
     "clunkcc": [clunkcc],
     "cc": [cc],

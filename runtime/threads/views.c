@@ -306,22 +306,28 @@ void clunk_unregister_reducer(void *reducer)
 
 // ==== Reducers in the heap ====
 
-static void own_block(void *block)
+// ThreadSanitizer calls malloc in a new thread, before instrumented code can work there.
+#define WITHIN_MALLOC __attribute__((no_sanitize("thread")))
+
+WITHIN_MALLOC static void own_block(void *block)
 {
     if (clunk_views)
         clunk_own((uintptr_t)block, clunk_heap_block_size(block));
 }
 
 // The views are keyed by addresses that are about to change.
-static void reduce_into_block(void *block)
+WITHIN_MALLOC static void reduce_into_block(void *block)
 {
-    reduce_early(clunk_range(block, clunk_heap_block_size(block)));
+    if (clunk_views)
+        reduce_early(clunk_range(block, clunk_heap_block_size(block)));
 }
 
-static bool postpone_free(void *block)
+WITHIN_MALLOC static bool postpone_free(void *block)
 {
+    if (!clunk_views)
+        return false;
     ClunkViews *views = current_table();
-    if (!views || owns(views, (uintptr_t)block))
+    if (owns(views, (uintptr_t)block))
         return false;
     PostponedFree *entry = clunk_allocate_aligned(sizeof *entry, _Alignof(PostponedFree));
     *entry = (PostponedFree){block, views->postponed};

@@ -12,6 +12,7 @@ All but the last print the program's output, once. These options may stand anywh
   --allow-host-jobs     in a run on the device, some jobs are meant to run on the host
   --any-line-order      several workers may print the lines in any order
   --schedule-dependent  several workers may print anything, but must exit with 0
+  --no-device           the threads stand in for the device
 """
 import difflib
 import itertools
@@ -30,7 +31,8 @@ SEVERAL_WORKERS = [{"CILK_NWORKERS": "2"}, {"CILK_NWORKERS": "7"},
 ALLOW_HOST_JOBS = "--allow-host-jobs"
 ANY_LINE_ORDER = "--any-line-order"
 SCHEDULE_DEPENDENT = "--schedule-dependent"
-OPTIONS = {ALLOW_HOST_JOBS, ANY_LINE_ORDER, SCHEDULE_DEPENDENT}
+NO_DEVICE = "--no-device"
+OPTIONS = {ALLOW_HOST_JOBS, ANY_LINE_ORDER, SCHEDULE_DEPENDENT, NO_DEVICE}
 
 
 class Failure(Exception):
@@ -79,6 +81,8 @@ class Checker:
         return [program]
 
     def run_once_on_device(self, command: list[str], **settings: str) -> Output:
+        if NO_DEVICE in self.options:
+            return execute(command, CLUNK_DEVICE="host", CILK_NWORKERS="1")
         stats = self.scratch / "stats.json"
         stats.unlink(missing_ok=True)
         output = execute(command, CLUNK_DEVICE="cpu", CLUNK_STATS=str(stats), **settings)
