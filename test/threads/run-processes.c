@@ -33,7 +33,7 @@ static int fib_in_new_process(void)
     if (child)
         return status_of(child);
     ON_EVERY_WORKER(fib(15));
-    exit(fib(12));
+    _exit(fib(12));
 }
 
 static void store_late(long *result)
@@ -53,7 +53,7 @@ static int fork_before_sync(void)
     sem_wait(&started);
     cilk_sync;
     if (!child)
-        exit(result);
+        _exit(result);
     return status_of(child);
 }
 
