@@ -7,7 +7,7 @@
 #include <string.h>
 #include <time.h>
 
-/* Set by a baseline whose floats may be grouped differently in each run. */
+/* Set by a program whose floats may be grouped differently in each run. */
 static int answer_may_vary;
 
 static inline double now_ms(void)

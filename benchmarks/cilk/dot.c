@@ -28,5 +28,6 @@ static unsigned long run(int count)
 
 int main(int argc, char **argv)
 {
+    answer_may_vary = !getenv("CLUNK_DEVICE"); /* The threads and a GPU group the sum differently. */
     return measure(argc, argv, make_vectors, run);
 }

@@ -38,16 +38,21 @@ static void check_input(const Driver *driver, Input *input)
                      "'%s' is empty, so the program has no 'main'", input->path);
 }
 
-static bool check_options_suit_devices(const Driver *driver)
+static bool check_options_suit_runtime(const Driver *driver, const UnitList *units)
 {
     const Options *options = driver->options;
-    if (options->host_only_option)
+    bool has_kernel = false, has_cilk = false;
+    FOR_EACH (unit, *units) {
+        has_kernel |= unit->input->translation.kernel != NULL;
+        has_cilk |= unit->input->has_cilk && !options->serial;
+    }
+    if (has_kernel && options->host_only_option)
         report_error(driver->diagnostics, (Location){0},
                      "'%s' would make the host and the device disagree; remove it or use --serial",
                      options->host_only_option);
-    if (options->static_link && options->stage == STAGE_LINK)
+    if (has_cilk && options->static_link && options->stage == STAGE_LINK)
         report_error(driver->diagnostics, (Location){0},
-                     "a static program cannot load an OpenCL driver; remove -static or use "
+                     "a static program cannot load what the runtime needs; remove -static or use "
                      "--serial");
     return driver->diagnostics->error_count == 0;
 }
@@ -61,10 +66,7 @@ static bool translate_units(const Driver *driver, const UnitList *units)
         succeeded &= translate_alone(unit);
     if (succeeded && (stage == STAGE_EMIT || stage == STAGE_SYNTAX))
         succeeded = finish_units(units, (Bindings){0});
-    FOR_EACH (unit, *units)
-        if (succeeded && unit->input->translation.kernel)
-            return check_options_suit_devices(driver);
-    return succeeded;
+    return succeeded && check_options_suit_runtime(driver, units);
 }
 
 static bool write_dependencies(const Driver *driver, const Input *input)

@@ -204,7 +204,7 @@ const OptionRule *find_option_rule(const char *word)
 void print_help(FILE *out)
 {
     fputs("Usage: clunkcc [OPTION]... FILE...\n"
-          "Compiles Cilk programs whose parallel part runs on an OpenCL device.\n"
+          "Compiles Cilk programs, which then run on all cores, or on a GPU if that is faster.\n"
           "A .cilk file is MIT Cilk-5; a .c file is C, or OpenCilk with <cilk/cilk.h>.\n"
           "\n"
           "  -o FILE            Write the result to FILE\n"
@@ -214,7 +214,7 @@ void print_help(FILE *out)
           "  --explain          Say where each spawning function runs, and why\n"
           "  --strict           Make a broken restriction an error\n"
           "  --schedule=NAME    rounds (the default) or levels, which implies --strict\n"
-          "  --serial           Build the serial elision, without OpenCL\n"
+          "  --serial           Build the serial elision, without the runtime\n"
           "  --dump-ir=PASS     Print the intermediate representation after PASS\n"
           "  --host-cc=PROGRAM  The host C compiler (default: $CLUNK_CC, or cc)\n"
           "  --list-devices     List the OpenCL devices\n"

@@ -41,7 +41,7 @@ static struct {
     pthread_cond_t changed;
     bool is_surveyed, lacks_device;
     ClunkLedger ledger;
-    char **environment; // The builder's; NULL if there can be none.
+    char **environment;      // The builder's; NULL if there can be none.
     _Atomic double delay_ms; // For the next builder.
     ClunkDeviceCosts costs;
     atomic_bool has_costs; // They never change after that.

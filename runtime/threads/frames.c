@@ -24,7 +24,7 @@ enum { USUAL_LIMIT = 4, GREATEST_LIMIT = 1 << 17, WINDOW = 64, CALM_WINDOWS = 10
 enum { COSTLY_FORK = 100 }; // Nanoseconds from one to the next.
 // A frame goes on forking past the limit, since what it does not fork it has to run.
 enum { SURPLUS = 64 };
-enum { FIRST_SWEEP = 64, MAX_CHILDREN = 1 << 16 };
+enum { FIRST_SWEEP = 64, MAX_CHILDREN = 1 << 16, MAX_GROUPED_CHILDREN = 512 };
 enum { HAND_OVER_NANOSECONDS = 100000, FORCED_NANOSECONDS = 2000000 };
 // CLUNK_STEALS=forced waits for a thief at a job's first forks, and then at every so many.
 enum { FORCED_FORKS = 256, FORCED_INTERVAL = 1009, FORCED_LIMIT = 4096 };
@@ -91,7 +91,7 @@ static void deliver(ClunkWorker *worker, ClunkChild *child)
     child->frame->is_delivering = false;
 }
 
-// The result may go into one of the child's views, so it comes first.
+// The result may go into one of the child's views, so it comes first. `before` takes those.
 static void retire(ClunkWorker *worker, ClunkFrame *frame, ClunkChild *child, ClunkChild *before)
 {
     deliver(worker, child);
@@ -103,7 +103,16 @@ static void retire(ClunkWorker *worker, ClunkFrame *frame, ClunkChild *child, Cl
     CLUNK_POKE(frame->child_count, CLUNK_PEEK(frame->child_count) - 1);
     ClunkViews *views = child->views;
     clunk_release_child(child);
-    clunk_append_views(worker, &frame->views, views);
+    if (views == CLUNK_NO_VIEWS)
+        return;
+    if (before)
+        deliver(worker, before);
+    clunk_append_views(worker, before ? &before->views : &frame->views, views);
+}
+
+static bool groups_views(const ClunkFrame *frame)
+{
+    return frame->job->grouping & frame->traits & CLUNK_GROUPS_VIEWS;
 }
 
 // Retires the finished children whose turn has come, or that need not wait for it.
@@ -112,7 +121,8 @@ static void sweep(ClunkWorker *worker, ClunkFrame *frame)
     ClunkChild *before = NULL;
     for (ClunkChild *child = frame->first, *next; child; child = next) {
         next = child->sibling;
-        if (has_finished(child) && (!before || child->views == CLUNK_NO_VIEWS))
+        if (has_finished(child) && (!before || child->views == CLUNK_NO_VIEWS ||
+                                    (has_finished(before) && !groups_views(frame))))
             retire(worker, frame, child, before);
         else if (frame->traits & CLUNK_ORDERS_RESULTS)
             break;
@@ -176,7 +186,7 @@ int clunk_has_children(ClunkFrame *frame)
 
 // ==== Running children ====
 
-static inline void run_own_child(ClunkWorker *worker, ClunkChild *child)
+static inline void run_in_current_modes(ClunkWorker *worker, ClunkChild *child)
 {
     if (child->frame->finish_child) {
         if (!child->is_dropped)
@@ -192,6 +202,18 @@ static inline void run_own_child(ClunkWorker *worker, ClunkChild *child)
     child->views = clunk_views;
     clunk_views = own;
     CLUNK_POKE(child->pending, 0);
+}
+
+// The parent may have changed the floating-point modes since the spawn.
+static inline void run_own_child(ClunkWorker *worker, ClunkChild *child)
+{
+    ClunkFloatState modes = clunk_float_state();
+    bool have_changed = !clunk_same_float_modes(modes, child->modes);
+    if (have_changed)
+        clunk_set_float_state(child->modes, clunk_float_flags());
+    run_in_current_modes(worker, child);
+    if (have_changed)
+        clunk_set_float_state(modes, clunk_float_flags());
 }
 
 static inline void finish_children(void *argument)
@@ -241,9 +263,12 @@ static void make_room(ClunkWorker *worker, ClunkFrame *frame)
 {
     unsigned count = CLUNK_PEEK(frame->child_count);
     bool may_sweep = !(frame->traits & CLUNK_GROUPS_RESULTS);
-    if (count >= MAX_CHILDREN)
+    // Grouped views are merged in one order only, so each child keeps its own, however large.
+    bool is_full = count >= MAX_CHILDREN || (count >= MAX_GROUPED_CHILDREN && groups_views(frame) &&
+                                             !(frame->traits & CLUNK_MAY_WAIT));
+    if (is_full)
         as_task(worker, finish_children, frame);
-    if (count >= MAX_CHILDREN || (may_sweep && count >= FIRST_SWEEP && count >= frame->next_sweep))
+    if (is_full || (may_sweep && count >= FIRST_SWEEP && count >= frame->next_sweep))
         sweep(worker, frame);
 }
 
@@ -278,8 +303,9 @@ static void follow_up(ClunkWorker *worker, ClunkFrame *frame, ClunkChild *child)
         hand_over(worker, child, HAND_OVER_NANOSECONDS);
         if (CLUNK_PEEK(child->is_queued))
             run_oldest_child(frame);
-    } else if (frame->finish_child && has_surplus(worker, 0)) {
-        // Children that were started far ahead would miss what the earlier ones find.
+    } else if ((frame->traits & CLUNK_MAY_WAIT && clunk_pool_is_empty()) ||
+               (frame->finish_child && has_surplus(worker, 0))) {
+        // No thief will come, or children started far ahead would miss what the earlier ones find.
         as_task(worker, run_oldest_child, frame);
     }
     set_parent_waiting(worker, frame, false);

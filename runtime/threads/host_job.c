@@ -9,6 +9,7 @@
 #include "support/settings.h"
 #include "threads/count.h"
 #include "threads/pool.h"
+#include "threads/process.h"
 #include "threads/steal.h"
 #include "threads/strand.h"
 #include "threads/watcher.h"
@@ -235,15 +236,15 @@ bool clunk_run_on_root(ClunkWorker *worker, void (*function)(void *), void *argu
     if (task.has_finished)
         return true;
 
-    while (worker->frames)
-        clunk_drop_frame(worker);
-    clunk_views = NULL;
     clunk_spin_lock(&worker->lock);
     ClunkJump jump = job->jump;
     worker->loop_progress = NULL;
     clunk_spin_unlock(&worker->lock);
-    if (jump.function) {
+    // A job that stops for a device has no driver, and so no frames by now.
+    if (jump.function && !clunk_unwind_drivers(worker, jump))
         end_job(worker);
+    clunk_views = NULL;
+    if (jump.function) {
         clunk_leave_scheduler(worker);
         jump.function(jump.place, jump.value);
     }

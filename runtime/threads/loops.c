@@ -70,7 +70,7 @@ static double expected_nanoseconds(const ClunkLoop *loop)
 // Many workers may be running this site, so it is written only for a large change.
 static void note_cost(ClunkSite *site, uint64_t nanoseconds, unsigned long iterations)
 {
-    unsigned long cost = nanoseconds * COST_UNIT / iterations + 1;
+    unsigned long cost = nanoseconds * COST_UNIT / clunk_larger(iterations, 1) + 1;
     unsigned long known = __atomic_load_n(&site->clunk_cost, __ATOMIC_RELAXED);
     // An interrupt must not make a tiny loop pass for a long one.
     if (known && cost > 2 * known && nanoseconds < INTERRUPT)
@@ -246,6 +246,15 @@ static void merge_runs(ClunkWorker *worker, Team *team)
     clunk_allocator()->free(sorted);
 }
 
+static void discard_runs(ClunkChild *child)
+{
+    for (Run *run = ((Team *)child)->runs, *next; run; run = next) {
+        next = run->next;
+        clunk_views_discard(run->views);
+        clunk_cell_release(run);
+    }
+}
+
 static void show_progress(ClunkWorker *worker, const Team *team)
 {
     clunk_spin_lock(&worker->lock);
@@ -269,6 +278,7 @@ static void lead(ClunkWorker *worker, Team *team)
     ClunkFrame *frame = clunk_open_frame(worker, 0, team);
     *child = (ClunkChild){.frame = frame, .views = CLUNK_NO_VIEWS, .modes = clunk_float_state()};
     frame->first = child;
+    frame->discard_loop = discard_runs;
     if (team->chunk_count > 1 && !clunk_is_alone)
         clunk_offer_child(worker, child);
     if (worker->job->forces_steals && team->chunk_count > 1 &&

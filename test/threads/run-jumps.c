@@ -2,7 +2,8 @@
 // AddressSanitizer cannot follow a jump from a task's stack to the thread's.
 // UNSUPPORTED: sanitized
 // RUN: %clunkcc -O2 -Wno-host-only %s -o %t
-// RUN: %run_threads %t within out_of_call out_of_child out_of_driver out_of_handler | FileCheck %s
+// RUN: %run_threads %t within out_of_call out_of_child out_of_driver out_of_inline \
+// RUN:   out_of_handler | FileCheck %s
 // RUN: env CILK_NWORKERS=2 not %t into_parent 2>&1 | FileCheck %s --check-prefix=PARENT
 // RUN: env CILK_NWORKERS=2 not %t past_sibling 2>&1 | FileCheck %s --check-prefix=SIBLING
 #include "Inputs/scenes.h"
@@ -90,7 +91,6 @@ static void finish_late(void)
     finished++;
 }
 
-// The host compiler may inline this into the function that the jump lands in.
 static void spawn_and_fail(void)
 {
     cilk_spawn finish_late();
@@ -114,6 +114,26 @@ static void out_of_driver(void)
     cilk_sync;
     // CHECK-NEXT: out of 20 drivers, beside 6765
     printf("out of %d drivers, beside %ld\n", found, result);
+}
+
+static void zero(void *view) { *(int *)view = 0; }
+static void add(void *left, void *right) { *(int *)left += *(int *)right; }
+static int cilk_reducer(zero, add) total;
+
+// The host compiler would like to inline this into the function that the jump lands in.
+static inline void count_and_fail(void)
+{
+    cilk_spawn { total += 1; }
+    total += 10;
+    siglongjmp(escape, 1);
+}
+
+static void out_of_inline(void)
+{
+    if (!sigsetjmp(escape, 0))
+        count_and_fail();
+    // CHECK-NEXT: total 11
+    printf("total %d\n", total);
 }
 
 static void leave(int number)
@@ -174,6 +194,6 @@ int main(int count, char **names)
 {
     while (++names, --count) {
         SCENE(within), SCENE(out_of_call), SCENE(out_of_child), SCENE(out_of_driver);
-        SCENE(out_of_handler), SCENE(into_parent), SCENE(past_sibling);
+        SCENE(out_of_inline), SCENE(out_of_handler), SCENE(into_parent), SCENE(past_sibling);
     }
 }

@@ -288,6 +288,16 @@ static bool has_outlined_inlet(const Function *function)
     return false;
 }
 
+// A longjmp tells by the stack which frames it leaves, so none may be inlined into the caller of
+// setjmp. Unlike an attribute, the address of a label does not clash with `inline`.
+static const char *keep_own_activation(const HostWriter *writer, const Function *function)
+{
+    if (!writer->mentions_setjmp || !function->host->forks.count || function->host->is_cloned)
+        return "";
+    return "CLUNK_QUIET static void *const clunk_pin __attribute__((__used__)) = &&clunk_start; "
+           "clunk_start:; CLUNK_LOUD ";
+}
+
 void add_frame(HostWriter *writer, const Function *function)
 {
     const HostForm *form = function->host;
@@ -302,8 +312,9 @@ void add_frame(HostWriter *writer, const Function *function)
                                  frame_name(writer, function))
                   : "";
     const char *test = is_entry && !form->is_cloned ? entry_test(writer, function) : "";
+    const char *pin = keep_own_activation(writer, function);
     wrap(writer, form->outline ? form->outline->tokens : function->tokens, WRAPS_FRAME,
-         arena_format(arena, "%s{ %s%s", clone, frame, test), " }");
+         arena_format(arena, "%s{ %s%s%s", clone, frame, test, pin), " }");
     if (!has_frame)
         return;
     edit_syncs(writer, function);

@@ -187,6 +187,15 @@ static const char *edit_text(HostWriter *writer, const HostRequest *request)
     return text_stream_close(writer->arena, &stubs);
 }
 
+static bool mentions_setjmp(const TokenStream *stream)
+{
+    FOR_EACH (token, stream->tokens)
+        if (token.kind == TOKEN_IDENTIFIER && !token.in_system_header &&
+            strstr(token.text, "setjmp"))
+            return true;
+    return false;
+}
+
 const char *emit_host(const Program *program, Diagnostics *diagnostics, HostRequest request)
 {
     Arena *arena = program->arena;
@@ -195,6 +204,7 @@ const char *emit_host(const Program *program, Diagnostics *diagnostics, HostRequ
                          .stream = request.stream,
                          .rewriter = rewriter_create(arena, request.stream),
                          .asks_which_compiler = asks_which_compiler(request.stream->origins),
+                         .mentions_setjmp = mentions_setjmp(request.stream),
                          .has_site = NEW_ARRAY(arena, bool, program->functions.count),
                          .has_moves = NEW_ARRAY(arena, bool, program->functions.count)};
     TextStream text;

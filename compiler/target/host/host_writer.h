@@ -41,6 +41,7 @@ typedef struct {
     bool *has_site;           // For each function by index.
     bool *has_moves;          // Likewise.
     bool asks_which_compiler; // See source/directives.h.
+    bool mentions_setjmp;
 } HostWriter;
 
 // edits.c

@@ -4,7 +4,6 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <sched.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -33,18 +32,6 @@ __attribute__((destructor)) static void end(void)
 {
     if (is_builder())
         note("ends");
-}
-
-// Neither is granted, or other tests would starve the builder.
-int setpriority(int which, id_t who, int priority)
-{
-    return 0;
-}
-
-int sched_setscheduler(pid_t who, int policy, const struct sched_param *parameters)
-{
-    note(policy == SCHED_IDLE ? "asks for idle time" : "asks for more");
-    return 0;
 }
 
 void *clCreateProgramWithSource(void *context, unsigned count, const char **texts,

@@ -1,0 +1,126 @@
+// Where jobs go, given their times. None runs, so the times and the device are made up.
+// DEFINE: %{fakes} = -Wl,--wrap=clunk_readiness,--wrap=clunk_device_costs,--wrap=clunk_measure_job \
+// DEFINE:   -Wl,--wrap=clunk_start_building,--wrap=clunk_start_opening,--wrap=clunk_await_opening
+// RUN: %cc -D_GNU_SOURCE -I %root/runtime -I %root/include %s %build/lib/libclunk.a %{fakes} -o %t
+// RUN: env CLUNK_CACHE=off %t | FileCheck %s
+#include "policy/policy.h"
+#include "jobs/readiness.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static ClunkModule module = {.clunk_kernel = ""};
+static ClunkSite site = {.clunk_file = "made up"};
+static ClunkEntry entry = {.clunk_module = &module, .clunk_site = &site};
+
+static ClunkReadiness readiness = CLUNK_READY;
+static size_t job_bytes;
+static double build_delay_ms;
+static int waits;
+
+ClunkReadiness __wrap_clunk_readiness(void) { return readiness; }
+size_t __wrap_clunk_measure_job(void) { return job_bytes; }
+void __wrap_clunk_start_opening(void) { readiness = CLUNK_OPENING; }
+
+ClunkDeviceCosts __wrap_clunk_device_costs(void)
+{
+    return (ClunkDeviceCosts){300, 0.02, 1e7, 1e7};
+}
+
+void __wrap_clunk_start_building(const ClunkEntry *unused, double delay_ms)
+{
+    readiness = CLUNK_BUILDING;
+    build_delay_ms = delay_ms;
+}
+
+void __wrap_clunk_await_opening(void)
+{
+    readiness = CLUNK_READY;
+    waits++;
+}
+
+static int sent;
+static double spent_ms;
+
+static void run_jobs(int count, double host_ms, double device_ms)
+{
+    ClunkProfile *profile = clunk_profile_of(&site);
+    sent = 0;
+    spent_ms = 0;
+    while (count-- > 0) {
+        double allowed_ms =
+            profile->is_large ? clunk_device_allowance_ms(profile, &(ClunkJob){0}, (ClunkHeadway){0}) : 0;
+        bool is_done = device_ms <= allowed_ms;
+        double there_ms = is_done ? device_ms : allowed_ms;
+        if (allowed_ms > 0)
+            clunk_note_device_job(profile, is_done ? CLUNK_JOB_DONE : CLUNK_JOB_TOO_SLOW, there_ms,
+                                  (ClunkJobCosts){.running_ms = there_ms}, 1);
+        if (!is_done)
+            clunk_note_host_job(profile, host_ms, host_ms, true);
+        sent += allowed_ms > 0;
+        spent_ms += there_ms + (is_done ? 0 : host_ms);
+    }
+}
+
+// Each has a process, and so an account, of its own.
+static bool is_next_case(void)
+{
+    static bool is_child;
+    if (is_child)
+        exit(0);
+    is_child = fork() == 0;
+    if (!is_child)
+        wait(NULL);
+    return is_child;
+}
+
+static void compare(const char *name, int count, double host_ms, double device_ms)
+{
+    run_jobs(count, host_ms, device_ms);
+    printf("%s: %d of %d sent, %.2f of the threads' time\n", name, sent, count,
+           spent_ms / (count * host_ms));
+}
+
+int main(void)
+{
+    site.clunk_entry = &entry;
+    // CHECK: faster: 99{{[0-9]}} of 1000 sent, 0.01 of
+    // CHECK: then tiny: {{[0-9]}} of 100000 sent
+    if (is_next_case()) {
+        compare("faster", 1000, 200, 2);
+        compare("then tiny", 100000, 0.001, 0.04);
+    }
+    // CHECK: short: 99{{[0-9]+}} of 100000 sent, 0.0{{[0-9]}} of
+    if (is_next_case())
+        compare("short", 100000, 1, 0.04);
+    // CHECK: slower: {{[1-9]}} of 1000 sent, 1.0{{[01]}} of
+    if (is_next_case())
+        compare("slower", 1000, 12, 28);
+    // CHECK: hopeless: {{[1-9]}} of 20 sent, 1.{{0[0-9]|1[0-4]}} of
+    if (is_next_case())
+        compare("hopeless", 20, 500, 30000);
+    // CHECK: heavy: 0 of 1000 sent
+    if (is_next_case()) {
+        job_bytes = 1 << 30;
+        compare("heavy", 1000, 50, 1);
+    }
+    // CHECK: little work builds 0, more builds 1 after 700 ms, and none is sent: 0
+    if (is_next_case()) {
+        readiness = CLUNK_NOT_BUILT;
+        run_jobs(2, 100, 1);
+        printf("little work builds %d, ", readiness == CLUNK_BUILDING);
+        run_jobs(50, 100, 1);
+        printf("more builds %d after %.0f ms, and none is sent: %d\n", readiness == CLUNK_BUILDING,
+               build_delay_ms, sent);
+    }
+    // CHECK: short jobs wait 0 times for the opening, and a long one 1
+    if (is_next_case()) {
+        readiness = CLUNK_BUILT;
+        run_jobs(50, 100, 1);
+        printf("short jobs wait %d times for the opening, ", waits);
+        run_jobs(2, 5000, 10);
+        printf("and a long one %d\n", waits);
+    }
+}
