@@ -114,12 +114,12 @@ unsigned long clunk_run_loop(ClunkSite *clunk_site, ClunkLoopBody *clunk_body,
     CLUNK_IGNORE("-Wpedantic") \
     CLUNK_IGNORE("-Wcast-qual") \
     CLUNK_IGNORE("-Wcast-align") \
-    CLUNK_IGNORE("-Wconversion") CLUNK_IGNORE("-Wsign-conversion") CLUNK_IGNORE("-Wshadow") \
-        CLUNK_IGNORE("-Wunused-variable") CLUNK_IGNORE("-Wunused-local-typedefs") \
-            CLUNK_IGNORE("-Wredundant-decls") CLUNK_IGNORE("-Wnested-externs") \
-                CLUNK_IGNORE("-Wvla") CLUNK_IGNORE("-Wlong-long") CLUNK_IGNORE("-Wpadded") \
-                    CLUNK_IGNORE("-Wc++-compat") CLUNK_IGNORE("-Wstrict-prototypes") \
-                        CLUNK_IGNORE("-Wdeprecated-declarations")
+    CLUNK_IGNORE("-Wconversion") \
+    CLUNK_IGNORE("-Wsign-conversion") CLUNK_IGNORE("-Wshadow") CLUNK_IGNORE("-Wunused-variable") \
+        CLUNK_IGNORE("-Wunused-local-typedefs") CLUNK_IGNORE("-Wredundant-decls") \
+            CLUNK_IGNORE("-Wnested-externs") CLUNK_IGNORE("-Wvla") CLUNK_IGNORE("-Wlong-long") \
+                CLUNK_IGNORE("-Wpadded") CLUNK_IGNORE("-Wc++-compat") \
+                    CLUNK_IGNORE("-Wstrict-prototypes") CLUNK_IGNORE("-Wdeprecated-declarations")
 #define CLUNK_LOUD CLUNK_PRAGMA(GCC diagnostic pop)
 
 #endif

@@ -23,6 +23,8 @@
 
 // A driver that hangs must not keep a lock for ever.
 enum { MAX_SECONDS = 3600 };
+// What is assumed of a driver that had to be read from the disk, as a program's will not be.
+enum { USUAL_OPEN_MS = 300 };
 
 typedef struct {
     ClunkLedger ledger;
@@ -103,7 +105,7 @@ static double hindered_ms(void)
     return 1e-6 * (double)strtoull(second, NULL, 10);
 }
 
-// A clock that leaves that out, since the program will not run at the builder's priority.
+// A clock that leaves that out, since a program may open the device on a quiet machine.
 static double unhindered_now(void)
 {
     return clunk_profile_now() - hindered_ms();
@@ -128,6 +130,9 @@ static bool open_device(Builder *builder)
     }
     builder->device = clunk_device_open(&builder->error);
     builder->open_ms = unhindered_now() - start_ms;
+    struct rusage usage;
+    if (getrusage(RUSAGE_SELF, &usage) == 0 && usage.ru_inblock && builder->open_ms > USUAL_OPEN_MS)
+        builder->open_ms = USUAL_OPEN_MS;
     return builder->device != NULL;
 }
 

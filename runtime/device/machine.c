@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -112,7 +113,9 @@ bool clunk_may_have_gpu(void)
     return survey.count > 0 || has_preloads();
 }
 
-ClunkCacheKey clunk_machine_key(void)
+static ClunkCacheKey machine_key;
+
+static void make_machine_key(void)
 {
     Survey survey = {0};
     add_drivers(&survey);
@@ -122,7 +125,15 @@ ClunkCacheKey clunk_machine_key(void)
     for (char **variable = environ; variable && *variable; variable++)
         if (matches(driver_variables, *variable))
             add_item(&survey, *variable, 0);
-    return survey.sum;
+    machine_key = survey.sum;
+}
+
+// Drivers add to the environment and to /dev once they are loaded, so the first answer stands.
+ClunkCacheKey clunk_machine_key(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, make_machine_key);
+    return machine_key;
 }
 
 void clunk_add_libraries_to_key(ClunkCacheKey *key)

@@ -230,6 +230,19 @@ static void add_fallbacks(FormList *forms, const Record *record)
 
 static void begin_building(Record *record);
 
+// The builder may have met a cold or busy machine. Only a process's first load opens the device.
+static void revise_open_time(const Record *record, double open_ms)
+{
+    static bool has_opened;
+    ClunkMeasurement stored;
+    if (!has_opened && has_cache() && clunk_ledger_read_costs(&record->ledger, &stored) &&
+        open_ms < 0.75 * stored.costs.open_ms) {
+        stored.costs.open_ms = open_ms;
+        clunk_ledger_write_costs(&record->ledger, &stored);
+    }
+    has_opened = true;
+}
+
 // Takes the lock. Only the opener loads, so nothing else changes the record meanwhile.
 static void load_wanted(Record *record, ClunkEffort effort)
 {
@@ -241,6 +254,7 @@ static void load_wanted(Record *record, ClunkEffort effort)
         !clunk_measure_here(module, record->wanted, &costs))
         load = CLUNK_LOAD_FAILED;
     lock_board();
+    revise_open_time(record, load == CLUNK_LOADED ? costs.open_ms : HUGE_VAL);
     if (load == CLUNK_LOADED)
         set_costs(costs);
     if (load == CLUNK_LOAD_MISSING && has_cache())

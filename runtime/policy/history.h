@@ -37,6 +37,7 @@ typedef struct ClunkProfile {
     bool is_narrow;    // It has left most of the threads idle at most of the monitor's looks.
     unsigned looks, narrow_looks;
     double transfer_ms;     // Of all its data, both ways.
+    double setup_ms;        // What else the last job that was given up took before it could run.
     double next_measure_ms; // When that may be measured again.
     double device_spent_ms; // Since the threads last ran one.
     unsigned confirmations; // How often they have then been no faster than before.

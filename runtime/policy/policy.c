@@ -350,6 +350,9 @@ double clunk_device_allowance_ms(ClunkProfile *profile, const ClunkJob *job, Clu
     clunk_recall_profile(profile);
     double allowance_ms = headway.spent_ms > 0 ? allowance_half_way(history, profile, job, headway)
                                                : allowance_at_start(history, profile, job);
+    // The first job that sends data also makes buffers for it, and pins memory.
+    if (allowance_ms > 0 && !clunk_has_residents())
+        allowance_ms += 2 * (profile->transfer_ms + profile->setup_ms);
     clunk_unlock_history();
     return allowance_ms;
 }
@@ -431,7 +434,7 @@ void clunk_note_device_job(ClunkProfile *profile, ClunkOutcome outcome, double t
     // Finding the data and packing it count as transfers, unless there was next to none.
     bool has_moved_data = round_trip_ms((double)(costs.bytes_to_device + costs.bytes_to_host)) >
                           clunk_device_costs().job_ms;
-    double running_ms = has_moved_data ? costs.running_ms : total_ms;
+    double running_ms = has_moved_data || outcome != CLUNK_JOB_DONE ? costs.running_ms : total_ms;
     bool had_credit = credit_ms(history) > 0, was_conclusive = true;
     if (outcome == CLUNK_JOB_DONE) {
         double saved_ms = estimates->host_ms * share;
@@ -445,7 +448,9 @@ void clunk_note_device_job(ClunkProfile *profile, ClunkOutcome outcome, double t
         was_conclusive = running_ms > estimates->host_ms * share / 2;
     }
     if (outcome == CLUNK_JOB_TOO_SLOW) {
-        estimates->device_ms = 0;
+        profile->setup_ms = larger(total_ms - running_ms - profile->transfer_ms, 0);
+        if (running_ms / share > estimates->device_ms)
+            estimates->device_ms = 0;
         estimates->device_floor_ms = larger(estimates->device_floor_ms, running_ms / share);
         profile->reason = "the GPU took too long";
     }

@@ -17,7 +17,7 @@ static ClunkEntry entry = {.clunk_module = &module, .clunk_site = &site};
 
 static ClunkReadiness readiness = CLUNK_READY;
 static size_t job_bytes;
-static double build_delay_ms;
+static double setup_ms, build_delay_ms;
 static int waits;
 
 ClunkReadiness __wrap_clunk_readiness(void) { return readiness; }
@@ -52,11 +52,13 @@ static void run_jobs(int count, double host_ms, double device_ms)
     while (count-- > 0) {
         double allowed_ms =
             profile->is_large ? clunk_device_allowance_ms(profile, &(ClunkJob){0}, (ClunkHeadway){0}) : 0;
-        bool is_done = device_ms <= allowed_ms;
-        double there_ms = is_done ? device_ms : allowed_ms;
+        bool is_done = setup_ms + device_ms <= allowed_ms;
+        double running_ms = is_done ? device_ms : allowed_ms > setup_ms ? allowed_ms - setup_ms : 0;
+        double there_ms = allowed_ms > 0 ? setup_ms + running_ms : 0;
+        setup_ms = is_done ? 0 : setup_ms;
         if (allowed_ms > 0)
             clunk_note_device_job(profile, is_done ? CLUNK_JOB_DONE : CLUNK_JOB_TOO_SLOW, there_ms,
-                                  (ClunkJobCosts){.running_ms = there_ms}, 1);
+                                  (ClunkJobCosts){running_ms, is_done ? job_bytes : 0}, 1);
         if (!is_done)
             clunk_note_host_job(profile, host_ms, host_ms, true);
         sent += allowed_ms > 0;
@@ -101,6 +103,12 @@ int main(void)
     // CHECK: hopeless: {{[1-9]}} of 20 sent, 1.{{0[0-9]|1[0-4]}} of
     if (is_next_case())
         compare("hopeless", 20, 500, 30000);
+    // CHECK: slow to set up: 9{{[0-9][0-9]}} of 1000 sent
+    if (is_next_case()) {
+        job_bytes = 1 << 20;
+        setup_ms = 40;
+        compare("slow to set up", 1000, 10, 0.2);
+    }
     // CHECK: heavy: 0 of 1000 sent
     if (is_next_case()) {
         job_bytes = 1 << 30;
