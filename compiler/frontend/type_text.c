@@ -142,6 +142,24 @@ static const char *spell_function(TypeScope *scope, CXType type)
                 : NULL;
 }
 
+// People write `#define int long long`.
+static const char *spell_basic(const TypeScope *scope, CXType type)
+{
+    static const struct {
+        enum CXTypeKind kind;
+        const char *keyword, *synonym;
+    } basics[] = {{CXType_Int, "int", "signed"},
+                  {CXType_UInt, "int", "unsigned"},
+                  {CXType_Float, "float", "__typeof__(__builtin_inff())"},
+                  {CXType_Double, "double", "__typeof__(__builtin_inf())"},
+                  {CXType_LongDouble, "double", "__typeof__(__builtin_infl())"}};
+    for (size_t i = 0; i < COUNT_OF(basics); i++)
+        if (basics[i].kind == type.kind &&
+            is_redefined(scope->body->syntax->marked.stream, basics[i].keyword))
+            return basics[i].synonym;
+    return clang_spelling(scope, type);
+}
+
 static const char *spell_unqualified(TypeScope *scope, CXType type, unsigned depth)
 {
     switch (type.kind) {
@@ -168,7 +186,7 @@ static const char *spell_unqualified(TypeScope *scope, CXType type, unsigned dep
     case CXType_ExtVector:
         return enclose(scope, "__typeof__(", clang_spelling(scope, type), ")");
     default:
-        return clang_spelling(scope, type);
+        return spell_basic(scope, type);
     }
 }
 

@@ -388,6 +388,11 @@ TokenStream *preprocess(Arena *arena, const TextList *command, const char *path,
     return stream;
 }
 
+bool is_redefined(const TokenStream *stream, const char *word)
+{
+    return macro_traits(&stream->origins->macros, word) & MACRO_CHANGES_NAME;
+}
+
 bool may_expand_again(const TokenStream *stream, size_t token)
 {
     if (token >= stream->tokens.count || stream->tokens.items[token].kind != TOKEN_IDENTIFIER)

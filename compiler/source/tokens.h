@@ -41,6 +41,9 @@ static inline size_t range_length(Range range)
 // the last one in `#define size config.size`.
 bool may_expand_again(const TokenStream *stream, size_t token);
 
+// Whether a macro without parameters changes the word, anywhere in the file.
+bool is_redefined(const TokenStream *stream, const char *word);
+
 // Supplies the text of the user's files, as read_source_file does.
 typedef struct {
     SourceFile (*read)(void *context, const char *path);

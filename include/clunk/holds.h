@@ -38,7 +38,7 @@ static __inline__ __attribute__((__unused__)) void clunk_leave_guarded(const int
 
 /* Starts a function that holds. Its hold outlasts it only if its caller was holding too. */
 #define CLUNK_GUARDED \
-    int clunk_outer __attribute__((__cleanup__(clunk_leave_guarded), __unused__)) = \
+    signed clunk_outer __attribute__((__cleanup__(clunk_leave_guarded), __unused__)) = \
         clunk_hold_state;
 
 #endif

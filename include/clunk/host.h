@@ -106,20 +106,18 @@ unsigned long clunk_run_loop(ClunkSite *clunk_site, ClunkLoopBody *clunk_body,
 /* The warnings that the user has asked for are about the user's own code. */
 #define CLUNK_PRAGMA(text) _Pragma(#text)
 #define CLUNK_IGNORE(warning) CLUNK_PRAGMA(GCC diagnostic ignored warning)
+/* clang-format off */
 #define CLUNK_QUIET \
     CLUNK_PRAGMA(GCC diagnostic push) \
-    CLUNK_IGNORE("-Wpragmas") \
-    CLUNK_IGNORE("-Wunknown-warning-option") \
-    CLUNK_IGNORE("-Weverything") \
-    CLUNK_IGNORE("-Wpedantic") \
-    CLUNK_IGNORE("-Wcast-qual") \
-    CLUNK_IGNORE("-Wcast-align") \
-    CLUNK_IGNORE("-Wconversion") \
-    CLUNK_IGNORE("-Wsign-conversion") CLUNK_IGNORE("-Wshadow") CLUNK_IGNORE("-Wunused-variable") \
-        CLUNK_IGNORE("-Wunused-local-typedefs") CLUNK_IGNORE("-Wredundant-decls") \
-            CLUNK_IGNORE("-Wnested-externs") CLUNK_IGNORE("-Wvla") CLUNK_IGNORE("-Wlong-long") \
-                CLUNK_IGNORE("-Wpadded") CLUNK_IGNORE("-Wc++-compat") \
-                    CLUNK_IGNORE("-Wstrict-prototypes") CLUNK_IGNORE("-Wdeprecated-declarations")
+    CLUNK_IGNORE("-Wpragmas") CLUNK_IGNORE("-Wunknown-warning-option") \
+    CLUNK_IGNORE("-Weverything") CLUNK_IGNORE("-Wpedantic") CLUNK_IGNORE("-Wcast-qual") \
+    CLUNK_IGNORE("-Wcast-align") CLUNK_IGNORE("-Wconversion") CLUNK_IGNORE("-Wsign-conversion") \
+    CLUNK_IGNORE("-Wshadow") CLUNK_IGNORE("-Wunused-variable") \
+    CLUNK_IGNORE("-Wunused-local-typedefs") CLUNK_IGNORE("-Wredundant-decls") \
+    CLUNK_IGNORE("-Wnested-externs") CLUNK_IGNORE("-Wvla") CLUNK_IGNORE("-Wlong-long") \
+    CLUNK_IGNORE("-Wpadded") CLUNK_IGNORE("-Wc++-compat") CLUNK_IGNORE("-Wstrict-prototypes") \
+    CLUNK_IGNORE("-Wdeprecated-declarations")
+/* clang-format on */
 #define CLUNK_LOUD CLUNK_PRAGMA(GCC diagnostic pop)
 
 #endif

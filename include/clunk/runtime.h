@@ -154,7 +154,7 @@ void clunk_register(ClunkModule *clunk_module);
 
 /* Whether a driver, outside any job, is to give this child to a device and not fork it: by
  * clunk_spawn if it can wait for the sync, and otherwise by clunk_call. */
-int clunk_device_takes(ClunkSite *clunk_driver, const ClunkEntry *clunk_entry, int clunk_can_wait);
+int clunk_device_takes(ClunkSite *clunk_site, const ClunkEntry *clunk_entry, int clunk_can_wait);
 
 /* Adds a task to this thread's next job. `clunk_deliver` may be null. */
 void clunk_spawn(const ClunkEntry *clunk_entry, void *clunk_arguments, volatile void *clunk_target,

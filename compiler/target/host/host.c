@@ -115,7 +115,7 @@ static void reset_target(const HostWriter *writer, Writer *out)
 
 static void undefine(const HostWriter *writer, Writer *out, const char *name)
 {
-    if (name && macro_traits(&writer->stream->origins->macros, name) & MACRO_CHANGES_NAME)
+    if (name && is_redefined(writer->stream, name))
         write_line(out, "#undef %s", name);
 }
 

@@ -235,7 +235,7 @@ static const char *count_by_formula(const LoopEditor *editor)
         // A negative one may have been converted to an unsigned type.
         wrap(writer, loop->stride, WRAPS_OPERAND,
              arena_format(arena, "%s(long)%s(", loop->subtracts ? "-" : "",
-                          loop->stride_size == 4 ? "(int)" : ""),
+                          loop->stride_size == 4 ? "(signed)" : ""),
              ")");
         drop_tokens(writer, loop->stride.last + 1, loop->closing);
     }

@@ -16,7 +16,7 @@
 const char *host_type(Type type)
 {
     static const char *const signed_names[] = {
-        [1] = "signed char", [2] = "short", [4] = "int", [8] = "long"};
+        [1] = "signed char", [2] = "short", [4] = "signed", [8] = "long"};
     static const char *const unsigned_names[] = {
         [1] = "unsigned char", [2] = "unsigned short", [4] = "unsigned", [8] = "unsigned long"};
     if (type.host_name)
