@@ -19,13 +19,17 @@ static bool has_pure_header(Arena *arena, const Function *loop)
     return true;
 }
 
-static Instruction *first_assignment(Arena *arena, const Function *loop, const Expression *place)
+// A resumed loop skips only the values that these instructions assign. Anything else in its start
+// clause would run again, on memory that the earlier iterations have changed.
+static Instruction *starting_assignment(const Function *loop, size_t variable)
 {
-    InstructionList instructions = all_instructions(arena, loop);
-    FOR_EACH (instruction, instructions)
-        if (instruction->target && same_expression(instruction->target, place))
-            return instruction->kind == INSTRUCTION_ASSIGN ? instruction : NULL;
-    return NULL;
+    const InstructionList *entry = &loop->blocks.items[0]->instructions;
+    Instruction *instruction = variable < entry->count ? entry->items[variable] : NULL;
+    const Expression *place = loop->loop_syntax->variables.items[variable].place;
+    return instruction && instruction->kind == INSTRUCTION_ASSIGN &&
+                   same_expression(instruction->target, place)
+               ? instruction
+               : NULL;
 }
 
 static bool can_resume(const Program *program, const Function *loop)
@@ -33,8 +37,8 @@ static bool can_resume(const Program *program, const Function *loop)
     if (!loop->is_entry || !loop->is_outlined || program->runs_by_levels ||
         !has_pure_header(program->arena, loop))
         return false;
-    FOR_EACH (variable, loop->loop_syntax->variables)
-        if (!first_assignment(program->arena, loop, variable.place))
+    for (size_t i = 0; i < loop->loop_syntax->variables.count; i++)
+        if (!starting_assignment(loop, i))
             return false;
     return true;
 }
@@ -62,7 +66,7 @@ static void add_resumption(Program *program, Function *loop)
         if (variable.is_private)
             reached = add_resuming_parameter(
                 program, loop, arena_format(arena, "reached_%s", variable.name), reached->type);
-        Expression **value = &first_assignment(arena, loop, variable.place)->arguments.items[0];
+        Expression **value = &starting_assignment(loop, variable_index)->arguments.items[0];
         *value = make_select(arena, resumes, reached, *value);
     }
 }

@@ -1,12 +1,18 @@
 // What the program's spawns, syncs, loops and calls of entries do outside a task: each starts a
 // job, which runs on the host's threads, on a device, or first on one and then on the other.
+#include "abi/dispatch.h"
+
 #include "abi/offload.h"
 #include "jobs/hold.h"
 #include "os/crashes.h"
+#include "os/signal_masks.h"
+#include "os/threads.h"
 #include "policy/report.h"
 #include "support/settings.h"
 #include "threads/frames.h"
 #include "threads/host_job.h"
+
+#include <pthread.h>
 
 // A driver's children are kept for a device only if they are this long on average, in milliseconds.
 #define LEAST_CHILD_MS 0.02
@@ -115,6 +121,34 @@ void clunk_sync(void)
 {
     if (driver.pending)
         run_pending();
+}
+
+void clunk_release_held_children(void)
+{
+    ClunkBatch *batch = driver.pending;
+    if (!batch || clunk_thread_is_in_runtime())
+        return;
+    driver.pending = NULL;
+    driver.profile->reason = "its driver could not wait for the sync";
+    run_batch_on_threads(batch, driver.profile);
+    clunk_batch_release(batch);
+}
+
+void clunk_release_held_children_unless_signalled(void)
+{
+    if (driver.pending && !clunk_may_be_in_handler())
+        clunk_release_held_children();
+}
+
+static void register_handler(void)
+{
+    pthread_atfork(clunk_release_held_children_unless_signalled, NULL, NULL);
+}
+
+void clunk_prepare_dispatch(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, register_handler);
 }
 
 void clunk_spawn(const ClunkEntry *entry, void *arguments, volatile void *target,

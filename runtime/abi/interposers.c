@@ -2,6 +2,7 @@
 // and of raise. A signal handler's jump may come at any moment, as when an alarm ends a search.
 #include "abi/interposers.h"
 
+#include "abi/dispatch.h"
 #include "os/crashes.h"
 #include "os/jumps.h"
 #include "os/threads.h"
@@ -31,6 +32,7 @@ static void jump_with(ClunkJumpFunction *function, void *place, int value)
     if (clunk_thread_is_in_runtime())
         clunk_end_at_once("a signal handler jumped out of a job; let it set a flag instead, or run "
                           "with CLUNK_DEVICE=host");
+    clunk_release_held_children();
     clunk_settle();
     clunk_threads_prepare_jump((ClunkJump){function, place, value, clunk_jump_target(place), NULL});
     function(place, value);
@@ -49,6 +51,7 @@ static void own_checked_jump(void *place, int value)
 static void own_exit(int status)
 {
     clunk_find_interposed();
+    clunk_release_held_children_unless_signalled();
     clunk_threads_prepare_exit();
     library_exit(status);
 }
@@ -56,6 +59,7 @@ static void own_exit(int status)
 static void own_thread_exit(void *result)
 {
     clunk_find_interposed();
+    clunk_release_held_children();
     clunk_threads_prepare_thread_exit();
     library_thread_exit(result);
 }

@@ -1,5 +1,7 @@
 // What a module tells the runtime before main.
+#include "abi/dispatch.h"
 #include "abi/interposers.h"
+#include "jobs/readiness.h"
 #include "os/crashes.h"
 #include "os/driver_random.h"
 #include "policy/history.h"
@@ -32,8 +34,11 @@ void clunk_register(ClunkModule *module)
     clunk_find_generator();
     keep_loaded(module);
     clunk_find_interposed();
-    clunk_prepare_threads();
+    // Their handlers for fork run from the last to the first, which is the order of their locks.
+    clunk_prepare_readiness();
     clunk_prepare_history();
+    clunk_prepare_threads();
+    clunk_prepare_dispatch();
     clunk_explain_crashes();
     for (const ClunkStaticLocal *local = module->clunk_statics; local < module->clunk_statics_end;
          local++)

@@ -23,7 +23,7 @@
 
 // A driver that hangs must not keep a lock for ever.
 enum { MAX_SECONDS = 3600 };
-// What is assumed of a driver that had to be read from the disk, as a program's will not be.
+// The first opening is slow, since it fills the driver's caches. Programs correct this guess.
 enum { USUAL_OPEN_MS = 300 };
 
 typedef struct {
@@ -130,9 +130,6 @@ static bool open_device(Builder *builder)
     }
     builder->device = clunk_device_open(&builder->error);
     builder->open_ms = unhindered_now() - start_ms;
-    struct rusage usage;
-    if (getrusage(RUSAGE_SELF, &usage) == 0 && usage.ru_inblock && builder->open_ms > USUAL_OPEN_MS)
-        builder->open_ms = USUAL_OPEN_MS;
     return builder->device != NULL;
 }
 
@@ -174,6 +171,8 @@ static bool measure_if_needed(Builder *builder, ClunkForm form)
     if (!rehearse(builder, kernels))
         return false;
     fresh.costs.open_ms = builder->open_ms + unhindered_now() - unhindered_ms;
+    if (fresh.costs.open_ms > USUAL_OPEN_MS)
+        fresh.costs.open_ms = USUAL_OPEN_MS;
     if (!clunk_measure_costs(builder->device, &builder->loaded, kernels, &builder->buffers,
                              &fresh.costs, &builder->error))
         return false;

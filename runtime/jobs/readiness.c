@@ -40,6 +40,7 @@ static struct {
     pthread_mutex_t lock; // Never held while a driver is called.
     pthread_cond_t changed;
     bool is_surveyed, lacks_device;
+    bool is_awaited; // A job has waited for the device to open.
     ClunkLedger ledger;
     char **environment;      // The builder's; NULL if there can be none.
     _Atomic double delay_ms; // For the next builder.
@@ -74,6 +75,12 @@ static void prepare(void)
     pthread_atfork(lock_board, unlock_board, unlock_in_child);
 }
 
+void clunk_prepare_readiness(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, prepare);
+}
+
 // What a call from the program must leave as it was.
 typedef struct {
     int program_errno, cancellation;
@@ -81,11 +88,9 @@ typedef struct {
 
 static Caller enter(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     Caller caller = {.program_errno = errno};
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &caller.cancellation);
     clunk_enter_runtime();
-    pthread_once(&once, prepare);
     lock_board();
     return caller;
 }
@@ -230,13 +235,14 @@ static void add_fallbacks(FormList *forms, const Record *record)
 
 static void begin_building(Record *record);
 
-// The builder may have met a cold or busy machine. Only a process's first load opens the device.
+// Only a process's first load opens the device. Beside busy workers that takes longer than it need.
 static void revise_open_time(const Record *record, double open_ms)
 {
     static bool has_opened;
     ClunkMeasurement stored;
     if (!has_opened && has_cache() && clunk_ledger_read_costs(&record->ledger, &stored) &&
-        open_ms < 0.75 * stored.costs.open_ms) {
+        (open_ms < 0.75 * stored.costs.open_ms ||
+         (board.is_awaited && open_ms > 1.5 * stored.costs.open_ms))) {
         stored.costs.open_ms = open_ms;
         clunk_ledger_write_costs(&record->ledger, &stored);
     }
@@ -254,9 +260,10 @@ static void load_wanted(Record *record, ClunkEffort effort)
         !clunk_measure_here(module, record->wanted, &costs))
         load = CLUNK_LOAD_FAILED;
     lock_board();
-    revise_open_time(record, load == CLUNK_LOADED ? costs.open_ms : HUGE_VAL);
-    if (load == CLUNK_LOADED)
+    if (load == CLUNK_LOADED) {
+        revise_open_time(record, costs.open_ms);
         set_costs(costs);
+    }
     if (load == CLUNK_LOAD_MISSING && has_cache())
         clunk_ledger_set_verdict(&record->ledger, record->wanted, CLUNK_FORM_UNKNOWN);
     if (load == CLUNK_LOAD_MISSING)
@@ -447,6 +454,7 @@ void clunk_await_opening(const ClunkEntry *entry, double most_ms)
     if (clunk_readiness(entry) != CLUNK_OPENING || !(most_ms > 0))
         return;
     Caller caller = enter();
+    board.is_awaited = true;
     struct timespec end;
     clock_gettime(CLOCK_MONOTONIC, &end);
     long nanoseconds =

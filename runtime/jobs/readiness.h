@@ -23,6 +23,9 @@ typedef enum {
     CLUNK_READY, // A job of the entry starts at once.
 } ClunkReadiness;
 
+// Called before main.
+void clunk_prepare_readiness(void);
+
 // Never loads a driver. It reads some small files the first time that it meets an entry, and now
 // and then while that is BUILDING.
 ClunkReadiness clunk_readiness(const ClunkEntry *entry);

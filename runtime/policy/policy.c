@@ -236,8 +236,11 @@ static double allowance_at_start(ClunkHistory *history, ClunkProfile *profile, c
     ClunkReadiness readiness = prepare_device(history, profile, 0);
     if (readiness == CLUNK_OPENING && estimates->host_ms > clunk_device_costs().open_ms) {
         measure_transfer(profile, job);
-        if (is_worth_waiting_for(history, profile))
+        if (is_worth_waiting_for(history, profile)) {
+            clunk_unlock_history();
             clunk_await_opening(profile->entry, 2 * clunk_device_costs().open_ms);
+            clunk_lock_history();
+        }
         readiness = clunk_readiness(profile->entry);
     }
     if (readiness != CLUNK_READY)
@@ -307,6 +310,16 @@ static bool is_move_cheap(const ClunkProfile *profile, ClunkHeadway headway, dou
     return 2 * (transfer_ms + running_ms) + 1 < left_ms(profile, headway);
 }
 
+// A call that moves starts again, so nothing but the device's known speed justifies that late on.
+static bool is_restart_risky(const ClunkHistory *history, const ClunkProfile *profile,
+                             ClunkHeadway headway)
+{
+    const ClunkEstimates *estimates = &profile->estimates;
+    bool is_as_expected = headway.spent_ms < 1.5 * estimates->host_ms;
+    return headway.done == 0 && estimates->device_ms == 0 && is_as_expected &&
+           (history->account.setbacks || 2 * headway.spent_ms > estimates->host_ms);
+}
+
 bool clunk_should_move(ClunkSite *site, double elapsed_ms, double done, bool uses_all_workers)
 {
     ClunkProfile *profile = clunk_profile_of(site);
@@ -320,7 +333,8 @@ bool clunk_should_move(ClunkSite *site, double elapsed_ms, double done, bool use
     profile->is_narrow = 2 * profile->narrow_looks > profile->looks;
     bool moves = !profile->is_narrow &&
                  prepare_device(history, profile, elapsed_ms + foreseen_ms) == CLUNK_READY &&
-                 can_move_later(profile) && is_move_cheap(profile, headway, 0) &&
+                 can_move_later(profile) && !is_restart_risky(history, profile, headway) &&
+                 is_move_cheap(profile, headway, 0) &&
                  is_move_cheap(profile, headway, greatest_transfer_ms(profile));
     clunk_unlock_history();
     return moves;
@@ -332,6 +346,9 @@ static double allowance_half_way(const ClunkHistory *history, ClunkProfile *prof
 {
     double rest_ms = left_ms(profile, headway);
     profile->reason = "it proved long on the threads";
+    if (headway.done == 0 && profile->estimates.device_ms == 0 &&
+        profile->estimates.host_ms > headway.spent_ms)
+        return larger(credit_ms(history), profile->estimates.host_ms / 4);
     if (headway.done == 0)
         return rest_ms + headway.spent_ms / 2;
     measure_transfer(profile, job);
@@ -388,6 +405,8 @@ void clunk_note_host_job(ClunkProfile *profile, double spent_ms, double whole_ms
         return;
     ClunkHistory *history = clunk_lock_history();
     clunk_recall_profile(profile);
+    if (profile->looks == 0 && whole_ms < profile->estimates.host_ms / 2)
+        profile->is_narrow = false;
     revise_host_estimate(profile, whole_ms, has_ended);
     profile->looks = profile->narrow_looks = 0;
     profile->is_large = is_large;

@@ -336,7 +336,8 @@ static unsigned long share_rest(ClunkWorker *worker, const ClunkLoop *loop, unsi
 // Runs a tiny loop for as long as its job stays closed, and returns how far that is.
 static unsigned long run_closed(ClunkWorker *worker, const ClunkLoop *loop)
 {
-    unsigned long low = 0, step = (loop->count - 1) / FEWEST_CHUNKS + 1;
+    // The first step is short, in case the iterations have become long.
+    unsigned long low = 0, step = divide_up(loop->count, 2UL * USUAL_CHUNKS);
     bool is_timed = worker->job->serial % CLOSED_SAMPLING == 0 || !is_tiny(loop);
     uint64_t start = is_timed ? clunk_nanoseconds() : 0;
     clunk_leave_scheduler(worker);
@@ -344,6 +345,7 @@ static unsigned long run_closed(ClunkWorker *worker, const ClunkLoop *loop)
         unsigned long high = low + clunk_smaller(step, loop->count - low);
         loop->body(loop->closure, low, high);
         low = high;
+        step = divide_up(loop->count, FEWEST_CHUNKS);
     }
     clunk_enter_scheduler(worker);
     if (low < loop->count)
