@@ -164,7 +164,7 @@ void clunk_host_job_begin(ClunkJobPlan plan, const ClunkLoop *loop)
     CLUNK_POKE(job->is_cancelled, false);
     CLUNK_POKE(job->has_aborts, false);
     CLUNK_POKE(job->should_stop, false);
-    worker->is_in_job = true;
+    CLUNK_POKE(worker->is_in_job, true);
     // Thieves read this line all the time.
     if (CLUNK_PEEK(worker->is_open) != (size > 1 && !is_tiny))
         CLUNK_POKE(worker->is_open, size > 1 && !is_tiny);
