@@ -124,7 +124,7 @@ static ClunkReadiness prepare_device(ClunkHistory *history, ClunkProfile *profil
     if (readiness == CLUNK_NOT_BUILT && work_ms > BUILD_AFTER_MS)
         clunk_start_building(entry, SHORT_RUN_MS - work_ms);
     else if (readiness == CLUNK_BUILT &&
-             work_ms > clunk_device_costs().open_ms * (1 << 2 * history->account.setbacks))
+             work_ms > 2 * clunk_device_costs().open_ms * (1 << 2 * history->account.setbacks))
         clunk_start_opening(entry);
     readiness = work_ms > LOOK_AFTER_MS ? clunk_readiness(entry) : readiness;
     if (readiness != CLUNK_READY)
