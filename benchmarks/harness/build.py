@@ -19,7 +19,7 @@ def command_for(program: Program, variant: str, clunkcc: Path) -> list[str]:
     plain = [os.environ.get("CLUNK_CC", "cc"), "-ffp-contract=off"]
     kernels = SOURCES / "opencl"
     return {
-        "cilk": [*cilk, "-Werror=host-only"],
+        "cilk": [*cilk, "-Werror=host-only", *["-fapprox-func"] * program.calls_libm],
         "serial": [*cilk, "--serial"],
         "openmp": [*plain, "-fopenmp", f"-I{SOURCES.parent / 'include'}",
                    str(SOURCES / "openmp" / f"{program.openmp}.c")],

@@ -16,6 +16,7 @@ class Program:
     flags: tuple[str, ...] = ()
     tolerance: float = 0  # Relative. If not 0, the answer is the bits of a double.
     folder: str = "cilk"
+    calls_libm: bool = False  # So a GPU needs -fapprox-func.
 
     @property
     def variants(self) -> tuple[str, ...]:
@@ -57,9 +58,9 @@ MERGESORT = Program("mergesort", "mergesort.c", 2001, "mergesort", (8, 4, 6, 10)
 MATMUL = Program("matmul", "matmul.cilk", 64, "matmul", (3, 2, 4, 5))
 HEAT = Program("heat", "heat.c", 13, "heat", opencl="heat", flags=("-DSTEPS=HEAT_STEPS",))
 RIEMANN_COS = Program("riemann-cos", "riemann.c", 1001, "riemann", opencl="riemann",
-                      tolerance=1e-10)
+                      tolerance=1e-10, calls_libm=True)
 RIEMANN_EXP = Program("riemann-exp", "riemann.c", 1001, "riemann", opencl="riemann",
-                      tolerance=1e-10, flags=("-DINTEGRAND=x*exp(x)*cos(x)",))
+                      tolerance=1e-10, flags=("-DINTEGRAND=x*exp(x)*cos(x)",), calls_libm=True)
 DOT = Program("dot", "dot.c", 1001, "dot", opencl="dot", tolerance=1e-3)
 QUICKSORT = Program("quicksort", "quicksort.cilk", 1001, "quicksort", (12, 8, 16))
 STRIPES = Program("heat-stripes", "heat-stripes.cilk", 13, "heat", flags=("-DSTEPS=STRIPE_STEPS",))

@@ -141,7 +141,7 @@ static bool can_move_to_sync(const Evaluator *run, const Instruction *call,
                              const ExpressionList *arguments)
 {
     unsigned harmless = EFFECT_READS_MEMORY | EFFECT_LOADS_POINTERS | EFFECT_USES_FLOATS |
-                        EFFECT_USES_DOUBLES | EFFECT_STOPS | EFFECT_VARIES;
+                        EFFECT_USES_DOUBLES | EFFECT_STOPS | EFFECT_VARIES | EFFECT_APPROXIMATES;
     unsigned effects = call->callee->effects;
     FOR_EACH (argument, *arguments) {
         const TermFacts *facts = facts_of(run->terms, argument);

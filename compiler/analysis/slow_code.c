@@ -78,6 +78,44 @@ static bool works_beside_a_child(Arena *arena, const Function *function)
     return function->kind == FUNCTION_LOOP;
 }
 
+static bool approximates(const Expression *expression, const void *unused)
+{
+    (void)unused;
+    return expression->kind == EXPRESSION_PRIMITIVE &&
+           expression->primitive->effects & EFFECT_APPROXIMATES;
+}
+
+// A library function stands for those that it calls.
+static const char *inexact_function(const Instruction *instruction)
+{
+    const Function *callee = instruction->callee;
+    if (callee && callee->kind == FUNCTION_LIBRARY && callee->effects & EFFECT_APPROXIMATES)
+        return "a function of libm";
+    const Expression *call = find_in_instruction(instruction, approximates, NULL);
+    return call ? call->primitive->name : NULL;
+}
+
+// Once for each function that has such calls, at the first.
+static void check_math(Arena *arena, const Function *function, Diagnostics *diagnostics)
+{
+    const char *name = NULL;
+    Location location = function->location;
+    InstructionList instructions = all_instructions(arena, function);
+    FOR_EACH (instruction, instructions)
+        if (!name && (name = inexact_function(instruction)))
+            location = instruction->location;
+    FOR_EACH (block, function->blocks) {
+        const Expression *call = find_in_exit(&block->exit, approximates, NULL);
+        if (!name && call)
+            name = call->primitive->name;
+    }
+    if (name)
+        report_warning(diagnostics, WARNING_INEXACT_MATH, location,
+                       "a GPU may round %s differently, so jobs that come here stay on the host's "
+                       "cores unless -fapprox-func is given or a device is named",
+                       name);
+}
+
 void warn_of_slow_code(const Program *program, Diagnostics *diagnostics)
 {
     const bool *is_parallel = find_leading_to(program, works_beside_a_child);
@@ -85,6 +123,8 @@ void warn_of_slow_code(const Program *program, Diagnostics *diagnostics)
         if (!function->is_on_device || function->file != 0 || function->kind == FUNCTION_LIBRARY)
             continue;
         check_frame(program->arena, function, diagnostics);
+        if (!program->may_approximate && function->effects & EFFECT_APPROXIMATES)
+            check_math(program->arena, function, diagnostics);
         if (function->kind == FUNCTION_SOURCE && function->offloads_calls &&
             function->is_recursive && !is_parallel[function->index])
             report_warning(diagnostics, WARNING_SERIAL_SPAWNS, function->location,

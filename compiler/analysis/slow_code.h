@@ -3,5 +3,5 @@
 
 #include "ir/ir.h"
 
-// -Wlarge-frame and -Wserial-spawns.
+// -Winexact-math, -Wlarge-frame and -Wserial-spawns.
 void warn_of_slow_code(const Program *program, Diagnostics *diagnostics);

@@ -115,6 +115,7 @@ TranslationRequest translation_request(const Driver *driver, const Input *input)
         .serial = options->serial,
         .explain = options->explain,
         .strict = options->strict,
+        .may_approximate = options->may_approximate,
     };
 }
 

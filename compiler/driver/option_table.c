@@ -34,6 +34,8 @@ static const OptionRule rules[] = {
     {"--serial", FORM_FLAG, OWN, ACTION_SERIAL},
     {"--explain", FORM_FLAG, OWN, ACTION_EXPLAIN},
     {"--strict", FORM_FLAG, OWN, ACTION_STRICT},
+    {"-fapprox-func", FORM_FLAG, OWN, ACTION_APPROXIMATE},
+    {"-fno-approx-func", FORM_FLAG, OWN, ACTION_NO_APPROXIMATE},
     {"-fopencilk", FORM_FLAG, OWN, ACTION_CILK_EVERYWHERE},
     {"-fcilkplus", FORM_FLAG, OWN, ACTION_CILK_EVERYWHERE},
     {"-o", FORM_EITHER, OWN, ACTION_OUTPUT},
@@ -83,8 +85,9 @@ static const OptionRule rules[] = {
     {"-m", FORM_JOINED, PREPROCESSOR, ACTION_NONE},
     {"-pthread", FORM_FLAG, PREPROCESSOR, ACTION_NONE},
     {"-fopenmp", FORM_FLAG, PREPROCESSOR, ACTION_NONE},
-    {"-ffast-math", FORM_FLAG, PREPROCESSOR, ACTION_NONE},
-    {"-fno-fast-math", FORM_FLAG, PREPROCESSOR, ACTION_NONE},
+    {"-Ofast", FORM_FLAG, PREPROCESSOR, ACTION_APPROXIMATE},
+    {"-ffast-math", FORM_FLAG, PREPROCESSOR, ACTION_APPROXIMATE},
+    {"-fno-fast-math", FORM_FLAG, PREPROCESSOR, ACTION_NO_APPROXIMATE},
     {"-fmath-errno", FORM_FLAG, PREPROCESSOR, ACTION_NONE},
     {"-fno-math-errno", FORM_FLAG, PREPROCESSOR, ACTION_NONE},
     {"-ffinite-math-only", FORM_FLAG, PREPROCESSOR, ACTION_NONE},
@@ -213,6 +216,7 @@ void print_help(FILE *out)
           "  --emit=DIR         Write NAME.cl and NAME.spec.c; stop there without -o or -c\n"
           "  --explain          Say where each spawning function runs, and why\n"
           "  --strict           Make a broken restriction an error\n"
+          "  -fapprox-func      Let a GPU run tasks that call cos, exp and the like\n"
           "  --schedule=NAME    rounds (the default) or levels, which implies --strict\n"
           "  --serial           Build the serial elision, without the runtime\n"
           "  --dump-ir=PASS     Print the intermediate representation after PASS\n"

@@ -141,6 +141,10 @@ static void apply(Parser *parser, const OptionRule *rule, const char *value)
     case ACTION_STRICT:
         options->strict = true;
         break;
+    case ACTION_APPROXIMATE:
+    case ACTION_NO_APPROXIMATE:
+        options->may_approximate = rule->action == ACTION_APPROXIMATE;
+        break;
     case ACTION_CILK_EVERYWHERE:
         options->cilk_everywhere = true;
         break;
@@ -191,7 +195,8 @@ static void apply(Parser *parser, const OptionRule *rule, const char *value)
 static bool bears_on_source(const OptionRule *rule)
 {
     return rule->destinations & (TO_CLANG | TO_ORIGINAL) || rule->action == ACTION_SCHEDULE ||
-           rule->action == ACTION_STRICT || rule->action == ACTION_CILK_EVERYWHERE;
+           rule->action == ACTION_STRICT || rule->action == ACTION_CILK_EVERYWHERE ||
+           rule->action == ACTION_APPROXIMATE || rule->action == ACTION_NO_APPROXIMATE;
 }
 
 static void take_word(Parser *parser, const OptionRule *rule, const char *word)

@@ -67,7 +67,7 @@ typedef struct {
     DependencyOptions dependencies;
     Schedule schedule;
     Severity severity[WARNING_COUNT];
-    bool serial, explain, strict;
+    bool serial, explain, strict, may_approximate;
     bool cilk_everywhere; // -fopencilk: plain C sees __cilk too.
     bool static_link, no_default_libraries;
 } Options;

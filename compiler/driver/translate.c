@@ -157,6 +157,7 @@ static bool analyse(const Pipeline *pipeline)
     const TranslationRequest *request = pipeline->request;
     unsigned earlier_errors = pipeline->diagnostics->error_count;
     pipeline->program->runs_by_levels = request->schedule == SCHEDULE_LEVELS && !request->serial;
+    pipeline->program->may_approximate = request->may_approximate;
     if (!run_passes(pipeline, analysis_passes, COUNT_OF(analysis_passes)))
         return false;
     if (!request->serial) {

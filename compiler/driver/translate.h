@@ -12,7 +12,7 @@ typedef struct {
     const char *preamble;    // Written first in the host file: -D and -U as directives.
     const char *dump_after;  // --dump-ir=PASS, or NULL.
     Schedule schedule;
-    bool serial, explain, strict;
+    bool serial, explain, strict, may_approximate;
 } TranslationRequest;
 
 typedef struct {

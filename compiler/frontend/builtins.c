@@ -12,6 +12,11 @@ static const char *const math_functions[] = {
     "log10", "log1p", "log2", "logb",  "pow",    "remainder", "rint",  "round",    "sin",
     "sinh",  "sqrt",  "tan",  "tanh",  "tgamma", "lgamma",    "trunc", "copysign", "nextafter"};
 
+// Those whose results both C and OpenCL define to the last bit.
+static const char *const exact_functions[] = {
+    "ceil",  "copysign", "fabs",      "fdim",      "floor", "fma",   "fmax", "fmin", "fmod",
+    "ldexp", "logb",     "nextafter", "remainder", "rint",  "round", "sqrt", "trunc"};
+
 // Those that are one of the above under another name, or with a conversion of the result.
 static const struct {
     const char *name, *function;
@@ -49,6 +54,14 @@ static const char *math_function(const char *name)
     return NULL;
 }
 
+static unsigned math_effects(const char *function)
+{
+    for (size_t i = 0; i < COUNT_OF(exact_functions); i++)
+        if (strcmp(function, exact_functions[i]) == 0)
+            return 0;
+    return EFFECT_APPROXIMATES;
+}
+
 static const char *bit_function(Arena *arena, const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(bit_functions); i++) {
@@ -80,7 +93,7 @@ static Builtin find_builtin(Lifter *lifter, const char *name)
         kernel_name = bit_function(lifter->arena, plain);
     if (kernel_name) {
         Primitive *pure = NEW(lifter->arena, Primitive);
-        *pure = (Primitive){.name = kernel_name, .kind = PRIMITIVE_PURE};
+        *pure = (Primitive){kernel_name, PRIMITIVE_PURE, is_math ? math_effects(kernel_name) : 0};
         return (Builtin){.primitive = pure, .is_math = is_math};
     }
     Function *library = function_named(lifter, arena_format(lifter->arena, "__clunk_c_%s", plain));

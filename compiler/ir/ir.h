@@ -356,6 +356,7 @@ typedef struct Program {
     FunctionList functions;
     LIST(Object *) objects;
     bool signed_overflow_wraps;
+    bool may_approximate;      // -fapprox-func
     bool runs_by_levels;       // --schedule=levels
     LIST(Edit) elision;        // Makes the source its serial elision.
     struct Reducers *reducers; // NULL if the file has none; see ir/reducers.h.

@@ -21,10 +21,11 @@ typedef enum {
     EFFECT_REQUESTS = 1 << 15, // Leaves work for the host, such as printing.
     EFFECT_RESIZES = 1 << 16,  // Heap blocks, which may be the host's.
     EFFECT_USES_ATOMICS = 1 << 17,
-    EFFECT_YIELDS = 1 << 18,   // Suspends only to give the scheduler a turn.
-    EFFECT_OVERRUNS = 1 << 19, // May find the launch too long. The caller must then return too.
-    EFFECT_MEETS = 1 << 20,    // Waits for the rest of a crew.
-    EFFECT_VARIES = 1 << 21,   // Can tell the schedule: by an inlet, or by SYNCHED.
+    EFFECT_YIELDS = 1 << 18,       // Suspends only to give the scheduler a turn.
+    EFFECT_OVERRUNS = 1 << 19,     // May find the launch too long. The caller must then return too.
+    EFFECT_MEETS = 1 << 20,        // Waits for the rest of a crew.
+    EFFECT_VARIES = 1 << 21,       // Can tell the schedule: by an inlet, or by SYNCHED.
+    EFFECT_APPROXIMATES = 1 << 22, // A device may round it otherwise than the C library does.
 } Effect;
 
 typedef struct {

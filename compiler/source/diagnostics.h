@@ -20,6 +20,7 @@ typedef struct {
 
 typedef enum {
     WARNING_HOST_ONLY,
+    WARNING_INEXACT_MATH,
     WARNING_LARGE_FRAME,
     WARNING_SERIAL_SPAWNS,
     WARNING_COUNT

@@ -23,9 +23,10 @@ enum {
     CLUNK_ALLOCATES = 1 << 8,
     CLUNK_RESIZES_BLOCKS = 1 << 9,
     CLUNK_TAKES_LOCKS = 1 << 10,
-    CLUNK_SYNCHRONIZES = 1 << 11, /* Through atomic or volatile objects. */
-    CLUNK_MAY_VARY = 1 << 12,     /* With the schedule, through inlets, abort or SYNCHED. */
-    CLUNK_CAN_BE_FLAT = 1 << 16   /* A cilk_for with a kernel of its own. */
+    CLUNK_SYNCHRONIZES = 1 << 11,     /* Through atomic or volatile objects. */
+    CLUNK_MAY_VARY = 1 << 12,         /* With the schedule, through inlets, abort or SYNCHED. */
+    CLUNK_NEEDS_EXACT_MATH = 1 << 13, /* It calls what only the C library rounds as promised. */
+    CLUNK_CAN_BE_FLAT = 1 << 16       /* A cilk_for with a kernel of its own. */
 };
 
 /* An entry that needs no joins adds this to its needs for each word of its frames. */

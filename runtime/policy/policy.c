@@ -55,6 +55,18 @@ static bool refuse(ClunkProfile *profile, const char *reason)
     return false;
 }
 
+// Why only a named device may run it, if so.
+static const char *objection_to(const ClunkEntry *entry)
+{
+    if (entry->clunk_module->clunk_needs & CLUNK_RUNS_BY_LEVELS)
+        return "the levels schedule needs a named device";
+    if (entry->clunk_needs & CLUNK_NEEDS_WORKER_NUMBERS)
+        return "it asks for worker numbers";
+    if (entry->clunk_needs & CLUNK_NEEDS_EXACT_MATH)
+        return "it calls libm, and was compiled without -fapprox-func";
+    return NULL;
+}
+
 bool clunk_is_candidate(ClunkProfile *profile)
 {
     const ClunkEntry *entry = profile->entry;
@@ -64,14 +76,12 @@ bool clunk_is_candidate(ClunkProfile *profile)
                                    : "a driver's children are not for a device");
     if (clunk_settings()->host_only)
         return refuse(profile, "the device is set to 'host'");
-    if (entry->clunk_module->clunk_needs & CLUNK_RUNS_BY_LEVELS)
-        return refuse(profile, "the levels schedule needs a named device");
+    if (objection_to(entry))
+        return refuse(profile, objection_to(entry));
     if (profile->is_unsuited)
         return refuse(profile, "a job has done what no device can");
     if (clunk_thread_count() == 1 && clunk_thread_count_is_chosen())
         return refuse(profile, "one worker keeps the serial order");
-    if (entry->clunk_needs & CLUNK_NEEDS_WORKER_NUMBERS)
-        return refuse(profile, "it asks for worker numbers");
     return !clunk_is_known_to_lack_device(entry) || refuse(profile, "there is no GPU for it");
 }
 
@@ -363,6 +373,10 @@ static double allowance_half_way(const ClunkHistory *history, ClunkProfile *prof
 
 double clunk_device_allowance_ms(ClunkProfile *profile, const ClunkJob *job, ClunkHeadway headway)
 {
+    // A driver's children may be of several entries.
+    for (size_t i = 0; i < job->entry_count; i++)
+        if (objection_to(job->entries[i]))
+            return refuse(profile, objection_to(job->entries[i]));
     ClunkHistory *history = clunk_lock_history();
     clunk_recall_profile(profile);
     double allowance_ms = headway.spent_ms > 0 ? allowance_half_way(history, profile, job, headway)

@@ -1,4 +1,6 @@
 // A cilk_for runs the iterations of the plain loop, whatever its counter, stride and surroundings.
+// Nested loops all leave their last value in one outer counter, which is a race.
+// UNSUPPORTED: races
 // RUN: %threads %s -Wall -Werror -Wno-host-only
 // RUN: %clunkcc %s -Wall -Werror -Wno-host-only --host-cc=%clang -lm -o %t
 // RUN: %run_threads %t

@@ -1,4 +1,6 @@
 // What cannot run in parallel says why, and gives the serial elision's result.
+// ThreadSanitizer has a host compiler of its own.
+// UNSUPPORTED: races
 // RUN: %clunkcc --host-cc=gcc -O2 -Wall -Wno-host-only %s -o %t 2>&1 | FileCheck %s --implicit-check-not=warning:
 // RUN: %run_threads %t
 // RUN: %clunkcc -Wno-host-only -Wno-serial-spawns -Werror -fsyntax-only %s

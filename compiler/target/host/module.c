@@ -130,7 +130,7 @@ static void write_host_thunk(const HostWriter *writer, Writer *out, const Functi
     write_close(out, "");
 }
 
-static const char *needs_text(Arena *arena, unsigned effects)
+static const char *needs_text(const HostWriter *writer, unsigned effects)
 {
     static const struct {
         unsigned effects;
@@ -146,7 +146,11 @@ static const char *needs_text(Arena *arena, unsigned effects)
                  {EFFECT_LOCKS, "CLUNK_TAKES_LOCKS"},
                  {EFFECT_USES_ATOMICS | EFFECT_POLLS, "CLUNK_SYNCHRONIZES"},
                  {EFFECT_VARIES | EFFECT_ABORTS, "CLUNK_MAY_VARY"},
+                 {EFFECT_APPROXIMATES, "CLUNK_NEEDS_EXACT_MATH"},
                  {EFFECT_SPAWNS, "CLUNK_SPAWNS"}};
+    Arena *arena = writer->arena;
+    if (writer->program->may_approximate)
+        effects &= ~(unsigned)EFFECT_APPROXIMATES;
     const char *text = "";
     for (size_t i = 0; i < COUNT_OF(needs); i++)
         if (effects & needs[i].effects)
@@ -261,7 +265,7 @@ static void write_descriptor(const HostWriter *writer, Writer *out, const Functi
     write_open(out, "static const ClunkEntry %s =", stub_name(writer, "entry", entry));
     write_line(out, "&clunk_module, &%s, \"%s\", /* start */ %u,", site_name(writer, entry),
                entry->name, entry->root ? entry->root->start->number : 0);
-    write_line(out, "%s%s,", needs_text(arena, entry->host_effects),
+    write_line(out, "%s%s,", needs_text(writer, entry->host_effects),
                entry->gang
                    ? arena_format(arena, " | %u * CLUNK_GANG_WORD", entry->gang->frame_words)
                : is_flat(entry) ? " | CLUNK_CAN_BE_FLAT"
@@ -386,7 +390,7 @@ static void write_kernel_module(HostWriter *writer, Writer *out, const char *ker
     write_open(out, "static ClunkModule clunk_module =");
     write_line(out, "%d, %s, clunk_kernel,", CLUNK_MODULE_FORMAT,
                quote_bytes(arena, path, strlen(path)));
-    write_line(out, "%s%s,", needs_text(arena, measures.effects),
+    write_line(out, "%s%s,", needs_text(writer, measures.effects),
                writer->program->runs_by_levels ? " | CLUNK_RUNS_BY_LEVELS" : "");
     write_line(out, "/* words of the largest frame and start */ %u, %u,", measures.frame_words,
                measures.start_words);
