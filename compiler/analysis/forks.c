@@ -100,9 +100,7 @@ static const Variable *find_contested_receiver(Arena *arena, const Function *fun
         spawn->is_ordered && spawn->delivery.count ? LIST_LAST(spawn->delivery)->target : NULL;
     if (!place)
         return NULL;
-    AddressSet spawns = {0};
-    address_set_add(arena, &spawns, extent->spawn);
-    InstructionList during = instructions_during(arena, function, &spawns);
+    InstructionList during = instructions_beside(arena, function, extent->spawn);
     FOR_EACH (instruction, during) {
         if (!instruction->target || !may_overlap(escapes, place, instruction->target))
             continue;
@@ -159,9 +157,7 @@ static void order_results(Arena *arena, const Function *function, const SpawnExt
         spawn->delivery.count ? target_variable(LIST_LAST(spawn->delivery)) : NULL;
     bool is_private = receiver && fork->target_uses && !escapes[receiver->index];
     function->host->traits |= CLUNK_ORDERS_RESULTS;
-    AddressSet spawns = {0};
-    address_set_add(arena, &spawns, extent->spawn);
-    InstructionList during = instructions_during(arena, function, &spawns);
+    InstructionList during = instructions_beside(arena, function, extent->spawn);
     FOR_EACH (instruction, during) {
         bool may_write =
             instruction->spawn

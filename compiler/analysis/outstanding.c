@@ -162,6 +162,14 @@ InstructionList instructions_during(Arena *arena, const Function *function,
     return during;
 }
 
+InstructionList instructions_beside(Arena *arena, const Function *function,
+                                    const Instruction *spawn)
+{
+    AddressSet spawns = {0};
+    address_set_add(arena, &spawns, spawn);
+    return instructions_during(arena, function, &spawns);
+}
+
 bool contains_instruction(const InstructionList *list, const Instruction *instruction)
 {
     FOR_EACH (member, *list)

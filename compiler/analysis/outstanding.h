@@ -21,6 +21,10 @@ SpawnExtents find_spawn_extents(Arena *arena, const Function *function);
 InstructionList instructions_during(Arena *arena, const Function *function,
                                     const AddressSet *spawns);
 
+// The same for one spawn.
+InstructionList instructions_beside(Arena *arena, const Function *function,
+                                    const Instruction *spawn);
+
 bool contains_instruction(const InstructionList *list, const Instruction *instruction);
 
 // Whether the child may still be running when the parent leaves the scope.

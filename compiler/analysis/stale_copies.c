@@ -22,9 +22,7 @@ const char *find_stale_copy(Arena *arena, const Function *parent, const SpawnExt
     const Instruction *spawn = extent->spawn;
     if (spawn->callee->kind != FUNCTION_BLOCK || !(spawn->callee->effects & SYNCHRONISES))
         return NULL;
-    AddressSet spawns = {0};
-    address_set_add(arena, &spawns, spawn);
-    InstructionList during = instructions_during(arena, parent, &spawns);
+    InstructionList during = instructions_beside(arena, parent, spawn);
     bool synchronises = false;
     FOR_EACH (instruction, during)
         synchronises |=

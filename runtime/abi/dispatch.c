@@ -39,9 +39,10 @@ static bool may_move(ClunkProfile *profile)
         return false;
     }
     if (clunk_settings()->waits_for_builds && !clunk_settings()->host_only && profile->entry) {
-        if (clunk_forced_move() && !profile->is_unsuited)
-            profile->reason = "CLUNK_MOVE starts it here";
-        return clunk_forced_move() && !profile->is_unsuited;
+        if (!clunk_forced_move() || profile->is_unsuited)
+            return false;
+        profile->reason = "CLUNK_MOVE starts it here";
+        return true;
     }
     return clunk_is_candidate(profile);
 }

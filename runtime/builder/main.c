@@ -7,6 +7,7 @@
 #include "exec/module.h"
 #include "exec/run.h"
 #include "os/detached.h"
+#include "os/small_file.h"
 #include "support/profile.h"
 #include "support/settings.h"
 
@@ -95,13 +96,9 @@ static bool read_request(Builder *builder)
 // How long this thread has waited for a core so far; 0 if the system does not say.
 static double hindered_ms(void)
 {
-    char text[128] = "", *second = text;
-    int file = open("/proc/thread-self/schedstat", O_RDONLY);
-    if (file < 0)
-        return 0;
-    if (read(file, text, sizeof text - 1) > 0)
-        strtoull(text, &second, 10);
-    close(file);
+    char text[128], *second;
+    clunk_read_small_file("/proc/thread-self/schedstat", text, sizeof text);
+    strtoull(text, &second, 10);
     return 1e-6 * (double)strtoull(second, NULL, 10);
 }
 

@@ -1,8 +1,9 @@
 #include "device/machine.h"
 
+#include "os/small_file.h"
+
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <fnmatch.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -67,13 +68,9 @@ static bool add_files(Survey *survey, const char *path, const char *const *patte
 
 static void add_contents(Survey *survey, const char *path)
 {
-    char text[256] = "";
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return;
-    if (read(file, text, sizeof text - 1) > 0)
+    char text[256];
+    if (clunk_read_small_file(path, text, sizeof text))
         add_item(survey, text, 0);
-    close(file);
 }
 
 static void add_gpus(Survey *survey)

@@ -2,8 +2,9 @@
 // the real ones.
 #include "os/processors.h"
 
+#include "os/small_file.h"
+
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <sched.h>
 #include <stdbool.h>
@@ -22,16 +23,13 @@ typedef struct {
 static const Hierarchy version_1 = {"sys/fs/cgroup/cpu", "cpu.cfs_quota_us", "cpu.cfs_period_us"};
 static const Hierarchy version_2 = {"sys/fs/cgroup", "cpu.max", NULL};
 
-// The text is empty if the file cannot be read. The kernel gives these files in one piece.
+// The text is empty if the file cannot be read.
 static void read_text(const char *folder, const char *name, char *text, size_t capacity)
 {
     char path[PATH_MAX];
-    bool fits = snprintf(path, sizeof path, "%s/%s", folder, name) < (int)sizeof path;
-    int file = fits ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    ssize_t size = file < 0 ? 0 : read(file, text, capacity - 1);
-    text[size < 0 ? 0 : size] = '\0';
-    if (file >= 0)
-        close(file);
+    *text = '\0';
+    if (snprintf(path, sizeof path, "%s/%s", folder, name) < (int)sizeof path)
+        clunk_read_small_file(path, text, capacity);
 }
 
 static unsigned quota_of_group(const Hierarchy *hierarchy, const char *folder)

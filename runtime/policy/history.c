@@ -4,6 +4,7 @@
 
 #include "device/cache.h"
 #include "device/machine.h"
+#include "os/small_file.h"
 #include "os/threads.h"
 #include "policy/report.h"
 #include "support/error.h"
@@ -11,11 +12,9 @@
 #include "threads/count.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { MAX_STORED_SITES = 32 };
 // A shorter run could not have gained by a device.
@@ -88,18 +87,13 @@ static ClunkCacheKey key_for(const ClunkModule *module)
 {
     ClunkCacheKey key = {0};
     char command[4096];
-    int file = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
-    ssize_t size = file < 0 ? 0 : read(file, command, sizeof command - 1);
-    if (file >= 0)
-        close(file);
-    size = size < 0 ? 0 : size;
-    command[size] = '\0';
+    size_t size = clunk_read_small_file("/proc/self/cmdline", command, sizeof command);
     size_t name = strlen(command);
     unsigned workers = clunk_thread_count();
     clunk_cache_key_add(&key, "history");
     clunk_cache_key_add(&key, clunk_settings()->candidate ? clunk_settings()->candidate : "");
     clunk_cache_key_add(&key, module->clunk_kernel);
-    clunk_cache_key_add_bytes(&key, command + name, (size_t)size - name);
+    clunk_cache_key_add_bytes(&key, command + name, size - name);
     clunk_cache_key_add_bytes(&key, &workers, sizeof workers);
     return key;
 }

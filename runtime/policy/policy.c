@@ -8,11 +8,11 @@
 #include "device/traffic.h"
 #include "jobs/hold.h"
 #include "jobs/readiness.h"
+#include "os/small_file.h"
 #include "support/profile.h"
 #include "support/settings.h"
 #include "threads/count.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -130,13 +130,17 @@ static ClunkReadiness prepare_device(ClunkHistory *history, ClunkProfile *profil
 {
     const ClunkEntry *entry = profile->entry;
     double work_ms = larger(history->account.work_ms + running_ms, history->expected_work_ms);
-    ClunkReadiness readiness = work_ms > LOOK_AFTER_MS ? clunk_readiness(entry) : CLUNK_NOT_BUILT;
+    if (work_ms <= LOOK_AFTER_MS) {
+        refuse(profile, delay_of(CLUNK_NOT_BUILT));
+        return CLUNK_NOT_BUILT;
+    }
+    ClunkReadiness readiness = clunk_readiness(entry);
     if (readiness == CLUNK_NOT_BUILT && work_ms > BUILD_AFTER_MS)
         clunk_start_building(entry, SHORT_RUN_MS - work_ms);
     else if (readiness == CLUNK_BUILT &&
              work_ms > 2 * clunk_device_costs().open_ms * (1 << 2 * history->account.setbacks))
         clunk_start_opening(entry);
-    readiness = work_ms > LOOK_AFTER_MS ? clunk_readiness(entry) : readiness;
+    readiness = clunk_readiness(entry);
     if (readiness != CLUNK_READY)
         refuse(profile, history->account.setbacks && readiness == CLUNK_BUILT
                             ? "the GPU was slower in earlier runs"
@@ -169,14 +173,8 @@ static double greatest_transfer_ms(const ClunkProfile *profile)
     if (profile->next_measure_ms > 0 || !(entry->clunk_pointer_count || entry->clunk_object_count ||
                                           entry->clunk_needs & CLUNK_LOADS_POINTERS))
         return profile->transfer_ms;
-    char text[128] = "";
-    FILE *file = fopen("/proc/self/statm", "re");
-    if (file) {
-        if (!fgets(text, sizeof text, file))
-            *text = '\0';
-        fclose(file);
-    }
-    char *rest;
+    char text[128], *rest;
+    clunk_read_small_file("/proc/self/statm", text, sizeof text);
     strtod(text, &rest);
     return round_trip_ms(strtod(rest, NULL) * getpagesize());
 }
@@ -198,10 +196,10 @@ static bool can_move_later(const ClunkProfile *profile)
 
 // A trial that is given up tells only that the device is slower than that. So it is of use only if
 // it lasts longer than the last did.
-static double trial_ms(const ClunkHistory *history, const ClunkProfile *profile, double transfer_ms)
+static double trial_ms(const ClunkHistory *history, const ClunkProfile *profile)
 {
     const ClunkEstimates *estimates = &profile->estimates;
-    double allowed_ms = smaller(estimates->host_ms, credit_ms(history) - transfer_ms);
+    double allowed_ms = smaller(estimates->host_ms, credit_ms(history) - profile->transfer_ms);
     double needed_ms = smaller(estimates->host_ms,
                                larger(2 * least_running_ms(estimates), estimates->host_ms / 20));
     return allowed_ms >= needed_ms ? allowed_ms : 0;
@@ -215,9 +213,9 @@ static bool is_worth_waiting_for(const ClunkHistory *history, const ClunkProfile
         clunk_device_costs().open_ms + least_running_ms(estimates) + profile->transfer_ms;
     if (profile->is_narrow && estimates->device_ms == 0)
         return false;
-    return estimates->device_ms > 0 ? least_ms < MARGIN * estimates->host_ms
-                                    : 2 * least_ms < estimates->host_ms &&
-                                          trial_ms(history, profile, profile->transfer_ms) > 0;
+    return estimates->device_ms > 0
+               ? least_ms < MARGIN * estimates->host_ms
+               : 2 * least_ms < estimates->host_ms && trial_ms(history, profile) > 0;
 }
 
 static double allowance_beside_residents(const ClunkHistory *history, ClunkProfile *profile)
@@ -276,7 +274,7 @@ static double allowance_at_start(ClunkHistory *history, ClunkProfile *profile, c
     // Under a hold, later jobs may find the data there.
     if (!pays_alone && !job->is_held)
         return refuse(profile, "its data would take too long to copy");
-    double allowed_ms = trial_ms(history, profile, profile->transfer_ms);
+    double allowed_ms = trial_ms(history, profile);
     if (allowed_ms == 0)
         return refuse(profile, "too little work yet to risk a trial on the GPU");
     profile->reason =
@@ -293,12 +291,11 @@ bool clunk_is_promising(ClunkProfile *profile)
     const ClunkEstimates *estimates = &profile->estimates;
     bool is_promising = estimates->host_ms >= CLUNK_LEAST_JOB_MS || clunk_has_residents();
     ClunkReadiness readiness = is_promising ? prepare_device(history, profile, 0) : CLUNK_NOT_BUILT;
-    is_promising =
-        readiness == CLUNK_READY
-            ? clunk_has_residents() || (least_running_ms(estimates) < MARGIN * estimates->host_ms &&
-                                        (estimates->device_ms > 0 ||
-                                         trial_ms(history, profile, profile->transfer_ms) > 0))
-            : readiness == CLUNK_OPENING && is_worth_waiting_for(history, profile);
+    is_promising = readiness == CLUNK_READY
+                       ? clunk_has_residents() ||
+                             (least_running_ms(estimates) < MARGIN * estimates->host_ms &&
+                              (estimates->device_ms > 0 || trial_ms(history, profile) > 0))
+                       : readiness == CLUNK_OPENING && is_worth_waiting_for(history, profile);
     clunk_unlock_history();
     return is_promising;
 }

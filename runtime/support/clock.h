@@ -3,7 +3,7 @@
 #include <stdint.h>
 #include <time.h>
 
-// On the same steady clock as clunk_profile_now.
+// On a steady clock.
 static inline uint64_t clunk_nanoseconds(void)
 {
     struct timespec now;

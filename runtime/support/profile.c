@@ -1,12 +1,12 @@
 #include "support/profile.h"
 
+#include "support/clock.h"
 #include "support/json.h"
 #include "support/settings.h"
 #include "support/trace.h"
 
 #include <pthread.h>
 #include <stdlib.h>
-#include <time.h>
 
 static bool is_on, is_tracing;
 static _Thread_local bool is_rehearsing;
@@ -80,9 +80,7 @@ bool clunk_profile_is_on(void)
 
 double clunk_profile_now(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return 1e3 * (double)now.tv_sec + 1e-6 * (double)now.tv_nsec;
+    return 1e-6 * (double)clunk_nanoseconds();
 }
 
 static bool begin_report(void)

@@ -5,6 +5,7 @@
 #include "os/futex.h"
 #include "os/signal_masks.h"
 #include "os/threads.h"
+#include "support/numbers.h"
 #include "support/team.h"
 #include "threads/count.h"
 
@@ -139,17 +140,13 @@ static void start_members(unsigned first, unsigned count)
     errno = program_errno;
 }
 
-static unsigned at_most(unsigned count, unsigned most)
-{
-    return count < most ? count : most;
-}
-
 void clunk_pool_wake(unsigned count)
 {
     clunk_spin_lock(&pool.lock);
-    unsigned woken = at_most(count, pool.asleep), first = pool.started + 1;
+    unsigned woken = (unsigned)clunk_smaller(count, pool.asleep), first = pool.started + 1;
     // Starting a thread takes ten times as long as waking one, so the new ones share that work.
-    unsigned fresh = at_most(at_most(count - woken, 2), pool.size - pool.started);
+    unsigned fresh =
+        (unsigned)clunk_smaller(clunk_smaller(count - woken, 2), pool.size - pool.started);
     pool.asleep -= woken;
     pool.started += fresh;
     if (fresh) {
