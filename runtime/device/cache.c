@@ -2,6 +2,7 @@
 // readers need no lock; its header catches whatever a crash or a full disk leaves behind.
 #include "device/cache.h"
 
+#include "device/eviction.h"
 #include "support/error.h"
 
 #include <fcntl.h>
@@ -20,7 +21,7 @@
 enum { FORMAT_VERSION = 1 };
 
 typedef struct {
-    char magic[8];
+    char magic[sizeof CLUNK_CACHE_MAGIC];
     uint64_t version;
     ClunkCacheKey key;
     uint64_t size, checksum;
@@ -45,7 +46,7 @@ void clunk_cache_key_add_bytes(ClunkCacheKey *key, const void *bytes, size_t siz
 
 static Header header_for(ClunkCacheKey key, const void *bytes, size_t size)
 {
-    return (Header){"clunkcl", FORMAT_VERSION, key, size, XXH3_64bits(bytes, size)};
+    return (Header){CLUNK_CACHE_MAGIC, FORMAT_VERSION, key, size, XXH3_64bits(bytes, size)};
 }
 
 static Name entry_name(ClunkCacheKey key)
@@ -128,6 +129,8 @@ unsigned char *clunk_cache_load(const char *directory, ClunkCacheKey key, size_t
     if (!file)
         return NULL;
     unsigned char *bytes = read_entry(file, key, size);
+    if (bytes)
+        clunk_cache_note_use(fileno(file));
     fclose(file);
     return bytes;
 }
@@ -141,6 +144,14 @@ bool clunk_cache_read(const char *directory, ClunkCacheKey key, void *bytes, siz
         memcpy(bytes, found, size);
     free(found);
     return is_read;
+}
+
+// Eviction reads the whole directory. That is nothing beside building a kernel, but small records
+// are stored on every run, so only a share of them pay for it.
+static bool pays_for_eviction(ClunkCacheKey key, size_t size)
+{
+    enum { LARGEST_RECORD = 4096, RECORDS_PER_EVICTION = 16 };
+    return size > LARGEST_RECORD || key.low % RECORDS_PER_EVICTION == 1;
 }
 
 bool clunk_cache_store(const char *directory, ClunkCacheKey key, const void *bytes, size_t size)
@@ -162,6 +173,8 @@ bool clunk_cache_store(const char *directory, ClunkCacheKey key, const void *byt
         if (!is_stored)
             unlinkat(descriptor, draft.text, 0);
     }
+    if (pays_for_eviction(key, size))
+        clunk_cache_evict(descriptor);
     close(descriptor);
     return is_stored;
 }

@@ -1,5 +1,5 @@
 // The user's cache on disk: built kernels, and small records. Whatever goes wrong here only costs
-// some work again, so nothing reports errors.
+// some work again, so nothing reports errors. Any entry may be evicted; see eviction.h.
 #pragma once
 
 #include <limits.h>

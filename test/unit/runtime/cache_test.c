@@ -11,6 +11,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 static const char binary[] = "the bytes of a kernel";
@@ -150,6 +151,88 @@ static void a_full_disk_leaves_nothing_behind(void **state)
     assert_int_equal(rmdir("cache"), 0);
 }
 
+static void set_age(const char *path, int days)
+{
+    struct timespec then = {.tv_sec = time(NULL) - days * 86400L};
+    assert_int_equal(utimensat(AT_FDCWD, path, (struct timespec[]){then, then}, 0), 0);
+}
+
+// Returns its path.
+static ClunkCacheLock store_aged(const char *name, int days)
+{
+    assert_true(clunk_cache_store("cache", key_of(name, ""), binary, sizeof binary));
+    ClunkCacheLock file = clunk_cache_lock_for("cache", key_of(name, ""));
+    file.path[strlen(file.path) - strlen(".lock")] = '\0';
+    set_age(file.path, days);
+    return file;
+}
+
+static void store_a_kernel(void)
+{
+    static const char kernel[1 << 16];
+    assert_true(clunk_cache_store("cache", key_of("kernel", ""), kernel, sizeof kernel));
+}
+
+static bool exists(const char *path)
+{
+    return access(path, F_OK) == 0;
+}
+
+static void entries_unused_for_months_are_dropped(void **state)
+{
+    (void)state;
+    ClunkCacheLock recent = store_aged("recent", 30), used = store_aged("used", 0),
+                   old = store_aged("old", 200);
+    set_age(used.path, 200);
+    assert_true(is_found("cache", key_of("used", "")));
+    store_a_kernel();
+    assert_true(exists(recent.path) && exists(used.path));
+    assert_false(exists(old.path));
+}
+
+static void a_full_cache_drops_what_was_used_longest_ago(void **state)
+{
+    (void)state;
+    ClunkCacheLock files[] = {store_aged("a", 0), store_aged("b", 0), store_aged("c", 0)};
+    const int days[] = {2, 3, 1};
+    for (int i = 0; i < 3; i++) {
+        assert_int_equal(truncate(files[i].path, 100 << 20), 0);
+        set_age(files[i].path, days[i]);
+    }
+    store_a_kernel();
+    assert_true(exists(files[0].path) && exists(files[2].path));
+    assert_false(exists(files[1].path));
+}
+
+static void eviction_takes_only_what_the_cache_has_left(void **state)
+{
+    (void)state;
+    static const char *const foreign[] = {"cache/notes", "cache/0123456789abcdef0123456789abcdef",
+                                          "cache/0123456789abcdef0123456789abcdef.1",
+                                          "cache/0123456789abcdef0123456789abcdef.lock"};
+    const char *draft = "cache/00000000000000000000000000000000.77", *copy = "cache/backup";
+    assert_int_equal(rename(store_aged("draft", 200).path, draft), 0);
+    assert_int_equal(rename(store_aged("copy", 200).path, copy), 0);
+    for (int i = 0; i < 4; i++) {
+        int file = creat(foreign[i], 0600);
+        assert_int_equal(write(file, binary, sizeof binary), sizeof binary);
+        close(file);
+        set_age(foreign[i], 200);
+    }
+    ClunkCacheLock held = clunk_cache_lock_for("cache", key_of("held", "")),
+                   abandoned = clunk_cache_lock_for("cache", key_of("abandoned", ""));
+    int holder = clunk_cache_lock(&held);
+    close(clunk_cache_lock(&abandoned));
+    set_age(held.path, 200);
+    set_age(abandoned.path, 200);
+    store_a_kernel();
+    for (int i = 0; i < 4; i++)
+        assert_true(exists(foreign[i]));
+    assert_true(exists(copy) && clunk_cache_is_locked(&held));
+    assert_false(exists(draft) || exists(abandoned.path));
+    clunk_cache_unlock(&held, holder);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -159,6 +242,9 @@ int main(void)
         SCRATCH_TEST(an_impossible_directory_is_only_a_miss),
         SCRATCH_TEST(a_read_only_directory_is_still_read),
         SCRATCH_TEST(a_full_disk_leaves_nothing_behind),
+        SCRATCH_TEST(entries_unused_for_months_are_dropped),
+        SCRATCH_TEST(a_full_cache_drops_what_was_used_longest_ago),
+        SCRATCH_TEST(eviction_takes_only_what_the_cache_has_left),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
