@@ -88,10 +88,19 @@ bool may_alias_any(const Expression *load, const Stores *stores)
     return false;
 }
 
+// Memory without a declared type takes that of each store (C11 6.5p6), so any store may follow the
+// load of a pointer from there.
+bool may_be_overwritten(const Expression *load, const Stores *stores)
+{
+    Expression untyped = *load;
+    untyped.may_pun |= without_offset(load->operands[0])->kind != EXPRESSION_OBJECT;
+    return may_alias_any(&untyped, stores);
+}
+
 static bool may_see(const Expression *expression, const void *stores)
 {
     return expression->kind == EXPRESSION_LOAD &&
-           (expression->is_volatile || may_alias_any(expression, stores));
+           (expression->is_volatile || may_be_overwritten(expression, stores));
 }
 
 bool may_read_any(const Block *block, const Stores *stores)

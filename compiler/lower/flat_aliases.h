@@ -14,8 +14,12 @@ typedef LIST(Store) Stores;
 // there.
 void add_stores(const Definitions *definitions, const Instruction *instruction, Stores *stores);
 void add_stores_of(Arena *arena, const Function *function, Stores *stores);
+// Whether the load may read what one of the stores wrote. If not, it can move before them.
 bool may_alias_any(const Expression *load, const Stores *stores);
+// Whether one of them may write where the load has read. If not, it can also move after them.
+bool may_be_overwritten(const Expression *load, const Stores *stores);
 
+// Whether any load in the block may be overwritten.
 bool may_read_any(const Block *block, const Stores *stores);
 
 bool leads_to_view(const Definitions *definitions, Expression *pointer);
