@@ -26,6 +26,13 @@ static inline bool clunk_same_float_modes(ClunkFloatState a, ClunkFloatState b)
     return a.x87 == b.x87 && !((a.sse ^ b.sse) & ~(uint32_t)CLUNK_FLOAT_FLAGS);
 }
 
+// Rounding to nearest, with subnormal numbers and without traps: all that a device can do.
+static inline bool clunk_has_default_float_modes(void)
+{
+    enum { ALL_TRAPS_MASKED = 0x1f80 };
+    return (__builtin_ia32_stmxcsr() & ~(uint32_t)CLUNK_FLOAT_FLAGS) == ALL_TRAPS_MASKED;
+}
+
 static inline unsigned clunk_x87_flags(void)
 {
     uint16_t status;
@@ -76,6 +83,13 @@ static inline ClunkFloatState clunk_float_state(void)
 static inline bool clunk_same_float_modes(ClunkFloatState a, ClunkFloatState b)
 {
     return memcmp(&a, &b, sizeof a) == 0;
+}
+
+// C has no name for flushing to zero, so that is tried out.
+static inline bool clunk_has_default_float_modes(void)
+{
+    volatile float subnormal = 0x1p-140F;
+    return fegetround() == FE_TONEAREST && fegetexcept() <= 0 && subnormal * 2 != 0;
 }
 
 static inline unsigned clunk_float_flags(void)
