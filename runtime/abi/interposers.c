@@ -4,6 +4,7 @@
 
 #include "abi/dispatch.h"
 #include "os/crashes.h"
+#include "os/interruptions.h"
 #include "os/jumps.h"
 #include "os/threads.h"
 #include "support/symbols.h"
@@ -29,7 +30,8 @@ void clunk_find_interposed(void)
 
 static void jump_with(ClunkJumpFunction *function, void *place, int value)
 {
-    if (clunk_thread_is_in_runtime())
+    if (clunk_has_interrupted_runtime() ? !clunk_postpone_jump(function, place, value)
+                                        : clunk_thread_is_in_runtime())
         clunk_end_at_once("a signal handler jumped out of a job; let it set a flag instead, or run "
                           "with CLUNK_DEVICE=host");
     clunk_release_held_children();
@@ -48,11 +50,16 @@ static void own_checked_jump(void *place, int value)
     jump_with(clunk_library_jump(true), place, value);
 }
 
+void clunk_begin_exit(void)
+{
+    clunk_release_held_children_unless_signalled();
+    clunk_threads_prepare_exit();
+}
+
 static void own_exit(int status)
 {
     clunk_find_interposed();
-    clunk_release_held_children_unless_signalled();
-    clunk_threads_prepare_exit();
+    clunk_begin_exit();
     library_exit(status);
 }
 

@@ -2,3 +2,6 @@
 
 // Finds the C library's own functions, which a signal handler could not do safely.
 void clunk_find_interposed(void);
+
+// Brings the calling thread's job to a state in which exit handlers can run. May be called again.
+void clunk_begin_exit(void);

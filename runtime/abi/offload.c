@@ -1,13 +1,21 @@
 #include "abi/offload.h"
 
+#include "jobs/context.h"
 #include "jobs/hold.h"
 #include "jobs/replay.h"
+#include "os/driver_use.h"
+#include "os/exit_handlers.h"
+#include "os/interruptions.h"
+#include "os/outsiders.h"
 #include "os/threads.h"
 #include "policy/report.h"
+#include "support/clock.h"
 #include "support/profile.h"
 #include "support/settings.h"
 
 #include <errno.h>
+
+enum { LEAST_PATIENCE = 50000000 }; // In nanoseconds.
 
 static atomic_bool device_has_failed;
 
@@ -63,23 +71,84 @@ static void handle_outcome(const ClunkBatch *batch, ClunkProfile *profile, Clunk
         profile->reason = "its kernel is still being built";
 }
 
-static __attribute__((noinline)) ClunkOutcome run_on_device(const ClunkBatch *batch,
+typedef struct {
+    ClunkJob job;
+    ClunkInterruptions interruptions;
+    ClunkOutcome outcome;
+    ClunkRequest ending;
+    ClunkError error;
+} Offload;
+
+static bool minds_outsiders(const ClunkJob *job)
+{
+    const ClunkDevice *device = clunk_device_context()->device;
+    return !device || !device->shares_memory || clunk_job_needs(job) & CLUNK_TAKES_LOCKS;
+}
+
+static void run_job(void *argument)
+{
+    Offload *offload = argument;
+    if (!clunk_has_residents() && minds_outsiders(&offload->job))
+        clunk_survey_outsiders();
+    offload->outcome = clunk_run_job(&offload->job, &offload->ending, &offload->error);
+    clunk_postpone_handlers();
+    clunk_trim_device_context();
+}
+
+// Stopping a job loses the results that are only on the device, and the jobs that gave them have to
+// run again. So a signal waits about as long as that would take.
+static ClunkInterruptions plan_interruptions(void)
+{
+    static CLUNK_THREAD_LOCAL uint64_t withheld_since;
+    uint64_t now = clunk_nanoseconds();
+    bool is_current = !clunk_hold_withholds_results();
+    if (is_current)
+        withheld_since = now;
+    return (ClunkInterruptions){.admits_handlers = is_current,
+                                .patience = LEAST_PATIENCE + now - withheld_since};
+}
+
+static void run_among_signals(Offload *offload)
+{
+    offload->interruptions = plan_interruptions();
+    offload->job.is_held = clunk_is_holding();
+    clunk_enter_runtime();
+    clunk_set_interruptions(&offload->interruptions);
+    clunk_use_driver(run_job, offload);
+    clunk_set_interruptions(NULL);
+    clunk_leave_runtime();
+    // The device may have an older copy of what the handler has written.
+    if (offload->interruptions.has_run_handler)
+        clunk_settle();
+}
+
+static __attribute__((noinline)) ClunkOutcome run_on_device(ClunkBatch *batch,
                                                             ClunkProfile *profile,
                                                             const ClunkJob *job)
 {
-    ClunkError error;
-    ClunkRequest ending;
-    clunk_enter_runtime();
-    ClunkOutcome outcome = clunk_run_job(job, &ending, &error);
-    clunk_leave_runtime();
-    handle_outcome(batch, profile, outcome, &ending, &error);
-    return outcome;
+    Offload offload;
+    offload.job = *job;
+    const ClunkInterruptions *interruptions = &offload.interruptions;
+    do
+        run_among_signals(&offload);
+    while (offload.outcome == CLUNK_JOB_TOO_SLOW && interruptions->has_stopped &&
+           !interruptions->jump);
+    handle_outcome(batch, profile, offload.outcome, &offload.ending, &offload.error);
+    if (interruptions->jump) {
+        clunk_batch_release(batch);
+        clunk_make_postponed_jump(interruptions);
+    }
+    return offload.outcome;
 }
 
 // Not inlined, so that its own frame is below the job's stack floor and the program's are above.
 __attribute__((noinline)) bool clunk_offload(ClunkBatch *batch, ClunkProfile *profile,
                                              ClunkHeadway headway)
 {
+    if (clunk_has_interrupted_runtime() || clunk_driver_has_exited()) {
+        profile->reason = "an exit handler has started it, with the driver beyond use";
+        return false;
+    }
     ClunkJob job = clunk_batch_job(batch, __builtin_frame_address(0));
     ClunkJobCosts costs = {0};
     bool is_chosen = !clunk_settings()->waits_for_builds;

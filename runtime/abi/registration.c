@@ -1,9 +1,14 @@
 // What a module tells the runtime before main.
 #include "abi/dispatch.h"
 #include "abi/interposers.h"
+#include "jobs/hold.h"
 #include "jobs/readiness.h"
+#include "os/address_space.h"
 #include "os/crashes.h"
+#include "os/driver_children.h"
 #include "os/driver_random.h"
+#include "os/exit_handlers.h"
+#include "os/last_thread.h"
 #include "policy/history.h"
 #include "residency/image.h"
 #include "support/error.h"
@@ -13,6 +18,7 @@
 #include <clunk/runtime.h>
 #include <dlfcn.h>
 #include <link.h>
+#include <pthread.h>
 
 // The runtime keeps pointers into a module's library, which may hold the runtime's own code too.
 static void keep_loaded(const ClunkModule *module)
@@ -23,6 +29,23 @@ static void keep_loaded(const ClunkModule *module)
         dlopen(library->l_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
 }
 
+static void prepare_process(void)
+{
+    clunk_profile_start();
+    clunk_find_generator();
+    clunk_find_interposed();
+    clunk_find_child_functions();
+    clunk_limit_arenas();
+    clunk_watch_main_thread();
+    clunk_prepare_holds();
+    // Their handlers for fork run from the last to the first, which is the order of their locks.
+    clunk_prepare_exit_handlers(clunk_begin_exit);
+    clunk_prepare_readiness();
+    clunk_prepare_history();
+    clunk_prepare_threads();
+    clunk_prepare_dispatch();
+}
+
 void clunk_register(ClunkModule *module)
 {
     if (module->clunk_format != CLUNK_MODULE_FORMAT)
@@ -30,15 +53,9 @@ void clunk_register(ClunkModule *module)
             "this program has a module of format %u, but its runtime library reads format %u; "
             "compile it again",
             module->clunk_format, CLUNK_MODULE_FORMAT);
-    clunk_profile_start();
-    clunk_find_generator();
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
     keep_loaded(module);
-    clunk_find_interposed();
-    // Their handlers for fork run from the last to the first, which is the order of their locks.
-    clunk_prepare_readiness();
-    clunk_prepare_history();
-    clunk_prepare_threads();
-    clunk_prepare_dispatch();
+    pthread_once(&once, prepare_process);
     clunk_explain_crashes();
     for (const ClunkStaticLocal *local = module->clunk_statics; local < module->clunk_statics_end;
          local++)

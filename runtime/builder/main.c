@@ -3,6 +3,7 @@
 // no verdict, and the next run asks again.
 #include "builder/request.h"
 #include "device/catalog.h"
+#include "device/driver_thread.h"
 #include "exec/costs.h"
 #include "exec/module.h"
 #include "exec/run.h"
@@ -214,6 +215,7 @@ int main(void)
     static Builder builder;
     keep_out_of_the_way();
     reset_signals();
+    clunk_become_driver_thread();
     alarm(MAX_SECONDS);
     fcntl(CLUNK_DETACHED_LOCK, F_SETFD, FD_CLOEXEC);
     bool is_sound = read_request(&builder);

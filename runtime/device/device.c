@@ -3,6 +3,7 @@
 #include "device/device.h"
 
 #include "device/catalog.h"
+#include "device/driver_thread.h"
 #include "device/sharing.h"
 #include "device/staging.h"
 #include "device/status.h"
@@ -99,6 +100,21 @@ static bool open_device(const char *wanted, ClunkDevice *device, ClunkError *err
     return true;
 }
 
+typedef struct {
+    Opening *opening;
+    const char *wanted;
+    ClunkError *error;
+} Request;
+
+static void try_opening(void *argument)
+{
+    const Request *request = argument;
+    Opening *opening = request->opening;
+    opening->is_tried = true;
+    opening->is_open = open_device(request->wanted, &opening->device, request->error);
+    opening->failure = opening->is_open ? NULL : strdup(request->error->message);
+}
+
 static void watch_forks(void)
 {
     pthread_atfork(NULL, NULL, note_fork);
@@ -114,11 +130,8 @@ static ClunkDevice *open_once(Opening *opening, const char *wanted, ClunkError *
         return NULL;
     }
     pthread_mutex_lock(&process.lock);
-    if (!opening->is_tried) {
-        opening->is_tried = true;
-        opening->is_open = open_device(wanted, &opening->device, error);
-        opening->failure = opening->is_open ? NULL : strdup(error->message);
-    }
+    if (!opening->is_tried)
+        clunk_run_on_driver_thread(try_opening, &(Request){opening, wanted, error});
     pthread_mutex_unlock(&process.lock);
     if (opening->is_open)
         return &opening->device;

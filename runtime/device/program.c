@@ -3,6 +3,7 @@
 #include "device/assembly.h"
 #include "device/cache.h"
 #include "device/catalog.h"
+#include "device/driver_thread.h"
 #include "device/status.h"
 #include "support/profile.h"
 #include "support/settings.h"
@@ -229,23 +230,47 @@ static bool build_afresh(const Recipe *recipe, const char *cache, ClunkCacheKey 
     return true;
 }
 
+typedef struct {
+    Recipe recipe;
+    bool may_compile;
+    ClunkError *error;
+    cl_program program;
+    bool is_built, is_from_cache;
+} Order;
+
+static void fill_order(void *argument)
+{
+    Order *order = argument;
+    const Recipe *recipe = &order->recipe;
+    const char *cache = clunk_settings()->cache_path;
+    ClunkCacheKey key = {0};
+    if (cache && !compute_key(recipe, &key))
+        cache = NULL;
+    order->is_from_cache = cache && build_from_cache(recipe, cache, key, &order->program);
+    order->is_built =
+        order->is_from_cache ||
+        (order->may_compile && build_afresh(recipe, cache, key, &order->program, order->error));
+}
+
+static bool place_order(Order *order, const char *options, cl_program *program)
+{
+    order->recipe.options = complete_options(order->recipe.device, options, order->error);
+    if (order->recipe.options)
+        clunk_run_on_driver_thread(fill_order, order);
+    free(order->recipe.options);
+    if (order->is_built)
+        *program = order->program;
+    return order->is_built;
+}
+
 bool clunk_program_obtain(ClunkDevice *device, const char *const *sources, unsigned source_count,
                           const char *options, cl_program *program, bool *from_cache,
                           ClunkError *error)
 {
-    *from_cache = false;
-    Recipe recipe = {device, sources, source_count, complete_options(device, options, error)};
-    if (!recipe.options)
-        return false;
-    const char *cache = clunk_settings()->cache_path;
-    ClunkCacheKey key = {0};
-    if (cache && !compute_key(&recipe, &key))
-        cache = NULL;
-
-    *from_cache = cache && build_from_cache(&recipe, cache, key, program);
-    bool built = *from_cache || build_afresh(&recipe, cache, key, program, error);
-    free(recipe.options);
-    return built;
+    Order order = {{device, sources, source_count, NULL}, .may_compile = true, .error = error};
+    bool is_built = place_order(&order, options, program);
+    *from_cache = order.is_from_cache;
+    return is_built;
 }
 
 bool clunk_program_build(ClunkDevice *device, const char *const *sources, unsigned source_count,
@@ -264,12 +289,8 @@ bool clunk_program_load(ClunkDevice *device, const char *const *sources, unsigne
 {
     double start_ms = clunk_profile_now();
     ClunkError ignored;
-    Recipe recipe = {device, sources, source_count, complete_options(device, options, &ignored)};
-    const char *cache = clunk_settings()->cache_path;
-    ClunkCacheKey key = {0};
-    bool is_loaded = recipe.options && cache && compute_key(&recipe, &key) &&
-                     build_from_cache(&recipe, cache, key, program);
-    free(recipe.options);
+    Order order = {{device, sources, source_count, NULL}, .error = &ignored};
+    bool is_loaded = place_order(&order, options, program);
     if (is_loaded)
         clunk_profile_build(true, start_ms);
     return is_loaded;

@@ -1,6 +1,7 @@
 #include "jobs/adoption.h"
 
 #include "heap/heap.h"
+#include "os/address_space.h"
 #include "support/array.h"
 #include "support/numbers.h"
 #include "support/range.h"
@@ -9,6 +10,8 @@
 #include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
+
+enum { LEAST_HOLE_BYTES = 256 << 10 };
 
 typedef struct {
     ClunkBlock *items;
@@ -42,19 +45,40 @@ static bool find_blocks(const ClunkRun *run, size_t units, Blocks *blocks)
     return true;
 }
 
-// Most of the pool held frames and freed blocks.
-static void release_gaps(ClunkRange mapping, const Blocks *blocks, size_t page)
+// The pages between two blocks, or between one and an end of the mapping.
+static ClunkRange gap_before(size_t index, ClunkRange mapping, const Blocks *blocks, size_t page)
 {
+    const ClunkBlock *items = blocks->items;
+    uintptr_t start =
+        index ? clunk_range(items[index - 1].start, items[index - 1].size).end : mapping.start;
+    uintptr_t end =
+        index < blocks->count ? (uintptr_t)items[index].start - CLUNK_UNIT_BYTES : mapping.end;
+    start = clunk_round_up(start, page);
+    return (ClunkRange){start, clunk_larger(start, end / page * page)};
+}
+
+// Most of the pool held frames and freed blocks. Their addresses are given back only where those
+// are scarce, since the system allows only so many mappings.
+static bool adopt_pieces(ClunkRange mapping, const Blocks *blocks, size_t page)
+{
+    size_t least_hole = clunk_mappable_bytes() == SIZE_MAX ? SIZE_MAX : LEAST_HOLE_BYTES;
     uintptr_t start = mapping.start;
-    for (size_t i = 0; i <= blocks->count; i++) {
-        ClunkRange next = i < blocks->count
-                              ? clunk_range(blocks->items[i].start, blocks->items[i].size)
-                              : (ClunkRange){mapping.end + CLUNK_UNIT_BYTES, mapping.end};
-        uintptr_t end = (next.start - CLUNK_UNIT_BYTES) / page * page;
-        if (end > start)
-            madvise(clunk_pointer(start), end - start, MADV_DONTNEED);
-        start = clunk_round_up(next.end, page);
+    for (size_t first = 0, i = 0; i <= blocks->count; i++) {
+        ClunkRange gap = gap_before(i, mapping, blocks, page);
+        if (gap.start < gap.end)
+            madvise(clunk_pointer(gap.start), clunk_range_size(gap), MADV_DONTNEED);
+        bool is_hole = clunk_range_size(gap) >= least_hole &&
+                       munmap(clunk_pointer(gap.start), clunk_range_size(gap)) == 0;
+        if (!is_hole && i < blocks->count)
+            continue;
+        uintptr_t end = is_hole ? gap.start : mapping.end;
+        if (start < end &&
+            !clunk_heap_adopt(clunk_pointer(start), end - start, blocks->items + first, i - first))
+            return false;
+        start = gap.end;
+        first = i;
     }
+    return true;
 }
 
 // Returns the window's first `bytes` with the guard page before them. The guard moves up instead of
@@ -88,16 +112,27 @@ bool clunk_adopt_blocks(const ClunkRun *run, ClunkError *error)
                            run->buffers->window, error))
         return false;
     Blocks blocks = {0};
-    bool is_adopted = find_blocks(run, units, &blocks);
-    if (is_adopted) {
-        ClunkRange mapping = split_window(run->buffers, bytes, page);
-        release_gaps(mapping, &blocks, page);
-        is_adopted = clunk_heap_adopt(clunk_pointer(mapping.start), clunk_range_size(mapping),
-                                      blocks.items, blocks.count);
-    }
+    bool is_adopted = find_blocks(run, units, &blocks) &&
+                      adopt_pieces(split_window(run->buffers, bytes, page), &blocks, page);
     free(blocks.items);
     if (!is_adopted)
         return clunk_fail(error, "out of memory for the blocks that tasks have allocated");
     return (ClunkWord)blocks.count == run->status.live_blocks ||
            clunk_fail(error, "a task wrote outside a block from malloc");
+}
+
+// One that has been split stays, so that the next blocks lie beside the last.
+void clunk_release_scarce_window(ClunkBuffers *buffers)
+{
+    static const void *kept;
+    if (!buffers->window || buffers->window == kept)
+        return;
+    if (buffers->window_spent || clunk_mappable_bytes() == SIZE_MAX) {
+        kept = buffers->window;
+        return;
+    }
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    munmap((char *)buffers->window - page, buffers->window_size + 2 * page);
+    buffers->window = NULL;
+    kept = NULL;
 }

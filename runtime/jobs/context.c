@@ -1,5 +1,7 @@
 #include "jobs/context.h"
 
+#include "jobs/adoption.h"
+
 ClunkDeviceContext *clunk_device_context(void)
 {
     static ClunkDeviceContext context = {.lock = PTHREAD_MUTEX_INITIALIZER};
@@ -14,4 +16,13 @@ ClunkDeviceContext *clunk_open_device_context(ClunkError *error)
     ClunkDeviceContext *context = clunk_device_context();
     context->device = device;
     return context;
+}
+
+void clunk_trim_device_context(void)
+{
+    ClunkDeviceContext *context = clunk_device_context();
+    if (pthread_mutex_trylock(&context->lock) != 0)
+        return;
+    clunk_release_scarce_window(&context->buffers);
+    pthread_mutex_unlock(&context->lock);
 }

@@ -27,3 +27,6 @@ ClunkDeviceContext *clunk_device_context(void);
 
 // Opens its device on first use. Returns NULL if that fails.
 ClunkDeviceContext *clunk_open_device_context(ClunkError *error);
+
+// Gives up what the program may lack before the next job, unless that has begun.
+void clunk_trim_device_context(void);

@@ -2,38 +2,63 @@
 
 #include "jobs/context.h"
 #include "jobs/job.h"
+#include "os/driver_use.h"
+#include "os/interruptions.h"
 #include "os/threads.h"
 
 #include <errno.h>
 
 CLUNK_THREAD_LOCAL int clunk_hold_state;
 
-static void recall_data(void)
+static void recall_data(void *unused)
 {
-    int program_errno = errno;
+    (void)unused;
     ClunkError error;
-    clunk_enter_runtime();
-    bool is_sound = clunk_recall_data(&error);
-    clunk_leave_runtime();
+    // A handler may have come first.
+    bool is_sound = !clunk_has_residents() || clunk_recall_data(&error);
     clunk_hold_state = 0;
     if (!is_sound)
         clunk_die("the results of earlier jobs are lost on the device: %s", error.message);
-    errno = program_errno;
 }
 
+// A handler interrupts a job only while the host's memory is current.
 void clunk_settle(void)
 {
-    if (clunk_has_residents())
-        recall_data();
-    else
+    if (!clunk_has_residents()) {
         clunk_hold_state = 0;
+    } else if (!clunk_has_interrupted_runtime()) {
+        int program_errno = errno;
+        clunk_use_driver(recall_data, NULL);
+        errno = program_errno;
+    }
+}
+
+static void settle_for_handler(void)
+{
+    if (clunk_has_residents())
+        clunk_settle();
+}
+
+void clunk_prepare_holds(void)
+{
+    clunk_call_before_handlers(settle_for_handler);
 }
 
 // There are residents only while this is the program's one thread, so no job is running.
 void clunk_touch(unsigned long address)
 {
-    if (clunk_journal_withholds(&clunk_device_context()->journal, address))
+    if (clunk_has_interrupted_runtime())
+        return;
+    clunk_enter_runtime();
+    bool is_withheld = clunk_journal_withholds(&clunk_device_context()->journal, address);
+    clunk_leave_runtime();
+    if (is_withheld)
         clunk_settle();
+}
+
+bool clunk_hold_withholds_results(void)
+{
+    return clunk_has_residents() && clunk_device_context()->journal.records.count > 0;
 }
 
 void clunk_hold_note_job(bool has_left_image)

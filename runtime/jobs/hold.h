@@ -26,6 +26,12 @@ static inline bool clunk_has_residents(void)
     return clunk_hold_state & CLUNK_HAS_RESIDENTS;
 }
 
+// Called before main. From then on, a thread settles before it runs a signal handler.
+void clunk_prepare_holds(void);
+
+// Whether the device has the only copy of something that a job has written.
+bool clunk_hold_withholds_results(void);
+
 // After each job on the device, whatever its outcome.
 void clunk_hold_note_job(bool has_left_image);
 

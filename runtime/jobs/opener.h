@@ -3,12 +3,12 @@
 
 #include <stdbool.h>
 
-// Call this once, before the next. It takes the C library's locks, so hold none.
+// Call this once, before the next.
 void clunk_opener_prepare(void);
 
-// Calls `work` on a thread of the runtime's, one call at a time. Returns false, and does nothing,
-// if there can be no such thread. The caller has entered the runtime.
-bool clunk_opener_start(void (*work)(void *), void *argument);
+// Calls the function on a thread of the runtime's, one call at a time. Returns false, and does
+// nothing, if there can be no such thread. The caller has entered the runtime.
+bool clunk_opener_start(void (*function)(void *), void *argument);
 
 // Whether the driver that the opener has loaded is beyond use, as it is in the child of a fork and
 // once its exit handlers are due.

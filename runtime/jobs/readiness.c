@@ -5,6 +5,8 @@
 #include "exec/module.h"
 #include "jobs/loading.h"
 #include "jobs/opener.h"
+#include "os/address_space.h"
+#include "os/driver_use.h"
 #include "os/threads.h"
 #include "support/array.h"
 #include "support/profile.h"
@@ -69,16 +71,10 @@ static void unlock_in_child(void)
     unlock_board();
 }
 
-static void prepare(void)
+void clunk_prepare_readiness(void)
 {
     clunk_opener_prepare();
     pthread_atfork(lock_board, unlock_board, unlock_in_child);
-}
-
-void clunk_prepare_readiness(void)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, prepare);
 }
 
 // What a call from the program must leave as it was.
@@ -125,7 +121,8 @@ static bool may_build_here(void)
 static void survey_machine(void)
 {
     board.is_surveyed = true;
-    if (!clunk_may_have_drivers()) {
+    // A driver reserves gigabytes, and its compiler aborts if it cannot.
+    if (clunk_has_address_limit() || !clunk_may_have_drivers()) {
         board.lacks_device = true;
     } else if (!has_cache()) {
         board.lacks_device = !may_build_here();
@@ -307,7 +304,7 @@ static void begin_opening(Record *record)
     if (clunk_opener_start(open_module, record))
         return;
     unlock_board();
-    open_module(record);
+    clunk_use_driver(open_module, record);
     lock_board();
 }
 

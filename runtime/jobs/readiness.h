@@ -23,7 +23,7 @@ typedef enum {
     CLUNK_READY, // A job of the entry starts at once.
 } ClunkReadiness;
 
-// Called before main.
+// Called once, before main.
 void clunk_prepare_readiness(void);
 
 // Never loads a driver. It reads some small files the first time that it meets an entry, and now

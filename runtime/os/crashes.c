@@ -1,6 +1,7 @@
 // Tasks that run on the host, or on a device that shares its memory, follow pointers unchecked.
 #include "os/crashes.h"
 
+#include "os/signal_handlers.h"
 #include "os/signal_stack.h"
 #include "os/threads.h"
 
@@ -50,7 +51,7 @@ static void on_fault(int number, siginfo_t *fault, void *context)
     const char *job = clunk_thread_is_in_runtime() ? shared_job : NULL;
     bool was_sent = fault->si_code <= 0;
     if (was_sent || (!job && !clunk_in_task)) {
-        signal(number, SIG_DFL);
+        clunk_system_sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
         if (was_sent) // A true fault repeats by itself.
             raise(number);
         return;
@@ -75,10 +76,10 @@ void clunk_set_shared_job(const char *name)
 void clunk_explain_crashes(void)
 {
     struct sigaction action;
-    if (sigaction(SIGSEGV, NULL, &action) != 0 || action.sa_handler != SIG_DFL)
+    if (clunk_system_sigaction(SIGSEGV, NULL, &action) != 0 || action.sa_handler != SIG_DFL)
         return;
     action = (struct sigaction){.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK};
-    has_handler = sigaction(SIGSEGV, &action, NULL) == 0;
+    has_handler = clunk_system_sigaction(SIGSEGV, &action, NULL) == 0;
 }
 
 void clunk_explain_overflows(void)

@@ -9,7 +9,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/file.h>
@@ -24,9 +23,6 @@ enum { STACK_BYTES = 64 << 10, MAX_DESCRIPTORS = 1 << 20 };
 // MFD_EXEC, which kernels before 6.3 refuse and later ones may demand.
 enum { MEMORY_FILE_EXECUTES = 0x10 };
 
-// ThreadSanitizer takes a call by the usual name for a fork.
-extern __typeof__(clone) unintercepted_clone __asm__("__clone");
-
 typedef struct {
     const ClunkDetached *process;
     char *stacks; // The go-between's is above the other.
@@ -35,7 +31,7 @@ typedef struct {
     ClunkDetachment result;
 } Start;
 
-CLUNK_UNCHECKED static void close_descriptors(void)
+CLUNK_UNCHECKED void clunk_close_all_descriptors(void)
 {
     struct rlimit limit = {0};
     if (syscall(SYS_close_range, 0, ~0U, 0) == 0 ||
@@ -90,7 +86,7 @@ CLUNK_UNCHECKED static int go_between(void *argument)
 {
     Start *start = argument;
     *start->process->has_begun = true;
-    close_descriptors();
+    clunk_close_all_descriptors();
     // Not a session of its own, which the scheduler would grant as much time as the program's.
     syscall(SYS_setpgid, 0, 0);
     if (!open_standard_files(start->process))
@@ -99,11 +95,11 @@ CLUNK_UNCHECKED static int go_between(void *argument)
         start->result = errno == EWOULDBLOCK ? CLUNK_DETACHED_LOCKED_OUT : CLUNK_DETACHED_FAILED;
         return 0;
     }
-    int child = write_files(start) ? unintercepted_clone(execute, start->stacks + STACK_BYTES,
-                                                         CLONE_VM | CLONE_VFORK | SIGCHLD, start)
+    int child = write_files(start) ? clunk_clone(execute, start->stacks + STACK_BYTES,
+                                                 CLONE_VM | CLONE_VFORK | SIGCHLD, start)
                                    : -1;
     if (child > 0 && start->is_adopted) {
-        close_descriptors();
+        clunk_close_all_descriptors();
         syscall(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL);
         syscall(SYS_wait4, child, NULL, 0, NULL);
     }
@@ -125,8 +121,8 @@ ClunkDetachment clunk_start_detached(const ClunkDetached *process)
                    .result = CLUNK_DETACHED_FAILED};
     if (!start.stacks)
         return CLUNK_DETACHED_FAILED;
-    int child = unintercepted_clone(go_between, start.stacks + (size_t)2 * STACK_BYTES,
-                                    CLONE_VM | CLONE_VFORK, &start);
+    int child = clunk_clone(go_between, start.stacks + (size_t)2 * STACK_BYTES,
+                            CLONE_VM | CLONE_VFORK, &start);
     if (child > 0)
         waitpid(child, NULL, __WCLONE);
     free(start.stacks);

@@ -3,6 +3,7 @@
 // it copies no page tables, so the size of the program does not matter.
 #pragma once
 
+#include <sched.h>
 #include <stdatomic.h>
 #include <stddef.h>
 #include <sys/uio.h>
@@ -29,3 +30,7 @@ typedef enum {
 // For a thread of the runtime's, which has signals blocked. If the program adopts orphans, as a
 // container's first process does, this returns only once the process has ended.
 ClunkDetachment clunk_start_detached(const ClunkDetached *process);
+
+// For other go-betweens. ThreadSanitizer takes a call of clone by its usual name for a fork.
+extern __typeof__(clone) clunk_clone __asm__("__clone");
+void clunk_close_all_descriptors(void);

@@ -65,6 +65,23 @@ static inline void clunk_raise_float_flags(unsigned flags)
         __builtin_ia32_ldmxcsr(sse | flags);
 }
 
+// As a process starts: rounding to nearest, with denormals and without traps.
+#define CLUNK_FIRST_FLOAT_STATE ((ClunkFloatState){0x1f80, 0x37f})
+
+static inline void clunk_reset_float_state(void)
+{
+    clunk_set_float_state(CLUNK_FIRST_FLOAT_STATE, 0);
+}
+
+// May clear the flags.
+static inline void clunk_disable_float_traps(void)
+{
+    ClunkFloatState state = clunk_float_state();
+    state.sse |= CLUNK_FIRST_FLOAT_STATE.sse;
+    state.x87 |= CLUNK_FLOAT_FLAGS;
+    clunk_set_float_state(state, state.sse & CLUNK_FLOAT_FLAGS);
+}
+
 #else
 
 #include <fenv.h>
@@ -107,6 +124,17 @@ static inline void clunk_set_float_state(ClunkFloatState modes, unsigned flags)
     fesetenv(&modes);
     feclearexcept(FE_ALL_EXCEPT);
     clunk_raise_float_flags(flags);
+}
+
+static inline void clunk_reset_float_state(void)
+{
+    fesetenv(FE_DFL_ENV);
+}
+
+static inline void clunk_disable_float_traps(void)
+{
+    fenv_t ignored;
+    feholdexcept(&ignored);
 }
 
 #endif

@@ -11,8 +11,9 @@
 struct ClunkMapping {
     ClunkRange range;
     uint64_t inode, file_offset;
-    bool is_writable;
-    bool is_anonymous; // Neither a file nor something special like the main stack.
+    bool is_writable, is_shared;
+    bool is_request_queue; // Of io_uring, or of io_setup.
+    bool is_anonymous;     // Neither a file nor something special like the main stack.
 };
 
 // Reads a line such as "7f00-7f80 rw-p 00001000 fe:00 1234   /name"; see proc(5).
@@ -26,11 +27,13 @@ static bool parse(char *line, ClunkMapping *mapping)
     if (strlen(cursor) < strlen(" rwxp ") || cursor[1] != 'r')
         return false;
     mapping->is_writable = cursor[2] == 'w';
+    mapping->is_shared = cursor[4] == 's';
     mapping->file_offset = strtoull(cursor + strlen(" rwxp "), &cursor, 16);
     cursor += strspn(cursor, " ");
     cursor += strcspn(cursor, " ");
     mapping->inode = strtoull(cursor, &cursor, 10);
     const char *name = cursor + strspn(cursor, " \n");
+    mapping->is_request_queue = strstr(name, "[io_uring]") || strstr(name, "/[aio]");
     mapping->is_anonymous = !*name || strncmp(name, "[heap]", strlen("[heap]")) == 0 ||
                             strncmp(name, "[anon:", strlen("[anon:")) == 0;
     return true;
@@ -121,4 +124,30 @@ bool clunk_mappings_allow_writing(ClunkMappings *mappings, ClunkRange range)
         range.start = mapping->range.end;
     }
     return true;
+}
+
+bool clunk_mappings_load_shared(ClunkMappings *mappings)
+{
+    load(mappings);
+    size_t count = mappings->count;
+    mappings->count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (mappings->items[i].is_shared)
+            mappings->items[mappings->count++] = mappings->items[i];
+    return count > 0;
+}
+
+bool clunk_mappings_overlap(const ClunkMappings *mappings, ClunkRange range)
+{
+    const ClunkMapping *items = mappings->items;
+    size_t rank = clunk_range_rank(items, mappings->count, sizeof *items, range.end - 1);
+    return range.start < range.end && rank && items[rank - 1].range.end > range.start;
+}
+
+bool clunk_mappings_have_request_queue(const ClunkMappings *mappings)
+{
+    for (size_t i = 0; i < mappings->count; i++)
+        if (mappings->items[i].is_request_queue)
+            return true;
+    return false;
 }

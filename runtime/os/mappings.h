@@ -19,3 +19,11 @@ void clunk_mappings_release(ClunkMappings *mappings);
 ClunkRange clunk_mappings_find(ClunkMappings *mappings, uintptr_t address);
 
 bool clunk_mappings_allow_writing(ClunkMappings *mappings, ClunkRange range);
+
+// Fills a zeroed list with only those that others can share. Returns false if it cannot be read.
+bool clunk_mappings_load_shared(ClunkMappings *mappings);
+
+// These two look only at what the list has.
+bool clunk_mappings_overlap(const ClunkMappings *mappings, ClunkRange range);
+// Whether one is a queue from which the kernel takes requests for asynchronous input and output.
+bool clunk_mappings_have_request_queue(const ClunkMappings *mappings);

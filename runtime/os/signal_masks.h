@@ -3,6 +3,13 @@
 
 #include <signal.h>
 #include <stdbool.h>
+#include <stdint.h>
+
+// For sets of signals that have to be small or atomic.
+static inline uint64_t clunk_signal_bit(int number)
+{
+    return UINT64_C(1) << (number - 1);
+}
 
 sigset_t clunk_signal_mask(void);
 

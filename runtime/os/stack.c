@@ -47,3 +47,13 @@ ClunkRange clunk_stack_bounds(uintptr_t frame)
     }
     return clunk_range_has(stack, frame) ? stack : (ClunkRange){0};
 }
+
+bool clunk_stack_has_room(size_t bytes)
+{
+    static _Thread_local ClunkRange hidden_limits;
+    if (!hidden_limits.start)
+        hidden_limits = complement(ask_library());
+    ClunkRange limits = complement(hidden_limits);
+    uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
+    return clunk_range_has(limits, frame) && frame - limits.start >= bytes;
+}

@@ -7,3 +7,6 @@
 // have `frame`, which a coroutine's frames are not in. Slow only when the stack is new or has
 // grown.
 ClunkRange clunk_stack_bounds(uintptr_t frame);
+
+// Whether the thread is on its own stack, and that may still grow by so much.
+bool clunk_stack_has_room(size_t bytes);

@@ -1,6 +1,9 @@
 #include "os/threads.h"
 
+#include "os/census.h"
+#include "os/interruptions.h"
 #include "support/symbols.h"
+#include "support/team.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -8,27 +11,42 @@
 #include <stdatomic.h>
 #include <stdint.h>
 #include <stdlib.h>
-#include <sys/single_threaded.h>
 #include <threads.h>
 
+// What the driver may count on, whatever `ulimit -s` says.
+enum { USUAL_STACK_BYTES = 8 << 20 };
+
 // In the other models, the first access may call malloc, which reads this.
-static _Thread_local unsigned depth __attribute__((tls_model("initial-exec")));
-static atomic_bool has_entered, has_threads, has_unseen_threads;
+static _Thread_local volatile unsigned depth __attribute__((tls_model("initial-exec")));
+static atomic_bool has_threads, has_unseen_threads;
 static atomic_size_t live_threads; // Of the program's.
 
 void clunk_enter_runtime(void)
 {
-    // Until the driver starts threads, the C library can vouch for those that did not pass through
-    // here, such as its own for timers and asynchronous input.
-    if (!has_entered && !atomic_exchange(&has_entered, true) && !__libc_single_threaded &&
-        !has_threads)
-        has_unseen_threads = true;
     depth++;
 }
 
 void clunk_leave_runtime(void)
 {
-    depth--;
+    if (--depth == 0)
+        clunk_take_postponed_signals();
+}
+
+unsigned clunk_suspend_runtime(void)
+{
+    unsigned former_depth = depth;
+    depth = 0;
+    return former_depth;
+}
+
+void clunk_resume_runtime(unsigned former_depth)
+{
+    depth = former_depth;
+}
+
+bool clunk_sees_thread_starts(void)
+{
+    return !has_unseen_threads;
 }
 
 bool clunk_thread_is_in_runtime(void)
@@ -64,14 +82,28 @@ static Start *announce_thread(Start start)
         has_threads = true;
         live_threads++;
     }
+    clunk_census_expect_thread();
     return copy;
+}
+
+static void forget_thread(Start *start)
+{
+    if (start->is_programs)
+        live_threads--;
+    free(start);
+}
+
+static void confirm_thread(Start *start, bool has_started)
+{
+    if (!has_started)
+        forget_thread(start);
+    clunk_census_confirm_thread(has_started);
 }
 
 static void retire_thread(void *start)
 {
-    if (start && ((Start *)start)->is_programs)
-        live_threads--;
-    free(start);
+    clunk_census_remove_thread();
+    forget_thread(start);
 }
 
 // The handler also runs if the thread exits or is cancelled.
@@ -92,6 +124,24 @@ static int run_standard_thread(void *start)
     return (int)(intptr_t)run_posix_thread(start);
 }
 
+// For the driver, whose threads would otherwise take the program's signals.
+static int create_quietly(__typeof__(pthread_create) *create, pthread_t *thread,
+                          const pthread_attr_t *attributes, Start *start)
+{
+    pthread_attr_t roomy;
+    size_t size = 0;
+    bool has_own = !attributes && pthread_attr_init(&roomy) == 0;
+    if (has_own && pthread_attr_getstacksize(&roomy, &size) == 0 && size < USUAL_STACK_BYTES)
+        pthread_attr_setstacksize(&roomy, USUAL_STACK_BYTES);
+    sigset_t blocked = clunk_asynchronous_signals(), before;
+    pthread_sigmask(SIG_BLOCK, &blocked, &before);
+    int status = create(thread, has_own ? &roomy : attributes, run_posix_thread, start);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (has_own)
+        pthread_attr_destroy(&roomy);
+    return status;
+}
+
 static int own_pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
                               void *(*routine)(void *), void *argument)
 {
@@ -102,9 +152,11 @@ static int own_pthread_create(pthread_t *thread, const pthread_attr_t *attribute
         return EAGAIN;
     known = next;
     Start *start = announce_thread((Start){.posix_routine = routine, .argument = argument});
-    int status = start ? next(thread, attributes, run_posix_thread, start) : EAGAIN;
-    if (status != 0)
-        retire_thread(start);
+    if (!start)
+        return EAGAIN;
+    int status = start->is_programs ? next(thread, attributes, run_posix_thread, start)
+                                    : create_quietly(next, thread, attributes, start);
+    confirm_thread(start, status == 0);
     return status;
 }
 
@@ -114,9 +166,10 @@ static int own_thrd_create(thrd_t *thread, thrd_start_t routine, void *argument)
     if (!clunk_find_next((void *)&next, "thrd_create"))
         return thrd_error;
     Start *start = announce_thread((Start){.standard_routine = routine, .argument = argument});
-    int status = start ? next(thread, run_standard_thread, start) : thrd_nomem;
-    if (status != thrd_success)
-        retire_thread(start);
+    if (!start)
+        return thrd_nomem;
+    int status = next(thread, run_standard_thread, start);
+    confirm_thread(start, status == thrd_success);
     return status;
 }
 
@@ -128,4 +181,5 @@ __attribute__((constructor(101))) static void check_interception(void)
 {
     if ((uintptr_t)dlsym(RTLD_DEFAULT, "pthread_create") != (uintptr_t)own_pthread_create)
         has_unseen_threads = true;
+    pthread_atfork(NULL, NULL, clunk_census_reset);
 }

@@ -1,5 +1,5 @@
-// A signal handler may jump out of a hold, or out of a task on the host, but not out of a job on
-// the device. A null pointer and a broken pipe raise their signals at known moments.
+// A signal handler may jump out of a hold, a task on the host, or the output of a job on the
+// device. A null pointer and a broken pipe raise their signals at known moments.
 // AddressSanitizer cannot follow a jump from a task's stack to the thread's.
 // UNSUPPORTED: sanitized
 // RUN: %clunkcc -Werror=host-only %s -o %t
@@ -10,8 +10,8 @@
 // HOLD: {{^}}cell 3{{$}}
 // RUN: %t task | FileCheck %s --check-prefix=TASK
 // TASK: {{^}}leaves 4096, damage 0{{$}}
-// RUN: %{copied} not %t job 2>&1 | FileCheck %s --check-prefix=JOB
-// JOB: clunk: error: a signal handler jumped out of a job
+// RUN: %{copied} %t job | FileCheck %s --check-prefix=JOB
+// JOB: {{^}}leaves 4098, damage 0{{$}}
 #include <cilk/cilk.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -40,9 +40,8 @@ static int visit(int *first, int count, FILE *log)
 
 static void jump_out_of_hold(void)
 {
-    // The driver installs handlers as it starts.
-    visit(cells, CELLS, NULL);
     signal(SIGSEGV, leave);
+    visit(cells, CELLS, NULL);
     if (sigsetjmp(escape, 1)) {
         printf("cell %d\n", cells[7]);
         return;
@@ -80,6 +79,8 @@ static void jump_out_of_job(void)
     signal(SIGPIPE, leave);
     if (!sigsetjmp(escape, 1))
         visit(cells, 2, log);
+    else
+        visit_again();
 }
 
 int main(int argc, char **argv)

@@ -1,0 +1,47 @@
+#include "os/driver_use.h"
+
+#include "os/alternate_stack.h"
+#include "os/exit_handlers.h"
+#include "os/float_state.h"
+#include "os/last_thread.h"
+#include "os/signal_handlers.h"
+#include "os/stack.h"
+#include "os/threads.h"
+
+#include <pthread.h>
+
+// Opening and building need far more, but have a thread of their own.
+enum { NEEDED_STACK_BYTES = 512 << 10 };
+
+typedef struct {
+    void (*function)(void *);
+    void *argument;
+} Call;
+
+static void call_with_signals_lent(void *argument)
+{
+    const Call *call = argument;
+    clunk_note_driver_threads();
+    clunk_lend_signals();
+    call->function(call->argument);
+    clunk_reclaim_signals();
+    clunk_watch_driver_exit();
+}
+
+void clunk_use_driver(void (*function)(void *), void *argument)
+{
+    int cancellation;
+    clunk_enter_runtime();
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
+    ClunkFloatState modes = clunk_float_state();
+    unsigned flags = clunk_float_flags();
+    clunk_disable_float_traps();
+    Call call = {function, argument};
+    if (clunk_stack_has_room(NEEDED_STACK_BYTES))
+        call_with_signals_lent(&call);
+    else
+        clunk_run_on_alternate_stack(call_with_signals_lent, &call);
+    clunk_set_float_state(modes, flags);
+    pthread_setcancelstate(cancellation, NULL);
+    clunk_leave_runtime();
+}

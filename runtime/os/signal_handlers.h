@@ -1,0 +1,19 @@
+// Stands in front of sigaction and its relatives. The program's handlers are called through the
+// runtime (Note [Handlers] in interruptions.h), and those of the OpenCL driver are not installed.
+#pragma once
+
+#include <signal.h>
+#include <stdbool.h>
+
+// The C library's own.
+int clunk_system_sigaction(int number, const struct sigaction *action, struct sigaction *old);
+
+// Whether the program has a handler that may run at any moment. True when in doubt.
+bool clunk_program_has_handlers(void);
+
+// Whether one of them is for a timer, and so is likely to run. Likewise.
+bool clunk_program_has_timer_handlers(void);
+
+// These bracket the use of the driver, on any number of threads.
+void clunk_lend_signals(void);
+void clunk_reclaim_signals(void);
