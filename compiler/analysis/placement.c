@@ -1,8 +1,10 @@
 #include "analysis/placement.h"
 
 #include "analysis/calls.h"
+#include "analysis/errno_reads.h"
 #include "analysis/host_lists.h"
 #include "analysis/loop_headers.h"
+#include "analysis/numbered_waits.h"
 #include "analysis/outstanding.h"
 #include "analysis/stale_copies.h"
 #include "ir/host_form.h"
@@ -195,7 +197,9 @@ void place_functions(Program *program)
     check_for_host_lists(program);
     check_loop_headers(program);
     check_for_stale_copies(program);
+    check_errno_reads(program);
     find_drivers(program);
+    check_numbered_waits(program);
     FOR_EACH (function, program->functions)
         place_function(function);
     const bool *leads_to_driver = find_leading_to(program, is_driver);

@@ -5,6 +5,8 @@
 // becomes a block, which reaches the outer variables through pointers and so needs no library:
 //
 //     __typeof__(sum) *p = &sum; __auto_type add = ^void (int x) { (*p) += x; };
+//
+// One that calls itself is declared first, and reaches itself in the same way.
 #include "frontend/lifter.h"
 #include "source/lexer.h"
 
@@ -39,16 +41,22 @@ static enum CXChildVisitResult capture_use(CXCursor cursor, CXCursor parent, CXC
         return CXChildVisit_Recurse;
     const char *name = spelling_of(syntax, variable);
     size_t declared = name_token(syntax, variable);
-    if (declared == inlet->name)
-        report_error(lifter->diagnostics, location_of(syntax, cursor),
-                     "an inlet that calls itself needs gcc as the host compiler");
     // parser_text.c repeats some expressions where they have no tokens of their own.
-    if (declared >= inlet->name || !same_text(token_text(syntax, tokens.first), name))
+    if (declared > inlet->name || !same_text(token_text(syntax, tokens.first), name))
         return CXChildVisit_Continue;
     if (!contains_text(&inlet->captured, name))
         LIST_PUSH(lifter->arena, inlet->captured, name);
     replace(inlet, tokens.first, arena_format(lifter->arena, "(*%s)", pointer_name(inlet, name)));
     return CXChildVisit_Continue;
+}
+
+static const char *declaration_text(const Inlet *inlet)
+{
+    const char *text = "";
+    for (size_t token = inlet->keyword + 1; token < inlet->body.first; token++)
+        text = arena_format(inlet->lifter->arena, token == inlet->name ? "%s(^%s)" : "%s%s ", text,
+                            token_text(inlet->lifter->syntax, token));
+    return text;
 }
 
 static void rewrite_inlet(Lifter *lifter, size_t keyword)
@@ -66,9 +74,12 @@ static void rewrite_inlet(Lifter *lifter, size_t keyword)
     FOR_EACH (name, inlet.captured)
         pointers = arena_format(lifter->arena, "%s__typeof__(%s) *%s = &%s; ", pointers, name,
                                 pointer_name(&inlet, name), name);
+    const char *own = tokens[inlet.name].text;
     replace(&inlet, keyword,
-            arena_format(lifter->arena, "%s__extension__ __auto_type %s = ^", pointers,
-                         tokens[inlet.name].text));
+            contains_text(&inlet.captured, own)
+                ? arena_format(lifter->arena, "__extension__ %s; %s%s = __extension__ ^",
+                               declaration_text(&inlet), pointers, own)
+                : arena_format(lifter->arena, "%s__extension__ __auto_type %s = ^", pointers, own));
     replace(&inlet, inlet.name, "");
     replace(&inlet, inlet.body.last, "};");
 }

@@ -50,6 +50,7 @@ typedef struct {
     X(NEXT_ARRIVAL, clunk_next_arrival, ACTION, 0) \
     X(IS_RECEIPT, clunk_is_receipt, QUERY, 0) \
     X(ABORT_CHILDREN, clunk_abort_children, ACTION, EFFECT_ABORTS) \
+    X(ABORT_CHILDREN_IF, clunk_abort_children_if, ACTION, EFFECT_ABORTS) \
     X(GANG_CONSTANT, clunk_gang_constant, QUERY, 0) \
     X(KEEP, clunk_keep, ACTION, 0) \
     X(STRIP_LENGTH, clunk_strip_length, PURE, 0) \

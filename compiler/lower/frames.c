@@ -1,5 +1,6 @@
 #include "analysis/liveness.h"
 #include "ir/walk.h"
+#include "kernel/protocol.h"
 #include "lower/passes.h"
 
 unsigned type_words(Type type)
@@ -68,4 +69,29 @@ void lay_out_frames(Program *program)
             if (block->exit.kind == EXIT_SUSPEND)
                 lay_out_frame(function, &liveness, block);
     }
+}
+
+Obstacle find_excess(const Program *program)
+{
+    // The emitter numbers up to four points for each suspension.
+    enum { MAX_SUSPENSIONS = CLUNK_MAX_POINTS / 4 };
+    FOR_EACH (function, program->functions) {
+        if (largest_frame_words(function) > CLUNK_MAX_FRAME_WORDS)
+            return (Obstacle){
+                .reason = arena_format(
+                    program->arena,
+                    "'%s' keeps more than %d bytes of small variables across a spawn or call",
+                    function->name, 4 * CLUNK_MAX_FRAME_WORDS),
+                .location = function->location};
+        FOR_EACH (block, function->blocks)
+            if (block->exit.kind == EXIT_SUSPEND &&
+                block->exit.suspension->number >= MAX_SUSPENSIONS)
+                return (Obstacle){
+                    .reason = arena_format(
+                        program->arena,
+                        "a kernel cannot have more than %d spawns, syncs and recursive calls",
+                        MAX_SUSPENSIONS),
+                    .location = function->location};
+    }
+    return (Obstacle){0};
 }

@@ -2,6 +2,7 @@
 
 #include "analysis/calls.h"
 #include "ir/walk.h"
+#include "lower/aborts.h"
 #include "lower/passes.h"
 
 bool may_suspend(const Instruction *instruction)
@@ -40,4 +41,5 @@ void find_machines(Program *program)
                 if (!function->is_machine && may_suspend(instruction))
                     changed = function->is_machine = true;
     }
+    defer_aborts(program);
 }

@@ -62,11 +62,15 @@ void poll_spawn_loops(Program *program);
 // Makes a task pause in loops that may be waiting for another, and where it acquires memory.
 void add_pauses(Program *program);
 
-// Sets is_machine on every function that may suspend.
+// Sets is_machine on every function that may suspend. An inlet among them leaves `abort` to its
+// caller.
 void find_machines(Program *program);
 
 // Makes a second form of the program, in which every long loop yields, and lowers that to the end.
 void make_patient_form(Program *program);
+// After lowering: whether the entry's jobs take that form at once, because a loop that does not
+// yield would hold up output that they flush.
+bool starts_patient(const Program *program, const Function *entry);
 
 // Has the long loops that do not yield stop the job if a launch goes on for too long.
 void watch_loops(Program *program);
@@ -80,6 +84,8 @@ void make_suspensions(Program *program);
 
 // Decides which variables each suspension saves.
 void lay_out_frames(Program *program);
+// Afterwards: which of the scheduler's limits the program exceeds. The reason is NULL if none.
+Obstacle find_excess(const Program *program);
 
 // Puts the objects that device code uses first in the program's list.
 void number_objects(Program *program);

@@ -5,10 +5,11 @@
 #include "ir/clone.h"
 #include "ir/tidy.h"
 #include "ir/walk.h"
-#include "kernel/protocol.h"
 #include "lower/long_loops.h"
 #include "lower/passes.h"
 #include "lower/polls.h"
+
+#include <string.h>
 
 // Each yield saves the live variables, so the code grows with their product.
 enum { MAX_YIELDS = 1024 };
@@ -36,24 +37,13 @@ static void yield_in(Arena *arena, Function *function, const LongLoops *loops)
     }
 }
 
-// `abort` would have no effect in an inlet that is a machine.
-static const bool *find_code_of_aborting_inlets(const Program *program)
-{
-    FunctionList inlets = {0};
-    FOR_EACH (function, program->functions)
-        if (function->kind == FUNCTION_INLET && function->effects & EFFECT_ABORTS)
-            LIST_PUSH(program->arena, inlets, function);
-    return find_reachable(program, &inlets);
-}
-
 // Returns how many are wanted, which may be more than it has added.
 static size_t add_yields(Program *program)
 {
     const bool *has_loops = find_functions_with_loops(program);
-    const bool *must_stay = find_code_of_aborting_inlets(program);
     size_t count = 0;
     FOR_EACH (function, program->functions) {
-        if (!function->is_on_device || must_stay[function->index] || count > MAX_YIELDS)
+        if (!function->is_on_device || count > MAX_YIELDS)
             continue;
         LongLoops loops = find_long_loops(program->arena, function, has_loops);
         count += loops.headers.count + loops.returns.count;
@@ -62,18 +52,6 @@ static size_t add_yields(Program *program)
         tidy_blocks(program->arena, function);
     }
     return count;
-}
-
-static bool fits_the_scheduler(const Program *program)
-{
-    size_t suspensions = 0;
-    FOR_EACH (function, program->functions) {
-        if (largest_frame_words(function) > CLUNK_MAX_FRAME_WORDS)
-            return false;
-        FOR_EACH (block, function->blocks)
-            suspensions += block->exit.kind == EXIT_SUSPEND;
-    }
-    return suspensions < CLUNK_MAX_POINTS / 4;
 }
 
 void make_patient_form(Program *program)
@@ -92,5 +70,29 @@ void make_patient_form(Program *program)
     pin_variables(patient);
     make_suspensions(patient);
     lay_out_frames(patient);
-    program->patient = fits_the_scheduler(patient) ? patient : NULL;
+    program->patient = find_excess(patient).reason ? NULL : patient;
+}
+
+static bool flushes(Arena *arena, const Function *function)
+{
+    (void)arena;
+    return strcmp(function->name, "__clunk_c_fflush") == 0;
+}
+
+// The library's loops only go through a string or a block.
+static bool has_watch(Arena *arena, const Function *function)
+{
+    InstructionList instructions = all_instructions(arena, function);
+    FOR_EACH (instruction, instructions)
+        if (instruction->primitive == primitive(PRIMITIVE_IS_OVERDUE) ||
+            instruction->primitive == primitive(PRIMITIVE_IS_ASTRAY))
+            return function->kind != FUNCTION_LIBRARY;
+    return false;
+}
+
+bool starts_patient(const Program *program, const Function *entry)
+{
+    return entry->host_effects & EFFECT_REQUESTS && entry->root && program->patient &&
+           find_leading_to(program, flushes)[entry->root->index] &&
+           find_leading_to(program, has_watch)[entry->root->index];
 }

@@ -3,6 +3,7 @@
 // A spawn suspends like a call, but can be resumed in two ways: by the child's return, or, when
 // the scheduler has separated the two, without it. Each such child leaves a receipt. A sync finds
 // no receipts as a rule; otherwise it waits, then runs the late delivery of each.
+#include "analysis/calls.h"
 #include "analysis/outstanding.h"
 #include "ir/builder.h"
 #include "ir/tidy.h"
@@ -176,8 +177,7 @@ static bool aborts_own_children(Arena *arena, const Function *function)
     InstructionList instructions = all_instructions(arena, function);
     FOR_EACH (instruction, instructions) {
         const Function *callee = instruction->callee;
-        if (instruction->primitive == primitive(PRIMITIVE_ABORT_CHILDREN) ||
-            (callee && callee->kind == FUNCTION_INLET && (callee->effects & EFFECT_ABORTS)))
+        if ((!callee || callee->kind == FUNCTION_INLET) && effects_of(instruction) & EFFECT_ABORTS)
             return true;
     }
     return false;

@@ -14,7 +14,8 @@ static unsigned at_least(unsigned value, unsigned least)
 }
 
 // A few long-running workers, and rounds long enough to pay for waking their threads.
-static ClunkTuning cpu_tuning(const ClunkDevice *device)
+// Tasks that may be aborted take turns by rounds (see pauses.cl), so theirs are shorter.
+static ClunkTuning cpu_tuning(const ClunkDevice *device, const ClunkModule *module)
 {
     return (ClunkTuning){.width = device->compute_units,
                          .group = 1,
@@ -31,7 +32,7 @@ static ClunkTuning cpu_tuning(const ClunkDevice *device)
                          .patience = 600000,
                          .idle = 1,
                          .quantum = 1000000,
-                         .budget = 400000000,
+                         .budget = module->clunk_needs & CLUNK_MAY_VARY ? 10000000 : 400000000,
                          .lanes = 1,
                          .hoarding = INT_MAX,
                          .stock = 1,
@@ -176,7 +177,7 @@ static void fit_gangs(ClunkTuning *tuning, const ClunkDevice *device, unsigned g
 ClunkTuning clunk_choose_tuning(const ClunkDevice *device, const ClunkModule *module,
                                 unsigned gang_words)
 {
-    ClunkTuning tuning = device->is_cpu ? cpu_tuning(device) : gpu_tuning(device, module);
+    ClunkTuning tuning = device->is_cpu ? cpu_tuning(device, module) : gpu_tuning(device, module);
     if (gang_words && device->is_nvidia)
         shape_for_warps(&tuning, device, gang_words);
     for (const char *text = clunk_settings()->tuning; text && *text;) {

@@ -180,6 +180,8 @@ CLUNK_INLINE void clunk_abort_children(Worker *w)
     atomic_inc(&CLUNK_STATUS(w)->aborts);
 }
 
+#define clunk_abort_children_if(w, condition) ((condition) ? clunk_abort_children(w) : (void)0)
+
 // Whether an ancestor has aborted what is on the stack. The walk is made only after news.
 CLUNK_INLINE bool clunk_is_aborted(Worker *w)
 {

@@ -9,13 +9,21 @@ enum { CLUNK_POLLS_PER_PAUSE = 32, CLUNK_PATIENCE = CLUNK_COHERENT ? 1024 : 16 }
 #define clunk_waits_for_a_task(w) (CLUNK_USES_PAUSE && (CLUNK_TOP_POINT(w) & 15) == CLUNK_PAUSE)
 #define clunk_loses_patience(w) (clunk_waits_for_a_task(w) && (w)->pauses++ >= CLUNK_PATIENCE)
 
+// Tasks that only an abort will end may hold all the workers, while the one that would abort is in
+// the queue. So at the end of a round, as many workers as there are tasks queued take turns to make
+// way, if they have had one task all along.
+#define clunk_has_had_its_turn(w, queued) \
+    (CLUNK_USES_ABORT && (int)(((w)->id + (w)->launch.round) % CLUNK_WORKERS) < (queued))
+
+// A strand that knows its worker's number has to stay with that worker; see
+// compiler/analysis/numbered_waits.h. This looks at the newest frame, before it is spilled.
+#define clunk_may_make_way(w) \
+    (!CLUNK_USES_WORKER_NUMBER || (CLUNK_TOP_POINT(w) & 15) == CLUNK_START)
+
 // Queues the whole stack, which has been spilled, as one task. A frame at a spawn waits for its
 // child as a caller would: stealing it would only make more tasks that wait.
 CLUNK_RARE void clunk_make_way(Worker *w)
 {
-    // A strand that knows its worker's number has to stay with that worker.
-    if (CLUNK_USES_WORKER_NUMBER)
-        return;
     while (clunk_has_spilled(w) && !w->stopped) {
         uint point = CLUNK_SPILL(w, w->spill_bottom), first = w->spill_bottom + 1;
         ClunkBlock frame = clunk_new_frame(w, point, w->link, w->join);

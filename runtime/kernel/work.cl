@@ -42,7 +42,9 @@ CLUNK_INLINE void clunk_work(Worker *w)
             ClunkOutlook outlook = clunk_look_around(w, now - began);
             has_left = outlook.is_over || gives_up;
             // Also at the end of a round, which may be too short for it to lose patience.
-            bool makes_way = is_busy && has_left && clunk_waits_for_a_task(w);
+            bool makes_way = is_busy && has_left && clunk_may_make_way(w) &&
+                             (clunk_waits_for_a_task(w) ||
+                              (changed == began && clunk_has_had_its_turn(w, -outlook.waiting)));
             if (is_busy)
                 clunk_tend_stack(
                     w, clunk_share(w, outlook.waiting, has_left ? UINT_MAX : now - changed),

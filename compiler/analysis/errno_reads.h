@@ -1,0 +1,8 @@
+// The device's library never sets errno.
+#pragma once
+
+#include "ir/ir.h"
+
+// Keeps a function that calls the library on the host, if the program may read the errno that the
+// call would leave in a task. Needs the call graph.
+void check_errno_reads(Program *program);
