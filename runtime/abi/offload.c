@@ -38,7 +38,7 @@ bool clunk_device_has_failed(void)
 
 static void give_up_device(ClunkProfile *profile, const ClunkError *error)
 {
-    if (clunk_settings()->device)
+    if (clunk_settings()->device && !clunk_device_is_lost_to_fork())
         clunk_die("%s", error->message);
     profile->reason = "the device has failed";
     if (!atomic_exchange(&device_has_failed, true))

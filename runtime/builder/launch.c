@@ -27,8 +27,7 @@ static bool add_settings(char **end)
     const ClunkSettings *settings = clunk_settings();
     char limit[32];
     snprintf(limit, sizeof limit, "%zu", settings->max_memory);
-    return add_setting(&end, "CACHE", settings->cache_path) &&
-           add_setting(&end, "CANDIDATE", settings->candidate) &&
+    return add_setting(&end, "CANDIDATE", settings->candidate) &&
            add_setting(&end, "KERNELS", settings->kernel_path) &&
            add_setting(&end, "MAX_MEMORY", settings->max_memory ? limit : NULL) &&
            add_setting(&end, "MEMORY", settings->copy_memory ? "copy" : NULL) &&
@@ -37,7 +36,7 @@ static bool add_settings(char **end)
 
 char **clunk_builder_environment(void)
 {
-    enum { MAX_SETTINGS = 6 };
+    enum { MAX_SETTINGS = 5 };
     size_t count = 0;
     while (environ && environ[count])
         count++;

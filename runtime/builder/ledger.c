@@ -1,5 +1,6 @@
 #include "builder/ledger.h"
 
+#include "device/kernel_cache.h"
 #include "device/machine.h"
 #include "exec/module.h"
 #include "support/settings.h"
@@ -12,11 +13,6 @@ enum { RETRY_SECONDS = 3600 };
 typedef struct {
     int64_t verdict, time;
 } Record;
-
-static const char *cache(void)
-{
-    return clunk_settings()->cache_path;
-}
 
 static ClunkCacheKey key_of(ClunkCacheKey key, const char *subject)
 {
@@ -48,7 +44,7 @@ ClunkLedger clunk_ledger_for_module(ClunkLedger ledger, const ClunkModule *modul
 static void write_record(ClunkCacheKey key, ClunkVerdict verdict)
 {
     Record record = {verdict, time(NULL)};
-    clunk_cache_store(cache(), key, &record, sizeof record);
+    clunk_cache_store(clunk_kernel_cache(), key, &record, sizeof record);
 }
 
 static bool is_recent(Record record)
@@ -59,7 +55,7 @@ static bool is_recent(Record record)
 bool clunk_ledger_lacks_device(const ClunkLedger *ledger)
 {
     Record record;
-    return clunk_cache_read(cache(), ledger->absence, &record, sizeof record) &&
+    return clunk_cache_read(clunk_kernel_cache(), ledger->absence, &record, sizeof record) &&
            (is_recent(record) || !clunk_may_have_gpu());
 }
 
@@ -70,13 +66,14 @@ void clunk_ledger_note_absence(const ClunkLedger *ledger)
 
 bool clunk_ledger_read_costs(const ClunkLedger *ledger, ClunkMeasurement *measurement)
 {
-    return clunk_cache_read(cache(), key_of(ledger->device, "costs"), measurement,
+    return clunk_cache_read(clunk_kernel_cache(), key_of(ledger->device, "costs"), measurement,
                             sizeof *measurement);
 }
 
 void clunk_ledger_write_costs(const ClunkLedger *ledger, const ClunkMeasurement *measurement)
 {
-    clunk_cache_store(cache(), key_of(ledger->device, "costs"), measurement, sizeof *measurement);
+    clunk_cache_store(clunk_kernel_cache(), key_of(ledger->device, "costs"), measurement,
+                      sizeof *measurement);
 }
 
 // All the flat loops of a module are in one program.
@@ -92,7 +89,7 @@ ClunkVerdict clunk_ledger_verdict(const ClunkLedger *ledger, ClunkForm form)
 {
     Record record;
     ClunkMeasurement measurement;
-    if (!clunk_cache_read(cache(), form_key(ledger, form), &record, sizeof record))
+    if (!clunk_cache_read(clunk_kernel_cache(), form_key(ledger, form), &record, sizeof record))
         return CLUNK_FORM_UNKNOWN;
     if (record.verdict == CLUNK_FORM_STORED)
         return clunk_ledger_read_costs(ledger, &measurement) ? CLUNK_FORM_STORED
@@ -103,12 +100,12 @@ ClunkVerdict clunk_ledger_verdict(const ClunkLedger *ledger, ClunkForm form)
 void clunk_ledger_set_verdict(const ClunkLedger *ledger, ClunkForm form, ClunkVerdict verdict)
 {
     if (verdict == CLUNK_FORM_UNKNOWN)
-        clunk_cache_remove(cache(), form_key(ledger, form));
+        clunk_cache_remove(clunk_kernel_cache(), form_key(ledger, form));
     else
         write_record(form_key(ledger, form), verdict);
 }
 
 ClunkCacheLock clunk_ledger_lock(const ClunkLedger *ledger, ClunkForm form)
 {
-    return clunk_cache_lock_for(cache(), form_key(ledger, form));
+    return clunk_cache_lock_for(clunk_kernel_cache(), form_key(ledger, form));
 }

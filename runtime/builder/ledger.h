@@ -11,7 +11,7 @@ typedef struct {
     ClunkCacheKey device, absence, module;
 } ClunkLedger;
 
-// It is about no module yet. All other functions need the settings to have a cache.
+// The first is about no module yet. The functions after these need a cache (kernel_cache.h).
 ClunkLedger clunk_ledger_for_machine(void);
 ClunkLedger clunk_ledger_for_module(ClunkLedger ledger, const ClunkModule *module);
 

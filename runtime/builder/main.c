@@ -4,6 +4,7 @@
 #include "builder/request.h"
 #include "device/catalog.h"
 #include "device/driver_thread.h"
+#include "device/kernel_cache.h"
 #include "exec/costs.h"
 #include "exec/module.h"
 #include "exec/run.h"
@@ -21,6 +22,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 // A driver that hangs must not keep a lock for ever.
@@ -71,6 +73,22 @@ static void await_turn(const ClunkBuildRequest *request)
         usleep(1000 * STEP_MS);
 }
 
+// Returns only in a child, which is to do the building.
+static void remove_cache_after_program(const ClunkBuildRequest *request)
+{
+    enum { STEP_MS = 100 };
+    pid_t child = fork();
+    if (child == 0)
+        return;
+    close(CLUNK_DETACHED_LOCK);
+    while (kill(request->program, 0) == 0)
+        usleep(1000 * STEP_MS);
+    if (child > 0 && kill(child, SIGKILL) == 0)
+        waitpid(child, NULL, 0);
+    clunk_remove_temporary_cache(request->cache);
+    _exit(0);
+}
+
 static bool read_request(Builder *builder)
 {
     struct stat status;
@@ -80,6 +98,9 @@ static bool read_request(Builder *builder)
         mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, STDIN_FILENO, 0);
     if (request == MAP_FAILED)
         return false;
+    if (request->is_temporary)
+        remove_cache_after_program(request);
+    alarm(MAX_SECONDS);
     await_turn(request);
     builder->ledger = request->ledger;
     builder->forms = (const ClunkForm *)(request + 1);
@@ -91,7 +112,8 @@ static bool read_request(Builder *builder)
     builder->compiled = builder->loaded = module;
     char workers[16];
     snprintf(workers, sizeof workers, "%u", request->workers);
-    return setenv("CILK_NWORKERS", workers, true) == 0;
+    return setenv("CILK_NWORKERS", workers, true) == 0 &&
+           setenv("CLUNK_CACHE", request->cache, true) == 0;
 }
 
 // How long this thread has waited for a core so far; 0 if the system does not say.
@@ -216,7 +238,6 @@ int main(void)
     keep_out_of_the_way();
     reset_signals();
     clunk_become_driver_thread();
-    alarm(MAX_SECONDS);
     fcntl(CLUNK_DETACHED_LOCK, F_SETFD, FD_CLOEXEC);
     bool is_sound = read_request(&builder);
     for (size_t i = 0; is_sound && i < builder.form_count; i++) {

@@ -12,6 +12,8 @@ typedef struct {
     ClunkModule module; // Its pointers mean nothing to the builder.
     unsigned workers;   // See clunk_module_workers.
     pid_t program;
+    char cache[PATH_MAX];
+    bool is_temporary; // The cache ends with the program.
     double delay_ms;   // The builder leaves the cores to the program for so long, unless that ends.
     size_t form_count; // The builder starts with the lock of the first.
 } ClunkBuildRequest;

@@ -139,6 +139,11 @@ static ClunkDevice *open_once(Opening *opening, const char *wanted, ClunkError *
     return NULL;
 }
 
+bool clunk_device_is_lost_to_fork(void)
+{
+    return process.was_forked;
+}
+
 ClunkDevice *clunk_device_open(ClunkError *error)
 {
     const ClunkSettings *settings = clunk_settings();

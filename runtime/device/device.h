@@ -30,6 +30,9 @@ ClunkDevice *clunk_device_open(ClunkError *error);
 // For callers that cannot do without one: unless a device is named, any may stand in for that.
 ClunkDevice *clunk_device_open_any(ClunkError *error);
 
+// Whether this is the child of a process that had begun to open one, and so can have none.
+bool clunk_device_is_lost_to_fork(void);
+
 // Builds the concatenated sources, through the cache on disk. Adds the options that exact
 // floating point needs. The caller releases the program.
 bool clunk_program_build(ClunkDevice *device, const char *const *sources, unsigned source_count,

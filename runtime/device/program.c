@@ -4,9 +4,9 @@
 #include "device/cache.h"
 #include "device/catalog.h"
 #include "device/driver_thread.h"
+#include "device/kernel_cache.h"
 #include "device/status.h"
 #include "support/profile.h"
-#include "support/settings.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -242,7 +242,7 @@ static void fill_order(void *argument)
 {
     Order *order = argument;
     const Recipe *recipe = &order->recipe;
-    const char *cache = clunk_settings()->cache_path;
+    const char *cache = clunk_kernel_cache();
     ClunkCacheKey key = {0};
     if (cache && !compute_key(recipe, &key))
         cache = NULL;

@@ -1,16 +1,15 @@
 #include "jobs/loading.h"
 
-#include "exec/costs.h"
 #include "exec/module.h"
 #include "jobs/context.h"
 
-ClunkLoad clunk_load_form(ClunkModule *module, ClunkForm form, ClunkEffort effort)
+ClunkLoad clunk_load_form(ClunkModule *module, ClunkForm form)
 {
     ClunkError ignored;
     ClunkDeviceContext *context = clunk_open_device_context(&ignored);
     if (!context)
         return CLUNK_LOAD_FAILED;
-    ClunkBuild build = {context->device, module, form, effort, .error = &ignored};
+    ClunkBuild build = {context->device, module, form, CLUNK_IF_CACHED, .error = &ignored};
     const ClunkKernels *kernels = clunk_obtain_kernels(&build);
     if (!kernels)
         return build.is_missing ? CLUNK_LOAD_MISSING : CLUNK_LOAD_FAILED;
@@ -29,18 +28,4 @@ void clunk_load_fallback(ClunkModule *module, ClunkForm form)
     if (device && clunk_may_need_form(device, module, form))
         clunk_obtain_kernels(
             &(ClunkBuild){device, module, form, CLUNK_IF_CACHED, .error = &ignored});
-}
-
-bool clunk_measure_here(ClunkModule *module, ClunkForm form, ClunkDeviceCosts *costs)
-{
-    ClunkError ignored;
-    ClunkDeviceContext *context = clunk_device_context();
-    ClunkBuild build = {context->device, module, form, CLUNK_IF_LOADED, .error = &ignored};
-    const ClunkKernels *kernels = clunk_obtain_kernels(&build);
-    pthread_mutex_lock(&context->lock);
-    bool is_measured =
-        kernels && !clunk_journal_exists(&context->journal) &&
-        clunk_measure_costs(context->device, module, kernels, &context->buffers, costs, &ignored);
-    pthread_mutex_unlock(&context->lock);
-    return is_measured;
 }

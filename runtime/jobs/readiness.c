@@ -1,6 +1,7 @@
 #include "jobs/readiness.h"
 
 #include "builder/launch.h"
+#include "device/kernel_cache.h"
 #include "device/machine.h"
 #include "exec/module.h"
 #include "jobs/loading.h"
@@ -14,7 +15,7 @@
 #include "support/team.h"
 
 #include <errno.h>
-#include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -30,7 +31,7 @@ typedef struct Record {
     ClunkLedger ledger;
     // Changed only under the lock.
     _Atomic ClunkReadiness state;
-    _Atomic double next_look_ms; // At the ledger, while BUILDING. Never, if the opener builds.
+    _Atomic double next_look_ms; // At the ledger, while BUILDING.
     ClunkForm wanted;            // What the state is about.
     bool is_launching;           // A thread is starting a builder for that.
     bool has_had_builder;        // One of this process's has been started for it.
@@ -107,13 +108,8 @@ static void set_state(Record *record, ClunkReadiness state)
     pthread_cond_broadcast(&board.changed);
 }
 
-static bool has_cache(void)
-{
-    return clunk_settings()->cache_path != NULL;
-}
-
-// Without a builder, only the driver can say for certain, and loading it is not worth a long shot.
-static bool may_build_here(void)
+// Without a cache, each run would start a builder to find out, which is not worth a long shot.
+static bool is_worth_a_builder(void)
 {
     return strcasecmp(clunk_settings()->candidate, "gpu") != 0 || clunk_may_have_gpu();
 }
@@ -121,17 +117,13 @@ static bool may_build_here(void)
 static void survey_machine(void)
 {
     board.is_surveyed = true;
-    // A driver reserves gigabytes, and its compiler aborts if it cannot.
-    if (clunk_has_address_limit() || !clunk_may_have_drivers()) {
-        board.lacks_device = true;
-    } else if (!has_cache()) {
-        board.lacks_device = !may_build_here();
-    } else {
-        board.ledger = clunk_ledger_for_machine();
-        board.lacks_device = clunk_ledger_lacks_device(&board.ledger);
-        // Copied now, so that the builder sees the devices that the ledger is about.
-        board.environment = board.lacks_device ? NULL : clunk_builder_environment();
-    }
+    // A driver reserves gigabytes, and may abort if it cannot.
+    if (clunk_has_address_limit() || !clunk_may_have_drivers())
+        return;
+    board.ledger = clunk_ledger_for_machine();
+    // Copied now, so that the builder sees the devices that the ledger is about.
+    if (clunk_kernel_cache() ? !clunk_ledger_lacks_device(&board.ledger) : is_worth_a_builder())
+        board.environment = clunk_builder_environment();
 }
 
 static void set_costs(ClunkDeviceCosts costs)
@@ -144,6 +136,8 @@ static void set_costs(ClunkDeviceCosts costs)
 
 static ClunkReadiness consult_ledger(const Record *record)
 {
+    if (!clunk_kernel_cache())
+        return CLUNK_NOT_BUILT;
     ClunkVerdict verdict = clunk_ledger_verdict(&record->ledger, record->wanted);
     ClunkMeasurement measurement;
     if (verdict == CLUNK_FORM_STORED && clunk_ledger_read_costs(&record->ledger, &measurement)) {
@@ -165,8 +159,8 @@ static ClunkReadiness first_state(Record *record)
         return settings->host_only ? CLUNK_NO_DEVICE : CLUNK_READY;
     if (!board.is_surveyed)
         survey_machine();
-    if (board.lacks_device || !has_cache())
-        return board.lacks_device ? CLUNK_NO_DEVICE : CLUNK_NOT_BUILT;
+    if (board.lacks_device || !board.environment)
+        return CLUNK_NO_DEVICE;
     const Record *sibling = board.latest;
     while (sibling && !are_siblings(sibling, record))
         sibling = sibling->earlier;
@@ -237,7 +231,7 @@ static void revise_open_time(const Record *record, double open_ms)
 {
     static bool has_opened;
     ClunkMeasurement stored;
-    if (!has_opened && has_cache() && clunk_ledger_read_costs(&record->ledger, &stored) &&
+    if (!has_opened && clunk_kernel_cache() && clunk_ledger_read_costs(&record->ledger, &stored) &&
         (open_ms < 0.75 * stored.costs.open_ms ||
          (board.is_awaited && open_ms > 1.5 * stored.costs.open_ms))) {
         stored.costs.open_ms = open_ms;
@@ -247,21 +241,15 @@ static void revise_open_time(const Record *record, double open_ms)
 }
 
 // Takes the lock. Only the opener loads, so nothing else changes the record meanwhile.
-static void load_wanted(Record *record, ClunkEffort effort)
+static void load_wanted(Record *record)
 {
-    ClunkModule *module = record->entry->clunk_module;
     double start_ms = clunk_profile_now();
-    ClunkLoad load = clunk_load_form(module, record->wanted, effort);
-    ClunkDeviceCosts costs = {.open_ms = clunk_profile_now() - start_ms};
-    if (load == CLUNK_LOADED && !board.has_costs &&
-        !clunk_measure_here(module, record->wanted, &costs))
-        load = CLUNK_LOAD_FAILED;
+    ClunkLoad load = clunk_load_form(record->entry->clunk_module, record->wanted);
+    double open_ms = clunk_profile_now() - start_ms;
     lock_board();
-    if (load == CLUNK_LOADED) {
-        revise_open_time(record, costs.open_ms);
-        set_costs(costs);
-    }
-    if (load == CLUNK_LOAD_MISSING && has_cache())
+    if (load == CLUNK_LOADED)
+        revise_open_time(record, open_ms);
+    if (load == CLUNK_LOAD_MISSING && clunk_kernel_cache())
         clunk_ledger_set_verdict(&record->ledger, record->wanted, CLUNK_FORM_UNKNOWN);
     if (load == CLUNK_LOAD_MISSING)
         begin_building(record);
@@ -270,23 +258,18 @@ static void load_wanted(Record *record, ClunkEffort effort)
     unlock_board();
 }
 
-// These two are the opener's work, and take the lock.
-static void build_here(void *record)
-{
-    load_wanted(record, CLUNK_FROM_SOURCE);
-}
-
+// The opener's work, which takes the lock.
 static void open_module(void *argument)
 {
     Record *record = argument;
-    load_wanted(record, CLUNK_IF_CACHED);
+    load_wanted(record);
     lock_board();
     for (Record *other = board.latest; other; other = other->earlier) {
         if (other == record || !are_siblings(other, record) || other->state != CLUNK_BUILT)
             continue;
         set_state(other, CLUNK_OPENING);
         unlock_board();
-        load_wanted(other, CLUNK_IF_CACHED);
+        load_wanted(other);
         lock_board();
     }
     FormList forms = {0};
@@ -308,11 +291,14 @@ static void begin_opening(Record *record)
     lock_board();
 }
 
-static void begin_building_here(Record *record)
+static bool find_room(ClunkBuildRequest *request)
 {
-    record->next_look_ms = HUGE_VAL;
-    bool has_begun = may_build_here() && clunk_opener_start(build_here, record);
-    set_state(record, has_begun ? CLUNK_BUILDING : CLUNK_NO_DEVICE);
+    bool has_cache = clunk_kernel_cache() && clunk_cache_is_writable(clunk_kernel_cache());
+    if (!has_cache && !(is_worth_a_builder() && clunk_make_temporary_cache()))
+        return false;
+    snprintf(request->cache, sizeof request->cache, "%s", clunk_kernel_cache());
+    request->is_temporary = clunk_kernel_cache_is_temporary();
+    return true;
 }
 
 // A thread's routine, which takes the lock.
@@ -336,9 +322,11 @@ static void *launch_builder(void *argument)
                                  .form_count = forms.count};
     memcpy(&request.module, record->entry->clunk_module, offsetof(ClunkModule, clunk_state));
     ClunkDetachment result = CLUNK_DETACHED_FAILED;
-    if (forms.count > 0 && clunk_cache_is_writable(clunk_settings()->cache_path))
+    if (forms.count > 0 && find_room(&request))
         result =
             clunk_launch_builder(&request, forms.items, board.environment, &record->is_handed_over);
+    if (result == CLUNK_DETACHED_FAILED && request.is_temporary)
+        clunk_remove_temporary_cache(request.cache);
     free(forms.items);
     record->is_handed_over = true;
 
@@ -347,7 +335,7 @@ static void *launch_builder(void *argument)
     if (result == CLUNK_DETACHED_LOCKED_OUT)
         record->has_had_builder = false;
     else if (result == CLUNK_DETACHED_FAILED && record->state == CLUNK_BUILDING)
-        begin_building_here(record);
+        set_state(record, CLUNK_NO_DEVICE);
     unlock_board();
     return NULL;
 }
@@ -356,8 +344,8 @@ static void *launch_builder(void *argument)
 static void begin_building(Record *record)
 {
     pthread_t thread;
-    if (!board.environment || record->has_had_builder || record->is_launching) {
-        begin_building_here(record);
+    if (record->has_had_builder || record->is_launching) {
+        set_state(record, record->has_had_builder ? CLUNK_NO_DEVICE : CLUNK_BUILDING);
         return;
     }
     record->is_handed_over = false;
@@ -375,6 +363,8 @@ static void begin_building(Record *record)
 static void look_at_builder(Record *record)
 {
     record->next_look_ms = clunk_profile_now() + LOOK_EVERY_MS;
+    if (!clunk_kernel_cache())
+        return;
     ClunkCacheLock lock = clunk_ledger_lock(&record->ledger, record->wanted);
     bool is_at_work = record->is_launching || clunk_cache_is_locked(&lock);
     ClunkReadiness state = consult_ledger(record);
@@ -382,7 +372,6 @@ static void look_at_builder(Record *record)
         board.lacks_device = true;
     if (state != CLUNK_NOT_BUILT)
         set_state(record, state);
-    // What has killed a builder could kill the program, so this process does not try.
     else if (board.lacks_device || (!is_at_work && record->has_had_builder))
         set_state(record, CLUNK_NO_DEVICE);
     else if (!is_at_work)

@@ -1,5 +1,6 @@
 // How far each entry is from being able to run on the candidate device. Kernels are built by a
-// process of their own and loaded by a thread of their own, so no job waits for either.
+// process of their own and loaded by a thread of their own, so no job waits for either, and no
+// compiler's crash can reach the program.
 //
 //   NOT_BUILT -> BUILDING -> BUILT -> OPENING -> READY
 //
@@ -34,14 +35,13 @@ ClunkReadiness clunk_readiness(const ClunkEntry *entry);
 bool clunk_is_known_to_lack_device(const ClunkEntry *entry);
 
 // Builds the entry's form, then those of the module's other entries that have been asked about,
-// then those that their jobs may fall back on. Without a usable cache, a thread builds and loads
-// only the first, and the entry goes from BUILDING to READY. A builder first waits for `delay_ms`,
-// or until this process has ended.
+// then those that their jobs may fall back on. The builder first waits for `delay_ms`, or until
+// this process has ended.
 void clunk_start_building(const ClunkEntry *entry, double delay_ms);
 
 // Loads the entry's form, and then what else the cache has for the module. The program may exit or
 // fork meanwhile. Where a thread cannot be made safe against exit, as in a library that came by
-// dlopen (see Note [Exit]), the caller does the loading.
+// dlopen (Note [Exit] in os/exit_handlers.h), the caller does the loading.
 void clunk_start_opening(const ClunkEntry *entry);
 
 // Returns once the entry is not OPENING, or after so long.

@@ -1,15 +1,24 @@
 // The spec API's contexts: a device and one built program.
 #include "device/status.h"
 #include "levels/spec.h"
+#include "os/driver_use.h"
+#include "support/profile.h"
 
 #include <stdlib.h>
+
+static void open_device(void *argument)
+{
+    ClunkContext *context = argument;
+    context->device = clunk_device_open_any(&context->error);
+}
 
 ClunkCode clunk_context_open(ClunkContext **context)
 {
     ClunkContext *opened = *context = calloc(1, sizeof *opened);
     if (!opened)
         return CLUNK_ERROR_MEMORY;
-    opened->device = clunk_device_open_any(&opened->error);
+    clunk_profile_start(); // Its exit handler must not pass for the driver's.
+    clunk_use_driver(open_device, opened);
     return opened->device ? CLUNK_OK : CLUNK_ERROR_NO_DEVICE;
 }
 
@@ -25,6 +34,21 @@ void clunk_context_close(ClunkContext *context)
     free(context);
 }
 
+typedef struct {
+    ClunkContext *context;
+    const char *const *sources;
+    unsigned count;
+    const char *options;
+    cl_program program; // NULL unless it has been built.
+} Build;
+
+static void build_program(void *argument)
+{
+    Build *build = argument;
+    clunk_program_build(build->context->device, build->sources, build->count, build->options,
+                        &build->program, &build->context->error);
+}
+
 ClunkCode clunk_context_build(ClunkContext *context, const char *const *sources, unsigned count,
                               const char *options)
 {
@@ -32,12 +56,13 @@ ClunkCode clunk_context_build(ClunkContext *context, const char *const *sources,
         return CLUNK_ERROR_MEMORY;
     if (!context->device)
         return CLUNK_ERROR_NO_DEVICE;
-    cl_program program = NULL;
-    if (!clunk_program_build(context->device, sources, count, options, &program, &context->error))
+    Build build = {context, sources, count, options, NULL};
+    clunk_use_driver(build_program, &build);
+    if (!build.program)
         return CLUNK_ERROR_BUILD;
     if (context->program)
         CLUNK_RELEASE(clReleaseProgram, context->program);
-    context->program = program;
+    context->program = build.program;
     return CLUNK_OK;
 }
 

@@ -7,6 +7,7 @@
 // slice's children may fill a fixed share of what is left of the host's budget. Slices therefore
 // narrow as the backlog grows, which also starves a flood fill of work-items to repeat itself on.
 #include "levels/group.h"
+#include "os/signal_handlers.h"
 #include "support/numbers.h"
 #include "support/profile.h"
 #include "support/settings.h"
@@ -175,10 +176,12 @@ ClunkCode clunk_spec_run_roots(ClunkSpec *spec, size_t count, size_t stride, voi
         clunk_fail(run.error, "out of memory");
         return CLUNK_ERROR_MEMORY;
     }
+    clunk_lend_signals();
     ClunkCode code = clunk_group_open(&run.group, spec);
     if (code == CLUNK_OK)
         code = run_roots(&run, count, stride, results);
     clunk_group_close(&run.group);
+    clunk_reclaim_signals();
     clunk_tree_release(&run.tree);
     spec->must_stop = false;
     return code;
