@@ -14,8 +14,14 @@
 
 #include <pthread.h>
 
-// A driver's children are kept for a device only if they are this long on average, in milliseconds.
-#define LEAST_CHILD_MS 0.02
+// A driver's children are kept for a device only if they are this long on average, in nanoseconds.
+enum { LEAST_CHILD = 20000 };
+
+// A ClunkHeadway in integers, since the thread's floating-point flags are the program's.
+typedef struct {
+    uint64_t spent;           // In nanoseconds.
+    unsigned long ran, count; // Of a loop's iterations.
+} Progress;
 
 // The calling thread's job, while it is a driver's.
 static CLUNK_THREAD_LOCAL struct {
@@ -26,7 +32,7 @@ static CLUNK_THREAD_LOCAL struct {
 
     // Of a loop that the threads have left half way, until its rest has been offered and has run.
     ClunkSite *loop;
-    ClunkHeadway headway;
+    Progress progress;
     bool was_holding; // The hold has ended for the threads' sake, and resumes if the loop moves.
 } driver;
 
@@ -64,11 +70,12 @@ static void begin_on_threads(ClunkProfile *profile, bool is_watched, const Clunk
     clunk_host_job_begin(plan, loop);
 }
 
-static double end_on_threads(ClunkProfile *profile)
+// Returns its nanoseconds.
+static uint64_t end_on_threads(ClunkProfile *profile)
 {
-    double spent_ms = clunk_host_job_end();
-    clunk_count_job(profile, false, spent_ms);
-    return spent_ms;
+    uint64_t spent = clunk_host_job_end();
+    clunk_count_host_job(profile, spent);
+    return spent;
 }
 
 static bool is_policys(bool is_watched)
@@ -77,6 +84,17 @@ static bool is_policys(bool is_watched)
 }
 
 // ==== Batches ====
+
+// Code on a device raises no floating-point flags, and nor may the runtime's work for it.
+static bool offload(ClunkBatch *batch, ClunkProfile *profile, Progress progress)
+{
+    unsigned flags = clunk_float_flags();
+    volatile Progress copy = progress; // Keeps the arithmetic after the flags have been read.
+    double done = copy.count ? (double)copy.ran / (double)copy.count : 0;
+    bool has_run = clunk_offload(batch, profile, (ClunkHeadway){1e-6 * (double)copy.spent, done});
+    clunk_set_float_state(clunk_float_state(), flags);
+    return has_run;
+}
 
 static void run_batched_tasks(const void *closure, unsigned long low, unsigned long high)
 {
@@ -98,9 +116,9 @@ static void run_batch_on_threads(ClunkBatch *batch, ClunkProfile *profile)
     ClunkLoop loop = {&site, run_batched_tasks, batch, count};
     begin_on_threads(profile, false, &loop);
     clunk_host_job_loop(&loop, true);
-    double spent_ms = end_on_threads(profile);
+    uint64_t spent = end_on_threads(profile);
     if (is_policys(may_move(profile)))
-        clunk_note_host_job(profile, spent_ms, spent_ms, true);
+        clunk_note_host_job(profile, spent, spent, true);
     while (batch->finished < count)
         clunk_batch_deliver_next(batch);
 }
@@ -111,7 +129,7 @@ static bool run_pending(void)
     ClunkBatch *batch = driver.pending;
     ClunkProfile *profile = driver.profile;
     driver.pending = NULL;
-    if (!clunk_offload(batch, profile, (ClunkHeadway){0}))
+    if (!offload(batch, profile, (Progress){0}))
         run_batch_on_threads(batch, profile);
     bool is_finished = batch->finished == batch->count;
     clunk_batch_release(batch);
@@ -185,11 +203,11 @@ int clunk_device_takes(ClunkSite *site, const ClunkEntry *entry, int can_wait)
 
 // ==== Calls ====
 
-static bool offload_call(ClunkProfile *profile, ClunkTask call, ClunkHeadway headway)
+static bool offload_call(ClunkProfile *profile, ClunkTask call, Progress progress)
 {
     ClunkBatch *batch = clunk_batch_take();
     clunk_batch_add(batch, call.entry, call.arguments, (ClunkDestination){call.result, NULL});
-    bool has_run = clunk_offload(batch, profile, headway);
+    bool has_run = offload(batch, profile, progress);
     clunk_batch_release(batch);
     return has_run;
 }
@@ -219,7 +237,7 @@ static void call_function(ClunkProfile *profile, ClunkTask call)
 {
     bool is_watched = may_move(profile);
     if (is_worth_offering(profile, is_watched, CLUNK_IS_RESTARTABLE)) {
-        if (offload_call(profile, call, (ClunkHeadway){0}))
+        if (offload_call(profile, call, (Progress){0}))
             return;
         is_watched &= !profile->is_unsuited;
     }
@@ -227,13 +245,13 @@ static void call_function(ClunkProfile *profile, ClunkTask call)
         driver.was_holding = false;
         begin_on_threads(profile, may_stop, NULL);
         bool has_ended = clunk_host_job_call(run_task, &call);
-        double spent_ms = end_on_threads(profile);
+        uint64_t spent = end_on_threads(profile);
         if (is_policys(is_watched))
-            clunk_note_host_job(profile, spent_ms, spent_ms, has_ended);
+            clunk_note_host_job(profile, spent, spent, has_ended);
         if (has_ended)
             return;
         clunk_hold_resume(driver.was_holding);
-        if (offload_call(profile, call, (ClunkHeadway){spent_ms, 0}))
+        if (offload_call(profile, call, (Progress){.spent = spent}))
             return;
     }
 }
@@ -243,17 +261,17 @@ static bool offer_loop(ClunkProfile *profile, ClunkTask call)
     ClunkSite *site = profile->site;
     if (driver.loop == site) {
         clunk_hold_resume(driver.was_holding);
-        if (offload_call(profile, call, driver.headway)) {
+        if (offload_call(profile, call, driver.progress)) {
             driver.loop = NULL;
             return true;
         }
     } else if (is_worth_offering(profile, may_move(profile), CLUNK_CAN_RESUME) &&
-               offload_call(profile, call, (ClunkHeadway){0})) {
+               offload_call(profile, call, (Progress){0})) {
         return true;
     }
     driver.was_holding = clunk_hold_suspend();
     if (site->clunk_traits & CLUNK_IS_SERIAL)
-        clunk_count_job(profile, false, 0);
+        clunk_count_host_job(profile, 0);
     return false;
 }
 
@@ -310,19 +328,20 @@ static unsigned long run_outermost_loop(ClunkLoop loop)
     ClunkProfile *profile = clunk_profile_of(loop.site);
     unsigned long count = loop.count;
     bool is_rest = driver.loop == loop.site, is_watched = !is_rest && may_move(profile);
-    ClunkHeadway earlier = is_rest ? driver.headway : (ClunkHeadway){0};
+    uint64_t earlier = is_rest ? driver.progress.spent : 0;
     driver.loop = NULL;
     if (is_watched && clunk_forced_move() && profile->entry->clunk_traits & CLUNK_CAN_RESUME &&
         count > (unsigned long)clunk_forced_move())
         loop.count = (unsigned long)clunk_forced_move();
     begin_on_threads(profile, is_watched, &loop);
     unsigned long ran = clunk_host_job_loop(&loop, true);
-    double spent_ms = end_on_threads(profile), done = (double)ran / (double)count;
+    uint64_t spent = end_on_threads(profile);
+    uint64_t whole = ran && ran < count ? (uint64_t)((__uint128_t)spent * count / ran) : spent;
     if (is_policys(is_watched || is_rest))
-        clunk_note_host_job(profile, spent_ms, earlier.spent_ms + spent_ms / done, true);
+        clunk_note_host_job(profile, spent, earlier + whole, true);
     if (ran < count) {
         driver.loop = loop.site;
-        driver.headway = (ClunkHeadway){spent_ms, done};
+        driver.progress = (Progress){spent, ran, count};
     }
     return ran;
 }
@@ -368,11 +387,11 @@ int clunk_fork(ClunkFrame **frame, const ClunkSpawn *spawn, const void *record)
 static __attribute__((noinline)) void end_drivers_job(void)
 {
     ClunkProfile *profile = driver.profile;
-    double spent_ms = end_on_threads(profile);
+    uint64_t spent = end_on_threads(profile);
     if (!is_policys(driver.is_watched))
         return;
-    bool are_long = spent_ms * clunk_usable_workers() > LEAST_CHILD_MS * (double)driver.offered;
-    clunk_note_host_job(profile, spent_ms, are_long ? spent_ms : 0, true);
+    bool are_long = spent * clunk_usable_workers() > LEAST_CHILD * driver.offered;
+    clunk_note_host_job(profile, spent, are_long ? spent : 0, true);
 }
 
 void clunk_join(ClunkFrame *frame)

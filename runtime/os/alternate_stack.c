@@ -12,8 +12,8 @@ enum { SHARE_BYTES = 1 << 30, MAX_SHARES = 4, GUARD_BYTES = 1 << 20, SHALLOW_BYT
 // Under a limit on the address space, each stack takes this part of it, or else the usual size.
 enum { LIMITED_SHARES = 256, LEAST_BYTES = 9 << 20 };
 
-static _Atomic(char *) spare;
-static CLUNK_THREAD_LOCAL char *current;
+static CLUNK_THREAD_LOCAL char *own;
+static CLUNK_THREAD_LOCAL bool is_on_own;
 
 // AddressSanitizer has to know the stack, in order to clean it after a jump.
 void __sanitizer_start_switch_fiber(void **fake_stack, const void *bottom, size_t size) // NOLINT
@@ -132,21 +132,26 @@ static void call_on(char *stack, void (*function)(void *), void *argument)
 
 void clunk_run_on_alternate_stack(void (*function)(void *), void *argument)
 {
-    char *stack = current ? NULL : atomic_exchange(&spare, NULL);
-    if (!current && !stack)
-        stack = clunk_pointer(clunk_map_task_stack().start);
-    if (!stack) {
+    if (!own)
+        own = clunk_pointer(clunk_map_task_stack().start);
+    if (!own || is_on_own) {
         function(argument);
         return;
     }
-    call_on(current = stack, function, argument);
-    current = NULL;
-    char *extra = atomic_exchange(&spare, stack);
-    if (extra)
-        munmap(extra, stack_bytes());
+    is_on_own = true;
+    call_on(own, function, argument);
+    is_on_own = false;
+}
+
+void clunk_release_alternate_stack(void)
+{
+    if (!own || is_on_own)
+        return;
+    munmap(own, stack_bytes());
+    own = NULL;
 }
 
 ClunkRange clunk_alternate_stack(void)
 {
-    return current ? clunk_range(current, stack_bytes()) : (ClunkRange){0};
+    return is_on_own ? clunk_range(own, stack_bytes()) : (ClunkRange){0};
 }

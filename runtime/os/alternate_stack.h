@@ -11,5 +11,8 @@ ClunkRange clunk_map_task_stack(void);
 // Calls the function where it stands if the thread is on that stack already, or there is none.
 void clunk_run_on_alternate_stack(void (*function)(void *), void *argument);
 
+// A thread keeps its stack from one call to the next, until this.
+void clunk_release_alternate_stack(void);
+
 // The one that the thread is on, or an empty range.
 ClunkRange clunk_alternate_stack(void);

@@ -4,6 +4,7 @@
 
 #include "device/cache.h"
 #include "device/machine.h"
+#include "os/float_state.h"
 #include "os/small_file.h"
 #include "os/threads.h"
 #include "policy/report.h"
@@ -33,6 +34,8 @@ typedef struct {
 static struct {
     pthread_mutex_t lock;
     int program_errno;
+    ClunkFloatState program_modes;
+    unsigned program_flags;
     ClunkHistory history;
     bool has_key, is_forked;
     ClunkCacheKey key;
@@ -45,11 +48,15 @@ ClunkHistory *clunk_lock_history(void)
     clunk_enter_runtime();
     pthread_mutex_lock(&state.lock);
     state.program_errno = errno;
+    state.program_modes = clunk_float_state();
+    state.program_flags = clunk_float_flags();
+    clunk_reset_float_state();
     return &state.history;
 }
 
 void clunk_unlock_history(void)
 {
+    clunk_set_float_state(state.program_modes, state.program_flags);
     errno = state.program_errno;
     pthread_mutex_unlock(&state.lock);
     clunk_leave_runtime();

@@ -69,7 +69,8 @@ static inline ClunkProfile *clunk_profile_of(ClunkSite *site)
     return profile ? profile : clunk_add_profile(site);
 }
 
-// Between these, the thread is in the runtime, and errno may change.
+// Between these, the thread is in the runtime. The second restores errno and the floating-point
+// flags, so all of the policy's arithmetic belongs between them.
 ClunkHistory *clunk_lock_history(void);
 void clunk_unlock_history(void);
 

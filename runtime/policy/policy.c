@@ -16,6 +16,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+// Below this, no device can make up for a launch and a wait.
+enum { LEAST_JOB_NANOSECONDS = 40000 };
+#define LEAST_JOB_MS (1e-6 * LEAST_JOB_NANOSECONDS)
+
 #define CREDIT_SHARE 0.06
 // Of the work so far, or of the last run's.
 #define MOST_CREDIT_SHARE 0.5
@@ -238,7 +242,7 @@ static bool is_recheck_due(const ClunkProfile *profile)
 static double allowance_at_start(ClunkHistory *history, ClunkProfile *profile, const ClunkJob *job)
 {
     const ClunkEstimates *estimates = &profile->estimates;
-    if (estimates->host_ms < CLUNK_LEAST_JOB_MS && !clunk_has_residents())
+    if (estimates->host_ms < LEAST_JOB_MS && !clunk_has_residents())
         return refuse(profile, estimates->host_ms > 0 ? "it is too small for a GPU"
                                                       : "a first job starts on the threads");
     ClunkReadiness readiness = prepare_device(history, profile, 0);
@@ -289,7 +293,7 @@ bool clunk_is_promising(ClunkProfile *profile)
     ClunkHistory *history = clunk_lock_history();
     clunk_recall_profile(profile);
     const ClunkEstimates *estimates = &profile->estimates;
-    bool is_promising = estimates->host_ms >= CLUNK_LEAST_JOB_MS || clunk_has_residents();
+    bool is_promising = estimates->host_ms >= LEAST_JOB_MS || clunk_has_residents();
     ClunkReadiness readiness = is_promising ? prepare_device(history, profile, 0) : CLUNK_NOT_BUILT;
     is_promising = readiness == CLUNK_READY
                        ? clunk_has_residents() ||
@@ -409,13 +413,14 @@ static void revise_host_estimate(ClunkProfile *profile, double whole_ms, bool ha
     estimates->host_ms = whole_ms;
 }
 
-void clunk_note_host_job(ClunkProfile *profile, double spent_ms, double whole_ms, bool has_ended)
+void clunk_note_host_job(ClunkProfile *profile, uint64_t spent, uint64_t whole, bool has_ended)
 {
-    bool is_large = whole_ms >= CLUNK_LEAST_JOB_MS;
+    bool is_large = whole >= LEAST_JOB_NANOSECONDS;
     if (!is_large && !profile->is_large)
         return;
     ClunkHistory *history = clunk_lock_history();
     clunk_recall_profile(profile);
+    double spent_ms = 1e-6 * (double)spent, whole_ms = 1e-6 * (double)whole;
     if (profile->looks == 0 && whole_ms < profile->estimates.host_ms / 2)
         profile->is_narrow = false;
     revise_host_estimate(profile, whole_ms, has_ended);

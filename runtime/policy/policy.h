@@ -6,9 +6,6 @@
 #include "jobs/job.h"
 #include "policy/history.h"
 
-// Below this, no device can make up for a launch and a wait.
-#define CLUNK_LEAST_JOB_MS 0.04
-
 // Whether any of its jobs may ever go to the device. Cheap.
 bool clunk_is_candidate(ClunkProfile *profile);
 
@@ -27,8 +24,9 @@ double clunk_device_allowance_ms(ClunkProfile *profile, const ClunkJob *job, Clu
 // A ClunkMonitor. Also gets the device ready, once that may pay.
 bool clunk_should_move(ClunkSite *site, double elapsed_ms, double done, bool uses_all_workers);
 
-// `whole_ms` is what the threads would have taken for all of the job, as far as is known.
-void clunk_note_host_job(ClunkProfile *profile, double spent_ms, double whole_ms, bool has_ended);
+// In nanoseconds. `whole` is what the threads would have taken for all of the job, as far as is
+// known.
+void clunk_note_host_job(ClunkProfile *profile, uint64_t spent, uint64_t whole, bool has_ended);
 
 // These bracket a job on the device.
 void clunk_note_device_start(void);

@@ -1,7 +1,6 @@
 #include "policy/report.h"
 
 #include "device/traffic.h"
-#include "os/threads.h"
 #include "support/profile.h"
 #include "support/settings.h"
 
@@ -21,24 +20,41 @@ static void count_traffic(ClunkProfile *profile)
     last.traffic = traffic;
 }
 
-void clunk_count_job(ClunkProfile *profile, bool on_device, double ms)
+// Needs the lock.
+static void count_job(ClunkProfile *profile, bool on_device, double ms)
 {
-    if (clunk_profile_is_on()) {
-        // A trace must not pass for the program's data, since it may move while an image is
-        // resident.
-        clunk_enter_runtime();
+    if (clunk_profile_is_on())
         clunk_profile_job(on_device, clunk_profile_now() - ms);
-        clunk_leave_runtime();
-    }
     if (!clunk_settings()->reports)
         return;
-    clunk_lock_history();
     ClunkTally *tally = on_device ? &profile->on_device : &profile->on_host;
     tally->jobs++;
     tally->ms += ms;
     tally->reason = profile->reason;
     last.profile = on_device ? profile : last.profile;
     count_traffic(last.profile ? last.profile : profile);
+}
+
+static bool counts_jobs(void)
+{
+    return clunk_profile_is_on() || clunk_settings()->reports;
+}
+
+void clunk_count_job(ClunkProfile *profile, bool on_device, double ms)
+{
+    if (!counts_jobs())
+        return;
+    clunk_lock_history();
+    count_job(profile, on_device, ms);
+    clunk_unlock_history();
+}
+
+void clunk_count_host_job(ClunkProfile *profile, uint64_t nanoseconds)
+{
+    if (!counts_jobs())
+        return;
+    clunk_lock_history();
+    count_job(profile, false, 1e-6 * (double)nanoseconds);
     clunk_unlock_history();
 }
 

@@ -52,6 +52,7 @@ static void end_root(void *unused)
         if (!clunk_worker->job)
             clunk_worker->is_taken = false;
         clunk_cease_to_be_worker();
+        clunk_release_alternate_stack();
         roots.count--;
     }
     if (roots.count == 0 && roots.has_main_ended) {
@@ -187,7 +188,7 @@ bool clunk_host_job_is_finished(void)
     return !clunk_in_task && !clunk_worker->frames;
 }
 
-static double end_job(ClunkWorker *worker)
+static uint64_t end_job(ClunkWorker *worker)
 {
     ClunkHostJob *job = &worker->own_job;
     uint64_t duration = clunk_nanoseconds() - job->start;
@@ -196,10 +197,10 @@ static double end_job(ClunkWorker *worker)
     clunk_grouping = 0;
     if (!job->is_loop)
         note_duration(job->plan.site, duration, job->began_closed);
-    return 1e-6 * (double)duration;
+    return duration;
 }
 
-double clunk_host_job_end(void)
+uint64_t clunk_host_job_end(void)
 {
     return end_job(clunk_worker);
 }

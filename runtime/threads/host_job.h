@@ -16,8 +16,8 @@ unsigned clunk_usable_workers(void);
 void clunk_host_job_begin(ClunkJobPlan plan, const ClunkLoop *loop);
 // Whether a driver's job has no children left.
 bool clunk_host_job_is_finished(void);
-// Returns its milliseconds.
-double clunk_host_job_end(void);
+// Returns its nanoseconds.
+uint64_t clunk_host_job_end(void);
 
 // These run a part of the calling driver's job. They return false, or fewer iterations than the
 // loop has, if the job has been told to stop.

@@ -60,11 +60,18 @@ typedef struct {
 
 // ==== Costs ====
 
-// 0 if unknown.
-static double expected_nanoseconds(const ClunkLoop *loop)
+static unsigned long divide_up(unsigned long dividend, unsigned long divisor)
 {
-    return (double)__atomic_load_n(&loop->site->clunk_cost, __ATOMIC_RELAXED) *
-           (double)loop->count / COST_UNIT;
+    return (dividend - 1) / divisor + 1;
+}
+
+// 0 if unknown. In integers, since the thread's floating-point flags are the program's.
+static uint64_t expected_nanoseconds(const ClunkLoop *loop)
+{
+    uint64_t cost = __atomic_load_n(&loop->site->clunk_cost, __ATOMIC_RELAXED), product;
+    if (__builtin_mul_overflow(cost, loop->count, &product))
+        product = UINT64_MAX;
+    return product ? divide_up(product, COST_UNIT) : 0;
 }
 
 // Many workers may be running this site, so it is written only for a large change.
@@ -81,14 +88,14 @@ static void note_cost(ClunkSite *site, uint64_t nanoseconds, unsigned long itera
 
 static bool is_tiny(const ClunkLoop *loop)
 {
-    double expected = expected_nanoseconds(loop);
+    uint64_t expected = expected_nanoseconds(loop);
     return expected > 0 && expected < TINY_LOOP;
 }
 
 // Sharing makes a tiny loop look longer than it is, so now and then a short one is closed on trial.
 bool clunk_loop_starts_closed(const ClunkLoop *loop, unsigned long job_serial)
 {
-    double expected = expected_nanoseconds(loop);
+    uint64_t expected = expected_nanoseconds(loop);
     return expected > 0 && expected < (job_serial % TRIAL_INTERVAL ? TINY_LOOP : SHORT_LOOP);
 }
 
@@ -97,19 +104,14 @@ static bool is_grouped(const ClunkLoop *loop)
     return clunk_grouping & loop->site->clunk_traits & CLUNK_GROUPS_VIEWS;
 }
 
-static unsigned long divide_up(unsigned long dividend, unsigned long divisor)
-{
-    return (dividend - 1) / divisor + 1;
-}
-
 static unsigned long choose_chunk_size(const Team *team, const ClunkHostJob *job)
 {
     const ClunkLoop *loop = &team->loop;
     if (team->is_grouped)
         return clunk_larger(divide_up(loop->count, GROUPED_CHUNKS),
                             loop->site->clunk_traits & CLUNK_IS_LIGHT ? LIGHT_GROUPED_CHUNK : 1);
-    double expected = expected_nanoseconds(loop), workers = job->worker_count;
-    double chunks = expected / CHUNK_TIME;
+    uint64_t expected = expected_nanoseconds(loop), workers = job->worker_count;
+    uint64_t chunks = expected / CHUNK_TIME;
     if (expected == 0 || job->forces_steals || team->can_stop)
         chunks = (team->can_stop ? MOST_CHUNKS : USUAL_CHUNKS) * workers;
     else if (is_tiny(loop))
@@ -118,7 +120,7 @@ static unsigned long choose_chunk_size(const Team *team, const ClunkHostJob *job
         chunks = FEWEST_CHUNKS * workers;
     else if (chunks > MOST_CHUNKS * workers)
         chunks = MOST_CHUNKS * workers;
-    return divide_up(team->loop.count - team->low, (unsigned long)chunks);
+    return divide_up(team->loop.count - team->low, chunks);
 }
 
 // ==== Running chunks ====
@@ -363,15 +365,15 @@ unsigned long clunk_share_loop(ClunkWorker *worker, const ClunkLoop *loop, bool 
     unsigned long low = is_closed ? run_closed(worker, loop) : 0;
     if (low == loop->count)
         return low;
-    double share = expected_nanoseconds(loop) / job->worker_count;
-    return share_rest(worker, loop, low,
-                      is_outermost && job->plan.can_stop && (share == 0 || share > LONG_SHARE));
+    uint64_t expected = expected_nanoseconds(loop);
+    bool is_long = expected == 0 || expected > (uint64_t)LONG_SHARE * job->worker_count;
+    return share_rest(worker, loop, low, is_outermost && job->plan.can_stop && is_long);
 }
 
 void clunk_run_nested_loop(const ClunkLoop *loop)
 {
     ClunkWorker *worker = clunk_worker;
-    double expected = expected_nanoseconds(loop);
+    uint64_t expected = expected_nanoseconds(loop);
     bool is_short =
         expected > 0 && expected < SHORT_LOOP &&
         (expected < TINY_LOOP || !(clunk_hungry_workers() || CLUNK_PEEK(clunk_pool.spare)));

@@ -83,6 +83,7 @@ static bool change_state(unsigned from, unsigned to)
 static void *watch(void *unused)
 {
     (void)unused;
+    clunk_reset_float_state();
     while (!change_state(ENDING, ABSENT)) {
         uint64_t tick = inspect_roots();
         if (tick)

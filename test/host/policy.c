@@ -59,8 +59,9 @@ static void run_jobs(int count, double host_ms, double device_ms)
         if (allowed_ms > 0)
             clunk_note_device_job(profile, is_done ? CLUNK_JOB_DONE : CLUNK_JOB_TOO_SLOW, there_ms,
                                   (ClunkJobCosts){running_ms, is_done ? job_bytes : 0}, 1);
+        uint64_t nanoseconds = (uint64_t)(1e6 * host_ms);
         if (!is_done)
-            clunk_note_host_job(profile, host_ms, host_ms, true);
+            clunk_note_host_job(profile, nanoseconds, nanoseconds, true);
         sent += allowed_ms > 0;
         spent_ms += there_ms + (is_done ? 0 : host_ms);
     }

@@ -45,18 +45,16 @@ static void divide_on_last_worker(void)
     }
 }
 
-// The scheduler's own arithmetic may be inexact.
 static void flags(void)
 {
-    const int watched = FE_ALL_EXCEPT & ~FE_INEXACT;
     feclearexcept(FE_ALL_EXCEPT);
     ON_EVERY_WORKER(divide_on_last_worker());
-    int raised = fetestexcept(watched);
+    int raised = fetestexcept(FE_ALL_EXCEPT);
     feclearexcept(FE_ALL_EXCEPT);
     for (int round = 0; round < 3; round++)
         ON_EVERY_WORKER(fib(10));
     fib(10);
-    int later = fetestexcept(watched);
+    int later = fetestexcept(FE_ALL_EXCEPT);
     // CHECK-NEXT: flags: division 1, others 0, later 0
     printf("flags: division %d, others %d, later %d\n", (raised & FE_DIVBYZERO) != 0,
            raised & ~FE_DIVBYZERO, later);
