@@ -120,11 +120,13 @@ void warn_of_slow_code(const Program *program, Diagnostics *diagnostics)
 {
     const bool *is_parallel = find_leading_to(program, works_beside_a_child);
     FOR_EACH (function, program->functions) {
-        if (!function->is_on_device || function->file != 0 || function->kind == FUNCTION_LIBRARY)
+        if (!function->is_on_device || function->kind == FUNCTION_LIBRARY)
             continue;
-        check_frame(program->arena, function, diagnostics);
         if (!program->may_approximate && function->effects & EFFECT_APPROXIMATES)
             check_math(program->arena, function, diagnostics);
+        if (function->file != 0)
+            continue;
+        check_frame(program->arena, function, diagnostics);
         if (function->kind == FUNCTION_SOURCE && function->offloads_calls &&
             function->is_recursive && !is_parallel[function->index])
             report_warning(diagnostics, WARNING_SERIAL_SPAWNS, function->location,

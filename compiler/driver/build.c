@@ -1,5 +1,6 @@
 #include "driver/build.h"
 
+#include "driver/arithmetic.h"
 #include "driver/files.h"
 #include "driver/finish.h"
 #include "driver/link.h"
@@ -122,7 +123,10 @@ static bool build_units(const Driver *driver, UnitList *units)
         succeeded &= write_results(driver, unit);
     if (options->stage == STAGE_LINK && !options->serial)
         return succeeded && link_program(driver, units);
-    succeeded = succeeded && (!has_remainder(options) || run(driver, remainder_command(driver)));
+    TextList remainder = remainder_command(driver);
+    if (options->stage == STAGE_LINK)
+        succeeded = succeeded && keep_subnormals(driver, &remainder);
+    succeeded = succeeded && (!has_remainder(options) || run(driver, remainder));
     FOR_EACH (unit, *units)
         if (succeeded && options->stage == STAGE_OBJECT && !options->serial)
             succeeded = store_unit(unit);

@@ -8,6 +8,7 @@ typedef struct {
     const Driver *driver;
     TextList words;
     const char *language; // The -x in force.
+    bool reads_cilk;
 } Command;
 
 static const char *const cilk_macros[] = {"-D__cilk=300", "-D__CLUNK__"};
@@ -34,11 +35,27 @@ static Command start_command(const Driver *driver, const char *program, bool wit
     return command;
 }
 
+// Only the options that are for all of the destinations.
 static void add_options(Command *command, unsigned destinations)
 {
-    FOR_EACH (argument, command->driver->options->arguments)
-        if (argument.destinations & destinations)
+    FOR_EACH (argument, command->driver->options->arguments) {
+        if ((argument.destinations & destinations) != destinations)
+            continue;
+        if (!command->reads_cilk || !(argument.destinations & NOT_TO_CILK))
             ADD(command, argument.word);
+        else if (strcmp(argument.word, "-Ofast") == 0)
+            ADD(command, "-O3", "-fno-math-errno");
+        else if (strcmp(argument.word, "-ffast-math") == 0)
+            ADD(command, "-fno-math-errno");
+    }
+}
+
+// Workers would otherwise lose each other's counts. The user's options follow, and override it.
+static void add_counter_options(Command *command)
+{
+    const Options *options = command->driver->options;
+    if (options->counting != COUNTS_NOTHING && !options->serial)
+        ADD(command, "-fprofile-update=atomic");
 }
 
 static bool is_built_for_runtime(const Options *options)
@@ -95,51 +112,76 @@ static const char *preamble(const Driver *driver, const Input *input, bool with_
     return text;
 }
 
+static bool sees_cilk_macros(const Driver *driver, const Input *input)
+{
+    return input->has_cilk || driver->options->cilk_everywhere;
+}
+
+static Command start_preprocessor(const Driver *driver, const Input *input, const char *program,
+                                  unsigned destinations)
+{
+    Command command = start_command(driver, program, sees_cilk_macros(driver, input));
+    command.reads_cilk = input->has_cilk;
+    add_options(&command, destinations);
+    ADD(&command, "-w");
+    add_own_headers(&command);
+    return command;
+}
+
+static Command start_clang(const Driver *driver, const Input *input, unsigned destinations)
+{
+    Command command = start_preprocessor(driver, input, CLUNK_CLANG, TO_CLANG | destinations);
+    // Fortified wrappers would hide the library functions that the device knows.
+    ADD(&command, "-U_FORTIFY_SOURCE");
+    return command;
+}
+
+TextList probe_command(const Driver *driver, const Input *input, const char *path, bool is_for_host)
+{
+    Command command =
+        is_for_host ? start_preprocessor(driver, input, driver->toolchain.host_compiler, TO_PROBE)
+                    : start_clang(driver, input, TO_PROBE);
+    if (!is_for_host)
+        ADD(&command, "-fms-extensions"); // As in preprocess().
+    ADD(&command, "-iquote", path_folder(driver->arena, input->path), "-E", "-dD");
+    add_file(&command, path, "c");
+    return command.words;
+}
+
 TranslationRequest translation_request(const Driver *driver, const Input *input)
 {
     const Options *options = driver->options;
-    bool with_cilk_macros = input->has_cilk || options->cilk_everywhere;
-    Command preprocessor = start_command(driver, CLUNK_CLANG, with_cilk_macros),
-            parser = {.driver = driver};
-    add_options(&preprocessor, TO_CLANG);
-    ADD(&preprocessor, "-w");
-    add_own_headers(&preprocessor);
+    Command preprocessor = start_clang(driver, input, 0), parser = {.driver = driver};
+    if (input->kind == INPUT_CILK5)
+        ADD(&preprocessor, "-includecilk.h");
     add_options(&parser, TO_PARSER);
     return (TranslationRequest){
         .path = input->path,
         .preprocessor = preprocessor.words,
         .parser_options = parser.words,
-        .preamble = preamble(driver, input, with_cilk_macros),
+        .preamble = preamble(driver, input, sees_cilk_macros(driver, input)),
         .dump_after = options->dump_after,
         .schedule = options->schedule,
         .serial = options->serial,
         .explain = options->explain,
         .strict = options->strict,
         .may_approximate = options->may_approximate,
+        .is_profiled = options->counting != COUNTS_NOTHING,
     };
 }
 
-static Command read_original(const Driver *driver, const Input *input, unsigned destinations)
+static Command read_original(const Driver *driver, const Input *input)
 {
-    Command command = start_command(driver, driver->toolchain.host_compiler, true);
-    add_options(&command, destinations);
-    ADD(&command, "-w");
-    add_own_headers(&command);
+    Command command =
+        start_preprocessor(driver, input, driver->toolchain.host_compiler, TO_ORIGINAL);
     add_file(&command, input->path, "c");
     return command;
 }
 
 TextList preprocess_command(const Driver *driver, const Input *input)
 {
-    Command command = read_original(driver, input, TO_ORIGINAL);
+    Command command = read_original(driver, input);
     ADD(&command, "-E");
-    return command.words;
-}
-
-TextList predefined_macros_command(const Driver *driver)
-{
-    Command command = start_command(driver, driver->toolchain.host_compiler, false);
-    ADD(&command, "-E", "-dM", "-x", "c", "/dev/null");
     return command.words;
 }
 
@@ -147,7 +189,8 @@ TextList dependency_command(const Driver *driver, const Input *input, const char
                             const char *target)
 {
     const DependencyOptions *dependencies = &driver->options->dependencies;
-    Command command = read_original(driver, input, TO_ORIGINAL | TO_DEPENDENCIES);
+    Command command = read_original(driver, input);
+    add_options(&command, TO_DEPENDENCIES);
     ADD(&command, dependencies->mode, "-MF", path);
     if (!dependencies->has_target)
         ADD(&command, "-MQ", target);
@@ -160,9 +203,14 @@ TextList compile_command(const Driver *driver, const Input *input, const char *h
     Arena *arena = driver->arena;
     const char *source_folder = path_folder(arena, input->path);
     Command command = start_command(driver, driver->toolchain.host_compiler, false);
+    command.reads_cilk = input->has_cilk;
+    add_counter_options(&command);
     // Defaults, which the user's options override. The standard is the one libclang assumes.
     if (input->has_cilk)
         ADD(&command, "-std=gnu17");
+    // Tools for coverage would look for a file of that name.
+    if (driver->options->counting == COUNTS_COVERAGE)
+        ADD(&command, "-ffile-prefix-map=<clunkcc>=/dev/null");
     ADD(&command, "-iquote", source_folder);
     if (input->kind == INPUT_CILK5)
         ADD(&command, "-Wno-error=implicit-int", "-Wno-error=implicit-function-declaration");
@@ -211,6 +259,7 @@ TextList remainder_command(const Driver *driver)
     const Options *options = driver->options;
     bool with_cilk_macros = options->cilk_everywhere || options->stage == STAGE_PREPROCESS;
     Command command = start_command(driver, driver->toolchain.host_compiler, with_cilk_macros);
+    add_counter_options(&command);
     FOR_EACH (argument, options->arguments) {
         if (argument.input)
             add_input(&command, argument.input);

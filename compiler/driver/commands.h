@@ -14,11 +14,12 @@ typedef struct {
 
 TranslationRequest translation_request(const Driver *driver, const Input *input);
 
-// Prints `input` as the host compiler preprocesses it with the Cilk macros defined.
+// Prints `input` as the host compiler preprocesses it.
 TextList preprocess_command(const Driver *driver, const Input *input);
 
-// Prints the macros that the host compiler defines.
-TextList predefined_macros_command(const Driver *driver);
+// Has the host compiler, or else clang, read the probe at `path`; see source/probe.h.
+TextList probe_command(const Driver *driver, const Input *input, const char *path,
+                       bool is_for_host);
 
 // Writes to `path` the make rule for `target`, which names the user's own source and headers.
 TextList dependency_command(const Driver *driver, const Input *input, const char *path,

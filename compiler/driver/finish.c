@@ -107,6 +107,8 @@ static bool finish_unit(Unit *unit, const UnitList *units, Bindings bindings)
     group.set.has_blocks = unit->input->has_blocks;
     TranslationRequest request = translation_request(driver, unit->input);
     Program *program = lift_group(&group, &diagnostics);
+    FOR_EACH (member, group.members)
+        request.is_profiled |= member->driver.options->counting == COUNTS_PROFILE;
     if (!program || !make_kernel(unit, program, &diagnostics, &request))
         return false;
     borrow_objects(&group);
@@ -130,11 +132,16 @@ static bool prepare_lender(Unit *unit)
     return program && make_kernel(unit, program, &diagnostics, &request);
 }
 
+static bool may_have_kernel(const Unit *unit)
+{
+    return unit->input->has_cilk && unit->driver.options->counting != COUNTS_COVERAGE;
+}
+
 bool finish_units(const UnitList *units, Bindings bindings)
 {
     bool succeeded = true;
     FOR_EACH (unit, *units)
-        if (unit->input->is_unfinished || (unit->input->has_cilk && bindings.replaced.count))
+        if (unit->input->is_unfinished || (may_have_kernel(unit) && bindings.replaced.count))
             succeeded &= finish_unit(unit, units, bindings);
     FOR_EACH (unit, *units)
         if (succeeded && (unit->is_translated || unit->host.loans.count))

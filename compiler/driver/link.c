@@ -1,5 +1,6 @@
 #include "driver/link.h"
 
+#include "driver/arithmetic.h"
 #include "driver/files.h"
 #include "driver/finish.h"
 #include "driver/link_files.h"
@@ -24,6 +25,7 @@ typedef struct {
     MarkList marks; // In the result of the first link.
     Map found;      // By a mark's identity, to its Unit.
     LIST(Place) places;
+    bool has_cilk;
 } Link;
 
 static bool is_linked(const Link *link, const LinkFile *file, Bytes object, Mark mark)
@@ -138,6 +140,8 @@ static bool link_again(const Link *link, const LinkFiles *files)
                 arena_format(driver->arena, "'%s' no longer compiles", unit->input->path));
     }
     TextList command = remainder_command(driver);
+    if (link->has_cilk && !keep_subnormals(driver, &command))
+        return false;
     return !has_changed || (substitute_link_files(driver, files, &command) &&
                             run_process(driver->arena, &command, NULL, NULL));
 }
@@ -203,13 +207,26 @@ static bool check_formats(const Driver *driver, const LinkFiles *files)
     return driver->diagnostics->error_count == 0;
 }
 
+static bool links_cilk(const Driver *driver, const LinkFiles *files)
+{
+    FOR_EACH (input, driver->options->inputs)
+        if (input->has_cilk)
+            return true;
+    FOR_EACH (file, *files)
+        FOR_EACH (member, file->members)
+            if (holds_cilk(driver->arena, member.content))
+                return true;
+    return false;
+}
+
 bool link_program(const Driver *driver, UnitList *units)
 {
     Arena *arena = driver->arena;
     TextList command = remainder_command(driver);
     LinkFiles files = find_link_files(driver, command);
-    Link link = {.driver = driver, .units = units};
-    if (!check_formats(driver, &files) || !run_linker(&link, command))
+    Link link = {.driver = driver, .units = units, .has_cilk = links_cilk(driver, &files)};
+    if (!check_formats(driver, &files) || (link.has_cilk && !keep_subnormals(driver, &command)) ||
+        !run_linker(&link, command))
         return false;
     Bindings bindings = {find_wrapped_names(arena, command),
                          find_replaced_functions(arena, map_file(output_path(driver, NULL)))};

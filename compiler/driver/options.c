@@ -64,7 +64,9 @@ static bool take_own_warning(Parser *parser, const char *word)
 
 static Severity final_severity(const Parser *parser, Warning warning)
 {
-    if (parser->no_warnings || parser->disabled[warning])
+    // Whoever measures coverage has asked for the host.
+    bool is_expected = warning == WARNING_HOST_ONLY && parser->options->counting == COUNTS_COVERAGE;
+    if (parser->no_warnings || parser->disabled[warning] || is_expected)
         return SEVERITY_IGNORED;
     AsError as_error = parser->as_error[warning];
     // The others are advice about speed, which should not stop a build that has not asked for that.
@@ -145,6 +147,41 @@ static void apply(Parser *parser, const OptionRule *rule, const char *value)
     case ACTION_NO_APPROXIMATE:
         options->may_approximate = rule->action == ACTION_APPROXIMATE;
         break;
+    case ACTION_FAST_MATH:
+        options->may_approximate = true;
+        options->loose_option = rule->name;
+        if (rule->name[1] == 'O')
+            options->optimisation = "fast";
+        break;
+    case ACTION_NO_FAST_MATH:
+        options->may_approximate = false;
+        options->loose_option = NULL;
+        break;
+    case ACTION_LOOSE_MATH:
+        options->loose_option = rule->name;
+        break;
+    case ACTION_CONTRACTION:
+        options->contraction = value;
+        break;
+    case ACTION_OPTIMISATION:
+        options->optimisation = value;
+        break;
+    case ACTION_KEEP_LIBRARY_CALLS:
+        options->keeps_library_calls = true;
+        break;
+    case ACTION_COVERAGE:
+        options->counting = COUNTS_COVERAGE;
+        break;
+    case ACTION_MAKE_PROFILE:
+        if (options->counting == COUNTS_NOTHING)
+            options->counting = COUNTS_PROFILE;
+        break;
+    case ACTION_USE_PROFILE:
+        options->uses_profile = true;
+        break;
+    case ACTION_LIBRARY_FOLDER:
+        LIST_PUSH(parser->arena, options->library_folders, value);
+        break;
     case ACTION_CILK_EVERYWHERE:
         options->cilk_everywhere = true;
         break;
@@ -194,6 +231,8 @@ static void apply(Parser *parser, const OptionRule *rule, const char *value)
 
 static bool bears_on_source(const OptionRule *rule)
 {
+    if (rule->action == ACTION_MACRO)
+        return false;
     return rule->destinations & (TO_CLANG | TO_ORIGINAL) || rule->action == ACTION_SCHEDULE ||
            rule->action == ACTION_STRICT || rule->action == ACTION_CILK_EVERYWHERE ||
            rule->action == ACTION_APPROXIMATE || rule->action == ACTION_NO_APPROXIMATE;

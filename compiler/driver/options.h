@@ -24,7 +24,12 @@ typedef enum {
     TO_DEPENDENCIES = 1 << 3, // The same, when it lists the headers.
     TO_TRANSLATED = 1 << 4,   // The host compiler, compiling NAME.spec.c.
     TO_CC = 1 << 5,           // The host compiler, doing all the rest as cc would.
+    TO_PROBE = 1 << 6,        // Either preprocessor, reading a probe.
+    NOT_TO_CILK = 1 << 7,     // None of those that read Cilk, whose arithmetic stays exact.
 } Destination;
+
+// What the program is to count.
+typedef enum { COUNTS_NOTHING, COUNTS_PROFILE, COUNTS_COVERAGE } Counting;
 
 typedef enum { INPUT_OTHER, INPUT_C, INPUT_CILK5 } InputKind;
 
@@ -35,7 +40,6 @@ typedef struct {
     bool has_cilk;
     bool has_blocks;         // Its inlets are written for clang.
     bool is_unfinished;      // Its tasks need other files, so its warnings wait for the link.
-    SourceFiles files;       // Itself and the user's headers, for the object to store.
     Translation translation; // Zeroed for plain C, unless it lends something to a kernel.
     const char *object;      // What stands for a translated file in the link.
 } Input;
@@ -58,12 +62,19 @@ typedef struct {
     Stage stage;
     LIST(Argument) arguments;
     LIST(Input *) inputs;
-    TextList macros;         // Each as -DNAME[=VALUE] or -UNAME.
-    TextList source_options; // Those that bear on what a source compiles to.
+    TextList macros;          // Each as -DNAME[=VALUE] or -UNAME.
+    TextList source_options;  // The others that bear on what a source compiles to.
+    TextList library_folders; // Of -isystem and -idirafter.
     const char *output, *emit_folder, *host_compiler, *dump_after;
     const char *host_only_option; // One whose effect a device cannot match, or NULL.
     const char *dialect_option,
-        *charset_option; // Likewise, but these only keep a file on the host.
+        *charset_option;      // Likewise, but these only keep a file on the host.
+    const char *loose_option; // One that lets the host compiler regroup floats, or NULL.
+    const char *contraction;  // The value of -ffp-contract, or NULL.
+    const char *optimisation; // That of -O, or NULL.
+    bool keeps_library_calls; // The host compiler may not fold them.
+    Counting counting;
+    bool uses_profile;
     DependencyOptions dependencies;
     Schedule schedule;
     Severity severity[WARNING_COUNT];

@@ -12,11 +12,13 @@
 typedef struct {
     const Driver *driver;
     Map files; // By full_path, to a SourceFile.
+    bool is_complete;
 } Overlay;
 
 static const char *full_path(const Driver *driver, const char *path)
 {
-    return path_without_dots(driver->arena, path_from(driver->arena, driver->folder, path));
+    const char *folder = driver->folder ? driver->folder : working_folder(driver->arena);
+    return path_without_dots(driver->arena, path_from(driver->arena, folder, path));
 }
 
 static SourceFile supply_file(void *context, const char *path)
@@ -25,9 +27,8 @@ static SourceFile supply_file(void *context, const char *path)
     const SourceFile *file = map_find_text(&overlay->files, full_path(overlay->driver, path));
     if (file)
         return (SourceFile){path, file->text, file->size};
-    // The installation may have moved.
     const char *own_headers = overlay->driver->toolchain.include_folder;
-    if (strncmp(path, own_headers, strlen(own_headers)) == 0)
+    if (!overlay->is_complete || strncmp(path, own_headers, strlen(own_headers)) == 0)
         return read_source_file(overlay->driver->arena, path);
     errno = ENOENT;
     return (SourceFile){.path = path};
@@ -58,18 +59,20 @@ static bool add_file(Overlay *overlay, FILE *description, SourceFile *file)
     return write_bytes(driver, copy, (Bytes){file->text, file->size});
 }
 
-bool overlay_files(const Driver *driver, const SourceFiles *files, TextList *preprocessor,
-                   FileSupplier *supplier)
+bool overlay_files(const Driver *driver, const SourceFiles *files, bool is_complete,
+                   TextList *preprocessor, FileSupplier *supplier)
 {
     Overlay *overlay = NEW(driver->arena, Overlay);
-    overlay->driver = driver;
-    *supplier = (FileSupplier){supply_file, overlay, .is_overlay = true};
+    *overlay = (Overlay){driver, .is_complete = is_complete};
+    *supplier = (FileSupplier){supply_file, overlay, .is_overlay = files->count > 0};
+    if (files->count == 0)
+        return !is_complete;
 
     TextStream text;
     text_stream_open(&text);
     fputs("{version: 0, use-external-names: false, roots: [\n", text.file);
     bool is_written = true;
-    for (size_t i = 0; is_written && i < files->count; i++)
+    for (size_t i = files->count; is_written && i-- > 0;)
         is_written = add_file(overlay, text.file, &files->items[i]);
     fputs("]}\n", text.file);
     const char *description = text_stream_close(driver->arena, &text);

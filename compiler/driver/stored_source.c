@@ -1,10 +1,8 @@
 // The stored form is a run of strings, each after its length in decimal and a colon: the folder,
-// the dialect, the number of words, the words, and then a path and a text for each file.
+// the profile's name, the dialect, the number of words, the words, and then a path and a text for
+// each file.
 #include "driver/stored_source.h"
 
-#include "source/line_markers.h"
-#include "source/source_file.h"
-#include "support/map.h"
 #include "support/writer.h"
 
 #include <clunk/runtime.h>
@@ -75,6 +73,7 @@ static Bytes encode(Arena *arena, const StoredSource *source)
     TextStream text;
     text_stream_open(&text);
     put_text(text.file, source->folder);
+    put_text(text.file, source->profile_stem);
     put_text(text.file, source->has_cilk ? "cilk" : "c");
     put_text(text.file, arena_format(arena, "%zu", source->words.count));
     FOR_EACH (word, source->words)
@@ -91,6 +90,7 @@ static StoredSource *decode(Arena *arena, Bytes rest)
 {
     StoredSource *source = NEW(arena, StoredSource);
     source->folder = take_text(arena, &rest);
+    source->profile_stem = take_text(arena, &rest);
     source->has_cilk = strcmp(take_text(arena, &rest), "cilk") == 0;
     for (size_t count = strtoul(take_text(arena, &rest), NULL, 10); count && rest.size; count--)
         LIST_PUSH(arena, source->words, take_text(arena, &rest));
@@ -109,7 +109,8 @@ bool store_source(Arena *arena, const char *object_path, const StoredSource *sou
     // The host compiler has left an old object alone, as it does under -###.
     if (read_marks(arena, object).count > 0)
         return true;
-    Mark mark = {STORED_FORMAT, is_unfinished, identify(stored), hash_symbols(arena, object)};
+    Mark mark = {STORED_FORMAT, is_unfinished, source->has_cilk, identify(stored),
+                 hash_symbols(arena, object)};
     const NewSection sections[] = {{source_section, stored, .is_dropped = true},
                                    {mark_section, {(const char *)&mark, sizeof mark}, false}};
     return append_sections(arena, object_path, object, sections, COUNT_OF(sections));
@@ -125,6 +126,15 @@ MarkList read_marks(Arena *arena, Bytes file)
     return (MarkList){marks, count, count};
 }
 
+bool holds_cilk(Arena *arena, Bytes file)
+{
+    MarkList marks = read_marks(arena, file);
+    FOR_EACH (mark, marks)
+        if (mark.has_cilk)
+            return true;
+    return false;
+}
+
 StoredSource *load_source(Arena *arena, Bytes object)
 {
     MarkList marks = read_marks(arena, object);
@@ -132,32 +142,4 @@ StoredSource *load_source(Arena *arena, Bytes object)
     bool is_intact = marks.count == 1 && marks.items[0].identity == identify(stored) &&
                      marks.items[0].symbols == hash_symbols(arena, object);
     return is_intact ? decode(arena, stored) : NULL;
-}
-
-static void add_file(Arena *arena, SourceFiles *files, Map *seen, const char *path)
-{
-    if (map_find_text(seen, path))
-        return;
-    map_set_text(arena, seen, path, files);
-    SourceFile file = read_source_file(arena, path);
-    if (file.text)
-        LIST_PUSH(arena, *files, file);
-}
-
-SourceFiles read_named_files(Arena *arena, const char *path, const char *output)
-{
-    SourceFiles files = {0};
-    Map seen = {0};
-    add_file(arena, &files, &seen, path);
-    for (const char *line = output; (line = strstr(line, "\n# "));) {
-        size_t length = strcspn(++line, "\n");
-        // The flags that follow the name are 1 on entering a file, and 3 in a system header.
-        if (length < 3 || memcmp(line + length - 3, "\" 1", 3) != 0)
-            continue;
-        Lexer lexer = lexer_start(arena, arena_copy_text(arena, line, length), length);
-        LexemeList words = {0};
-        if (lexer_read_line(&lexer, &words) && words.count == 4)
-            add_file(arena, &files, &seen, parse_line_marker(arena, &words).path);
-    }
-    return files;
 }

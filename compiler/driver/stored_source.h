@@ -9,21 +9,20 @@
 #include "source/diagnostics.h"
 
 // Covers both these sections and what the object's code asks of the runtime.
-enum { STORED_FORMAT = 2 };
-
-typedef LIST(SourceFile) SourceFiles;
+enum { STORED_FORMAT = 3 };
 
 typedef struct {
-    const char *folder; // Where it was compiled, or empty.
-    TextList words;     // A command line with the source as its only input.
-    SourceFiles files;  // The source and the user's headers.
+    const char *folder;       // Where it was compiled, or empty.
+    TextList words;           // A command line with the source as its only input.
+    SourceFiles files;        // The source and the user's headers; see source/strip.h.
+    const char *profile_stem; // What its counts are named after, or empty.
     bool has_cilk;
 } StoredSource;
 
 // Every format has marks of this layout.
 typedef struct {
     uint32_t format;
-    uint32_t is_unfinished;
+    uint16_t is_unfinished, has_cilk;
     uint64_t identity;
     uint64_t symbols; // A hash of those that the object defined when it was compiled.
 } Mark;
@@ -35,10 +34,8 @@ bool store_source(Arena *arena, const char *object_path, const StoredSource *sou
                   bool is_unfinished);
 
 MarkList read_marks(Arena *arena, Bytes file);
+bool holds_cilk(Arena *arena, Bytes file);
 
 // NULL if the source is missing or damaged, or if compiling it would not give this object again,
 // as after `ld -r` or `objcopy --redefine-sym`.
 StoredSource *load_source(Arena *arena, Bytes object);
-
-// The files that are not system headers, among those that a preprocessor's output names.
-SourceFiles read_named_files(Arena *arena, const char *path, const char *output);

@@ -2,14 +2,15 @@
 
 #include "analysis/imports.h"
 #include "analysis/placement.h"
+#include "driver/arithmetic.h"
 #include "driver/files.h"
 #include "driver/outputs.h"
-#include "driver/overlay.h"
 #include "driver/paths.h"
+#include "driver/profiles.h"
 #include "source/source_file.h"
+#include "source/strip.h"
 #include "support/process.h"
 
-#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -54,45 +55,12 @@ void dispose_unit(Unit *unit)
     unit->parsed = NULL;
 }
 
-static SourceFile read_and_keep(void *context, const char *path)
+static bool has_inlets(const TokenStream *stream)
 {
-    Unit *unit = context;
-    SourceFile file = read_source_file(unit->driver.arena, path);
-    if (file.text)
-        LIST_PUSH(unit->driver.arena, unit->input->files, file);
-    return file;
-}
-
-static bool has_inlets_for_clang(const Driver *driver, const TokenStream *stream)
-{
-    FOR_EACH (token, stream->tokens) {
-        if (strcmp(token.text, "inlet") != 0)
-            continue;
-        TextList command = predefined_macros_command(driver);
-        char *macros = NULL;
-        return run_process(driver->arena, &command, &macros, NULL) && strstr(macros, " __clang__ ");
-    }
+    FOR_EACH (token, stream->tokens)
+        if (stream->is_cilk5 && strcmp(token.text, "inlet") == 0)
+            return true;
     return false;
-}
-
-static bool preprocess_unit(Unit *unit, TranslationRequest *request)
-{
-    Arena *arena = unit->driver.arena;
-    // Fortified wrappers would hide the library functions that the device knows.
-    LIST_PUSH(arena, request->preprocessor, "-U_FORTIFY_SOURCE");
-    if (unit->input->kind == INPUT_CILK5)
-        LIST_PUSH(arena, request->preprocessor, "-includecilk.h");
-    FileSupplier supplier = {read_and_keep, unit, false};
-    if (unit->stored &&
-        !overlay_files(&unit->driver, &unit->stored->files, &request->preprocessor, &supplier))
-        return false;
-    TokenStream *stream = preprocess(arena, &request->preprocessor, request->path, supplier);
-    if (stream && unit->input->kind == INPUT_CILK5) {
-        stream->is_cilk5 = true;
-        unit->input->has_blocks = has_inlets_for_clang(&unit->driver, stream);
-    }
-    unit->stream = stream;
-    return stream != NULL;
 }
 
 static bool has_literal_beyond_ascii(const TokenStream *stream)
@@ -115,16 +83,35 @@ void keep_on_host_for(Unit *unit, const char *option)
                                        option));
 }
 
-static void parse_unit(Unit *unit, Diagnostics *diagnostics, const TranslationRequest *request)
+static bool parse_reading(Unit *unit, const Readings *readings, Diagnostics *diagnostics)
+{
+    const Driver *driver = &unit->driver;
+    TranslationRequest request = translation_request(driver, unit->input);
+    unit->readings = readings;
+    unit->stream = readings->stream;
+    unit->parsed = parse_file(driver->arena, diagnostics, unit->stream, &request.parser_options);
+    return unit->parsed != NULL;
+}
+
+// What only the host compiler was meant to see may be beyond libclang.
+static void parse_unit(Unit *unit, SourceReadings source, Diagnostics *diagnostics)
 {
     const Options *options = unit->driver.options;
-    unit->parsed =
-        parse_file(unit->driver.arena, diagnostics, unit->stream, &request->parser_options);
-    if (!unit->parsed)
+    bool is_parsed = false;
+    if (source.as_host != source.as_clang) {
+        int kept = mute_standard_error();
+        is_parsed = parse_reading(unit, source.as_host, &(Diagnostics){.stream = stderr});
+        restore_standard_error(kept);
+    }
+    if (!is_parsed && !parse_reading(unit, source.as_clang, diagnostics))
         return;
+    unit->input->has_blocks = unit->stream->host_is_clang && has_inlets(unit->stream);
+    set_host_arithmetic(unit->parsed, host_arithmetic(options, unit->input, unit->stream));
     keep_on_host_for(unit, options->dialect_option);
     if (options->charset_option && has_literal_beyond_ascii(unit->stream))
         keep_on_host_for(unit, options->charset_option);
+    if (options->counting == COUNTS_COVERAGE)
+        keep_on_host_for(unit, "--coverage");
 }
 
 bool reread_unit(Unit *unit)
@@ -132,20 +119,11 @@ bool reread_unit(Unit *unit)
     if (unit->is_read)
         return unit->parsed != NULL;
     unit->is_read = true;
-    int kept = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
-    int sink = open("/dev/null", O_WRONLY | O_CLOEXEC);
-    if (kept >= 0 && sink >= 0)
-        dup2(sink, STDERR_FILENO);
-    TranslationRequest request = translation_request(&unit->driver, unit->input);
-    Diagnostics diagnostics = {.stream = stderr};
-    if (preprocess_unit(unit, &request))
-        parse_unit(unit, &diagnostics, &request);
-    if (kept >= 0) {
-        dup2(kept, STDERR_FILENO);
-        close(kept);
-    }
-    if (sink >= 0)
-        close(sink);
+    int kept = mute_standard_error();
+    SourceReadings source = read_source(&unit->driver, unit->input, unit->stored);
+    if (source.as_host)
+        parse_unit(unit, source, &(Diagnostics){.stream = stderr});
+    restore_standard_error(kept);
     return unit->parsed != NULL;
 }
 
@@ -178,8 +156,8 @@ bool make_host_code(Unit *unit)
     return unit->input->translation.host != NULL;
 }
 
-// A C file in which the word "cilk" never occurs, not even in the name of a header, is not shown
-// to clang. That is quicker, and lets it use whatever only the host compiler understands.
+// A C file in which the word "cilk" never occurs, not even in the name of a header, is not parsed
+// by clang. That is quicker, and lets it use whatever only the host compiler understands.
 static bool may_have_cilk(const Unit *unit, bool *answer)
 {
     const Driver *driver = &unit->driver;
@@ -192,14 +170,13 @@ static bool may_have_cilk(const Unit *unit, bool *answer)
     if (!run_process(driver->arena, &command, &text, &size))
         return false;
     *answer = strlen(text) != size || strcasestr(text, "cilk");
-    if (!*answer && driver->options->stage == STAGE_OBJECT)
-        unit->input->files = read_named_files(driver->arena, unit->input->path, text);
     return true;
 }
 
 static bool needs_other_files(const Options *options, Program *program)
 {
-    if (options->serial || options->schedule == SCHEDULE_LEVELS || options->stage == STAGE_ASSEMBLY)
+    if (options->serial || options->schedule == SCHEDULE_LEVELS ||
+        options->stage == STAGE_ASSEMBLY || options->counting == COUNTS_COVERAGE)
         return false;
     Imports imports = find_imports(program);
     return imports.functions.count > 0 || imports.has_pointer_calls;
@@ -219,13 +196,14 @@ static const char *unfinished_notice(const Unit *unit)
     return NULL;
 }
 
-static bool translate_cilk(Unit *unit, TranslationRequest request)
+static bool translate_cilk(Unit *unit, SourceReadings source)
 {
     const Driver *driver = &unit->driver;
+    TranslationRequest request = translation_request(driver, unit->input);
     // Errors are counted for each file, so that one file's do not cut another's translation short.
     Diagnostics diagnostics = *driver->diagnostics;
     unit->is_read = true;
-    parse_unit(unit, &diagnostics, &request);
+    parse_unit(unit, source, &diagnostics);
     Program *program = unit->parsed ? lift_alone(unit, &diagnostics) : NULL;
     if (!program)
         return false;
@@ -254,11 +232,20 @@ bool translate_alone(Unit *unit)
         return false;
     if (!input->has_cilk)
         return true;
-    TranslationRequest request = translation_request(&unit->driver, input);
-    if (!preprocess_unit(unit, &request))
+    SourceReadings source = read_source(&unit->driver, input, NULL);
+    if (!source.as_host)
         return false;
-    input->has_cilk = uses_cilk(unit->driver.arena, unit->stream);
-    return !input->has_cilk || translate_cilk(unit, request);
+    input->has_cilk = uses_cilk(unit->driver.arena, source.as_host->stream) ||
+                      uses_cilk(unit->driver.arena, source.as_clang->stream);
+    return !input->has_cilk || translate_cilk(unit, source);
+}
+
+// NULL if it has no counts.
+static const char *profile_stem_of(const Unit *unit)
+{
+    if (unit->stored)
+        return *unit->stored->profile_stem ? unit->stored->profile_stem : NULL;
+    return profile_stem(&unit->driver, unit->input);
 }
 
 bool compile_unit(const Unit *unit, const char *output)
@@ -267,22 +254,65 @@ bool compile_unit(const Unit *unit, const char *output)
     const char *host_path = temporary_path(driver, unit->input->path, "c");
     if (!host_path || !write_text(driver, host_path, unit->input->translation.host))
         return false;
-    TextList command = compile_command(driver, unit->input, host_path, output);
+    const char *stem = driver->options->stage == STAGE_LINK ? profile_stem_of(unit) : NULL;
+    const char *written = stem ? begin_profiled_object(driver, stem) : output;
+    TextList command = compile_command(driver, unit->input, host_path, written);
     // The linker would not copy the mark of an object that it compiles itself.
     if (unit->input->is_unfinished)
         LIST_PUSH(driver->arena, command, "-fno-lto");
+    // The profile is of the code that the link will make.
+    if (unit->input->is_unfinished && driver->options->uses_profile &&
+        !unit->stream->host_is_clang) {
+        LIST_PUSH(driver->arena, command, "-Wno-coverage-mismatch");
+        LIST_PUSH(driver->arena, command, "-Wno-missing-profile");
+    }
     // The user has seen the warnings once.
     if (unit->is_translated && driver->options->stage == STAGE_LINK)
         LIST_PUSH(driver->arena, command, "-w");
-    return run_process(driver->arena, &command, NULL, NULL);
+    return run_process(driver->arena, &command, NULL, NULL) &&
+           (!stem || move_profiled_object(driver, written, output));
 }
 
-bool store_unit(const Unit *unit)
+static const char *macro_name(Arena *arena, const char *option)
+{
+    return arena_copy_text(arena, option + 2, strcspn(option + 2, "(=\n"));
+}
+
+static SourceFile read_from_disk(void *arena, const char *path)
+{
+    return read_source_file(arena, path);
+}
+
+// Plain C that clang cannot even preprocess leaves no text, and so is of no use to tasks.
+static void store_text(Unit *unit, StoredSource *stored)
+{
+    Arena *arena = unit->driver.arena;
+    const Options *options = unit->driver.options;
+    if (!unit->readings) {
+        int kept = mute_standard_error();
+        unit->readings = read_source(&unit->driver, unit->input, NULL).as_host;
+        restore_standard_error(kept);
+    }
+    if (!unit->readings || !unit->readings->is_known)
+        return;
+    TextList names = {0};
+    FOR_EACH (option, options->macros)
+        LIST_PUSH(arena, names, macro_name(arena, option));
+    StrippedSource source =
+        strip_source(unit->readings, &names, (FileSupplier){read_from_disk, arena, false});
+    stored->files = source.files;
+    FOR_EACH (option, options->macros)
+        if (option[1] == 'U' || map_find_text(&source.used_macros, names.items[option_index]))
+            LIST_PUSH(arena, stored->words, option);
+}
+
+bool store_unit(Unit *unit)
 {
     const Driver *driver = &unit->driver;
     const Input *input = unit->input;
+    const char *stem = profile_stem(driver, input);
     StoredSource source = {.folder = working_folder(driver->arena),
-                           .files = input->files,
+                           .profile_stem = stem ? stem : "",
                            .has_cilk = input->has_cilk};
     FOR_EACH (word, driver->options->source_options) {
         LIST_PUSH(driver->arena, source.words, word);
@@ -290,6 +320,7 @@ bool store_unit(const Unit *unit)
         if (strncmp(word, "-ffile-prefix-map=", strlen("-ffile-prefix-map=")) == 0)
             source.folder = "";
     }
+    store_text(unit, &source);
     LIST_PUSH(driver->arena, source.words, input->kind == INPUT_CILK5 ? "-xcilk" : "-xc");
     LIST_PUSH(driver->arena, source.words, input->path);
     const char *path = output_path(driver, input);

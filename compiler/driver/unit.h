@@ -2,7 +2,7 @@
 // has stored.
 #pragma once
 
-#include "driver/commands.h"
+#include "driver/reading.h"
 #include "frontend/frontend.h"
 #include "target/host/host.h"
 
@@ -12,7 +12,8 @@ typedef struct {
     const StoredSource *stored; // NULL if the files are on the disk.
     const TextList *symbols;    // Those that its object defines; NULL if unknown.
 
-    bool is_read; // Whether the next two have been tried. Either is NULL after a failure.
+    bool is_read; // Whether the next three have been tried. Any is NULL after a failure.
+    const Readings *readings;
     const TokenStream *stream;
     ParsedFile *parsed;
 
@@ -47,7 +48,7 @@ bool make_host_code(Unit *unit);
 bool compile_unit(const Unit *unit, const char *output);
 
 // Adds the source to the object that -c has made of it.
-bool store_unit(const Unit *unit);
+bool store_unit(Unit *unit);
 
 // Keeps all its functions on the host because of the option, unless that is NULL.
 void keep_on_host_for(Unit *unit, const char *option);

@@ -81,10 +81,55 @@ static Obstacle disagreement(Arena *arena, const char *subject, Location locatio
                       .location = location};
 }
 
+// A dispute may have no tokens, and then lies just before its start.
+static bool lies_in(const Dispute *dispute, TokenRange braces)
+{
+    return braces.first < dispute->tokens.start && dispute->tokens.end <= braces.last;
+}
+
+static bool is_in_a_function(const Syntax *syntax, const Dispute *dispute)
+{
+    CursorList declarations = children_of(syntax, clang_getTranslationUnitCursor(syntax->unit));
+    FOR_EACH (declaration, declarations)
+        if (declaration.kind == CXCursor_FunctionDecl && clang_isCursorDefinition(declaration)) {
+            CursorList parts = children_of(syntax, declaration);
+            FOR_EACH (part, parts)
+                if (part.kind == CXCursor_CompoundStmt && lies_in(dispute, tokens_of(syntax, part)))
+                    return true;
+        }
+    return false;
+}
+
+static Obstacle obstacle_of(const Dispute *dispute)
+{
+    return (Obstacle){.reason = dispute->reason, .location = dispute->location};
+}
+
+void apply_disputes(const TokenStream *stream, Function *function)
+{
+    if (function->tokens.last == 0) // It has no text of its own.
+        return;
+    const Function *definition = function;
+    while (definition->parent)
+        definition = definition->parent;
+    FOR_EACH (dispute, stream->disputes) {
+        bool reaches = dispute.reach == REACHES_CODE
+                           ? dispute.tokens.start <= function->tokens.last &&
+                                 dispute.tokens.end > function->tokens.first
+                           : lies_in(&dispute, definition->tokens);
+        if (reaches && !function->obstacle.reason)
+            function->obstacle = obstacle_of(&dispute);
+    }
+}
+
 Obstacle find_dispute(const Syntax *syntax)
 {
     Arena *arena = syntax->arena;
     const TokenStream *stream = syntax->marked.stream;
+    FOR_EACH (dispute, stream->disputes)
+        if (dispute.reach == REACHES_FILE ||
+            (dispute.reach == REACHES_DEFINITION && !is_in_a_function(syntax, &dispute)))
+            return obstacle_of(&dispute);
     bool has_atomics = false;
     FOR_EACH (token, stream->tokens) {
         const char *word = NULL;

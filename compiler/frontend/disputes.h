@@ -7,3 +7,6 @@
 
 // Its reason is NULL if there is none.
 Obstacle find_dispute(const Syntax *syntax);
+
+// Gives the function an obstacle if one of the preprocessors' disputes reaches it.
+void apply_disputes(const TokenStream *stream, Function *function);

@@ -11,6 +11,7 @@ struct ParsedFile {
     Map exports; // A set of names.
     bool signed_overflow_wraps, puns_types;
     Obstacle obstacle; // Of all its functions.
+    HostArithmetic arithmetic;
 };
 
 static enum CXChildVisitResult find_revealing_cast(CXCursor cursor, CXCursor parent,
@@ -157,8 +158,15 @@ static void lift_files(Lifter *lifters, const FileSet *set)
         lift_definitions(lifter); // Callbacks from system headers.
         check_reducer_typedefs(lifter);
         check_keywords(lifter);
-        if (set->files.items[lifter->file]->obstacle.reason)
-            keep_everything_on_host(lifter, set->files.items[lifter->file]->obstacle);
+        const ParsedFile *file = set->files.items[lifter->file];
+        if (file->obstacle.reason)
+            keep_everything_on_host(lifter, file->obstacle);
+        FOR_EACH (function, lifter->program->functions)
+            if (function->file == lifter->file && function->kind != FUNCTION_LIBRARY &&
+                function->blocks.count) {
+                apply_disputes(lifter->syntax->marked.stream, function);
+                match_host_rounding(lifter->arena, file->arithmetic, function);
+            }
     }
     define_dispatchers(lifters);
 }
@@ -233,6 +241,11 @@ ParsedFile *parse_file(Arena *arena, Diagnostics *diagnostics, const TokenStream
 void keep_file_on_host(ParsedFile *file, const char *reason)
 {
     file->obstacle = (Obstacle){.reason = reason};
+}
+
+void set_host_arithmetic(ParsedFile *file, HostArithmetic arithmetic)
+{
+    file->arithmetic = arithmetic;
 }
 
 void dispose_file(ParsedFile *file)

@@ -1,7 +1,7 @@
 // Parses Cilk with libclang and lifts it to the IR. No libclang type leaves this folder.
 #pragma once
 
-#include "ir/ir.h"
+#include "frontend/rounding.h"
 #include "source/tokens.h"
 
 typedef struct ParsedFile ParsedFile;
@@ -12,6 +12,7 @@ bool uses_cilk(Arena *arena, const TokenStream *stream);
 ParsedFile *parse_file(Arena *arena, Diagnostics *diagnostics, const TokenStream *stream,
                        const TextList *parser_options);
 void keep_file_on_host(ParsedFile *file, const char *reason);
+void set_host_arithmetic(ParsedFile *file, HostArithmetic arithmetic);
 void dispose_file(ParsedFile *file);
 // Whether a call from another file can be bound to a function of this one.
 bool exports_function(const ParsedFile *file, const char *name);

@@ -357,6 +357,7 @@ typedef struct Program {
     LIST(Object *) objects;
     bool signed_overflow_wraps;
     bool may_approximate;      // -fapprox-func
+    bool is_profiled;          // -fprofile-generate
     bool runs_by_levels;       // --schedule=levels
     LIST(Edit) elision;        // Makes the source its serial elision.
     struct Reducers *reducers; // NULL if the file has none; see ir/reducers.h.

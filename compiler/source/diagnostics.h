@@ -12,6 +12,8 @@ typedef struct {
     size_t size;
 } SourceFile;
 
+typedef LIST(SourceFile) SourceFiles;
+
 // A place in the user's own text. A zeroed location stands for none.
 typedef struct {
     const SourceFile *file;

@@ -1,5 +1,7 @@
 #include "source/directives.h"
 
+#include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 
 static void drop(Copier *copier, const RawToken *directive)
@@ -52,7 +54,17 @@ static size_t find_include_test(const LexemeList *words, size_t first)
     return 0;
 }
 
-// A header that has been written in place exists, whether or not the next compiler can find it.
+const char *find_neighbour(const Copier *copier, const char *name, size_t length)
+{
+    const char *own = copier->inclusion->file->source.path;
+    const char *path =
+        arena_format(copier->arena, "%.*s%.*s", (int)(basename(own) - own), own, (int)length, name);
+    char found[PATH_MAX];
+    return realpath(path, found) ? arena_format(copier->arena, "%s", found) : NULL;
+}
+
+// A header exists if it has been written in place or stands beside this one, whether or not the
+// next compiler can find it.
 static void answer_include_tests(Copier *copier, const Origins *origins, const LexemeList *words)
 {
     const char *text = copier->inclusion->file->source.text;
@@ -61,7 +73,9 @@ static void answer_include_tests(Copier *copier, const Origins *origins, const L
         if (!last)
             continue;
         size_t start = words->items[first + 2].start + 1, end = words->items[last - 1].end - 1;
-        if (start < end && map_find(&origins->user_names, text + start, end - start)) {
+        if (start < end &&
+            (map_find(&origins->user_names, text + start, end - start) ||
+             (text[end] == '"' && find_neighbour(copier, text + start, end - start)))) {
             copier_copy_to(copier, &words->items[first]);
             copier_put(copier, "1");
             copier_drop_through(copier, &words->items[last]);
@@ -78,19 +92,22 @@ void adapt_directive(Copier *copier, const Origins *origins, const RawToken *dir
         answer_include_tests(copier, origins, directive->words);
 }
 
-// Both compilers define __GNUC__, but as different numbers.
-bool tells_compilers_apart(const LexemeList *words, size_t index)
+bool names_compiler(const char *name)
 {
     static const char *const prefixes[] = {"__clang",       "__llvm",        "__GNUC_",
                                            "__has_builtin", "__has_feature", "__has_extension",
                                            "__SANITIZE_"};
-    const char *word = word_at(words, index), *next = word_at(words, index + 1);
-    if (same_text(word, "__GNUC__"))
-        return *next && !strchr(")&|", *next);
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (strncmp(word, prefixes[i], strlen(prefixes[i])) == 0)
+        if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
             return true;
     return false;
+}
+
+// Both compilers define __GNUC__, but as different numbers.
+bool tells_compilers_apart(const LexemeList *words, size_t index)
+{
+    const char *word = word_at(words, index), *next = word_at(words, index + 1);
+    return same_text(word, "__GNUC__") ? *next && !strchr(")&|", *next) : names_compiler(word);
 }
 
 static bool inclusion_asks(const Inclusion *inclusion)

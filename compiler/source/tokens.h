@@ -21,16 +21,30 @@ typedef struct {
 } Token;
 
 typedef struct {
+    size_t start, end;
+} Range;
+
+// Tokens in whose place the host compiler may see others; see source/readings.h.
+typedef struct {
+    const char *reason;
+    Location location;
+    Range tokens;
+    enum {
+        REACHES_CODE,       // Only functions that hold some of the tokens.
+        REACHES_DEFINITION, // All of the function round them, or the file if there is none.
+        REACHES_FILE,
+    } reach;
+} Dispute;
+
+typedef struct {
     const char *path;
     bool is_cilk5; // Its dialect, which the caller sets.
+    bool host_is_clang;
+    LIST(Dispute) disputes;
     LIST(Token) tokens;
     Location packing_by_macro; // Of the first `#pragma pack` that names one, if any.
     struct Origins *origins;   // What the rewriter needs to find the tokens' original text.
 } TokenStream;
-
-typedef struct {
-    size_t start, end;
-} Range;
 
 static inline size_t range_length(Range range)
 {

@@ -8,7 +8,7 @@
 #include <clunk/host.h>
 
 /* Of the structures below. A module of another format is refused. */
-#define CLUNK_MODULE_FORMAT 2
+#define CLUNK_MODULE_FORMAT 3
 
 /* What a module or an entry needs. */
 enum {
@@ -26,7 +26,8 @@ enum {
     CLUNK_SYNCHRONIZES = 1 << 11,     /* Through atomic or volatile objects. */
     CLUNK_MAY_VARY = 1 << 12,         /* With the schedule, through inlets, abort or SYNCHED. */
     CLUNK_NEEDS_EXACT_MATH = 1 << 13, /* It calls what only the C library rounds as promised. */
-    CLUNK_CAN_BE_FLAT = 1 << 16       /* A cilk_for with a kernel of its own. */
+    CLUNK_IS_PROFILED = 1 << 15, /* Its host code counts executions, which a device would not. */
+    CLUNK_CAN_BE_FLAT = 1 << 16  /* A cilk_for with a kernel of its own. */
 };
 
 /* An entry that needs no joins adds this to its needs for each word of its frames. */

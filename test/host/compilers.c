@@ -3,11 +3,9 @@
 // RUN: %unoptimised CLUNK_DEVICE=cpu CLUNK_MEMORY=copy %t | FileCheck %s
 // CHECK: 10 20
 //
-// Asking for GNU C, which both compilers have, costs nothing.
-// RUN: sed '/^#if.*clang/s/.*/#ifdef __GNUC__/' %s > %t.either.c
-// RUN: %clunkcc --emit=%t.d %t.either.c && cat %t.d/*.spec.c | grep -q "CLUNK_[H]OLD"
-// RUN: sed '/^#if.*clang/s/.*/#if __GNUC__ < 5/' %s > %t.either.c
-// RUN: %clunkcc --emit=%t.d %t.either.c && cat %t.d/*.spec.c | not grep "CLUNK_[H]OLD"
+// Asking for the compiler costs nothing if libclang can read the host's side.
+// RUN: %clunkcc -DPLAIN --emit=%t.d %s && cat %t.d/*.spec.c | grep -q "CLUNK_[H]OLD"
+// RUN: %clunkcc --emit=%t.d %s && cat %t.d/*.spec.c | not grep "CLUNK_[H]OLD"
 #include <cilk/cilk.h>
 #include <stdio.h>
 
@@ -28,8 +26,11 @@ int main(void)
         bump();
 #ifdef __clang__
         seen[i] = __builtin_nontemporal_load(&cells[9]);
-#else
+#elif defined PLAIN
         seen[i] = cells[9];
+#else
+        int read(void) { return cells[9]; }
+        seen[i] = read();
 #endif
     }
     printf("%d %d\n", seen[0], seen[1]);

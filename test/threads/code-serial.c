@@ -18,6 +18,11 @@ static int twice(int n) { return 2 * n; }
 static void add(int *to, const int *value) { __atomic_fetch_add(to, *value, __ATOMIC_RELAXED); }
 static int next_limit(void) { return --total; }
 
+// libclang cannot parse gcc's side of this, and so reads the whole file in its own way.
+#ifndef __clang__
+int nests(void) { int one(void) { return 1; } return one(); }
+#endif
+
 #ifdef __clang__
 #define COUNT(variable)
 #define REAL float

@@ -151,7 +151,7 @@ static const char *needs_text(const HostWriter *writer, unsigned effects)
     Arena *arena = writer->arena;
     if (writer->program->may_approximate)
         effects &= ~(unsigned)EFFECT_APPROXIMATES;
-    const char *text = "";
+    const char *text = writer->program->is_profiled ? "CLUNK_IS_PROFILED" : "";
     for (size_t i = 0; i < COUNT_OF(needs); i++)
         if (effects & needs[i].effects)
             text = arena_format(arena, "%s%s%s", text, *text ? " | " : "", needs[i].name);

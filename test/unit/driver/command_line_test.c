@@ -89,9 +89,10 @@ static void shows_clang_only_what_it_needs(void **state)
 {
     TranslationRequest request =
         request_for(*state, "-O2 -g -I inc -DN=3 -fgcse -std=c99 -funsigned-char -MD -lm a.cilk");
-    assert_string_equal(join(*state, request.preprocessor, " "),
-                        CLUNK_CLANG " -D__cilk=300 -D__CLUNK__ -O2 -I inc -DN=3 -std=c99 "
-                                    "-funsigned-char -w -IINCLUDE -DCLUNK_LINKS_RUNTIME");
+    assert_string_equal(
+        join(*state, request.preprocessor, " "), CLUNK_CLANG
+        " -D__cilk=300 -D__CLUNK__ -O2 -I inc -DN=3 -std=c99 "
+        "-funsigned-char -w -IINCLUDE -DCLUNK_LINKS_RUNTIME -U_FORTIFY_SOURCE -includecilk.h");
     assert_string_equal(join(*state, request.parser_options, " "), "-std=c99 -funsigned-char");
 }
 

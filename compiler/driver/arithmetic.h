@@ -1,0 +1,13 @@
+// What the host compiler may do to floating point. Cilk is compiled without the options that allow
+// such liberties, but plain C gets them, and either may ask for some in its text.
+#pragma once
+
+#include "driver/commands.h"
+#include "frontend/rounding.h"
+
+HostArithmetic host_arithmetic(const Options *options, const Input *input,
+                               const TokenStream *stream);
+
+// A link with -ffast-math would start the program with subnormal numbers flushed to zero, which
+// would keep every job with floats from a device. Returns false after reporting an error.
+bool keep_subnormals(const Driver *driver, TextList *link_command);

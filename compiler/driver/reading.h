@@ -1,0 +1,19 @@
+// Runs the preprocessors until clang reads a source as the host compiler does.
+#pragma once
+
+#include "driver/commands.h"
+#include "source/readings.h"
+
+// The two are the same if the compilers have agreed from the start.
+typedef struct {
+    const Readings *as_host;
+    const Readings *as_clang; // Left to itself.
+} SourceReadings;
+
+// `stored` is NULL if the files are on the disk. The result is zeroed once clang has said why it
+// cannot preprocess the source.
+SourceReadings read_source(const Driver *driver, const Input *input, const StoredSource *stored);
+
+// For this process and those that it starts. The first returns what the second needs.
+int mute_standard_error(void);
+void restore_standard_error(int kept);

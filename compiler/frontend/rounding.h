@@ -1,0 +1,14 @@
+// Makes a function's floating point round on a device as it does on the host, or keeps it there.
+#pragma once
+
+#include "ir/ir.h"
+#include "source/tokens.h"
+
+// What the host compiler does with one file.
+typedef struct {
+    const char *loosened_by; // The option or pragma that lets it regroup floats, or NULL.
+    bool fuses;              // It may add a product without rounding that.
+    bool folds_powers;       // pow(x, 2) is x * x, and pow(x, -1) is 1 / x.
+} HostArithmetic;
+
+void match_host_rounding(Arena *arena, HostArithmetic host, Function *function);
