@@ -15,6 +15,7 @@ class Program:
     """Its last function is the driver, which takes nothing and prints the results."""
     functions: list[tuple[str, list[str]]] = field(default_factory=list)
     variables: list[str] = field(default_factory=list)
+    types: list[str] = field(default_factory=list)
 
     def define(self, head: str, body: list[str]) -> None:
         self.functions.append((head, body))

@@ -2,14 +2,19 @@
 import re
 from random import Random
 
+from .arrays import Arrays
 from .code import Program, Style, block
 from .expressions import DECLARATIONS
 from .folds import fold_program
+from .graphs import Lists, Trees
+from .memory import MAPPING_HELPERS
+from .pointers import PointerProgram
 from .sweeps import sweep_program
+from .tables import Tables
 from .tasks import task_program
 from .totals import ATOMIC, CALLBACKS, CILK_LOCKED, MUTEX_LOCKED, REDUCERS
 
-KINDS = [task_program, sweep_program, task_program, sweep_program, fold_program]
+STRUCTURES: list[type[PointerProgram]] = [Arrays, Arrays, Tables, Tables, Lists, Trees]
 # In bytes. Large variables are kept out of frames, and very large ones out of private memory.
 SPARE_SIZES = [1] * 12 + [50] * 7 + [1000]
 
@@ -30,6 +35,15 @@ typedef struct { pthread_mutex_t lock; unsigned long sum; } Guarded;
 """
 
 
+def pointer_program(random: Random, name: str, style: Style) -> Program:
+    return random.choice(STRUCTURES)(random, name, style).write()
+
+
+KINDS = {"tasks": task_program, "sweeps": sweep_program, "folds": fold_program,
+         "pointers": pointer_program}
+USUAL_KINDS = ["tasks", "sweeps", "pointers", "tasks", "sweeps", "folds", "pointers"]
+
+
 def choose_style(random: Random) -> Style:
     if random.random() < 0.4:
         return Style(False, random.choice([None, None, None, ATOMIC, CILK_LOCKED]))
@@ -38,15 +52,16 @@ def choose_style(random: Random) -> Style:
 
 
 def main_program(names: list[str], style: Style) -> Program:
+    """Runs the program whose number is its argument."""
     program = Program(variables=["const short table[4] = {-3, 1000, 17, -32768}", "unsigned salt"])
     lines = []
-    for name in names:
-        lines += [f"{name}();"] if style.is_opencilk else [f"spawn {name}();", "sync;"]
-        if style.tally:
-            lines.append(f'printf("{name} tally %lx\\n", (unsigned long){style.tally.read()});')
+    for number, name in enumerate(names):
+        lines += block(f"if (atoi(argv[1]) == {number})",
+                       [f"{name}();"] if style.is_opencilk else [f"spawn {name}();", "sync;"])
     if style.tally:
+        lines.append(f'printf("tally %lx\\n", (unsigned long){style.tally.read()});')
         program.variables.append(style.tally.declare())
-    program.define("cilk int main(void)", [*lines, "return 0;"])
+    program.define("cilk int main(int argc, char **argv)", [*lines, "return 0;"])
     return program
 
 
@@ -54,12 +69,12 @@ def respell_as_opencilk(text: str) -> str:
     return re.sub(r"\bcilk ", "", re.sub(r"\b(spawn|sync)\b", r"cilk_\1", text))
 
 
-def generate(seed: int, count: int) -> dict[str, str]:
+def generate(seed: int, count: int, kinds: list[str]) -> dict[str, str]:
     """Returns the text of each source file by its name."""
     random = Random(seed)
     style = choose_style(random)
     names = [f"program{i}" for i in range(count)]
-    programs = [KINDS[(seed + i) % len(KINDS)](Random(f"{seed} {name}"), name, style)
+    programs = [KINDS[kinds[(seed + i) % len(kinds)]](Random(f"{seed} {name}"), name, style)
                 for i, name in enumerate(names)]
     programs.append(main_program(names, style))
     functions = [function for program in programs for function in program.functions]
@@ -67,7 +82,8 @@ def generate(seed: int, count: int) -> dict[str, str]:
 
     header = [OPENCILK_PREAMBLE if style.is_opencilk else CILK5_PREAMBLE,
               f"#define SPARE {random.choice(SPARE_SIZES)}", DECLARATIONS,
-              CALLBACKS * style.is_opencilk,
+              CALLBACKS * style.is_opencilk, MAPPING_HELPERS,
+              *(definition for program in programs for definition in program.types),
               *(f"extern {variable.split(' = ')[0]};" for variable in variables),
               *(f"{head};" for head, _ in functions)]
     files = [list(header) for _ in range(2 if random.random() < 0.25 else 1)]

@@ -1,20 +1,21 @@
 #!/usr/bin/env python3
 """Runs the seeds that `compare-random --save` has left beside this file, on all processors.
 
-It needs gcc, Python and OpenCL, and nothing else of OpenCLunk's."""
+It needs Python and OpenCL, and nothing else of OpenCLunk's."""
 import argparse
 import json
+import math
 import os
 import shlex
 import subprocess
 import sys
-import tarfile
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 
 # The usual schedule, one that moves frames at every chance, and one that does so between launches.
@@ -27,144 +28,200 @@ SCHEDULES = ["", f"{RESTLESS},restless=4096", f"{PORTABLE},restless=4096",
 PATIENCE = ["", "patient=1", "", "overtime=200", ""]
 THREAD_SETTINGS = [{"CILK_NWORKERS": "1"}, {"CILK_NWORKERS": "2"}, {"CILK_NWORKERS": "7"},
                    {"CILK_NWORKERS": "7", "CLUNK_STEALS": "forced"}]
-# Without it, gcc 12 takes `0.0 - (double)i` for a negation, which is wrong for zero.
-EXACT_ZEROS = "-frounding-math"
-ELISION = ["-Dcilk=", "-Dspawn=", "-Dsync=", "-Dinlet=", "-Dcilk_spawn=", "-Dcilk_sync=",
-           "-Dcilk_scope=", "-Dcilk_for=for", "-Dcilk_reducer(identity,reduce)=",
-           "-ffp-contract=off", "-fsanitize=undefined", "-fsanitize-undefined-trap-on-error",
-           EXACT_ZEROS, "-w", "-x", "c"]
+WAYS = ["threads", "native", "copied", "moved"]
 TIME_LIMIT_SECONDS = 1800
-# Of processor time. Some of Csmith's programs never end, and NVIDIA's compiler can take minutes.
-SERIAL_SECONDS, PARALLEL_SECONDS = 1, 600
+# Of processor time, for one run with its builds. An optimising compiler can take minutes.
+UNOPTIMISED_SECONDS, OPTIMISED_SECONDS = 60, 600
 
-ON_DEVICE, ON_HOST, FAILED = "agreed on the device", "agreed with jobs on the host", "FAILED"
-MOVED, SKIPPED = "agreed with jobs that moved from the host to the device", "skipped"
-ON_THREADS = "agreed on the host's threads"
+FAILED, SKIPPED, CUT_OFF = "FAILED", "skipped", "cut off by the time limit"
+ON_THREADS, ON_DEVICE = "agreed on the host's threads", "agreed on the device"
+MOVED = "agreed with jobs that moved from the host to the device"
+PARTLY_ON_HOST = "agreed, but some jobs fell back to the host"
+ON_HOST = "agreed, but no job ended on the device"
 
 
 class Failure(Exception):
     """A step has failed, or the outputs differ."""
 
 
-def execute(*command: str | Path, **settings: str) -> str:
-    words = [str(word) for word in command]
-    origin = shlex.join([*(f"{name}={value}" for name, value in settings.items()), *words])
+class OutOfTime(Exception):
+    """The campaign's time is up."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Of one program, run in one way."""
+    program: int
+    way: str
+    verdict: str
+    detail: str = ""
+
+
+def spell(settings: dict[str, str]) -> str:
+    return " ".join(f"{name}={shlex.quote(value)}" for name, value in settings.items())
+
+
+def execute(*command: str | Path, settings: dict[str, str] | None = None,
+            deadline: float = math.inf) -> subprocess.CompletedProcess[str]:
+    words, settings = [str(word) for word in command], settings or {}
+    origin = f"{spell(settings)} {shlex.join(words)}".lstrip()
     try:
         result = subprocess.run(words, env={**os.environ, **settings}, capture_output=True,
-                                text=True, errors="replace", timeout=TIME_LIMIT_SECONDS)
+                                text=True, errors="replace",
+                                timeout=min(TIME_LIMIT_SECONDS, deadline - time.monotonic()))
     except (OSError, subprocess.TimeoutExpired) as error:
+        if time.monotonic() >= deadline:
+            raise OutOfTime from error
         raise Failure(f"{origin}: {error}") from error
     if result.returncode != 0:
         raise Failure(f"{origin} ended with status {result.returncode}:\n{result.stderr[-1000:]}")
-    return result.stdout
-
-
-def host_flags(seed: int) -> list[str]:
-    return ["-w", EXACT_ZEROS, "-O2" if seed % 7 == 0 else "-O0"]
+    return result
 
 
 @dataclass
 class Trial:
+    """Each program of a seed runs in a process of its own, so that it has a verdict of its own."""
     seed: int
-    folder: Path  # Holds the sources, and the executable `parallel` that was made of them.
-    device: str  # "host" is the threads, under each of THREAD_SETTINGS.
-    cc: str = "gcc"
-    optimises: bool = False  # On PoCL, which can take minutes over a kernel of many programs.
+    executable: Path
+    expected: Sequence[str | None]  # None for a program that is too slow, or undefined.
+    scratch: Path
+    options: argparse.Namespace
 
-    def settings(self) -> dict[str, str]:
-        settings = {"CLUNK_DEVICE": self.device}
+    def settings(self, program: int, way: str) -> dict[str, str]:
+        """What changes a kernel depends on the seed alone, so that its programs share builds."""
+        settings = {"CLUNK_DEVICE": self.options.device}
         tuning = [choices[self.seed % len(choices)] for choices in (SCHEDULES, PATIENCE)]
         if any(tuning):
             settings["CLUNK_TUNE"] = ",".join(filter(None, tuning))
-        if self.seed // 2 % 2:
+        if way == "copied" or way == "moved" and (self.seed + program) % 4:
             settings["CLUNK_MEMORY"] = "copy"
-        if self.seed % 11 in (4, 9):
-            settings["CLUNK_MOVE"] = str(1 + self.seed // 11 % 12)
-        if not self.optimises:
+        if way == "moved":
+            settings["CLUNK_MOVE"] = str(1 + (self.seed // 4 + program) % 7)
+        if not self.options.optimise:
             settings["POCL_EXTRA_BUILD_FLAGS"] = "-cl-opt-disable -Dalways_inline=noinline"
+            settings["POCL_WORK_GROUP_SPECIALIZATION"] = "0"  # Or it compiles each kernel twice.
         return settings
 
-    def expected(self) -> str | None:
-        """None if the program is too slow, or if what it does is undefined."""
-        serial = self.folder / "serial"
-        execute(self.cc, *ELISION, *sorted(self.folder.glob("part*")), "-o", serial)
-        try:
-            return execute("prlimit", f"--cpu={SERIAL_SECONDS}", "--core=0", serial)
-        except Failure:
-            return None
-
-    def compare(self, expected: str, settings: dict[str, str], **files: str) -> None:
-        actual = execute("prlimit", f"--cpu={PARALLEL_SECONDS}", self.folder / "parallel",
-                         **settings, **files, CLUNK_CACHE="off", CUDA_CACHE_DISABLE="1")
-        for wanted, found in zip([*expected.splitlines(), ""], [*actual.splitlines(), ""]):
+    def compare(self, program: int, settings: dict[str, str]) -> str:
+        """Returns the program's warnings."""
+        files = {"CLUNK_STATS": "stats.json", "CLUNK_CACHE": "cache", "POCL_CACHE_DIR": "pocl"}
+        paths = {name: str(self.scratch / file) for name, file in files.items()}
+        result = execute("prlimit", f"--cpu={self.options.run_seconds}", "--core=0",
+                         self.executable, str(program), deadline=self.options.deadline,
+                         settings={**settings, **paths, "CUDA_CACHE_DISABLE": "1"})
+        for wanted, found in zip_longest(str(self.expected[program]).splitlines(),
+                                         result.stdout.splitlines()):
             if found != wanted:
-                raise Failure(f"with {settings} it printed '{found}', not '{wanted}'")
+                raise Failure(f"it printed '{found}', not '{wanted}', with {spell(settings)}")
+        return result.stderr.strip()
 
-    def run_on_threads(self, expected: str) -> str:
+    def run_on_threads(self, program: int) -> Outcome:
         for settings in THREAD_SETTINGS:
-            self.compare(expected, {"CLUNK_DEVICE": "host", **settings})
-        return ON_THREADS
+            self.compare(program, {"CLUNK_DEVICE": "host", **settings})
+        return Outcome(program, "threads", ON_THREADS)
 
-    def run_on_device(self, expected: str) -> str:
-        stats = self.folder / "stats.json"
-        self.compare(expected, self.settings(), CLUNK_STATS=str(stats),
-                     POCL_CACHE_DIR=str(self.folder))
-        counts = json.loads(stats.read_text())
-        if counts["launches"] and "CLUNK_MOVE" in self.settings():
-            return MOVED
-        return ON_DEVICE if counts["launches"] and not counts["host_jobs"] else ON_HOST
+    def run_on_device(self, program: int, way: str) -> Outcome:
+        stats = self.scratch / "stats.json"
+        stats.unlink(missing_ok=True)
+        warnings = self.compare(program, self.settings(program, way))
+        counts = json.loads(stats.read_text()) if stats.exists() else {}
+        # A job that moves counts as the host's too, so there only a warning tells of a fallback.
+        if not counts.get("launches") or counts["jobs"] == counts["host_jobs"]:
+            verdict = ON_HOST
+        elif way == "moved":
+            verdict = PARTLY_ON_HOST if warnings else MOVED
+        else:
+            verdict = PARTLY_ON_HOST if counts["host_jobs"] else ON_DEVICE
+        return Outcome(program, way, verdict, warnings.partition("\n")[0])
 
-    def run(self) -> str:
-        expected = self.expected()
-        if expected is None:
-            return SKIPPED
-        run = self.run_on_threads if self.device == "host" else self.run_on_device
-        return run(expected)
-
-
-def run_campaign(check: Callable[[int, Path], str], seeds: Iterable[int], programs: int,
-                 jobs: int) -> int:
-    def report(seed: int) -> str:
-        cause = ""
+    def outcome(self, program: int, way: str) -> Outcome:
+        if self.expected[program] is None:
+            return Outcome(program, way, SKIPPED)
         try:
-            with tempfile.TemporaryDirectory() as scratch:
-                verdict = check(seed, Path(scratch))
+            if way == "threads":
+                return self.run_on_threads(program)
+            return self.run_on_device(program, way)
         except Failure as failure:
-            verdict, cause = FAILED, f": {failure}"
-        if verdict:
-            sys.stdout.write(f"seed {seed}: {verdict}{cause}\n")
-            sys.stdout.flush()
-        return verdict
+            return Outcome(program, way, FAILED, str(failure))
+        except OutOfTime:
+            return Outcome(program, way, CUT_OFF)
 
-    with ThreadPoolExecutor(jobs) as pool:
-        verdicts = Counter(filter(None, pool.map(report, seeds)))
-    for verdict, count in sorted(verdicts.items()):
-        print(f"{count * programs} programs of {count} seeds: {verdict}")
-    return 1 if verdicts[FAILED] else 0
+    def run(self) -> Iterator[Outcome]:
+        for program, expected in enumerate(self.expected):
+            for way in self.options.ways:
+                outcome = self.outcome(program, way)
+                if outcome.verdict not in (ON_THREADS, ON_DEVICE, MOVED):
+                    title = (expected or "").partition("\n")[0]
+                    say(f"seed {self.seed}, program {program} ({title}), {way}: {outcome.verdict}"
+                        + f": {outcome.detail}" * bool(outcome.detail))
+                yield outcome
+
+
+def say(line: str) -> None:
+    sys.stdout.write(f"{line}\n")
+    sys.stdout.flush()
+
+
+def run_campaign(check: Callable[[int, Path], list[Outcome]], seeds: Sequence[int],
+                 options: argparse.Namespace) -> int:
+    """Prints what is not a plain agreement as it happens, and the totals at the end."""
+    def attempt(seed: int) -> tuple[str, list[Outcome]]:
+        if time.monotonic() >= options.deadline:
+            return "not started within the time limit", []
+        try:
+            with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+                return "built", check(seed, Path(scratch))
+        except Failure as failure:
+            say(f"seed {seed}: {FAILED}: {failure}")
+            return FAILED, []
+
+    with ThreadPoolExecutor(options.jobs) as pool:
+        results = list(pool.map(attempt, seeds))
+    fates = Counter(fate for fate, _ in results)
+    totals = Counter((outcome.way, outcome.verdict) for _, found in results for outcome in found)
+    for fate, count in sorted(fates.items()):
+        print(f"{count} seeds: {fate}")
+    for (way, verdict), count in sorted(totals.items()):
+        print(f"{count} programs, {way}: {verdict}")
+    has_failed = fates[FAILED] or any(verdict == FAILED for _, verdict in totals)
+    return 1 if has_failed or not fates["built"] else 0
+
+
+def parse_run_options(parser: argparse.ArgumentParser) -> argparse.Namespace:
+    """Adds the options that say how to run programs. The parser must have `device` already."""
+    parser.add_argument("--ways", nargs="+", choices=WAYS,
+                        help="on the host's threads; on the device with its native memory, with "
+                        "copied memory, or with jobs that move there (default: all)")
+    parser.add_argument("--optimise", action="store_true", help="let PoCL optimise the kernels")
+    parser.add_argument("--jobs", type=int, help="seeds to run at once")
+    parser.add_argument("--seconds", type=float, default=math.inf,
+                        help="stop after this time, and count what is left undone")
+    parser.add_argument("--run-seconds", type=int,
+                        help="a run fails after this much processor time (default: "
+                        f"{UNOPTIMISED_SECONDS}, or {OPTIMISED_SECONDS} if kernels are optimised)")
+    options = parser.parse_args()
+    if options.run_seconds is None:
+        is_quick = options.device in ("cpu", "host") and not options.optimise
+        options.run_seconds = UNOPTIMISED_SECONDS if is_quick else OPTIMISED_SECONDS
+    if options.device == "host" and options.ways not in (None, ["threads"]):
+        parser.error("the host has no way to run programs but 'threads'")
+    options.ways = ["threads"] if options.device == "host" else options.ways or WAYS
+    options.deadline = time.monotonic() + options.seconds
+    return options
 
 
 def main(saved: Path) -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("device", nargs="?", default="gpu",
                         help="as CLUNK_DEVICE, so 'host' is the threads (default: gpu)")
-    parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="seeds to run at once")
-    parser.add_argument("--seconds", type=float, default=float("inf"),
-                        help="start no seed after this time")
-    options = parser.parse_args()
-    deadline = time.monotonic() + options.seconds
+    parser.set_defaults(jobs=len(os.sched_getaffinity(0)))
+    options = parse_run_options(parser)
 
-    def check(seed: int, scratch: Path) -> str:
-        if time.monotonic() > deadline:
-            return ""
-        with tarfile.open(saved / f"{seed}.tar.xz") as archive:
-            archive.extractall(scratch)
-        execute("gcc", *host_flags(seed), "-ffp-contract=off", "-I", saved / "include",
-                *scratch.glob("emitted/*.c"), saved / "libclunk.a", "-l:libOpenCL.so.1", "-lm",
-                "-o", scratch / "parallel")
-        return Trial(seed, scratch, options.device).run()
+    def check(seed: int, scratch: Path) -> list[Outcome]:
+        expected = json.loads((saved / f"{seed}.json").read_text())
+        return list(Trial(seed, saved / str(seed), expected, scratch, options).run())
 
-    seeds = sorted(int(path.name.split(".")[0]) for path in saved.glob("*.tar.xz"))
-    return run_campaign(check, seeds, int((saved / "programs").read_text()), options.jobs)
+    return run_campaign(check, sorted(int(path.stem) for path in saved.glob("*.json")), options)
 
 
 if __name__ == "__main__":
