@@ -36,7 +36,7 @@ class Graphs(PointerProgram):
             "node->value = value, node->is_block = 1;", "return node;"])
         lines = [*self.place(f"{self.node} *", self.width, f"@ = {self.end};",
                              f"{self.heads} = @;"),
-                 *self.place("unsigned long", self.width, "@ = i;", f"{self.sums} = @;")]
+                 *self.place_sums(self.sums)]
         for _ in range(self.random.randint(1, 3)):
             lines += self.add_nodes(size)
         return lines

@@ -2,6 +2,7 @@
 
 Every step leaves the structure valid, so steps may come in any order. A job has `width` strands,
 and strand i writes only what no other strand reads or writes."""
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import replace
@@ -91,22 +92,22 @@ class PointerProgram(ABC):
         kind = self.random.choice(memories or self.memories)
         return self.memory.array(kind, element, length, fill, into)
 
+    def place_sums(self, root: str) -> list[str]:
+        """A result for each strand, at the start of an array of any size."""
+        return self.place("unsigned long", self.width * self.choose_share(8), "@ = i;",
+                          f"{root} = @;")
+
     def root(self, name: str, kind: str) -> str:
         self.roots[name] = kind
         prefix = {"locals": "", "globals": f"{self.name}_"}.get(self.home, "roots->")
         return prefix + name
 
-    def shared_variables(self) -> dict[str, str]:
-        roots = self.roots if self.home == "locals" else {}
-        if self.home in ("heap", "stack"):
-            roots = {"roots": f"{self.name}_Roots *"}
-        return {**roots, "hash": "unsigned long"}
-
-    def parameters(self) -> str:
-        return ", ".join(f"{kind} {name}" for name, kind in self.shared_variables().items())
-
-    def arguments(self) -> str:
-        return ", ".join(self.shared_variables())
+    def handed_over(self, lines: list[str]) -> tuple[str, str]:
+        """The parameters and arguments that the lines need. So jobs differ in what they reach."""
+        variables = {**self.roots, "roots": f"{self.name}_Roots *", "hash": "unsigned long"}
+        words = {"hash", *re.findall(r"(?<!->)\b\w+", " ".join(lines))}
+        names = [name for name in variables if name in words]
+        return ", ".join(f"{variables[name]} {name}" for name in names), ", ".join(names)
 
     def declare_roots(self) -> list[str]:
         members = [f"{kind} {name};" for name, kind in self.roots.items()]
@@ -128,9 +129,9 @@ class PointerProgram(ABC):
 
     def halving(self, strand: list[str]) -> list[str]:
         """Most have work after their sync, since a job without joins needs a build of its own."""
-        name, arguments = self.fresh("halves"), self.arguments()
+        name, (parameters, arguments) = self.fresh("halves"), self.handed_over(strand)
         ending = self.random.choice(["mix(left, right)"] * 9 + ["left + right"])
-        self.program.define(f"cilk unsigned long {name}({self.parameters()}, long i, long end)", [
+        self.program.define(f"cilk unsigned long {name}({parameters}, long i, long end)", [
             "unsigned long left, right;", *block("if (end - i == 1)", [*strand, "return i;"]),
             f"left = spawn {name}({arguments}, i, (i + end) / 2);",
             f"right = spawn {name}({arguments}, (i + end) / 2, end);", "sync;",
@@ -152,9 +153,9 @@ class PointerProgram(ABC):
         lines = self.random.choice(shapes)(strand)
         if self.random.random() < 0.6:
             return lines
-        name = self.fresh("step")
-        self.program.define(f"cilk void {name}({self.parameters()})", lines)
-        call = f"{name}({self.arguments()});"
+        name, (parameters, arguments) = self.fresh("step"), self.handed_over(lines)
+        self.program.define(f"cilk void {name}({parameters})", lines)
+        call = f"{name}({arguments});"
         return [call] if self.style.is_opencilk else [f"spawn {call}", "sync;"]
 
     def host_step(self) -> list[str]:

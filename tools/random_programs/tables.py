@@ -5,6 +5,8 @@ unless the table is ragged: then each row has a heap block of its own."""
 from .code import block
 from .pointers import PointerProgram, Step, stir
 
+LARGEST_NEW_ROW = 50000  # In bytes, roughly. A program may make hundreds of rows.
+
 
 class Tables(PointerProgram):
     structure = "tables"
@@ -15,31 +17,37 @@ class Tables(PointerProgram):
         self.row = self.define_type("Row", f"struct {{ int length; {self.link.own_type} cells; }}")
         self.is_ragged = self.random.random() < 0.3
         self.is_constant = not self.is_ragged and self.random.random() < 0.3
-        self.share = self.random.randint(1, 2) if self.is_ragged else self.choose_share(16)
+        self.share = max(self.choose_share(16), self.choose_share(16))
+        if self.is_ragged:
+            self.share = self.random.randint(1, 2)
         self.rows = self.share * self.width
         self.t, self.u, self.model = (self.root(name, f"{self.row} *")
                                       for name in ("t", "u", "model"))
         self.sums = self.root("sums", "unsigned long *")
         self.features += ["ragged"] * self.is_ragged
-        self.define_maker()
+        self.define_maker(size)
         empty = f"@ = ({self.row}){{0}};"
         lines = [*self.place(self.row, self.rows, empty, f"{self.t} = @;"),
                  *self.place(self.row, self.rows, empty, f"{self.u} = @;"),
-                 *self.place("unsigned long", self.width, "@ = i;", f"{self.sums} = @;")]
-        if self.random.random() < 0.5:
-            lines += self.place(self.row, 1, empty, f"{self.model} = @;")
+                 *self.place_sums(self.sums)]
+        if self.is_quiet:  # The host names the model, since a write through a pointer may settle.
+            self.host_model = self.fresh("model")
+            self.program.variables.append(f"{self.row} {self.host_model}")
+            lines.append(f"{self.model} = &{self.host_model};")
         else:
-            self.program.variables.append(f"{self.row} {self.name}_pattern")
-            lines.append(f"{self.model} = &{self.name}_pattern;")
+            self.host_model = f"{self.model}[0]"
+            lines += self.place(self.row, 1, empty, f"{self.model} = @;")
         if self.is_ragged:
             return [*lines, *block(f"for (long r = 0; r < {self.rows}; r++)", [
                 f"{table}[r] = {self.maker}(hash++);" for table in (self.t, self.u)])]
         return lines + self.overlapping_rows(size)
 
-    def define_maker(self) -> None:
+    def define_maker(self, size: int) -> None:
         self.maker = self.fresh("make")
+        longest = self.random.choice([1, 3] if self.is_ragged else [3, 100, 100])
+        longest = min(longest, 1 + LARGEST_NEW_ROW // (self.width * size))
         self.program.define(f"{self.row} {self.maker}(unsigned long hash)", [
-            f"int length = 1 + hash % {self.random.choice([1, 3, 3 if self.is_ragged else 40])};",
+            f"int length = 1 + hash % {longest};",
             f"{self.cell} *cells = malloc(length * {self.width} * sizeof *cells);",
             f"for (int k = 0; k < length * {self.width}; k++) "
             f"cells[k]{self.value} = (hash + k) % 251;",
@@ -95,12 +103,9 @@ class Tables(PointerProgram):
 
     def broadcast(self) -> list[str]:
         """Afterwards only what the job has stored leads to the new block."""
-        model = f"{self.model}[0]"
-        if self.home == "globals" and f"{self.row} {self.name}_pattern" in self.program.variables:
-            model = f"{self.name}_pattern"
-        return [f"{model} = {self.maker}(hash);",
-                *self.each_own_row([f"if (r % 3) {self.t}[r] = {model};"]),
-                f"{model} = ({self.row}){{0}};"]
+        return [f"{self.host_model} = {self.maker}(hash);",
+                *self.each_own_row([f"if (r % 3) {self.t}[r] = *{self.model};"]),
+                f"{self.host_model} = ({self.row}){{0}};"]
 
     def renewal(self) -> list[str]:
         row = self.own_row(self.t)

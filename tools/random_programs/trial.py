@@ -151,7 +151,7 @@ class Trial:
             for way in self.options.ways:
                 outcome = self.outcome(program, way)
                 if outcome.verdict not in (ON_THREADS, ON_DEVICE, MOVED):
-                    title = (expected or "").partition("\n")[0]
+                    title = (expected or "no reference").partition("\n")[0]
                     say(f"seed {self.seed}, program {program} ({title}), {way}: {outcome.verdict}"
                         + f": {outcome.detail}" * bool(outcome.detail))
                 yield outcome
