@@ -21,12 +21,12 @@ static void show(const char *name)
 }
 
 // Whether the iterations are independent depends on the arguments.
-static void blend(unsigned *const *to, const unsigned *from, int n, int shift, int stride)
+static void blend(const unsigned *from, int n, int shift, int stride)
 {
     // CHECK: [[@LINE+1]]:5: cilk_for
     cilk_for (int i = 0; i < n; i++)
         for (int j = 1; j <= n; j++)
-            to[i][j * stride] = 3 * from[i * (n + 2) + j + shift] + j;
+            rows[i][j * stride] = 3 * from[i * (n + 2) + j + shift] + j;
     // CHECK: flat kernel: over 2 levels
 }
 
@@ -94,13 +94,13 @@ int main(void)
         for (int j = 0; j < SIDE + 2; j++)
             weights[(i + j) % (3 * SIDE)] = other[i][j] = i * 101 + j * j;
     }
-    blend(rows, other[0], SIDE, 1, 1);
+    blend(other[0], SIDE, 1, 1);
     show("apart");
     for (int shift = -1; shift <= 1; shift++) {
-        blend(rows, one[0], SIDE, shift, 1);
+        blend(one[0], SIDE, shift, 1);
         show("in place");
     }
-    blend(rows, other[0], SIDE, 0, 0);
+    blend(other[0], SIDE, 0, 0);
     show("one column");
     multiply(other[0], one[0], weights, SIDE);
     show("product");
