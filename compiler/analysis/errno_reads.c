@@ -102,6 +102,12 @@ static bool is_read_from(const Search *search, const Function *function, Block *
     return false;
 }
 
+// It can read errno only by perror, in a task, whose errno is the schedule's anyway.
+static bool is_device_task(const Function *function)
+{
+    return function->spawns && !function->is_driver && can_run_on_device(function);
+}
+
 static void find_readers(const Program *program, Search *search)
 {
     Graph calls = make_call_graph(program);
@@ -110,7 +116,7 @@ static void find_readers(const Program *program, Search *search)
         const Function *function = program->functions.items[index];
         search->reads_at_start[index] =
             reads_errno(search->arena, function) ||
-            (search->may_read[index] && function->blocks.count &&
+            (search->may_read[index] && !is_device_task(function) && function->blocks.count &&
              is_read_from(search, function, function->blocks.items[0], 0));
     }
 }
@@ -142,7 +148,7 @@ void check_errno_reads(Program *program)
     find_readers(program, &search);
     FunctionList observed = {0};
     FOR_EACH (function, program->functions)
-        if (search.may_read[function->index])
+        if (search.may_read[function->index] && !is_device_task(function))
             add_observed_tasks(&search, function, &observed);
     if (observed.count == 0)
         return;

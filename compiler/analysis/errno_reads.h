@@ -4,5 +4,5 @@
 #include "ir/ir.h"
 
 // Keeps a function that calls the library on the host, if the program may read the errno that the
-// call would leave in a task. Needs the call graph.
+// call would leave in a task. Needs the drivers to be known.
 void check_errno_reads(Program *program);

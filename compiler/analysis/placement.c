@@ -197,8 +197,8 @@ void place_functions(Program *program)
     check_for_host_lists(program);
     check_loop_headers(program);
     check_for_stale_copies(program);
-    check_errno_reads(program);
     find_drivers(program);
+    check_errno_reads(program);
     check_numbered_waits(program);
     FOR_EACH (function, program->functions)
         place_function(function);
