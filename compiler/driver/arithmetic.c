@@ -3,6 +3,8 @@
 #include "driver/files.h"
 #include "driver/paths.h"
 #include "source/lexer.h"
+#include "source/source_file.h"
+#include "support/process.h"
 
 static bool contains_any(const char *text, const char *const *parts)
 {
@@ -92,7 +94,33 @@ HostArithmetic host_arithmetic(const Options *options, const Input *input,
     return (HostArithmetic){.loosened_by = find_looseness(options, input, stream),
                             .fuses =
                                 has_fused_instructions(stream) && contracts(options, input, stream),
-                            .folds_powers = folds_powers(options, stream)};
+                            .folds_powers = folds_powers(options, stream),
+                            .negates_zero = stream->gcc_version >= 12};
+}
+
+bool may_fuse_unasked(const Options *options, const Input *input, const TokenStream *stream)
+{
+    return stream->gcc_version == 12 && has_fused_instructions(stream) &&
+           !contracts(options, input, stream);
+}
+
+// With -flto there is no dump, since the vectoriser has yet to run.
+bool run_without_fusing(const Driver *driver, TextList command)
+{
+    Arena *arena = driver->arena;
+    const char *path = temporary_path(driver, "optimized", "txt");
+    if (!path)
+        return false;
+    LIST_PUSH(arena, command, arena_format(arena, "-fdump-tree-optimized=%s", path));
+    if (!run_process(arena, &command, NULL, NULL))
+        return false;
+    const char *dump = read_source_file(arena, path).text;
+    if (dump && !strstr(dump, ".VEC_FMADDSUB") && !strstr(dump, ".VEC_FMSUBADD"))
+        return true;
+    LIST_LAST(command) = "-w";
+    LIST_PUSH(arena, command, "-fno-tree-loop-vectorize");
+    LIST_PUSH(arena, command, "-fno-tree-slp-vectorize");
+    return run_process(arena, &command, NULL, NULL);
 }
 
 // No option leaves out that startup file alone, so the compiler finds an empty linker script first.

@@ -1,6 +1,7 @@
 #include "driver/finish.h"
 
 #include "analysis/imports.h"
+#include "driver/arithmetic.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -112,6 +113,11 @@ static bool finish_unit(Unit *unit, const UnitList *units, Bindings bindings)
     if (!program || !make_kernel(unit, program, &diagnostics, &request))
         return false;
     borrow_objects(&group);
+    // Only compile_unit makes sure that their host code rounds as the kernel's copy does.
+    FOR_EACH (member, group.members)
+        member->is_translated |=
+            !member->input->has_cilk &&
+            may_fuse_unasked(member->driver.options, member->input, member->stream);
     unit->host.notice = NULL;
     unit->is_translated = true;
     return true;

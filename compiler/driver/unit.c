@@ -269,8 +269,10 @@ bool compile_unit(const Unit *unit, const char *output)
     // The user has seen the warnings once.
     if (unit->is_translated && driver->options->stage == STAGE_LINK)
         LIST_PUSH(driver->arena, command, "-w");
-    return run_process(driver->arena, &command, NULL, NULL) &&
-           (!stem || move_profiled_object(driver, written, output));
+    bool is_compiled = output && may_fuse_unasked(driver->options, unit->input, unit->stream)
+                           ? run_without_fusing(driver, command)
+                           : run_process(driver->arena, &command, NULL, NULL);
+    return is_compiled && (!stem || move_profiled_object(driver, written, output));
 }
 
 static const char *macro_name(Arena *arena, const char *option)

@@ -136,6 +136,26 @@ static bool multiplies(Arena *arena, const Function *function)
     return find_in_function(function, may_be_product, NULL);
 }
 
+static bool is_never_minus_zero(const Expression *value)
+{
+    Expression *const *operands = value->operands;
+    if (value->kind == EXPRESSION_CONVERT)
+        return operands[0]->type.kind != TYPE_FLOAT || is_never_minus_zero(operands[0]);
+    if (value->kind == EXPRESSION_SELECT)
+        return is_never_minus_zero(operands[1]) && is_never_minus_zero(operands[2]);
+    return value->kind == EXPRESSION_FLOAT ||
+           (value->kind == EXPRESSION_PRIMITIVE && strcmp(value->primitive->name, "fabs") == 0);
+}
+
+static bool may_become_negation(const Expression *expression, const void *unused)
+{
+    return is_float(expression, unused) && expression->kind == EXPRESSION_BINARY &&
+           expression->operation == OPERATOR_SUBTRACT &&
+           constant_value(expression->operands[0]) == 0 &&
+           isnan(constant_value(expression->operands[1])) &&
+           is_never_minus_zero(expression->operands[1]);
+}
+
 void match_host_rounding(Arena *arena, HostArithmetic host, Function *function)
 {
     FOR_EACH (block, function->blocks)
@@ -148,6 +168,9 @@ void match_host_rounding(Arena *arena, HostArithmetic host, Function *function)
     else if (host.fuses && multiplies(arena, function))
         reason = "the host compiler may fuse this code's products and sums, as a device does not; "
                  "compile it with -ffp-contract=off";
+    else if (host.negates_zero && find_in_function(function, may_become_negation, NULL))
+        reason = "gcc may get -0 where this code subtracts from 0.0, as a device does not; negate "
+                 "the operand instead";
     if (reason && !function->obstacle.reason)
         function->obstacle = (Obstacle){.reason = reason, .location = function->location};
 }

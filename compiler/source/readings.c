@@ -2,6 +2,8 @@
 
 #include "source/directives.h"
 
+#include <stdlib.h>
+
 static Conditional conditional_of(const Choice *choice)
 {
     return choice->file->conditionals.items[choice->conditional];
@@ -240,9 +242,18 @@ static void dispute_libraries(const Readings *readings)
     }
 }
 
+static void identify_host(const Readings *readings)
+{
+    TokenStream *stream = readings->stream;
+    const MacroHistory *version = map_find_text(&readings->host.macros, "__GNUC__");
+    stream->host_is_clang = map_find_text(&readings->host.macros, "__clang__");
+    if (!stream->host_is_clang && version && version->words.count)
+        stream->gcc_version = (int)strtol(version->words.items[0], NULL, 10);
+}
+
 void reconcile_readings(const Readings *readings)
 {
-    readings->stream->host_is_clang = map_find_text(&readings->host.macros, "__clang__");
+    identify_host(readings);
     if (!readings->is_known) {
         add_dispute(readings, (Dispute){"the host compiler's reading of this file is unknown",
                                         .reach = REACHES_FILE});

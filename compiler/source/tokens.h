@@ -40,6 +40,7 @@ typedef struct {
     const char *path;
     bool is_cilk5; // Its dialect, which the caller sets.
     bool host_is_clang;
+    int gcc_version; // The major one of the host compiler, or 0 if that is clang.
     LIST(Dispute) disputes;
     LIST(Token) tokens;
     Location packing_by_macro; // Of the first `#pragma pack` that names one, if any.
