@@ -4,6 +4,7 @@
 
 #include "os/driver_use.h"
 #include "os/exit_handlers.h"
+#include "os/float_state.h"
 #include "support/team.h"
 
 #include <stdatomic.h>
@@ -33,6 +34,7 @@ static void *run_work(void *argument)
     static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
     Work work = *(Work *)argument;
     free(argument);
+    clunk_reset_float_state();
     pthread_mutex_lock(&turn);
     clunk_use_driver(work.function, work.argument);
     pthread_mutex_unlock(&turn);

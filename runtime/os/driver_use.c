@@ -28,6 +28,29 @@ static void call_with_signals_lent(void *argument)
     clunk_watch_driver_exit();
 }
 
+static pthread_key_t key;
+static bool has_key;
+
+static void release_stack(void *unused)
+{
+    (void)unused;
+    clunk_release_alternate_stack();
+}
+
+static void create_key(void)
+{
+    has_key = pthread_key_create(&key, release_stack) == 0;
+}
+
+static void call_on_alternate_stack(Call *call)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, create_key);
+    if (has_key)
+        pthread_setspecific(key, &key);
+    clunk_run_on_alternate_stack(call_with_signals_lent, call);
+}
+
 void clunk_use_driver(void (*function)(void *), void *argument)
 {
     int cancellation;
@@ -35,12 +58,11 @@ void clunk_use_driver(void (*function)(void *), void *argument)
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
     ClunkFloatState modes = clunk_float_state();
     unsigned flags = clunk_float_flags();
-    clunk_disable_float_traps();
     Call call = {function, argument};
     if (clunk_stack_has_room(NEEDED_STACK_BYTES))
         call_with_signals_lent(&call);
     else
-        clunk_run_on_alternate_stack(call_with_signals_lent, &call);
+        call_on_alternate_stack(&call);
     clunk_set_float_state(modes, flags);
     pthread_setcancelstate(cancellation, NULL);
     clunk_leave_runtime();

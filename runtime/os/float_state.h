@@ -12,7 +12,7 @@ typedef struct {
     uint16_t x87;
 } ClunkFloatState;
 
-enum { CLUNK_FLOAT_FLAGS = 0x3f };
+enum { CLUNK_FLOAT_FLAGS = 0x3f, CLUNK_ALL_TRAPS_MASKED = 0x1f80, CLUNK_FIRST_X87_MODES = 0x37f };
 
 static inline ClunkFloatState clunk_float_state(void)
 {
@@ -29,8 +29,7 @@ static inline bool clunk_same_float_modes(ClunkFloatState a, ClunkFloatState b)
 // Rounding to nearest, with subnormal numbers and without traps: all that a device can do.
 static inline bool clunk_has_default_float_modes(void)
 {
-    enum { ALL_TRAPS_MASKED = 0x1f80 };
-    return (__builtin_ia32_stmxcsr() & ~(uint32_t)CLUNK_FLOAT_FLAGS) == ALL_TRAPS_MASKED;
+    return (__builtin_ia32_stmxcsr() & ~(uint32_t)CLUNK_FLOAT_FLAGS) == CLUNK_ALL_TRAPS_MASKED;
 }
 
 static inline unsigned clunk_x87_flags(void)
@@ -65,21 +64,9 @@ static inline void clunk_raise_float_flags(unsigned flags)
         __builtin_ia32_ldmxcsr(sse | flags);
 }
 
-// As a process starts: rounding to nearest, with denormals and without traps.
-#define CLUNK_FIRST_FLOAT_STATE ((ClunkFloatState){0x1f80, 0x37f})
-
 static inline void clunk_reset_float_state(void)
 {
-    clunk_set_float_state(CLUNK_FIRST_FLOAT_STATE, 0);
-}
-
-// May clear the flags.
-static inline void clunk_disable_float_traps(void)
-{
-    ClunkFloatState state = clunk_float_state();
-    state.sse |= CLUNK_FIRST_FLOAT_STATE.sse;
-    state.x87 |= CLUNK_FLOAT_FLAGS;
-    clunk_set_float_state(state, state.sse & CLUNK_FLOAT_FLAGS);
+    clunk_set_float_state((ClunkFloatState){CLUNK_ALL_TRAPS_MASKED, CLUNK_FIRST_X87_MODES}, 0);
 }
 
 #else
@@ -129,12 +116,6 @@ static inline void clunk_set_float_state(ClunkFloatState modes, unsigned flags)
 static inline void clunk_reset_float_state(void)
 {
     fesetenv(FE_DFL_ENV);
-}
-
-static inline void clunk_disable_float_traps(void)
-{
-    fenv_t ignored;
-    feholdexcept(&ignored);
 }
 
 #endif

@@ -13,6 +13,9 @@
 #include <string.h>
 #include <unistd.h>
 
+// The caller may have the smallest stack that a thread can, so there is no room for PATH_MAX.
+enum { PATH_BYTES = 768, GROUPS_BYTES = 4096 };
+
 // One of the two versions of control groups.
 typedef struct {
     const char *mount_point;
@@ -26,7 +29,7 @@ static const Hierarchy version_2 = {"sys/fs/cgroup", "cpu.max", NULL};
 // The text is empty if the file cannot be read.
 static void read_text(const char *folder, const char *name, char *text, size_t capacity)
 {
-    char path[PATH_MAX];
+    char path[PATH_BYTES];
     *text = '\0';
     if (snprintf(path, sizeof path, "%s/%s", folder, name) < (int)sizeof path)
         clunk_read_small_file(path, text, capacity);
@@ -48,7 +51,7 @@ static unsigned quota_of_group(const Hierarchy *hierarchy, const char *folder)
 
 static unsigned tightest_quota(const char *root, const Hierarchy *hierarchy, const char *group)
 {
-    char folder[PATH_MAX];
+    char folder[PATH_BYTES];
     size_t top = (size_t)snprintf(folder, sizeof folder, "%s/%s", root, hierarchy->mount_point);
     if (top >= sizeof folder)
         return UINT_MAX;
@@ -79,10 +82,8 @@ static bool lists_cpu(char *controllers)
 
 // Each line reads NUMBER:CONTROLLERS:GROUP. Version 2 names no controllers, and has those that
 // version 1 has not taken.
-unsigned clunk_processor_quota(const char *root)
+static unsigned quota_of_groups(const char *root, char *text)
 {
-    char text[4096];
-    read_text(root, "proc/self/cgroup", text, sizeof text);
     const char *unified_group = NULL;
     for (char *lines = text; lines;) {
         char *fields = strsep(&lines, "\n");
@@ -96,10 +97,21 @@ unsigned clunk_processor_quota(const char *root)
     return unified_group ? tightest_quota(root, &version_2, unified_group) : UINT_MAX;
 }
 
+unsigned clunk_processor_quota(const char *root)
+{
+    char *text = malloc(GROUPS_BYTES);
+    if (!text)
+        return UINT_MAX;
+    read_text(root, "proc/self/cgroup", text, GROUPS_BYTES);
+    unsigned quota = quota_of_groups(root, text);
+    free(text);
+    return quota;
+}
+
 static unsigned allowed_processors(void)
 {
     // The kernel refuses a mask that is shorter than its own, which has at most 8,192 bits.
-    cpu_set_t mask[16384 / CPU_SETSIZE];
+    cpu_set_t mask[8192 / CPU_SETSIZE];
     long count = sched_getaffinity(0, sizeof mask, mask) == 0 ? CPU_COUNT_S(sizeof mask, mask)
                                                               : sysconf(_SC_NPROCESSORS_ONLN);
     return count > 1 ? (unsigned)count : 1;

@@ -10,6 +10,7 @@
 #include <link.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <unistd.h>
 
 typedef struct sigaction Action;
 typedef int SetAction(int number, const Action *action, Action *old);
@@ -33,8 +34,10 @@ static void find_library(void)
     clunk_find_next((void *)&library.sysv_signal, "sysv_signal");
     clunk_find_next((void *)&library.sigset, "sigset");
     clunk_find_next((void *)&next, "sigaction");
+    // ThreadSanitizer postpones signals itself, and would undo our blocking of one.
     library.stands_in_front =
-        (uintptr_t)dlsym(RTLD_DEFAULT, "sigaction") == (uintptr_t)own_sigaction;
+        (uintptr_t)dlsym(RTLD_DEFAULT, "sigaction") == (uintptr_t)own_sigaction &&
+        !dlsym(RTLD_DEFAULT, "__tsan_init");
     library.sigaction = next;
 }
 
@@ -54,6 +57,7 @@ static bool is_function(const Action *action)
 // The system passes three arguments to any handler, so both kinds are kept and called alike.
 static ClunkHandler *_Atomic handlers[NSIG];
 static _Atomic uint64_t handled, with_information;
+static pid_t process;
 
 static void relay(int number, siginfo_t *information, void *context)
 {
@@ -96,9 +100,20 @@ static int set_action(int number, Action action)
         action.sa_flags |= SA_SIGINFO;
     }
     int status = library.sigaction(number, &action, NULL);
-    if (status == 0)
-        set_bit(&handled, number, is_relayed && !clunk_is_fault(number));
+    // The child of vfork has handlers of its own, but shares these bits.
+    if (status == 0 && !clunk_is_fault(number) && (is_relayed || getpid() == process))
+        set_bit(&handled, number, is_relayed);
     return status;
+}
+
+// Those that have been installed past us, as by a system call.
+static void relay_other_handlers(void)
+{
+    Action action;
+    for (int number = 1; library.stands_in_front && number < NSIG; number++)
+        if (!clunk_is_fault(number) && library.sigaction(number, NULL, &action) == 0 &&
+            is_function(&action) && action.sa_sigaction != relay)
+            set_action(number, action);
 }
 
 static bool may_handle(uint64_t signals)
@@ -194,20 +209,24 @@ static void restore(int number)
     library.sigaction(number, before, NULL);
 }
 
-static void forget_users(void)
+static void begin_child(void)
 {
+    process = getpid();
     pthread_mutex_init(&driver.lock, NULL);
     driver.users = 0;
 }
 
 __attribute__((constructor)) static void watch_forks(void)
 {
-    pthread_atfork(NULL, NULL, forget_users);
+    process = getpid();
+    pthread_atfork(NULL, NULL, begin_child);
 }
 
 void clunk_lend_signals(void)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
     find_library();
+    pthread_once(&once, relay_other_handlers);
     pthread_mutex_lock(&driver.lock);
     if (driver.users++ == 0) {
         for (int number = 1; number <= SIGSYS; number++)

@@ -31,6 +31,7 @@
 #define _GNU_SOURCE
 #include <cilk/cilk.h>
 #include <fenv.h>
+#include <limits.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -117,7 +118,7 @@ int main(int argc, char **argv)
     pthread_t thread;
     pthread_attr_t small;
     pthread_attr_init(&small);
-    pthread_attr_setstacksize(&small, 32 << 10);
+    pthread_attr_setstacksize(&small, PTHREAD_STACK_MIN);
     pthread_create(&thread, &small, use_driver, NULL);
     pthread_join(thread, NULL);
     block_and_send(SIGTERM);
