@@ -12,6 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -156,6 +157,10 @@ static bool pays_for_eviction(ClunkCacheKey key, size_t size)
 
 bool clunk_cache_store(const char *directory, ClunkCacheKey key, const void *bytes, size_t size)
 {
+    // Writing past `ulimit -f` would end the program by a signal.
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && sizeof(Header) + size > limit.rlim_cur)
+        return false;
     make_directories(directory);
     int descriptor = open_private_directory(directory);
     if (descriptor < 0)
