@@ -151,8 +151,11 @@ bool make_host_code(Unit *unit)
     unit->host.is_serial = driver->options->serial;
     unit->host.preamble = translation_request(driver, unit->input).preamble;
     const Program *program = unit->program ? unit->program : &(Program){.arena = driver->arena};
+    HostRequest request = unit->host;
+    if (request.kernel)
+        request.kernel = strip_comments(driver->arena, request.kernel);
     unit->input->translation =
-        (Translation){emit_host(program, driver->diagnostics, unit->host), unit->host.kernel};
+        (Translation){emit_host(program, driver->diagnostics, request), unit->host.kernel};
     return unit->input->translation.host != NULL;
 }
 

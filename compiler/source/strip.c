@@ -155,6 +155,19 @@ static void print_lexeme(Printer *printer, const Lexeme *lexeme)
     printer->offset = lexeme->end;
 }
 
+const char *strip_comments(Arena *arena, const char *text)
+{
+    TextStream stripped;
+    text_stream_open(&stripped);
+    Printer printer = {stripped.file, text, 1, 0};
+    Lexer lexer = lexer_start(arena, text, strlen(text));
+    for (LexemeList line = {0}; lexer_read_line(&lexer, &line);)
+        FOR_EACH (lexeme, line)
+            print_lexeme(&printer, &lexeme);
+    fputc('\n', stripped.file);
+    return text_stream_close(arena, &stripped);
+}
+
 static SourceFile print_file(const Stripper *stripper, const ProbedFile *file)
 {
     TextStream text;

@@ -13,3 +13,6 @@ typedef struct {
 // they may test the user's macros.
 StrippedSource strip_source(const Readings *readings, const TextList *command_macros,
                             FileSupplier supplier);
+
+// For text that clunkcc has written itself.
+const char *strip_comments(Arena *arena, const char *text);

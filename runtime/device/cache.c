@@ -157,11 +157,11 @@ static bool pays_for_eviction(ClunkCacheKey key, size_t size)
 
 bool clunk_cache_store(const char *directory, ClunkCacheKey key, const void *bytes, size_t size)
 {
+    make_directories(directory);
     // Writing past `ulimit -f` would end the program by a signal.
     struct rlimit limit;
     if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && sizeof(Header) + size > limit.rlim_cur)
         return false;
-    make_directories(directory);
     int descriptor = open_private_directory(directory);
     if (descriptor < 0)
         return false;

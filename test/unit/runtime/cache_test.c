@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <linux/capability.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -138,7 +137,6 @@ static void a_read_only_directory_is_still_read(void **state)
 
 static void store_on_a_full_disk(void)
 {
-    signal(SIGXFSZ, SIG_IGN);
     assert_int_equal(setrlimit(RLIMIT_FSIZE, &(struct rlimit){8, 8}), 0);
     store("cache");
 }
