@@ -8,6 +8,7 @@
 #include "jobs/opener.h"
 #include "os/address_space.h"
 #include "os/driver_use.h"
+#include "os/last_thread.h"
 #include "os/threads.h"
 #include "support/array.h"
 #include "support/profile.h"
@@ -348,6 +349,7 @@ static void begin_building(Record *record)
         set_state(record, record->has_had_builder ? CLUNK_NO_DEVICE : CLUNK_BUILDING);
         return;
     }
+    clunk_note_lasting_threads(); // It may wait for a builder that waits for the program.
     record->is_handed_over = false;
     record->has_had_builder = record->is_launching =
         clunk_start_thread(&thread, launch_builder, record);

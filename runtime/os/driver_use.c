@@ -21,7 +21,7 @@ typedef struct {
 static void call_with_signals_lent(void *argument)
 {
     const Call *call = argument;
-    clunk_note_driver_threads();
+    clunk_note_lasting_threads();
     clunk_lend_signals();
     call->function(call->argument);
     clunk_reclaim_signals();

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAIN_HAS_ENDED = 1, DRIVER_HAS_THREADS = 2, LOOK_EVERY_MICROSECONDS = 10000 };
+enum { MAIN_HAS_ENDED = 1, HAS_LASTING_THREADS = 2, LOOK_EVERY_MICROSECONDS = 10000 };
 
 static atomic_uint events;
 static sigset_t main_mask;
@@ -46,7 +46,7 @@ static void note_event(unsigned event)
 {
     pthread_t thread;
     if (!(events & event) &&
-        atomic_fetch_or(&events, event) == ((MAIN_HAS_ENDED | DRIVER_HAS_THREADS) ^ event) &&
+        atomic_fetch_or(&events, event) == ((MAIN_HAS_ENDED | HAS_LASTING_THREADS) ^ event) &&
         clunk_start_thread(&thread, await_last_thread, NULL))
         pthread_detach(thread);
 }
@@ -68,7 +68,7 @@ void clunk_watch_main_thread(void)
         pthread_setspecific(key, &events);
 }
 
-void clunk_note_driver_threads(void)
+void clunk_note_lasting_threads(void)
 {
-    note_event(DRIVER_HAS_THREADS);
+    note_event(HAS_LASTING_THREADS);
 }

@@ -5,5 +5,5 @@
 // Called on the main thread.
 void clunk_watch_main_thread(void);
 
-// Called from within the runtime, before the driver may start threads.
-void clunk_note_driver_threads(void);
+// Called from within the runtime, before it or the driver starts a thread that may never end.
+void clunk_note_lasting_threads(void);
