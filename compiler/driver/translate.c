@@ -182,6 +182,8 @@ static bool make_kernel(const Pipeline *pipeline, const char **kernel)
               ? run_passes(pipeline, level_passes, COUNT_OF(level_passes))
               : run_passes(pipeline, lowering_passes, COUNT_OF(lowering_passes))))
         return false;
+    if (find_excess(program).reason)
+        return true;
     if (pipeline->request->explain)
         explain_program(stdout, program);
     if (!has_entry(program))

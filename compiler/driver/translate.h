@@ -21,7 +21,7 @@ typedef struct {
     const char *kernel; // NAME.cl, also embedded in `host`; NULL if nothing runs on a device.
 } Translation;
 
-// Leaves `kernel` as it is if nothing runs on a device. Returns false once errors have been
-// reported.
+// Leaves `kernel` as it is if nothing runs on a device, or if the program is too large for one (see
+// find_excess). Returns false once errors have been reported.
 bool translate(Program *program, Diagnostics *diagnostics, const TranslationRequest *request,
                const char **kernel);

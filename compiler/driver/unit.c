@@ -7,6 +7,7 @@
 #include "driver/outputs.h"
 #include "driver/paths.h"
 #include "driver/profiles.h"
+#include "lower/passes.h"
 #include "source/source_file.h"
 #include "source/strip.h"
 #include "support/process.h"
@@ -136,12 +137,30 @@ Program *lift_alone(Unit *unit, Diagnostics *diagnostics)
     return lift_program(unit->driver.arena, diagnostics, &alone);
 }
 
+// Lowering has changed the program, so it is lifted again.
+static bool translate_for_host(Unit *unit, Obstacle excess, Diagnostics *diagnostics,
+                               const TranslationRequest *request)
+{
+    unsigned earlier_errors = diagnostics->error_count;
+    if (report_warning(diagnostics, WARNING_HOST_ONLY, excess.location,
+                       "the tasks of this file run only on the host"))
+        report_note(diagnostics, excess.location, "%s", excess.reason);
+    keep_file_on_host(unit->parsed, excess.reason);
+    Diagnostics quiet = *diagnostics;
+    silence_warnings(&quiet);
+    unit->program = diagnostics->error_count == earlier_errors ? lift_alone(unit, &quiet) : NULL;
+    return unit->program && translate(unit->program, &quiet, request, &unit->host.kernel);
+}
+
 bool make_kernel(Unit *unit, Program *program, Diagnostics *diagnostics,
                  const TranslationRequest *request)
 {
     unit->program = program;
     unit->host.kernel = NULL;
-    return translate(program, diagnostics, request, &unit->host.kernel);
+    if (!translate(program, diagnostics, request, &unit->host.kernel))
+        return false;
+    Obstacle excess = find_excess(program);
+    return !excess.reason || translate_for_host(unit, excess, diagnostics, request);
 }
 
 bool make_host_code(Unit *unit)
@@ -223,7 +242,7 @@ static bool translate_cilk(Unit *unit, SourceReadings source)
         return make_host_code(unit);
     diagnostics = *driver->diagnostics;
     if (driver->options->stage == STAGE_OBJECT)
-        warn_before_link(program, &diagnostics);
+        warn_before_link(unit->program, &diagnostics);
     unit->host.notice = unfinished_notice(unit);
     return diagnostics.error_count == driver->diagnostics->error_count && make_host_code(unit);
 }

@@ -1,9 +1,14 @@
 // A point's number holds the size of its frame and its place in the kernel, so both are limited.
-// RUN: not %clunkcc -w -c -DWIDE %s -o %t.o 2>&1 | FileCheck %s --check-prefix=WIDE
-// WIDE: error: 'tree' keeps more than 16380 bytes of small variables across a spawn or call
-// RUN: not %clunkcc -w -c %s -o %t.o 2>&1 | FileCheck %s --check-prefix=MANY
-// MANY: error: the device code of this file has more than 8192 spawns, syncs and recursive calls
+// A file past either limit runs on the host.
+// RUN: %clunkcc -DWIDE %s -o %t 2>&1 | FileCheck %s --check-prefixes=CHECK,WIDE
+// RUN: env CLUNK_DEVICE=cpu %t | FileCheck %s --check-prefix=RESULT
+// RUN: not %clunkcc -Werror=host-only -c %s -o %t.o 2>&1 | FileCheck %s --check-prefixes=CHECK,MANY
+// CHECK: the tasks of this file run only on the host
+// WIDE: note: 'tree' keeps more than 16380 bytes of small variables across a spawn or call
+// MANY: note: a kernel cannot have more than 8192 spawns, syncs and recursive calls
+// RESULT: last 42
 #include <cilk/cilk.h>
+#include <stdio.h>
 
 #define TIMES_4(each, id) each(id##0) each(id##1) each(id##2) each(id##3)
 #define TIMES_16(each, id) \
@@ -36,4 +41,11 @@ void tree(int depth, struct row *rows)
     TIMES_256(SPAWN_16, child)
     SPAWN_16(child)
 #endif
+}
+
+int main(void)
+{
+    static struct row rows[256] = {{{42}}};
+    tree(1, rows);
+    printf("last %ld\n", rows[255].cells[0]);
 }
