@@ -77,13 +77,23 @@ static void *lend_thread(void *argument)
     return NULL;
 }
 
+static __typeof__(waitpid) own_waitpid;
+static __typeof__(wait4) own_wait4;
+
+// Only ours would find a go-between.
+static bool sees_waits(void)
+{
+    return (uintptr_t)dlsym(RTLD_DEFAULT, "waitpid") == (uintptr_t)own_waitpid &&
+           (uintptr_t)dlsym(RTLD_DEFAULT, "wait4") == (uintptr_t)own_wait4;
+}
+
 static int own_posix_spawn(pid_t *child, const char *path,
                            const posix_spawn_file_actions_t *actions,
                            const posix_spawnattr_t *attributes, char *const arguments[],
                            char *const environment[])
 {
     clunk_find_child_functions();
-    if (!clunk_thread_is_in_runtime())
+    if (!clunk_thread_is_in_runtime() || !sees_waits())
         return library.spawn(child, path, actions, attributes, arguments, environment);
     Spawn spawn = {path, actions, attributes, arguments, environment, .go_between = 0};
     pthread_t thread;
