@@ -99,6 +99,7 @@ static void write_measures(Writer *out, const Measures *measures)
     write_line(out, "#define CLUNK_CAPTURED_WORDS %u", measures->captured_words);
     write_line(out, "#define CLUNK_USES_VIEWS %d", (measures->effects & EFFECT_USES_VIEWS) != 0);
     write_line(out, "#define CLUNK_USES_ABORT %d", (measures->effects & EFFECT_ABORTS) != 0);
+    write_line(out, "#define CLUNK_USES_LOCKS %d", (measures->effects & EFFECT_LOCKS) != 0);
     write_line(out, "#define CLUNK_USES_PAUSE %d",
                (measures->effects & (EFFECT_SUSPENDS | EFFECT_YIELDS)) != 0);
     write_line(out, "#define CLUNK_USES_WORKER_NUMBER %d",

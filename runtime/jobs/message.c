@@ -29,24 +29,36 @@ static const char *take_text(Reader *reader, size_t size)
     return size ? text : NULL;
 }
 
-// Copies the next conversion with its stars filled in, and returns its letter.
+// The words are already in the order of their use, so the `2$` of `%2$d` or `*2$` is left out.
+static const char *after_position(const char *format)
+{
+    const char *end = format + strspn(format, "0123456789");
+    return end > format && *end == '$' ? end + 1 : format;
+}
+
+// Copies the next conversion with its stars filled in, and returns its letter, or 0 if it has none.
 static char take_conversion(Reader *reader, char conversion[MAX_CONVERSION])
 {
     size_t length = 0;
     conversion[length++] = *reader->format++;
-    for (; strchr("0123456789.*-+ #'hljztq", *reader->format); reader->format++) {
-        int number = *reader->format == '*' ? (int)take_word(reader) : 0;
+    reader->format = after_position(reader->format);
+    while (*reader->format && strchr("0123456789.*-+ #'IhljztqLZ", *reader->format)) {
+        char next = *reader->format++;
+        int number = next == '*' ? (int)take_word(reader) : 0;
+        if (next == '*')
+            reader->format = after_position(reader->format);
         if (length + MAX_NUMBER >= MAX_CONVERSION)
             continue;
-        if (*reader->format != '*')
-            conversion[length++] = *reader->format;
+        if (next != '*')
+            conversion[length++] = next;
         else if (conversion[length - 1] == '.' && number < 0)
             length--;
         else
             length += (size_t)snprintf(conversion + length, MAX_NUMBER, "%.0d", number);
     }
-    conversion[length] = *reader->format++;
+    conversion[length] = *reader->format;
     conversion[length + 1] = '\0';
+    reader->format += *reader->format != '\0';
     return conversion[length];
 }
 
@@ -56,18 +68,19 @@ static void print_conversion(FILE *stream, Reader *reader)
 {
     char conversion[MAX_CONVERSION];
     char letter = take_conversion(reader, conversion);
+    bool has_value = letter && strchr("bBcCdiouxXaAeEfFgGps", letter);
     union {
         uint64_t word;
         double real;
         void *pointer;
-    } value = {.word = letter == '%' ? 0 : take_word(reader)};
+    } value = {.word = has_value ? take_word(reader) : 0};
     if (letter == 's')
         fprintf(stream, conversion, take_text(reader, value.word));
     else if (letter == 'p')
         fprintf(stream, conversion, value.pointer);
-    else if (strchr("fFeEgGaA", letter))
+    else if (has_value && strchr("fFeEgGaA", letter))
         fprintf(stream, conversion, value.real);
-    else if (strpbrk(conversion, "ljztq"))
+    else if (strpbrk(conversion, "ljztqLZ"))
         fprintf(stream, conversion, (long)value.word);
     else
         fprintf(stream, conversion, (int)value.word);

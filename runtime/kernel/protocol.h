@@ -21,7 +21,7 @@ enum {
     CLUNK_SIZE_CLASSES = 31,     // Blocks have 32 << class bytes.
     CLUNK_DEPOT_SHARDS = 256,
     CLUNK_FIRST_ROOT = 2,    // The roots' frames start the pool, two units each.
-    CLUNK_STATE_BYTES = 168, // What a worker keeps between launches, apart from its stack.
+    CLUNK_STATE_BYTES = 172, // What a worker keeps between launches, apart from its stack.
     CLUNK_MAX_FRAME_WORDS = 4095,
     CLUNK_MAX_POINTS = 1 << 15,
 };
