@@ -6,6 +6,7 @@
 #include "ir/walk.h"
 
 #include <clunk/traits.h>
+#include <string.h>
 
 // ==== Locks that are held across a spawn or a sync ====
 
@@ -30,10 +31,13 @@ static int locks_taken_by(const Instruction *instruction, LockBalances balances)
            (instruction->primitive == primitive(PRIMITIVE_UNLOCK));
 }
 
-// The library's functions take or release one lock, whichever way they go.
+// The library's functions take or release one lock, whichever way they go. An owned mutex's gate
+// does not count beside the ordinary way.
 static int library_balance(Arena *arena, const Function *function, LockBalances balances)
 {
     bool takes = false, releases = false;
+    if (strcmp(function->name, "__clunk_change_owned") == 0)
+        return 0;
     InstructionList instructions = all_instructions(arena, function);
     FOR_EACH (instruction, instructions) {
         takes |= locks_taken_by(instruction, balances) > 0;

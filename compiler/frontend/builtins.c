@@ -184,19 +184,11 @@ static bool build_as_assignment(Builder *builder, const char *name, ExpressionLi
     return true;
 }
 
-// Only the host formats floats, and only for printing.
-static bool formats_a_float(const char *name, const ExpressionList *arguments)
-{
-    FOR_EACH (argument, *arguments)
-        if (argument->type.kind == TYPE_FLOAT)
-            return strcmp(name, "sprintf") == 0 || strcmp(name, "snprintf") == 0;
-    return false;
-}
-
-// These two take any floating type, and their answer depends on which.
+// These take any floating type, and their answer depends on which.
 static const char *name_for_type(Body *body, CXCursor call, const char *name)
 {
-    bool is_generic = !strcmp(name, "__builtin_isnormal") || !strcmp(name, "__builtin_fpclassify");
+    bool is_generic = !strcmp(name, "__builtin_isnormal") ||
+                      !strcmp(name, "__builtin_fpclassify") || !strcmp(name, "__builtin_complex");
     return is_generic && type_of(body, last_child(body->syntax, call))->ir.size == 4
                ? arena_format(body->arena, "%sf", name)
                : name;
@@ -214,10 +206,9 @@ bool lift_builtin(Body *body, CXCursor call, const char *name, bool is_used, Val
     ExpressionList arguments = lift_arguments(body, call, clang_getNullCursor());
     if (!is_used && build_as_assignment(&body->builder, plain_name(name), arguments))
         return true;
-    if (formats_a_float(plain_name(name), &arguments))
-        *result = unsupported(body, call, "a device cannot format a float into a string");
-    else if (!build_builtin(&body->builder, builtin, result->type->ir, arguments,
-                            &result->expression))
+    if (builtin.library)
+        check_format(body, call, builtin.library, &arguments);
+    if (!build_builtin(&body->builder, builtin, result->type->ir, arguments, &result->expression))
         *result = unsupported(body, call, "these arguments do not suit '%s'", name);
     else if (is_used && !result->expression && result->type->kind != C_VOID)
         *result = unsupported(body, call, "a device cannot know what '%s' returns", name);

@@ -99,6 +99,7 @@ Value lift_call(Body *body, CXCursor cursor, bool is_used)
     if (declaration.kind != CXCursor_FunctionDecl || is_users_function(body->lifter, declaration) ||
         !lift_builtin(body, cursor, spelling_of(body->syntax, declaration), is_used, &result)) {
         Call call = prepare_call(body, cursor);
+        check_format(body, cursor, call.function, &call.arguments);
         if (!call.function->is_variadic)
             result.expression = build_call(&body->builder, call.function, call.arguments);
         else if (!build_variadic_call(&body->builder, call.function, call.arguments,

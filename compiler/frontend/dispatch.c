@@ -2,6 +2,7 @@
 // which compares the pointer with each function of that shape whose address is taken.
 #include "frontend/lifter.h"
 #include "ir/walk.h"
+#include "source/lexer.h"
 
 #include <inttypes.h>
 
@@ -71,10 +72,34 @@ static bool is_left_out(const Lifter *lifter, const Function *dispatcher, Callba
                             NEW_ARRAY(lifter->arena, bool, lifter->program->functions.count));
 }
 
+static bool looks_up_symbols(const Program *program)
+{
+    FOR_EACH (function, program->functions)
+        if (function->kind == FUNCTION_EXTERNAL &&
+            (same_text(function->name, "dlsym") || same_text(function->name, "dlvsym")))
+            return true;
+    return false;
+}
+
+// Whether there is a sign that the pointer may be none of those that the dispatcher knows.
+static bool is_incomplete(const Lifter *lifter, const Function *dispatcher)
+{
+    bool has_target = false;
+    FOR_EACH (callback, lifter->linkage->callbacks) {
+        if (!can_dispatch(dispatcher, callback.function))
+            continue;
+        if (is_left_out(lifter, dispatcher, callback))
+            return true;
+        has_target = true;
+    }
+    return !has_target || looks_up_symbols(lifter->program);
+}
+
 static void define_dispatcher(Lifter *lifter, Function *dispatcher)
 {
     Arena *arena = lifter->arena;
     Builder builder = start_building(arena, dispatcher);
+    dispatcher->may_give_up = is_incomplete(lifter, dispatcher);
     Expression *callee = make_variable(arena, dispatcher->parameters.items[0]);
     FOR_EACH (callback, lifter->linkage->callbacks) {
         if (!can_dispatch(dispatcher, callback.function) ||

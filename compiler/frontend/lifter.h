@@ -274,6 +274,11 @@ void define_builtin(Lifter *lifter, Function *function);
 // What follows `stem` in `name`, or NULL if that does not start so.
 const char *after_prefix(const char *name, const char *stem);
 
+// formats.c
+// Foresees what the device cannot print, if the callee takes a printf format.
+void check_format(Body *body, CXCursor call, const Function *callee,
+                  const ExpressionList *arguments);
+
 // overflow.c
 bool lift_overflow_builtin(Body *body, CXCursor call, const char *name, Value *result);
 

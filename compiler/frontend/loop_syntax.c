@@ -114,6 +114,8 @@ void describe_loop_header(Body *body, ForClauses clauses, const LoopHeader *head
         keep_loop_serial(body, header->variable,
                          "its variable or stride is not an integer of up to 64 bits");
     if (assigns_any_of(body, clauses.body, header->limit) ||
-        assigns_any_of(body, clauses.body, header->stride))
+        assigns_any_of(body, clauses.body, header->stride)) {
+        unsupported(body, header->limit, "the body of this cilk_for changes its limit or stride");
         keep_loop_serial(body, header->limit, "its body changes its limit or stride");
+    }
 }

@@ -26,6 +26,7 @@ typedef enum {
     EFFECT_MEETS = 1 << 20,        // Waits for the rest of a crew.
     EFFECT_VARIES = 1 << 21,       // Can tell the schedule: by an inlet, or by SYNCHED.
     EFFECT_APPROXIMATES = 1 << 22, // A device may round it otherwise than the C library does.
+    EFFECT_GIVES_UP = 1 << 23,     // May find, half way, that only the host can go on.
 } Effect;
 
 typedef struct {
@@ -90,6 +91,10 @@ typedef struct {
     X(UNSUPPORTED_MUTEX, clunk_unsupported_mutex, ACTION, EFFECT_STOPS | EFFECT_LOCKS) \
     X(TRY_LOCK, clunk_try_lock, ACTION, EFFECT_LOCKS | EFFECT_UPDATES) \
     X(UNLOCK, clunk_unlock, ACTION, EFFECT_LOCKS | EFFECT_UPDATES) \
+    X(TRY_GATE, clunk_try_gate, ACTION, EFFECT_LOCKS | EFFECT_UPDATES) \
+    X(HOLDER, clunk_holder, ACTION, EFFECT_LOCKS) \
+    X(BEGIN_HOLDING, clunk_begin_holding, ACTION, EFFECT_LOCKS | EFFECT_STOPS) \
+    X(END_HOLDING, clunk_end_holding, ACTION, EFFECT_LOCKS) \
     X(POLL, clunk_poll, ACTION, EFFECT_USES_ATOMICS | EFFECT_POLLS) \
     X(COUNT_POLL, clunk_count_poll, ACTION, 0) \
     X(RELEASE_MEMORY, clunk_release_memory, ACTION, EFFECT_USES_ATOMICS) \

@@ -26,8 +26,11 @@ enum {
     CLUNK_SYNCHRONIZES = 1 << 11,     /* Through atomic or volatile objects. */
     CLUNK_MAY_VARY = 1 << 12,         /* With the schedule, through inlets, abort or SYNCHED. */
     CLUNK_NEEDS_EXACT_MATH = 1 << 13, /* It calls what only the C library rounds as promised. */
-    CLUNK_IS_PROFILED = 1 << 15, /* Its host code counts executions, which a device would not. */
-    CLUNK_CAN_BE_FLAT = 1 << 16  /* A cilk_for with a kernel of its own. */
+    CLUNK_IS_PROFILED = 1 << 15,    /* Its host code counts executions, which a device would not. */
+    CLUNK_MAY_GIVE_UP = 1 << 17,    /* It may meet a format or a function that a device lacks. */
+    CLUNK_MAKES_REQUESTS = 1 << 18, /* Of the host, as by printing. */
+    CLUNK_STARTS_PATIENT = 1 << 19, /* It flushes output, which a long loop must not hold up. */
+    CLUNK_CAN_BE_FLAT = 1 << 16     /* A cilk_for with a kernel of its own. */
 };
 
 /* An entry that needs no joins adds this to its needs for each word of its frames. */
@@ -36,7 +39,7 @@ enum {
 /* Objects that the device library names; see runtime/library/state.h. */
 extern struct ClunkRandom clunk_random;
 extern struct ClunkCharacters clunk_characters;
-extern int clunk_workers_for_device;
+extern int clunk_workers_for_device, clunk_thread_for_device;
 
 /* A variable with static storage, a string literal or a function. */
 typedef struct ClunkObject {

@@ -27,6 +27,8 @@ static inline bool clunk_forms_are_equal(ClunkForm a, ClunkForm b)
 static inline ClunkForm clunk_entry_form(const ClunkEntry *entry)
 {
     unsigned gang_words = entry->clunk_needs / CLUNK_GANG_WORD;
+    if (entry->clunk_needs & CLUNK_STARTS_PATIENT)
+        return (ClunkForm){.kind = CLUNK_PATIENT_FORM};
     if (entry->clunk_needs & CLUNK_CAN_BE_FLAT)
         return (ClunkForm){CLUNK_LOOP_FORM, entry->clunk_point, 0};
     if (gang_words)

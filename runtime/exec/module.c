@@ -162,7 +162,8 @@ const ClunkKernels *clunk_obtain_kernels(ClunkBuild *build)
 bool clunk_may_need_form(const ClunkDevice *device, const ClunkModule *module, ClunkForm form)
 {
     if (form.kind == CLUNK_PATIENT_FORM)
-        return tuning_for(device, module, (ClunkForm){.kind = CLUNK_GENERAL_FORM}).overtime > 0;
+        return module->clunk_needs & CLUNK_STARTS_PATIENT ||
+               tuning_for(device, module, (ClunkForm){.kind = CLUNK_GENERAL_FORM}).overtime > 0;
     return form.kind != CLUNK_WARY_FORM || !device->shares_memory;
 }
 
@@ -188,7 +189,7 @@ ClunkForm clunk_choose_form(const ClunkTasks *tasks)
     // A gang takes one task at a time, so very many of them are better off with a lane each.
     enum { MAX_GANG_TASKS = 1 << 14 };
     for (size_t i = 0; i < tasks->entry_count; i++)
-        if (has_overrun(tasks->entries[i]))
+        if (has_overrun(tasks->entries[i]) || tasks->entries[i]->clunk_needs & CLUNK_STARTS_PATIENT)
             return (ClunkForm){.kind = CLUNK_PATIENT_FORM};
     ClunkForm form = clunk_entry_form(tasks->entries[0]);
     bool suits = tasks->entry_count == 1 && tasks->count <= (is_loop(form) ? 1 : MAX_GANG_TASKS);

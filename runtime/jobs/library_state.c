@@ -1,15 +1,18 @@
 #include "jobs/library_state.h"
 
+#include "jobs/context.h"
 #include "library/state.h"
+#include "os/imports.h"
 #include "threads/count.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 struct ClunkRandom clunk_random;
 struct ClunkCharacters clunk_characters;
-int clunk_workers_for_device;
+int clunk_workers_for_device, clunk_thread_for_device;
 
 static bool names_object(const ClunkJob *job, const void *address)
 {
@@ -56,8 +59,47 @@ static void lend_characters(void)
     copy->upper = copy->upper_table + before;
 }
 
+// What the program's calls of the C library, in any of its files, say about it.
+typedef struct {
+    const ClunkModule *module;
+    bool tests_float_flags, has_system_mutexes;
+} Habits;
+
+static const Habits *habits_of(const ClunkModule *module)
+{
+    static Habits last;
+    if (last.module != module)
+        last = (Habits){module, clunk_program_imports(module, "fetestexcept"),
+                        clunk_program_imports(module, "pthread_mutexattr_setpshared") ||
+                            clunk_program_imports(module, "pthread_mutexattr_setrobust") ||
+                            clunk_program_imports(module, "pthread_mutexattr_setprotocol")};
+    return &last;
+}
+
+// NULL if there is nothing.
+static const char *what_is_lacking(const ClunkJob *job)
+{
+    unsigned needs = clunk_job_needs(job);
+    const Habits *habits = habits_of(job->entries[0]->clunk_module);
+    // With copied memory the job can be tried.
+    bool is_final = clunk_device_context()->device->shares_memory;
+    if (needs & (CLUNK_NEEDS_FLOATS | CLUNK_NEEDS_DOUBLES) && habits->tests_float_flags)
+        return "tasks use floating point, and the program tests its exception flags";
+    if (is_final && habits->has_system_mutexes && names_object(job, &clunk_thread_for_device))
+        return "tasks may lock a robust, shared or prioritised mutex";
+    if (is_final && needs & CLUNK_MAY_GIVE_UP && needs & CLUNK_WRITES_MEMORY)
+        return "tasks may print with a conversion, or call through a pointer to a function, "
+               "that the device does not have";
+    return NULL;
+}
+
 bool clunk_lend_library_state(const ClunkJob *job, ClunkError *error)
 {
+    const char *lack = what_is_lacking(job);
+    if (lack)
+        return clunk_fail(error, "%s", lack);
+    if (clunk_job_needs(job) & CLUNK_TAKES_LOCKS)
+        clunk_thread_for_device = gettid();
     clunk_fix_worker_count();
     clunk_workers_for_device = clunk_worker_count();
     if (names_object(job, &clunk_characters))

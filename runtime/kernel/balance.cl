@@ -82,8 +82,10 @@ CLUNK_RARE void clunk_tend_stack(Worker *w, uint share, bool is_leaving)
     bool is_start = CLUNK_POINT_KIND(CLUNK_TOP_POINT(w)) == CLUNK_START;
     uint parent = is_start ? clunk_oldest_parent(w) : CLUNK_BOTTOM;
     if (CLUNK_POINT_KIND(parent) == CLUNK_SPAWN &&
-        (w->is_hungry || (w->join && parent & CLUNK_ORDERED)))
+        ((w->is_hungry && !CLUNK_IS_HOLDER(w)) || (w->join && parent & CLUNK_ORDERED)))
         clunk_queue_child(w, parent);
+    if (CLUNK_IS_HOLDER(w))
+        share = 0;
     bool must_spill = is_leaving || clunk_frame_below(w, w->top) > CLUNK_WINDOW_LIMIT;
     while (!w->stopped && (share || (must_spill && !clunk_can_spill(w)))) {
         uint kind = clunk_give_away(w);

@@ -18,9 +18,23 @@ CLUNK_INLINE bool clunk_heap_owns(Worker *w, Pointer data)
     return data - w->launch.pool < (ulong)w->launch.pool_units * CLUNK_UNIT_BYTES;
 }
 
+// Whether a large block is more than is left of the pool.
+CLUNK_INLINE bool clunk_heap_lacks(Worker *w, ulong bytes)
+{
+    enum { LARGE = 1 << 20 };
+    uint size_class = clunk_size_class(bytes);
+    return bytes >= LARGE &&
+           (size_class >= CLUNK_SIZE_CLASSES ||
+            (!CLUNK_STATE(w)->free_lists[size_class] &&
+             CLUNK_PEEK(CLUNK_STATUS(w)->pool_top) + (2ul << size_class) > w->launch.pool_units));
+}
+
 // `alignment` is a power of two and at least a unit. It is the host's address that counts.
 CLUNK_INLINE Pointer clunk_heap_allocate(Worker *w, ulong bytes, ulong alignment)
 {
+    // With copied memory the host takes over instead, and may do better.
+    if (CLUNK_SHARED_MEMORY && clunk_heap_lacks(w, bytes + alignment))
+        return 0;
     if (max(bytes, alignment) >= 32ul << CLUNK_SIZE_CLASSES)
         return clunk_stop(w, CLUNK_STOP_POOL_FULL, max(bytes, alignment)), 0;
     ulong units = clunk_heap_units(bytes) + alignment / CLUNK_UNIT_BYTES;

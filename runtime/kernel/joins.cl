@@ -9,7 +9,7 @@ typedef CLUNK_RECORD
     uint link;
     ClunkBlock join;
     uint point;
-    uint padding;
+    ClunkBlock holder;
 #if CLUNK_USES_VIEWS
     Pointer views;
 #endif
@@ -84,6 +84,8 @@ CLUNK_RARE ClunkBlock clunk_new_frame(Worker *w, uint point, uint link, ClunkBlo
     frame->link = link;
     frame->join = join;
     frame->point = point;
+    if (CLUNK_USES_LOCKS)
+        frame->holder = w->holder;
 #if CLUNK_USES_VIEWS
     frame->views = w->views;
 #endif

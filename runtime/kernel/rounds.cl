@@ -26,7 +26,7 @@ kernel void clunk_start_job(CLUNK_KERNEL_PARAMETERS)
         Pointer task = launch.tasks + (ulong)i * launch.task_stride;
         queue[i] = CLUNK_FIRST_ROOT + 2 * i;
         global ClunkFrame *frame = CLUNK_FRAME(w, queue[i]);
-        frame->link = frame->join = 0;
+        frame->link = frame->join = frame->holder = 0;
         frame->point = CLUNK_POINT(SURELY_AT(uint, task), CLUNK_START, 3);
 #if CLUNK_USES_VIEWS
         frame->views = CLUNK_LEFTMOST_VIEWS;
@@ -67,6 +67,7 @@ CLUNK_RARE void clunk_resume_worker(Worker *w)
     w->views = upsample(state->views_high, state->views_low);
     w->spill_bottom = state->spill_bottom;
     w->spill_top = state->spill_top;
+    w->holder = CLUNK_USES_LOCKS ? state->holder : 0;
     w->claim = state->claim;
     w->has_claim = state->claim_epoch == w->launch.queue_epoch;
 }
@@ -80,6 +81,7 @@ CLUNK_RARE void clunk_park_worker(Worker *w)
     state->views_high = CLUNK_USES_VIEWS ? (uint)(w->views >> 32) : 0;
     state->spill_bottom = w->spill_bottom;
     state->spill_top = w->spill_top;
+    state->holder = w->holder;
     state->claim = w->claim;
     state->claim_epoch = w->has_claim ? w->launch.queue_epoch : 0;
     // Once the job has finished, the lists are of no more use.

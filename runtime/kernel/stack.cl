@@ -36,7 +36,7 @@ CLUNK_RARE uint clunk_give_away(Worker *w)
     if (kind != CLUNK_SPAWN && kind != CLUNK_CALL)
         return kind;
 
-    bool is_spawn = kind == CLUNK_SPAWN;
+    bool is_spawn = kind == CLUNK_SPAWN && !CLUNK_IS_HOLDER(w);
     ClunkBlock receipt = is_spawn ? clunk_new_receipt(w, point) : 0;
     ClunkBlock frame =
         clunk_new_frame(w, point + (is_spawn ? CLUNK_STOLEN - CLUNK_SPAWN : 0), w->link, w->join);
@@ -120,11 +120,14 @@ CLUNK_RARE void clunk_adopt_frame(Worker *w, ClunkBlock block)
     w->link = frame->link;
     w->join = frame->join;
     w->aborts_seen = 0;
+    // A caller gets its holder and its views from the callee that has just returned.
+    if (CLUNK_POINT_KIND(point) != CLUNK_CALL && CLUNK_POINT_KIND(point) != CLUNK_SPAWN) {
+        if (CLUNK_USES_LOCKS)
+            w->holder = frame->holder;
 #if CLUNK_USES_VIEWS
-    // A caller gets its views from the callee that has just returned.
-    if (CLUNK_POINT_KIND(point) != CLUNK_CALL && CLUNK_POINT_KIND(point) != CLUNK_SPAWN)
         w->views = frame->views;
 #endif
+    }
     if (CLUNK_FRAMES_ARE_FIXED && CLUNK_NVIDIA) {
         // Reading the whole block lets all the loads start at once. The window has room for it.
 #pragma unroll

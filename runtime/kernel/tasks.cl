@@ -59,7 +59,10 @@ CLUNK_RARE ClunkBlock clunk_wait(Worker *w)
 CLUNK_INLINE void clunk_queue_child(Worker *w, uint spawn)
 {
     ClunkBlock receipt = clunk_new_receipt(w, spawn);
-    clunk_enqueue(w, clunk_pop_frame(w, receipt, 0));
+    ClunkBlock child = clunk_pop_frame(w, receipt, 0);
+    if (CLUNK_IS_HOLDER(w))
+        CLUNK_FRAME(w, child)->holder = 0;
+    clunk_enqueue(w, child);
     for (int i = 0; i < min(CLUNK_POINT_WORDS(spawn) - 1, CLUNK_CAPTURED_WORDS) && !w->stopped; i++)
         CLUNK_RECEIPT(w, receipt)->captured[i] = CLUNK_WINDOW(w, 1 + i);
     CLUNK_TOP_POINT(w) = spawn + CLUNK_STOLEN - CLUNK_SPAWN;

@@ -47,6 +47,7 @@ typedef struct {
     ClunkBlock chunk, chunk_end;
     uint depot_turn;
     uint claim, claim_epoch;
+    ClunkBlock holder;
     ClunkBlock free_lists[CLUNK_SIZE_CLASSES];
 } ClunkState;
 
@@ -89,6 +90,9 @@ typedef struct {
     uint aborts_seen;
     bool has_abandoned; // These three are for pauses.cl.
     uint polls, pauses;
+    // Names the stack while it holds a mutex that has an owner; otherwise 0. Such a stack is not
+    // divided, so its children are the owner too, as in the serial elision.
+    ClunkBlock holder;
     int live_blocks; // Allocated less freed, in this round.
 
     uint first_added, first_claimed; // Of the round.
@@ -109,6 +113,7 @@ typedef struct {
 // As the queue and the round's counters see them: a gang counts as one.
 #define CLUNK_WORKERS ((uint)get_global_size(0) / CLUNK_LANES)
 
+#define CLUNK_IS_HOLDER(w) (CLUNK_USES_LOCKS && (w)->holder)
 #define CLUNK_STATE(w) ((w)->states + (w)->id)
 #define CLUNK_STATUS(w) (&(w)->control->status)
 #define CLUNK_ROUND(w, later) (CLUNK_STATUS(w)->rounds + ((w)->launch.round + 3 + (later)) % 3)

@@ -1,5 +1,5 @@
 // sprintf and snprintf, whose text a task needs at once. The compiler keeps a call with a
-// floating-point argument on the host.
+// floating-point argument, or a conversion that is missing here, on the host.
 
 struct __clunk_text {
     char *bytes;
@@ -64,18 +64,18 @@ static void __clunk_put_field(struct __clunk_text *text, struct __clunk_conversi
 }
 
 static void __clunk_put_conversion(struct __clunk_text *text, struct __clunk_conversion how,
-                                   __builtin_va_list *list)
+                                   struct __clunk_arguments *arguments)
 {
     char digits[24];
     struct __clunk_field field = {"", digits, 0, 1};
-    if (how.letter == '%' || how.letter == 'c') {
-        digits[0] = how.letter == '%' ? '%' : __builtin_va_arg(*list, int);
+    if (how.letter == '%' || (how.letter == 'c' && how.bits != 64)) {
+        digits[0] = how.letter == '%' ? '%' : __builtin_va_arg(arguments->next, int);
     } else if (how.letter == 's') {
-        field.bytes = __builtin_va_arg(*list, const char *);
+        field.bytes = __builtin_va_arg(arguments->next, const char *);
         field.bytes = field.bytes ? field.bytes : (unsigned)how.precision < 6 ? "" : "(null)";
         field.length = __clunk_c_strnlen(field.bytes, how.precision);
-    } else if (__clunk_c_strchr("diouxX", how.letter) && !how.is_grouped) {
-        field = __clunk_spell_integer(how, __builtin_va_arg(*list, unsigned long),
+    } else if (how.letter && __clunk_c_strchr("diouxX", how.letter) && !how.is_local) {
+        field = __clunk_spell_integer(how, __builtin_va_arg(arguments->next, unsigned long),
                                       digits + sizeof digits);
     } else {
         __clunk_unsupported_format();
@@ -84,16 +84,19 @@ static void __clunk_put_conversion(struct __clunk_text *text, struct __clunk_con
 }
 
 static int __clunk_format(char *bytes, __clunk_size capacity, const char *format,
-                          __builtin_va_list *list)
+                          __builtin_va_list list)
 {
+    struct __clunk_arguments arguments;
+    __builtin_va_copy(arguments.first, list);
+    __builtin_va_copy(arguments.next, list);
     struct __clunk_text text = {bytes, 0, capacity};
     while (*format) {
         if (*format != '%') {
             __clunk_put_repeated(&text, *format++, 1);
             continue;
         }
-        struct __clunk_conversion how = __clunk_read_conversion(format + 1, list);
-        __clunk_put_conversion(&text, how, list);
+        struct __clunk_conversion how = __clunk_read_conversion(format + 1, &arguments);
+        __clunk_put_conversion(&text, how, &arguments);
         format = how.end;
     }
     if (capacity)
@@ -105,12 +108,12 @@ static int __clunk_c_snprintf(char *bytes, __clunk_size capacity, const char *fo
 {
     __builtin_va_list list;
     __builtin_va_start(list, format);
-    return __clunk_format(bytes, capacity, format, &list);
+    return __clunk_format(bytes, capacity, format, list);
 }
 
 static int __clunk_c_sprintf(char *bytes, const char *format, ...)
 {
     __builtin_va_list list;
     __builtin_va_start(list, format);
-    return __clunk_format(bytes, -1, format, &list);
+    return __clunk_format(bytes, -1, format, list);
 }

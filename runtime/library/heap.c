@@ -59,6 +59,8 @@ static void *__clunk_c_realloc(void *block, __clunk_size size)
     if (size && __clunk_heap_resize(block, size))
         return block;
     void *moved = size ? __clunk_c_malloc(size) : 0;
+    if (size && !moved)
+        return 0;
     __clunk_size extent = __clunk_heap_extent(block);
     __clunk_c_memcpy(moved, block, extent < size ? extent : size);
     __clunk_c_free(block);
@@ -68,9 +70,11 @@ static void *__clunk_c_realloc(void *block, __clunk_size size)
 static char *__clunk_c_strndup(const char *text, __clunk_size limit)
 {
     __clunk_size length = __clunk_c_strnlen(text, limit);
-    char *copy = __clunk_c_memcpy(__clunk_c_malloc(length + 1), text, length);
+    char *copy = __clunk_c_malloc(length + 1);
+    if (!copy)
+        return 0;
     copy[length] = 0;
-    return copy;
+    return __clunk_c_memcpy(copy, text, length);
 }
 
 static char *__clunk_c_strdup(const char *text)

@@ -33,6 +33,10 @@ void __clunk_unsupported_mutex(void);
 
 int __clunk_try_lock(volatile int *lock);
 void __clunk_unlock(volatile int *lock);
+int __clunk_try_gate(volatile int *gate);
+unsigned long __clunk_holder(void);
+void __clunk_begin_holding(void);
+void __clunk_end_holding(void);
 void __clunk_poll(void);
 void __clunk_pause(void);
 int __clunk_worker_number(void);

@@ -18,6 +18,6 @@ enum ClunkRequestKind {
 enum { CLUNK_STANDARD_OUTPUT = 1 };
 
 // Note [Messages]
-// A message is a printf format, then an eight-byte word for each argument that the format takes.
-// The word for a string is its size, or 0 for a null pointer, and its bytes follow. The format and
-// the strings end with a null character and are padded to whole words.
+// A message is a printf format, then an eight-byte word for each argument in the order of their
+// use. The word for a string is its size, or 0 for a null pointer, and its bytes follow. The format
+// and the strings end with a null character and are padded to whole words.

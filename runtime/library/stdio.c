@@ -4,7 +4,8 @@
 struct __clunk_conversion {
     const char *end;
     char letter;
-    char is_left, has_plus, has_space, is_alternative, pads_with_zeros, is_grouped;
+    char is_left, has_plus, has_space, is_alternative, pads_with_zeros;
+    char is_local; // It depends on the locale.
     char has_width_star, has_precision_star;
     int width, precision; // The second is negative if there is none.
     int bits;             // Of an integer.
@@ -15,42 +16,82 @@ static int __clunk_is_digit(char character)
     return character >= '0' && character <= '9';
 }
 
-// `at` follows the percent sign.
+// The unnamed arguments of a call, each of which takes one word.
+struct __clunk_arguments {
+    __builtin_va_list first, next;
+};
+
+// Reads the `2$` of `%2$d` or `*2$`. Returns 0 if there is none.
+static int __clunk_read_position(const char **at)
+{
+    int position = 0;
+    const char *end = *at;
+    for (; __clunk_is_digit(*end); end++)
+        position = 10 * position + *end - '0';
+    if (*end != '$' || !position)
+        return 0;
+    *at = end + 1;
+    return position;
+}
+
+static void __clunk_seek(struct __clunk_arguments *arguments, int position)
+{
+    if (position)
+        __builtin_va_copy(arguments->next, arguments->first);
+    for (; position > 1; position--)
+        (void)__builtin_va_arg(arguments->next, unsigned long);
+}
+
+// A width or a precision.
+static int __clunk_read_number(const char **at, struct __clunk_arguments *arguments)
+{
+    int number = 0;
+    if (**at == '*') {
+        ++*at;
+        __clunk_seek(arguments, __clunk_read_position(at));
+        return __builtin_va_arg(arguments->next, int);
+    }
+    for (; __clunk_is_digit(**at); ++*at)
+        number = 10 * number + **at - '0';
+    return number;
+}
+
 static struct __clunk_conversion __clunk_read_flags(const char *at)
 {
     struct __clunk_conversion how = {.precision = -1, .bits = 32};
-    for (; *at && __clunk_c_strchr("-+ #0'", *at); at++) {
+    for (; *at && __clunk_c_strchr("-+ #0'I", *at); at++) {
         how.is_left |= *at == '-';
         how.has_plus |= *at == '+';
         how.has_space |= *at == ' ';
         how.is_alternative |= *at == '#';
         how.pads_with_zeros |= *at == '0';
-        how.is_grouped |= *at == '\'';
+        how.is_local |= *at == '\'' || *at == 'I';
     }
     how.end = at;
     return how;
 }
 
-static struct __clunk_conversion __clunk_read_conversion(const char *at, __builtin_va_list *list)
+// `at` follows the percent sign. Afterwards the conversion's value is the next argument.
+static struct __clunk_conversion __clunk_read_conversion(const char *at,
+                                                         struct __clunk_arguments *arguments)
 {
+    int position = __clunk_read_position(&at);
     struct __clunk_conversion how = __clunk_read_flags(at);
     at = how.end;
-    if ((how.has_width_star = *at == '*'))
-        how.width = __builtin_va_arg(*list, int);
-    for (at += how.has_width_star; __clunk_is_digit(*at); at++)
-        how.width = 10 * how.width + *at - '0';
+    how.has_width_star = *at == '*';
+    how.width = __clunk_read_number(&at, arguments);
     if (*at == '.') {
         how.has_precision_star = *++at == '*';
-        how.precision = how.has_precision_star ? __builtin_va_arg(*list, int) : 0;
-        for (at += how.has_precision_star; __clunk_is_digit(*at); at++)
-            how.precision = 10 * how.precision + *at - '0';
+        how.precision = __clunk_read_number(&at, arguments);
     }
-    for (; *at && __clunk_c_strchr("hljztq", *at); at++)
+    for (; *at && __clunk_c_strchr("hljztqLZ", *at); at++)
         how.bits = *at == 'h' ? how.bits / 2 : 64;
-    if (!*at || !__clunk_c_strchr(how.bits == 64 ? "diouxXfFeEgGaA" : "diouxXfFeEgGaAcsp%", *at))
+    // compiler/frontend/formats.c foresees these.
+    if (*at == 'n' || *at == 'S' || (*at == 's' && how.bits == 64))
         __clunk_unsupported_format();
     how.letter = *at;
-    how.end = at + 1;
+    how.end = at + (*at != 0);
+    __clunk_seek(arguments, position);
     return how;
 }
 
@@ -66,35 +107,37 @@ static __clunk_size __clunk_append_text(char *message, __clunk_size size, const 
                                         __clunk_size length)
 {
     if (message) {
+        __clunk_append_word(message, size + length / 8 * 8, 0);
         __clunk_c_memcpy(message + size, text, length);
-        message[size + length] = 0;
     }
     return size + (length + 8) / 8 * 8;
 }
 
 // See Note [Messages].
-static __clunk_size __clunk_compose(char *message, const char *format, __builtin_va_list arguments)
+static __clunk_size __clunk_compose(char *message, const char *format, __builtin_va_list list)
 {
-    __builtin_va_list list;
-    __builtin_va_copy(list, arguments);
+    struct __clunk_arguments arguments;
+    __builtin_va_copy(arguments.first, list);
+    __builtin_va_copy(arguments.next, list);
     __clunk_size size = __clunk_append_text(message, 0, format, __clunk_c_strlen(format));
     while ((format = __clunk_c_strchr(format, '%'))) {
-        struct __clunk_conversion conversion = __clunk_read_conversion(format + 1, &list);
+        struct __clunk_conversion conversion = __clunk_read_conversion(format + 1, &arguments);
         format = conversion.end;
         if (conversion.has_width_star)
             size = __clunk_append_word(message, size, conversion.width);
         if (conversion.has_precision_star)
             size = __clunk_append_word(message, size, conversion.precision);
         if (conversion.letter == 's') {
-            const char *text = __builtin_va_arg(list, const char *);
+            const char *text = __builtin_va_arg(arguments.next, const char *);
             __clunk_size length = text ? __clunk_c_strnlen(text, conversion.precision) : 0;
             size = __clunk_append_word(message, size, text ? length + 1 : 0);
             size = text ? __clunk_append_text(message, size, text, length) : size;
         } else if (conversion.letter == 'p') {
+            size = __clunk_append_word(message, size,
+                                       (unsigned long)__builtin_va_arg(arguments.next, void *));
+        } else if (conversion.letter && __clunk_c_strchr("bBcCdiouxXaAeEfFgG", conversion.letter)) {
             size =
-                __clunk_append_word(message, size, (unsigned long)__builtin_va_arg(list, void *));
-        } else if (conversion.letter != '%') {
-            size = __clunk_append_word(message, size, __builtin_va_arg(list, unsigned long));
+                __clunk_append_word(message, size, __builtin_va_arg(arguments.next, unsigned long));
         }
     }
     return size;

@@ -20,10 +20,6 @@
 // RUN: env CLUNK_DEVICE=cpu CLUNK_MEMORY=copy not %t z 2>&1 | FileCheck %s --check-prefix=NULL
 // NULL: error: in 'search': a task followed a null pointer
 // NULL-NOT: nonsense
-// RUN: env CLUNK_DEVICE=cpu CLUNK_MEMORY=copy %t n 2>&1 | FileCheck %s --check-prefix=FORMAT
-// FORMAT: warning: in 'search': a task printed with a conversion that the device does not have
-// FORMAT-NEXT: once 2 1
-// FORMAT-NEXT: handler
 #include <assert.h>
 #include <cilk/cilk.h>
 #include <errno.h>
@@ -47,11 +43,6 @@ static void finish(char how, int number)
     if (how == 'z') {
         putchar(*nowhere | 'n');
         puts("nonsense");
-    }
-    if (how == 'n') {
-        printf("once ");
-        printf("%2$d %1$d\n", 1, 2);
-        return;
     }
     void *block = malloc(1);
     free(block);

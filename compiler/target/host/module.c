@@ -147,6 +147,8 @@ static const char *needs_text(const HostWriter *writer, unsigned effects)
                  {EFFECT_USES_ATOMICS | EFFECT_POLLS, "CLUNK_SYNCHRONIZES"},
                  {EFFECT_VARIES | EFFECT_ABORTS, "CLUNK_MAY_VARY"},
                  {EFFECT_APPROXIMATES, "CLUNK_NEEDS_EXACT_MATH"},
+                 {EFFECT_GIVES_UP, "CLUNK_MAY_GIVE_UP"},
+                 {EFFECT_REQUESTS, "CLUNK_MAKES_REQUESTS"},
                  {EFFECT_SPAWNS, "CLUNK_SPAWNS"}};
     Arena *arena = writer->arena;
     if (writer->program->may_approximate)
@@ -156,6 +158,14 @@ static const char *needs_text(const HostWriter *writer, unsigned effects)
         if (effects & needs[i].effects)
             text = arena_format(arena, "%s%s%s", text, *text ? " | " : "", needs[i].name);
     return *text ? text : "0";
+}
+
+static bool has_patient_entry(const Program *program)
+{
+    FOR_EACH (function, program->functions)
+        if (function->is_entry && starts_patient(program, function))
+            return true;
+    return false;
 }
 
 typedef LIST(uint64_t) Numbers;
@@ -266,7 +276,8 @@ static void write_descriptor(const HostWriter *writer, Writer *out, const Functi
     write_line(out, "&clunk_module, &%s, \"%s\", /* start */ %u,", site_name(writer, entry),
                entry->name, entry->root ? entry->root->start->number : 0);
     write_line(out, "%s%s,", needs_text(writer, entry->host_effects),
-               entry->gang
+               starts_patient(writer->program, entry) ? " | CLUNK_STARTS_PATIENT"
+               : entry->gang
                    ? arena_format(arena, " | %u * CLUNK_GANG_WORD", entry->gang->frame_words)
                : is_flat(entry) ? " | CLUNK_CAN_BE_FLAT"
                                 : "");
@@ -391,7 +402,9 @@ static void write_kernel_module(HostWriter *writer, Writer *out, const char *ker
     write_line(out, "%d, %s, clunk_kernel,", CLUNK_MODULE_FORMAT,
                quote_bytes(arena, path, strlen(path)));
     write_line(out, "%s%s,", needs_text(writer, measures.effects),
-               writer->program->runs_by_levels ? " | CLUNK_RUNS_BY_LEVELS" : "");
+               writer->program->runs_by_levels      ? " | CLUNK_RUNS_BY_LEVELS"
+               : has_patient_entry(writer->program) ? " | CLUNK_STARTS_PATIENT"
+                                                    : "");
     write_line(out, "/* words of the largest frame and start */ %u, %u,", measures.frame_words,
                measures.start_words);
     const Program *patient = writer->program->patient;
