@@ -56,6 +56,16 @@ static __clunk_complexf __clunk_complex_productf(float a, float b, float c, floa
     return (__clunk_complexf){recovered.real, recovered.imaginary};
 }
 
+static __clunk_complex __clunk_builtin_complex(double real, double imaginary)
+{
+    return (__clunk_complex){real, imaginary};
+}
+
+static __clunk_complexf __clunk_builtin_complexf(float real, float imaginary)
+{
+    return (__clunk_complexf){real, imaginary};
+}
+
 static double __clunk_c_creal(__clunk_complex z)
 {
     return z.real;
