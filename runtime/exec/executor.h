@@ -2,6 +2,7 @@
 #pragma once
 
 #include "device/device.h"
+#include "exec/attendant.h"
 #include "exec/form.h"
 #include "exec/tasks.h"
 #include "exec/tuning.h"
@@ -54,7 +55,12 @@ typedef struct {
 } ClunkBuffers;
 
 // Why a run has failed although the device is sound. The host's memory is then as it was.
-typedef enum { CLUNK_UNINTERRUPTED, CLUNK_PAST_DEADLINE, CLUNK_FORM_MISSING } ClunkInterruption;
+typedef enum {
+    CLUNK_UNINTERRUPTED,
+    CLUNK_PAST_DEADLINE,
+    CLUNK_FORM_MISSING,
+    CLUNK_OUTPUT_HELD_UP
+} ClunkInterruption;
 
 typedef struct {
     ClunkDevice *device;
@@ -68,10 +74,11 @@ typedef struct {
     size_t width;               // May be less than the kernels', to save memory.
     size_t pool_offset;         // In the memory buffer, after the image.
     size_t pool_bytes, queue_entries;
-    bool must_finish;    // However long a launch takes.
-    ClunkLaunch launch;  // The caller sets the tasks and the number of regions.
-    ClunkStatus status;  // At the end.
-    ClunkRequest ending; // Of a flat loop, which has no list of requests.
+    bool must_finish;          // However long a launch takes.
+    ClunkLaunch launch;        // The caller sets the tasks and the number of regions.
+    ClunkStatus status;        // At the end.
+    ClunkRequest ending;       // Of a flat loop, which has no list of requests.
+    ClunkAttendant *attendant; // May be NULL.
     ClunkInterruption interruption;
     ClunkForm missing_form;
 } ClunkRun;

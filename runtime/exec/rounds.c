@@ -294,6 +294,7 @@ static bool run_rounds(ClunkRun *run, ClunkError *error)
         if (run->status.stop || !run->status.roots_left)
             return true;
         if (!clunk_check_deadline(run, error) ||
+            (run->attendant && !run->attendant->attend(run->attendant, error)) ||
             (last->flags & CLUNK_HALTED && !make_room_and_resume(run, last, error)))
             return false;
     }

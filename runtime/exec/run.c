@@ -34,6 +34,8 @@ bool clunk_check_deadline(ClunkRun *run, ClunkError *error)
 
 double clunk_launch_allowance_ms(const ClunkRun *run, double usual_ms)
 {
+    if (run->attendant && run->attendant->launch_ms < usual_ms)
+        usual_ms = run->attendant->launch_ms;
     if (run->deadline_ms == 0)
         return usual_ms;
     double left_ms = run->deadline_ms - clunk_profile_now();

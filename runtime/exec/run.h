@@ -12,7 +12,7 @@ const ClunkKernels *clunk_kernels_for_run(ClunkRun *run, ClunkForm form, ClunkEr
 // Interrupts the run, and fails, if its deadline has passed.
 bool clunk_check_deadline(ClunkRun *run, ClunkError *error);
 
-// How long the next launch should take: `usual_ms`, or less if the deadline is nearer.
+// How long the next launch should take: `usual_ms`, or less for the deadline or the attendant.
 double clunk_launch_allowance_ms(const ClunkRun *run, double usual_ms);
 
 // Gives a watched kernel its last argument: one of so many equal parts of a launch's time.

@@ -15,6 +15,7 @@ typedef struct {
     unsigned needs;    // Of all its entries.
     ClunkImage *image; // NULL with shared memory.
     ClunkRun run;
+    struct ClunkReplay *replay; // NULL when the journal runs a job again.
     bool has_started;
     ClunkError *error;
 } ClunkAttempt;

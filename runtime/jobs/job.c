@@ -139,7 +139,8 @@ static ClunkOutcome describe_stop(const ClunkAttempt *attempt)
 
 static bool has_had_effect(const ClunkAttempt *attempt)
 {
-    return !attempt->image && attempt->has_started && attempt->needs & CLUNK_WRITES_MEMORY;
+    return attempt->replay->has_shown ||
+           (!attempt->image && attempt->has_started && attempt->needs & CLUNK_WRITES_MEMORY);
 }
 
 // Makes what the tasks have done take effect on the host.
@@ -147,7 +148,7 @@ static ClunkOutcome commit(ClunkAttempt *attempt, ClunkRequest *ending)
 {
     ClunkRun *run = &attempt->run;
     if ((attempt->image && !clunk_journal_conclude(attempt)) ||
-        !clunk_replay(run, attempt->job->program_errno, ending, attempt->error) ||
+        !clunk_replay_finish(attempt->replay, ending, attempt->error) ||
         !clunk_adopt_blocks(run, attempt->error))
         return CLUNK_JOB_FAILED;
     clunk_reclaim_library_state(attempt->job);
@@ -161,7 +162,7 @@ static ClunkOutcome give_up(ClunkAttempt *attempt, ClunkRequest *ending)
         return outcome;
     // What the tasks printed may help to find the fault.
     ClunkError ignored;
-    clunk_replay(&attempt->run, attempt->job->program_errno, ending, &ignored);
+    clunk_replay_finish(attempt->replay, ending, &ignored);
     return CLUNK_JOB_FAILED;
 }
 
@@ -254,6 +255,8 @@ static ClunkOutcome withdraw(const ClunkAttempt *attempt)
 {
     if (!clunk_journal_end(&attempt->context->journal, attempt->error))
         return CLUNK_JOB_FAILED;
+    if (attempt->run.interruption == CLUNK_OUTPUT_HELD_UP)
+        return CLUNK_JOB_UNSUITED;
     return attempt->run.interruption == CLUNK_PAST_DEADLINE ? CLUNK_JOB_TOO_SLOW
                                                             : CLUNK_JOB_NOT_READY;
 }
@@ -279,8 +282,11 @@ ClunkOutcome clunk_run_job(const ClunkJob *job, ClunkRequest *ending, ClunkError
     ClunkTraffic before = clunk_thread_traffic();
     ClunkAttempt attempt = clunk_new_attempt(context, job, error);
     attempt.run.effort = may_wait ? CLUNK_FROM_SOURCE : CLUNK_IF_LOADED;
+    ClunkReplay replay;
+    clunk_replay_begin(attempt.replay = &replay, &attempt.run, job);
     pthread_mutex_lock(&context->lock);
     ClunkOutcome outcome = run_attempt(&attempt, ending);
+    clunk_replay_release(&replay);
     if (attempt.run.interruption && outcome != CLUNK_JOB_FAILED)
         outcome = withdraw(&attempt);
     clunk_hold_note_job(clunk_journal_exists(&context->journal));

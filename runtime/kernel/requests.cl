@@ -1,5 +1,21 @@
-// What only the host can do, such as printing, is recorded for it to replay when the job is over.
+// What only the host can do, such as printing, is recorded for it to replay between launches.
 // The order of the exchanges agrees with the program's, wherever that has one.
+
+// With shared memory the host marks the last request that it has served, by the kind 0. Whoever
+// makes the next one frees them all, so a job may print without end.
+CLUNK_RARE bool clunk_free_if_spent(Worker *w, ClunkBlock block)
+{
+    if (!block || CLUNK_IN_POOL(ClunkRequest, w, block)->kind)
+        return false;
+    while (block) {
+        ClunkRequest request = *CLUNK_IN_POOL(ClunkRequest, w, block);
+        if (request.arguments[3])
+            clunk_release(w, request.arguments[1], request.arguments[3]);
+        clunk_free(w, block, sizeof request);
+        block = request.link;
+    }
+    return true;
+}
 
 CLUNK_INLINE void clunk_request(Worker *w, uint kind, ulong first, ulong second, ulong third,
                                 ulong fourth)
@@ -10,9 +26,12 @@ CLUNK_INLINE void clunk_request(Worker *w, uint kind, ulong first, ulong second,
     ClunkBlock block = clunk_allocate(w, sizeof(ClunkRequest));
     if (w->stopped)
         return;
+    global ClunkRequest *request = CLUNK_IN_POOL(ClunkRequest, w, block);
+    *request = (ClunkRequest){0, kind, {first, second, third, fourth}};
+    if (CLUNK_SHARED_MEMORY)
+        clunk_fence();
     ClunkBlock link = atomic_xchg(&CLUNK_STATUS(w)->last_request, block);
-    *CLUNK_IN_POOL(ClunkRequest, w, block) =
-        (ClunkRequest){link, kind, {first, second, third, fourth}};
+    request->link = CLUNK_SHARED_MEMORY && clunk_free_if_spent(w, link) ? 0 : link;
 }
 
 // After a request that ends the program.

@@ -7,17 +7,28 @@ static int __clunk_is_absurd(__clunk_size size)
     return size >> 47 != 0;
 }
 
+enum { __clunk_out_of_memory = 12 };
+
+static void *__clunk_allocate(__clunk_size size, __clunk_size alignment)
+{
+    void *block = __clunk_is_absurd(size) ? 0 : __clunk_heap_allocate(size, alignment);
+    // For perror.
+    if (!block)
+        __clunk_request(CLUNK_REQUEST_SET_ERRNO, __clunk_out_of_memory, 0, 0, 0);
+    return block;
+}
+
 static void *__clunk_c_malloc(__clunk_size size)
 {
-    return __clunk_is_absurd(size) ? 0 : __clunk_heap_allocate(size, 16);
+    return __clunk_allocate(size, 16);
 }
 
 static void *__clunk_c_memalign(__clunk_size alignment, __clunk_size size)
 {
-    if (__clunk_is_absurd(size | alignment))
+    if (__clunk_is_absurd(alignment))
         return 0;
-    return __clunk_heap_allocate(
-        size, alignment <= 16 ? 16 : 2ul << (63 - __builtin_clzl(alignment - 1)));
+    return __clunk_allocate(size,
+                            alignment <= 16 ? 16 : 2ul << (63 - __builtin_clzl(alignment - 1)));
 }
 
 static void *__clunk_c_aligned_alloc(__clunk_size alignment, __clunk_size size)
@@ -27,12 +38,12 @@ static void *__clunk_c_aligned_alloc(__clunk_size alignment, __clunk_size size)
 
 static int __clunk_c_posix_memalign(void **result, __clunk_size alignment, __clunk_size size)
 {
-    enum { out_of_memory = 12, invalid = 22 };
+    enum { invalid = 22 };
     if (alignment < sizeof *result || alignment & (alignment - 1))
         return invalid;
     void *block = __clunk_c_memalign(alignment, size);
     if (!block)
-        return out_of_memory;
+        return __clunk_out_of_memory;
     *result = block;
     return 0;
 }

@@ -151,7 +151,7 @@ static void __clunk_c_vfprintf(void *stream, const char *format, __builtin_va_li
     // A loop, so that the kernel holds one copy of the code.
     while (size = __clunk_compose(message, format, arguments), !message)
         message = __clunk_reserve(0, size);
-    __clunk_request(CLUNK_REQUEST_PRINT, (unsigned long)stream, (unsigned long)message, size, 0);
+    __clunk_request(CLUNK_REQUEST_PRINT, (unsigned long)stream, (unsigned long)message, size, size);
 }
 
 static void __clunk_c_vprintf(const char *format, __builtin_va_list arguments)
@@ -183,7 +183,8 @@ static __clunk_size __clunk_c_fwrite(const void *items, __clunk_size size, __clu
                                      void *stream)
 {
     __clunk_request(CLUNK_REQUEST_WRITE, (unsigned long)stream,
-                    (unsigned long)__clunk_copy_for_host(items, size * count), size * count, 0);
+                    (unsigned long)__clunk_copy_for_host(items, size * count), size * count,
+                    size * count + 1);
     return size ? count : 0;
 }
 
@@ -198,7 +199,8 @@ static int __clunk_c_puts(const char *text)
     __clunk_size length = __clunk_c_strlen(text);
     char *line = __clunk_copy_for_host(text, length);
     line[length++] = '\n';
-    __clunk_request(CLUNK_REQUEST_WRITE, CLUNK_STANDARD_OUTPUT, (unsigned long)line, length, 0);
+    __clunk_request(CLUNK_REQUEST_WRITE, CLUNK_STANDARD_OUTPUT, (unsigned long)line, length,
+                    length);
     return length;
 }
 
@@ -229,5 +231,5 @@ static void __clunk_c_perror(const char *text)
     __clunk_size length = text ? __clunk_c_strlen(text) : 0;
     char *copy = __clunk_copy_for_host(text, length);
     copy[length++] = 0;
-    __clunk_request(CLUNK_REQUEST_PRINT_ERROR, 0, (unsigned long)copy, length, 0);
+    __clunk_request(CLUNK_REQUEST_PRINT_ERROR, 0, (unsigned long)copy, length, length);
 }
