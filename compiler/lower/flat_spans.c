@@ -302,7 +302,7 @@ Expression *build_independence_test(Builder *builder, const Row *row)
     for (Span *store = spans; store < end; store++) {
         Store target = {without_offset(store->place->operands[0]), store->place};
         for (Span *other = spans; store->is_store && other < end; other++) {
-            if (!other->is_store && !may_alias_any(other->place, &(Stores){&target, 1, 1}))
+            if (!other->is_store && !may_be_overwritten(other->place, &(Stores){&target, 1, 1}))
                 continue;
             if (++pairs > MAX_PAIRS || !measure(&survey, store) || !store->step ||
                 !measure(&survey, other))

@@ -15,6 +15,7 @@
 #include "jobs/opener.h"
 #include "jobs/readiness.h"
 #include "jobs/replay.h"
+#include "os/float_state.h"
 #include "os/threads.h"
 #include "support/settings.h"
 
@@ -192,13 +193,6 @@ static ClunkOutcome run_until_done(ClunkAttempt *attempt, ClunkRequest *ending)
     }
 }
 
-// Not by fegetround, which would need libm.
-static bool rounds_to_nearest(void)
-{
-    volatile float tiny = 0x1p-30F;
-    return 1 + tiny == 1 && 1 - tiny == 1;
-}
-
 // NULL if there is none.
 static const char *reason_to_stay_on_host(unsigned needs, const ClunkDevice *device)
 {
@@ -210,8 +204,11 @@ static const char *reason_to_stay_on_host(unsigned needs, const ClunkDevice *dev
         return "tasks use the heap, and the program's malloc is not the runtime's";
     if (needs & CLUNK_RESIZES_BLOCKS && device->shares_memory && !clunk_heap_has_glibc_headers())
         return "tasks call realloc, and the program's allocator is not glibc's";
-    if (needs & (CLUNK_NEEDS_FLOATS | CLUNK_NEEDS_DOUBLES) && !rounds_to_nearest())
-        return "tasks use floating point, and a device only rounds to nearest";
+    if (needs & (CLUNK_NEEDS_FLOATS | CLUNK_NEEDS_DOUBLES) && !clunk_has_default_float_modes())
+        return "tasks use floating point, and a device neither traps nor flushes to zero, and "
+               "only rounds to nearest";
+    if (needs & CLUNK_IS_PROFILED)
+        return "tasks count for a profile, as a device cannot";
     return NULL;
 }
 
