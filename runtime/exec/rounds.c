@@ -2,6 +2,7 @@
 
 #include "exec/run.h"
 #include "exec/source.h"
+#include "os/address_space.h"
 #include "support/numbers.h"
 #include "support/profile.h"
 #include "support/progress.h"
@@ -102,7 +103,9 @@ size_t clunk_rounds_pool_limit(const ClunkRun *run)
 static bool map_window(ClunkBuffers *buffers, ClunkError *error)
 {
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    for (size_t size = MAX_POOL_BYTES; !buffers->window && size >= 1 << 20; size /= 2) {
+    size_t size = buffers->window ? 0 : clunk_smaller(MAX_POOL_BYTES, clunk_mappable_bytes() / 4);
+    for (; !buffers->window && size >= 1 << 20; size /= 2) {
+        size -= size % page;
         char *start = mmap(NULL, size + 2 * page, PROT_NONE,
                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         if (start == MAP_FAILED)

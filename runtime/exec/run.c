@@ -1,6 +1,7 @@
 #include "exec/run.h"
 
 #include "exec/module.h"
+#include "os/interruptions.h"
 #include "support/profile.h"
 
 // Shorter launches would spend much of their time on starting and ending.
@@ -26,7 +27,8 @@ const ClunkKernels *clunk_kernels_for_run(ClunkRun *run, ClunkForm form, ClunkEr
 
 bool clunk_check_deadline(ClunkRun *run, ClunkError *error)
 {
-    if (run->deadline_ms == 0 || clunk_profile_now() < run->deadline_ms)
+    bool is_late = run->deadline_ms != 0 && clunk_profile_now() >= run->deadline_ms;
+    if (!is_late && (run->must_finish || !clunk_signal_stops_job()))
         return true;
     run->interruption = CLUNK_PAST_DEADLINE;
     return clunk_fail(error, "the job has passed its deadline");

@@ -192,3 +192,14 @@ bool clunk_attempt_has_finished(const ClunkAttempt *attempt)
 {
     return !attempt->run.status.stop || attempt->run.status.stop == CLUNK_STOP_EXIT;
 }
+
+bool clunk_attempt_has_region(const ClunkAttempt *attempt, bool (*test)(ClunkRange))
+{
+    const ClunkLayout *layout = clunk_image_layout(attempt->image);
+    for (size_t i = 0; i < layout->region_count; i++) {
+        const ClunkRegion *region = &layout->regions[i];
+        if (test((ClunkRange){region->host, region->host + region->size}))
+            return true;
+    }
+    return false;
+}

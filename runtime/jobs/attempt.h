@@ -4,6 +4,7 @@
 #include "exec/run.h"
 #include "jobs/job.h"
 #include "residency/image.h"
+#include "support/range.h"
 
 enum { CLUNK_FIRST_MAPPABLE_ADDRESS = 4096 };
 
@@ -39,3 +40,6 @@ bool clunk_attempt_launch(ClunkAttempt *attempt);
 
 // Whether the job has run to its end, or to that of the program.
 bool clunk_attempt_has_finished(const ClunkAttempt *attempt);
+
+// Whether the test holds for any of the host's memory that its closed image has.
+bool clunk_attempt_has_region(const ClunkAttempt *attempt, bool (*test)(ClunkRange));

@@ -16,7 +16,8 @@
 #include "jobs/readiness.h"
 #include "jobs/replay.h"
 #include "os/float_state.h"
-#include "os/threads.h"
+#include "os/interruptions.h"
+#include "os/outsiders.h"
 #include "support/settings.h"
 
 #include <inttypes.h>
@@ -26,8 +27,7 @@ enum { MAX_ATTEMPTS = 64, LARGE_REQUEST = 1 << 16 };
 
 static bool run_once(ClunkAttempt *attempt)
 {
-    return clunk_check_deadline(&attempt->run, attempt->error) && clunk_attempt_lay_out(attempt) &&
-           (!attempt->image || clunk_image_upload(attempt->image, attempt->run.device,
+    return (!attempt->image || clunk_image_upload(attempt->image, attempt->run.device,
                                                   &attempt->run.buffers->memory, attempt->error)) &&
            clunk_attempt_launch(attempt);
 }
@@ -148,6 +148,7 @@ static bool has_had_effect(const ClunkAttempt *attempt)
 static ClunkOutcome commit(ClunkAttempt *attempt, ClunkRequest *ending)
 {
     ClunkRun *run = &attempt->run;
+    clunk_postpone_handlers();
     if ((attempt->image && !clunk_journal_conclude(attempt)) ||
         !clunk_replay_finish(attempt->replay, ending, attempt->error) ||
         !clunk_adopt_blocks(run, attempt->error))
@@ -179,11 +180,24 @@ static ClunkOutcome abandon_device(const ClunkAttempt *attempt)
     return is_quiet && is_harmless ? CLUNK_JOB_DEVICE_FAILED : CLUNK_JOB_FAILED;
 }
 
+// Only the image tells whether the job reaches a shared mapping.
+static bool may_miss_other_process(const ClunkAttempt *attempt)
+{
+    return attempt->image && attempt->needs & CLUNK_SYNCHRONIZES &&
+           clunk_attempt_has_region(attempt, clunk_outsiders_may_synchronize) &&
+           !clunk_fail(attempt->error,
+                       "tasks may share an atomic or volatile object with another process");
+}
+
 static ClunkOutcome run_until_done(ClunkAttempt *attempt, ClunkRequest *ending)
 {
     if (attempt->image)
         clunk_job_add_roots(attempt->job, attempt->image);
     for (int count = 1;; count++) {
+        if (!clunk_check_deadline(&attempt->run, attempt->error) || !clunk_attempt_lay_out(attempt))
+            return abandon_device(attempt);
+        if (may_miss_other_process(attempt))
+            return CLUNK_JOB_UNSUITED;
         if (!run_once(attempt))
             return abandon_device(attempt);
         if (clunk_attempt_has_finished(attempt))
@@ -198,8 +212,10 @@ static const char *reason_to_stay_on_host(unsigned needs, const ClunkDevice *dev
 {
     // A task neither wakes a thread that waits for its mutex, nor sees its writes to a copy.
     unsigned contacts = CLUNK_TAKES_LOCKS | (device->shares_memory ? 0 : CLUNK_SYNCHRONIZES);
-    if (needs & contacts && clunk_program_has_live_threads())
+    if (needs & contacts && clunk_has_other_threads())
         return "tasks may share a lock or an atomic or volatile object with another thread";
+    if (needs & contacts & CLUNK_SYNCHRONIZES && clunk_outsiders_may_synchronize((ClunkRange){0}))
+        return "tasks may share an atomic or volatile object with a signal handler or the kernel";
     if (needs & CLUNK_ALLOCATES && !clunk_heap_can_adopt())
         return "tasks use the heap, and the program's malloc is not the runtime's";
     if (needs & CLUNK_RESIZES_BLOCKS && device->shares_memory && !clunk_heap_has_glibc_headers())

@@ -5,7 +5,7 @@
 #include "jobs/journal.h"
 
 #include "jobs/context.h"
-#include "os/threads.h"
+#include "os/outsiders.h"
 #include "residency/resident.h"
 #include "support/array.h"
 
@@ -227,7 +227,8 @@ static bool may_stay(const ClunkAttempt *attempt)
     return attempt->job->is_held && !attempt->run.status.stop &&
            !attempt->run.status.last_request &&
            !(attempt->run.module->clunk_needs & CLUNK_RUNS_BY_LEVELS) &&
-           !(attempt->needs & CLUNK_ALLOCATES) && !clunk_program_has_live_threads();
+           !(attempt->needs & CLUNK_ALLOCATES) &&
+           !clunk_attempt_has_region(attempt, clunk_outsiders_may_read);
 }
 
 // Tasks that synchronise, or can tell the schedule, may do otherwise when they are run again.

@@ -9,7 +9,7 @@
 
 #include "heap/blocks.h"
 #include "heap/heap.h"
-#include "os/threads.h"
+#include "os/outsiders.h"
 #include "support/array.h"
 #include "support/bytes.h"
 #include "support/numbers.h"
@@ -62,7 +62,7 @@ static Route choose_route(const ClunkObject *object)
     // It may be several constants, with red zones that only our own copying may cross.
     if (object->kind == CLUNK_OBJECT_CONSTANT)
         return clunk_has_address_sanitizer() ? BY_SNAPSHOT : ONE_WAY;
-    if (object->kind == CLUNK_OBJECT_MIXED || clunk_program_has_threads() ||
+    if (object->kind == CLUNK_OBJECT_MIXED || clunk_outsiders_may_write(object->range) ||
         is_used_by_runtime(object->range))
         return BY_SNAPSHOT;
     return DIRECTLY;
