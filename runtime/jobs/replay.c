@@ -280,8 +280,10 @@ static bool attend(ClunkAttendant *attendant, ClunkError *error)
     ClunkReplay *replay = (ClunkReplay *)attendant;
     double now_ms = clunk_profile_now();
     pace_launches(attendant, now_ms - replay->launched_ms);
-    bool is_time = replay->run->status.last_request && now_ms - replay->collected_ms >= INTERVAL_MS;
-    bool is_sound = !is_time || serve_early(replay, now_ms, error);
+    bool is_time =
+        replay->run->device->shares_memory || now_ms - replay->collected_ms >= INTERVAL_MS;
+    bool is_sound =
+        !is_time || !replay->run->status.last_request || serve_early(replay, now_ms, error);
     replay->launched_ms = clunk_profile_now();
     return is_sound;
 }

@@ -2,17 +2,22 @@
 // The order of the exchanges agrees with the program's, wherever that has one.
 
 // With shared memory the host marks the last request that it has served, by the kind 0. Whoever
-// makes the next one frees them all, so a job may print without end.
+// makes the next one frees them all, so a job may print without end. A round holds only so many.
+enum { CLUNK_REQUESTS_PER_ROUND = 2048 }; // From one worker.
+
 CLUNK_RARE bool clunk_free_if_spent(Worker *w, ClunkBlock block)
 {
     if (!block || CLUNK_IN_POOL(ClunkRequest, w, block)->kind)
         return false;
-    while (block) {
+    for (uint count = 1; block; count++) {
         ClunkRequest request = *CLUNK_IN_POOL(ClunkRequest, w, block);
         if (request.arguments[3])
             clunk_release(w, request.arguments[1], request.arguments[3]);
         clunk_free(w, block, sizeof request);
         block = request.link;
+        // In short lists, so that every worker can get some.
+        if (count % 128 == 0)
+            clunk_leave_long_lists(w);
     }
     return true;
 }
@@ -23,6 +28,7 @@ CLUNK_INLINE void clunk_request(Worker *w, uint kind, ulong first, ulong second,
     // The host would choke on what a task has computed from a faulty read.
     if (clunk_has_faulted(w))
         clunk_stop(w, CLUNK_STOP_BAD_ADDRESS, w->fault);
+    CLUNK_SPEND(w, 64);
     ClunkBlock block = clunk_allocate(w, sizeof(ClunkRequest));
     if (w->stopped)
         return;
@@ -32,6 +38,8 @@ CLUNK_INLINE void clunk_request(Worker *w, uint kind, ulong first, ulong second,
         clunk_fence();
     ClunkBlock link = atomic_xchg(&CLUNK_STATUS(w)->last_request, block);
     request->link = CLUNK_SHARED_MEMORY && clunk_free_if_spent(w, link) ? 0 : link;
+    if (CLUNK_SHARED_MEMORY && ++w->requests == CLUNK_REQUESTS_PER_ROUND)
+        atomic_or(&CLUNK_ROUND(w, 0)->flags, CLUNK_ROUND_OVER);
 }
 
 // After a request that ends the program.

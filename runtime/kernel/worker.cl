@@ -94,6 +94,7 @@ typedef struct {
     // divided, so its children are the owner too, as in the serial elision.
     ClunkBlock holder;
     int live_blocks; // Allocated less freed, in this round.
+    uint requests;   // Made in this round.
 
     uint first_added, first_claimed; // Of the round.
     uint claim;                      // The position in the queue that the worker is waiting on.

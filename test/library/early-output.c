@@ -20,7 +20,7 @@
 // AGAIN-NEXT: end 1
 //
 // With shared memory, what has been printed takes no more room.
-// RUN: env CLUNK_DEVICE=cpu CLUNK_MAX_MEMORY=100M %t many | wc -c | FileCheck %s --check-prefix=MANY
+// RUN: env CLUNK_DEVICE=cpu CLUNK_MAX_MEMORY=20M CLUNK_TUNE=width=4 %t many | wc -c | FileCheck %s --check-prefix=MANY
 // MANY: 3000000
 #include <cilk/cilk.h>
 #include <stdio.h>
