@@ -5,6 +5,7 @@
 #include "abi/offload.h"
 #include "jobs/hold.h"
 #include "os/crashes.h"
+#include "os/float_state.h"
 #include "os/signal_masks.h"
 #include "os/threads.h"
 #include "policy/report.h"
@@ -25,7 +26,8 @@ typedef struct {
 
 // The calling thread's job, while it is a driver's.
 static CLUNK_THREAD_LOCAL struct {
-    ClunkBatch *pending; // Children that are held back for a device.
+    ClunkBatch *pending;   // Children that are held back for a device.
+    ClunkFloatState modes; // Those under which its tasks were spawned.
     ClunkProfile *profile;
     size_t offered; // Children that a device could have had, if the threads have them.
     bool is_watched;
@@ -123,14 +125,25 @@ static void run_batch_on_threads(ClunkBatch *batch, ClunkProfile *profile)
         clunk_batch_deliver_next(batch);
 }
 
+// Returns the thread's modes until now.
+static ClunkFloatState switch_float_modes(ClunkFloatState modes)
+{
+    ClunkFloatState earlier = clunk_float_state();
+    if (!clunk_same_float_modes(earlier, modes))
+        clunk_set_float_state(modes, clunk_float_flags());
+    return earlier;
+}
+
 // Returns false if a loop is left to the caller.
 static bool run_pending(void)
 {
     ClunkBatch *batch = driver.pending;
     ClunkProfile *profile = driver.profile;
     driver.pending = NULL;
+    ClunkFloatState modes = switch_float_modes(driver.modes);
     if (!offload(batch, profile, (Progress){0}))
         run_batch_on_threads(batch, profile);
+    switch_float_modes(modes);
     bool is_finished = batch->finished == batch->count;
     clunk_batch_release(batch);
     return is_finished;
@@ -149,7 +162,9 @@ void clunk_release_held_children(void)
         return;
     driver.pending = NULL;
     driver.profile->reason = "its driver could not wait for the sync";
+    ClunkFloatState modes = switch_float_modes(driver.modes);
     run_batch_on_threads(batch, driver.profile);
+    switch_float_modes(modes);
     clunk_batch_release(batch);
 }
 
@@ -173,8 +188,11 @@ void clunk_prepare_dispatch(void)
 void clunk_spawn(const ClunkEntry *entry, void *arguments, volatile void *target,
                  ClunkDelivery *deliver)
 {
-    if (driver.pending && !clunk_batch_has_room(driver.pending, entry))
+    ClunkFloatState modes = clunk_float_state();
+    if (driver.pending && !(clunk_batch_has_room(driver.pending, entry) &&
+                            clunk_same_float_modes(driver.modes, modes)))
         run_pending();
+    driver.modes = modes;
     if (!driver.pending)
         driver.pending = clunk_batch_take();
     clunk_batch_add(driver.pending, entry, arguments, (ClunkDestination){target, deliver});
