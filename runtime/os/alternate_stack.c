@@ -1,10 +1,11 @@
 #include "os/alternate_stack.h"
 
+#include "os/address_space.h"
+
 #include <clunk/holds.h>
 #include <errno.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -21,12 +22,11 @@ void __sanitizer_start_switch_fiber(void **fake_stack, const void *bottom, size_
 void __sanitizer_finish_switch_fiber(void *fake_stack, const void **bottom, size_t *size) // NOLINT
     __attribute__((weak));
 
-static size_t within_limit(size_t bytes, int resource)
+static size_t within_limit(size_t bytes)
 {
-    struct rlimit limit;
-    if (getrlimit(resource, &limit) != 0 || limit.rlim_cur / LIMITED_SHARES >= bytes)
+    size_t share = clunk_mappable_bytes() / LIMITED_SHARES / GUARD_BYTES * GUARD_BYTES;
+    if (share >= bytes)
         return bytes;
-    size_t share = limit.rlim_cur / LIMITED_SHARES / GUARD_BYTES * GUARD_BYTES;
     return share > LEAST_BYTES ? share : LEAST_BYTES;
 }
 
@@ -37,7 +37,7 @@ static size_t stack_bytes(void)
     if (!bytes) {
         size_t shares = (size_t)sysconf(_SC_PHYS_PAGES) / 4 * (size_t)getpagesize() / SHARE_BYTES;
         size_t wanted = (shares < 1 ? 1 : shares < MAX_SHARES ? shares : MAX_SHARES) * SHARE_BYTES;
-        bytes = within_limit(within_limit(wanted, RLIMIT_AS), RLIMIT_DATA);
+        bytes = within_limit(wanted);
     }
     return bytes;
 }
