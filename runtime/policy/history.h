@@ -57,6 +57,7 @@ typedef struct {
     ClunkProfile *profiles; // The newest first.
     ClunkAccount account;
     double expected_work_ms; // As in the last run.
+    bool has_waited;         // For the device to open.
 } ClunkHistory;
 
 // Called before main.

@@ -68,6 +68,8 @@ static const char *objection_to(const ClunkEntry *entry)
         return "it asks for worker numbers";
     if (entry->clunk_needs & CLUNK_NEEDS_EXACT_MATH)
         return "it calls libm, and was compiled without -fapprox-func";
+    if (entry->clunk_needs & CLUNK_IS_PROFILED)
+        return "it counts for a profile";
     return NULL;
 }
 
@@ -222,6 +224,30 @@ static bool is_worth_waiting_for(const ClunkHistory *history, const ClunkProfile
                : 2 * least_ms < estimates->host_ms && trial_ms(history, profile) > 0;
 }
 
+// Likewise for the short jobs that the last run promises, if the device is known to be far faster.
+static bool is_series_worth_waiting_for(const ClunkHistory *history, const ClunkProfile *profile)
+{
+    const ClunkEstimates *estimates = &profile->estimates;
+    double promised_ms = history->expected_work_ms - history->account.work_ms;
+    return !history->has_waited && !history->account.setbacks && estimates->device_ms > 0 &&
+           8 * estimates->device_ms < estimates->host_ms &&
+           promised_ms > 2 * (clunk_device_costs().open_ms + profile->transfer_ms);
+}
+
+static void consider_waiting(ClunkHistory *history, ClunkProfile *profile, const ClunkJob *job)
+{
+    double open_ms = clunk_device_costs().open_ms;
+    if (profile->estimates.host_ms <= open_ms && !is_series_worth_waiting_for(history, profile))
+        return;
+    measure_transfer(profile, job);
+    if (!is_worth_waiting_for(history, profile) && !is_series_worth_waiting_for(history, profile))
+        return;
+    history->has_waited = true;
+    clunk_unlock_history();
+    clunk_await_opening(profile->entry, 2 * open_ms);
+    clunk_lock_history();
+}
+
 static double allowance_beside_residents(const ClunkHistory *history, ClunkProfile *profile)
 {
     const ClunkEstimates *estimates = &profile->estimates;
@@ -246,13 +272,8 @@ static double allowance_at_start(ClunkHistory *history, ClunkProfile *profile, c
         return refuse(profile, estimates->host_ms > 0 ? "it is too small for a GPU"
                                                       : "a first job starts on the threads");
     ClunkReadiness readiness = prepare_device(history, profile, 0);
-    if (readiness == CLUNK_OPENING && estimates->host_ms > clunk_device_costs().open_ms) {
-        measure_transfer(profile, job);
-        if (is_worth_waiting_for(history, profile)) {
-            clunk_unlock_history();
-            clunk_await_opening(profile->entry, 2 * clunk_device_costs().open_ms);
-            clunk_lock_history();
-        }
+    if (readiness == CLUNK_OPENING) {
+        consider_waiting(history, profile, job);
         readiness = clunk_readiness(profile->entry);
     }
     if (readiness != CLUNK_READY)

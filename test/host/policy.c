@@ -132,4 +132,16 @@ int main(void)
         run_jobs(2, 5000, 10);
         printf("and a long one %d\n", waits);
     }
+    // CHECK: a series that was faster there in the last run waits 1 time
+    // CHECK: a series that was slower there in the last run waits 0 time
+    for (int is_slower = 0; is_slower < 2; is_slower++)
+        if (is_next_case()) {
+            readiness = CLUNK_BUILT;
+            clunk_profile_of(&site)->estimates = (ClunkEstimates){5, is_slower ? 6 : 0.2};
+            clunk_lock_history()->expected_work_ms = 5000;
+            clunk_unlock_history();
+            run_jobs(1000, 5, 0.2);
+            printf("a series that was %s there in the last run waits %d time\n",
+                   is_slower ? "slower" : "faster", waits);
+        }
 }
