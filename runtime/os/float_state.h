@@ -7,7 +7,7 @@
 #ifdef __x86_64__
 
 // <fenv.h> takes a hundred times as long, and needs libm.
-typedef struct {
+typedef struct __attribute__((packed, aligned(2))) {
     uint32_t sse;
     uint16_t x87;
 } ClunkFloatState;
@@ -96,9 +96,12 @@ static inline bool clunk_has_default_float_modes(void)
     return fegetround() == FE_TONEAREST && fegetexcept() <= 0 && subnormal * 2 != 0;
 }
 
+// Not by fetestexcept, which jobs/library_state.c takes for a sign that the program reads them.
 static inline unsigned clunk_float_flags(void)
 {
-    return (unsigned)fetestexcept(FE_ALL_EXCEPT);
+    fexcept_t flags;
+    fegetexceptflag(&flags, FE_ALL_EXCEPT);
+    return (unsigned)flags;
 }
 
 static inline void clunk_raise_float_flags(unsigned flags)

@@ -24,7 +24,7 @@ static inline bool clunk_spin_try_lock(ClunkSpinLock *lock)
 // The holder may have lost its core.
 static inline void clunk_spin_lock(ClunkSpinLock *lock)
 {
-    for (unsigned spins = 1; !clunk_spin_try_lock(lock);)
+    for (unsigned spins = 1; __builtin_expect(!clunk_spin_try_lock(lock), 0);)
         while (atomic_load_explicit(&lock->is_held, memory_order_relaxed)) {
             if (spins++ % 128 == 0)
                 sched_yield();

@@ -5,7 +5,7 @@
 
 #include <pthread.h>
 
-enum { MAX_FREE_CELLS = 512 };
+enum { MAX_FREE_CELLS = 4096 };
 
 CLUNK_THREAD_LOCAL ClunkCellList clunk_free_cells;
 

@@ -1,10 +1,3 @@
-// Note [How short]
-//
-// A serial activation hides its remaining work until it returns. In a bushy recursion that does no
-// harm, and a few tasks on offer are enough. In a deep and narrow one, nearly every spawn has to
-// fork. So each worker adapts its limit, after each *window* of forks: up while others are short of
-// work, and down whenever forking takes half of its time.
-//
 // Note [Aborts]
 //
 // Results are delivered by the parent, at a sync or at a later fork. But an inlet that aborts must
@@ -14,63 +7,18 @@
 
 #include "support/clock.h"
 #include "threads/host_job.h"
-#include "threads/pool.h"
+#include "threads/queue.h"
 #include "threads/steal.h"
 #include "threads/strand.h"
 
 #include <string.h>
 
-enum { USUAL_LIMIT = 4, GREATEST_LIMIT = 1 << 17, WINDOW = 64, CALM_WINDOWS = 1024 };
-enum { COSTLY_FORK = 100 }; // Nanoseconds from one to the next.
 // A frame goes on forking past the limit, since what it does not fork it has to run.
 enum { SURPLUS = 64 };
 enum { FIRST_SWEEP = 64, MAX_CHILDREN = 1 << 16, MAX_GROUPED_CHILDREN = 512 };
 enum { HAND_OVER_NANOSECONDS = 100000, FORCED_NANOSECONDS = 2000000 };
 // CLUNK_STEALS=forced waits for a thief at a job's first forks, and then at every so many.
-enum { FORCED_FORKS = 256, FORCED_INTERVAL = 1009, FORCED_LIMIT = 4096 };
-
-// ==== The limit ====
-
-static void start_adapting(ClunkWorker *worker)
-{
-    const ClunkHostJob *job = worker->job;
-    worker->window = (__typeof__(worker->window)){.job = job, .serial = job->serial};
-    worker->forks = 0;
-    CLUNK_POKE(worker->limit, job->forces_steals ? FORCED_LIMIT : USUAL_LIMIT);
-}
-
-static void end_window(ClunkWorker *worker)
-{
-    uint64_t now = clunk_nanoseconds();
-    unsigned limit = CLUNK_PEEK(worker->limit);
-    bool is_starved = worker->window.starved_forks > WINDOW / 4 || CLUNK_PEEK(worker->is_awaited);
-    bool is_costly = now - worker->window.start < COSTLY_FORK * WINDOW;
-    worker->window.calm_windows = is_starved ? 0 : worker->window.calm_windows + 1;
-    if (is_costly)
-        limit = (limit + 1) / 2;
-    else if (is_starved ? limit < GREATEST_LIMIT : limit < USUAL_LIMIT)
-        limit *= 2;
-    else if (!is_starved && limit > USUAL_LIMIT && worker->window.calm_windows % CALM_WINDOWS == 0)
-        limit /= 2;
-    if (!worker->job->forces_steals)
-        CLUNK_POKE(worker->limit, limit);
-    CLUNK_POKE(worker->is_awaited, false);
-    worker->window.start = now;
-    worker->window.starved_forks = 0;
-}
-
-static void count_fork(ClunkWorker *worker)
-{
-    worker->window.starved_forks += clunk_hungry_workers() > 0;
-    if (++worker->forks % WINDOW == 0)
-        end_window(worker);
-}
-
-static bool has_surplus(const ClunkWorker *worker, unsigned surplus)
-{
-    unsigned length = CLUNK_PEEK(worker->queue_length), limit = CLUNK_PEEK(worker->limit);
-    return length >= limit + surplus && length >= limit + surplus + clunk_hungry_workers();
-}
+enum { FORCED_FORKS = 256, FORCED_INTERVAL = 1009 };
 
 // ==== Retiring children ====
 
@@ -79,7 +27,7 @@ static bool has_finished(const ClunkChild *child)
     return !atomic_load_explicit(&child->pending, memory_order_acquire);
 }
 
-static void deliver(ClunkWorker *worker, ClunkChild *child)
+static inline void deliver(ClunkWorker *worker, ClunkChild *child)
 {
     if (child->is_delivered)
         return;
@@ -92,11 +40,11 @@ static void deliver(ClunkWorker *worker, ClunkChild *child)
 }
 
 // The result may go into one of the child's views, so it comes first. `before` takes those.
-static void retire(ClunkWorker *worker, ClunkFrame *frame, ClunkChild *child, ClunkChild *before)
+static inline void retire(ClunkWorker *worker, ClunkFrame *frame, ClunkChild *child,
+                          ClunkChild *before)
 {
     deliver(worker, child);
-    if (CLUNK_PEEK(child->float_flags))
-        clunk_raise_float_flags(CLUNK_PEEK(child->float_flags));
+    clunk_inherit_errors(child);
     *(before ? &before->sibling : &frame->first) = child->sibling;
     if (frame->last == child)
         frame->last = before;
@@ -116,7 +64,7 @@ static bool groups_views(const ClunkFrame *frame)
 }
 
 // Retires the finished children whose turn has come, or that need not wait for it.
-static void sweep(ClunkWorker *worker, ClunkFrame *frame)
+static __attribute__((noinline)) void sweep(ClunkWorker *worker, ClunkFrame *frame)
 {
     ClunkChild *before = NULL;
     for (ClunkChild *child = frame->first, *next; child; child = next) {
@@ -186,9 +134,26 @@ int clunk_has_children(ClunkFrame *frame)
 
 // ==== Running children ====
 
-static inline void run_in_current_modes(ClunkWorker *worker, ClunkChild *child)
+// It takes over the running strand's views.
+static inline ClunkChild *append_child(ClunkFrame *frame, const ClunkSpawn *spawn)
 {
-    if (child->frame->finish_child) {
+    ClunkChild *child = clunk_allocate_child(spawn);
+    *child = (ClunkChild){.frame = frame,
+                          .spawn = spawn,
+                          .views = clunk_views,
+                          .modes = clunk_float_state(),
+                          .pending = 1};
+    clunk_views = CLUNK_NO_VIEWS;
+    *(frame->last ? &frame->last->sibling : &frame->first) = child;
+    frame->last = child;
+    CLUNK_POKE(frame->child_count, CLUNK_PEEK(frame->child_count) + 1);
+    return child;
+}
+
+static inline __attribute__((always_inline)) void run_in_current_modes(ClunkWorker *worker,
+                                                                       ClunkChild *child)
+{
+    if (__builtin_expect(child->frame->finish_child != NULL, 0)) {
         if (!child->is_dropped)
             clunk_run_child_in_strand(worker, child);
         finish_abortable_child(child);
@@ -205,15 +170,33 @@ static inline void run_in_current_modes(ClunkWorker *worker, ClunkChild *child)
 }
 
 // The parent may have changed the floating-point modes since the spawn.
-static inline void run_own_child(ClunkWorker *worker, ClunkChild *child)
+static inline __attribute__((always_inline)) void run_own_child(ClunkWorker *worker,
+                                                                ClunkChild *child)
 {
     ClunkFloatState modes = clunk_float_state();
-    bool have_changed = !clunk_same_float_modes(modes, child->modes);
+    bool have_changed = __builtin_expect(!clunk_same_float_modes(modes, child->modes), 0);
     if (have_changed)
         clunk_set_float_state(child->modes, clunk_float_flags());
     run_in_current_modes(worker, child);
     if (have_changed)
         clunk_set_float_state(modes, clunk_float_flags());
+}
+
+static void do_nothing(void *unused)
+{
+    (void)unused;
+}
+
+static ClunkSite nowhere;
+static const ClunkSpawn empty_spawn = {&nowhere, do_nothing, NULL, 0, 1};
+
+// A child that starts with an empty queue forks all the way down. Where the grain is fine, it most
+// likely is tiny, so an empty task takes its place. If it is not, the theft of that makes it fork.
+static __attribute__((noinline)) void leave_decoy(ClunkWorker *worker, ClunkFrame *frame)
+{
+    if (clunk_in_task && !clunk_queued_children(worker) && !frame->finish_child &&
+        !(clunk_grouping & frame->traits))
+        clunk_offer_child(worker, append_child(frame, &empty_spawn));
 }
 
 static inline void finish_children(void *argument)
@@ -223,8 +206,11 @@ static inline void finish_children(void *argument)
     set_parent_waiting(worker, frame, true);
     for (ClunkChild *child = frame->first; child; child = child->sibling) {
         clunk_check_strand(worker);
-        if (clunk_reclaim_child(worker, child))
-            run_own_child(worker, child);
+        if (!clunk_reclaim_child(worker, child))
+            continue;
+        if (child->spawn->clunk_site == worker->window.fine_site)
+            leave_decoy(worker, frame);
+        run_own_child(worker, child);
     }
     for (ClunkChild *child = frame->first; child; child = child->sibling)
         if (!has_finished(child))
@@ -259,7 +245,7 @@ static inline void as_task(ClunkWorker *worker, void (*function)(void *), ClunkF
 
 // ==== Forks and joins ====
 
-static void make_room(ClunkWorker *worker, ClunkFrame *frame)
+static __attribute__((noinline)) void make_room(ClunkWorker *worker, ClunkFrame *frame)
 {
     unsigned count = CLUNK_PEEK(frame->child_count);
     bool may_sweep = !(frame->traits & CLUNK_GROUPS_RESULTS);
@@ -268,14 +254,15 @@ static void make_room(ClunkWorker *worker, ClunkFrame *frame)
                                              !(frame->traits & CLUNK_MAY_WAIT));
     if (is_full)
         as_task(worker, finish_children, frame);
-    if (is_full || (may_sweep && count >= FIRST_SWEEP && count >= frame->next_sweep))
+    if (is_full || (may_sweep && count >= frame->next_sweep))
         sweep(worker, frame);
 }
 
 static ClunkFrame *prepare_frame(ClunkWorker *worker, ClunkFrame **slot, unsigned traits)
 {
     if (*slot) {
-        make_room(worker, *slot);
+        if (CLUNK_PEEK((*slot)->child_count) >= FIRST_SWEEP)
+            make_room(worker, *slot);
         return *slot;
     }
     ClunkFrame *frame = *slot = clunk_open_frame(worker, traits, (const void *)slot);
@@ -287,47 +274,65 @@ static ClunkFrame *prepare_frame(ClunkWorker *worker, ClunkFrame **slot, unsigne
 static void hand_over(ClunkWorker *worker, ClunkChild *child, uint64_t patience)
 {
     uint64_t start = clunk_nanoseconds();
-    while (CLUNK_PEEK(child->is_queued) && CLUNK_PEEK(worker->is_open) && clunk_hungry_workers() &&
+    while (CLUNK_PEEK(child->queueing) && CLUNK_PEEK(worker->is_open) && clunk_hungry_workers() &&
            clunk_nanoseconds() - start < patience)
         sched_yield();
 }
 
 // A driver's children are the oldest tasks, so a thief comes to each in its turn. Deeper down, all
 // workers might be waiting for children that nobody runs.
-static void follow_up(ClunkWorker *worker, ClunkFrame *frame, ClunkChild *child)
+static __attribute__((noinline)) void follow_up(ClunkWorker *worker, ClunkFrame *frame,
+                                                ClunkChild *child)
 {
     if (worker->job->forces_steals &&
         (worker->forks <= FORCED_FORKS || worker->forks % FORCED_INTERVAL == 0))
         hand_over(worker, child, FORCED_NANOSECONDS);
     if (frame->traits & CLUNK_MAY_WAIT && clunk_in_task) {
         hand_over(worker, child, HAND_OVER_NANOSECONDS);
-        if (CLUNK_PEEK(child->is_queued))
+        if (CLUNK_PEEK(child->queueing))
             run_oldest_child(frame);
     } else if ((frame->traits & CLUNK_MAY_WAIT && clunk_pool_is_empty()) ||
-               (frame->finish_child && has_surplus(worker, 0))) {
+               (frame->finish_child && clunk_has_surplus(worker, 0))) {
         // No thief will come, or children started far ahead would miss what the earlier ones find.
         as_task(worker, run_oldest_child, frame);
     }
     set_parent_waiting(worker, frame, false);
 }
 
+static inline __attribute__((always_inline)) void join(ClunkWorker *worker, ClunkFrame *frame)
+{
+    as_task(worker, finish_children, frame);
+    while (frame->first)
+        retire(worker, frame, frame->first, NULL);
+    ClunkViews *own = clunk_views;
+    clunk_views = CLUNK_NO_VIEWS;
+    clunk_append_views(worker, &frame->views, own);
+    clunk_views = frame->views;
+    clunk_close_frame(worker, frame);
+}
+
+static void fork_nothing(ClunkWorker *worker)
+{
+    ClunkFrame *frame = clunk_open_frame(worker, 0, __builtin_frame_address(0));
+    clunk_offer_child(worker, append_child(frame, &empty_spawn));
+    join(worker, frame);
+}
+
 static void add_child(ClunkWorker *worker, ClunkFrame *frame, const ClunkSpawn *spawn,
                       const void *record)
 {
-    ClunkChild *child = clunk_allocate_child(spawn);
-    *child = (ClunkChild){.frame = frame,
-                          .spawn = spawn,
-                          .views = clunk_views,
-                          .modes = clunk_float_state(),
-                          .pending = 1};
+    ClunkChild *child = append_child(frame, spawn);
     memcpy(clunk_record_of(child), record, spawn->clunk_size);
-    clunk_views = CLUNK_NO_VIEWS;
-    *(frame->last ? &frame->last->sibling : &frame->first) = child;
-    frame->last = child;
-    CLUNK_POKE(frame->child_count, CLUNK_PEEK(frame->child_count) + 1);
-    count_fork(worker);
-    clunk_offer_child(worker, child);
-    if (frame->traits & (CLUNK_MAY_WAIT | CLUNK_ABORTS) || worker->job->forces_steals)
+    clunk_announce_fork(worker, frame);
+    bool is_plain =
+        !(frame->traits & (CLUNK_MAY_WAIT | CLUNK_ABORTS)) && !worker->job->forces_steals;
+    if (is_plain && clunk_in_task && clunk_may_stay_private(worker))
+        clunk_enqueue(&worker->private_queue, child, CLUNK_PRIVATE);
+    else
+        clunk_offer_child(worker, child);
+    if (clunk_count_fork(worker))
+        clunk_end_window(worker, frame, spawn->clunk_site, fork_nothing);
+    if (!is_plain)
         follow_up(worker, frame, child);
 }
 
@@ -337,7 +342,7 @@ static bool should_fork(const ClunkWorker *worker, const ClunkFrame *frame, unsi
         return false;
     if (clunk_grouping & traits || (frame && traits & (CLUNK_ORDERS_RESULTS | CLUNK_ABORTS)))
         return true;
-    return worker->depth < CLUNK_MAX_FORKING_DEPTH && !has_surplus(worker, SURPLUS);
+    return worker->depth < CLUNK_MAX_FORKING_DEPTH && !clunk_has_surplus(worker, SURPLUS);
 }
 
 bool clunk_frame_fork(ClunkFrame **slot, const ClunkSpawn *spawn, const void *record)
@@ -347,7 +352,7 @@ bool clunk_frame_fork(ClunkFrame **slot, const ClunkSpawn *spawn, const void *re
     unsigned traits = spawn->clunk_site->clunk_traits;
     clunk_enter_scheduler(worker);
     if (worker->window.job != job || worker->window.serial != job->serial)
-        start_adapting(worker);
+        clunk_start_pacing(worker);
     if (worker->number == 0 && job->plan.fork_limit && ++job->forks >= job->plan.fork_limit)
         clunk_cancel_job(job);
     clunk_check_strand(worker);
@@ -367,14 +372,7 @@ void clunk_frame_join(ClunkFrame *frame)
 {
     ClunkWorker *worker = frame->owner;
     clunk_enter_scheduler(worker);
-    as_task(worker, finish_children, frame);
-    while (frame->first)
-        retire(worker, frame, frame->first, NULL);
-    ClunkViews *own = clunk_views;
-    clunk_views = CLUNK_NO_VIEWS;
-    clunk_append_views(worker, &frame->views, own);
-    clunk_views = frame->views;
-    clunk_close_frame(worker, frame);
+    join(worker, frame);
     clunk_leave_scheduler(worker);
 }
 

@@ -19,7 +19,7 @@
 
 // In nanoseconds. A job that was shared tells little of what it would take alone, so after some
 // short ones the next is closed on trial.
-enum { TINY_JOB = 6000, SHORT_JOB = 100000 };
+enum { TINY_JOB = 6000, SHORT_JOB = 100000, INTERRUPT = 1000000 };
 enum { FIRST_SHARED_JOBS = 2, SHARED_JOBS = 256 };
 
 // Starting the pool and ending it take about this long, so a process first lives as long without.
@@ -120,6 +120,9 @@ static void note_duration(ClunkSite *site, uint64_t duration, bool was_closed)
     unsigned long cost = __atomic_load_n(&site->clunk_cost, __ATOMIC_RELAXED);
     unsigned shared = __atomic_load_n(&site->clunk_shared_jobs, __ATOMIC_RELAXED);
     if (was_closed) {
+        // An interrupt must not make a tiny job pass for a long one.
+        if (duration > 3UL * TINY_JOB && duration < INTERRUPT)
+            duration = 3UL * TINY_JOB;
         cost = (7 * cost + duration) / 8 + 1;
         shared = cost > TINY_JOB ? SHARED_JOBS : 0;
     } else {

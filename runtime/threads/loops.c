@@ -10,7 +10,7 @@
 #include "support/clock.h"
 #include "support/numbers.h"
 #include "threads/cells.h"
-#include "threads/pool.h"
+#include "threads/queue.h"
 #include "threads/steal.h"
 #include "threads/strand.h"
 
@@ -211,12 +211,12 @@ static void help(void *argument)
     ClunkChild *child = &team->shared.child;
     Member member = {.team = team, .worker = clunk_worker};
     take_part(&member, member.worker->number % team->share_count);
-    if (!CLUNK_PEEK(child->is_queued))
+    if (!CLUNK_PEEK(child->queueing))
         return;
     ClunkWorker *owner = child->frame->owner;
     clunk_spin_lock(&owner->lock);
-    if (CLUNK_PEEK(child->is_queued))
-        clunk_dequeue(owner, child);
+    if (CLUNK_PEEK(child->queueing))
+        clunk_dequeue(&owner->queue, child);
     clunk_spin_unlock(&owner->lock);
 }
 
@@ -281,6 +281,7 @@ static void lead(ClunkWorker *worker, Team *team)
     *child = (ClunkChild){.frame = frame, .views = CLUNK_NO_VIEWS, .modes = clunk_float_state()};
     frame->first = child;
     frame->discard_loop = discard_runs;
+    clunk_admit_thieves(worker);
     if (team->chunk_count > 1 && !clunk_is_alone)
         clunk_offer_child(worker, child);
     if (worker->job->forces_steals && team->chunk_count > 1 &&
@@ -295,8 +296,7 @@ static void lead(ClunkWorker *worker, Team *team)
     clunk_reclaim_child(worker, child);
     clunk_await_child(worker, child);
     clunk_check_strand_after_sync(worker);
-    if (CLUNK_PEEK(child->float_flags))
-        clunk_raise_float_flags(CLUNK_PEEK(child->float_flags));
+    clunk_inherit_errors(child);
     merge_runs(worker, team);
     clunk_views = child->views;
     clunk_close_frame(worker, frame);

@@ -47,8 +47,8 @@ static bool has_tasks_for(const ClunkWorker *thief)
     for (unsigned i = clunk_listed_workers(); i-- > 0 && !has_tasks;) {
         ClunkWorker *worker = clunk_worker_at(i);
         clunk_spin_lock(&worker->lock);
-        has_tasks = worker->oldest && CLUNK_PEEK(worker->is_open) &&
-                    thief->number < worker->oldest->frame->job->worker_count;
+        has_tasks = worker->queue.oldest && CLUNK_PEEK(worker->is_open) &&
+                    thief->number < worker->queue.oldest->frame->job->worker_count;
         clunk_spin_unlock(&worker->lock);
     }
     return has_tasks;

@@ -51,7 +51,7 @@ static void after_fork_in_child(void)
         clunk_note_lost_thieves(worker);
         // New threads would repeat the queued tasks of the old process.
         worker->is_open =
-            worker->job && worker->job->worker_count > 1 && !worker->oldest && !clunk_in_task;
+            worker->job && worker->job->worker_count > 1 && !worker->queue.oldest && !clunk_in_task;
         worker->own_job.wakes_at = 0;
         if (worker->number > 0)
             pthread_sigmask(SIG_SETMASK, clunk_program_signal_mask(), NULL);
@@ -192,7 +192,7 @@ void clunk_threads_prepare_jump(ClunkJump jump)
 static bool was_running_child(const ClunkFrame *frame)
 {
     for (const ClunkChild *child = frame->first; child; child = child->sibling)
-        if (!child->is_queued && !child->thief && child->pending)
+        if (!child->queueing && !child->thief && child->pending)
             return true;
     return false;
 }

@@ -21,19 +21,8 @@ enum {
     LONGEST_ABSTENTION = 32000,
 };
 enum { BURYING_STACK = 16 << 20, DEEP = 64 }; // In bytes, and in frames.
+enum { PAUSES = 8, PAUSES_BY_SHELTER = 256 }; // Between looks for a task.
 enum { MAX_CANDIDATES = 4, MAX_ANCESTORS = 64, MANY_SIBLINGS = 64 };
-
-void clunk_offer_child(ClunkWorker *worker, ClunkChild *child)
-{
-    clunk_spin_lock(&worker->lock);
-    clunk_enqueue(worker, child);
-    clunk_update_wants(worker);
-    bool wakes =
-        clunk_pool_needs_waking() && CLUNK_PEEK(worker->is_open) && !worker->own_job.wakes_at;
-    clunk_spin_unlock(&worker->lock);
-    if (wakes)
-        clunk_pool_wake(1);
-}
 
 // ==== Taking ====
 
@@ -64,11 +53,11 @@ static bool may_take(const ClunkWorker *thief, const ClunkChild *child, Licence 
 // The oldest is likely the largest. A waiting thief's descendants are the newest, if any are.
 static ClunkChild *choose(const ClunkWorker *thief, const ClunkWorker *victim, Licence licence)
 {
-    ClunkChild *child = victim->oldest;
+    ClunkChild *child = victim->queue.oldest;
     for (int i = 0; child && i < MAX_CANDIDATES; i++, child = child->newer)
         if (may_take(thief, child, licence))
             return child;
-    return child && may_take(thief, victim->newest, licence) ? victim->newest : NULL;
+    return child && may_take(thief, victim->queue.newest, licence) ? victim->queue.newest : NULL;
 }
 
 typedef struct {
@@ -76,9 +65,25 @@ typedef struct {
     unsigned left;     // How many more thieves the victim has tasks for.
 } Loot;
 
+// A look at a queue takes its line from the owner, even one that the processor makes only on a
+// mispredicted branch. So no branch decides whether to look.
+static bool has_tasks_on_offer(ClunkWorker *thief, ClunkWorker *victim)
+{
+    static const ClunkQueue empty;
+    const ClunkQueue *volatile queues[] = {&empty, &victim->queue};
+    uint64_t shelter_end = CLUNK_PEEK(victim->sheltered_until);
+    if (CLUNK_PEEK(queues[CLUNK_PEEK(victim->is_open) & !shelter_end]->length))
+        return !CLUNK_PEEK(victim->sheltered_until); // A brief one begins just before its fork.
+    if (shelter_end && clunk_nanoseconds() >= shelter_end)
+        atomic_compare_exchange_strong(&victim->sheltered_until, &shelter_end, 0);
+    else if (shelter_end)
+        thief->has_met_shelter = true;
+    return false;
+}
+
 static Loot take_from(ClunkWorker *thief, ClunkWorker *victim, Licence licence)
 {
-    if (!CLUNK_PEEK(victim->is_open) || !CLUNK_PEEK(victim->queue_length))
+    if (!has_tasks_on_offer(thief, victim))
         return (Loot){0};
     // Thieves that queued up for the lock would keep the victim from it.
     if (CLUNK_PEEK(victim->lock.is_held) || !clunk_spin_try_lock(&victim->lock))
@@ -87,12 +92,12 @@ static Loot take_from(ClunkWorker *thief, ClunkWorker *victim, Licence licence)
     if (loot.child) {
         CLUNK_POKE(loot.child->thief, (unsigned short)(thief->index + 1));
         if (loot.child->spawn)
-            clunk_dequeue(victim, loot.child);
+            clunk_dequeue(&victim->queue, loot.child);
         else
             loot.child->pending++;
-        unsigned length = CLUNK_PEEK(victim->queue_length);
+        unsigned length = CLUNK_PEEK(victim->queue.length);
         loot.left = loot.child->spawn ? length : loot.child->frame->job->worker_count;
-        if (length < CLUNK_PEEK(victim->limit))
+        if (victim->has_enough && length < CLUNK_PEEK(victim->limit))
             clunk_set_wants_tasks(victim, true);
     }
     clunk_spin_unlock(&victim->lock);
@@ -120,6 +125,9 @@ static void run_stolen(ClunkWorker *worker, ClunkChild *child)
     ClunkHostJob *job = worker->job;
     unsigned depth = worker->depth, flags = clunk_float_flags();
     ClunkFloatState modes = clunk_float_state();
+    worker->window.is_disturbed = true;
+    int own_errno = errno;
+    errno = 0;
     worker->job = frame->job;
     worker->depth = frame->depth;
     clunk_grouping = frame->job->grouping;
@@ -137,16 +145,21 @@ static void run_stolen(ClunkWorker *worker, ClunkChild *child)
     if (raised & ~CLUNK_PEEK(child->float_flags))
         child->float_flags |= (unsigned char)raised;
     clunk_set_float_state(modes, flags);
+    if (errno)
+        CLUNK_POKE(child->error, (unsigned short)errno);
+    errno = own_errno;
     (frame->finish_child ? frame->finish_child : clunk_leave_child)(child);
     worker->job = job;
     worker->depth = depth;
 }
 
-static void pause_briefly(uint64_t idle)
+static void pause_briefly(ClunkWorker *worker, uint64_t idle)
 {
+    int pauses = idle > YIELD_AFTER && worker->has_met_shelter ? PAUSES_BY_SHELTER : PAUSES;
+    worker->has_met_shelter = false;
     if (idle > YIELD_AFTER)
         sched_yield();
-    for (int i = 0; i < 8; i++)
+    for (int i = 0; i < pauses; i++)
         clunk_relax();
 }
 
@@ -176,7 +189,7 @@ void clunk_search(ClunkWorker *worker)
     for (uint64_t since = clunk_nanoseconds(), idle = 0; idle < SLEEP_AFTER;) {
         Loot loot = take_from_any(worker, (Licence){0});
         if (!loot.child) {
-            pause_briefly(idle);
+            pause_briefly(worker, idle);
             idle = clunk_nanoseconds() - since;
             continue;
         }
@@ -221,7 +234,7 @@ static ClunkChild *find_work(ClunkWorker *worker, const ClunkChild *child, uint6
     unsigned index = CLUNK_PEEK(child->thief);
     ClunkWorker *thief = index ? clunk_worker_at(index - 1) : NULL;
     ClunkChild *task = thief ? take_from(worker, thief, licence).child : NULL;
-    if (task || idle < LOOK_AROUND_AFTER)
+    if (task || (!takes_any && idle < LOOK_AROUND_AFTER))
         return task;
     if (thief && !CLUNK_PEEK(thief->is_awaited))
         CLUNK_POKE(thief->is_awaited, true);
@@ -235,6 +248,7 @@ void clunk_await_child(ClunkWorker *worker, ClunkChild *child)
 {
     uint64_t since = 0, idle = 0;
     while (atomic_load_explicit(&child->pending, memory_order_acquire)) {
+        worker->window.is_disturbed = true;
         clunk_check_thief(child);
         clunk_check_strand(worker);
         ClunkChild *task = find_work(worker, child, idle);
@@ -247,7 +261,7 @@ void clunk_await_child(ClunkWorker *worker, ClunkChild *child)
         if (idle > SLEEP_AFTER)
             nap(worker, child, idle);
         else
-            pause_briefly(idle);
+            pause_briefly(worker, idle);
         clunk_enter_scheduler(worker);
         uint64_t now = clunk_nanoseconds();
         worker->window.start += since ? now - since - idle : 0; // It counts only working time.

@@ -9,9 +9,6 @@ typedef struct {
     void (*help)(void *loop);
 } ClunkSharedLoop;
 
-// Queues a child of the worker's own, and sees to it that a thief will come.
-void clunk_offer_child(ClunkWorker *worker, ClunkChild *child);
-
 // For a thread of the pool; see ClunkSearch.
 void clunk_search(ClunkWorker *worker);
 

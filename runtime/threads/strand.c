@@ -1,12 +1,10 @@
 #include "threads/strand.h"
 
-#include "heap/allocator.h"
 #include "os/crashes.h"
 #include "os/futex.h"
 #include "os/jumps.h"
 #include "support/error.h"
-#include "threads/cells.h"
-#include "threads/pool.h"
+#include "threads/queue.h"
 
 #include <limits.h>
 
@@ -19,78 +17,10 @@ static const ClunkChild *orphan;
 
 // ==== Frames and children ====
 
-ClunkFrame *clunk_open_frame(ClunkWorker *worker, unsigned traits, const void *place)
-{
-    ClunkFrame *frame = clunk_cell_take();
-    *frame = (ClunkFrame){.owner = worker,
-                          .job = worker->job,
-                          .strand = worker->strand,
-                          .outer = worker->frames,
-                          .place = place,
-                          .views = CLUNK_NO_VIEWS,
-                          .depth = ++worker->depth,
-                          .traits = traits};
-    return worker->frames = frame;
-}
-
-// A jump cannot tell that it abandons a function that was inlined into the one where it lands.
-static void drop_strays(ClunkWorker *worker, const ClunkFrame *innermost)
+void clunk_drop_strays(ClunkWorker *worker, const ClunkFrame *innermost)
 {
     while (worker->frames != innermost)
         clunk_drop_frame(worker);
-}
-
-void clunk_close_frame(ClunkWorker *worker, ClunkFrame *frame)
-{
-    drop_strays(worker, frame);
-    worker->frames = frame->outer;
-    worker->depth--;
-    clunk_cell_release(frame);
-}
-
-static bool fits_in_cell(const ClunkSpawn *spawn)
-{
-    return clunk_record_offset(spawn) + spawn->clunk_size <= CLUNK_CELL_SIZE &&
-           spawn->clunk_alignment <= CLUNK_CELL_ALIGNMENT;
-}
-
-ClunkChild *clunk_allocate_child(const ClunkSpawn *spawn)
-{
-    if (fits_in_cell(spawn))
-        return clunk_cell_take();
-    size_t size = clunk_record_offset(spawn) + spawn->clunk_size;
-    return clunk_allocate_aligned(size, spawn->clunk_alignment < 16 ? 16 : spawn->clunk_alignment);
-}
-
-void clunk_release_child(ClunkChild *child)
-{
-    if (fits_in_cell(child->spawn))
-        clunk_cell_release(child);
-    else
-        clunk_allocator()->free(child);
-}
-
-void clunk_update_wants(ClunkWorker *worker)
-{
-    bool is_short =
-        CLUNK_PEEK(worker->is_open) && worker->depth < CLUNK_MAX_FORKING_DEPTH &&
-        CLUNK_PEEK(worker->queue_length) < CLUNK_PEEK(worker->limit) + clunk_hungry_workers();
-    clunk_set_wants_tasks(worker, is_short || !clunk_in_task || CLUNK_PEEK(worker->must_check) ||
-                                      (worker->number == 0 && worker->job->plan.fork_limit));
-}
-
-bool clunk_reclaim_child(ClunkWorker *worker, ClunkChild *child)
-{
-    // Pairs with clunk_dequeue, so that the thief's name is seen.
-    if (!atomic_load_explicit(&child->is_queued, memory_order_acquire))
-        return false;
-    clunk_spin_lock(&worker->lock);
-    bool is_there = CLUNK_PEEK(child->is_queued);
-    if (is_there)
-        clunk_dequeue(worker, child);
-    clunk_update_wants(worker);
-    clunk_spin_unlock(&worker->lock);
-    return is_there;
 }
 
 // Pairs with the store of `is_asleep` and the load of `pending` in steal.c.
@@ -151,7 +81,7 @@ bool clunk_run_strand(ClunkWorker *worker, ClunkChild *child, void (*function)(v
     if (child && child == orphan)
         clunk_end_at_once("a task has called fork, and returns in the new process; let it call "
                           "exec or _exit");
-    drop_strays(worker, strand.frames);
+    clunk_drop_strays(worker, strand.frames);
     worker->strand = strand.outer;
     return true;
 }
@@ -205,7 +135,7 @@ void clunk_drop_children(ClunkFrame *frame)
         if (child->is_delivered)
             continue;
         child->is_dropped = true;
-        has_started |= child->pending && !(child->spawn && child->is_queued);
+        has_started |= child->pending && !(child->spawn && child->queueing);
     }
     clunk_spin_unlock(&frame->owner->lock);
     if (has_started && !frame->job->is_cancelled)

@@ -5,25 +5,69 @@
 // its variables, and then jumps to the start of its strand.
 #pragma once
 
+#include "heap/allocator.h"
+#include "threads/cells.h"
 #include "threads/worker.h"
-
-// A recursion gains nothing from forking at every level of a long chain, and each costs memory.
-enum { CLUNK_MAX_FORKING_DEPTH = 1 << 17 };
 
 // All of these are called within the scheduler.
 
 // `place` is in the activation that the frame belongs to.
-ClunkFrame *clunk_open_frame(ClunkWorker *worker, unsigned traits, const void *place);
+static inline ClunkFrame *clunk_open_frame(ClunkWorker *worker, unsigned traits, const void *place)
+{
+    ClunkFrame *frame = clunk_cell_take();
+    // Of an initialiser, gcc makes a string instruction that takes as long as the rest of a fork.
+    frame->first = frame->last = NULL;
+    frame->owner = worker;
+    frame->job = worker->job;
+    frame->strand = worker->strand;
+    frame->outer = worker->frames;
+    frame->place = place;
+    frame->views = CLUNK_NO_VIEWS;
+    frame->depth = ++worker->depth;
+    atomic_init(&frame->child_count, 0);
+    frame->next_sweep = 0;
+    frame->traits = traits;
+    frame->discard_loop = frame->finish_child = NULL;
+    atomic_init(&frame->lock.is_held, false);
+    frame->is_parent_waiting = frame->is_delivering = false;
+    return worker->frames = frame;
+}
+
+// A jump cannot tell that it abandons a function that was inlined into the one where it lands.
+void clunk_drop_strays(ClunkWorker *worker, const ClunkFrame *innermost);
+
 // It has no children left.
-void clunk_close_frame(ClunkWorker *worker, ClunkFrame *frame);
+static inline void clunk_close_frame(ClunkWorker *worker, ClunkFrame *frame)
+{
+    if (worker->frames != frame)
+        clunk_drop_strays(worker, frame);
+    worker->frames = frame->outer;
+    worker->depth--;
+    clunk_cell_release(frame);
+}
 
-ClunkChild *clunk_allocate_child(const ClunkSpawn *spawn);
-void clunk_release_child(ClunkChild *child);
+static inline bool clunk_fits_in_cell(const ClunkSpawn *spawn)
+{
+    return clunk_record_offset(spawn) + spawn->clunk_size <= CLUNK_CELL_SIZE &&
+           spawn->clunk_alignment <= CLUNK_CELL_ALIGNMENT;
+}
 
-// Takes one of the worker's own out of its queue. Returns false if a thief has it.
-bool clunk_reclaim_child(ClunkWorker *worker, ClunkChild *child);
-// Sets clunk_wants_tasks by the length of the queue, whose lock is held.
-void clunk_update_wants(ClunkWorker *worker);
+static inline ClunkChild *clunk_allocate_child(const ClunkSpawn *spawn)
+{
+    if (clunk_fits_in_cell(spawn))
+        return clunk_cell_take();
+    size_t size = clunk_record_offset(spawn) + spawn->clunk_size;
+    return clunk_allocate_aligned(size, spawn->clunk_alignment < 16 ? 16 : spawn->clunk_alignment);
+}
+
+static inline void clunk_release_child(ClunkChild *child)
+{
+    if (clunk_fits_in_cell(child->spawn))
+        clunk_cell_release(child);
+    else
+        clunk_allocator()->free(child);
+}
+
 // The end of the calling worker's part in a child, which it must not touch again.
 void clunk_leave_child(ClunkChild *child);
 

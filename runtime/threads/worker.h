@@ -8,7 +8,7 @@
 // errno, thread-local variables and mutexes behave as in plain C.
 //
 // Most spawns do not fork. The program tests clunk_wants_tasks, which is set only while the queue
-// is short, and otherwise runs the serial elision. See frames.c for what "short" means.
+// is short, and otherwise runs the serial elision. See pace.h for what "short" means.
 //
 // A job on the threads starts on a thread of the program's, its *root*.
 #pragma once
@@ -19,6 +19,7 @@
 #include "threads/views.h"
 
 #include <clunk/host.h>
+#include <errno.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdalign.h>
@@ -76,6 +77,9 @@ typedef struct ClunkStrand {
     sigjmp_buf exit;
 } ClunkStrand;
 
+// Where a child waits to be started; see queue.h.
+typedef enum { CLUNK_NOT_QUEUED, CLUNK_PUBLIC, CLUNK_PRIVATE } ClunkQueueing;
+
 // A spawned task, followed by its record; or a loop, which several thieves can join.
 struct ClunkChild {
     ClunkChild *older, *newer; // In the queue.
@@ -84,15 +88,21 @@ struct ClunkChild {
     const ClunkSpawn *spawn; // NULL for a loop.
     ClunkViews *views;       // Those that it starts with, and then those that it leaves.
     ClunkFloatState modes;
+    atomic_ushort error; // The errno that a thief has been left with, unless that was 0.
     // Those who are running it, and one more while a spawned task is queued. The last to leave
     // releases all that it has written to whoever reads 0 here.
     atomic_ushort pending;
     _Atomic unsigned short thief; // The index of the latest, plus one.
-    atomic_bool is_queued;        // Changes under the lock of the queue.
-    atomic_bool is_dropped;       // It is to stop, and its result is not wanted.
+    atomic_uchar queueing;  // A ClunkQueueing. A public one changes under the lock of the queue.
+    atomic_bool is_dropped; // It is to stop, and its result is not wanted.
     bool is_delivered;
     atomic_uchar float_flags;
 };
+
+typedef struct {
+    ClunkChild *oldest, *newest;
+    atomic_uint length;
+} ClunkQueue;
 
 // Only its owner changes it, except as frames.c says for one that aborts.
 struct ClunkFrame {
@@ -114,19 +124,35 @@ struct ClunkFrame {
     void (*finish_child)(ClunkChild *child); // In place of clunk_leave_child, unless NULL.
 };
 
+// What a worker has seen of its forks in one job; see pace.h.
+typedef struct {
+    const ClunkHostJob *job;
+    unsigned long serial;
+    uint64_t start;
+    uint64_t shelter_end;       // Of a trial, or of a fine grain.
+    const ClunkSite *last_site; // Where the last window ended.
+    const ClunkSite *fine_site; // That, if the grain is fine and the one before ended there too.
+    unsigned first_length;      // Of the queue.
+    unsigned starved_forks, calm_windows, starved_windows, next_trial;
+    unsigned public_reserve; // So many public children let the next be private.
+    bool is_contended, is_trial, is_fine;
+    bool is_disturbed; // By a theft: the worker has waited for a child, or has run another's.
+} ClunkWindow;
+
 struct ClunkWorker {
     // Under the lock. Thieves look at the count without it.
     alignas(CLUNK_CACHE_LINE) ClunkSpinLock lock;
-    atomic_uint queue_length;
-    ClunkChild *oldest, *newest;
+    ClunkQueue queue;
     atomic_uint limit;      // On the queue's length, up to which spawns fork.
     char *wants_tasks;      // Its thread's; NULL while it has none.
+    bool has_enough;        // That flag may be clear. Its line is too busy for thieves to look.
     atomic_bool must_check; // One of its strands may have been dropped.
-    atomic_bool is_awaited; // A worker is waiting for it, and has found nothing to take.
 
     // Thieves leave its queue alone unless this is set, so a tiny job has its lines to itself.
     alignas(CLUNK_CACHE_LINE) atomic_bool is_open;
-    atomic_uint is_asleep; // At a sync.
+    atomic_uint is_asleep;            // At a sync.
+    atomic_bool is_awaited;           // A worker is waiting for it, and has found nothing to take.
+    _Atomic uint64_t sheltered_until; // Unless 0, they leave it alone until then; see pace.h.
 
     // The rest is its own thread's, or constant.
     alignas(CLUNK_CACHE_LINE) unsigned index; // In the list of workers.
@@ -135,17 +161,14 @@ struct ClunkWorker {
     ClunkHostJob *job;
     ClunkStrand *strand;
     ClunkFrame *frames;
+    ClunkQueue private_queue;
     unsigned depth; // Of the innermost frame.
     uint64_t random;
+    bool has_met_shelter;        // In its latest look for a task.
     volatile bool is_scheduling; // Its data may be half changed.
     bool masks_signals;          // While it is.
     sigset_t program_mask;
-    struct {
-        const ClunkHostJob *job;
-        unsigned long serial;
-        uint64_t start;
-        unsigned starved_forks, calm_windows;
-    } window; // See frames.c.
+    ClunkWindow window;
     unsigned long forks, nested_loops;
 
     // Of a root. The watcher reads these under the lock.
@@ -177,30 +200,40 @@ void clunk_alert_workers(void);
 #define CLUNK_PEEK(object) atomic_load_explicit(&(object), memory_order_relaxed)
 #define CLUNK_POKE(object, value) atomic_store_explicit(&(object), value, memory_order_relaxed)
 
-// ==== The queue. These need its lock. ====
+// What thieves have raised in their own threads becomes the parent's.
+static inline void clunk_inherit_errors(const ClunkChild *child)
+{
+    if (CLUNK_PEEK(child->float_flags))
+        clunk_raise_float_flags(CLUNK_PEEK(child->float_flags));
+    if (CLUNK_PEEK(child->error))
+        errno = CLUNK_PEEK(child->error);
+}
+
+// ==== Queues. The public one needs its lock. ====
 
 static inline void clunk_set_wants_tasks(ClunkWorker *worker, bool wants)
 {
+    worker->has_enough = !wants;
     if (worker->wants_tasks && __atomic_load_n(worker->wants_tasks, __ATOMIC_RELAXED) != wants)
         __atomic_store_n(worker->wants_tasks, (char)wants, __ATOMIC_RELAXED);
 }
 
-static inline void clunk_enqueue(ClunkWorker *worker, ClunkChild *child)
+static inline void clunk_enqueue(ClunkQueue *queue, ClunkChild *child, ClunkQueueing queueing)
 {
-    child->older = worker->newest;
+    child->older = queue->newest;
     child->newer = NULL;
-    *(worker->newest ? &worker->newest->newer : &worker->oldest) = child;
-    worker->newest = child;
-    CLUNK_POKE(child->is_queued, true);
-    CLUNK_POKE(worker->queue_length, CLUNK_PEEK(worker->queue_length) + 1);
+    *(queue->newest ? &queue->newest->newer : &queue->oldest) = child;
+    queue->newest = child;
+    CLUNK_POKE(child->queueing, queueing);
+    CLUNK_POKE(queue->length, CLUNK_PEEK(queue->length) + 1);
 }
 
-static inline void clunk_dequeue(ClunkWorker *worker, ClunkChild *child)
+static inline void clunk_dequeue(ClunkQueue *queue, ClunkChild *child)
 {
-    *(child->older ? &child->older->newer : &worker->oldest) = child->newer;
-    *(child->newer ? &child->newer->older : &worker->newest) = child->older;
-    atomic_store_explicit(&child->is_queued, false, memory_order_release);
-    CLUNK_POKE(worker->queue_length, CLUNK_PEEK(worker->queue_length) - 1);
+    *(child->older ? &child->older->newer : &queue->oldest) = child->newer;
+    *(child->newer ? &child->newer->older : &queue->newest) = child->older;
+    atomic_store_explicit(&child->queueing, CLUNK_NOT_QUEUED, memory_order_release);
+    CLUNK_POKE(queue->length, CLUNK_PEEK(queue->length) - 1);
 }
 
 // ==== The line between the program's code and the scheduler's ====
@@ -209,7 +242,7 @@ void clunk_mask_signals(ClunkWorker *worker);
 
 static inline void clunk_enter_scheduler(ClunkWorker *worker)
 {
-    if (worker->masks_signals)
+    if (__builtin_expect(worker->masks_signals, 0))
         clunk_mask_signals(worker);
     worker->is_scheduling = true;
     atomic_signal_fence(memory_order_seq_cst);
@@ -219,7 +252,7 @@ static inline void clunk_leave_scheduler(ClunkWorker *worker)
 {
     atomic_signal_fence(memory_order_seq_cst);
     worker->is_scheduling = false;
-    if (worker->masks_signals)
+    if (__builtin_expect(worker->masks_signals, 0))
         pthread_sigmask(SIG_SETMASK, &worker->program_mask, NULL);
 }
 
