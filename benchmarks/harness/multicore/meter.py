@@ -119,14 +119,16 @@ class Meter:
     def host(self, case: Case) -> Record:
         return self.on_all_cores(case, "cilk", {"CLUNK_DEVICE": "host"})
 
-    def run_with_nothing_set(self, case: Case, calls: int) -> Record:
-        """Also waits for its background builds, which would disturb the next process."""
+    def run_with_nothing_set(self, case: Case) -> Record:
+        """Every such process of a case is the same command, and so shares its history. Also waits
+        for its background builds, which would disturb the next process."""
         settings = in_cache(self.caches / case.name)
         try:
             if case.part == "small":  # Keeping statistics could cost more than these jobs do.
                 sample = self.run(case, "cilk", settings, self.timeout_s)
             else:
-                sample = self.run_with_stats(case, settings, self.timeout_s, calls=calls)
+                sample = self.run_with_stats(case, settings, self.timeout_s,
+                                             calls=self.calls_of(case))
         finally:
             start = time.monotonic()
             is_settled = wait_for_orphans(min(BUILD_S, self.launcher.deadline - start))
@@ -138,7 +140,7 @@ class Meter:
         cache = self.caches / case.name
         shutil.rmtree(cache, ignore_errors=True)
         cache.mkdir(parents=True)
-        return self.run_with_nothing_set(case, 1)
+        return self.run_with_nothing_set(case)
 
     def first(self, case: Case) -> Record:
         return self.repeat(lambda: self.run_on_empty_cache(case))
@@ -146,7 +148,7 @@ class Meter:
     def later(self, case: Case) -> Record:
         if not (self.caches / case.name).exists():
             self.run_on_empty_cache(case)
-        return self.repeat(lambda: self.run_with_nothing_set(case, self.calls_of(case)))
+        return self.repeat(lambda: self.run_with_nothing_set(case))
 
     def run_on_gpu(self, case: Case, timeout_s: float, calls: int, scale: str) -> Record:
         settings = in_cache(self.caches / "gpu") | {"CLUNK_DEVICE": self.device}
