@@ -8,7 +8,8 @@ enum { MAX_FOLLOWED_PARAMETERS = 64 };
 typedef struct Helper {
     bool is_described;
     bool touches_anything;
-    uint64_t parameters; // Otherwise, a bit for each whose pointee it touches.
+    uint64_t parameters; // Otherwise, a bit for each whose pointee it touches,
+    uint64_t indexed;    // and likewise for those that it indexes.
 } Helper;
 
 // A conduct while it is being added up.
@@ -53,10 +54,12 @@ static Helper describe_helper(const Observer *observer, const Function *function
     FOR_EACH (touch, conduct.touches) {
         if (touch.kind == REFERENT_POINTEE && touch.parameter >= 0 &&
             touch.parameter < MAX_FOLLOWED_PARAMETERS &&
-            is_foreseeable(&conduct, function->passage, touch))
+            is_foreseeable(&conduct, function->passage, touch)) {
             helper->parameters |= UINT64_C(1) << touch.parameter;
-        else
+            helper->indexed |= (uint64_t)touch.is_indexed << touch.parameter;
+        } else {
             helper->touches_anything = true;
+        }
     }
     return *helper;
 }
@@ -74,8 +77,10 @@ static void add_helper_call(Tally *tally, const PassageCall *call)
     if (helper.touches_anything || call->arguments.count < call->callee->parameters.count)
         add_touch(tally, unknown, call->tokens.last);
     FOR_EACH (argument, call->arguments)
-        if (argument_index < MAX_FOLLOWED_PARAMETERS && helper.parameters >> argument_index & 1)
+        if (argument_index < MAX_FOLLOWED_PARAMETERS && helper.parameters >> argument_index & 1) {
+            argument.is_indexed |= helper.indexed >> argument_index & 1;
             add_touch(tally, argument, call->tokens.last);
+        }
 }
 
 static bool is_job(const Tally *tally, const PassageCall *call)
@@ -126,6 +131,7 @@ static void add_own(Tally *tally, const Passage *passage)
     order_touches(tally, passage, first_touch);
     FOR_EACH (declaration, passage->assigned)
         LIST_PUSH(tally->observer->arena, conduct->assigned, declaration);
+    conduct->steps_pointers |= passage->steps_pointers;
     conduct->has_label |= passage->has_label;
     conduct->stores_pointers |= passage->stores_pointers;
     tally->ends_by_storing_pointer |= passage->ends_by_storing_pointer || passage->calls.count;
@@ -142,6 +148,8 @@ static void add_whole(Tally *tally, const Passage *passage)
 static Conduct conclude(const Tally *tally, bool waits, bool is_sequence)
 {
     Conduct conduct = tally->conduct;
+    for (size_t i = 0; i < conduct.touches.count; i++)
+        conduct.touches.items[i].is_indexed |= conduct.steps_pointers;
     conduct.has_job |= waits;
     conduct.stores_pointers |= is_sequence && tally->ends_by_storing_pointer;
     conduct.touches_after_job |=

@@ -5,6 +5,7 @@
 
 typedef struct {
     Referents touches; // Apart from the stack and small variables.
+    bool steps_pointers;
     bool has_job;
     bool touches_after_job;
     bool has_label;

@@ -25,7 +25,8 @@ static Guard guard_for(Arena *arena, const Passage *passage, const Conduct *cond
             return (Guard){.passage = passage, .settles = true};
         bool is_new = true;
         FOR_EACH (other, guard.touches)
-            is_new &= other.declaration != touch.declaration || other.kind != touch.kind;
+            is_new &= other.declaration != touch.declaration || other.kind != touch.kind ||
+                      other.is_indexed != touch.is_indexed;
         if (is_new)
             LIST_PUSH(arena, guard.touches, touch);
     }

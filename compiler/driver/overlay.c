@@ -26,7 +26,7 @@ static SourceFile supply_file(void *context, const char *path)
     const Overlay *overlay = context;
     const SourceFile *file = map_find_text(&overlay->files, full_path(overlay->driver, path));
     if (file)
-        return (SourceFile){path, file->text, file->size};
+        return (SourceFile){path, file->text, file->size, .is_library = false};
     const char *own_headers = overlay->driver->toolchain.include_folder;
     if (!overlay->is_complete || strncmp(path, own_headers, strlen(own_headers)) == 0)
         return read_source_file(overlay->driver->arena, path);

@@ -106,8 +106,9 @@ static bool follow_host(Reader *reader, const Readings *readings)
     FOR_EACH (file, decided) {
         LIST_PUSH(arena, reader->decided, file);
         FOR_EACH (path, file.file->paths)
-            LIST_PUSH(arena, reader->files,
-                      (SourceFile){path, file.text, file.file->raw->source.size});
+            LIST_PUSH(
+                arena, reader->files,
+                (SourceFile){path, file.text, file.file->raw->source.size, .is_library = false});
     }
     TextList macros = find_missing_macros(readings);
     FOR_EACH (option, macros)

@@ -97,7 +97,8 @@ static StoredSource *decode(Arena *arena, Bytes rest)
     while (rest.size) {
         const char *path = take_text(arena, &rest);
         Bytes text = take_bytes(&rest);
-        LIST_PUSH(arena, source->files, (SourceFile){path, copy_bytes(arena, text), text.size});
+        LIST_PUSH(arena, source->files,
+                  (SourceFile){path, copy_bytes(arena, text), text.size, .is_library = false});
     }
     return source;
 }

@@ -67,12 +67,14 @@ static const Pass lowering_passes[] = {
     {"make-suspensions", make_suspensions},
     {"lay-out-frames", lay_out_frames},
     {"number-objects", number_objects},
+    {"translate-accesses", translate_accesses},
 };
 
 static const Pass level_passes[] = {
     {"cut-tasks", cut_tasks_at_sync},
     {"pin-variables", pin_variables},
     {"number-objects", number_objects},
+    {"translate-accesses", translate_accesses},
 };
 
 typedef struct {
@@ -188,10 +190,10 @@ static bool make_kernel(const Pipeline *pipeline, const char **kernel)
         explain_program(stdout, program);
     if (!has_entry(program))
         return true;
-    *kernel = program->runs_by_levels
-                  ? emit_levels_kernel(program, pipeline->request->path)
-                  : emit_kernel(program, pipeline->diagnostics, pipeline->request->path);
-    return *kernel != NULL;
+    program->kernel_files = NEW(program->arena, SourceFiles);
+    *kernel = program->runs_by_levels ? emit_levels_kernel(program, pipeline->request->path)
+                                      : emit_kernel(program, pipeline->request->path);
+    return true;
 }
 
 bool translate(Program *program, Diagnostics *diagnostics, const TranslationRequest *request,

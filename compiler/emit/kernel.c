@@ -2,7 +2,6 @@
 #include "emit/emit.h"
 #include "emit/kernel_writer.h"
 #include "emit/measures.h"
-#include "kernel/protocol.h"
 #include "lower/passes.h"
 #include "support/embedded.h"
 
@@ -23,7 +22,8 @@ static const struct {
     unsigned effects;
 } optional_files[] = {{"heap.cl", EFFECT_ALLOCATES},
                       {"requests.cl", EFFECT_REQUESTS},
-                      {"atomics.cl", EFFECT_LOCKS | EFFECT_USES_ATOMICS}};
+                      {"atomics.cl", EFFECT_LOCKS | EFFECT_USES_ATOMICS},
+                      {"locks.cl", EFFECT_LOCKS}};
 
 static bool is_plain(const Function *function)
 {
@@ -137,11 +137,12 @@ typedef struct {
     const char *definitions, *functions;
 } Form;
 
-static Form write_form(const Program *program)
+static Form write_form(const Program *program, SourceFiles *files)
 {
     Arena *arena = program->arena;
     KernelWriter writer = {.arena = arena,
                            .program = program,
+                           .files = files,
                            .file_scope = {.arena = arena},
                            .names = NEW_ARRAY(arena, FunctionNames, program->functions.count)};
     TextStream text;
@@ -178,32 +179,13 @@ static void write_alternatives(Writer *out, const char *usual, const char *patie
                 "#else // The patient form, in which every long loop yields.\n%s#endif\n", patient);
 }
 
-static bool check_limits(const Measures *measures, Diagnostics *diagnostics)
-{
-    const Function *largest = measures->largest;
-    if (largest_frame_words(largest) > CLUNK_MAX_FRAME_WORDS)
-        report_error(diagnostics, largest->location,
-                     "'%s' keeps more than %d bytes of small variables across a spawn or call",
-                     largest->name, 4 * CLUNK_MAX_FRAME_WORDS);
-    else if (measures->point_count > CLUNK_MAX_POINTS / 4)
-        report_error(
-            diagnostics, largest->location,
-            "the device code of this file has more than %d spawns, syncs and recursive calls",
-            CLUNK_MAX_POINTS / 4);
-    else
-        return true;
-    return false;
-}
-
-const char *emit_kernel(const Program *program, Diagnostics *diagnostics, const char *source_name)
+const char *emit_kernel(const Program *program, const char *source_name)
 {
     Arena *arena = program->arena;
     Measures measures = measure_program(program);
-    if (!check_limits(&measures, diagnostics))
-        return NULL;
-    Form usual = write_form(program), patient = {0};
+    Form usual = write_form(program, program->kernel_files), patient = {0};
     if (program->patient && program->patient != program)
-        patient = write_form(program->patient);
+        patient = write_form(program->patient, program->kernel_files);
 
     TextStream text;
     text_stream_open(&text);

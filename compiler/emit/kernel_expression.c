@@ -1,6 +1,6 @@
-// Types and expressions in OpenCL C. Pointers are translated here, wherever one enters or leaves a
-// scalar variable (see runtime/kernel/memory.cl).
+// Types and expressions in OpenCL C.
 #include "emit/kernel_writer.h"
+#include "lower/regions.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -33,6 +33,8 @@ const char *type_text(KernelWriter *writer, Type type)
         return type.size == 4 ? "float" : "double";
     case TYPE_POINTER:
         return "Pointer";
+    case TYPE_REGION:
+        return "Region";
     case TYPE_BYTES:
         return bytes_type_text(writer, type);
     default:
@@ -100,18 +102,6 @@ static Phrase float_phrase(KernelWriter *writer, const Expression *constant)
                     PRECEDENCE_UNARY};
 }
 
-static bool is_surely_valid(const Expression *address)
-{
-    uint64_t offset = 0;
-    if (address->kind == EXPRESSION_BINARY && address->operands[1]->kind == EXPRESSION_INTEGER) {
-        offset = address->operands[1]->integer;
-        address = address->operands[0];
-    }
-    if (address->kind == EXPRESSION_OBJECT)
-        return offset < address->object->size;
-    return address->kind == EXPRESSION_VARIABLE && address->variable->is_storage;
-}
-
 static bool is_misaligned_offset(const Expression *place, const Expression *offset)
 {
     return offset->kind == EXPRESSION_INTEGER && offset->integer % place->type.alignment;
@@ -125,52 +115,62 @@ static bool is_unaligned(const Expression *place)
     if (place->kind == EXPRESSION_PART)
         return is_misaligned_offset(place, operand) ||
                place->type.alignment > place->variable->type.alignment;
-    return operand->kind == EXPRESSION_BINARY && is_surely_valid(operand) &&
+    return operand->kind == EXPRESSION_BINARY && is_surely_valid(place) &&
            is_misaligned_offset(place, operand->operands[1]);
 }
 
-// The bytes themselves: a pointer among them is in the host's form.
-static const char *place_text(KernelWriter *writer, const Expression *place)
+static const char *with_member(KernelWriter *writer, const Expression *place, const char *text)
+{
+    return place->member && *place->member
+               ? arena_format(writer->arena, "%s /* %s */", text, place->member)
+               : text;
+}
+
+// One of the routes in runtime/kernel/memory.cl.
+static const char *route_text(KernelWriter *writer, const Expression *load, bool is_store)
+{
+    const char *direction = is_store ? "INTO" : "FROM";
+    if (!region_of(load))
+        return arena_format(writer->arena, "%s_ANYWHERE", direction);
+    return arena_format(writer->arena, "%s(%s)",
+                        is_surely_valid(load) ? "SURELY"
+                        : load->is_tested     ? "TESTED"
+                                              : direction,
+                        expression_text(writer, region_of(load)));
+}
+
+static const char *place_text(KernelWriter *writer, const Expression *place, bool is_store)
 {
     if (place->kind == EXPRESSION_VARIABLE)
         return variable_text(writer, place->variable);
-    if (place->kind == EXPRESSION_LOAD && place->access != ACCESS_PLAIN)
-        return indexed_place_text(writer, place);
     const Expression *operand = place->operands[0];
-    const char *type = type_text(writer, place->type), *where = expression_text(writer, operand);
-    if (place->member && *place->member)
-        where = arena_format(writer->arena, "%s /* %s */", where, place->member);
+    const char *type = type_text(writer, place->type);
     const char *manner = is_unaligned(place) ? "UNALIGNED_" : "";
     if (place->kind == EXPRESSION_PART)
         return arena_format(writer->arena, "%sPART(%s, %s, %s)", manner, type,
-                            variable_text(writer, place->variable), where);
+                            variable_text(writer, place->variable),
+                            with_member(writer, place, expression_text(writer, operand)));
     if (!*manner && place->is_volatile && place->type.kind != TYPE_BYTES)
         manner = "VOLATILE_";
-    else if (!*manner && is_surely_valid(operand))
-        manner = "SURELY_";
-    return arena_format(writer->arena, "%sAT(%s, %s)", manner, type, where);
+    // An offset from a null pointer is no pointer to a device's compiler.
+    const Expression *base = without_offset(operand);
+    base = base->kind == EXPRESSION_INTEGER ? operand : base;
+    const char *offset = base == operand ? "0" : expression_text(writer, operand->operands[1]);
+    return arena_format(writer->arena, "%sAT(%s, %s, %s, %s)", manner, type,
+                        expression_text(writer, base), with_member(writer, place, offset),
+                        route_text(writer, place, is_store));
 }
 
-static const char *translated(KernelWriter *writer, const char *side, const char *pointer)
+static Phrase object_phrase(KernelWriter *writer, const Expression *expression)
 {
-    return arena_format(writer->arena, "clunk_to_%s(w, %s)", side, pointer);
-}
-
-static bool holds_host_pointer(const Expression *place)
-{
-    return place->type.kind == TYPE_POINTER && place->kind != EXPRESSION_VARIABLE;
-}
-
-static Phrase conversion_phrase(KernelWriter *writer, const Expression *conversion)
-{
-    const Expression *operand = conversion->operands[0];
-    if (conversion->type.kind == TYPE_POINTER)
-        return (Phrase){translated(writer, "device", expression_text(writer, operand)),
-                        PRECEDENCE_PRIMARY};
-    if (operand->type.kind == TYPE_POINTER)
-        return cast(writer, conversion->type,
-                    translated(writer, "host", expression_text(writer, operand)));
-    return cast(writer, conversion->type, operand_text(writer, operand, PRECEDENCE_UNARY));
+    const Object *object = expression->object;
+    const char *index = arena_format(writer->arena, "%zu /* %s */", object->index,
+                                     object->kind == OBJECT_STRING ? "a string" : object->name);
+    return (Phrase){
+        expression->type.kind == TYPE_REGION
+            ? arena_format(writer->arena, "REGION_OF(%s, %" PRIu64 ")", index, object->size)
+            : arena_format(writer->arena, "OBJECT(%s)", index),
+        PRECEDENCE_PRIMARY};
 }
 
 // Under -fwrapv, signed arithmetic is done unsigned.
@@ -259,12 +259,8 @@ static Phrase phrase_of(KernelWriter *writer, const Expression *expression)
         return integer_phrase(writer, expression);
     case EXPRESSION_FLOAT:
         return float_phrase(writer, expression);
-    case EXPRESSION_OBJECT: {
-        const Object *object = expression->object;
-        return (Phrase){arena_format(arena, "OBJECT(%zu /* %s */)", object->index,
-                                     object->kind == OBJECT_STRING ? "a string" : object->name),
-                        PRECEDENCE_PRIMARY};
-    }
+    case EXPRESSION_OBJECT:
+        return object_phrase(writer, expression);
     case EXPRESSION_UNARY:
         if (must_wrap(writer, expression))
             return wrapping_phrase(writer, expression);
@@ -275,7 +271,7 @@ static Phrase phrase_of(KernelWriter *writer, const Expression *expression)
         return must_wrap(writer, expression) ? wrapping_phrase(writer, expression)
                                              : binary_phrase(writer, expression);
     case EXPRESSION_CONVERT:
-        return conversion_phrase(writer, expression);
+        return cast(writer, expression->type, operand_text(writer, operands[0], PRECEDENCE_UNARY));
     case EXPRESSION_SELECT:
         return (Phrase){arena_format(arena, "%s ? %s : %s",
                                      operand_text(writer, operands[0], PRECEDENCE_SELECT + 1),
@@ -284,12 +280,8 @@ static Phrase phrase_of(KernelWriter *writer, const Expression *expression)
                         PRECEDENCE_SELECT};
     case EXPRESSION_PRIMITIVE:
         return primitive_phrase(writer, expression);
-    default: {
-        const char *place = place_text(writer, expression);
-        return (Phrase){holds_host_pointer(expression) ? translated(writer, "device", place)
-                                                       : place,
-                        PRECEDENCE_PRIMARY};
-    }
+    default:
+        return (Phrase){place_text(writer, expression, false), PRECEDENCE_PRIMARY};
     }
 }
 
@@ -299,15 +291,9 @@ void write_assignment(KernelWriter *writer, const Expression *place, const Expre
         return;
     if (value->type.kind == TYPE_BYTES && value->kind == EXPRESSION_INTEGER &&
         !is_unaligned(place)) {
-        write_line(&writer->out, "CLEAR(%s);", place_text(writer, place));
+        write_line(&writer->out, "CLEAR(%s);", place_text(writer, place, true));
         return;
     }
-    const char *text = NULL;
-    if (!holds_host_pointer(place) || value->kind == EXPRESSION_INTEGER)
-        text = expression_text(writer, value);
-    else if (is_place(value) && holds_host_pointer(value))
-        text = place_text(writer, value);
-    else
-        text = translated(writer, "host", expression_text(writer, value));
-    write_line(&writer->out, "%s = %s;", place_text(writer, place), text);
+    write_line(&writer->out, "%s = %s;", place_text(writer, place, true),
+               expression_text(writer, value));
 }

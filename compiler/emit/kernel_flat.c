@@ -5,17 +5,6 @@
 
 #include <inttypes.h>
 
-const char *indexed_place_text(KernelWriter *writer, const Expression *place)
-{
-    const Expression *address = place->operands[0];
-    bool has_offset = address->kind == EXPRESSION_BINARY;
-    return arena_format(writer->arena, "%s_AT(%s, %s, %s)",
-                        place->access == ACCESS_VOUCHED ? "VOUCHED" : "INDEXED",
-                        type_text(writer, place->type),
-                        expression_text(writer, has_offset ? address->operands[0] : address),
-                        has_offset ? expression_text(writer, address->operands[1]) : "0");
-}
-
 static const char *part_name(const KernelWriter *writer, const Function *part)
 {
     return writer->names[part->index].name;
@@ -60,6 +49,7 @@ void write_flat_loops(const Program *program, Writer *out)
     text_stream_open(&text);
     KernelWriter writer = {.arena = arena,
                            .program = flat,
+                           .files = program->kernel_files,
                            .out = {.file = text.file},
                            .file_scope = {.arena = arena},
                            .names = NEW_ARRAY(arena, FunctionNames, flat->functions.count)};
@@ -69,8 +59,8 @@ void write_flat_loops(const Program *program, Writer *out)
             write_kernel(&writer, entry);
     const char *functions = text_stream_close(arena, &text);
 
-    static const char *const files[] = {"flat.h",     "flat_worker.cl", "stops.cl",     "memory.cl",
-                                        "watches.cl", "flat_memory.cl", "flat_plan.cl", "flat.cl"};
+    static const char *const files[] = {"flat.h",     "flat_worker.cl", "stops.cl", "memory.cl",
+                                        "watches.cl", "flat_plan.cl",   "flat.cl"};
     for (size_t i = 0; i < COUNT_OF(files); i++)
         write_support_file(arena, out, files[i]);
     unsigned effects = 0;

@@ -2,6 +2,7 @@
 // the source line changes, and one before each access to memory; the lines between them drift.
 #include "emit/kernel_writer.h"
 #include "ir/walk.h"
+#include "kernel/protocol.h"
 
 #include <string.h>
 
@@ -21,11 +22,36 @@ bool accesses_memory(const Expression *expression)
     return find_in_expression(expression, is_access, NULL);
 }
 
-void write_origin(KernelWriter *writer, Location location, bool must_be_exact)
+// From 1.
+static size_t file_number(KernelWriter *writer, const SourceFile *file)
 {
+    FOR_EACH (known, *writer->files)
+        if (strcmp(known.path, file->path) == 0)
+            return known_index + 1;
+    LIST_PUSH(writer->arena, *writer->files, *file);
+    return writer->files->count;
+}
+
+// The C library leaves its caller's place, unless it has been resumed since.
+static void write_place(KernelWriter *writer, Location place)
+{
+    if (place.file && place.file->is_library && !writer->function->is_machine)
+        return;
+    place = place.file && place.file->is_library ? (Location){0} : place;
+    size_t file = place.file ? file_number(writer, place.file) : 0;
+    bool fits = file < CLUNK_RANGE_TEST >> CLUNK_LINE_BITS && place.line >> CLUNK_LINE_BITS == 0;
+    write_line(&writer->out, "PLACE(%zuu, %u);", fits ? file : 0, fits ? place.line : 0);
+}
+
+void write_origin(KernelWriter *writer, Location location, bool may_fault)
+{
+    if (!writer->out.file)
+        return;
+    if (may_fault)
+        write_place(writer, location);
     Location last = writer->origin;
-    if (!writer->out.file || !location.file || !location.line ||
-        (location.file == last.file && location.line == last.line && !must_be_exact))
+    if (!location.file || !location.line ||
+        (location.file == last.file && location.line == last.line && !may_fault))
         return;
     const char *path = location.file->path;
     if (location.file == last.file)

@@ -1,4 +1,5 @@
 // Declarations and instructions in OpenCL C.
+#include "analysis/calls.h"
 #include "emit/kernel_writer.h"
 #include "ir/walk.h"
 
@@ -75,14 +76,22 @@ static void write_call(KernelWriter *writer, const Instruction *call, const char
         write_bail_out(writer, "w->stopped");
 }
 
+static bool may_fault(const Instruction *instruction)
+{
+    bool has_access = accesses_memory(instruction->target);
+    FOR_EACH (argument, instruction->arguments)
+        has_access |= accesses_memory(argument);
+    return has_access || instruction->kind == INSTRUCTION_CALL ||
+           instruction->primitive == primitive(PRIMITIVE_TEST_RANGE) ||
+           effects_of(instruction) & (EFFECT_READS_MEMORY | EFFECT_RESIZES);
+}
+
 void write_instruction(KernelWriter *writer, const Instruction *instruction)
 {
     const Expression *value =
         instruction->kind == INSTRUCTION_ASSIGN ? instruction->arguments.items[0] : NULL;
     if (!value || value->kind != EXPRESSION_UNDEFINED)
-        write_origin(writer, instruction->location,
-                     instruction->kind == INSTRUCTION_CALL || accesses_memory(value) ||
-                         accesses_memory(instruction->target));
+        write_origin(writer, instruction->location, may_fault(instruction));
     switch (instruction->kind) {
     case INSTRUCTION_ASSIGN:
         write_assignment(writer, instruction->target, instruction->arguments.items[0]);
@@ -98,6 +107,8 @@ void write_instruction(KernelWriter *writer, const Instruction *instruction)
         else
             write_call(writer, instruction, instruction->primitive->name,
                        instruction->primitive->effects);
+        if (instruction->primitive == primitive(PRIMITIVE_TEST_RANGE))
+            write_bail_out(writer, "clunk_has_faulted(w)");
         break;
     default:
         write_take(writer, instruction);

@@ -25,7 +25,8 @@ typedef struct {
     const Function *function; // The one being written.
     LIST(Type) bytes_types;   // Those mentioned so far.
     unsigned label_count;
-    Location origin; // Of the last #line in this function.
+    SourceFiles *files; // Shared by all forms of the program.
+    Location origin;    // Of the last #line in this function.
 } KernelWriter;
 
 // kernel.c
@@ -55,8 +56,8 @@ void write_bail_out(KernelWriter *writer, const char *condition);
 // kernel_lines.c
 // False for NULL.
 bool accesses_memory(const Expression *expression);
-// Says where the next line comes from.
-void write_origin(KernelWriter *writer, Location location, bool must_be_exact);
+// Says where the next statement comes from: to a driver's messages and, if it may fault, to ours.
+void write_origin(KernelWriter *writer, Location location, bool may_fault);
 // After a function: the lines are the kernel's own again, once number_own_lines has seen the whole.
 void end_origins(KernelWriter *writer);
 const char *number_own_lines(Arena *arena, const char *kernel, const char *source_name);
@@ -68,7 +69,6 @@ void write_segment(KernelWriter *writer, const Block *head);
 // kernel_flat.c
 // The functions and kernels of `program->flat`.
 void write_flat_loops(const Program *program, Writer *out);
-const char *indexed_place_text(KernelWriter *writer, const Expression *place);
 
 // kernel_machines.c
 void write_machines(KernelWriter *writer);

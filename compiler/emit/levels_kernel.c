@@ -10,14 +10,6 @@
 static const char *const support_files[] = {"protocol.h", "prelude.cl", "bits.cl",
                                             "levels.cl",  "stops.cl",   "memory.cl"};
 
-// The arrays are memory, where a pointer has the host's form.
-static const char *translated(KernelWriter *writer, const char *side, Type type, const char *value)
-{
-    return type.kind == TYPE_POINTER
-               ? arena_format(writer->arena, "clunk_to_%s(w, %s)", side, value)
-               : value;
-}
-
 static void write_spawn_function(KernelWriter *writer, const Function *entry)
 {
     Arena *arena = writer->arena;
@@ -29,10 +21,8 @@ static void write_spawn_function(KernelWriter *writer, const Function *entry)
         &writer->out,
         arena_format(arena, "static void %s(%s)", task_function_name(arena, entry, "spawn"), list));
     FOR_EACH (parameter, entry->parameters)
-        write_line(&writer->out, "CHILD(%s, %zu) = %s;", type_text(writer, parameter->type),
-                   parameter_index,
-                   translated(writer, "host", parameter->type,
-                              arena_format(arena, "argument%zu", parameter_index)));
+        write_line(&writer->out, "CHILD(%s, %zu) = argument%zu;",
+                   type_text(writer, parameter->type), parameter_index, parameter_index);
     write_line(&writer->out, "w->child_count++;");
     write_close(&writer->out, "");
     write_blank_line(&writer->out);
@@ -44,8 +34,7 @@ static void write_keep_function(KernelWriter *writer, const Function *entry, Typ
     write_open_function(&writer->out, arena_format(arena, "static void %s(Worker *w, %s own)",
                                                    task_function_name(arena, entry, "keep"),
                                                    type_text(writer, own)));
-    write_line(&writer->out, "RESULT(%s) = %s;", type_text(writer, own),
-               translated(writer, "host", own, "own"));
+    write_line(&writer->out, "RESULT(%s) = own;", type_text(writer, own));
     write_close(&writer->out, "");
     write_blank_line(&writer->out);
 }
@@ -77,10 +66,7 @@ static void write_task_call(KernelWriter *writer, const Function *entry)
     Writer *out = &writer->out;
     const char *call = arena_format(writer->arena, "%s(w", writer->names[entry->index].name);
     FOR_EACH (parameter, entry->parameters)
-        call = arena_format(
-            writer->arena, "%s, %s", call,
-            translated(writer, "device", parameter->type,
-                       arena_format(writer->arena, "%s[tid]", parameter_name(writer, parameter))));
+        call = arena_format(writer->arena, "%s, %s[tid]", call, parameter_name(writer, parameter));
     if (entry->result.kind == TYPE_VOID) {
         write_line(out, "%s);", call);
         return;
@@ -88,8 +74,7 @@ static void write_task_call(KernelWriter *writer, const Function *entry)
     const char *type = type_text(writer, entry->result);
     write_line(out, "%s value = %s);", type, call);
     write_line(out, "if (!clunk_has_children(w))");
-    write_line(out, "    RESULT(%s) = %s;", type,
-               translated(writer, "host", entry->result, "value"));
+    write_line(out, "    RESULT(%s) = value;", type);
 }
 
 static void write_kernel(KernelWriter *writer, Function *entry)
@@ -146,6 +131,7 @@ const char *emit_levels_kernel(const Program *program, const char *source_name)
     Arena *arena = program->arena;
     KernelWriter writer = {.arena = arena,
                            .program = program,
+                           .files = program->kernel_files,
                            .file_scope = {.arena = arena},
                            .names = NEW_ARRAY(arena, FunctionNames, program->functions.count)};
     const char *tasks = tasks_text(&writer);

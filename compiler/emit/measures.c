@@ -10,9 +10,6 @@ static void raise_to(unsigned *maximum, unsigned value)
 static void measure_machine(Measures *measures, const Function *function)
 {
     raise_to(&measures->result_words, type_words(function->result));
-    unsigned words = largest_frame_words(function);
-    if (!measures->largest || (words > measures->frame_words && words > measures->start_words))
-        measures->largest = function;
     FOR_EACH (block, function->blocks) {
         if (block->exit.kind != EXIT_SUSPEND)
             continue;
@@ -23,7 +20,6 @@ static void measure_machine(Measures *measures, const Function *function)
                  frame_words(suspension));
         if (suspension->spawn)
             raise_to(&measures->captured_words, variables_words(&suspension->spawn->captured));
-        raise_to(&measures->point_count, suspension->number + 1);
     }
 }
 

@@ -6,9 +6,7 @@
 // In words, each the largest in the program and at least 1.
 typedef struct {
     unsigned frame_words, start_words, result_words, captured_words;
-    unsigned point_count;
-    unsigned effects;        // Of all device code.
-    const Function *largest; // The function with the largest frame.
+    unsigned effects; // Of all device code.
 } Measures;
 
 Measures measure_program(const Program *program);

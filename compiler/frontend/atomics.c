@@ -13,7 +13,6 @@ static Expression *reread_as(Body *body, Expression *value, Type type)
     return make_load(body->arena, type, make_address(body->arena, copy));
 }
 
-// Converting gives a pointer the host's form, which it has in memory.
 static Expression *change_form(Body *body, Expression *value, Type type, Type meaning)
 {
     bool converts = meaning.kind == TYPE_INTEGER || meaning.kind == TYPE_POINTER;

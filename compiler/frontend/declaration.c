@@ -141,8 +141,7 @@ static uint64_t declared_alignment(Body *body, CXCursor declaration)
     return alignment;
 }
 
-// A device aligns variables to eight bytes, which only their addresses as integers can reveal.
-static uint64_t extra_alignment(Body *body, CXCursor declaration)
+uint64_t extra_alignment(Body *body, CXCursor declaration)
 {
     bool may_show = body->lifter->reveals_addresses &&
                     (is_aggregate(type_of(body, declaration)) ||

@@ -171,6 +171,9 @@ typedef struct {
 ForClauses split_loop(Body *body, CXCursor statement);
 
 // declaration.c
+// A device aligns variables to eight bytes, which only their addresses as integers can reveal. This
+// is one less than the variable's alignment where that matters, and otherwise 0.
+uint64_t extra_alignment(Body *body, CXCursor declaration);
 void lift_declarations(Body *body, CXCursor statement);
 // Evaluates the bounds in the type that a declaration or cast writes.
 const CType *resolve_type(Body *body, CXCursor cursor, CXCursor excluded_child);
@@ -191,7 +194,7 @@ Value lift_after(Body *body, Expression **first, CXCursor second);
 
 // operators.c
 Value convert_value(Body *body, Value value, const CType *type);
-// The same bits as another type. A pointer stays in the device's form.
+// The same bits as another type.
 Expression *reinterpret(Builder *builder, Expression *value, Type type);
 // Applies a binary operator, with the conversions that it implies.
 Value combine(Body *body, CXCursor use, Operator operation, Value left, Value right);

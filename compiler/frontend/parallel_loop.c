@@ -214,8 +214,8 @@ static Expression *lift_trip_count(Body *body, const LoopHeader *header, Express
                                       make_zero(arena, ulong_type)));
 }
 
-// The shared block has eight bytes for each value. Only this loop reads it, so pointers stay in
-// the device's form there, which saves translating them.
+// The shared block has eight bytes for each value. Pointers are integers there, or reading
+// them would make the job seem to follow pointers out of the program's data.
 static Expression *shared_slot(Arena *arena, Expression *shared, size_t index, Type type)
 {
     return make_load(arena, type.kind == TYPE_POINTER ? ulong_type : type,

@@ -14,7 +14,7 @@ static const char *const library_files[] = {
 static void append_library_file(Arena *arena, MarkedTokens *marked, const char *name)
 {
     SourceFile *file = NEW(arena, SourceFile);
-    *file = (SourceFile){.path = name, .text = embedded_file(name)};
+    *file = (SourceFile){.path = name, .text = embedded_file(name), .is_library = true};
     file->size = strlen(file->text);
     Lexer lexer = lexer_start(arena, file->text, file->size);
     LexemeList line = {0};

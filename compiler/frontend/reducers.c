@@ -102,6 +102,7 @@ static Function *view_finder(Body *body, Monoid monoid)
     Expression *reducer =
         make_variable(arena, add_parameter(arena, finder, "reducer", pointer_type));
     Expression *size = make_variable(arena, add_parameter(arena, finder, "size", ulong_type));
+    Expression *slack = make_variable(arena, add_parameter(arena, finder, "slack", ulong_type));
     Body inner = *body;
     inner.builder = start_building(arena, finder);
     Builder *builder = &inner.builder;
@@ -110,8 +111,9 @@ static Function *view_finder(Body *body, Monoid monoid)
     build_branch(builder, view, found, missing);
     builder->block = missing;
     Expression *reduce = function_address(body->lifter, monoid.reduce);
-    build_assign(builder, view,
-                 call_library(&inner, "add_view", ARGUMENTS(builder, reducer, reduce, size)));
+    build_assign(
+        builder, view,
+        call_library(&inner, "add_view", ARGUMENTS(builder, reducer, reduce, size, slack)));
     build_call(builder, monoid.identity, ARGUMENTS(builder, view));
     build_fall_into(builder, found);
     build_return(builder, view);
@@ -126,7 +128,8 @@ Place view_place(Body *body, CXCursor declaration, Place variable)
     Builder *builder = &body->builder;
     Expression *size =
         make_convert(body->arena, ulong_type, size_of(body, variable.type, declaration));
+    Expression *slack = make_integer(body->arena, ulong_type, extra_alignment(body, declaration));
     return (Place){.type = variable.type,
                    .address = build_call(builder, view_finder(body, monoid),
-                                         ARGUMENTS(builder, variable.address, size))};
+                                         ARGUMENTS(builder, variable.address, size, slack))};
 }

@@ -73,8 +73,11 @@ static Referent pointee_of_operands(const Survey *survey, CXCursor cursor)
 {
     CursorList operands = children_of(survey->syntax, cursor);
     FOR_EACH (operand, operands)
-        if (is_address(survey, operand))
-            return pointee_of(survey, operand);
+        if (is_address(survey, operand)) {
+            Referent referent = pointee_of(survey, operand);
+            referent.is_indexed = true;
+            return referent;
+        }
     return unknown;
 }
 
@@ -212,7 +215,7 @@ static void survey_call(Survey *survey, CXCursor call)
     }
 }
 
-// Arithmetic keeps a pointer within its object, so only `=` and `&` count.
+// Arithmetic keeps a pointer with its object, so only `=` and `&` count.
 static void note_change(Survey *survey, CXCursor change)
 {
     CXCursor place = skip_parentheses(survey->syntax, children_of(survey->syntax, change).items[0]);
@@ -249,6 +252,9 @@ static void survey_value(Survey *survey, CXCursor cursor)
                           cursor.kind == CXCursor_DefaultStmt;
     if (clang_getCursorBinaryOperatorKind(cursor) == CXBinaryOperator_Assign)
         note_change(survey, cursor);
+    passage->steps_pointers |=
+        (cursor.kind == CXCursor_CompoundAssignOperator || is_increment(cursor)) &&
+        is_address(survey, cursor);
     if (hides_access(survey, cursor))
         touch(survey, cursor, unknown);
 

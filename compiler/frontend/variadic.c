@@ -1,6 +1,5 @@
 // Variadic functions. The caller puts the unnamed arguments in a block, each from a multiple of
 // eight bytes, and passes its address. The first word of a va_list is a cursor into that block.
-// Pointers stay in the device's form throughout, which saves translating them.
 #include "frontend/lifter.h"
 
 #include <string.h>

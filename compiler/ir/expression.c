@@ -7,6 +7,7 @@ const Type long_type = {.kind = TYPE_INTEGER, .is_signed = true, .alignment = 8,
 const Type ulong_type = {.kind = TYPE_INTEGER, .alignment = 8, .size = 8};
 const Type byte_type = {.kind = TYPE_INTEGER, .alignment = 1, .size = 1};
 const Type pointer_type = {.kind = TYPE_POINTER, .alignment = 8, .size = 8};
+const Type region_type = {.kind = TYPE_REGION, .alignment = 8, .size = 8};
 
 Type integer_type(uint64_t size, bool is_signed)
 {
@@ -123,6 +124,12 @@ Expression *make_object(Arena *arena, Object *object)
     return make(arena, (Expression){.kind = EXPRESSION_OBJECT, .type = type, .object = object});
 }
 
+Expression *make_object_region(Arena *arena, Object *object)
+{
+    return make(arena,
+                (Expression){.kind = EXPRESSION_OBJECT, .type = region_type, .object = object});
+}
+
 Expression *make_variable(Arena *arena, Variable *variable)
 {
     return make(
@@ -154,7 +161,6 @@ Expression *make_load_like(Arena *arena, const Expression *model, Expression *ad
                         .is_volatile = model->is_volatile,
                         .may_pun = model->may_pun,
                         .member = model->member,
-                        .access = model->access,
                         .operand_count = 1,
                         .operands = {address}};
     const Expression *base = without_offset(address);
@@ -162,7 +168,7 @@ Expression *make_load_like(Arena *arena, const Expression *model, Expression *ad
         return make(arena, place);
     if (base == address && same_type(base->variable->type, model->type))
         return make_variable(arena, base->variable);
-    // A pointer variable holds a device address, so its bytes are not those that C would see.
+    // Analyses follow a pointer variable only as a whole.
     if (base->variable->type.kind == TYPE_POINTER)
         return make(arena, place);
     place.kind = EXPRESSION_PART;
@@ -174,6 +180,20 @@ Expression *make_load_like(Arena *arena, const Expression *model, Expression *ad
 Expression *make_load(Arena *arena, Type type, Expression *address)
 {
     return make_load_like(arena, &(Expression){.type = type}, address);
+}
+
+Expression *make_load_in(Arena *arena, const Expression *load, Expression *region, bool is_tested)
+{
+    Expression copy = *load;
+    copy.operand_count = 2;
+    copy.operands[1] = region;
+    copy.is_tested = is_tested;
+    return make(arena, copy);
+}
+
+Expression *region_of(const Expression *load)
+{
+    return load->operand_count > 1 ? load->operands[1] : NULL;
 }
 
 Expression *address_of_place(Arena *arena, const Expression *place)
@@ -368,6 +388,13 @@ Expression *make_primitive(Arena *arena, Type type, const Primitive *primitive,
     return make(arena, call);
 }
 
+Expression *make_conjunction(Arena *arena, Expression *first, Expression *second)
+{
+    if (is_integer_constant(first, 1) || is_integer_constant(second, 1))
+        return make_truth(arena, is_integer_constant(first, 1) ? second : first);
+    return make_binary(arena, OPERATOR_LOGICAL_AND, first, second);
+}
+
 Expression *make_truth(Arena *arena, Expression *scalar)
 {
     bool has_operator = scalar->kind == EXPRESSION_BINARY || scalar->kind == EXPRESSION_UNARY;
@@ -380,8 +407,12 @@ Expression *make_truth(Arena *arena, Expression *scalar)
 Expression *remake_expression(Arena *arena, const Expression *model, Expression *const *operands)
 {
     switch (model->kind) {
-    case EXPRESSION_LOAD:
-        return make_load_like(arena, model, operands[0]);
+    case EXPRESSION_LOAD: {
+        Expression *place = make_load_like(arena, model, operands[0]);
+        return place->kind == EXPRESSION_LOAD && region_of(model)
+                   ? make_load_in(arena, place, operands[1], model->is_tested)
+                   : place;
+    }
     case EXPRESSION_UNARY:
         return make_unary(arena, model->operation, operands[0]);
     case EXPRESSION_BINARY:
@@ -423,7 +454,8 @@ bool same_expression(const Expression *a, const Expression *b)
 {
     if (a->kind != b->kind || !same_type(a->type, b->type) || !same_payload(a, b))
         return false;
-    for (unsigned i = 0; i < a->operand_count; i++)
+    // A load is the same whatever its region.
+    for (unsigned i = 0; i < (a->kind == EXPRESSION_LOAD ? 1 : a->operand_count); i++)
         if (!same_expression(a->operands[i], b->operands[i]))
             return false;
     return true;

@@ -3,7 +3,8 @@
 
 #include "ir/ir.h"
 
-extern const Type void_type, int_type, uint_type, long_type, ulong_type, byte_type, pointer_type;
+extern const Type void_type, int_type, uint_type, long_type, ulong_type, byte_type, pointer_type,
+    region_type;
 
 Type integer_type(uint64_t size, bool is_signed);
 Type float_type(uint64_t size);
@@ -23,14 +24,18 @@ Expression *make_float(Arena *arena, Type type, double value);
 Expression *make_zero(Arena *arena, Type type);
 Expression *make_undefined(Arena *arena, Type type);
 Expression *make_object(Arena *arena, Object *object);
+Expression *make_object_region(Arena *arena, Object *object);
 Expression *make_variable(Arena *arena, Variable *variable);
 Expression *make_address(Arena *arena, Variable *variable);
 
 // A place at a variable's address becomes the variable or a part of it. So an address remains in
 // the IR only where it escapes, and only those variables need memory.
 Expression *make_load(Arena *arena, Type type, Expression *address);
-// The same place with the alignment, volatility and name of `model`.
+// The same place with the alignment, volatility and name of `model`, but not its region.
 Expression *make_load_like(Arena *arena, const Expression *model, Expression *address);
+Expression *make_load_in(Arena *arena, const Expression *load, Expression *region, bool is_tested);
+// NULL if the load has none.
+Expression *region_of(const Expression *load);
 Expression *address_of_place(Arena *arena, const Expression *place);
 // `bytes` is any integer.
 Expression *make_offset(Arena *arena, Expression *pointer, Expression *bytes);
@@ -45,6 +50,8 @@ Expression *make_convert(Arena *arena, Type type, Expression *operand);
 Expression *make_select(Arena *arena, Expression *condition, Expression *yes, Expression *no);
 Expression *make_primitive(Arena *arena, Type type, const Primitive *primitive,
                            Expression *const *operands, unsigned count);
+// `first && second`, without either if it is 1.
+Expression *make_conjunction(Arena *arena, Expression *first, Expression *second);
 // An int that is 1 if the scalar is not zero.
 Expression *make_truth(Arena *arena, Expression *scalar);
 

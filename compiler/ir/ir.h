@@ -29,7 +29,14 @@ typedef struct {
     size_t first, last;
 } TokenRange;
 
-typedef enum { TYPE_VOID, TYPE_INTEGER, TYPE_FLOAT, TYPE_POINTER, TYPE_BYTES } TypeKind;
+typedef enum {
+    TYPE_VOID,
+    TYPE_INTEGER,
+    TYPE_FLOAT,
+    TYPE_POINTER,
+    TYPE_BYTES,
+    TYPE_REGION // See Note [Regions] in lower/regions.h.
+} TypeKind;
 
 typedef struct {
     TypeKind kind;
@@ -97,12 +104,12 @@ typedef enum {
     EXPRESSION_INTEGER, // Also a constant pointer, or all-zero bytes.
     EXPRESSION_FLOAT,
     EXPRESSION_UNDEFINED, // Only as an assigned value: the variable's old contents are dead.
-    EXPRESSION_OBJECT,    // The address of an object.
+    EXPRESSION_OBJECT,    // The address of an object, or its region.
     EXPRESSION_ADDRESS,   // The address of a variable.
     // These three are places, which can be assigned.
     EXPRESSION_VARIABLE,
     EXPRESSION_PART, // Of a variable, at the byte offset in operand 0.
-    EXPRESSION_LOAD, // From the address in operand 0.
+    EXPRESSION_LOAD, // From the address in operand 0, and perhaps the region in operand 1.
     EXPRESSION_UNARY,
     EXPRESSION_BINARY, // Operand 1 of && and || is evaluated only if needed.
     EXPRESSION_CONVERT,
@@ -112,9 +119,6 @@ typedef enum {
 
 enum { MAX_OPERANDS = 3 };
 
-// How the kernel follows a pointer; see runtime/kernel/flat.cl for the last two.
-typedef enum { ACCESS_PLAIN, ACCESS_INDEXED, ACCESS_VOUCHED } Access;
-
 // Never changed once built, so trees may share nodes.
 struct Expression {
     ExpressionKind kind;
@@ -122,7 +126,7 @@ struct Expression {
     bool is_unaligned, is_volatile; // Of a place.
     bool may_pun;                   // Of a place: it may share its bytes with one of any type.
     const char *member;             // Of a place: what the source called it, for readers.
-    Access access;                  // Of a load.
+    bool is_tested; // Of a load: a test before its loop has found it within its region.
     unsigned height;
     unsigned operand_count;
     Expression *operands[MAX_OPERANDS];
@@ -365,7 +369,8 @@ typedef struct Program {
     // The device library's functions that lowering calls; NULL if there are no reducers.
     Function *merge_views;
     LIST(Total) totals;
-    struct Program *flat; // The code of the flat loops, if there are any.
+    SourceFiles *kernel_files; // Those whose lines the kernel names, by number.
+    struct Program *flat;      // The code of the flat loops, if there are any.
     // The form in which every long loop yields: the program itself if they all do, or NULL if it
     // would be too large. See lower/patient.c.
     struct Program *patient;

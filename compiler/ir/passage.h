@@ -18,8 +18,9 @@ typedef struct {
     const char *name;
     size_t declaration; // The token of that name.
     bool is_exposed;    // Code that does not name the pointer may change it.
-    int parameter;      // Its index if the pointer is one, else -1.
-    size_t token;       // Of the use.
+    bool is_indexed; // So it may lie in another object than the pointer does, as with `a - 1000`.
+    int parameter;   // Its index if the pointer is one, else -1.
+    size_t token;    // Of the use.
 } Referent;
 
 typedef LIST(Referent) Referents;
@@ -48,6 +49,7 @@ typedef struct Passage {
     IndexList assigned;   // Declarations of the pointers that it may aim at another object.
     bool stores_pointers; // Perhaps, and before it is done with its other accesses.
     bool ends_by_storing_pointer;
+    bool steps_pointers; // By `++`, `+=` and the like.
     bool has_statements; // In an expression or under a pragma, so its order is not its text's.
     bool has_label;
     bool makes_object; // It is an expression with a compound literal, which outlives it.

@@ -79,6 +79,11 @@ typedef struct {
     X(FREE_SCRATCH, clunk_free_scratch, ACTION, 0) \
     X(UNKNOWN_FUNCTION, clunk_unknown_function, ACTION, EFFECT_STOPS) \
     X(UNREACHABLE, clunk_unreachable, ACTION, EFFECT_STOPS) \
+    X(FIND_REGION, clunk_find_region, QUERY, 0) \
+    X(POOL_REGION, clunk_pool_region, QUERY, 0) \
+    X(TEST_RANGE, clunk_test_range, ACTION, 0) \
+    X(REACH_BELOW, clunk_reach_below, PURE, 0) \
+    X(REACH_ABOVE, clunk_reach_above, PURE, 0) \
     X(MULTIPLY_HIGH, clunk_multiply_high, PURE, 0) \
     X(HEAP_ALLOCATE, clunk_heap_allocate, ACTION, EFFECT_STOPS | EFFECT_ALLOCATES) \
     X(HEAP_FREE, clunk_heap_free, ACTION, EFFECT_STOPS | EFFECT_ALLOCATES) \

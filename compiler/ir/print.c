@@ -12,6 +12,8 @@ static void print_type(FILE *out, Type type)
         fprintf(out, "f%" PRIu64, 8 * type.size);
     else if (type.kind == TYPE_BYTES)
         fprintf(out, "bytes%" PRIu64, type.size);
+    else if (type.kind == TYPE_REGION)
+        fputs("region", out);
     else
         fputs(type.kind == TYPE_POINTER ? "pointer" : "void", out);
 }

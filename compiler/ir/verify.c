@@ -15,7 +15,7 @@ static void require(Verifier *verifier, bool holds, const char *fault)
 
 static bool is_scalar(Type type)
 {
-    return type.kind != TYPE_VOID && type.kind != TYPE_BYTES;
+    return type.kind == TYPE_INTEGER || type.kind == TYPE_FLOAT || type.kind == TYPE_POINTER;
 }
 
 static bool is_condition(const Expression *expression)
@@ -58,7 +58,9 @@ static bool is_typed(const Expression *expression)
     case EXPRESSION_PART:
         return same_type(operands[0]->type, long_type);
     case EXPRESSION_LOAD:
-        return operands[0]->type.kind == TYPE_POINTER;
+        return operands[0]->type.kind == TYPE_POINTER &&
+               (region_of(expression) ? operands[1]->type.kind == TYPE_REGION
+                                      : !expression->is_tested);
     case EXPRESSION_UNARY:
         return expression->operation == OPERATOR_NOT ? is_condition(operands[0])
                                                      : is_promoted(operands[0]->type);

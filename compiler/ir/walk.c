@@ -86,8 +86,7 @@ static void rewrite_list(Arena *arena, ExpressionList *list, RewriteRule *rule, 
         list->items[i] = rewrite_expression(arena, list->items[i], rule, context);
 }
 
-static void rewrite_instruction(Arena *arena, Instruction *instruction, RewriteRule *rule,
-                                void *context)
+void rewrite_instruction(Arena *arena, Instruction *instruction, RewriteRule *rule, void *context)
 {
     rewrite_list(arena, &instruction->arguments, rule, context);
     instruction->target = rewrite_expression(arena, instruction->target, rule, context);
@@ -96,13 +95,18 @@ static void rewrite_instruction(Arena *arena, Instruction *instruction, RewriteR
             rewrite_instruction(arena, inner, rule, context);
 }
 
+void rewrite_exit(Arena *arena, Exit *exit, RewriteRule *rule, void *context)
+{
+    exit->value = rewrite_expression(arena, exit->value, rule, context);
+    if (exit->kind == EXIT_SUSPEND)
+        rewrite_list(arena, &exit->suspension->arguments, rule, context);
+}
+
 void rewrite_block(Arena *arena, Block *block, RewriteRule *rule, void *context)
 {
     FOR_EACH (instruction, block->instructions)
         rewrite_instruction(arena, instruction, rule, context);
-    block->exit.value = rewrite_expression(arena, block->exit.value, rule, context);
-    if (block->exit.kind == EXIT_SUSPEND)
-        rewrite_list(arena, &block->exit.suspension->arguments, rule, context);
+    rewrite_exit(arena, &block->exit, rule, context);
 }
 
 const Expression *find_in_expression(const Expression *expression, ExpressionTest *test,

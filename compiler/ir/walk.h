@@ -20,6 +20,8 @@ void visit_function(const Function *function, ExpressionVisitor *visit, void *co
 typedef Expression *RewriteRule(Expression *expression, void *context);
 Expression *rewrite_expression(Arena *arena, Expression *expression, RewriteRule *rule,
                                void *context);
+void rewrite_instruction(Arena *arena, Instruction *instruction, RewriteRule *rule, void *context);
+void rewrite_exit(Arena *arena, Exit *exit, RewriteRule *rule, void *context);
 void rewrite_block(Arena *arena, Block *block, RewriteRule *rule, void *context);
 
 // Searches see the same nodes as visitors, and return one that passes the test, or NULL.

@@ -230,7 +230,7 @@ static InstructionList assignment(const Accumulator *pass, Location location, Ex
     return fragment.block->instructions;
 }
 
-static void rewrite_instruction(const Accumulator *pass, Block *block, Instruction *instruction)
+static void accumulate_in(const Accumulator *pass, Block *block, Instruction *instruction)
 {
     if (instruction->kind == INSTRUCTION_ASSIGN && is_carrier(pass, instruction->target)) {
         instruction->target = pass->total;
@@ -241,7 +241,7 @@ static void rewrite_instruction(const Accumulator *pass, Block *block, Instructi
     // A gathered array's delivery may add constants to the result, and those need not wait for it.
     if (instruction->spawn)
         FOR_EACH (step, instruction->spawn->delivery)
-            rewrite_instruction(pass, block, step);
+            accumulate_in(pass, block, step);
     LIST_PUSH(pass->arena, block->instructions, instruction);
     if (instruction->callee != pass->function)
         return;
@@ -267,7 +267,7 @@ static void pass_running_total(Accumulator *pass)
         InstructionList instructions = block->instructions;
         block->instructions = (InstructionList){0};
         FOR_EACH (instruction, instructions)
-            rewrite_instruction(pass, block, instruction);
+            accumulate_in(pass, block, instruction);
         if (block->exit.kind == EXIT_RETURN)
             block->exit.value = add_own_terms(pass, block->exit.value);
     }

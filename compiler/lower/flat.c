@@ -7,6 +7,8 @@
 #include "lower/flat_builder.h"
 #include "lower/forward.h"
 #include "lower/passes.h"
+#include "lower/range_tests.h"
+#include "lower/regions.h"
 
 // Of the iterations at each level of a nest, and last of those that a work-item runs serially.
 typedef struct {
@@ -34,9 +36,24 @@ static Expression *widest_site(Arena *arena, const Function *body)
     return widest;
 }
 
+// What a site's body reaches in one iteration, and leaves to a test before the site.
+typedef struct {
+    const Function *body;
+    Extents extents;
+} Reach;
+
+static Reach find_reach(Flattener *flattener, Instruction *site)
+{
+    Reach reach = {.body = site->callee};
+    pass_regions(flattener->program, site->callee, &site->arguments, SITE_FIRST);
+    cover_body(flattener->program, site->callee, &reach.extents);
+    return reach;
+}
+
 // Gives the site a body without sites, which shares out the inner levels if it can. Returns the
 // estimates for those, in terms of the body's parameters.
-static Estimates share_nest(Flattener *flattener, Instruction *site, int level, int depth)
+static Estimates share_nest(Flattener *flattener, Instruction *site, int level, int depth,
+                            Reach *reach)
 {
     Arena *arena = flattener->arena;
     FlatLoop *loop = flattener->loop;
@@ -48,15 +65,20 @@ static Estimates share_nest(Flattener *flattener, Instruction *site, int level, 
     Estimates estimates = {0};
     if (sites.count == 1 && level + 1 < depth && can_repeat(arena, body)) {
         Instruction *inner = sites.items[0];
-        estimates = share_nest(flattener, inner, level + 1, depth);
+        Reach inner_reach;
+        estimates = share_nest(flattener, inner, level + 1, depth, &inner_reach);
         hoist_loads(arena, site);
         // The inner site's hoisted loads are now in this body. An only iteration of that site may
         // store there, which is harmless unless several work-items share that iteration.
         if (loop->depth > (unsigned)level + 2 && !can_repeat(arena, body)) {
             *site = original;
             *loop = untouched;
-            return share_nest(flattener, site, level, level + 2);
+            return share_nest(flattener, site, level, level + 2, reach);
         }
+        *reach = find_reach(flattener, site);
+        Extents at_site = extents_at_site(arena, inner, inner_reach.body, &inner_reach.extents);
+        if (find_sites(arena, body).count)
+            cover_site(flattener->program, body, inner, &at_site, &reach->extents);
         estimates = estimate_from_outside(arena, inner, estimates, level + 1);
         Definitions definitions = find_definitions(arena, body);
         for (int i = 0; i <= CLUNK_MAX_DEPTH; i++)
@@ -65,6 +87,12 @@ static Estimates share_nest(Flattener *flattener, Instruction *site, int level, 
             inline_instruction(arena, body, expand_site(arena, body, inner, level + 1));
         forward_values(arena, body);
         return estimates;
+    }
+    *reach = (Reach){.body = body};
+    if (sites.count == 0) {
+        if (!has_escaping_variable(body))
+            hoist_from_serial_loops(arena, body);
+        *reach = find_reach(flattener, site);
     }
     Expression *columns =
         sites.count == 0 && level + 1 < depth ? share_columns(flattener, body, level + 1) : NULL;
@@ -100,10 +128,13 @@ static Builder start_part(Flattener *flattener, const Function *statement, const
                                                          statement->location));
 }
 
-// The plan holds eight bytes for each value.
+// The plan has a slot for each value.
 static const char *value_function(Arena *arena, const char *verb, Type type)
 {
-    const char *kind = type.kind != TYPE_FLOAT ? "bits" : type.size == 4 ? "float" : "double";
+    const char *kind = type.kind == TYPE_REGION  ? "region"
+                       : type.kind != TYPE_FLOAT ? "bits"
+                       : type.size == 4          ? "float"
+                                                 : "double";
     return arena_format(arena, "clunk_%s_%s", verb, kind);
 }
 
@@ -116,20 +147,32 @@ static Expression *fetch_value(Builder *builder, size_t index, Type type)
     return make_convert(arena, type, value);
 }
 
-static void record_value(Builder *builder, size_t index, Expression *value, unsigned alignment)
+static void record_value(Builder *builder, size_t index, Expression *value)
 {
     Arena *arena = builder->arena;
-    Expression *which = make_integer(arena, int_type, index);
-    value = build_snapshot(builder, value);
     build_support(builder, ACTION(value_function(arena, "put", value->type), 0), void_type,
-                  ARGUMENTS(builder, which, value));
-    if (alignment)
-        build_support(builder,
-                      ACTION(value->type.kind == TYPE_POINTER ? "clunk_rely_on_pointer"
-                                                              : "clunk_rely_on_multiple",
-                             0),
-                      void_type,
-                      ARGUMENTS(builder, value, make_integer(arena, uint_type, alignment)));
+                  ARGUMENTS(builder, make_integer(arena, int_type, index), value));
+}
+
+typedef struct {
+    Arena *arena;
+    Function *tile;
+    ExpressionList *values;
+} Passing;
+
+// A CPU's compiler would read an object's address again after each store.
+static Expression *pass_object(Expression *expression, void *context)
+{
+    const Passing *pass = context;
+    if (expression->kind != EXPRESSION_OBJECT || expression->type.kind != TYPE_POINTER)
+        return expression;
+    FOR_EACH (value, *pass->values)
+        if (same_expression(value, expression))
+            return make_variable(pass->arena, pass->tile->parameters.items[value_index]);
+    LIST_PUSH(pass->arena, *pass->values, expression);
+    const Object *object = expression->object;
+    const char *name = object->kind == OBJECT_STRING ? "string" : object->name;
+    return make_variable(pass->arena, add_parameter(pass->arena, pass->tile, name, pointer_type));
 }
 
 // A work-item's iterations, as a function of `values`: those of the site's arguments that vary.
@@ -161,6 +204,9 @@ static Function *make_tile(Flattener *flattener, const Function *statement, cons
         inline_instruction(arena, tile, call);
     forward_values(arena, tile);
     *reducers = give_views(flattener, tile, flattener->loop->has_crews ? call : NULL);
+    pass_regions(flattener->program, tile, values, 0);
+    FOR_EACH (block, tile->blocks)
+        rewrite_block(arena, block, pass_object, &(Passing){arena, tile, values});
     return tile;
 }
 
@@ -201,7 +247,7 @@ static Function *make_merge(Flattener *flattener, const Function *statement,
 
 // Replaces the site by code that fills in the plan.
 static void build_planning(Builder builder, const Instruction *site, const ExpressionList *values,
-                           const unsigned *alignments, Estimates estimates)
+                           const Extents *extents, Estimates estimates)
 {
     Arena *arena = builder.arena;
     size_t position = 0;
@@ -209,7 +255,9 @@ static void build_planning(Builder builder, const Instruction *site, const Expre
     Block *after = split_block(arena, builder.function, builder.block, position + 1);
     builder.block->instructions.count = position;
     FOR_EACH (value, *values)
-        record_value(&builder, value_index, value, alignments[value_index]);
+        record_value(&builder, value_index, value);
+    FOR_EACH (extent, *extents)
+        build_range_test(&builder, &extent);
     ExpressionList counts = {0};
     for (int i = 0; i <= CLUNK_MAX_DEPTH; i++) {
         Expression *count =
@@ -254,15 +302,16 @@ static void make_parts(Flattener *flattener, const Function *entry)
     if (has_escaping_variable(header))
         loop->obstacle = "its header takes the address of a variable that it declares";
     loop->may_decline = !has_own_effects(arena, header);
-    Estimates estimates =
-        estimate_from_outside(arena, site, share_nest(flattener, site, 0, CLUNK_MAX_DEPTH), 0);
+    Reach reach;
+    Estimates estimates = share_nest(flattener, site, 0, CLUNK_MAX_DEPTH, &reach);
+    estimates = estimate_from_outside(arena, site, estimates, 0);
+    Extents extents = extents_at_site(arena, site, reach.body, &reach.extents);
     ExpressionList values = {0};
     Reducers reducers = {0};
     Function *tile = make_tile(flattener, entry, site, &values, &reducers);
-    const unsigned *alignments = vouch_for_accesses(arena, tile, &values);
     if (values.count > CLUNK_MAX_VALUES)
         loop->obstacle = "it uses too many variables from outside";
-    build_planning((Builder){arena, header, NULL, site->location}, site, &values, alignments,
+    build_planning((Builder){arena, header, NULL, site->location}, site, &values, &extents,
                    estimates);
     forward_values(arena, header);
     loop->plan = make_root(flattener->program, header);
@@ -323,8 +372,6 @@ void flatten_loops(Program *program)
         }
     pin_variables(flat);
     FOR_EACH (function, flat->functions)
-        if (function->is_on_device) {
+        if (function->is_on_device)
             hoist_from_serial_loops(arena, function);
-            index_accesses(arena, function);
-        }
 }

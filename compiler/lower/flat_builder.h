@@ -96,10 +96,3 @@ void use_reducers_directly(Arena *arena, Function *function, bool all);
 // Makes room in each work-item's set of views.
 uint64_t add_view_slot(FlatLoop *loop, uint64_t size);
 Expression *view_slot(Builder *builder, uint64_t offset);
-
-// flat_trust.c
-// Vouches for the accesses through parameters and objects, making parameters of the latter. Returns
-// for each parameter the alignment that this relies on, or 0, and appends the objects to `values`.
-unsigned *vouch_for_accesses(Arena *arena, Function *function, ExpressionList *values);
-// Has the other accesses keep their base and offset apart.
-void index_accesses(Arena *arena, Function *function);

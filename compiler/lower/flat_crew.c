@@ -50,7 +50,7 @@ static bool start_view(Flattener *flattener, Shift *shift, const Instruction *fi
     Arena *arena = flattener->arena;
     Function *share = shift->share;
     Expression *view = finder->arguments.items[0];
-    if (view->kind != EXPRESSION_ADDRESS)
+    if (view->kind != EXPRESSION_ADDRESS || !is_integer_constant(finder->arguments.items[2], 0))
         return false;
     size_t index = view->variable->index;
     if (index >= share->parameters.count)

@@ -8,6 +8,7 @@
 #include "lower/flat_aliases.h"
 #include "lower/flat_builder.h"
 #include "lower/forward.h"
+#include "lower/regions.h"
 
 typedef struct {
     Definitions definitions;
@@ -16,16 +17,6 @@ typedef struct {
     ExpressionList loads;   // Those that have been hoisted, in the body's terms.
     ExpressionList results; // The parameter for each.
 } Hoisting;
-
-static bool is_within_object(const Expression *load)
-{
-    const Expression *address = load->operands[0], *base = without_offset(load->operands[0]);
-    if (base->kind != EXPRESSION_OBJECT ||
-        (base != address && address->operands[1]->kind != EXPRESSION_INTEGER))
-        return false;
-    uint64_t offset = base == address ? 0 : address->operands[1]->integer;
-    return offset < base->object->size && load->type.size <= base->object->size - offset;
-}
 
 static Expression *hoist_load(Expression *load, bool is_certain, void *context)
 {
@@ -42,7 +33,7 @@ static Expression *hoist_load(Expression *load, bool is_certain, void *context)
     FOR_EACH (known, pass->loads)
         if (same_expression(known, fixed))
             return pass->results.items[known_index];
-    if (!is_certain && !is_within_object(fixed))
+    if (!is_certain && !is_surely_valid(fixed))
         return load;
 
     Cloner cloner = start_cloning(arena, body, NULL);

@@ -74,7 +74,8 @@ static void build_iteration(Builder *builder, Builder *stores, const Survey *sur
         if (without_offset(address) != address)
             kept = make_offset(arena, kept, build_snapshot(builder, address->operands[1]));
         Expression *value = clone_expression(&cloner, instruction->arguments.items[0]);
-        build_assign(stores, make_load_like(arena, instruction->target, kept),
+        Expression *operands[] = {kept, clone_expression(&cloner, region_of(instruction->target))};
+        build_assign(stores, remake_expression(arena, instruction->target, operands),
                      build_snapshot(builder, value));
     }
 }

@@ -4,6 +4,7 @@
 // shows that no memory does. Where the test fails, one work-item runs the row in order.
 #include "analysis/calls.h"
 #include "ir/iterations.h"
+#include "ir/tidy.h"
 #include "ir/walk.h"
 #include "lower/flat_aliases.h"
 #include "lower/flat_builder.h"
@@ -226,7 +227,7 @@ Expression *share_columns(Flattener *flattener, Function *body, int level)
     if (has_escaping_variable(body) || body->effects & EFFECT_POLLS ||
         flattener->program->signed_overflow_wraps)
         return NULL;
-    hoist_from_serial_loops(arena, body);
+    tidy_blocks(arena, body);
     Row row = {.arena = arena,
                .function = body,
                .flow = find_flow(arena, body),

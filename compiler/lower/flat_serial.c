@@ -1,6 +1,6 @@
 // Moves loads out of the serial loops in a flat loop's code, such as that of `a[i]` out of a loop
 // over `a[i][j]`. The device's compiler cannot: it has to assume that any store may change a
-// pointer, and translating one is a loop itself.
+// pointer.
 #include "analysis/loops.h"
 #include "ir/tidy.h"
 #include "ir/walk.h"
@@ -58,6 +58,9 @@ static Expression *move_load(Expression *load, bool is_certain, void *context)
     if (!address || load->is_volatile || load->type.kind == TYPE_BYTES)
         return load;
     Expression *fixed = make_load_like(arena, load, address);
+    Expression *region = region_of(load) ? invariant_form(pass, region_of(load)) : NULL;
+    fixed = region && fixed->kind == EXPRESSION_LOAD ? make_load_in(arena, fixed, region, false)
+                                                     : fixed;
     FOR_EACH (known, pass->loads)
         if (same_expression(known, fixed))
             return pass->results.items[known_index];

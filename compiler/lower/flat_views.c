@@ -146,6 +146,10 @@ Reducers give_views(Flattener *flattener, Function *run, const Instruction *call
             flattener->loop->obstacle = "the place or size of a reducer varies";
             return reducers;
         }
+        if (!is_integer_constant(finder->arguments.items[2], 0)) {
+            flattener->loop->obstacle = "a reducer is aligned to more than eight bytes";
+            return reducers;
+        }
         Reducer *reducer = find_reducer(flattener, &reducers, address, finder);
         if (!reducer->view) {
             bool is_private = !call && reducer->size && reducer->size <= MAX_PRIVATE_VIEW_BYTES;

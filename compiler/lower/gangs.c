@@ -71,7 +71,6 @@ static Expression *part_of(Arena *arena, Variable *frame, uint64_t offset, Type 
                      make_constant_offset(arena, make_address(arena, frame), offset));
 }
 
-// A frame stays on the device, so a pointer in it needs no translation.
 static void move(Builder *builder, Expression *place, Expression *value)
 {
     if (!same_type(place->type, value->type))

@@ -60,6 +60,12 @@ static void pass_arguments(Cloner *cloner, Builder *builder, const Instruction *
     }
 }
 
+// A fault in the C library is blamed on the line that has called it.
+static Location inlined_location(const Instruction *call, Location location)
+{
+    return location.file && location.file->is_library ? call->location : location;
+}
+
 void inline_call(Arena *arena, Function *function, Block *block, size_t position)
 {
     const Instruction *call = block->instructions.items[position];
@@ -76,9 +82,13 @@ void inline_call(Arena *arena, Function *function, Block *block, size_t position
     build_jump(&builder, copies[0]);
     FOR_EACH (original, callee->blocks) {
         builder.block = copies[original->index];
-        FOR_EACH (instruction, original->instructions)
-            clone_instruction(&cloner, &builder, instruction);
+        FOR_EACH (instruction, original->instructions) {
+            Instruction located = *instruction;
+            located.location = inlined_location(call, instruction->location);
+            clone_instruction(&cloner, &builder, &located);
+        }
         Exit exit = original->exit;
+        exit.location = inlined_location(call, exit.location);
         exit.value = clone_expression(&cloner, exit.value);
         for (unsigned i = 0; i < successor_count(original); i++)
             exit.targets[i] = copies[exit.targets[i]->index];

@@ -10,6 +10,7 @@ typedef struct {
     const char *path; // As the preprocessor spelled it.
     const char *text; // NULL if the file has not been read; NUL-terminated otherwise.
     size_t size;
+    bool is_library; // Of the device's C library.
 } SourceFile;
 
 typedef LIST(SourceFile) SourceFiles;

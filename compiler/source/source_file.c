@@ -32,5 +32,5 @@ SourceFile read_source_file(Arena *arena, const char *path)
         return (SourceFile){.path = path};
     }
     size_t mark_size = strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
-    return (SourceFile){path, text + mark_size, size - mark_size};
+    return (SourceFile){path, text + mark_size, size - mark_size, .is_library = false};
 }

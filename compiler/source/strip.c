@@ -185,7 +185,7 @@ static SourceFile print_file(const Stripper *stripper, const ProbedFile *file)
     }
     fputc('\n', text.file);
     const char *stripped = text_stream_close(stripper->arena, &text);
-    return (SourceFile){file->raw->source.path, stripped, text.size};
+    return (SourceFile){file->raw->source.path, stripped, text.size, .is_library = false};
 }
 
 StrippedSource strip_source(const Readings *readings, const TextList *command_macros,

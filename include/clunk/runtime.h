@@ -62,7 +62,8 @@ typedef struct ClunkModule {
     ClunkObject *clunk_objects; /* Those that the kernel uses come first. */
     unsigned clunk_object_count, clunk_used_count;
     const struct ClunkStaticLocal *clunk_statics, *clunk_statics_end;
-    void *clunk_state; /* The runtime's. */
+    const char *const *clunk_files; /* Those whose lines the kernel names, then a null pointer. */
+    void *clunk_state;              /* The runtime's. */
 } ClunkModule;
 
 /* A static local has no name outside its block, so it leaves its address in a section. */

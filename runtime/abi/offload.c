@@ -46,12 +46,23 @@ static void give_up_device(ClunkProfile *profile, const ClunkError *error)
 }
 
 // A job in a loop would repeat its warning. Nobody needs one who has not asked for a device.
+static void warn_once(atomic_bool *has_warned, const ClunkBatch *batch, const ClunkError *error)
+{
+    if (!atomic_exchange(has_warned, true) && clunk_settings()->waits_for_builds)
+        clunk_warn("in '%s': %s; running this job on the host", batch->entries[0]->clunk_name,
+                   error->message);
+}
+
 static void reject_job(const ClunkBatch *batch, ClunkProfile *profile, const ClunkError *error)
 {
     profile->reason = "a job has done what no device can";
-    if (!atomic_exchange(&profile->is_unsuited, true) && clunk_settings()->waits_for_builds)
-        clunk_warn("in '%s': %s; running this job on the host", batch->entries[0]->clunk_name,
-                   error->message);
+    warn_once(&profile->is_unsuited, batch, error);
+}
+
+static void pass_over_job(const ClunkBatch *batch, ClunkProfile *profile, const ClunkError *error)
+{
+    profile->reason = "its data is too large for the device";
+    warn_once(&profile->has_been_too_large, batch, error);
 }
 
 static void handle_outcome(const ClunkBatch *batch, ClunkProfile *profile, ClunkOutcome outcome,
@@ -67,6 +78,8 @@ static void handle_outcome(const ClunkBatch *batch, ClunkProfile *profile, Clunk
         give_up_device(profile, error);
     if (outcome == CLUNK_JOB_UNSUITED)
         reject_job(batch, profile, error);
+    if (outcome == CLUNK_JOB_TOO_LARGE)
+        pass_over_job(batch, profile, error);
     if (outcome == CLUNK_JOB_NOT_READY)
         profile->reason = "its kernel is still being built";
 }

@@ -79,7 +79,8 @@ void clunk_ledger_write_costs(const ClunkLedger *ledger, const ClunkMeasurement 
 // All the flat loops of a module are in one program.
 static ClunkCacheKey form_key(const ClunkLedger *ledger, ClunkForm form)
 {
-    const unsigned program[] = {form.kind, form.kind == CLUNK_GANG_FORM ? form.point : 0};
+    const unsigned program[] = {form.kind, form.kind == CLUNK_GANG_FORM ? form.point : 0,
+                                form.is_wary};
     ClunkCacheKey key = ledger->module;
     clunk_cache_key_add_bytes(&key, program, sizeof program);
     return key;

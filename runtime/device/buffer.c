@@ -6,6 +6,7 @@
 #include "device/traffic.h"
 #include "support/numbers.h"
 #include "support/profile.h"
+#include "support/range.h"
 
 static _Thread_local ClunkTraffic traffic;
 
@@ -45,16 +46,64 @@ bool clunk_buffer_reserve(ClunkDevice *device, ClunkBuffer *buffer, size_t size,
         return clunk_fail(error, "%s for a new buffer of %zu bytes", error->message, size);
     }
     clunk_buffer_release(buffer);
-    *buffer = (ClunkBuffer){memory, size, precious};
+    *buffer = (ClunkBuffer){.memory = memory, .size = size, .precious = precious};
     clunk_profile_span("allocate", start_ms);
+    return true;
+}
+
+size_t clunk_part_bytes(const ClunkDevice *device)
+{
+    return device->max_allocation / CLUNK_PAGE * CLUNK_PAGE;
+}
+
+static cl_mem *part_of(const ClunkBuffer *buffer, size_t index)
+{
+    return (cl_mem *)(index ? &buffer->later_parts[index - 1] : &buffer->memory);
+}
+
+bool clunk_buffer_reserve_parts(ClunkDevice *device, ClunkBuffer *buffer, size_t size, size_t kept,
+                                ClunkError *error)
+{
+    size_t whole = clunk_part_bytes(device);
+    if (size > CLUNK_MAX_PARTS * whole || size > device->global_memory) {
+        error->status = CL_INVALID_BUFFER_SIZE;
+        return clunk_fail(error, "%zu bytes are more than %s has", size, device->name);
+    }
+    kept = clunk_larger(kept, buffer->precious);
+    while (buffer->size < size) {
+        size_t index = buffer->size / whole, start = index * whole;
+        ClunkBuffer part = {.memory = *part_of(buffer, index), .size = buffer->size - start};
+        if (!clunk_buffer_reserve(device, &part, clunk_smaller(size - start, whole),
+                                  kept > start ? kept - start : 0, error))
+            return false;
+        *part_of(buffer, index) = part.memory;
+        buffer->size = start + part.size;
+    }
     return true;
 }
 
 void clunk_buffer_release(ClunkBuffer *buffer)
 {
-    if (buffer->memory)
-        CLUNK_RELEASE(clReleaseMemObject, buffer->memory);
+    for (size_t i = 0; i < CLUNK_MAX_PARTS; i++)
+        if (*part_of(buffer, i))
+            CLUNK_RELEASE(clReleaseMemObject, *part_of(buffer, i));
     *buffer = (ClunkBuffer){0};
+}
+
+// The first bytes of a stretch of a buffer, as far as they lie in one part.
+typedef struct {
+    cl_mem memory;
+    size_t offset, size;
+} Piece;
+
+static Piece piece_at(const ClunkDevice *device, const ClunkBuffer *buffer, size_t offset,
+                      size_t size)
+{
+    if (!buffer->later_parts[0])
+        return (Piece){buffer->memory, offset, size};
+    size_t whole = clunk_part_bytes(device);
+    return (Piece){*part_of(buffer, offset / whole), offset % whole,
+                   clunk_smaller(size, whole - offset % whole)};
 }
 
 bool clunk_buffer_write(ClunkDevice *device, const ClunkBuffer *buffer, size_t offset, size_t size,
@@ -63,8 +112,13 @@ bool clunk_buffer_write(ClunkDevice *device, const ClunkBuffer *buffer, size_t o
     if (size == 0)
         return true;
     double start_ms = clunk_profile_now();
-    if (!clunk_staging_write(device, buffer->memory, offset, size, from, error))
-        return false;
+    for (size_t done = 0; done < size;) {
+        Piece piece = piece_at(device, buffer, offset + done, size - done);
+        if (!clunk_staging_write(device, piece.memory, piece.offset, piece.size,
+                                 (const char *)from + done, error))
+            return false;
+        done += piece.size;
+    }
     traffic.bytes_to_device += size;
     clunk_profile_transfer(true, size, start_ms);
     return true;
@@ -76,8 +130,13 @@ bool clunk_buffer_read(ClunkDevice *device, const ClunkBuffer *buffer, size_t of
     if (size == 0)
         return true;
     double start_ms = clunk_profile_now();
-    if (!clunk_staging_read(device, buffer->memory, offset, size, to, error))
-        return false;
+    for (size_t done = 0; done < size;) {
+        Piece piece = piece_at(device, buffer, offset + done, size - done);
+        if (!clunk_staging_read(device, piece.memory, piece.offset, piece.size, (char *)to + done,
+                                error))
+            return false;
+        done += piece.size;
+    }
     traffic.bytes_to_host += size;
     clunk_profile_transfer(false, size, start_ms);
     return clunk_timing_collect(device->timer, error);
@@ -86,8 +145,15 @@ bool clunk_buffer_read(ClunkDevice *device, const ClunkBuffer *buffer, size_t of
 bool clunk_buffer_copy(ClunkDevice *device, const ClunkBuffer *from, size_t from_offset,
                        const ClunkBuffer *to, size_t to_offset, size_t size, ClunkError *error)
 {
-    return size == 0 || CLUNK_CALL(error, clEnqueueCopyBuffer, device->queue, from->memory,
-                                   to->memory, from_offset, to_offset, size, 0, NULL, NULL);
+    for (size_t done = 0; done < size;) {
+        Piece source = piece_at(device, from, from_offset + done, size - done);
+        Piece target = piece_at(device, to, to_offset + done, source.size);
+        if (!CLUNK_CALL(error, clEnqueueCopyBuffer, device->queue, source.memory, target.memory,
+                        source.offset, target.offset, target.size, 0, NULL, NULL))
+            return false;
+        done += target.size;
+    }
+    return true;
 }
 
 bool clunk_buffer_clear(ClunkDevice *device, const ClunkBuffer *buffer, size_t offset, size_t size,

@@ -159,7 +159,7 @@ bool clunk_catalog_load(ClunkCatalog *catalog, ClunkError *error)
     *catalog = (ClunkCatalog){0};
     if (!clunk_opencl_load(error))
         return false;
-    ClunkError cause = {"no OpenCL driver is installed"};
+    ClunkError cause = {.message = "no OpenCL driver is installed"};
     cl_platform_id platforms[MAX_PLATFORMS];
     cl_uint count = 0;
     cl_int status = clunk_opencl.clGetPlatformIDs(MAX_PLATFORMS, platforms, &count);

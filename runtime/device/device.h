@@ -3,6 +3,7 @@
 #pragma once
 
 #include "device/opencl.h"
+#include "kernel/protocol.h"
 #include "support/error.h"
 
 #include <stddef.h>
@@ -52,6 +53,7 @@ bool clunk_kernel_launch(ClunkDevice *device, cl_kernel kernel, const char *name
 typedef struct {
     cl_mem memory;
     size_t size;
+    cl_mem later_parts[CLUNK_MAX_PARTS - 1]; // If it is larger than one allocation may be.
     size_t precious; // So many bytes are kept when it grows, whatever the caller says.
 } ClunkBuffer;
 
@@ -59,6 +61,10 @@ typedef struct {
 // buffer is unchanged.
 bool clunk_buffer_reserve(ClunkDevice *device, ClunkBuffer *buffer, size_t size, size_t kept,
                           ClunkError *error);
+// Likewise, but it may have several parts, of which all but the last have clunk_part_bytes.
+bool clunk_buffer_reserve_parts(ClunkDevice *device, ClunkBuffer *buffer, size_t size, size_t kept,
+                                ClunkError *error);
+size_t clunk_part_bytes(const ClunkDevice *device);
 void clunk_buffer_release(ClunkBuffer *buffer);
 
 // A size of zero does nothing. A write returns once its source may change, and a read when it is

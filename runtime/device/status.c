@@ -63,6 +63,7 @@ bool clunk_check(cl_int status, const char *call, ClunkError *error)
 {
     if (status == CL_SUCCESS)
         return true;
+    error->status = status;
     for (size_t i = 0; i < sizeof statuses / sizeof *statuses; i++) {
         if (statuses[i].code == status)
             return clunk_fail(error, "%s failed with %s", call, statuses[i].name);

@@ -7,6 +7,7 @@
 #include "exec/tasks.h"
 #include "exec/tuning.h"
 #include "kernel/protocol.h"
+#include "residency/layout.h"
 
 // How far a caller is prepared to go for kernels. Each includes those before it.
 typedef enum { CLUNK_IF_LOADED, CLUNK_IF_CACHED, CLUNK_FROM_SOURCE } ClunkEffort;
@@ -27,6 +28,7 @@ typedef struct ClunkExecutor ClunkExecutor;
 // These last as long as the process.
 typedef struct {
     const ClunkExecutor *executor;
+    ClunkForm form;     // As it was asked for.
     ClunkWord overtime; // The ticks after which a launch has overrun; 0 if it is not watched.
 
     // For rounds.
@@ -59,7 +61,8 @@ typedef enum {
     CLUNK_UNINTERRUPTED,
     CLUNK_PAST_DEADLINE,
     CLUNK_FORM_MISSING,
-    CLUNK_OUTPUT_HELD_UP
+    CLUNK_OUTPUT_HELD_UP,
+    CLUNK_NO_ROOM // For the job's data.
 } ClunkInterruption;
 
 typedef struct {
@@ -67,15 +70,15 @@ typedef struct {
     ClunkModule *module;
     const ClunkKernels *kernels;
     ClunkBuffers *buffers;
-    ClunkTasks tasks;           // None in a rehearsal.
-    const ClunkRegion *regions; // Of the image; `launch` has their number.
-    ClunkEffort effort;         // For each form that it turns out to need.
-    double deadline_ms;         // 0 for none, as it must be with shared memory.
-    size_t width;               // May be less than the kernels', to save memory.
-    size_t pool_offset;         // In the memory buffer, after the image.
+    ClunkTasks tasks;          // None in a rehearsal.
+    const ClunkLayout *layout; // Of the image; NULL if there is none.
+    ClunkEffort effort;        // For each form that it turns out to need.
+    double deadline_ms;        // 0 for none, as it must be with shared memory.
+    size_t width;              // May be less than the kernels', to save memory.
+    size_t pool_offset;        // In the memory buffer, after the image.
     size_t pool_bytes, queue_entries;
     bool must_finish;          // However long a launch takes.
-    ClunkLaunch launch;        // The caller sets the tasks and the number of regions.
+    ClunkLaunch launch;        // The caller sets what describes the tasks and the image.
     ClunkStatus status;        // At the end.
     ClunkRequest ending;       // Of a flat loop, which has no list of requests.
     ClunkAttendant *attendant; // May be NULL.

@@ -15,15 +15,12 @@
 enum { POOL_BYTES = 64 << 20, GPU_ITEMS_PER_UNIT = 2048, MAX_SLICE_GROWTH = 64, MAX_WAVES = 8 };
 
 typedef struct ClunkFlatLoop {
-    unsigned point;
     ClunkFloor floor;
     double slice_ms;
     cl_kernel kernel;
-    cl_kernel running; // That, or the wary form's.
     // The next job is likely to be like the last, and so is launched without a look at its status.
     ClunkShape shape;
     ClunkTiling tiling; // Has no tiles if there is nothing to go by.
-    bool is_wary;
     uint64_t tiles_per_launch;
 } ClunkFlatLoop;
 
@@ -50,9 +47,9 @@ static bool build_loop(ClunkBuild *build, const ClunkTuning *tuning, ClunkKernel
     char options[512], name[32];
     snprintf(options, sizeof options,
              "-DCLUNK_FLAT -DCLUNK_SHARED_MEMORY=%d -DCLUNK_CPU=%d -DCLUNK_NVIDIA=%d "
-             "-DCLUNK_COHERENT=%d -DCLUNK_GROUP_SIZE=%u -DCLUNK_WARY=%d -DCLUNK_WATCHED=%d",
+             "-DCLUNK_COHERENT=%d -DCLUNK_GROUP_SIZE=%u -DCLUNK_WARY=%u -DCLUNK_WATCHED=%d",
              device->shares_memory, device->is_cpu, device->is_nvidia, tuning->fence != 0,
-             tuning->flat, build->form.kind == CLUNK_WARY_FORM, tuning->overtime != 0);
+             tuning->flat, build->form.is_wary, tuning->overtime != 0);
     snprintf(name, sizeof name, "clunk_loop_%u", build->form.point);
     cl_program program = NULL;
     cl_kernel kernel = NULL;
@@ -61,8 +58,7 @@ static bool build_loop(ClunkBuild *build, const ClunkTuning *tuning, ClunkKernel
         return false;
     if (!(kernels->flat = malloc(sizeof *kernels->flat)))
         return clunk_fail(build->error, "out of memory");
-    *kernels->flat = (ClunkFlatLoop){.point = build->form.point,
-                                     .floor = floor_of(device, tuning->flat),
+    *kernels->flat = (ClunkFlatLoop){.floor = floor_of(device, tuning->flat),
                                      .slice_ms = 1e-3 * tuning->slice,
                                      .kernel = kernel};
     return true;
@@ -79,39 +75,23 @@ static bool prepare_loop(ClunkRun *run, ClunkError *error)
         buffers->loop_window = window;
     }
     ClunkDevice *device = run->device;
-    ClunkLaunch *launch = &run->launch;
-    run->pool_bytes = within_allowance(POOL_BYTES);
-    launch->memory_size = run->pool_offset + run->pool_bytes;
-    launch->pool_host = (uintptr_t)buffers->loop_window;
-    launch->pool = device->shares_memory ? launch->pool_host : CLUNK_DEVICE_BASE + run->pool_offset;
-    launch->pool_units = (ClunkWord)(run->pool_bytes / CLUNK_UNIT_BYTES);
-    return clunk_buffer_reserve(device, &buffers->memory,
-                                device->shares_memory ? 1 : launch->memory_size, run->pool_offset,
-                                error) &&
+    return clunk_place_pool(run, (uintptr_t)buffers->loop_window, within_allowance(POOL_BYTES),
+                            run->pool_offset, error) &&
            clunk_buffer_reserve(device, &buffers->loop_status, sizeof(ClunkFlatStatus), 0, error) &&
            clunk_buffer_reserve(device, &buffers->loop_plan, sizeof(ClunkPlan), 0, error);
 }
 
-// Chooses between the loop's two forms, and sets all the kernel's arguments but the slice.
-static bool set_arguments(ClunkRun *run, ClunkError *error)
+// All but the slice.
+static bool set_arguments(const ClunkRun *run, ClunkError *error)
 {
-    ClunkFlatLoop *loop = run->kernels->flat;
-    const ClunkKernels *chosen =
-        loop->is_wary
-            ? clunk_kernels_for_run(run, (ClunkForm){CLUNK_WARY_FORM, loop->point, 0}, error)
-            : run->kernels;
-    if (!chosen) {
-        loop->is_wary = false; // The next job may do without.
-        return false;
-    }
-    cl_kernel kernel = loop->running = chosen->flat->kernel;
+    cl_kernel kernel = run->kernels->flat->kernel;
     const ClunkBuffers *all = run->buffers;
     const cl_mem buffers[] = {all->loop_status.memory, all->loop_plan.memory, all->loop_plan.memory,
                               all->memory.memory,      all->objects.memory,   all->regions.memory};
     bool is_set = clunk_kernel_set(kernel, 0, sizeof run->launch, &run->launch, error);
     for (unsigned i = 0; is_set && i < sizeof buffers / sizeof(cl_mem); i++)
         is_set = clunk_kernel_set(kernel, i + 2, sizeof(cl_mem), (const void *)&buffers[i], error);
-    return is_set;
+    return is_set && clunk_set_parts(run, kernel, error);
 }
 
 static bool launch(const ClunkRun *run, ClunkSlice slice, size_t groups, ClunkError *error)
@@ -119,7 +99,9 @@ static bool launch(const ClunkRun *run, ClunkSlice slice, size_t groups, ClunkEr
     static const char *const names[] = {
         [CLUNK_PLAN] = "plan", [CLUNK_RUN] = "loop", [CLUNK_DELIVER] = "reduce"};
     const ClunkFlatLoop *loop = run->kernels->flat;
-    cl_kernel kernel = loop->running;
+    cl_kernel kernel = loop->kernel;
+    bool is_wary = slice.phase == CLUNK_RUN && run->kernels->form.is_wary;
+    const char *name = is_wary ? "wary loop" : names[slice.phase];
     size_t size = loop->floor.group_size;
     slice.tiling = loop->tiling;
     // Each group times itself, and a launch may have several waves of them.
@@ -127,7 +109,7 @@ static bool launch(const ClunkRun *run, ClunkSlice slice, size_t groups, ClunkEr
         (unsigned)clunk_smaller((groups - 1) / loop->floor.groups_at_once + 1, MAX_WAVES);
     return clunk_kernel_set(kernel, 1, sizeof slice, &slice, error) &&
            clunk_set_overtime(run, kernel, waves, error) &&
-           clunk_kernel_launch(run->device, kernel, names[slice.phase], groups * size, size, error);
+           clunk_kernel_launch(run->device, kernel, name, groups * size, size, error);
 }
 
 static bool read_status(const ClunkRun *run, ClunkFlatStatus *status, ClunkError *error)
@@ -187,7 +169,6 @@ static bool fit_loop_to(ClunkFlatLoop *loop, const ClunkFlatStatus *status)
     if (has_grown)
         loop->tiles_per_launch = smallest_slice(loop);
     loop->shape = status->shape;
-    loop->is_wary = status->is_doubtful;
     loop->tiling = clunk_choose_tiling(&loop->floor, loop->shape, status->counts);
     if (!loop->shape.may_decline ||
         !clunk_tiling_is_narrow(&loop->floor, loop->shape, &loop->tiling))
@@ -198,16 +179,18 @@ static bool fit_loop_to(ClunkFlatLoop *loop, const ClunkFlatStatus *status)
 
 static bool hand_to_scheduler(ClunkRun *run, ClunkError *error)
 {
-    const ClunkKernels *kernels =
-        clunk_kernels_for_run(run, (ClunkForm){.kind = CLUNK_GENERAL_FORM}, error);
+    ClunkForm form = {.kind = CLUNK_GENERAL_FORM, .is_wary = run->kernels->form.is_wary};
+    const ClunkKernels *kernels = clunk_kernels_for_run(run, form, error);
     if (!kernels)
         return false;
     clunk_use_kernels(run, kernels);
     // The image is in place, so the buffer must not have to grow.
-    size_t size = run->pool_offset + within_allowance(run->pool_bytes + 4096);
-    return (run->device->shares_memory || clunk_buffer_reserve(run->device, &run->buffers->memory,
-                                                               size, run->pool_offset, error)) &&
-           kernels->executor->prepare(run, error) && kernels->executor->run(run, error);
+    size_t bytes =
+        clunk_smaller(within_allowance(run->pool_bytes + 4096), clunk_room_for_pool(run));
+    if (!clunk_place_pool(run, run->launch.pool, bytes, run->pool_offset, error))
+        return false;
+    run->pool_bytes = kernels->pool_bytes;
+    return kernels->executor->prepare(run, error) && kernels->executor->run(run, error);
 }
 
 static bool run_loop(ClunkRun *run, ClunkError *error)
@@ -229,8 +212,6 @@ static bool run_loop(ClunkRun *run, ClunkError *error)
     if (has_work && !status.is_as_guessed) {
         slice.end = 0;
         status.is_declined = !fit_loop_to(loop, &status);
-        if (!status.is_declined && !set_arguments(run, error))
-            return false;
     }
     if (status.is_declined)
         return hand_to_scheduler(run, error);
@@ -238,10 +219,9 @@ static bool run_loop(ClunkRun *run, ClunkError *error)
     while (has_work && !status.stop && slice.end < loop->tiling.tile_count)
         if (!clunk_check_deadline(run, error) || !run_slice(run, &slice, &status, error))
             return false;
-    // A wary kernel is slower, so it is kept only while it is needed.
-    loop->is_wary = has_work && status.is_doubtful;
-    run->status =
-        (ClunkStatus){.stop = status.stop, .stop_address = status.stop ? status.stop_address : 0};
+    run->status = (ClunkStatus){.stop = status.stop,
+                                .stop_address = status.stop ? status.stop_address : 0,
+                                .stop_place = status.stop_place};
     run->ending = status.ending;
     return true;
 }

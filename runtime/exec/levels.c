@@ -1,5 +1,6 @@
 // Runs a job of a program compiled with --schedule=levels, through the spec API, over the same
 // buffers and the same image of the host's memory as the scheduler.
+#include "exec/run.h"
 #include "exec/source.h"
 #include "levels/spec.h"
 #include "support/numbers.h"
@@ -10,7 +11,7 @@
 
 // For the variables whose address a task takes: each work-item has a fixed piece.
 enum { LOCALS_BUDGET = 32 << 20 };
-// Stands for them in the host's form of a pointer, which no host address can equal.
+// Stands for them in pointers. No host address can equal it.
 #define LOCALS_HOST_ADDRESS UINT64_C(0x7ac2000000000000)
 
 // A reduction runs on the host, but a global that it sets lives on the device until the job ends.
@@ -31,8 +32,9 @@ typedef struct {
 static bool build_levels(ClunkBuild *build, const ClunkTuning *tuning, ClunkKernels *kernels)
 {
     (void)tuning;
-    const char *options =
-        build->device->shares_memory ? "-DCLUNK_SHARED_MEMORY=1" : "-DCLUNK_SHARED_MEMORY=0";
+    const char *options = build->device->shares_memory ? "-DCLUNK_SHARED_MEMORY=1"
+                          : build->form.is_wary        ? "-DCLUNK_SHARED_MEMORY=0 -DCLUNK_WARY=1"
+                                                       : "-DCLUNK_SHARED_MEMORY=0";
     cl_program program = NULL;
     if (!clunk_build_module(build, options, &program))
         return false;
@@ -50,16 +52,12 @@ static bool prepare_levels(ClunkRun *run, ClunkError *error)
     size_t bytes = cap && cap / 2 < LOCALS_BUDGET ? cap / 2 : LOCALS_BUDGET;
     bytes = largest == 0 ? 0 : clunk_larger(largest, bytes);
 
-    ClunkLaunch *launch = &run->launch;
-    run->pool_bytes = bytes;
-    launch->memory_size = run->pool_offset + bytes;
-    launch->pool = CLUNK_DEVICE_BASE + run->pool_offset;
-    launch->pool_host = LOCALS_HOST_ADDRESS;
-    launch->pool_units = (ClunkWord)((bytes + CLUNK_UNIT_BYTES - 1) / CLUNK_UNIT_BYTES);
     memset(&run->status, 0, sizeof run->status);
     ClunkBuffers *buffers = run->buffers;
-    return clunk_buffer_reserve(run->device, &buffers->memory,
-                                launch->memory_size + CLUNK_UNIT_BYTES, 0, error) &&
+    bytes = clunk_round_up(bytes, CLUNK_UNIT_BYTES);
+    // With shared memory the buffer has the locals all the same.
+    return clunk_place_pool(run, LOCALS_HOST_ADDRESS, bytes, 0, error) &&
+           clunk_buffer_reserve_parts(run->device, &buffers->memory, bytes, 0, error) &&
            clunk_buffer_reserve(run->device, &buffers->control, sizeof(ClunkControl), 0, error) &&
            clunk_buffer_clear(run->device, &buffers->control, 0, sizeof run->status, error);
 }
@@ -96,7 +94,7 @@ static bool after_launch(void *state, ClunkError *error)
     return move_records(stretch, false, error);
 }
 
-// The first five arguments of every kernel: CLUNK_PARAMETERS in runtime/kernel/levels.cl.
+// The first arguments of every kernel: CLUNK_PARAMETERS in runtime/kernel/levels.cl.
 static void add_parameters(Stretch *stretch)
 {
     ClunkRun *run = stretch->run;
@@ -106,6 +104,11 @@ static void add_parameters(Stretch *stretch)
     clunk_spec_add_value(spec, &run->launch, sizeof run->launch);
     for (size_t i = 0; i < sizeof buffers / sizeof *buffers; i++)
         clunk_spec_add_value(spec, (const void *)&buffers[i]->memory, sizeof(cl_mem));
+    for (size_t i = 0; run->kernels->form.is_wary && i < CLUNK_MAX_PARTS - 1; i++) {
+        const cl_mem *part = &all->memory.later_parts[i];
+        clunk_spec_add_value(spec, (const void *)(*part ? part : &all->memory.memory),
+                             sizeof(cl_mem));
+    }
     clunk_spec_set_data(spec, (void *)stretch->record_copies);
     spec->hooks =
         (ClunkHooks){before_launch, after_launch, stretch, stretch->task->clunk_record_count > 0};
@@ -114,13 +117,10 @@ static void add_parameters(Stretch *stretch)
         spec->max_width = run->pool_bytes / stretch->task->clunk_locals_size;
 }
 
-// 0 if the address is in no region, as with shared memory.
+// 0 with shared memory.
 static size_t offset_in_image(const ClunkRun *run, uintptr_t address)
 {
-    for (size_t i = 0; i < run->launch.region_count; i++)
-        if (address - run->regions[i].host < run->regions[i].size)
-            return run->regions[i].offset + (address - run->regions[i].host);
-    return 0;
+    return run->layout ? clunk_layout_offset(run->layout, address) : 0;
 }
 
 // Records are numbers, so each fits a cell.

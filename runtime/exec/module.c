@@ -18,14 +18,17 @@ typedef struct Built {
     char *failure; // NULL if the kernels are sound.
 } Built;
 
+// Of entries.
+typedef struct {
+    unsigned *items;
+    size_t count, capacity;
+} Points;
+
 typedef struct {
     pthread_mutex_t build_lock; // Held for adding to the next two.
     Built *_Atomic forms;
     ClunkProgramList programs;
-    struct {
-        unsigned *items;
-        size_t count, capacity;
-    } overruns; // The points of those entries.
+    Points overruns, misses;
 } ModuleState;
 
 static ModuleState *state_of(ClunkModule *module)
@@ -76,7 +79,7 @@ static ClunkTuning tuning_for(const ClunkDevice *device, const ClunkModule *modu
 
 static bool is_loop(ClunkForm form)
 {
-    return form.kind == CLUNK_LOOP_FORM || form.kind == CLUNK_WARY_FORM;
+    return form.kind == CLUNK_LOOP_FORM;
 }
 
 // CLUNK_TUNE can put one form in the place of another.
@@ -84,8 +87,10 @@ static ClunkForm substitute(const ClunkDevice *device, const ClunkModule *module
 {
     ClunkTuning tuning = clunk_choose_tuning(device, module, 0);
     if (tuning.patient && module->clunk_patient_frame_words)
-        return (ClunkForm){.kind = CLUNK_PATIENT_FORM};
-    return is_loop(form) && !tuning.flat ? (ClunkForm){.kind = CLUNK_GENERAL_FORM} : form;
+        return (ClunkForm){.kind = CLUNK_PATIENT_FORM, .is_wary = form.is_wary};
+    return is_loop(form) && !tuning.flat
+               ? (ClunkForm){.kind = CLUNK_GENERAL_FORM, .is_wary = form.is_wary}
+               : form;
 }
 
 static bool build_kernels(ClunkBuild *build, ClunkKernels *kernels)
@@ -93,6 +98,7 @@ static bool build_kernels(ClunkBuild *build, ClunkKernels *kernels)
     const ClunkModule *module = build->module;
     if (!check_device(build->device, module->clunk_needs, build->error))
         return false;
+    ClunkForm form = build->form;
     build->form = substitute(build->device, module, build->form);
     ClunkTuning tuning = tuning_for(build->device, module, build->form);
     kernels->overtime = tuning.overtime;
@@ -100,7 +106,9 @@ static bool build_kernels(ClunkBuild *build, ClunkKernels *kernels)
         kernels->executor = &clunk_levels_executor;
     else
         kernels->executor = is_loop(build->form) ? &clunk_flat_executor : &clunk_rounds_executor;
-    return kernels->executor->build(build, &tuning, kernels);
+    bool is_built = kernels->executor->build(build, &tuning, kernels);
+    kernels->form = form;
+    return is_built;
 }
 
 unsigned clunk_module_workers(const ClunkModule *module)
@@ -164,34 +172,56 @@ bool clunk_may_need_form(const ClunkDevice *device, const ClunkModule *module, C
     if (form.kind == CLUNK_PATIENT_FORM)
         return module->clunk_needs & CLUNK_STARTS_PATIENT ||
                tuning_for(device, module, (ClunkForm){.kind = CLUNK_GENERAL_FORM}).overtime > 0;
-    return form.kind != CLUNK_WARY_FORM || !device->shares_memory;
+    return !form.is_wary || !device->shares_memory;
 }
 
-static bool has_overrun(const ClunkEntry *entry)
+static bool has_point(const Points *points, const ClunkEntry *entry)
 {
-    const ModuleState *state = state_of(entry->clunk_module);
-    for (size_t i = 0; i < state->overruns.count; i++)
-        if (state->overruns.items[i] == entry->clunk_point)
+    for (size_t i = 0; i < points->count; i++)
+        if (points->items[i] == entry->clunk_point)
             return true;
     return false;
 }
 
+static void add_points(Points *points, const ClunkTasks *tasks)
+{
+    for (size_t i = 0; i < tasks->entry_count; i++)
+        if (!has_point(points, tasks->entries[i]) && CLUNK_MAKE_ROOM(points))
+            points->items[points->count++] = tasks->entries[i]->clunk_point;
+}
+
 void clunk_note_overrun(const ClunkTasks *tasks)
 {
-    ModuleState *state = state_of(tasks->entries[0]->clunk_module);
+    add_points(&state_of(tasks->entries[0]->clunk_module)->overruns, tasks);
+}
+
+void clunk_note_miss(const ClunkTasks *tasks)
+{
+    add_points(&state_of(tasks->entries[0]->clunk_module)->misses, tasks);
+}
+
+bool clunk_has_missed(const ClunkTasks *tasks)
+{
+    const ModuleState *state = state_of(tasks->entries[0]->clunk_module);
     for (size_t i = 0; i < tasks->entry_count; i++)
-        if (!has_overrun(tasks->entries[i]) && CLUNK_MAKE_ROOM(&state->overruns))
-            state->overruns.items[state->overruns.count++] = tasks->entries[i]->clunk_point;
+        if (has_point(&state->misses, tasks->entries[i]))
+            return true;
+    return false;
 }
 
 ClunkForm clunk_choose_form(const ClunkTasks *tasks)
 {
     // A gang takes one task at a time, so very many of them are better off with a lane each.
     enum { MAX_GANG_TASKS = 1 << 14 };
-    for (size_t i = 0; i < tasks->entry_count; i++)
-        if (has_overrun(tasks->entries[i]) || tasks->entries[i]->clunk_needs & CLUNK_STARTS_PATIENT)
-            return (ClunkForm){.kind = CLUNK_PATIENT_FORM};
+    const ModuleState *state = state_of(tasks->entries[0]->clunk_module);
     ClunkForm form = clunk_entry_form(tasks->entries[0]);
-    bool suits = tasks->entry_count == 1 && tasks->count <= (is_loop(form) ? 1 : MAX_GANG_TASKS);
-    return suits ? form : (ClunkForm){.kind = CLUNK_GENERAL_FORM};
+    if (tasks->entry_count > 1 || tasks->count > (is_loop(form) ? 1 : MAX_GANG_TASKS))
+        form = (ClunkForm){.kind = CLUNK_GENERAL_FORM};
+    for (size_t i = 0; i < tasks->entry_count; i++) {
+        const ClunkEntry *entry = tasks->entries[i];
+        if (has_point(&state->overruns, entry) || entry->clunk_needs & CLUNK_STARTS_PATIENT)
+            form = (ClunkForm){.kind = CLUNK_PATIENT_FORM};
+    }
+    form.is_wary = clunk_has_missed(tasks);
+    return form;
 }

@@ -14,7 +14,10 @@ unsigned clunk_module_workers(const ClunkModule *module);
 // False for a form that no job falls back on with this device.
 bool clunk_may_need_form(const ClunkDevice *device, const ClunkModule *module, ClunkForm form);
 
-// For these two the caller holds the lock on jobs. After an overrun, every job with one of the
+// For the rest the caller holds the lock on jobs. After an overrun, every job with one of the
 // same entries starts in the patient form.
 ClunkForm clunk_choose_form(const ClunkTasks *tasks);
 void clunk_note_overrun(const ClunkTasks *tasks);
+// Likewise for the wary form, after an access that only that can translate.
+void clunk_note_miss(const ClunkTasks *tasks);
+bool clunk_has_missed(const ClunkTasks *tasks);

@@ -62,12 +62,12 @@ static bool build_scheduler(ClunkBuild *build, const ClunkTuning *tuning, ClunkK
                                             : "";
     snprintf(options, sizeof options,
              "-DCLUNK_SHARED_MEMORY=%d -DCLUNK_CPU=%d -DCLUNK_NVIDIA=%d -DCLUNK_COHERENT=%d "
-             "-DCLUNK_WIDTH=%u "
+             "-DCLUNK_WARY=%u -DCLUNK_WIDTH=%u "
              "-DCLUNK_GROUP_SIZE=%u -DCLUNK_LOCAL_WINDOW=%d -DCLUNK_WINDOW_WORDS=%u "
              "-DCLUNK_SPILL_WORDS=%u%s%s%s%s",
              device->shares_memory, device->is_cpu, device->is_nvidia, tuning->fence != 0,
-             tuning->width, tuning->group, tuning->local != 0, tuning->window, tuning->spill, gangs,
-             loops, registers, restless);
+             build->form.is_wary, tuning->width, tuning->group, tuning->local != 0, tuning->window,
+             tuning->spill, gangs, loops, registers, restless);
     cl_program program = NULL;
     ClunkError *error = build->error;
     return clunk_build_module(build, options, &program) &&
@@ -92,7 +92,7 @@ size_t clunk_rounds_pool_limit(const ClunkRun *run)
     // Growing holds the old buffer and the new one at once.
     size_t limit = clunk_smaller(run->buffers->window_size, run->device->global_memory / 2);
     if (!run->device->shares_memory)
-        limit = clunk_smaller(limit, left_of(run->device->max_allocation, run->pool_offset));
+        limit = clunk_smaller(limit, clunk_room_for_pool(run));
     if (clunk_settings()->max_memory)
         limit = clunk_smaller(limit, left_of(clunk_settings()->max_memory, others));
     return limit / CLUNK_UNIT_BYTES * CLUNK_UNIT_BYTES;
@@ -126,18 +126,12 @@ static bool size_pool(ClunkRun *run, size_t bytes, size_t kept, ClunkError *erro
     size_t limit = clunk_rounds_pool_limit(run);
     bool is_shared = run->device->shares_memory;
     bytes = is_shared ? limit : clunk_smaller(bytes, limit);
-    if (!clunk_buffer_reserve(run->device, &run->buffers->memory,
-                              is_shared ? 1 : run->pool_offset + bytes, kept, error))
-        return false;
     // An earlier job may have left a larger buffer.
-    if (!is_shared)
-        bytes = clunk_smaller(run->buffers->memory.size - run->pool_offset, limit);
+    bytes = clunk_larger(
+        bytes, clunk_smaller(left_of(run->buffers->memory.size, run->pool_offset), limit));
+    if (!clunk_place_pool(run, (uintptr_t)run->buffers->window, bytes, kept, error))
+        return false;
     ClunkLaunch *launch = &run->launch;
-    run->pool_bytes = bytes;
-    launch->memory_size = run->pool_offset + bytes;
-    launch->pool_host = (uintptr_t)run->buffers->window;
-    launch->pool = is_shared ? launch->pool_host : CLUNK_DEVICE_BASE + run->pool_offset;
-    launch->pool_units = (ClunkWord)(bytes / CLUNK_UNIT_BYTES);
     launch->pool_alarm = bytes < limit ? launch->pool_units / 2 : launch->pool_units;
     return true;
 }
@@ -201,7 +195,7 @@ static bool set_buffers(const ClunkRun *run, cl_kernel kernel, ClunkError *error
         if (!clunk_kernel_set(kernel, i + 1, sizeof(cl_mem), (const void *)&buffers[i]->memory,
                               error))
             return false;
-    return true;
+    return clunk_set_parts(run, kernel, error);
 }
 
 static bool launch(ClunkRun *run, cl_kernel kernel, const char *name, ClunkError *error)
@@ -270,9 +264,11 @@ static bool launch_batch(ClunkRun *run, ClunkError *error)
     run->launch.policy.budget = allowed_ms < usual_ms
                                     ? (ClunkWord)(allowed_ms * TICKS_PER_MS / kernels->batch)
                                     : kernels->policy.budget;
+    const char *name = kernels->is_patient     ? "patient round"
+                       : kernels->form.is_wary ? "wary round"
+                                               : "round";
     for (unsigned i = 0; i < kernels->batch; i++, run->launch.round++)
-        if (!launch(run, kernels->run_round, kernels->is_patient ? "patient round" : "round",
-                    error))
+        if (!launch(run, kernels->run_round, name, error))
             return false;
     return true;
 }

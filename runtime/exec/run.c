@@ -2,10 +2,14 @@
 
 #include "exec/module.h"
 #include "os/interruptions.h"
+#include "support/numbers.h"
 #include "support/profile.h"
 
 // Shorter launches would spend much of their time on starting and ending.
 #define SHORTEST_LAUNCH_MS 1.0
+
+// The arguments that kernels have in every form.
+enum { FIXED_ARGUMENTS = 8 };
 
 void clunk_use_kernels(ClunkRun *run, const ClunkKernels *kernels)
 {
@@ -46,12 +50,47 @@ double clunk_launch_allowance_ms(const ClunkRun *run, double usual_ms)
     return left_ms < usual_ms ? left_ms : usual_ms;
 }
 
+bool clunk_place_pool(ClunkRun *run, uintptr_t pool, size_t bytes, size_t kept, ClunkError *error)
+{
+    run->pool_bytes = bytes;
+    run->launch.pool = pool;
+    run->launch.pool_shift = run->pool_offset - pool;
+    run->launch.pool_units = (ClunkWord)(bytes / CLUNK_UNIT_BYTES);
+    run->launch.part_bytes = clunk_part_bytes(run->device);
+    if (clunk_buffer_reserve_parts(run->device, &run->buffers->memory,
+                                   run->device->shares_memory ? 1 : run->pool_offset + bytes, kept,
+                                   error))
+        return true;
+    if (run->layout && (error->status == CL_MEM_OBJECT_ALLOCATION_FAILURE ||
+                        error->status == CL_INVALID_BUFFER_SIZE))
+        run->interruption = CLUNK_NO_ROOM;
+    return false;
+}
+
+size_t clunk_room_for_pool(const ClunkRun *run)
+{
+    size_t part = clunk_part_bytes(run->device), total = run->device->global_memory;
+    return clunk_smaller(part - run->pool_offset % part,
+                         total > run->pool_offset ? total - run->pool_offset : part);
+}
+
+bool clunk_set_parts(const ClunkRun *run, cl_kernel kernel, ClunkError *error)
+{
+    const ClunkBuffer *memory = &run->buffers->memory;
+    for (unsigned i = 0; run->kernels->form.is_wary && i < CLUNK_MAX_PARTS - 1; i++) {
+        cl_mem part = memory->later_parts[i] ? memory->later_parts[i] : memory->memory;
+        if (!clunk_kernel_set(kernel, FIXED_ARGUMENTS + i, sizeof(cl_mem), (const void *)&part,
+                              error))
+            return false;
+    }
+    return true;
+}
+
 bool clunk_set_overtime(const ClunkRun *run, cl_kernel kernel, unsigned parts, ClunkError *error)
 {
-    enum { LAST_ARGUMENT = 8 };
+    unsigned last = FIXED_ARGUMENTS + (run->kernels->form.is_wary ? CLUNK_MAX_PARTS - 1 : 0);
     ClunkWord ticks = run->must_finish ? UINT32_MAX : run->kernels->overtime / parts;
-    return !run->kernels->overtime ||
-           clunk_kernel_set(kernel, LAST_ARGUMENT, sizeof ticks, &ticks, error);
+    return !run->kernels->overtime || clunk_kernel_set(kernel, last, sizeof ticks, &ticks, error);
 }
 
 bool clunk_rehearse(ClunkDevice *device, ClunkModule *module, const ClunkKernels *kernels,

@@ -15,6 +15,15 @@ bool clunk_check_deadline(ClunkRun *run, ClunkError *error);
 // How long the next launch should take: `usual_ms`, or less for the deadline or the attendant.
 double clunk_launch_allowance_ms(const ClunkRun *run, double usual_ms);
 
+// Sizes the memory buffer for the image and a pool that `pool` stands for, and tells the kernel.
+// Interrupts the run if the device has no room.
+bool clunk_place_pool(ClunkRun *run, uintptr_t pool, size_t bytes, size_t kept, ClunkError *error);
+// The most that the pool can have, since it lies in one part of the buffer.
+size_t clunk_room_for_pool(const ClunkRun *run);
+
+// Gives a wary kernel the later parts of the memory buffer, after its other buffers.
+bool clunk_set_parts(const ClunkRun *run, cl_kernel kernel, ClunkError *error);
+
 // Gives a watched kernel its last argument: one of so many equal parts of a launch's time.
 bool clunk_set_overtime(const ClunkRun *run, cl_kernel kernel, unsigned parts, ClunkError *error);
 

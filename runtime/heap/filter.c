@@ -4,7 +4,7 @@ _Atomic uint64_t clunk_filter[(1 << CLUNK_FILTER_BITS) / 64];
 
 void clunk_filter_add(ClunkRange range)
 {
-    uintptr_t first = (range.start - CLUNK_POINTER_SLACK) >> CLUNK_WINDOW_BITS;
+    uintptr_t first = range.start >> CLUNK_WINDOW_BITS;
     uintptr_t last = range.end >> CLUNK_WINDOW_BITS;
     for (uintptr_t window = first; window <= last; window++) {
         // Testing first keeps the cache line shared between threads that allocate.

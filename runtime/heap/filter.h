@@ -33,5 +33,5 @@ static inline bool clunk_filter_may_have(uintptr_t address)
            clunk_filter_has_bit(clunk_filter_bit(window, 1));
 }
 
-// The slack before the range is added too, and the address just past it.
+// The address just past the range is added too.
 void clunk_filter_add(ClunkRange range);

@@ -1,9 +1,12 @@
 #include "jobs/attempt.h"
 
+#include "exec/module.h"
 #include "jobs/adoption.h"
 #include "jobs/context.h"
+#include "jobs/roots.h"
 #include "os/crashes.h"
 #include "support/array.h"
+#include "support/numbers.h"
 #include "support/profile.h"
 
 #include <string.h>
@@ -14,77 +17,6 @@ unsigned clunk_job_needs(const ClunkJob *job)
     for (size_t i = 0; i < job->entry_count; i++)
         needs |= job->entries[i]->clunk_needs;
     return needs;
-}
-
-static const ClunkObject *object_of(const ClunkEntry *entry, unsigned index)
-{
-    return &entry->clunk_module->clunk_objects[index];
-}
-
-static void add_named_objects(ClunkImage *image, const ClunkEntry *entry)
-{
-    for (unsigned i = 0; i < entry->clunk_object_count; i++) {
-        const ClunkObject *object = object_of(entry, entry->clunk_objects[i]);
-        if (object->clunk_size)
-            clunk_image_add_range(image, (const void *)object->clunk_address, object->clunk_size);
-        else if (!object->clunk_is_function)
-            clunk_image_add_pointer(image, (uintptr_t)object->clunk_address);
-    }
-}
-
-static const ClunkTaskHeader *task_at(const ClunkJob *job, size_t index)
-{
-    return (const ClunkTaskHeader *)(job->tasks + index * job->task_stride);
-}
-
-static uint64_t pointer_argument(const ClunkTaskHeader *task, const ClunkEntry *entry,
-                                 unsigned index)
-{
-    uint64_t address = 0;
-    memcpy(&address, (const char *)(task + 1) + entry->clunk_pointer_offsets[index],
-           sizeof address);
-    return address;
-}
-
-void clunk_job_add_roots(const ClunkJob *job, ClunkImage *image)
-{
-    clunk_image_add_range(image, job->tasks, job->task_room);
-    for (size_t i = 0; i < job->entry_count; i++)
-        add_named_objects(image, job->entries[i]);
-    uint64_t recent = 0;
-    for (size_t i = 0; i < job->task_count; i++) {
-        const ClunkEntry *entry = job->entries[task_at(job, i)->entry];
-        for (unsigned k = 0; k < entry->clunk_pointer_count; k++) {
-            uint64_t address = pointer_argument(task_at(job, i), entry, k);
-            if (address >= CLUNK_FIRST_MAPPABLE_ADDRESS && address != recent)
-                clunk_image_add_pointer(image, address);
-            recent = address;
-        }
-    }
-}
-
-static void add_writes(const ClunkJob *job, size_t entry_index, ClunkWrites *writes)
-{
-    const ClunkEntry *entry = job->entries[entry_index];
-    writes->are_anywhere |= (entry->clunk_traits & CLUNK_WRITES_ANYWHERE) != 0;
-    for (unsigned i = 0; i < entry->clunk_written_count; i++)
-        clunk_writes_add(
-            writes, (uintptr_t)object_of(entry, entry->clunk_written_objects[i])->clunk_address);
-    for (size_t i = 0; i < job->task_count && !writes->are_anywhere; i++) {
-        unsigned long left =
-            task_at(job, i)->entry == entry_index ? entry->clunk_written_pointers : 0;
-        for (; left; left &= left - 1)
-            clunk_writes_add(
-                writes, pointer_argument(task_at(job, i), entry, (unsigned)__builtin_ctzl(left)));
-    }
-}
-
-ClunkWrites clunk_job_writes(const ClunkJob *job)
-{
-    ClunkWrites writes = {0};
-    for (size_t i = 0; i < job->entry_count; i++)
-        add_writes(job, i, &writes);
-    return writes;
 }
 
 ClunkAttempt clunk_new_attempt(ClunkDeviceContext *context, const ClunkJob *job, ClunkError *error)
@@ -111,10 +43,16 @@ bool clunk_attempt_take_form(ClunkAttempt *attempt, ClunkForm form)
     return kernels != NULL;
 }
 
-static uint64_t device_address(const ClunkAttempt *attempt, const volatile void *address)
+bool clunk_attempt_become_wary(ClunkAttempt *attempt)
 {
-    size_t offset = attempt->image ? clunk_image_offset(attempt->image, (const void *)address) : 0;
-    return offset ? CLUNK_DEVICE_BASE + offset : (uintptr_t)address;
+    ClunkForm form = attempt->run.kernels->form;
+    form.is_wary = true;
+    return clunk_attempt_take_form(attempt, form);
+}
+
+static size_t offset_of(const ClunkAttempt *attempt, const volatile void *address)
+{
+    return attempt->image ? clunk_layout_offset(attempt->run.layout, (uintptr_t)address) : 0;
 }
 
 static bool write_table(ClunkAttempt *attempt, ClunkBuffer *buffer, ClunkTable *table,
@@ -132,45 +70,94 @@ static bool write_table(ClunkAttempt *attempt, ClunkBuffer *buffer, ClunkTable *
     return true;
 }
 
+static void *room_for_table(ClunkAttempt *attempt, size_t size)
+{
+    ClunkDeviceContext *context = attempt->context;
+    if (clunk_array_reserve(&context->scratch, &context->scratch_capacity, size + 1, 1))
+        return context->scratch;
+    clunk_fail(attempt->error, "out of memory");
+    return NULL;
+}
+
+// Each object has its address and its offset.
 static bool write_object_table(ClunkAttempt *attempt)
 {
     ClunkDeviceContext *context = attempt->context;
     const ClunkModule *module = attempt->run.module;
     unsigned count = module->clunk_used_count;
-    if (!clunk_array_reserve((void *)&context->addresses, &context->address_capacity, count,
-                             sizeof *context->addresses))
-        return clunk_fail(attempt->error, "out of memory");
-    uint64_t *addresses = context->addresses;
-    for (unsigned i = 0; i < count; i++) {
-        const ClunkObject *object = &module->clunk_objects[i];
-        addresses[i] = object->clunk_is_function ? (uintptr_t)object->clunk_address
-                                                 : device_address(attempt, object->clunk_address);
+    uint64_t(*table)[2] = room_for_table(attempt, count * sizeof *table);
+    for (unsigned i = 0; table && i < count; i++) {
+        table[i][0] = (uintptr_t)module->clunk_objects[i].clunk_address;
+        table[i][1] = offset_of(attempt, module->clunk_objects[i].clunk_address);
     }
-    return write_table(attempt, &context->buffers.objects, &context->objects, addresses,
-                       count * sizeof *addresses);
+    return table && write_table(attempt, &context->buffers.objects, &context->objects, table,
+                                count * sizeof *table);
 }
 
-bool clunk_attempt_prepare(ClunkAttempt *attempt, const ClunkLayout *layout)
+static bool write_region_table(ClunkAttempt *attempt)
+{
+    ClunkDeviceContext *context = attempt->context;
+    const ClunkLayout *layout = attempt->run.layout;
+    ClunkRegion *table = room_for_table(attempt, layout ? 2 * layout->count * sizeof *table : 0);
+    size_t count = table && layout ? clunk_layout_tabulate(layout, table) : 0;
+    attempt->run.launch.region_count = (ClunkWord)count;
+    return table && write_table(attempt, &context->buffers.regions, &context->regions, table,
+                                count * sizeof *table);
+}
+
+// The pool lies in one part of the buffer, and needs some room there.
+static size_t pool_offset_after(const ClunkDevice *device, size_t image_end)
+{
+    enum { ENOUGH = 256 << 20 };
+    size_t part = clunk_part_bytes(device), offset = clunk_round_up(image_end, CLUNK_PAGE);
+    size_t left = part - offset % part;
+    return left < clunk_smaller(part / 2, ENOUGH) ? offset + left : offset;
+}
+
+// Returns false if it needs a form that it cannot have.
+static bool describe_image(ClunkAttempt *attempt)
+{
+    ClunkRun *run = &attempt->run;
+    const ClunkJob *job = attempt->job;
+    run->layout = clunk_image_layout(attempt->image);
+    run->pool_offset = pool_offset_after(run->device, run->layout->end);
+    if (run->pool_offset >= clunk_smaller(CLUNK_MAX_PARTS * clunk_part_bytes(run->device),
+                                          run->device->global_memory)) {
+        run->interruption = CLUNK_NO_ROOM;
+        return clunk_fail(attempt->error, "its %zu MiB of data are more than the device has",
+                          run->layout->end >> 20);
+    }
+    if (run->pool_offset >= clunk_part_bytes(run->device) && !run->kernels->form.is_wary &&
+        !clunk_attempt_become_wary(attempt))
+        return false;
+    attempt->writes = clunk_job_writes(job, run->layout);
+    if (attempt->writes && (attempt->may_write_anywhere || clunk_has_missed(&run->tasks)))
+        attempt->writes = UINT64_MAX;
+    run->launch.writable =
+        attempt->writes | clunk_layout_overlapping(run->layout, clunk_job_results(job));
+    run->launch.tasks_shift = offset_of(attempt, job->tasks) - run->launch.tasks;
+    return true;
+}
+
+bool clunk_attempt_prepare(ClunkAttempt *attempt)
 {
     ClunkDeviceContext *context = attempt->context;
     ClunkRun *run = &attempt->run;
-    run->pool_offset = (layout->end + 4095) / 4096 * 4096;
-    run->regions = layout->regions;
-    run->launch.region_count = (ClunkWord)layout->region_count;
     run->launch.heap_key = context->heap_key = clunk_next_heap_key(context->heap_key);
-    run->launch.tasks = device_address(attempt, attempt->job->tasks);
-    return run->kernels->executor->prepare(run, attempt->error) && write_object_table(attempt) &&
-           write_table(attempt, &context->buffers.regions, &context->regions, layout->regions,
-                       layout->region_count * sizeof(ClunkRegion));
+    run->launch.tasks = (uintptr_t)attempt->job->tasks;
+    return (!attempt->image || describe_image(attempt)) &&
+           run->kernels->executor->prepare(run, attempt->error) && write_object_table(attempt) &&
+           write_region_table(attempt);
 }
 
 bool clunk_attempt_lay_out(ClunkAttempt *attempt)
 {
-    ClunkLayout layout = {0};
-    return (!attempt->image ||
-            clunk_image_close(attempt->image, attempt->needs & CLUNK_LOADS_POINTERS,
-                              CLUNK_GUARD_BYTES, &layout, attempt->error)) &&
-           clunk_attempt_prepare(attempt, &layout);
+    if (attempt->image && !clunk_image_close(attempt->image, attempt->needs & CLUNK_LOADS_POINTERS,
+                                             CLUNK_GUARD_BYTES, attempt->error)) {
+        attempt->run.interruption = CLUNK_NO_ROOM;
+        return false;
+    }
+    return clunk_attempt_prepare(attempt);
 }
 
 bool clunk_attempt_launch(ClunkAttempt *attempt)
@@ -196,10 +183,8 @@ bool clunk_attempt_has_finished(const ClunkAttempt *attempt)
 bool clunk_attempt_has_region(const ClunkAttempt *attempt, bool (*test)(ClunkRange))
 {
     const ClunkLayout *layout = clunk_image_layout(attempt->image);
-    for (size_t i = 0; i < layout->region_count; i++) {
-        const ClunkRegion *region = &layout->regions[i];
-        if (test((ClunkRange){region->host, region->host + region->size}))
+    for (size_t i = 0; i < layout->count; i++)
+        if (test(layout->items[i].host))
             return true;
-    }
     return false;
 }

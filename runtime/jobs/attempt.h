@@ -13,25 +13,26 @@ typedef struct ClunkDeviceContext ClunkDeviceContext;
 typedef struct {
     ClunkDeviceContext *context;
     const ClunkJob *job;
-    unsigned needs;    // Of all its entries.
-    ClunkImage *image; // NULL with shared memory.
+    unsigned needs;        // Of all its entries.
+    ClunkImage *image;     // NULL with shared memory.
+    ClunkRegionSet writes; // Of the image, apart from the results.
     ClunkRun run;
     struct ClunkReplay *replay; // NULL when the journal runs a job again.
+    bool may_write_anywhere;    // Whatever its pointers seem to lead to.
     bool has_started;
     ClunkError *error;
 } ClunkAttempt;
 
 unsigned clunk_job_needs(const ClunkJob *job);
-void clunk_job_add_roots(const ClunkJob *job, ClunkImage *image);
-ClunkWrites clunk_job_writes(const ClunkJob *job);
 
 // It has neither kernels nor an image yet.
 ClunkAttempt clunk_new_attempt(ClunkDeviceContext *context, const ClunkJob *job, ClunkError *error);
 // Chooses the kernels, and builds them on first use if the run's effort allows.
 bool clunk_attempt_take_form(ClunkAttempt *attempt, ClunkForm form);
+bool clunk_attempt_become_wary(ClunkAttempt *attempt);
 
-// Sizes the buffers for an image with this layout, and tells the kernel where things are.
-bool clunk_attempt_prepare(ClunkAttempt *attempt, const ClunkLayout *layout);
+// Sizes the buffers for the image, which is closed, and tells the kernel where things are.
+bool clunk_attempt_prepare(ClunkAttempt *attempt);
 // Closes the image, if there is one, and does the same.
 bool clunk_attempt_lay_out(ClunkAttempt *attempt);
 

@@ -17,8 +17,8 @@ struct ClunkDeviceContext {
     ClunkBuffers buffers;
     ClunkJournal journal;
     ClunkTable objects, regions;
-    uint64_t *addresses; // Room for the next table of objects.
-    size_t address_capacity;
+    void *scratch; // Room for the next of those.
+    size_t scratch_capacity;
     uint64_t heap_key; // The latest run's.
 };
 

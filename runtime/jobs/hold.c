@@ -45,12 +45,13 @@ void clunk_prepare_holds(void)
 }
 
 // There are residents only while this is the program's one thread, so no job is running.
-void clunk_touch(unsigned long address)
+void clunk_touch(unsigned long address, int is_indexed)
 {
     if (clunk_has_interrupted_runtime())
         return;
     clunk_enter_runtime();
-    bool is_withheld = clunk_journal_withholds(&clunk_device_context()->journal, address);
+    bool is_withheld =
+        clunk_journal_withholds(&clunk_device_context()->journal, address, is_indexed);
     clunk_leave_runtime();
     if (is_withheld)
         clunk_settle();

@@ -10,11 +10,13 @@
 #include "heap/heap.h"
 #include "jobs/adoption.h"
 #include "jobs/context.h"
+#include "jobs/faults.h"
 #include "jobs/hold.h"
 #include "jobs/library_state.h"
 #include "jobs/opener.h"
 #include "jobs/readiness.h"
 #include "jobs/replay.h"
+#include "jobs/roots.h"
 #include "os/float_state.h"
 #include "os/interruptions.h"
 #include "os/outsiders.h"
@@ -45,17 +47,10 @@ static bool find_more_room(ClunkRun *run)
     return true;
 }
 
-static bool bring_in(ClunkAttempt *attempt, uint64_t address)
-{
-    return address >= CLUNK_FIRST_MAPPABLE_ADDRESS &&
-           !clunk_image_offset(attempt->image, (const void *)address) &&
-           clunk_image_add_pointer(attempt->image, address);
-}
-
 static bool become_patient(ClunkAttempt *attempt)
 {
     clunk_note_overrun(&attempt->run.tasks);
-    return clunk_attempt_take_form(attempt, (ClunkForm){.kind = CLUNK_PATIENT_FORM});
+    return clunk_attempt_take_form(attempt, clunk_choose_form(&attempt->run.tasks));
 }
 
 // Returns whether another attempt may do better.
@@ -74,25 +69,10 @@ static bool mend(ClunkAttempt *attempt, int count)
         run->queue_entries *= 8;
         return true;
     case CLUNK_STOP_BAD_ADDRESS:
-        return bring_in(attempt, run->status.stop_address);
+        return clunk_mend_fault(attempt);
     default:
         return false;
     }
-}
-
-static ClunkOutcome describe_bad_address(const ClunkAttempt *attempt, uint64_t address)
-{
-    if (address < CLUNK_FIRST_MAPPABLE_ADDRESS) {
-        clunk_fail(attempt->error, "a task followed a null pointer");
-        return CLUNK_JOB_FAILED;
-    }
-    if (address - CLUNK_DEVICE_BASE < attempt->run.launch.memory_size)
-        clunk_fail(attempt->error, "a task made a misaligned access, which the device cannot");
-    else
-        clunk_fail(attempt->error,
-                   "a task followed a pointer (%#" PRIx64 ") to memory that cannot be copied",
-                   address);
-    return CLUNK_JOB_UNSUITED;
 }
 
 // The host may have room for the program's data, but its stack has less for a deep recursion.
@@ -111,7 +91,7 @@ static ClunkOutcome describe_stop(const ClunkAttempt *attempt)
     const ClunkStatus *status = &attempt->run.status;
     switch (status->stop) {
     case CLUNK_STOP_BAD_ADDRESS:
-        return describe_bad_address(attempt, status->stop_address);
+        return clunk_describe_fault(attempt);
     case CLUNK_STOP_UNKNOWN_FUNCTION:
         clunk_fail(attempt->error,
                    "a task called through a pointer (%#" PRIx64
@@ -270,6 +250,8 @@ static ClunkOutcome withdraw(const ClunkAttempt *attempt)
         return CLUNK_JOB_FAILED;
     if (attempt->run.interruption == CLUNK_OUTPUT_HELD_UP)
         return CLUNK_JOB_UNSUITED;
+    if (attempt->run.interruption == CLUNK_NO_ROOM)
+        return CLUNK_JOB_TOO_LARGE;
     return attempt->run.interruption == CLUNK_PAST_DEADLINE ? CLUNK_JOB_TOO_SLOW
                                                             : CLUNK_JOB_NOT_READY;
 }
@@ -328,9 +310,9 @@ size_t clunk_measure_job(const ClunkJob *job)
         device && device->shares_memory ? NULL : clunk_image_create(job->stack_floor);
     if (!image)
         return 0;
-    ClunkLayout layout = {0};
     clunk_job_add_roots(job, image);
-    clunk_image_close(image, clunk_job_needs(job) & CLUNK_LOADS_POINTERS, 0, &layout, &ignored);
+    clunk_image_close(image, clunk_job_needs(job) & CLUNK_LOADS_POINTERS, 0, &ignored);
+    size_t size = clunk_image_layout(image)->end;
     clunk_image_destroy(image);
-    return layout.end;
+    return size;
 }

@@ -33,10 +33,11 @@ typedef struct {
 typedef enum {
     CLUNK_JOB_DONE,
     CLUNK_JOB_ENDS_PROGRAM,
-    // In these four, nothing has changed, so the host may run the tasks.
+    // In these five, nothing has changed, so the host may run the tasks.
     CLUNK_JOB_DEVICE_FAILED,
     CLUNK_JOB_UNSUITED,  // The tasks do something that only the host can.
     CLUNK_JOB_TOO_SLOW,  // Its deadline has passed. No data is left on the device.
+    CLUNK_JOB_TOO_LARGE, // Its data does not fit, though a later job's may. Likewise.
     CLUNK_JOB_NOT_READY, // It needs kernels, and has asked for them (readiness.h). Likewise.
     CLUNK_JOB_FAILED,
 } ClunkOutcome;

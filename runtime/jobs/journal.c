@@ -4,7 +4,9 @@
 // image.
 #include "jobs/journal.h"
 
+#include "exec/module.h"
 #include "jobs/context.h"
+#include "jobs/roots.h"
 #include "os/outsiders.h"
 #include "residency/resident.h"
 #include "support/array.h"
@@ -28,9 +30,13 @@ bool clunk_journal_exists(const ClunkJournal *journal)
     return journal->image != NULL;
 }
 
-bool clunk_journal_withholds(const ClunkJournal *journal, uintptr_t address)
+bool clunk_journal_withholds(const ClunkJournal *journal, uintptr_t address, bool is_indexed)
 {
-    return journal->image && clunk_resident_withholds(journal->image, address);
+    if (!journal->image)
+        return false;
+    return clunk_resident_withholds(journal->image, address) ||
+           (is_indexed &&
+            (journal->has_stray_pointers || clunk_resident_doubts(journal->image, address)));
 }
 
 static void clear_journal(ClunkJournal *journal)
@@ -70,12 +76,11 @@ static bool add_record(ClunkJournal *journal, const ClunkAttempt *attempt)
 
 static bool download(ClunkJournal *journal, ClunkError *error)
 {
-    ClunkWrites writes = journal->writes;
-    journal->writes = (ClunkWrites){0};
+    ClunkRegionSet writes = journal->writes;
+    journal->writes = 0;
     clear_journal(journal);
-    return clunk_writes_are_empty(&writes) ||
-           clunk_image_download_writes(journal->image, journal->device, journal->memory, &writes,
-                                       error);
+    return !writes || clunk_image_download_writes(journal->image, journal->device, journal->memory,
+                                                  writes, error);
 }
 
 static void forget(ClunkJournal *journal)
@@ -83,8 +88,9 @@ static void forget(ClunkJournal *journal)
     clear_journal(journal);
     clunk_image_destroy(journal->image);
     journal->image = NULL;
-    journal->writes = (ClunkWrites){0};
+    journal->writes = 0;
     journal->extensions = 0;
+    journal->has_stray_pointers = false;
     journal->memory->precious = 0;
 }
 
@@ -98,7 +104,8 @@ bool clunk_journal_end(ClunkJournal *journal, ClunkError *error)
 }
 
 // Its results have been delivered.
-static bool run_again(ClunkDeviceContext *context, const Record *record, ClunkError *error)
+static bool run_again(ClunkDeviceContext *context, const Record *record, bool is_wary,
+                      ClunkError *error)
 {
     const ClunkJournal *journal = &context->journal;
     if (!clunk_resident_restore(journal->image, record->exchange, journal->device, journal->memory,
@@ -110,11 +117,22 @@ static bool run_again(ClunkDeviceContext *context, const Record *record, ClunkEr
     clunk_use_kernels(&attempt.run, record->kernels);
     attempt.image = journal->image;
     attempt.run.must_finish = true;
-    return clunk_attempt_prepare(&attempt, clunk_image_layout(journal->image)) &&
+    attempt.may_write_anywhere = true;
+    return (!is_wary || clunk_attempt_become_wary(&attempt)) && clunk_attempt_prepare(&attempt) &&
            clunk_attempt_launch(&attempt) &&
            (!attempt.run.status.stop || clunk_fail(error, "one of them stopped when run again"));
 }
 
+static bool run_all_again(ClunkDeviceContext *context, bool is_wary, ClunkError *error)
+{
+    ClunkJournal *journal = &context->journal;
+    bool is_sound = true;
+    for (size_t i = 0; is_sound && i < journal->records.count; i++)
+        is_sound = run_again(context, &journal->records.items[i], is_wary, error);
+    return is_sound;
+}
+
+// In an image that has been extended since, a pointer may have another region nearest to it.
 static bool restore_image(ClunkDeviceContext *context, ClunkError *error)
 {
     ClunkJournal *journal = &context->journal;
@@ -122,10 +140,10 @@ static bool restore_image(ClunkDeviceContext *context, ClunkError *error)
         return false;
     if (!add_record(journal, NULL))
         return clunk_fail(error, "out of memory");
-    for (size_t i = 0; i < journal->records.count; i++)
-        if (!run_again(context, &journal->records.items[i], error))
-            return false;
-    return true;
+    return run_all_again(context, false, error) ||
+           (journal->extensions > 0 &&
+            clunk_image_upload(journal->image, journal->device, journal->memory, error) &&
+            run_all_again(context, true, error));
 }
 
 static ClunkJournalOutcome give_up(ClunkAttempt *attempt)
@@ -182,6 +200,10 @@ static bool extend_image(ClunkAttempt *attempt, bool can_move)
     if (!(attempt->image = clunk_resident_extend(journal->image, attempt->job->stack_floor)))
         return false;
     bool is_extended = can_move ? move_image(attempt) : upload_image(attempt);
+    if (is_extended)
+        journal->writes =
+            clunk_layout_translate(clunk_image_layout(journal->image), journal->writes,
+                                   clunk_image_layout(attempt->image));
     clunk_image_destroy(is_extended ? journal->image : attempt->image);
     if (is_extended) {
         journal->image = attempt->image;
@@ -194,7 +216,7 @@ static bool refresh_image(ClunkAttempt *attempt)
 {
     ClunkJournal *journal = &attempt->context->journal;
     attempt->image = journal->image;
-    return clunk_attempt_prepare(attempt, clunk_image_layout(journal->image)) &&
+    return clunk_attempt_prepare(attempt) &&
            clunk_resident_send(journal->image, journal->device, journal->memory, attempt->error);
 }
 
@@ -214,7 +236,9 @@ ClunkJournalOutcome clunk_journal_run(ClunkAttempt *attempt)
         clunk_attempt_launch(attempt) && clunk_attempt_has_finished(attempt))
         return CLUNK_JOURNAL_RAN;
     ClunkJournalOutcome outcome = give_up(attempt);
-    unused.run.interruption = attempt->run.interruption;
+    // A job that does not fit beside the earlier ones' data may do so alone.
+    if (attempt->run.interruption != CLUNK_NO_ROOM)
+        unused.run.interruption = attempt->run.interruption;
     unused.run.missing_form = attempt->run.missing_form;
     *attempt = unused;
     return outcome;
@@ -240,14 +264,6 @@ static bool put_in_journal(const ClunkAttempt *attempt)
            journal->bytes < MAX_JOURNAL_BYTES && add_record(journal, attempt);
 }
 
-static bool has_results(const ClunkJob *job)
-{
-    for (size_t i = 0; i < job->entry_count; i++)
-        if (job->entries[i]->clunk_result_size)
-            return true;
-    return false;
-}
-
 bool clunk_journal_conclude(ClunkAttempt *attempt)
 {
     ClunkJournal *journal = &attempt->context->journal;
@@ -260,16 +276,17 @@ bool clunk_journal_conclude(ClunkAttempt *attempt)
     attempt->image = NULL;
     journal->memory->precious = clunk_image_layout(journal->image)->end;
 
-    ClunkWrites writes = clunk_job_writes(job);
-    ClunkRange results = clunk_range(job->tasks, has_results(job) ? job->task_room : 0);
-    clunk_writes_merge(&journal->writes, &writes);
+    ClunkRegionSet writes = attempt->writes;
+    ClunkRange results = clunk_job_results(job);
+    journal->writes |= writes ? attempt->run.launch.writable : 0;
+    journal->has_stray_pointers |= clunk_has_missed(&attempt->run.tasks);
     bool is_sound = true;
-    if (clunk_writes_are_empty(&writes))
+    if (!writes)
         is_sound = clunk_image_download(journal->image, journal->device, journal->memory,
                                         results.start, clunk_range_size(results), error);
     else if (!stays || !put_in_journal(attempt))
         is_sound = download(journal, error);
-    else if (has_results(job) || clunk_resident_exchanges(journal->image, &writes))
+    else if (clunk_resident_exchanges(journal->image, attempt->run.launch.writable))
         is_sound = clunk_resident_fetch(journal->image, journal->device, journal->memory, error);
     if (stays && is_sound)
         return true;

@@ -10,16 +10,17 @@ typedef struct {
     ClunkBuffer *memory; // Where the image is.
     ClunkImage *image;
     unsigned extensions, fresh_starts;
-    ClunkWrites writes; // Since the last download.
+    ClunkRegionSet writes; // Since the last download.
     struct {
         struct ClunkJournalRecord *items;
         size_t count, capacity;
     } records;
     size_t bytes;
+    bool has_stray_pointers; // A job has had some that do not lead where they seem to.
 } ClunkJournal;
 
 bool clunk_journal_exists(const ClunkJournal *journal);
-bool clunk_journal_withholds(const ClunkJournal *journal, uintptr_t address);
+bool clunk_journal_withholds(const ClunkJournal *journal, uintptr_t address, bool is_indexed);
 
 typedef enum {
     CLUNK_JOURNAL_RAN,   // The attempt has finished, on the image that has stayed.

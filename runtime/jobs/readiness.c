@@ -215,13 +215,10 @@ static void add_form(FormList *forms, ClunkForm form)
         forms->items[forms->count++] = form;
 }
 
-// Adds those that jobs of the module's known entries may turn out to need, the likeliest first.
-static void add_fallbacks(FormList *forms, const Record *record)
+// Adds those that jobs may turn out to need, the likeliest first.
+static void add_fallbacks(FormList *forms)
 {
     add_form(forms, (ClunkForm){.kind = CLUNK_GENERAL_FORM});
-    for (const Record *other = board.latest; other; other = other->earlier)
-        if (are_siblings(other, record) && other->entry->clunk_needs & CLUNK_CAN_BE_FLAT)
-            add_form(forms, (ClunkForm){CLUNK_WARY_FORM, other->entry->clunk_point, 0});
     add_form(forms, (ClunkForm){.kind = CLUNK_PATIENT_FORM});
 }
 
@@ -274,7 +271,7 @@ static void open_module(void *argument)
         lock_board();
     }
     FormList forms = {0};
-    add_fallbacks(&forms, record);
+    add_fallbacks(&forms);
     unlock_board();
     for (size_t i = 0; i < forms.count; i++)
         clunk_load_fallback(record->entry->clunk_module, forms.items[i]);
@@ -312,7 +309,7 @@ static void *launch_builder(void *argument)
     for (const Record *other = board.latest; other; other = other->earlier)
         if (are_siblings(other, record))
             add_form(&forms, clunk_entry_form(other->entry));
-    add_fallbacks(&forms, record);
+    add_fallbacks(&forms);
     unlock_board();
 
     // The opener may be giving the module its state, which the builder has no use for.

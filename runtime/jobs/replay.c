@@ -43,7 +43,7 @@ static bool fetch(const ClunkRun *run, bool *has_slice, const void *start, size_
 
 static ClunkRequest *request_in(const ClunkReplay *replay, ClunkWord block)
 {
-    return clunk_pointer(replay->run->launch.pool_host + (size_t)block * CLUNK_UNIT_BYTES);
+    return clunk_pointer(replay->run->launch.pool + (size_t)block * CLUNK_UNIT_BYTES);
 }
 
 static const ClunkRequest *request_at(const ClunkReplay *replay, size_t index)

@@ -51,16 +51,15 @@ typedef struct {
 // What the header leaves for the work-items.
 typedef struct {
     ClunkLong is_as_guessed;
-    ClunkLong values[CLUNK_MAX_VALUES];
+    ClunkLong values[CLUNK_MAX_VALUES][4]; // Room for a region.
 } ClunkPlan;
 
 typedef struct {
     ClunkCounts counts;
     ClunkShape shape;
     ClunkLong stop_address;
-    ClunkWord stop;
+    ClunkWord stop, stop_place;
     ClunkWord is_declined; // Nothing has happened, and the scheduler is to run the loop.
-    ClunkWord is_doubtful; // A pointer has failed the check that VOUCHED_AT relies on.
     ClunkWord is_as_guessed;
     ClunkWord claims;
     ClunkRequest ending; // With CLUNK_STOP_EXIT.

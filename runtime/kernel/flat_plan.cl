@@ -2,36 +2,42 @@
 // than record what the others need, and tell the host how many iterations there are.
 
 #define clunk_larger(a, b) max((ulong)(a), (ulong)(b))
-#define clunk_put_bits(w, index, value) ((w)->new_plan->values[index] = (ulong)(value))
+#define clunk_put_bits(w, index, value) ((w)->new_plan->values[index][0] = (ulong)(value))
 #define clunk_put_float(w, index, value) clunk_put_bits(w, index, as_uint(value))
 #define clunk_put_double(w, index, value) clunk_put_bits(w, index, as_ulong(value))
-#define clunk_get_bits(w, index) ((w)->plan->values[index])
+#define clunk_get_bits(w, index) ((w)->plan->values[index][0])
 #define clunk_get_float(w, index) as_float((uint)clunk_get_bits(w, index))
 #define clunk_get_double(w, index) as_double(clunk_get_bits(w, index))
 
-CLUNK_INLINE void clunk_rely_on_multiple(Worker *w, ulong value, uint alignment)
+#if CLUNK_SHARED_MEMORY
+#define clunk_put_region(w, index, region) ((void)0)
+#define clunk_get_region(w, index) 0
+#else
+CLUNK_INLINE void clunk_put_region(Worker *w, int index, Region region)
 {
-    w->is_doubtful |= !CLUNK_SHARED_MEMORY && value % alignment;
+    global ClunkLong *slot = w->new_plan->values[index];
+    slot[0] = region.start, slot[1] = region.size, slot[2] = region.offset;
+    slot[3] = region.is_writable;
 }
 
-CLUNK_INLINE void clunk_rely_on_pointer(Worker *w, Pointer pointer, uint alignment)
+CLUNK_INLINE Region clunk_get_region(const Worker *w, int index)
 {
-    w->is_doubtful |= !CLUNK_SHARED_MEMORY && pointer - CLUNK_DEVICE_BASE >= w->launch.memory_size;
-    clunk_rely_on_multiple(w, pointer, alignment);
+    constant ClunkLong *slot = w->plan->values[index];
+    return (Region){slot[0], slot[1], slot[2], slot[3] != 0};
 }
+#endif
 
 CLUNK_INLINE void clunk_report_counts(Worker *w, ulong outer, ulong middle, ulong inner,
                                       ulong serial)
 {
     ulong counts[] = {outer, middle, inner, serial};
-    bool is_as_guessed = !w->has_fault && (CLUNK_WARY || !w->is_doubtful);
+    bool is_as_guessed = !w->has_fault;
 #pragma unroll
     for (int level = 0; level <= CLUNK_MAX_DEPTH; level++) {
         w->status->counts.at[level] = counts[level];
         is_as_guessed &= counts[level] >= w->slice.tiling.fewest.at[level] &&
                          counts[level] <= w->slice.tiling.most.at[level];
     }
-    w->status->is_doubtful = w->is_doubtful;
     w->new_plan->is_as_guessed = w->status->is_as_guessed = is_as_guessed;
 }
 

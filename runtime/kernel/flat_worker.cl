@@ -1,5 +1,4 @@
-// A work-item of a flat loop. Besides what prelude.cl lists, the runtime defines CLUNK_WARY, which
-// has every access checked.
+// A work-item of a flat loop.
 
 typedef struct {
     // The kernel's arguments.
@@ -13,7 +12,6 @@ typedef struct {
     global const ClunkRegion *regions;
 
     ClunkShape shape;
-    bool is_doubtful;
     uint group, group_count, lane;
     local uint *group_has_stopped;
 
@@ -21,11 +19,11 @@ typedef struct {
     ulong first[CLUNK_MAX_DEPTH], end[CLUNK_MAX_DEPTH]; // Of its iterations at each level.
     Pointer locals; // Where the next function keeps the variables whose address it takes.
 
-    ulong last_host, last_size, last_shift; // The region that a pointer last led to.
+    ulong last_start, last_size, last_offset; // The region that a pointer last led to.
+    bool last_is_writable;
 
     bool stopped;
-    bool has_fault; // An access has failed; only the first is of interest.
-    Pointer fault;
+    CLUNK_ACCESS_STATE;
     bool has_overrun; // These three are for watches.cl.
     uint began, overtime;
     uint id, clock, pauses; // For the shared support code.

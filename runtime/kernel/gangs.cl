@@ -30,7 +30,8 @@ CLUNK_INLINE Pointer clunk_gang_task(const Worker *w, const Gang *gang)
 }
 
 #define CLUNK_GANG_RESULT(w, gang) \
-    ((volatile global ClunkTotal *)clunk_trusted(w, clunk_gang_task(w, gang) + CLUNK_RESULT_OFFSET))
+    ((volatile global ClunkTotal *)clunk_in_tasks(w, \
+                                                  clunk_gang_task(w, gang) + CLUNK_RESULT_OFFSET))
 
 // Adds the lanes' totals to the result of their root.
 CLUNK_INLINE void clunk_hand_in_totals(Worker *w, Gang *gang)

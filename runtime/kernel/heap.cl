@@ -29,7 +29,7 @@ CLUNK_INLINE bool clunk_heap_lacks(Worker *w, ulong bytes)
              CLUNK_PEEK(CLUNK_STATUS(w)->pool_top) + (2ul << size_class) > w->launch.pool_units));
 }
 
-// `alignment` is a power of two and at least a unit. It is the host's address that counts.
+// `alignment` is a power of two and at least a unit.
 CLUNK_INLINE Pointer clunk_heap_allocate(Worker *w, ulong bytes, ulong alignment)
 {
     // With copied memory the host takes over instead, and may do better.
@@ -41,7 +41,7 @@ CLUNK_INLINE Pointer clunk_heap_allocate(Worker *w, ulong bytes, ulong alignment
     ClunkBlock block = clunk_allocate(w, units * CLUNK_UNIT_BYTES);
     if (w->stopped)
         return 0;
-    ulong earliest = w->launch.pool_host + (block + 1ul) * CLUNK_UNIT_BYTES;
+    ulong earliest = w->launch.pool + (block + 1ul) * CLUNK_UNIT_BYTES;
     uint skipped = (uint)((-earliest & (alignment - 1)) / CLUNK_UNIT_BYTES), unit = block + skipped;
     *CLUNK_HEAP_HEADER(w, unit) = (ClunkHeapHeader){CLUNK_HEAP_SEAL(w->launch.heap_key, unit),
                                                     (uint)units - skipped - 1, skipped};
@@ -84,11 +84,11 @@ CLUNK_INLINE ulong clunk_heap_extent(Worker *w, Pointer data)
         return (ulong)CLUNK_HEAP_HEADER(w, clunk_block_at(w, data) - 1)->units * CLUNK_UNIT_BYTES;
 #if CLUNK_SHARED_MEMORY
     // glibc's header, which the host has vouched for: the size with overhead, and three flags.
-    ulong size = AT(ulong, data - 8), is_mapped = size & 2;
+    ulong size = AT(ulong, data, -8, FROM_ANYWHERE), is_mapped = size & 2;
     return (size & ~7ul) - (is_mapped ? 16 : 8);
 #else
-    clunk_checked(w, data, 1);
-    global const ClunkRegion *region = clunk_find_region(w, data - CLUNK_DEVICE_BASE, false);
-    return sub_sat(region->offset + region->size, data - CLUNK_DEVICE_BASE);
+    (void)&AT(uchar, data, 0, FROM_ANYWHERE);
+    Region region = clunk_find_region(w, data);
+    return w->has_fault ? 0 : region.start + region.size - data;
 #endif
 }

@@ -4,7 +4,7 @@
 // A program's memory is the same for all of its tasks, so it is what the parameters describe.
 #define CLUNK_PARAMETERS \
     ClunkLaunch launch, global ClunkStatus *status, global uchar *memory, constant ulong *objects, \
-        global const ClunkRegion *regions
+        global const ClunkRegion *regions CLUNK_PART_PARAMETERS
 
 typedef struct {
     ClunkLaunch launch;
@@ -20,26 +20,18 @@ typedef struct {
     Pointer locals; // Where the next function keeps the variables whose address it takes.
     uint clock;
     bool stopped;
-    bool has_fault; // An access has failed; only the first is of interest.
-    Pointer fault;
+    CLUNK_ACCESS_STATE;
 } Worker;
 
-CLUNK_INLINE void clunk_begin_task(Worker *w, CLUNK_PARAMETERS, ulong locals_size)
+CLUNK_INLINE void clunk_begin_locals(Worker *w, ulong size)
 {
-    *w = (Worker){.launch = launch,
-                  .status = status,
-                  .memory = memory,
-                  .objects = objects,
-                  .regions = regions};
-#if CLUNK_SHARED_MEMORY
-    w->locals = (Pointer)memory + get_global_id(0) * locals_size;
-#else
-    w->locals = launch.pool + get_global_id(0) * locals_size;
-#endif
+    Pointer start = CLUNK_SHARED_MEMORY ? (Pointer)w->memory : w->launch.pool;
+    w->locals = start + get_global_id(0) * size;
 }
 
 #define CLUNK_BEGIN_TASK(w, locals_size) \
-    clunk_begin_task(w, launch, status, memory, objects, regions, locals_size)
+    (*(w) = (Worker){launch, status, memory, objects, regions}, CLUNK_TAKE_PARTS(w), \
+     clunk_begin_locals(w, locals_size))
 
 #define CLUNK_STATUS(w) ((w)->status)
 #define CLUNK_HALT(w) ((void)0)

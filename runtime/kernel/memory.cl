@@ -1,86 +1,168 @@
-// The program's memory. A pointer that is stored anywhere is the host's address, so data is copied
-// as plain bytes; a pointer in a scalar variable is the device's, so indexing needs no translation.
+// The program's memory. Pointers are the host's addresses, so data is copied as plain bytes, and
+// only an access has to translate one. See Note [Regions] in compiler/lower/regions.h.
 
 #if CLUNK_SHARED_MEMORY
 
-#define clunk_to_device(w, address) ((Pointer)(address))
-#define clunk_to_host(w, pointer) ((ulong)(pointer))
-#define clunk_trusted(w, pointer) ((global uchar *)(pointer))
-#define clunk_checked(w, pointer, alignment) ((global uchar *)(pointer))
+typedef int Region;
+#define REGION_OF(index, size) 0
+#define PLACE(file, line) ((void)0)
+#define clunk_find_region(w, pointer) 0
+#define clunk_pool_region(w) 0
+#define clunk_test_range(w, runs, region, first, below, above, strides, alignment, is_store) \
+    ((void)0)
 #define clunk_has_faulted(w) false
+#define clunk_in_pool(w, pointer) ((global uchar *)(pointer))
+#define clunk_in_tasks(w, pointer) ((global uchar *)(pointer))
+// With base and offset apart, a CPU's compiler can follow the address and vectorise the loop.
+#define clunk_locate(w, base, offset, size, alignment, route, region) \
+    ((global uchar *)(base) + (offset))
 
 #else
 
-// Programs keep pointers a little outside their arrays, as in `a - 1` for indices from one.
-#define CLUNK_SLACK 120
+typedef struct {
+    Pointer start;
+    ulong size, offset;
+    bool is_writable; // The host will copy it back.
+} Region;
 
-// The last region that starts at or before `key`, give or take the slack.
-CLUNK_INLINE global const ClunkRegion *clunk_find_region(const Worker *w, ulong key, bool by_host)
+#define REGION_OF(index, size) ((Region){OBJECT(index), size, w->objects[2 * (index) + 1], true})
+#define PLACE(file, line) (w->place = (file) << CLUNK_LINE_BITS | (line))
+#define clunk_has_faulted(w) CLUNK_RARELY((w)->has_fault)
+
+// Only the wary form knows of more than one buffer.
+CLUNK_INLINE global uchar *clunk_bytes_at(const Worker *w, ulong offset)
 {
-    global const ClunkRegion *region = w->regions;
-    for (uint count = w->launch.region_count; count > 1; count -= count / 2) {
-        global const ClunkRegion *middle = region + count / 2;
-        if ((by_host ? middle->host : middle->offset) <= key + CLUNK_SLACK)
-            region = middle;
-    }
+#if CLUNK_WARY
+    ulong part = w->launch.part_bytes;
+    if (CLUNK_RARELY(offset >= part))
+        return offset < 2 * part   ? w->parts[0] + (offset - part)
+               : offset < 3 * part ? w->parts[1] + (offset - 2 * part)
+                                   : w->parts[2] + (offset - 3 * part);
+#endif
+    return w->memory + offset;
+}
+
+#define clunk_in_pool(w, pointer) clunk_bytes_at(w, (pointer) + (w)->launch.pool_shift)
+#define clunk_in_tasks(w, pointer) clunk_bytes_at(w, (pointer) + (w)->launch.tasks_shift)
+
+CLUNK_INLINE Region clunk_pool_region(const Worker *w)
+{
+    return (Region){w->launch.pool, (ulong)w->launch.pool_units * CLUNK_UNIT_BYTES,
+                    w->launch.pool + w->launch.pool_shift, true};
+}
+
+// The wary form searches at many places, and seldom.
+#if CLUNK_WARY
+static __attribute__((noinline))
+#else
+CLUNK_INLINE
+#endif
+global const ClunkRegion *
+clunk_search_regions(global const ClunkRegion *regions, uint count, Pointer pointer)
+{
+    for (; count > 1; count -= count / 2)
+        if (regions[count / 2].key <= pointer)
+            regions += count / 2;
+    return regions;
+}
+
+// The region that has the address, or else the nearest.
+CLUNK_INLINE Region clunk_find_region(Worker *w, Pointer pointer)
+{
+    Region pool = clunk_pool_region(w);
+    if (pointer - pool.start <= pool.size)
+        return pool;
+#ifdef CLUNK_FLAT
+    // The rows of a matrix, or the nodes of a tree, mostly lie in one region.
+    if (pointer - w->last_start - 1 < sub_sat(w->last_size, 1ul))
+        return (Region){w->last_start, w->last_size, w->last_offset, w->last_is_writable};
+#endif
+    global const ClunkRegion *found =
+        clunk_search_regions(w->regions, w->launch.region_count, pointer);
+    Region region = {found->host, found->size, found->offset, !(found->bits & ~w->launch.writable)};
+#ifdef CLUNK_FLAT
+    w->last_start = region.start, w->last_offset = region.offset;
+    w->last_size = popcount(found->bits) == 1 ? region.size : 0; // Not two that share an entry.
+    w->last_is_writable = region.is_writable;
+#endif
     return region;
 }
 
-CLUNK_INLINE bool clunk_is_in_pool(const Worker *w, ulong offset)
+CLUNK_INLINE void clunk_note_fault(Worker *w, bool is_fault, Pointer address, uint place)
 {
-    return offset <= (ulong)w->launch.pool_units * CLUNK_UNIT_BYTES;
+    w->fault = w->has_fault ? w->fault : address;
+    w->fault_place = w->has_fault ? w->fault_place : place;
+    w->has_fault |= is_fault;
 }
 
-CLUNK_INLINE Pointer clunk_by_region(global const ClunkRegion *region, ulong address)
+// Whether the bytes run from one buffer into the next.
+CLUNK_INLINE bool clunk_straddles(const Worker *w, ulong offset, ulong size)
 {
-    ulong within = address - region->host;
-    return within + CLUNK_SLACK <= region->size + 2 * CLUNK_SLACK
-               ? CLUNK_DEVICE_BASE + region->offset + within
-               : address;
+    return clunk_bytes_at(w, offset + size - 1) != clunk_bytes_at(w, offset) + (size - 1);
 }
 
-CLUNK_INLINE Pointer clunk_to_device(const Worker *w, ulong address)
+// An access outside its region is not made. The host looks at its address, and may bring in what is
+// there or choose the wary form, and start the job again. Later accesses may have been worked out
+// from nonsense, so they are not made either.
+CLUNK_INLINE global uchar *clunk_locate(Worker *w, Pointer base, long offset, ulong size,
+                                        uint alignment, uint route, Region region)
 {
-    if (clunk_is_in_pool(w, address - w->launch.pool_host))
-        return address - w->launch.pool_host + w->launch.pool;
-    return clunk_by_region(clunk_find_region(w, address, true), address);
+    // As a number, or NVIDIA's compiler adds these up again at each access.
+    if (!CLUNK_WARY && route & CLUNK_IS_SAFE)
+        return (global uchar *)((ulong)w->memory + region.offset - region.start + base) + offset;
+    Pointer address = base + offset;
+    bool is_elsewhere = CLUNK_WARY && address - region.start >= sub_sat(region.size, size - 1);
+    if (route & CLUNK_SEARCHES || CLUNK_RARELY(is_elsewhere))
+        region = clunk_find_region(w, address);
+    ulong within = base - region.start + offset;
+    bool is_valid = within < sub_sat(region.size, size - 1) && (address & (alignment - 1)) == 0 &&
+                    (region.is_writable || !(route & CLUNK_STORES)) &&
+                    (size == alignment || !clunk_straddles(w, region.offset + within, size));
+    clunk_note_fault(w, !is_valid, address, w->place);
+    return w->has_fault ? w->memory
+           : CLUNK_WARY ? clunk_bytes_at(w, region.offset + within)
+                        : w->memory + region.offset + within;
 }
 
-CLUNK_INLINE ulong clunk_to_host(const Worker *w, Pointer pointer)
+// How far an access moves in so many steps; or further than any region reaches.
+CLUNK_INLINE long clunk_reach(long step, ulong count)
 {
-    if (clunk_is_in_pool(w, pointer - w->launch.pool))
-        return pointer - w->launch.pool + w->launch.pool_host;
-    ulong offset = pointer - CLUNK_DEVICE_BASE;
-    if (offset >= w->launch.memory_size)
-        return pointer;
-    global const ClunkRegion *region = clunk_find_region(w, offset, false);
-    return offset - region->offset + region->host;
+    return fabs((float)step * (float)count) < 0x1p56f ? step * (long)count
+           : step < 0                                 ? -(1l << 56)
+                                                      : 1l << 56;
 }
 
-#define clunk_trusted(w, pointer) ((w)->memory + ((pointer) - CLUNK_DEVICE_BASE))
+#define clunk_reach_below(step, count) min(clunk_reach(step, count), 0l)
+#define clunk_reach_above(step, count) max(clunk_reach(step, count), 0l)
 
-// An address that was not copied is never followed. The host looks at it, and may bring in what it
-// points at and start the job again. Later accesses may have been worked out from nonsense, so they
-// are not made either.
-CLUNK_INLINE global uchar *clunk_checked(Worker *w, Pointer pointer, uint alignment)
+// See Extent in compiler/lower/range_tests.h.
+CLUNK_INLINE void clunk_test_range(Worker *w, bool runs, Region region, Pointer first, long below,
+                                   long above, long strides, uint alignment, bool is_store)
 {
-    ulong offset = pointer - CLUNK_DEVICE_BASE;
-    bool is_valid = offset < w->launch.memory_size && (pointer & (alignment - 1)) == 0;
-    w->fault = w->has_fault ? w->fault : pointer;
-    w->has_fault |= !is_valid;
-    return w->memory + (w->has_fault ? 0 : offset);
+    ulong low = first + below - region.start, high = first + above - 1 - region.start;
+    bool is_valid = low < region.size && high < region.size &&
+                    ((first | strides) & (alignment - 1)) == 0 && (region.is_writable || !is_store);
+    clunk_note_fault(w, !CLUNK_WARY && runs && !is_valid,
+                     region.start + (low < region.size ? high : low), CLUNK_RANGE_TEST);
 }
-
-#define clunk_has_faulted(w) CLUNK_RARELY((w)->has_fault)
 
 #endif
 
-// For the generated code.
-#define OBJECT(index) w->objects[index]
-#define AT(Type, pointer) (*(global Any_##Type *)clunk_checked(w, pointer, __alignof__(Type)))
-#define UNALIGNED_AT(Type, pointer) \
-    (((global Unaligned_##Type *)clunk_checked(w, pointer, 1))->value)
-#define VOLATILE_AT(Type, pointer) \
-    (*(volatile global Any_##Type *)clunk_checked(w, pointer, __alignof__(Type)))
-// Where the compiler knows that the address is good.
-#define SURELY_AT(Type, pointer) (*(global Any_##Type *)clunk_trusted(w, pointer))
+// For the generated code. A route says what is known of an access.
+#define FROM(region) 0, region
+#define INTO(region) CLUNK_STORES, region
+#define FROM_ANYWHERE CLUNK_SEARCHES, clunk_pool_region(w)
+#define INTO_ANYWHERE CLUNK_SEARCHES | CLUNK_STORES, clunk_pool_region(w)
+#define SURELY(region) CLUNK_IS_SAFE, region // It is within a variable.
+#define TESTED(region) CLUNK_IS_SAFE, region // clunk_test_range has covered it.
+
+#define OBJECT(index) w->objects[2 * (index)]
+#define CLUNK_ACCESS(Type, base, offset, size, alignment, route, region) \
+    ((Type *)clunk_locate(w, base, offset, size, alignment, route, region))
+#define AT(Type, base, offset, route) \
+    (*CLUNK_ACCESS(global Any_##Type, base, offset, sizeof(Type), __alignof__(Type), route))
+#define UNALIGNED_AT(Type, base, offset, route) \
+    (CLUNK_ACCESS(global Unaligned_##Type, base, offset, sizeof(Type), 1, route)->value)
+#define VOLATILE_AT(Type, base, offset, route) \
+    (*CLUNK_ACCESS(volatile global Any_##Type, base, offset, sizeof(Type), __alignof__(Type), \
+                   route))

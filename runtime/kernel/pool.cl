@@ -30,7 +30,7 @@ CLUNK_INLINE ClunkBlock clunk_block_at(const Worker *w, Pointer pointer)
 }
 
 #define CLUNK_IN_POOL(Type, w, block) \
-    ((global Type *)clunk_trusted(w, clunk_block_pointer(w, block)))
+    ((global Type *)clunk_in_pool(w, clunk_block_pointer(w, block)))
 
 CLUNK_INLINE uint clunk_size_class(ulong bytes)
 {

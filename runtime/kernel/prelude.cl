@@ -5,7 +5,11 @@
 //   CLUNK_COHERENT       a fence reaches other work-groups; see Note [Visibility]
 //   CLUNK_WIDTH, CLUNK_GROUP_SIZE, CLUNK_LOCAL_WINDOW, CLUNK_WINDOW_WORDS, CLUNK_SPILL_WORDS
 // and, to run an entry in gangs, CLUNK_GANG and CLUNK_LANES. For long loops it may define
-// CLUNK_WATCHED or CLUNK_PATIENT; see watches.cl.
+// CLUNK_WATCHED or CLUNK_PATIENT; see watches.cl. Under CLUNK_WARY an access outside its region
+// looks for another; see memory.cl.
+#ifndef CLUNK_WARY
+#define CLUNK_WARY 0
+#endif
 #ifndef CLUNK_WATCHED
 #define CLUNK_WATCHED 0
 #endif
@@ -21,6 +25,24 @@
 #endif
 
 typedef ulong Pointer;
+
+// What memory.cl needs in each schedule's Worker. Only the first fault is of interest.
+#define CLUNK_ACCESS_STATE \
+    global uchar *parts[CLUNK_MAX_PARTS - 1]; \
+    bool has_fault; \
+    Pointer fault; \
+    uint place, fault_place
+
+enum { CLUNK_STORES = 1, CLUNK_SEARCHES = 2, CLUNK_IS_SAFE = 4 };
+
+// A kernel's parameters for the later parts of the memory buffer.
+#if CLUNK_WARY
+#define CLUNK_PART_PARAMETERS , global uchar *part_1, global uchar *part_2, global uchar *part_3
+#define CLUNK_TAKE_PARTS(w) ((w)->parts[0] = part_1, (w)->parts[1] = part_2, (w)->parts[2] = part_3)
+#else
+#define CLUNK_PART_PARAMETERS
+#define CLUNK_TAKE_PARTS(w) ((void)0)
+#endif
 
 #define CLUNK_INLINE static inline __attribute__((always_inline))
 // For what runs between bursts. A GPU needs all of it inlined to keep the worker in registers, but

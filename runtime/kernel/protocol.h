@@ -11,10 +11,6 @@ typedef uint32_t ClunkWord;
 typedef uint64_t ClunkLong;
 #endif
 
-// With copied memory, a pointer in a register is this plus an offset into the memory buffer. No
-// host address has that form, so one that could not be translated is simply left as it is.
-#define CLUNK_DEVICE_BASE 0x7ac1000000000000ul
-
 enum {
     CLUNK_GUARD_BYTES = 1 << 16, // At the start of the buffer: where a faulty access is sent.
     CLUNK_UNIT_BYTES = 16,       // The pool is counted in these.
@@ -24,13 +20,18 @@ enum {
     CLUNK_STATE_BYTES = 172, // What a worker keeps between launches, apart from its stack.
     CLUNK_MAX_FRAME_WORDS = 4095,
     CLUNK_MAX_POINTS = 1 << 15,
+    CLUNK_MAX_PARTS = 4, // Of the memory buffer. One allocation may take a quarter of a device.
 };
 
-// The host's bytes [host, host + size) lie at [offset, offset + size) in the memory buffer. Both
-// ends count as part of the region, for one-past-the-end pointers.
+// The host's bytes [host, host + size) lie at [offset, offset + size) in the memory buffer. It is
+// the entry for the addresses from its key up to the next one's.
 typedef struct {
-    ClunkLong host, offset, size;
+    ClunkLong key, host, size, offset;
+    ClunkLong bits; // It may be written if the launch has all of these.
 } ClunkRegion;
+
+// A place in the source is the number of a file from 1, and a line in so many bits; or 0.
+enum { CLUNK_LINE_BITS = 21, CLUNK_RANGE_TEST = 0x7fffffff };
 
 // Why a job ended early.
 enum {
@@ -73,7 +74,8 @@ typedef struct {
     ClunkWord roots_left;
     ClunkWord last_request; // A block of the pool, or 0.
     ClunkWord live_blocks;  // From the tasks' malloc.
-    ClunkWord padding[24];
+    ClunkWord stop_place;   // Of a bad access.
+    ClunkWord padding[23];
 } ClunkStatus;
 
 typedef struct {
@@ -97,11 +99,12 @@ typedef struct {
 } ClunkPolicy;
 
 typedef struct {
-    ClunkLong memory_size;
-    ClunkLong pool;      // As the kernel's pointers have it.
-    ClunkLong pool_host; // The host's address range that stands for it.
-    ClunkLong tasks;     // The roots' records, each after eight bytes that begin with its point.
-    ClunkLong heap_key;  // Differs for each run, so that old headers do not pass for live ones.
+    ClunkLong pool;  // The host's address range that stands for it.
+    ClunkLong tasks; // The roots' records, each after eight bytes that begin with its point.
+    ClunkLong pool_shift, tasks_shift; // From those to offsets in the memory buffer.
+    ClunkLong part_bytes;              // Of that buffer.
+    ClunkLong writable;                // A bit for each region; see residency/layout.h.
+    ClunkLong heap_key; // Differs for each run, so that old headers do not pass for live ones.
     ClunkWord task_count, task_stride;
     ClunkWord pool_units;
     ClunkWord pool_alarm; // Allocating past this halts the rounds, so that the host can grow it.

@@ -10,7 +10,7 @@ CLUNK_INLINE void clunk_work(Worker *w);
 #define CLUNK_KERNEL_PARAMETERS \
     ClunkLaunch launch, global ClunkControl *control, global uchar *memory, \
         global ClunkBlock *queue, global ClunkState *states, global uint *spills, \
-        constant ulong *objects, global const ClunkRegion *regions
+        constant ulong *objects, global const ClunkRegion *regions CLUNK_PART_PARAMETERS
 #define CLUNK_NEW_WORKER \
     {launch, control, memory, queue, states, spills, objects, regions, get_global_id(0)}
 
@@ -18,6 +18,7 @@ CLUNK_INLINE void clunk_work(Worker *w);
 kernel void clunk_start_job(CLUNK_KERNEL_PARAMETERS)
 {
     Worker worker = CLUNK_NEW_WORKER, *w = &worker;
+    CLUNK_TAKE_PARTS(w);
     uint id = get_global_id(0), width = get_global_size(0);
     *CLUNK_STATE(w) = (ClunkState){0};
     for (uint i = id; i < 2 * CLUNK_SIZE_CLASSES * CLUNK_SHARDS; i += width)
@@ -27,7 +28,7 @@ kernel void clunk_start_job(CLUNK_KERNEL_PARAMETERS)
         queue[i] = CLUNK_FIRST_ROOT + 2 * i;
         global ClunkFrame *frame = CLUNK_FRAME(w, queue[i]);
         frame->link = frame->join = frame->holder = 0;
-        frame->point = CLUNK_POINT(SURELY_AT(uint, task), CLUNK_START, 3);
+        frame->point = CLUNK_POINT(*(global Any_uint *)clunk_in_tasks(w, task), CLUNK_START, 3);
 #if CLUNK_USES_VIEWS
         frame->views = CLUNK_LEFTMOST_VIEWS;
 #endif
@@ -102,6 +103,7 @@ clunk_run_round(CLUNK_KERNEL_PARAMETERS CLUNK_WATCH_PARAMETER)
     uint window[CLUNK_WINDOW_WORDS];
 #endif
     Worker worker = CLUNK_NEW_WORKER, *w = &worker;
+    CLUNK_TAKE_PARTS(w);
 #if CLUNK_NVIDIA
     local uint counters[5];
     w->counters = counters;

@@ -10,6 +10,7 @@ CLUNK_INLINE bool clunk_stop(Worker *w, uint reason, ulong address)
     bool is_first = atomic_cmpxchg(&CLUNK_STATUS(w)->stop, CLUNK_RUNNING, cause) == CLUNK_RUNNING;
     if (is_first) {
         CLUNK_STATUS(w)->stop_address = w->has_fault ? w->fault : address;
+        CLUNK_STATUS(w)->stop_place = w->fault_place;
         CLUNK_HALT(w);
     }
     w->stopped = true;

@@ -18,4 +18,5 @@
 #define CLUNK_BEGIN_TOTAL(number, Type, identity, object, combine) w->total_##number = identity;
 #define CLUNK_END_TOTAL(number, Type, identity, object, combine) \
     if (w->total_##number != identity) \
-        combine((volatile global Type *)clunk_trusted(w, OBJECT(object)), w->total_##number);
+        combine(&VOLATILE_AT(Type, OBJECT(object), 0, SURELY(REGION_OF(object, sizeof(Type)))), \
+                w->total_##number);

@@ -77,8 +77,7 @@ typedef struct {
     ClunkBlock receipt;                     // The one being delivered.
     ClunkBlock spares[CLUNK_SPARE_CLASSES]; // Freed blocks of pinned variables.
     bool stopped;
-    bool has_fault; // An access has failed; only the first is of interest.
-    Pointer fault;
+    CLUNK_ACCESS_STATE;
     bool has_overrun; // These three are for watches.cl.
     uint began, overtime;
 

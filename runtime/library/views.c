@@ -35,17 +35,19 @@ static void *__clunk_find_view(void *reducer)
     return views ? views->value : 0;
 }
 
-// The caller sets the view to the identity.
-static void *__clunk_add_view(void *reducer, void (*reduce)(void *, void *), unsigned long size)
+// The caller sets the view to the identity. `slack` is 0, or one less than its alignment.
+static void *__clunk_add_view(void *reducer, void (*reduce)(void *, void *), unsigned long size,
+                              unsigned long slack)
 {
-    struct __clunk_view *view = __clunk_reserve(0, sizeof *view + size);
+    struct __clunk_view *view = __clunk_reserve(0, sizeof *view + size + slack);
+    void *value = size ? (char *)(view + 1) + (-(unsigned long)(view + 1) & slack) : reducer;
     view->next = __clunk_get_views();
     view->reducer = reducer;
-    view->value = size ? view + 1 : reducer;
+    view->value = value;
     view->reduce = reduce;
-    view->size = sizeof *view + size;
+    view->size = sizeof *view + size + slack;
     __clunk_set_views(view);
-    return size ? view + 1 : reducer;
+    return value;
 }
 
 static void __clunk_forget_reducer(const void *reducer)
@@ -68,7 +70,7 @@ static void __clunk_declare_reducer(void *reducer, void (*reduce)(void *, void *
 {
     __clunk_forget_reducer(reducer);
     if (!__clunk_is_leftmost(__clunk_get_views()))
-        __clunk_add_view(reducer, reduce, 0);
+        __clunk_add_view(reducer, reduce, 0, 0);
 }
 
 // `left` comes before `right` in serial order. Both are used up.

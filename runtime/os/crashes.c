@@ -91,3 +91,10 @@ void clunk_explain_overflows(void)
     if (has_handler)
         clunk_provide_signal_stack();
 }
+
+bool clunk_program_handles_crashes(void)
+{
+    struct sigaction action;
+    return clunk_system_sigaction(SIGSEGV, NULL, &action) == 0 && action.sa_handler != SIG_DFL &&
+           action.sa_sigaction != on_fault;
+}

@@ -1,6 +1,8 @@
 // Turns what would crash or hang a job into a message.
 #pragma once
 
+#include <stdbool.h>
+
 #include <clunk/host.h>
 
 // From now on, a segmentation fault in a task ends the program with a message and status 1. Other
@@ -19,3 +21,6 @@ _Noreturn void clunk_end_at_once(const char *message);
 
 // Names the job whose kernels are following the host's pointers; NULL once none is.
 void clunk_set_shared_job(const char *name);
+
+// Whether it has a handler of its own for SIGSEGV.
+bool clunk_program_handles_crashes(void);

@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 // Only readable mappings are listed.
 struct ClunkMapping {
@@ -150,4 +152,9 @@ bool clunk_mappings_have_request_queue(const ClunkMappings *mappings)
         if (mappings->items[i].is_request_queue)
             return true;
     return false;
+}
+
+bool clunk_is_mapped(uintptr_t address)
+{
+    return msync(clunk_pointer(address - address % (uintptr_t)getpagesize()), 1, MS_ASYNC) == 0;
 }

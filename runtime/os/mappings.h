@@ -18,6 +18,9 @@ void clunk_mappings_release(ClunkMappings *mappings);
 // All the readable memory that may be one object with the address; empty if there is none.
 ClunkRange clunk_mappings_find(ClunkMappings *mappings, uintptr_t address);
 
+// Whether any mapping has the address now, readable or not.
+bool clunk_is_mapped(uintptr_t address);
+
 bool clunk_mappings_allow_writing(ClunkMappings *mappings, ClunkRange range);
 
 // Fills a zeroed list with only those that others can share. Returns false if it cannot be read.

@@ -27,8 +27,9 @@ typedef struct ClunkProfile {
     // The site's own, or for a driver that of its latest child. NULL if no device can have its
     // jobs.
     const ClunkEntry *_Atomic entry;
-    atomic_bool is_large;       // Its next job may be worth a device.
-    atomic_bool is_unsuited;    // One has done what only the host can.
+    atomic_bool is_large;    // Its next job may be worth a device.
+    atomic_bool is_unsuited; // One has done what only the host can.
+    atomic_bool has_been_too_large;
     const char *_Atomic reason; // Why the job that is starting runs where it does.
 
     // The rest is under the lock.

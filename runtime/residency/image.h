@@ -5,14 +5,7 @@
 #pragma once
 
 #include "device/device.h"
-#include "kernel/protocol.h"
-#include "residency/writes.h"
-
-typedef struct {
-    const ClunkRegion *regions; // Ascending by host address and by offset, and never touching.
-    size_t region_count;
-    size_t end; // The first offset after the image.
-} ClunkLayout;
+#include "residency/layout.h"
 
 // Says where a variable with static storage lies, so that a pointer into it brings in no more.
 void clunk_register_object(const void *start, size_t size);
@@ -30,16 +23,15 @@ void clunk_image_add_range(ClunkImage *image, const void *start, size_t size);
 // static variable, a stack or, failing those, the readable mapping. Returns false if there is none.
 bool clunk_image_add_pointer(ClunkImage *image, uint64_t address);
 
-// With `follow_pointers`, first adds all that the words in the image lead to. Then places the
-// regions from `first_offset` on, each as aligned as on the host, up to 256 bytes. The layout is
-// valid until the image is closed again, which may be done after adding more.
+// Likewise for an address that a job has found missing. The more are, the more comes in with each.
+bool clunk_image_add_missing(ClunkImage *image, uint64_t address);
+
+// With `follow_pointers`, first adds all that the words in the image lead to. Then lays it out from
+// `first_offset` on. It may be closed again after adding more.
 bool clunk_image_close(ClunkImage *image, bool follow_pointers, size_t first_offset,
-                       ClunkLayout *layout, ClunkError *error);
+                       ClunkError *error);
 
 const ClunkLayout *clunk_image_layout(const ClunkImage *image);
-
-// The offset of a host address in a closed image; 0 if it has none.
-size_t clunk_image_offset(const ClunkImage *image, const void *address);
 
 bool clunk_image_upload(ClunkImage *image, ClunkDevice *device, const ClunkBuffer *buffer,
                         ClunkError *error);
@@ -47,6 +39,6 @@ bool clunk_image_upload(ClunkImage *image, ClunkDevice *device, const ClunkBuffe
 // whatever the host has put there since the upload.
 bool clunk_image_download(ClunkImage *image, ClunkDevice *device, const ClunkBuffer *buffer,
                           uint64_t start, uint64_t size, ClunkError *error);
-// Likewise for the whole image, but skips the large objects that cannot have been written.
+// Likewise for whole regions.
 bool clunk_image_download_writes(ClunkImage *image, ClunkDevice *device, const ClunkBuffer *buffer,
-                                 const ClunkWrites *writes, ClunkError *error);
+                                 ClunkRegionSet writes, ClunkError *error);

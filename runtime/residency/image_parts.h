@@ -11,10 +11,6 @@ typedef struct {
 
 struct ClunkImage {
     ClunkReach reach;
-    struct {
-        ClunkRegion *items;
-        size_t count, capacity;
-    } regions;
     ClunkLayout layout;
     size_t placed_objects; // Later ones were added after the image was closed.
     bool is_followed;      // It has all that its objects' words lead to.

@@ -43,7 +43,7 @@ static bool grow_table(ClunkObjects *objects)
     return true;
 }
 
-bool clunk_objects_add(ClunkObjects *objects, ClunkObject object)
+bool clunk_objects_add(ClunkObjects *objects, ClunkHostObject object)
 {
     if (2 * objects->count >= objects->slot_count && !grow_table(objects))
         return false;
@@ -54,7 +54,7 @@ bool clunk_objects_add(ClunkObjects *objects, ClunkObject object)
     return true;
 }
 
-bool clunk_object_is_stable(const ClunkObject *object)
+bool clunk_object_is_stable(const ClunkHostObject *object)
 {
     if (!clunk_object_is_block(object))
         return object->kind != CLUNK_OBJECT_MAPPING;

@@ -20,16 +20,16 @@ typedef struct {
     ClunkObjectKind kind;
     bool is_scanned;
     bool is_exchanged; // See residency/resident.h.
-} ClunkObject;
+} ClunkHostObject;
 
-static inline bool clunk_object_is_block(const ClunkObject *object)
+static inline bool clunk_object_is_block(const ClunkHostObject *object)
 {
     return object->kind == CLUNK_OBJECT_BLOCK || object->kind == CLUNK_OBJECT_TASK_BLOCK;
 }
 
 // A zeroed set is empty. Objects may overlap, and the owner may reorder them.
 typedef struct {
-    ClunkObject *items;
+    ClunkHostObject *items;
     size_t count, capacity;
     ClunkRange *slots; // A hash table of the items' ranges.
     size_t slot_count;
@@ -39,7 +39,7 @@ void clunk_objects_release(ClunkObjects *objects);
 
 bool clunk_objects_have(const ClunkObjects *objects, ClunkRange range);
 // The object must be new and not empty. Returns false when out of memory.
-bool clunk_objects_add(ClunkObjects *objects, ClunkObject object);
+bool clunk_objects_add(ClunkObjects *objects, ClunkHostObject object);
 
 // Whether plain loads can read the object until the caller's hold on the heap's blocks ends.
-bool clunk_object_is_stable(const ClunkObject *object);
+bool clunk_object_is_stable(const ClunkHostObject *object);

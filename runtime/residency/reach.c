@@ -1,20 +1,9 @@
-// Note [Edges]
-//
-// A kernel accepts a pointer to either end of a region. If that pointer really belongs to the
-// neighbouring object and the image lacks it, the kernel strays without noticing. So a pointer to
-// the edge of an object brings in whatever lies on the other side. Mappings are otherwise never
-// added on the strength of a mere word, but here they must be: the system packs them end to end,
-// with each other and with large heap blocks. Their edges are page boundaries, which keeps this
-// rare.
-//
-// For the same reason a pointer brings in the blocks and variables that start a little after it, as
-// `a` does after `a - 1`. One to the very start of a heap block does not, or a linked structure
-// would drag along whatever was allocated between its nodes.
+// All of this only foresees what a job will need. The kernel stops at an access to anything else,
+// which is then brought in.
 #include "residency/reach.h"
 
 #include "heap/blocks.h"
 #include "heap/filter.h"
-#include "heap/heap.h"
 #include "os/stack.h"
 #include "support/array.h"
 #include "support/bytes.h"
@@ -28,6 +17,15 @@ typedef enum { MAY_BE_POINTER, IS_POINTER } Certainty;
 
 // Also the size of glibc's header.
 enum { BLOCK_ALIGNMENT = 16 };
+
+// Each miss costs a start of the job. After the first of these many, scanning also looks for
+// pointers that are packed or have tags. After the second, a miss brings in ever more of the blocks
+// round it.
+enum { MISSES_BEFORE_SEARCH = 2, MISSES_BEFORE_NEIGHBOURS = 4 };
+enum { UNTAGGED_BITS = 48 };
+
+// A pointer outside its array may lie in any mapping, so a larger one waits until a job misses it.
+enum { MOST_ON_SPECULATION = 256 << 20 };
 
 static const char out_of_memory[] = "out of memory";
 
@@ -71,9 +69,9 @@ static ClunkObjectKind kind_of_piece(const ClunkPiece *piece)
 }
 
 static bool find_object(const ClunkReach *reach, uintptr_t address, Certainty certainty,
-                        ClunkObject *object)
+                        ClunkHostObject *object)
 {
-    *object = (ClunkObject){.range = reach->stack, .kind = CLUNK_OBJECT_MIXED};
+    *object = (ClunkHostObject){.range = reach->stack, .kind = CLUNK_OBJECT_MIXED};
     if (clunk_range_has(object->range, address))
         return true;
     if (clunk_range_has(reach->runtime_stack, address))
@@ -89,12 +87,12 @@ static bool find_object(const ClunkReach *reach, uintptr_t address, Certainty ce
     const ClunkPiece *piece = clunk_statics_find(reach->statics, address);
     if (!piece || (certainty == MAY_BE_POINTER && !piece->is_program_data))
         return false;
-    *object = (ClunkObject){.range = piece->range, .kind = kind_of_piece(piece)};
+    *object = (ClunkHostObject){.range = piece->range, .kind = kind_of_piece(piece)};
     return true;
 }
 
 // A program that aligns a large object to a page may mean to call mprotect on it.
-static bool is_protected(ClunkReach *reach, const ClunkObject *object)
+static bool is_protected(ClunkReach *reach, const ClunkHostObject *object)
 {
     return (object->kind == CLUNK_OBJECT_BLOCK || object->kind == CLUNK_OBJECT_VARIABLE) &&
            object->range.start % CLUNK_PAGE == 0 &&
@@ -102,7 +100,7 @@ static bool is_protected(ClunkReach *reach, const ClunkObject *object)
            !clunk_mappings_allow_writing(&reach->system_mappings, object->range);
 }
 
-static void add_object(ClunkReach *reach, ClunkObject object)
+static void add_object(ClunkReach *reach, ClunkHostObject object)
 {
     if (clunk_objects_have(&reach->objects, object.range))
         return;
@@ -121,16 +119,20 @@ static bool has_mapping_at(const ClunkReach *reach, uintptr_t address)
     return false;
 }
 
-static bool add_mapping(ClunkReach *reach, uintptr_t address)
+// One that is larger than the machine's memory is a reservation, which could never be copied.
+static size_t physical_memory(void)
+{
+    return (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)getpagesize();
+}
+
+static bool add_mapping(ClunkReach *reach, uintptr_t address, size_t limit)
 {
     if (has_mapping_at(reach, address))
         return true;
     ClunkRange range = clunk_mappings_find(&reach->system_mappings, address);
     range = clunk_range_avoid(range, address, reach->runtime_stack);
     range = clunk_blocks_avoid(range, address);
-    // A larger one is a reservation, which could never be copied.
-    size_t physical_memory = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)getpagesize();
-    if (!clunk_range_has(range, address) || clunk_range_size(range) > physical_memory)
+    if (!clunk_range_has(range, address) || clunk_range_size(range) > limit)
         return false;
 
     if (CLUNK_MAKE_ROOM(&reach->mappings))
@@ -138,69 +140,36 @@ static bool add_mapping(ClunkReach *reach, uintptr_t address)
     else
         reach->failure = out_of_memory;
     clunk_filter_add(range);
-    add_object(reach, (ClunkObject){.range = range, .kind = CLUNK_OBJECT_MAPPING});
+    add_object(reach, (ClunkHostObject){.range = range, .kind = CLUNK_OBJECT_MAPPING});
     return true;
 }
 
-// What lies between the registered constants is large, since it has the kernel's text.
-static bool is_unnamed_constant(const ClunkReach *reach, const ClunkObject *object)
+static bool add_object_at(ClunkReach *reach, uintptr_t address, Certainty certainty,
+                          ClunkHostObject *object)
 {
-    return object->kind == CLUNK_OBJECT_CONSTANT &&
-           !clunk_statics_find(reach->statics, object->range.start)->is_variable;
+    bool is_found = find_object(reach, address, certainty, object);
+    if (is_found)
+        add_object(reach, *object);
+    return is_found;
 }
 
-// See Note [Edges]. `within` is the object that the address points into, or NULL.
-static void add_objects_after(ClunkReach *reach, uintptr_t address, const ClunkObject *within)
-{
-    if (within && clunk_object_is_block(within) && within->range.start == address)
-        return;
-    uintptr_t probe = within ? within->range.end : address + 1;
-    while (probe <= address + CLUNK_POINTER_SLACK) {
-        ClunkObject next;
-        bool is_found = find_object(reach, probe, MAY_BE_POINTER, &next);
-        if (is_found && !is_unnamed_constant(reach, &next))
-            add_object(reach, next);
-        probe = is_found ? next.range.end : clunk_round_up(probe + 1, BLOCK_ALIGNMENT);
-    }
-}
-
-// For an address in no block: whether it lies in the header of one, as `a - 1` mostly does.
-static bool is_in_header(uintptr_t address)
-{
-    ClunkRange block;
-    return clunk_heap_has_glibc_headers() &&
-           clunk_blocks_find(clunk_round_up(address, BLOCK_ALIGNMENT), &block) ==
-               CLUNK_OWNER_PROGRAM;
-}
-
-// Adds the object that the address points into, and those that it points just outside.
+// Adds the object that the address points into or just past. One in a block's header, as `a - 1`
+// mostly is, brings in that block.
 static bool add_address(ClunkReach *reach, uintptr_t address, Certainty certainty)
 {
-    ClunkObject above, below;
-    bool has_above = find_object(reach, address, certainty, &above);
-    add_objects_after(reach, address, has_above ? &above : NULL);
-    if (has_above) {
-        add_object(reach, above);
-        if (above.range.start != address)
-            return true;
+    ClunkHostObject object;
+    bool is_within = add_object_at(reach, address, certainty, &object);
+    if (is_within && object.range.start != address)
+        return true;
+    bool is_known = add_object_at(reach, address - 1, certainty, &object) || is_within;
+    uintptr_t block = clunk_round_up(address + 1, BLOCK_ALIGNMENT);
+    if (!is_within && find_object(reach, block, MAY_BE_POINTER, &object) &&
+        clunk_object_is_block(&object)) {
+        add_object(reach, object);
+        return true;
     }
-    bool has_below = find_object(reach, address - 1, certainty, &below);
-    if (has_below)
-        add_object(reach, below);
-
-    // See Note [Edges].
-    bool is_known = has_above || has_below || is_in_header(address);
-    bool is_edge = address % CLUNK_PAGE == 0 && (is_known || has_mapping_at(reach, address) ||
-                                                 has_mapping_at(reach, address - 1));
-    if (!is_edge && (is_known || certainty == MAY_BE_POINTER))
-        return is_known;
-    // Below other objects lies a header, or more of the same stack or module.
-    bool may_follow_mapping = !has_above || above.kind == CLUNK_OBJECT_TASK_BLOCK;
-    if (!has_above)
-        has_above = add_mapping(reach, address);
-    if (!has_below && may_follow_mapping)
-        has_below = add_mapping(reach, address - 1);
-    return has_above || has_below;
+    return is_known ||
+           (certainty == IS_POINTER && add_mapping(reach, address, MOST_ON_SPECULATION));
 }
 
 static ClunkRange whole_words(ClunkRange range)
@@ -220,8 +189,23 @@ static bool may_be_pointer(uintptr_t word)
     return word >= CLUNK_PAGE && clunk_filter_may_have(word);
 }
 
+static void search(ClunkReach *reach, ClunkRange range)
+{
+    for (uintptr_t at = range.start; at + sizeof(uintptr_t) <= range.end; at++) {
+        uintptr_t word = 0;
+        clunk_bytes_copy(&word, (ClunkRange){at, at + sizeof word});
+        word &= (UINT64_C(1) << UNTAGGED_BITS) - 1;
+        if (may_be_pointer(word))
+            add_address(reach, word, MAY_BE_POINTER);
+    }
+}
+
 static void scan(ClunkReach *reach, ClunkRange range)
 {
+    if (reach->misses >= MISSES_BEFORE_SEARCH) {
+        search(reach, range);
+        return;
+    }
     ClunkRange words = whole_words(range);
     uintptr_t previous = 0;
     for (uintptr_t at = words.start; at < words.end; at += sizeof(uintptr_t)) {
@@ -254,11 +238,11 @@ void clunk_reach_add_range(ClunkReach *reach, ClunkRange range)
 {
     if (range.start == range.end)
         return;
-    ClunkObject whole;
+    ClunkHostObject whole;
     bool is_part =
         find_object(reach, range.start, IS_POINTER, &whole) && range.end <= whole.range.end;
-    add_object(reach,
-               (ClunkObject){.range = range, .kind = is_part ? whole.kind : CLUNK_OBJECT_MIXED});
+    add_object(reach, (ClunkHostObject){.range = range,
+                                        .kind = is_part ? whole.kind : CLUNK_OBJECT_MIXED});
 }
 
 bool clunk_reach_add_pointer(ClunkReach *reach, uintptr_t address)
@@ -272,12 +256,33 @@ void clunk_reach_follow(ClunkReach *reach, ClunkRange object)
     scan(reach, clunk_range_avoid(object, object.end - 1, reach->runtime_stack));
 }
 
-// A word that led nowhere may be the edge of a mapping that was added later. See Note [Edges].
-static void reconsider_words(ClunkReach *reach)
+// For pointers that no scan can tell, as in a list that is linked by xor.
+static void add_neighbours(ClunkReach *reach, uintptr_t address, unsigned round)
 {
-    reach->mappings_at_last_scan = reach->mappings.count;
-    for (size_t i = 0; i < reach->objects.count; i++)
-        reach->objects.items[i].is_scanned = false;
+    enum { NEAREST = 64 << 10, LAST_ROUND = 5 };
+    uintptr_t distance = (uintptr_t)NEAREST << 2 * clunk_smaller(round, LAST_ROUND);
+    for (uintptr_t probe = address - clunk_smaller(distance, address);
+         probe < address + distance;) {
+        ClunkHostObject object;
+        bool is_found = find_object(reach, probe, MAY_BE_POINTER, &object);
+        if (is_found && clunk_object_is_block(&object) &&
+            clunk_range_size(object.range) < CLUNK_LARGE_OBJECT)
+            add_object(reach, object);
+        probe = is_found ? object.range.end : probe + BLOCK_ALIGNMENT;
+    }
+}
+
+bool clunk_reach_add_missing(ClunkReach *reach, uintptr_t address)
+{
+    ClunkHostObject object;
+    if (!add_object_at(reach, address, IS_POINTER, &object))
+        return !has_mapping_at(reach, address) && add_mapping(reach, address, physical_memory());
+    if (++reach->misses == MISSES_BEFORE_SEARCH)
+        for (size_t i = 0; i < reach->objects.count; i++)
+            reach->objects.items[i].is_scanned = false;
+    if (reach->misses >= MISSES_BEFORE_NEIGHBOURS)
+        add_neighbours(reach, address, reach->misses - MISSES_BEFORE_NEIGHBOURS);
+    return true;
 }
 
 // Most large objects are arrays of numbers. A team finds the few slices that may hold pointers.
@@ -315,16 +320,16 @@ static void add_slices(ClunkReach *reach, Slices *slices, ClunkRange range)
 }
 
 // The list of objects is its own work queue. Large ones are put off until no small ones are left.
-static void scan_objects(ClunkReach *reach)
+void clunk_reach_close(ClunkReach *reach)
 {
     Slices slices = {0};
     size_t bytes = 0;
     for (size_t i = 0; i < reach->objects.count && !reach->failure; i++) {
-        ClunkObject object = reach->objects.items[i];
+        ClunkHostObject object = reach->objects.items[i];
         reach->objects.items[i].is_scanned = true;
         size_t size = clunk_range_size(object.range);
         bool is_plain = !object.is_scanned && clunk_object_is_stable(&object);
-        if (is_plain && size < LEAST_SURVEYED_BYTES) {
+        if (is_plain && (size < LEAST_SURVEYED_BYTES || reach->misses >= MISSES_BEFORE_SEARCH)) {
             scan(reach, object.range);
         } else if (is_plain) {
             add_slices(reach, &slices, object.range);
@@ -341,13 +346,4 @@ static void scan_objects(ClunkReach *reach)
         slices.count = bytes = 0;
     }
     free(slices.items);
-}
-
-void clunk_reach_close(ClunkReach *reach)
-{
-    do {
-        if (reach->mappings_at_last_scan != reach->mappings.count)
-            reconsider_words(reach);
-        scan_objects(reach);
-    } while (reach->mappings_at_last_scan != reach->mappings.count);
 }

@@ -16,8 +16,8 @@ typedef struct {
     struct {
         ClunkRange *items;
         size_t count, capacity;
-    } mappings; // Those among the objects.
-    size_t mappings_at_last_scan;
+    } mappings;      // Those among the objects.
+    unsigned misses; // Of objects that a job has needed, and scanning had not found.
 } ClunkReach;
 
 // Returns false when out of memory.
@@ -27,6 +27,7 @@ void clunk_reach_set_floor(ClunkReach *reach, const void *stack_floor);
 
 void clunk_reach_add_range(ClunkReach *reach, ClunkRange range);
 bool clunk_reach_add_pointer(ClunkReach *reach, uintptr_t address);
+bool clunk_reach_add_missing(ClunkReach *reach, uintptr_t address);
 // Scans an object again.
 void clunk_reach_follow(ClunkReach *reach, ClunkRange object);
 

@@ -1,5 +1,6 @@
 #include "residency/resident.h"
 
+#include "heap/blocks.h"
 #include "residency/image_parts.h"
 #include "support/array.h"
 #include "support/bytes.h"
@@ -12,7 +13,7 @@
 // More small blocks than this are a data structure, and not a driver's description of one.
 enum { MAX_EXCHANGED_BLOCKS = 64 };
 
-static bool is_small(const ClunkObject *object)
+static bool is_small(const ClunkHostObject *object)
 {
     return clunk_range_size(object->range) < CLUNK_SMALL_OBJECT;
 }
@@ -38,12 +39,12 @@ static bool exchange(ClunkImage *image, ClunkRange range)
 
 static void choose_exchanged(ClunkImage *image)
 {
-    ClunkObject *objects = image->reach.objects.items;
+    ClunkHostObject *objects = image->reach.objects.items;
     size_t small_blocks = 0;
     for (size_t i = 0; i < image->placed_objects; i++)
         small_blocks += clunk_object_is_block(&objects[i]) && is_small(&objects[i]);
     for (size_t i = 0; i < image->placed_objects; i++) {
-        ClunkObject *object = &objects[i];
+        ClunkHostObject *object = &objects[i];
         if (clunk_object_is_block(object))
             object->is_exchanged = is_small(object) && small_blocks <= MAX_EXCHANGED_BLOCKS;
         else
@@ -59,12 +60,15 @@ static bool is_exchanged(const ClunkImage *image, ClunkRange range)
     return rank > 0 && range.end <= all->items[rank - 1].end;
 }
 
-// A short gap is in the image too, and may have small objects that the host uses.
-static bool should_exchange_gap(const ClunkImage *image, ClunkRange gap, const ClunkObject *next)
+// A gap within a region may have small objects that the host uses. It has guards for heap blocks.
+static bool should_exchange_gap(const ClunkImage *image, ClunkRange gap,
+                                const ClunkHostObject *next)
 {
-    return gap.start < gap.end && clunk_range_size(gap) < CLUNK_PAGE &&
-           (!clunk_object_is_block(next) ||
-            (next->is_exchanged && is_exchanged(image, (ClunkRange){gap.start, gap.start})));
+    if (gap.start >= gap.end || !clunk_transfer_snapshot_of(&image->transfer, gap))
+        return false;
+    const ClunkHostObject *last = next - 1;
+    return !clunk_object_is_block(last) || !clunk_object_is_block(next) ||
+           (last->is_exchanged && next->is_exchanged);
 }
 
 // A stack may lie in a block or a mapping, under coroutines or a sanitizer.
@@ -77,7 +81,7 @@ bool clunk_resident_adopt(ClunkImage *image)
     image->checked_objects = image->placed_objects;
     uintptr_t reached = 0;
     for (size_t i = 0; i < image->placed_objects; i++) {
-        const ClunkObject *object = &image->reach.objects.items[i];
+        const ClunkHostObject *object = &image->reach.objects.items[i];
         ClunkRange range = object->range, gap = {reached, range.start};
         if (object->kind == CLUNK_OBJECT_MAPPING ||
             (should_exchange_gap(image, gap, object) && !exchange(image, gap)) ||
@@ -92,31 +96,36 @@ bool clunk_resident_adopt(ClunkImage *image)
     return true;
 }
 
-static bool is_withheld(const ClunkImage *image, uintptr_t address)
-{
-    return clunk_image_offset(image, clunk_pointer(address)) &&
-           !is_exchanged(image, (ClunkRange){address, address});
-}
-
-// A pointer to the start of an exchanged block is that block's. Any other may lie a little outside
-// the object that it is for; see Note [Edges] in reach.c.
 bool clunk_resident_withholds(const ClunkImage *image, uintptr_t address)
 {
-    const ClunkObject *objects = image->reach.objects.items;
-    size_t rank = clunk_range_rank(objects, image->placed_objects, sizeof *objects, address);
-    const ClunkObject *last = rank > 0 ? &objects[rank - 1] : NULL;
-    if (last && clunk_object_is_block(last) && address < last->range.end)
-        return !last->is_exchanged ||
-               (address > last->range.start && is_withheld(image, address + CLUNK_POINTER_SLACK));
     const ClunkPiece *piece = clunk_statics_find(image->reach.statics, address);
-    if (piece && !piece->is_writable)
+    const ClunkPlacedRegion *region = clunk_layout_find(&image->layout, address);
+    return region && !(piece && !piece->is_writable) &&
+           !is_exchanged(image, (ClunkRange){address, address + 1});
+}
+
+static bool starts_object(const ClunkImage *image, uintptr_t address)
+{
+    const ClunkPiece *piece = clunk_statics_find(image->reach.statics, address);
+    if (piece)
+        return piece->is_variable && piece->range.start == address;
+    ClunkRange block;
+    clunk_blocks_begin_hold();
+    bool is_in_block = clunk_blocks_find(address, &block) != CLUNK_OWNER_NONE;
+    clunk_blocks_end_hold();
+    return is_in_block && block.start == address;
+}
+
+// A pointer is taken for what it points at only if that is the stack or the start of an object, and
+// only while the jobs have missed nothing.
+bool clunk_resident_doubts(const ClunkImage *image, uintptr_t pointer)
+{
+    const ClunkReach *reach = &image->reach;
+    if (!pointer ||
+        clunk_range_has((ClunkRange){reach->runtime_stack.start, reach->stack.end}, pointer))
         return false;
-    const uintptr_t probes[] = {address - CLUNK_POINTER_SLACK, address - 1, address,
-                                address + CLUNK_POINTER_SLACK};
-    for (size_t i = 0; i < sizeof probes / sizeof *probes; i++)
-        if (is_withheld(image, probes[i]))
-            return true;
-    return false;
+    return reach->misses > 0 || !starts_object(image, pointer) ||
+           clunk_resident_withholds(image, pointer - 1);
 }
 
 void clunk_resident_reopen(ClunkImage *image, const void *stack_floor)
@@ -136,7 +145,7 @@ static bool watch_new_objects(ClunkImage *image)
     return !image->reach.failure;
 }
 
-// The host's copy of the rest is stale, but a job can store only pointers into its image.
+// The host's copy of the rest is stale, so a job may yet find something missing.
 static bool follow_watched(ClunkImage *image)
 {
     if (!image->is_followed)
@@ -161,8 +170,10 @@ bool clunk_resident_suffices(ClunkImage *image, bool follow_pointers)
 ClunkImage *clunk_resident_extend(const ClunkImage *image, const void *stack_floor)
 {
     ClunkImage *extended = image->reach.failure ? NULL : clunk_image_create(stack_floor);
+    if (extended)
+        extended->reach.misses = image->reach.misses;
     for (size_t i = 0; extended && i < image->reach.objects.count; i++) {
-        ClunkObject object = image->reach.objects.items[i];
+        ClunkHostObject object = image->reach.objects.items[i];
         object.is_scanned &= i < image->placed_objects && !object.is_exchanged;
         if (!clunk_objects_add(&extended->reach.objects, object)) {
             clunk_image_destroy(extended);
@@ -176,7 +187,7 @@ bool clunk_resident_can_move(const ClunkImage *image)
 {
     bool has_large = false;
     for (size_t i = 0; i < image->placed_objects; i++) {
-        const ClunkObject *object = &image->reach.objects.items[i];
+        const ClunkHostObject *object = &image->reach.objects.items[i];
         if (object->is_exchanged || object->kind == CLUNK_OBJECT_CONSTANT)
             continue;
         if (clunk_transfer_snapshot_of(&image->transfer, object->range))
@@ -214,10 +225,10 @@ bool clunk_resident_fetch(ClunkImage *image, ClunkDevice *device, const ClunkBuf
                                 device, buffer, error);
 }
 
-bool clunk_resident_exchanges(const ClunkImage *image, const ClunkWrites *writes)
+bool clunk_resident_exchanges(const ClunkImage *image, ClunkRegionSet writes)
 {
     for (size_t i = 0; i < image->exchanged.count; i++)
-        if (clunk_writes_may_reach(writes, image->exchanged.items[i]))
+        if (writes & clunk_layout_overlapping(&image->layout, image->exchanged.items[i]))
             return true;
     return false;
 }

@@ -14,6 +14,8 @@ bool clunk_resident_adopt(ClunkImage *image);
 
 // Whether the host has to download the image before it touches what the address points into.
 bool clunk_resident_withholds(const ClunkImage *image, uintptr_t address);
+// Likewise before it indexes the pointer, which may lie outside its own array and in any other.
+bool clunk_resident_doubts(const ClunkImage *image, uintptr_t pointer);
 
 // Name the next job's roots between these two. The second returns false if they need a larger
 // image, which clunk_resident_extend then starts.
@@ -34,7 +36,7 @@ bool clunk_resident_send(ClunkImage *image, ClunkDevice *device, const ClunkBuff
 bool clunk_resident_fetch(ClunkImage *image, ClunkDevice *device, const ClunkBuffer *buffer,
                           ClunkError *error);
 // Whether the writes may have changed anything that is exchanged.
-bool clunk_resident_exchanges(const ClunkImage *image, const ClunkWrites *writes);
+bool clunk_resident_exchanges(const ClunkImage *image, ClunkRegionSet writes);
 
 // A copy of the exchanged bytes as they were last sent or fetched, or else of what has changed in
 // them since the last copy. The caller frees it.

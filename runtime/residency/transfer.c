@@ -1,22 +1,17 @@
 // Regions hold much that is not the job's: allocator headers, the runtime's variables, other
 // threads' data, read-only pages. So they travel by way of a snapshot, and only the bytes that
-// differ from it are written back. Gaps between objects are treated no differently, since a kernel
-// cannot tell them apart and may have a pointer to an object there that we never found.
+// differ from it are written back. Gaps between objects are treated no differently, since a job may
+// have a pointer to an object there that we never found.
 //
 // A large object that nobody else can write to meanwhile skips the snapshot, and so does a long run
 // of heap blocks, such as the rows of a matrix.
 #include "residency/transfer.h"
 
 #include "heap/blocks.h"
-#include "heap/heap.h"
-#include "os/outsiders.h"
 #include "support/array.h"
 #include "support/bytes.h"
 #include "support/numbers.h"
-#include "support/sanitizer.h"
 
-#include <clunk/holds.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -25,18 +20,16 @@ enum { WINDOW_SIZE = 4 << 20 };
 // Reading this much takes about as long as starting another read.
 enum { NEAR_BYTES = 64 << 10 };
 
-typedef enum { BY_SNAPSHOT, DIRECTLY, ONE_WAY } Route;
-
-// A part of a region. Consecutive spans that go by snapshot form a batch, which lies in the
+// A region as it was sent. Consecutive spans that go by snapshot form a batch, which lies in the
 // snapshot as it does in the buffer, so that one transfer moves it.
 struct ClunkSpan {
     ClunkRange host;
     size_t offset;
-    Route route;
-    ClunkObject object; // The first of a direct span.
-    bool is_fragile;    // Some page may be unreadable.
-    size_t position;    // In the snapshot.
-    size_t batch_end;   // In the buffer.
+    ClunkRoute route;
+    ClunkHostObject object; // The first of a direct span.
+    bool is_fragile;        // Some page may be unreadable.
+    size_t position;        // In the snapshot.
+    size_t batch_end;       // In the buffer.
 };
 
 void clunk_transfer_release(ClunkTransfer *transfer)
@@ -44,81 +37,6 @@ void clunk_transfer_release(ClunkTransfer *transfer)
     free(transfer->items);
     free(transfer->snapshot);
     *transfer = (ClunkTransfer){0};
-}
-
-// Even without other threads, the runtime's stack and what it prints for tasks change during a job.
-// The program chooses where those lie if it uses coroutines or setvbuf.
-static bool is_used_by_runtime(ClunkRange range)
-{
-    return clunk_range_has(range, (uintptr_t)__builtin_frame_address(0)) ||
-           clunk_range_has(range, (uintptr_t)stdout->_IO_buf_base) ||
-           clunk_range_has(range, (uintptr_t)stderr->_IO_buf_base);
-}
-
-static Route choose_route(const ClunkObject *object)
-{
-    if (clunk_range_size(object->range) < CLUNK_LARGE_OBJECT)
-        return BY_SNAPSHOT;
-    // It may be several constants, with red zones that only our own copying may cross.
-    if (object->kind == CLUNK_OBJECT_CONSTANT)
-        return clunk_has_address_sanitizer() ? BY_SNAPSHOT : ONE_WAY;
-    if (object->kind == CLUNK_OBJECT_MIXED || clunk_outsiders_may_write(object->range) ||
-        is_used_by_runtime(object->range))
-        return BY_SNAPSHOT;
-    return DIRECTLY;
-}
-
-static bool add_span(ClunkTransfer *transfer, const ClunkRegion *region, ClunkSpan span)
-{
-    if (span.host.start >= span.host.end)
-        return true;
-    if (!CLUNK_MAKE_ROOM(transfer))
-        return false;
-    span.offset = region->offset + (span.host.start - region->host);
-    transfer->items[transfer->count++] = span;
-    return true;
-}
-
-// Between two live blocks that lie this close, glibc has only a header that does not change. Small
-// blocks are kept apart from others, since a resident image may need a snapshot of a few.
-static bool continues_run(const ClunkObject *last, const ClunkObject *next)
-{
-    return last->kind == CLUNK_OBJECT_BLOCK && next->kind == CLUNK_OBJECT_BLOCK &&
-           next->range.start - last->range.end <= 2 * sizeof(size_t) &&
-           (clunk_range_size(last->range) < CLUNK_SMALL_OBJECT) ==
-               (clunk_range_size(next->range) < CLUNK_SMALL_OBJECT) &&
-           clunk_heap_has_glibc_headers() && clunk_object_is_stable(next);
-}
-
-// `next` is the index of the region's first object, and becomes that of the next region's.
-static bool plan_region(ClunkTransfer *transfer, const ClunkRegion *region,
-                        const ClunkObjects *objects, size_t *next)
-{
-    ClunkRange rest = {region->host, region->host + region->size};
-    size_t first_span = transfer->count;
-    bool is_fragile = false;
-    for (; *next < objects->count && objects->items[*next].range.start < rest.end; ++*next) {
-        const ClunkObject *first = &objects->items[*next];
-        ClunkObject run = *first;
-        bool is_stable = clunk_object_is_stable(first);
-        while (*next + 1 < objects->count &&
-               continues_run(&objects->items[*next], &objects->items[*next + 1]))
-            run.range.end = objects->items[++*next].range.end;
-        is_fragile |= !is_stable;
-        Route route = is_stable ? choose_route(&run) : BY_SNAPSHOT;
-        if (route == BY_SNAPSHOT || run.range.end <= rest.start)
-            continue;
-        ClunkRange own = clunk_range_overlap(run.range, rest);
-        if (!add_span(transfer, region, (ClunkSpan){.host = {rest.start, own.start}}) ||
-            !add_span(transfer, region, (ClunkSpan){.host = own, .route = route, .object = *first}))
-            return false;
-        rest.start = own.end;
-    }
-    if (!add_span(transfer, region, (ClunkSpan){.host = rest}))
-        return false;
-    for (size_t i = first_span; i < transfer->count; i++)
-        transfer->items[i].is_fragile = is_fragile;
-    return true;
 }
 
 static size_t end_offset(const ClunkSpan *span)
@@ -130,8 +48,8 @@ static size_t end_offset(const ClunkSpan *span)
 static size_t after_batch(const ClunkTransfer *transfer, size_t first)
 {
     size_t next = first + 1;
-    while (transfer->items[first].route == BY_SNAPSHOT && next < transfer->count &&
-           transfer->items[next].route == BY_SNAPSHOT)
+    while (transfer->items[first].route == CLUNK_BY_SNAPSHOT && next < transfer->count &&
+           transfer->items[next].route == CLUNK_BY_SNAPSHOT)
         next++;
     return next;
 }
@@ -145,7 +63,7 @@ static void lay_out_snapshot(ClunkTransfer *transfer)
             spans[i].position = transfer->snapshot_size + (spans[i].offset - spans[first].offset);
             spans[i].batch_end = end_offset(&spans[next - 1]);
         }
-        if (spans[first].route == BY_SNAPSHOT)
+        if (spans[first].route == CLUNK_BY_SNAPSHOT)
             transfer->snapshot_size += spans[first].batch_end - spans[first].offset;
     }
 }
@@ -161,7 +79,7 @@ static bool take_snapshot(ClunkTransfer *transfer, ClunkError *error)
     unsigned char *filled = transfer->snapshot;
     for (size_t i = 0; i < transfer->count; i++) {
         const ClunkSpan *span = &transfer->items[i];
-        if (span->route != BY_SNAPSHOT)
+        if (span->route != CLUNK_BY_SNAPSHOT)
             continue;
         unsigned char *copy = transfer->snapshot + span->position;
         memset(filled, 0, (size_t)(copy - filled));
@@ -177,10 +95,17 @@ static bool take_snapshot(ClunkTransfer *transfer, ClunkError *error)
 static bool prepare(ClunkTransfer *transfer, const ClunkLayout *layout, const ClunkObjects *objects,
                     ClunkError *error)
 {
-    size_t next_object = 0;
-    for (size_t i = 0; i < layout->region_count; i++) {
-        if (!plan_region(transfer, &layout->regions[i], objects, &next_object))
-            return clunk_fail(error, "out of memory");
+    if (!clunk_array_reserve((void *)&transfer->items, &transfer->capacity, layout->count,
+                             sizeof *transfer->items))
+        return clunk_fail(error, "out of memory");
+    for (size_t next = 0; transfer->count < layout->count; transfer->count++) {
+        const ClunkPlacedRegion *region = &layout->items[transfer->count];
+        ClunkSpan span = {region->host, region->offset, region->route, .object = region->object};
+        for (; next < objects->count && objects->items[next].range.start < span.host.end; next++)
+            span.is_fragile |= !clunk_object_is_stable(&objects->items[next]);
+        if (span.is_fragile)
+            span.route = CLUNK_BY_SNAPSHOT;
+        transfer->items[transfer->count] = span;
     }
     lay_out_snapshot(transfer);
     return take_snapshot(transfer, error);
@@ -213,8 +138,8 @@ static size_t offset_in(const ClunkSpan *span, uintptr_t address)
 static bool send_span(const ClunkTransfer *transfer, const ClunkSpan *span, ClunkDevice *device,
                       const ClunkBuffer *buffer, ClunkError *error)
 {
-    const void *bytes = span->route == BY_SNAPSHOT ? transfer->snapshot + span->position
-                                                   : clunk_pointer(span->host.start);
+    const void *bytes = span->route == CLUNK_BY_SNAPSHOT ? transfer->snapshot + span->position
+                                                         : clunk_pointer(span->host.start);
     return clunk_buffer_write(device, buffer, span->offset, span->batch_end - span->offset, bytes,
                               error);
 }
@@ -225,11 +150,11 @@ bool clunk_transfer_send(const ClunkTransfer *transfer, ClunkDevice *device,
 {
     size_t left_behind = 0;
     for (size_t i = 0; earlier && i < earlier->count; i++)
-        left_behind += earlier->items[i].route != BY_SNAPSHOT;
+        left_behind += earlier->items[i].route != CLUNK_BY_SNAPSHOT;
     for (size_t i = 0; i < transfer->count; i = after_batch(transfer, i)) {
         const ClunkSpan *span = &transfer->items[i];
         const ClunkSpan *old =
-            earlier && span->route != BY_SNAPSHOT ? find_span(earlier, span->host) : NULL;
+            earlier && span->route != CLUNK_BY_SNAPSHOT ? find_span(earlier, span->host) : NULL;
         bool is_there = old && old->route == span->route && old->host.start == span->host.start &&
                         old->host.end == span->host.end;
         if (is_there ? !clunk_buffer_copy(device, earlier_buffer, old->offset, buffer, span->offset,
@@ -244,7 +169,7 @@ bool clunk_transfer_send(const ClunkTransfer *transfer, ClunkDevice *device,
 unsigned char *clunk_transfer_snapshot_of(const ClunkTransfer *transfer, ClunkRange range)
 {
     const ClunkSpan *span = find_span(transfer, range);
-    if (!span || span->route != BY_SNAPSHOT)
+    if (!span || span->route != CLUNK_BY_SNAPSHOT)
         return NULL;
     return transfer->snapshot + span->position + (range.start - span->host.start);
 }
@@ -321,7 +246,7 @@ static bool fetch_directly(const ClunkSpan *span, ClunkRange part, const Window 
                              clunk_range_size(part), clunk_pointer(part.start), error);
 }
 
-bool clunk_transfer_download(ClunkTransfer *transfer, ClunkRange wanted, const ClunkWrites *writes,
+bool clunk_transfer_download(ClunkTransfer *transfer, ClunkRange wanted, ClunkRegionSet writes,
                              ClunkDevice *device, const ClunkBuffer *buffer, ClunkError *error)
 {
     Window window = {.device = device, .buffer = buffer};
@@ -329,11 +254,11 @@ bool clunk_transfer_download(ClunkTransfer *transfer, ClunkRange wanted, const C
     for (size_t i = 0; succeeded && i < transfer->count; i++) {
         const ClunkSpan *span = &transfer->items[i];
         ClunkRange part = clunk_range_overlap(span->host, wanted);
-        if (part.start == part.end || span->route == ONE_WAY ||
-            (span->route == DIRECTLY && !clunk_writes_may_reach(writes, span->host)))
+        if (part.start == part.end || span->route == CLUNK_ONE_WAY ||
+            !(writes & clunk_region_bit(i)))
             continue;
         size_t limit = part.end < span->host.end ? offset_in(span, part.end) : span->batch_end;
-        succeeded = span->route == DIRECTLY
+        succeeded = span->route == CLUNK_DIRECTLY
                         ? fetch_directly(span, part, &window, error)
                         : merge_changes(transfer, span, part, limit, &window, error);
     }

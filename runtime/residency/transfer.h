@@ -23,7 +23,7 @@ bool clunk_transfer_prepare(ClunkTransfer *transfer, const ClunkLayout *layout,
 bool clunk_transfer_send(const ClunkTransfer *transfer, ClunkDevice *device,
                          const ClunkBuffer *buffer, const ClunkTransfer *earlier,
                          const ClunkBuffer *earlier_buffer, ClunkError *error);
-bool clunk_transfer_download(ClunkTransfer *transfer, ClunkRange wanted, const ClunkWrites *writes,
+bool clunk_transfer_download(ClunkTransfer *transfer, ClunkRange wanted, ClunkRegionSet writes,
                              ClunkDevice *device, const ClunkBuffer *buffer, ClunkError *error);
 
 // The range's bytes in the snapshot; NULL unless it has them all. The rest need that it does.

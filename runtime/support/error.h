@@ -5,6 +5,7 @@
 
 typedef struct {
     char message[4096];
+    int status; // Of the OpenCL call, if that is what has failed.
 } ClunkError;
 
 // Sets the message and returns false, for `return clunk_fail(error, ...)`.

@@ -8,9 +8,6 @@
 // The smallest page of any supported machine. Every real page boundary is a multiple of it.
 enum { CLUNK_PAGE = 4096 };
 
-// Programs keep pointers a little outside their arrays. At least the kernel's CLUNK_SLACK.
-enum { CLUNK_POINTER_SLACK = 128 };
-
 // The bytes from `start` up to, but not including, `end`.
 typedef struct {
     uintptr_t start, end;

@@ -12,9 +12,9 @@ atomic_int flag;
 
 // The globals are read once, and no access is checked.
 // CHECK-LABEL: {{^static void smooth_loop_tile_\(.*\)$}}
-// CHECK-NOT: {{OBJECT|clunk_to_device|[^D]_AT|INDEXED_AT| AT\(}}
+// CHECK-NOT: {{OBJECT|clunk_find_region|FROM|INTO}}
 // CHECK: clunk_interleaves
-// CHECK-NOT: {{OBJECT|clunk_to_device|[^D]_AT|INDEXED_AT| AT\(}}
+// CHECK-NOT: {{OBJECT|clunk_find_region|FROM|INTO}}
 // CHECK: {{^}}}
 void smooth(double *to)
 {
@@ -25,12 +25,12 @@ void smooth(double *to)
     // EXPLAIN: flat kernel: over 2 levels
 }
 
-// A row's pointer is translated before the serial loop, and not in it.
+// A row's region is found before the serial loop, and not in it.
 // CHECK-LABEL: {{^static void sweep_loop_tile_\(.*\)$}}
 // CHECK: for (;;)
-// CHECK: clunk_to_device
+// CHECK: clunk_find_region
 // CHECK: for (;;)
-// CHECK-NOT: clunk_to_device
+// CHECK-NOT: clunk_find_region
 // CHECK: {{^}}}
 void sweep(void)
 {

@@ -50,7 +50,8 @@ static const char *guard_text(const HostWriter *writer, const Guard *guard)
     const Function *place = function_at(guard->function, guard->passage->tokens.first);
     const char *text = guard->settles ? "CLUNK_SETTLE()" : "";
     FOR_EACH (touch, guard->touches)
-        text = arena_format(arena, "%s%sCLUNK_TOUCH(%s%s)", text, *text ? ", " : "",
+        text = arena_format(arena, "%s%sCLUNK_%s(%s%s)", text, *text ? ", " : "",
+                            touch.is_indexed && touch.kind == REFERENT_POINTEE ? "INDEX" : "TOUCH",
                             touch.kind == REFERENT_VARIABLE ? "&" : "",
                             variable_at(writer, place, touch.name, touch.declaration));
     return guard->holds ? arena_format(arena, "%s%sCLUNK_HOLD()", text, *text ? ", " : "") : text;

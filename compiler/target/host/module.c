@@ -395,6 +395,12 @@ static void write_kernel_module(HostWriter *writer, Writer *out, const char *ker
     write_blank_line(out);
     write_kernel_text(arena, out, kernel);
 
+    write_open(out, "static const char *const clunk_files[] =");
+    FOR_EACH (file, *writer->program->kernel_files)
+        write_line(out, "%s,", quote_bytes(arena, file.path, strlen(file.path)));
+    write_line(out, "0");
+    write_close(out, ";");
+
     Measures measures = measure_program(writer->program);
     const char *path = writer->stream->path;
     write_blank_line(out);
@@ -411,7 +417,8 @@ static void write_kernel_module(HostWriter *writer, Writer *out, const char *ker
     Measures patient_measures = patient ? measure_program(patient) : (Measures){0};
     write_line(out, "/* likewise in the patient form */ %u, %u,", patient_measures.frame_words,
                patient_measures.start_words);
-    write_line(out, "clunk_objects, %zu, %zu, clunk_statics_begin, clunk_statics_end, 0",
+    write_line(out,
+               "clunk_objects, %zu, %zu, clunk_statics_begin, clunk_statics_end, clunk_files, 0",
                writer->program->objects.count, used);
     write_close(out, ";");
 }

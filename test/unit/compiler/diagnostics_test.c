@@ -3,7 +3,7 @@
 static Location place(const char *text, unsigned line, unsigned column)
 {
     SourceFile *file = NEW(arena, SourceFile);
-    *file = (SourceFile){"a.c", text, text ? strlen(text) : 0};
+    *file = (SourceFile){"a.c", text, text ? strlen(text) : 0, .is_library = false};
     return (Location){file, line, column};
 }
 

@@ -40,7 +40,7 @@ static void an_interior_pointer_brings_in_its_block_alone(void **state)
     Job job = job_from_pointer(block + LARGE / 2, true);
     assert_true(job_has(&job, block, LARGE));
     assert_true(job_size(&job) < LARGE + 2 * PAGE);
-    assert_int_equal(clunk_image_offset(job.image, other + PAGE), 0);
+    assert_false(job_has(&job, other + PAGE, 1));
     end_job(&job);
     free(block);
     free(other);
@@ -58,7 +58,7 @@ static void a_long_cycle_is_followed_into_few_regions(void **state)
     Job job = job_from_pointer(first, false);
     assert_false(job_has(&job, last, sizeof *last));
     close_job(&job, true);
-    assert_true(job.layout.region_count < 100);
+    assert_true(job.layout.count < 100);
     Node *node = first;
     for (int i = 0; i < COUNT; i++) {
         Node *next = node->next;
@@ -69,7 +69,7 @@ static void a_long_cycle_is_followed_into_few_regions(void **state)
     end_job(&job);
 }
 
-static void regions_are_ordered_aligned_and_spaced(void **state)
+static void regions_are_ordered_and_aligned(void **state)
 {
     (void)state;
     unsigned char *memory = map_fenced(LARGE);
@@ -77,18 +77,21 @@ static void regions_are_ordered_aligned_and_spaced(void **state)
     for (size_t i = 20; i-- > 0;)
         clunk_image_add_range(job.image, memory + i * 9001, 1 + i * 37);
     close_job(&job, false);
-    assert_int_equal(job.layout.region_count, 20);
+    assert_int_equal(job.layout.count, 20);
     size_t free_from = FIRST_OFFSET;
     for (size_t i = 0; i < 20; i++) {
-        ClunkRegion region = job.layout.regions[i];
-        assert_int_equal(region.host, (uintptr_t)memory + i * 9001);
-        assert_int_equal(region.size, 1 + i * 37);
-        assert_int_equal(region.offset % 256, region.host % 256);
+        ClunkPlacedRegion region = job.layout.items[i];
+        assert_int_equal(region.host.start, (uintptr_t)memory + i * 9001);
+        assert_int_equal(clunk_range_size(region.host), 1 + i * 37);
+        assert_int_equal(region.offset % 256, region.host.start % 256);
         assert_true(region.offset >= free_from);
-        free_from = region.offset + region.size + 256;
-        const unsigned char *end = memory + i * 9001 + region.size;
-        assert_int_equal(clunk_image_offset(job.image, end), region.offset + region.size);
-        assert_int_equal(clunk_image_offset(job.image, end + 1), 0);
+        free_from = region.offset + clunk_range_size(region.host);
+        assert_int_equal(clunk_layout_offset(&job.layout, region.host.end), free_from);
+        assert_int_equal(clunk_layout_offset(&job.layout, region.host.end + 1), 0);
+        assert_int_equal(clunk_layout_near(&job.layout, region.host.start - 1000),
+                         clunk_region_bit(i));
+        assert_int_equal(clunk_layout_near(&job.layout, region.host.end + 1000),
+                         clunk_region_bit(i));
     }
     assert_true(job.layout.end >= free_from);
     end_job(&job);
@@ -103,7 +106,7 @@ static void gaps_are_not_scanned(void **state)
     clunk_image_add_range(job.image, &words[0], sizeof *words);
     clunk_image_add_range(job.image, &words[2], sizeof *words);
     close_job(&job, true);
-    assert_int_equal(job.layout.region_count, 1);
+    assert_int_equal(job.layout.count, 1);
     assert_false(job_has(&job, block, 1));
     end_job(&job);
     free(block);
@@ -126,7 +129,7 @@ static void statics_are_cut_at_registered_objects(void **state)
     end_job(&job);
 
     job = job_from_word(statics.second);
-    assert_true(job_has(&job, statics.first, 2 * LARGE));
+    assert_true(job_has(&job, statics.first, LARGE) && job_has(&job, statics.second, LARGE));
     end_job(&job);
 
     job = job_from_pointer(statics.unregistered + 1, false);
@@ -135,24 +138,59 @@ static void statics_are_cut_at_registered_objects(void **state)
     end_job(&job);
 }
 
-static void a_pointer_just_before_an_object_brings_it_in(void **state)
+static void a_pointer_between_two_regions_has_an_entry_for_both(void **state)
 {
     (void)state;
-    clunk_register_object(statics.first, LARGE);
-    clunk_register_object(statics.second, LARGE);
+    Job job = start_job();
+    clunk_image_add_range(job.image, statics.first, LARGE);
+    clunk_image_add_range(job.image, statics.second, LARGE);
+    close_job(&job, false);
+    ClunkRegion table[4];
+    assert_int_equal(clunk_layout_tabulate(&job.layout, table), 3);
+    assert_int_equal(table[1].key, (uintptr_t)statics.second);
+    assert_int_equal(table[1].host, (uintptr_t)statics.first);
+    assert_int_equal(table[1].size, 2 * LARGE);
+    assert_int_equal(table[1].bits, clunk_layout_near(&job.layout, (uintptr_t)statics.second));
+    assert_int_equal(table[2].key, (uintptr_t)statics.second + 1);
+    assert_int_equal(table[2].offset, table[1].offset + LARGE);
+    end_job(&job);
+}
+
+static void a_pointer_to_a_header_brings_in_its_block(void **state)
+{
+    (void)state;
     // The first block is mapped by itself, and the last follows another.
     enum { MAPPED = 64 * LARGE, MEDIUM = 20 * PAGE };
     char *blocks[] = {malloc(MAPPED), malloc(MEDIUM), malloc(MEDIUM)};
-    const char *objects[] = {statics.first, statics.second, blocks[0], blocks[2]};
-    for (size_t i = 0; i < sizeof objects / sizeof *objects; i++) {
-        for (size_t distance = 4; distance <= CLUNK_POINTER_SLACK; distance += 4) {
-            Job job = job_from_word(clunk_pointer((uintptr_t)objects[i] - distance));
-            assert_true(job_has(&job, objects[i], MEDIUM));
+    for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++) {
+        for (size_t distance = 1; distance <= sizeof(double); distance *= 2) {
+            Job job = job_from_word(clunk_pointer((uintptr_t)blocks[i] - distance));
+            assert_true(job_has(&job, blocks[i], MEDIUM));
             end_job(&job);
         }
     }
     for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++)
         free(blocks[i]);
+}
+
+static void misses_start_a_search_for_packed_and_tagged_pointers(void **state)
+{
+    (void)state;
+    char *blocks[] = {calloc(LARGE, 1), calloc(LARGE, 1), calloc(LARGE, 1)},
+         *holder = calloc(16, 1);
+    uintptr_t tagged = (uintptr_t)blocks[2] | UINT64_C(0xbeef) << 48;
+    memcpy(holder + 3, &tagged, sizeof tagged);
+    Job job = job_from_pointer(holder, true);
+    for (int i = 0; i < 2; i++) {
+        assert_false(job_has(&job, blocks[2], 1));
+        assert_true(clunk_image_add_missing(job.image, (uintptr_t)blocks[i]));
+        close_job(&job, true);
+    }
+    assert_true(job_has(&job, blocks[2], LARGE));
+    end_job(&job);
+    for (int i = 0; i < 3; i++)
+        free(blocks[i]);
+    free(holder);
 }
 
 static void literals_are_data_and_libraries_need_a_real_pointer(void **state)
@@ -164,7 +202,7 @@ static void literals_are_data_and_libraries_need_a_real_pointer(void **state)
     end_job(&job);
 
     job = job_from_word(foreign);
-    assert_int_equal(job.layout.region_count, 1);
+    assert_int_equal(job.layout.count, 1);
     assert_true(clunk_image_add_pointer(job.image, (uintptr_t)foreign));
     close_job(&job, true);
     assert_true(job_has(&job, foreign, strlen(foreign) + 1));
@@ -200,10 +238,10 @@ static void a_mapping_needs_a_real_pointer(void **state)
     assert_int_equal(mprotect(memory + LARGE / 2, LARGE / 2, PROT_READ), 0);
     char *block = ((void **)memory)[9] = calloc(1, 100);
     Job job = job_from_word(memory + 1);
-    assert_int_equal(job.layout.region_count, 1);
+    assert_int_equal(job.layout.count, 1);
     assert_false(clunk_image_add_pointer(job.image, (uintptr_t)memory - 1));
     assert_false(clunk_image_add_pointer(job.image, 0));
-    assert_true(clunk_image_add_pointer(job.image, (uintptr_t)memory + LARGE));
+    assert_true(clunk_image_add_pointer(job.image, (uintptr_t)memory + LARGE - 1));
     close_job(&job, true);
     assert_true(job_has(&job, memory, LARGE));
     assert_true(job_has(&job, block, 100));
@@ -225,26 +263,9 @@ static void a_mapping_ends_with_its_file(void **state)
     unsigned char *memory = map_fenced(16 * LARGE);
     map_file(memory, 16 * LARGE, LARGE - 10);
     Job job = job_from_pointer(memory, true);
-    assert_int_equal(job.layout.region_count, 1);
-    assert_int_equal(job.layout.regions[0].size, LARGE);
+    assert_int_equal(job.layout.count, 1);
+    assert_int_equal(clunk_range_size(job.layout.items[0].host), LARGE);
     end_job(&job);
-}
-
-static void a_word_at_the_edge_of_a_mapping_brings_in_the_next(void **state)
-{
-    (void)state;
-    unsigned char *first = map_fenced(2 * LARGE), *second = first + LARGE;
-    map_file(first, LARGE, LARGE);
-    map_file(second, LARGE, LARGE);
-    void **holder = calloc(1, sizeof *holder);
-    *holder = second;
-    Job job = job_from_pointer(holder, true);
-    assert_false(job_has(&job, second, 1));
-    assert_true(clunk_image_add_pointer(job.image, (uintptr_t)first));
-    close_job(&job, true);
-    assert_true(job_has(&job, first, 2 * LARGE));
-    end_job(&job);
-    free(holder);
 }
 
 static void a_mapping_leaves_out_the_blocks_beside_it(void **state)
@@ -285,16 +306,17 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_interior_pointer_brings_in_its_block_alone),
         cmocka_unit_test(a_long_cycle_is_followed_into_few_regions),
-        cmocka_unit_test(regions_are_ordered_aligned_and_spaced),
+        cmocka_unit_test(regions_are_ordered_and_aligned),
         cmocka_unit_test(gaps_are_not_scanned),
         cmocka_unit_test(statics_are_cut_at_registered_objects),
-        cmocka_unit_test(a_pointer_just_before_an_object_brings_it_in),
+        cmocka_unit_test(a_pointer_between_two_regions_has_an_entry_for_both),
+        cmocka_unit_test(a_pointer_to_a_header_brings_in_its_block),
+        cmocka_unit_test(misses_start_a_search_for_packed_and_tagged_pointers),
         cmocka_unit_test(literals_are_data_and_libraries_need_a_real_pointer),
         cmocka_unit_test(the_stack_reaches_from_the_floor_to_the_environment),
         cmocka_unit_test(thread_local_data_is_found),
         cmocka_unit_test(a_mapping_needs_a_real_pointer),
         cmocka_unit_test(a_mapping_ends_with_its_file),
-        cmocka_unit_test(a_word_at_the_edge_of_a_mapping_brings_in_the_next),
         cmocka_unit_test(a_mapping_leaves_out_the_blocks_beside_it),
         cmocka_unit_test(only_the_blocks_of_an_adopted_mapping_count),
     };

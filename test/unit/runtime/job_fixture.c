@@ -44,17 +44,14 @@ void end_job(Job *job)
 
 void close_job(Job *job, bool follow_pointers)
 {
-    check(clunk_image_close(job->image, follow_pointers, FIRST_OFFSET, &job->layout, &error));
+    check(clunk_image_close(job->image, follow_pointers, FIRST_OFFSET, &error));
+    job->layout = *clunk_image_layout(job->image);
 }
 
 bool job_has(const Job *job, const void *start, size_t size)
 {
-    for (size_t i = 0; i < job->layout.region_count; i++) {
-        ClunkRegion region = job->layout.regions[i];
-        if (region.host <= (uintptr_t)start && (uintptr_t)start + size <= region.host + region.size)
-            return true;
-    }
-    return false;
+    const ClunkPlacedRegion *region = clunk_layout_find(&job->layout, (uintptr_t)start);
+    return region && (uintptr_t)start + size <= region->host.end;
 }
 
 size_t job_size(const Job *job)
@@ -84,7 +81,7 @@ unsigned char read_on_device(Job *job, const void *address)
 {
     assert_true(job_has(job, address, 1));
     unsigned char value = 0;
-    size_t offset = clunk_image_offset(job->image, address);
+    size_t offset = clunk_layout_offset(&job->layout, (uintptr_t)address);
     leave_driver(clunk_buffer_read(enter_driver(), &job->buffer, offset, 1, &value, &error));
     return value;
 }
@@ -94,7 +91,7 @@ void fill_on_device(Job *job, const void *start, unsigned char value, size_t siz
     assert_true(job_has(job, start, size));
     ClunkDevice *device = enter_driver();
     unsigned char *bytes = memset(test_malloc(size), value, size);
-    size_t offset = clunk_image_offset(job->image, start);
+    size_t offset = clunk_layout_offset(&job->layout, (uintptr_t)start);
     leave_driver(clunk_buffer_write(device, &job->buffer, offset, size, bytes, &error));
     test_free(bytes);
 }

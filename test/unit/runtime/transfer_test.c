@@ -76,10 +76,10 @@ static void large_objects_travel_between_small_ones(void **state)
     (void)state;
     clunk_register_object(variables.large, LARGE);
     Job job = start_job();
-    clunk_image_add_range(job.image, variables.before, 50);
+    clunk_image_add_range(job.image, variables.before + 50, 50);
     clunk_image_add_range(job.image, variables.large, LARGE);
     clunk_image_add_range(job.image, variables.large + 5, LARGE / 2);
-    clunk_image_add_range(job.image, variables.after + 50, 50);
+    clunk_image_add_range(job.image, variables.after, 100);
     close_job(&job, false);
     variables.before[70] = variables.large[LARGE - 1] = variables.after[99] = 1;
     upload_job(&job);
@@ -89,7 +89,9 @@ static void large_objects_travel_between_small_ones(void **state)
     assert_int_equal(read_on_device(&job, &variables.after[99]), 1);
 
     variables.before[98] = variables.after[1] = 2;
-    fill_on_device(&job, &variables.before[99], 3, LARGE + 2);
+    fill_on_device(&job, &variables.before[99], 3, 1);
+    fill_on_device(&job, variables.large, 3, LARGE);
+    fill_on_device(&job, variables.after, 3, 1);
     download_job(&job);
     assert_memory_equal(&variables.before[98], "\2\3\3", 3);
     assert_memory_equal(&variables.large[LARGE - 1], "\3\3\2", 3);

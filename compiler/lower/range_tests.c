@@ -1,0 +1,266 @@
+#include "lower/range_tests.h"
+
+#include "analysis/induction.h"
+#include "analysis/loops.h"
+#include "ir/clone.h"
+#include "ir/walk.h"
+#include "lower/flat_builder.h"
+#include "lower/passes.h"
+#include "lower/regions.h"
+
+// A larger function is not worth the compiler's time, nor a loop with more tests the kernel's.
+enum { MAX_BLOCKS = 512, MAX_TESTS = 32 };
+
+typedef struct {
+    Arena *arena;
+    DataFlow data;
+    Extents *before_loop; // For each block by index: the tests that are to end it.
+    Extents *of_body;     // If set, accesses are covered only if that of a cilk_for is whole.
+    const Instruction *instruction;
+    Position position;
+    Location location;
+} Coverer;
+
+static Expression *reach(Arena *arena, PrimitiveName side, Expression *step, Expression *last)
+{
+    return make_primitive(arena, long_type, primitive(side), (Expression *[]){step, last}, 2);
+}
+
+// Over the iterations from 0 to `last`, each of which moves it by the step.
+static void repeat(Arena *arena, Extent *extent, Expression *step, Expression *last)
+{
+    if (!step)
+        return;
+    bool is_constant = step->kind == EXPRESSION_INTEGER;
+    if (!is_constant || (int64_t)step->integer < 0)
+        extent->below = make_binary(arena, OPERATOR_ADD, extent->below,
+                                    reach(arena, PRIMITIVE_REACH_BELOW, step, last));
+    if (!is_constant || (int64_t)step->integer > 0)
+        extent->above = make_binary(arena, OPERATOR_ADD, extent->above,
+                                    reach(arena, PRIMITIVE_REACH_ABOVE, step, last));
+    extent->strides = make_binary(arena, OPERATOR_OR, extent->strides, step);
+}
+
+// Puts the extent in terms of values before the loop, with its step. Only its start may vary.
+static bool move_out(const Loop *loop, Position where, Extent *extent)
+{
+    Recurrence first;
+    Extent moved = *extent;
+    Expression **invariants[] = {&moved.runs, &moved.region, &moved.below, &moved.above,
+                                 &moved.strides};
+    if (where.block == loop->header || !find_recurrence(loop, extent->first, where, &first))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(invariants); i++)
+        if (!is_primitive(*invariants[i], primitive(PRIMITIVE_POOL_REGION)) &&
+            !(*invariants[i] = find_invariant(loop, *invariants[i], where)))
+            return false;
+    Expression *condition = find_condition(loop, where.block);
+    if (!condition)
+        return false;
+    moved.runs = make_conjunction(loop->data->arena, condition, moved.runs);
+    moved.first = first.start;
+    moved.step = first.step;
+    *extent = moved;
+    return true;
+}
+
+// Widens it over as many of the loops round the position as it can, and returns where it then is.
+static Position widen(const DataFlow *data, Position where, Extent *extent)
+{
+    for (const Block *header; (header = data->flow[where.block->index].loop);) {
+        const Block *way_in = find_way_in(data->flow, header);
+        Loop loop = {data, header, NULL};
+        TripCount trips;
+        if (!way_in || !find_trip_count(&loop, &trips) || !move_out(&loop, where, extent))
+            break;
+        extent->runs = make_conjunction(data->arena, trips.runs, extent->runs);
+        repeat(data->arena, extent, extent->step, trips.last);
+        where = (Position){way_in, way_in->instructions.count};
+    }
+    return where;
+}
+
+static bool same_extent(const Extent *a, const Extent *b)
+{
+    Expression *const left[] = {a->first, a->runs, a->region, a->below, a->above, a->strides};
+    Expression *const right[] = {b->first, b->runs, b->region, b->below, b->above, b->strides};
+    for (size_t i = 0; i < COUNT_OF(left); i++)
+        if (!same_expression(left[i], right[i]))
+            return false;
+    return a->alignment == b->alignment &&
+           (a->step && b->step ? same_expression(a->step, b->step) : a->step == b->step);
+}
+
+static bool add_extent(Arena *arena, Extents *extents, Extent extent)
+{
+    FOR_EACH (other, *extents)
+        if (same_extent(&other, &extent)) {
+            extents->items[other_index].is_store |= extent.is_store;
+            return true;
+        }
+    if (extents->count == MAX_TESTS)
+        return false;
+    LIST_PUSH(arena, *extents, extent);
+    return true;
+}
+
+static bool cover(const Coverer *pass, Extent extent)
+{
+    Position where = widen(&pass->data, pass->position, &extent);
+    if (!pass->of_body)
+        return where.block != pass->position.block &&
+               add_extent(pass->arena, &pass->before_loop[where.block->index], extent);
+    Loop body = {&pass->data, NULL, pass->data.function->parameters.items[0]};
+    return !pass->data.flow[where.block->index].loop && move_out(&body, where, &extent) &&
+           add_extent(pass->arena, pass->of_body, extent);
+}
+
+static Expression *cover_access(const Coverer *pass, Expression *load, bool is_store)
+{
+    Arena *arena = pass->arena;
+    if (load->kind != EXPRESSION_LOAD || !region_of(load) || load->is_tested || load->is_volatile ||
+        is_surely_valid(load))
+        return load;
+    Expression *zero = make_zero(arena, long_type);
+    Extent extent = {.runs = make_integer(arena, int_type, 1),
+                     .region = region_of(load),
+                     .first = load->operands[0],
+                     .below = zero,
+                     .above = make_integer(arena, long_type, load->type.size),
+                     .strides = zero,
+                     .alignment = load->is_unaligned ? 1 : load->type.alignment,
+                     .is_store = is_store,
+                     .location = pass->location};
+    return cover(pass, extent) ? make_load_in(arena, load, region_of(load), true) : load;
+}
+
+// Leaves alone the operands that are evaluated only sometimes.
+static Expression *cover_expression(const Coverer *pass, Expression *expression, bool is_store)
+{
+    if (!expression || !expression->operand_count)
+        return expression;
+    bool chooses = expression->kind == EXPRESSION_SELECT ||
+                   (expression->kind == EXPRESSION_BINARY && is_logical(expression->operation));
+    Expression *operands[MAX_OPERANDS] = {0};
+    bool has_changed = false;
+    for (unsigned i = 0; i < expression->operand_count; i++) {
+        Expression *operand = expression->operands[i];
+        operands[i] = i && chooses ? operand : cover_expression(pass, operand, false);
+        has_changed |= operands[i] != operand;
+    }
+    if (has_changed)
+        expression = remake_expression(pass->arena, expression, operands);
+    return cover_access(pass, expression, is_store);
+}
+
+static void cover_block(Coverer *pass, Block *block)
+{
+    FOR_EACH (instruction, block->instructions) {
+        pass->position = (Position){block, instruction_index};
+        pass->location = instruction->location;
+        FOR_EACH (argument, instruction->arguments)
+            instruction->arguments.items[argument_index] = cover_expression(pass, argument, false);
+        instruction->target = cover_expression(pass, instruction->target, true);
+    }
+    pass->position = (Position){block, block->instructions.count};
+    pass->location = block->exit.location;
+    block->exit.value = cover_expression(pass, block->exit.value, false);
+}
+
+void build_range_test(Builder *builder, const Extent *extent)
+{
+    Arena *arena = builder->arena;
+    Builder at_access = *builder;
+    at_access.location = extent->location;
+    build_primitive(&at_access, primitive(PRIMITIVE_TEST_RANGE), void_type,
+                    ARGUMENTS(builder, make_truth(arena, extent->runs), extent->region,
+                              extent->first, extent->below, extent->above, extent->strides,
+                              make_integer(arena, uint_type, extent->alignment),
+                              make_integer(arena, int_type, extent->is_store)));
+}
+
+static void test_ranges_in(const Program *program, Function *function)
+{
+    Arena *arena = program->arena;
+    Coverer pass = {arena, find_data_flow(program, function),
+                    .before_loop = NEW_ARRAY(arena, Extents, function->blocks.count)};
+    FOR_EACH (block, function->blocks)
+        if (pass.data.flow[block->index].loop)
+            cover_block(&pass, block);
+    FOR_EACH (block, function->blocks)
+        FOR_EACH (extent, pass.before_loop[block->index])
+            build_range_test(&(Builder){arena, function, block, extent.location}, &extent);
+}
+
+static void translate_form(const Program *form)
+{
+    assign_regions(form);
+    FOR_EACH (function, form->functions)
+        if (function->is_on_device && function->blocks.count <= MAX_BLOCKS)
+            test_ranges_in(form, function);
+}
+
+void translate_accesses(Program *program)
+{
+    translate_form(program);
+    if (program->flat)
+        translate_form(program->flat);
+    if (program->patient && program->patient != program)
+        translate_form(program->patient);
+}
+
+// ==== Flat loops ====
+
+void cover_body(const Program *program, Function *body, Extents *extents)
+{
+    Coverer pass = {program->arena, find_data_flow(program, body), .of_body = extents};
+    FOR_EACH (block, body->blocks)
+        if (body->blocks.count <= MAX_BLOCKS)
+            cover_block(&pass, block);
+}
+
+Extents extents_at_site(Arena *arena, const Instruction *site, const Function *body,
+                        const Extents *extents)
+{
+    Expression *const *arguments = site->arguments.items;
+    Cloner cloner = start_cloning(arena, body, NULL);
+    FOR_EACH (parameter, body->parameters)
+        cloner.values[parameter->index] = arguments[SITE_FIRST + parameter_index];
+    Expression *last = make_binary(arena, OPERATOR_SUBTRACT, arguments[SITE_COUNT],
+                                   make_integer(arena, ulong_type, 1));
+    Extents at_site = {0};
+    FOR_EACH (extent, *extents) {
+        Expression **parts[] = {&extent.runs,  &extent.region,  &extent.first, &extent.below,
+                                &extent.above, &extent.strides, &extent.step};
+        for (size_t i = 0; i < COUNT_OF(parts); i++)
+            *parts[i] = clone_expression(&cloner, *parts[i]);
+        if (extent.step)
+            repeat(arena, &extent,
+                   make_binary(arena, OPERATOR_MULTIPLY, extent.step,
+                               make_convert(arena, long_type, arguments[SITE_STRIDE])),
+                   last);
+        extent.runs =
+            make_conjunction(arena, make_truth(arena, arguments[SITE_COUNT]), extent.runs);
+        extent.step = NULL;
+        LIST_PUSH(arena, at_site, extent);
+    }
+    return at_site;
+}
+
+void cover_site(const Program *program, Function *body, const Instruction *site,
+                const Extents *at_site, Extents *extents)
+{
+    Arena *arena = program->arena;
+    Coverer pass = {arena, find_data_flow(program, body), .of_body = extents};
+    Block *block = find_instruction(body, site, &pass.position.index);
+    pass.position.block = block;
+    Builder tests = start_fragment(arena, body, site->location);
+    for (size_t i = 0; i < pass.position.index; i++)
+        LIST_PUSH(arena, tests.block->instructions, block->instructions.items[i]);
+    FOR_EACH (extent, *at_site)
+        if (!cover(&pass, extent))
+            build_range_test(&tests, &extent);
+    for (size_t i = pass.position.index; i < block->instructions.count; i++)
+        LIST_PUSH(arena, tests.block->instructions, block->instructions.items[i]);
+    block->instructions = tests.block->instructions;
+}

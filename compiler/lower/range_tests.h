@@ -1,0 +1,35 @@
+// Replaces the checks of an access in a loop by one test before it; see Note [Regions] in
+// regions.h. That is done only where the test covers just the addresses that the loop goes through,
+// since a test that fails sends the job to a slower form.
+#pragma once
+
+#include "ir/builder.h"
+
+// What one access touches over some loops.
+typedef struct {
+    Expression *runs; // Whether it is made at all.
+    Expression *region;
+    Expression *first;         // Its first address.
+    Expression *below, *above; // The bytes that it reaches before that, and from there on.
+    Expression *strides;       // Has the low bits of every distance between its addresses.
+    unsigned alignment;
+    bool is_store;
+    Location location;
+    Expression *step; // While it is of one iteration of a cilk_for: per unit of its variable.
+} Extent;
+
+typedef LIST(Extent) Extents;
+
+// For flat loops, whose tests move out of the whole nest. A site is as in flat_builder.h.
+
+// Takes the checks from the accesses whose extents a site of this body can cover, and adds those.
+void cover_body(const Program *program, Function *body, Extents *extents);
+// Puts a body's extents in the terms of its site, and over all the site's iterations.
+Extents extents_at_site(Arena *arena, const Instruction *site, const Function *body,
+                        const Extents *extents);
+// Adds those at a site that the body round it can cover in turn, and tests the rest before the
+// site.
+void cover_site(const Program *program, Function *body, const Instruction *site,
+                const Extents *at_site, Extents *extents);
+
+void build_range_test(Builder *builder, const Extent *extent);

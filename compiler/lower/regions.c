@@ -1,0 +1,397 @@
+#include "lower/regions.h"
+
+#include "analysis/induction.h"
+#include "analysis/liveness.h"
+#include "analysis/loops.h"
+#include "ir/builder.h"
+#include "ir/tidy.h"
+#include "ir/walk.h"
+
+// A pointer with a longer history is looked up where it is used.
+enum { MAX_TRACED_VARIABLES = 32, MAX_TRACED_WRITES = 64 };
+
+// A variable that holds the region of a pointer.
+typedef struct {
+    const Variable *pointer;
+    const Block *header; // The loop that it is found before, if any;
+    Position position;   // otherwise where it is found.
+    Expression *region;
+} Lookup;
+
+typedef struct {
+    Arena *arena;
+    Function *function;
+    DataFlow data;
+    Liveness liveness;
+    const bool *may_receive; // For each parameter by position: the caller can give its region.
+    IndexList received;      // Those that it is to give.
+    bool is_final;           // Regions may be looked up in the function itself.
+    Position position;       // Of the code being rewritten.
+    Builder lookups;         // What goes before that.
+    LIST(Lookup) known;
+    InstructionList *appendices; // For each block by index: lookups for the loop after it.
+} Assigner;
+
+bool is_surely_valid(const Expression *load)
+{
+    const Expression *address = load->operands[0], *base = without_offset(address);
+    if (base != address && address->operands[1]->kind != EXPRESSION_INTEGER)
+        return false;
+    uint64_t offset = base == address ? 0 : address->operands[1]->integer;
+    if (base->kind == EXPRESSION_OBJECT)
+        return offset < base->object->size && load->type.size <= base->object->size - offset;
+    return base->kind == EXPRESSION_VARIABLE && base->variable->is_storage;
+}
+
+static Expression *make_lookup(Arena *arena, Expression *pointer)
+{
+    return make_primitive(arena, region_type, primitive(PRIMITIVE_FIND_REGION), &pointer, 1);
+}
+
+// ==== Origins ====
+
+// Looks for the one value, from before a loop or the function, that a pointer is an offset from.
+typedef struct {
+    const Assigner *pass;
+    Loop scope;
+    const Variable *visited[MAX_TRACED_VARIABLES];
+    size_t visited_count, write_count;
+    const Expression *origin;
+} Tracer;
+
+static bool meet_origin(Tracer *tracer, const Expression *origin)
+{
+    tracer->origin = tracer->origin ? tracer->origin : origin;
+    return same_expression(tracer->origin, origin);
+}
+
+static size_t parameter_position(const Function *function, const Variable *variable)
+{
+    FOR_EACH (parameter, function->parameters)
+        if (parameter == variable)
+            return parameter_index;
+    return SIZE_MAX;
+}
+
+static bool trace(Tracer *tracer, const Expression *pointer);
+
+static bool trace_variable(Tracer *tracer, const Expression *pointer)
+{
+    const Assigner *pass = tracer->pass;
+    const Variable *variable = pointer->variable;
+    for (size_t i = 0; i < tracer->visited_count; i++)
+        if (tracer->visited[i] == variable)
+            return true;
+    if (tracer->visited_count == MAX_TRACED_VARIABLES || variable->index >= pass->data.count ||
+        pass->data.escapes[variable->index])
+        return false;
+    tracer->visited[tracer->visited_count++] = variable;
+    FOR_EACH (write, pass->data.writes[variable->index])
+        if (is_in_loop(&tracer->scope, write.position.block) &&
+            (!write.value || ++tracer->write_count > MAX_TRACED_WRITES ||
+             !trace(tracer, write.value)))
+            return false;
+    const Block *header = tracer->scope.header;
+    bool comes_in = header ? may_be_read(&pass->liveness, header, variable)
+                           : parameter_position(pass->function, variable) != SIZE_MAX;
+    return !comes_in || meet_origin(tracer, pointer);
+}
+
+static bool trace(Tracer *tracer, const Expression *pointer)
+{
+    pointer = without_offset(pointer);
+    switch (pointer->kind) {
+    case EXPRESSION_INTEGER:
+        return true;
+    case EXPRESSION_OBJECT:
+        return meet_origin(tracer, pointer);
+    case EXPRESSION_SELECT:
+        return trace(tracer, pointer->operands[1]) && trace(tracer, pointer->operands[2]);
+    case EXPRESSION_VARIABLE:
+        return pointer->variable->is_storage ? meet_origin(tracer, pointer)
+                                             : trace_variable(tracer, pointer);
+    default:
+        return false;
+    }
+}
+
+// Within the loop or, without a header, the function. NULL if there are several or none.
+static Expression *find_origin(const Assigner *pass, const Block *header, const Expression *pointer)
+{
+    Tracer tracer = {.pass = pass, .scope = {&pass->data, header, NULL}};
+    return trace(&tracer, pointer) ? (Expression *)tracer.origin : NULL;
+}
+
+// ==== Where a region comes from ====
+
+static Expression *new_region(const Assigner *pass, const Variable *pointer, bool is_parameter)
+{
+    const char *name =
+        arena_format(pass->arena, "%s_region", pointer->name ? pointer->name : "some");
+    return make_variable(pass->arena, (is_parameter ? add_parameter : add_variable)(
+                                          pass->arena, pass->function, name, region_type));
+}
+
+static Expression *remember(Assigner *pass, Lookup lookup)
+{
+    LIST_PUSH(pass->arena, pass->known, lookup);
+    return lookup.region;
+}
+
+// One that holds throughout the function, or NULL.
+static Expression *region_from_outside(Assigner *pass, const Expression *pointer)
+{
+    const Expression *origin = find_origin(pass, NULL, pointer);
+    if (!origin)
+        return NULL;
+    if (origin->kind == EXPRESSION_OBJECT)
+        return origin->object->size ? make_object_region(pass->arena, origin->object) : NULL;
+    if (origin->variable->is_storage)
+        return make_primitive(pass->arena, region_type, primitive(PRIMITIVE_POOL_REGION), NULL, 0);
+    FOR_EACH (lookup, pass->known)
+        if (lookup.pointer == origin->variable && !lookup.header && !lookup.position.block)
+            return lookup.region;
+    size_t position = parameter_position(pass->function, origin->variable);
+    if (!pass->may_receive || !pass->may_receive[position])
+        return NULL;
+    LIST_PUSH(pass->arena, pass->received, position);
+    return remember(pass, (Lookup){.pointer = origin->variable,
+                                   .region = new_region(pass, origin->variable, true)});
+}
+
+// One that is looked up before the outermost loop that allows it, or NULL.
+static Expression *region_before_loop(Assigner *pass, const Expression *pointer)
+{
+    const BlockFlow *flow = pass->data.flow;
+    const Block *header = NULL;
+    Expression *origin = NULL;
+    for (const Block *loop = flow[pass->position.block->index].loop; loop;
+         loop = flow[loop->index].outer_loop) {
+        Expression *found = find_way_in(flow, loop) ? find_origin(pass, loop, pointer) : NULL;
+        if (!found || found->kind != EXPRESSION_VARIABLE)
+            break;
+        header = loop;
+        origin = found;
+    }
+    if (!header)
+        return NULL;
+    FOR_EACH (lookup, pass->known)
+        if (lookup.pointer == origin->variable && lookup.header == header)
+            return lookup.region;
+    Builder builder = start_fragment(pass->arena, pass->function, header->exit.location);
+    Expression *region = new_region(pass, origin->variable, false);
+    build_assign(&builder, region, make_lookup(pass->arena, origin));
+    LIST_PUSH(pass->arena, pass->appendices[find_way_in(flow, header)->index],
+              builder.block->instructions.items[0]);
+    return remember(pass, (Lookup){origin->variable, header, {0}, region});
+}
+
+static bool is_before(Position first, Position second)
+{
+    return first.block == second.block ? first.index < second.index
+                                       : first.block->index < second.block->index;
+}
+
+static bool still_holds(const Assigner *pass, const Lookup *lookup)
+{
+    Position now = pass->position, then = lookup->position;
+    const BlockFlow *flow = pass->data.flow;
+    if (!then.block || !dominates(flow, then.block, now.block) ||
+        flow[then.block->index].loop != flow[now.block->index].loop)
+        return false;
+    FOR_EACH (write, pass->data.writes[lookup->pointer->index])
+        if (!is_before(write.position, then) && is_before(write.position, now) &&
+            !(write.value && variable_of(without_offset(write.value)) == lookup->pointer))
+            return false;
+    return true;
+}
+
+static Expression *region_on_the_spot(Assigner *pass, Expression *pointer)
+{
+    if (pointer->kind != EXPRESSION_VARIABLE || pointer->variable->index >= pass->data.count)
+        return NULL;
+    for (size_t i = pass->known.count; i-- > 0;) {
+        const Lookup *lookup = &pass->known.items[i];
+        if (lookup->pointer == pointer->variable && still_holds(pass, lookup))
+            return lookup->region;
+    }
+    Expression *region = new_region(pass, pointer->variable, false);
+    build_assign(&pass->lookups, region, make_lookup(pass->arena, pointer));
+    return remember(pass, (Lookup){pointer->variable, NULL, pass->position, region});
+}
+
+static Expression *region_for(Assigner *pass, const Expression *address)
+{
+    Expression *base = without_offset(address), *region = region_from_outside(pass, base);
+    if (region || !pass->is_final)
+        return region;
+    region = region_before_loop(pass, base);
+    return region ? region : region_on_the_spot(pass, base);
+}
+
+static Expression *assign_region(Expression *expression, void *context)
+{
+    Assigner *pass = context;
+    bool is_lookup = is_primitive(expression, primitive(PRIMITIVE_FIND_REGION));
+    if (!is_lookup && (expression->kind != EXPRESSION_LOAD || region_of(expression)))
+        return expression;
+    Expression *region = region_for(pass, expression->operands[0]);
+    if (!region || is_lookup)
+        return region ? region : expression;
+    return make_load_in(pass->arena, expression, region, false);
+}
+
+static void assign_in_function(Assigner *pass)
+{
+    Arena *arena = pass->arena;
+    FOR_EACH (block, pass->function->blocks) {
+        pass->lookups = start_fragment(arena, pass->function, block->exit.location);
+        FOR_EACH (instruction, block->instructions) {
+            pass->position = (Position){block, instruction_index};
+            pass->lookups.location = instruction->location;
+            rewrite_instruction(arena, instruction, assign_region, pass);
+            LIST_PUSH(arena, pass->lookups.block->instructions, instruction);
+        }
+        pass->position = (Position){block, block->instructions.count};
+        rewrite_exit(arena, &block->exit, assign_region, pass);
+        block->instructions = pass->lookups.block->instructions;
+    }
+}
+
+static void append_lookups(Arena *arena, const IndexList *received, ExpressionList *arguments,
+                           size_t first)
+{
+    FOR_EACH (position, *received)
+        LIST_PUSH(arena, *arguments, make_lookup(arena, arguments->items[first + position]));
+}
+
+void pass_regions(const Program *program, Function *callee, ExpressionList *arguments, size_t first)
+{
+    Arena *arena = program->arena;
+    // Once the callee is inlined, a variable whose address it is handed need not be in memory.
+    bool *may_receive = NEW_ARRAY(arena, bool, callee->parameters.count);
+    for (size_t i = 0; i < callee->parameters.count; i++)
+        may_receive[i] = !contains_kind(arguments->items[first + i], EXPRESSION_ADDRESS);
+    tidy_blocks(arena, callee);
+    Assigner pass = {arena, callee, find_data_flow(program, callee), .may_receive = may_receive};
+    assign_in_function(&pass);
+    append_lookups(arena, &pass.received, arguments, first);
+}
+
+// ==== The whole program ====
+
+typedef struct {
+    const Program *program;
+    bool *is_called, *is_done; // For each function by index.
+    IndexList *received;       // Likewise.
+} Assignment;
+
+// Gives each loop that touches memory a block that leads only there.
+static void add_preheaders(Arena *arena, Function *function)
+{
+    const BlockFlow *flow = find_flow(arena, function);
+    const LoopFacts *loops = find_loop_facts(arena, function, flow);
+    BlockList blocks = function->blocks;
+    bool starts_with_loop = flow[0].loop != NULL;
+    for (size_t index = 1; index < blocks.count; index++) {
+        Block *header = blocks.items[index];
+        if (flow[index].loop != header || !(loops[index].reads_memory || loops[index].calls) ||
+            find_way_in(flow, header))
+            continue;
+        Builder builder = {arena, function, add_block(arena, function), header->exit.location};
+        build_jump(&builder, header);
+        FOR_EACH (predecessor, flow[index].predecessors)
+            for (unsigned i = 0; i < successor_count(predecessor); i++)
+                if (predecessor->exit.targets[i] == header &&
+                    !loop_contains(flow, header, predecessor))
+                    predecessor->exit.targets[i] = builder.block;
+    }
+    if (starts_with_loop)
+        prepend_entry_block(arena, function);
+    if (function->blocks.count > blocks.count)
+        order_blocks(arena, function);
+}
+
+static void assign_callees_first(const Assignment *all, Function *function);
+
+static void give_regions_to_callees(const Assignment *all, Function *function, Block *block)
+{
+    Arena *arena = all->program->arena;
+    InstructionList instructions = block->instructions;
+    block->instructions = (InstructionList){0};
+    FOR_EACH (call, instructions) {
+        if (call->kind == INSTRUCTION_CALL) {
+            assign_callees_first(all, call->callee);
+            Builder builder = {arena, function, block, call->location};
+            ExpressionList *arguments = &call->arguments;
+            *arguments = make_arguments(arena, arguments->items, arguments->count);
+            FOR_EACH (position, all->received[call->callee->index])
+                if (contains_kind(arguments->items[position], EXPRESSION_LOAD))
+                    arguments->items[position] =
+                        build_snapshot(&builder, arguments->items[position]);
+            append_lookups(arena, &all->received[call->callee->index], arguments, 0);
+        }
+        LIST_PUSH(arena, block->instructions, call);
+    }
+}
+
+// Functions that are not machines do not recurse.
+static void assign_callees_first(const Assignment *all, Function *function)
+{
+    Arena *arena = all->program->arena;
+    if (all->is_done[function->index])
+        return;
+    all->is_done[function->index] = true;
+    FOR_EACH (block, function->blocks)
+        give_regions_to_callees(all, function, block);
+    add_preheaders(arena, function);
+
+    // The support code calls the others.
+    bool *may_receive = NEW_ARRAY(arena, bool, function->parameters.count);
+    for (size_t i = 0; i < function->parameters.count; i++)
+        may_receive[i] = all->is_called[function->index] && !function->is_entry &&
+                         function->kind != FUNCTION_GANG;
+    Assigner pass = {arena,
+                     function,
+                     find_data_flow(all->program, function),
+                     find_liveness(arena, function),
+                     may_receive,
+                     .is_final = true,
+                     .appendices = NEW_ARRAY(arena, InstructionList, function->blocks.count)};
+    assign_in_function(&pass);
+    FOR_EACH (block, function->blocks)
+        FOR_EACH (lookup, pass.appendices[block->index])
+            LIST_PUSH(arena, block->instructions, lookup);
+    all->received[function->index] = pass.received;
+}
+
+static Expression *assign_object_region(Expression *load, void *arena)
+{
+    return load->kind == EXPRESSION_LOAD && is_surely_valid(load)
+               ? make_load_in(arena, load,
+                              make_object_region(arena, without_offset(load->operands[0])->object),
+                              false)
+               : load;
+}
+
+void assign_regions(const Program *program)
+{
+    Arena *arena = program->arena;
+    size_t count = program->functions.count;
+    Assignment all = {program, NEW_ARRAY(arena, bool, count), NEW_ARRAY(arena, bool, count),
+                      NEW_ARRAY(arena, IndexList, count)};
+    FOR_EACH (function, program->functions) {
+        InstructionList instructions = all_instructions(arena, function);
+        FOR_EACH (call, instructions)
+            if (function->is_on_device && call->kind == INSTRUCTION_CALL)
+                all.is_called[call->callee->index] = true;
+    }
+    FOR_EACH (function, program->functions) {
+        if (function->is_on_device)
+            assign_callees_first(&all, function);
+        if (function->gang)
+            FOR_EACH (load, function->gang->constants)
+                function->gang->constants.items[load_index] =
+                    rewrite_expression(arena, load, assign_object_region, arena);
+    }
+}
