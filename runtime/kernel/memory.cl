@@ -73,8 +73,9 @@ CLUNK_INLINE Region clunk_find_region(Worker *w, Pointer pointer)
     if (pointer - pool.start <= pool.size)
         return pool;
 #ifdef CLUNK_FLAT
-    // The rows of a matrix, or the nodes of a tree, mostly lie in one region.
-    if (pointer - w->last_start - 1 < sub_sat(w->last_size, 1ul))
+    // The rows of a matrix, or the nodes of a tree, mostly lie in one region. Its ends may be
+    // seams, which have entries of their own; see residency/layout.h.
+    if (pointer - w->last_start - 1 < sub_sat(w->last_size, sizeof(ulong) + 1))
         return (Region){w->last_start, w->last_size, w->last_offset, w->last_is_writable};
 #endif
     global const ClunkRegion *found =
