@@ -192,14 +192,6 @@ static bool evaluate_variable(Evaluator *evaluator, const Expression *value, Pos
     return found->step && (variable == loop->counter || is_exact(loop, variable->type));
 }
 
-static bool may_trap(const Expression *value)
-{
-    return value->kind == EXPRESSION_BINARY && value->type.kind == TYPE_INTEGER &&
-           (value->operation == OPERATOR_DIVIDE || value->operation == OPERATOR_REMAINDER) &&
-           (value->operands[1]->kind != EXPRESSION_INTEGER ||
-            (int64_t)value->operands[1]->integer <= 0);
-}
-
 static bool evaluate(Evaluator *evaluator, const Expression *value, Position where,
                      Recurrence *found)
 {
@@ -207,7 +199,7 @@ static bool evaluate(Evaluator *evaluator, const Expression *value, Position whe
         return false;
     if (value->kind == EXPRESSION_VARIABLE)
         return evaluate_variable(evaluator, value, where, found);
-    if (is_place(value) || value->kind == EXPRESSION_ADDRESS || may_trap(value) ||
+    if (is_place(value) || value->kind == EXPRESSION_ADDRESS || may_divide_badly(value) ||
         (value->kind == EXPRESSION_PRIMITIVE && value->primitive->kind != PRIMITIVE_PURE))
         return false;
     Recurrence operands[MAX_OPERANDS] = {0};

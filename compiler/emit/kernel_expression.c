@@ -220,9 +220,14 @@ static Phrase binary_phrase(KernelWriter *writer, const Expression *expression)
         right = PRECEDENCE_UNARY;
         left = continues ? precedence : right;
     }
-    const char *text = arena_format(
-        writer->arena, "%s %s %s", operand_text(writer, expression->operands[0], left),
-        operator_spelling(operation), operand_text(writer, expression->operands[1], right));
+    const Expression *second = expression->operands[1];
+    const char *text =
+        arena_format(writer->arena, "%s %s %s", operand_text(writer, expression->operands[0], left),
+                     operator_spelling(operation),
+                     may_divide_badly(expression) ? arena_format(writer->arena, "DIVISOR(%s, %s)",
+                                                                 type_text(writer, second->type),
+                                                                 expression_text(writer, second))
+                                                  : operand_text(writer, second, right));
     if (operation == OPERATOR_SUBTRACT && expression->operands[0]->type.kind == TYPE_POINTER)
         return cast(writer, long_type, arena_format(writer->arena, "(%s)", text));
     if (is_true_product(expression))

@@ -430,6 +430,14 @@ Expression *remake_expression(Arena *arena, const Expression *model, Expression 
     }
 }
 
+bool may_divide_badly(const Expression *value)
+{
+    return value->kind == EXPRESSION_BINARY && value->type.kind == TYPE_INTEGER &&
+           (value->operation == OPERATOR_DIVIDE || value->operation == OPERATOR_REMAINDER) &&
+           (value->operands[1]->kind != EXPRESSION_INTEGER ||
+            (int64_t)value->operands[1]->integer <= 0);
+}
+
 bool is_place(const Expression *expression)
 {
     return expression->kind == EXPRESSION_VARIABLE || expression->kind == EXPRESSION_PART ||

@@ -60,6 +60,8 @@ Expression *remake_expression(Arena *arena, const Expression *model, Expression 
 
 // A constant or an address, which no assignment can change.
 bool is_unchanging(const Expression *expression);
+// Whether the node itself may divide an integer by 0 or -1.
+bool may_divide_badly(const Expression *value);
 bool is_place(const Expression *expression);
 bool is_integer_constant(const Expression *expression, uint64_t value);
 bool same_expression(const Expression *a, const Expression *b);

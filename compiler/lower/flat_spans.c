@@ -41,14 +41,6 @@ static Expression *evaluate_varying(Corner *corner, const Expression *value,
                : NULL;
 }
 
-static bool may_trap(const Expression *value)
-{
-    return value->kind == EXPRESSION_BINARY &&
-           (value->operation == OPERATOR_DIVIDE || value->operation == OPERATOR_REMAINDER) &&
-           (value->operands[1]->kind != EXPRESSION_INTEGER ||
-            (int64_t)value->operands[1]->integer <= 0);
-}
-
 // In terms of what does not vary in the row; NULL if that cannot be.
 static Expression *evaluate(Corner *corner, Expression *value)
 {
@@ -64,7 +56,7 @@ static Expression *evaluate(Corner *corner, Expression *value)
         return row->is_carried[value->variable->index]
                    ? NULL
                    : evaluate(corner, sole_value(&row->definitions, value));
-    if (value->kind == EXPRESSION_LOAD || value->kind == EXPRESSION_PART || may_trap(value))
+    if (value->kind == EXPRESSION_LOAD || value->kind == EXPRESSION_PART || may_divide_badly(value))
         return NULL;
     Expression *operands[MAX_OPERANDS] = {0};
     unsigned uses = corner->uses, varying = 0;

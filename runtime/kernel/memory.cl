@@ -149,6 +149,17 @@ CLUNK_INLINE void clunk_test_range(Worker *w, bool runs, Region region, Pointer 
 
 #endif
 
+// A CPU would trap on a divisor that has come from a faulty read.
+#if CLUNK_SHARED_MEMORY || CLUNK_NVIDIA
+#define DIVISOR(Type, value) (value)
+#else
+#define DIVISOR(Type, value) ((Type)clunk_divisor(w, value))
+CLUNK_INLINE ulong clunk_divisor(const Worker *w, ulong value)
+{
+    return w->has_fault ? 1 : value;
+}
+#endif
+
 // For the generated code. A route says what is known of an access.
 #define FROM(region) 0, region
 #define INTO(region) CLUNK_STORES, region

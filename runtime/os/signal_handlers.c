@@ -135,44 +135,12 @@ bool clunk_program_has_timer_handlers(void)
 
 // ==== The driver's handlers ====
 
-// Only that for SIGFPE is needed, and only while kernels run. With it PoCL steps over a division by
-// zero, as a task may make once its job has been stopped.
+// None is needed. PoCL's for SIGFPE would step over a task's division by zero.
 static struct {
     pthread_mutex_t lock;
     unsigned users;
-    ClunkHandler *_Atomic division_handler;
     Action before[SIGSYS + 1];
 } driver = {.lock = PTHREAD_MUTEX_INITIALIZER};
-
-// A fault that is not the driver's repeats under the program's action.
-static void on_division(int number, siginfo_t *information, void *context)
-{
-    bool was_sent = information->si_code <= 0;
-    if (!was_sent && (clunk_thread_is_in_runtime() || !library.stands_in_front)) {
-        driver.division_handler(number, information, context);
-        return;
-    }
-    library.sigaction(number, &driver.before[number], NULL);
-    if (was_sent)
-        raise(number);
-}
-
-static void catch_divisions(void)
-{
-    Action action = {.sa_sigaction = on_division, .sa_flags = SA_SIGINFO};
-    library.sigaction(SIGFPE, &action, NULL);
-}
-
-static void note_drivers_action(int number, const Action *action)
-{
-    if (number != SIGFPE || !is_function(action) || driver.division_handler)
-        return;
-    pthread_mutex_lock(&driver.lock);
-    driver.division_handler = action->sa_sigaction;
-    if (driver.users && library.sigaction(number, NULL, &driver.before[number]) == 0)
-        catch_divisions();
-    pthread_mutex_unlock(&driver.lock);
-}
 
 static const struct link_map *library_of(const void *address)
 {
@@ -192,21 +160,13 @@ static bool is_drivers(const Action *action)
 }
 
 // Where we cannot keep the driver from installing handlers, we can still take them out again.
-static bool may_change(int number)
-{
-    return !library.stands_in_front || (number == SIGFPE && driver.division_handler);
-}
-
 static void restore(int number)
 {
     const Action *before = &driver.before[number];
     Action now;
-    if (library.sigaction(number, NULL, &now) != 0 || now.sa_handler == before->sa_handler ||
-        (now.sa_sigaction != on_division && (library.stands_in_front || !is_drivers(&now))))
-        return;
-    if (number == SIGFPE && !driver.division_handler)
-        driver.division_handler = now.sa_sigaction;
-    library.sigaction(number, before, NULL);
+    if (library.sigaction(number, NULL, &now) == 0 && now.sa_handler != before->sa_handler &&
+        is_drivers(&now))
+        library.sigaction(number, before, NULL);
 }
 
 static void begin_child(void)
@@ -228,23 +188,18 @@ void clunk_lend_signals(void)
     find_library();
     pthread_once(&once, relay_other_handlers);
     pthread_mutex_lock(&driver.lock);
-    if (driver.users++ == 0) {
+    if (driver.users++ == 0 && !library.stands_in_front)
         for (int number = 1; number <= SIGSYS; number++)
-            if (may_change(number))
-                library.sigaction(number, NULL, &driver.before[number]);
-        if (driver.division_handler)
-            catch_divisions();
-    }
+            library.sigaction(number, NULL, &driver.before[number]);
     pthread_mutex_unlock(&driver.lock);
 }
 
 void clunk_reclaim_signals(void)
 {
     pthread_mutex_lock(&driver.lock);
-    if (--driver.users == 0)
+    if (--driver.users == 0 && !library.stands_in_front)
         for (int number = 1; number <= SIGSYS; number++)
-            if (may_change(number))
-                restore(number);
+            restore(number);
     pthread_mutex_unlock(&driver.lock);
 }
 
@@ -258,9 +213,7 @@ static int own_sigaction(int number, const Action *action, Action *old)
     Action before;
     if (get_action(number, &before) != 0)
         return -1;
-    if (action && clunk_thread_is_in_runtime())
-        note_drivers_action(number, action);
-    else if (action && set_action(number, *action) != 0)
+    if (action && !clunk_thread_is_in_runtime() && set_action(number, *action) != 0)
         return -1;
     if (old)
         *old = before;
