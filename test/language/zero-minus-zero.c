@@ -1,6 +1,6 @@
 // gcc 12 turns `0.0 - (double)i` into a negation, and so gets -0. A device would not, so this stays
 // on the host.
-// RUN: %compare %s --allow-host-jobs
+// RUN: %threads %s
 #include <cilk/cilk.h>
 #include <stdio.h>
 
