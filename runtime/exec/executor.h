@@ -47,7 +47,7 @@ typedef struct {
 
 // Kept from job to job, and used by one run at a time.
 typedef struct {
-    ClunkBuffer control, memory, queue, states, spills, objects, regions;
+    ClunkBuffer control, memory, queue, states, spills, directory, regions;
     void *window;        // Host addresses for the pool; with shared memory, the pool itself.
     size_t window_size;  // What is left of it,
     size_t window_spent; // and what has gone to the host's heap.

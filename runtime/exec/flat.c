@@ -87,7 +87,7 @@ static bool set_arguments(const ClunkRun *run, ClunkError *error)
     cl_kernel kernel = run->kernels->flat->kernel;
     const ClunkBuffers *all = run->buffers;
     const cl_mem buffers[] = {all->loop_status.memory, all->loop_plan.memory, all->loop_plan.memory,
-                              all->memory.memory,      all->objects.memory,   all->regions.memory};
+                              all->memory.memory,      all->directory.memory, all->regions.memory};
     bool is_set = clunk_kernel_set(kernel, 0, sizeof run->launch, &run->launch, error);
     for (unsigned i = 0; is_set && i < sizeof buffers / sizeof(cl_mem); i++)
         is_set = clunk_kernel_set(kernel, i + 2, sizeof(cl_mem), (const void *)&buffers[i], error);

@@ -100,7 +100,7 @@ static void add_parameters(Stretch *stretch)
     ClunkRun *run = stretch->run;
     ClunkSpec *spec = stretch->spec;
     const ClunkBuffers *all = run->buffers;
-    const ClunkBuffer *buffers[] = {&all->control, &all->memory, &all->objects, &all->regions};
+    const ClunkBuffer *buffers[] = {&all->control, &all->memory, &all->directory, &all->regions};
     clunk_spec_add_value(spec, &run->launch, sizeof run->launch);
     for (size_t i = 0; i < sizeof buffers / sizeof *buffers; i++)
         clunk_spec_add_value(spec, (const void *)&buffers[i]->memory, sizeof(cl_mem));

@@ -189,8 +189,8 @@ static bool prepare_rounds(ClunkRun *run, ClunkError *error)
 static bool set_buffers(const ClunkRun *run, cl_kernel kernel, ClunkError *error)
 {
     const ClunkBuffers *all = run->buffers;
-    const ClunkBuffer *buffers[] = {&all->control, &all->memory,  &all->queue,  &all->states,
-                                    &all->spills,  &all->objects, &all->regions};
+    const ClunkBuffer *buffers[] = {&all->control, &all->memory,    &all->queue,  &all->states,
+                                    &all->spills,  &all->directory, &all->regions};
     for (unsigned i = 0; i < sizeof buffers / sizeof *buffers; i++)
         if (!clunk_kernel_set(kernel, i + 1, sizeof(cl_mem), (const void *)&buffers[i]->memory,
                               error))

@@ -99,9 +99,10 @@ bool clunk_rehearse(ClunkDevice *device, ClunkModule *module, const ClunkKernels
     ClunkRun run = {.device = device, .module = module, .buffers = buffers};
     clunk_use_kernels(&run, kernels);
     clunk_profile_rehearse(true);
-    bool has_run = clunk_buffer_reserve(device, &buffers->objects, 1, 0, error) &&
-                   clunk_buffer_reserve(device, &buffers->regions, 1, 0, error) &&
-                   kernels->executor->prepare(&run, error) && kernels->executor->run(&run, error);
+    bool has_run =
+        clunk_buffer_reserve(device, &buffers->directory, sizeof(ClunkDirectory), 0, error) &&
+        clunk_buffer_reserve(device, &buffers->regions, 1, 0, error) &&
+        kernels->executor->prepare(&run, error) && kernels->executor->run(&run, error);
     clunk_profile_rehearse(false);
     return has_run;
 }

@@ -70,39 +70,31 @@ static bool write_table(ClunkAttempt *attempt, ClunkBuffer *buffer, ClunkTable *
     return true;
 }
 
-static void *room_for_table(ClunkAttempt *attempt, size_t size)
-{
-    ClunkDeviceContext *context = attempt->context;
-    if (clunk_array_reserve(&context->scratch, &context->scratch_capacity, size + 1, 1))
-        return context->scratch;
-    clunk_fail(attempt->error, "out of memory");
-    return NULL;
-}
-
-// Each object has its address and its offset.
-static bool write_object_table(ClunkAttempt *attempt)
+// The scratch has the directory, and then the whole table of regions.
+static bool write_tables(ClunkAttempt *attempt)
 {
     ClunkDeviceContext *context = attempt->context;
     const ClunkModule *module = attempt->run.module;
-    unsigned count = module->clunk_used_count;
-    uint64_t(*table)[2] = room_for_table(attempt, count * sizeof *table);
-    for (unsigned i = 0; table && i < count; i++) {
-        table[i][0] = (uintptr_t)module->clunk_objects[i].clunk_address;
-        table[i][1] = offset_of(attempt, module->clunk_objects[i].clunk_address);
-    }
-    return table && write_table(attempt, &context->buffers.objects, &context->objects, table,
-                                count * sizeof *table);
-}
-
-static bool write_region_table(ClunkAttempt *attempt)
-{
-    ClunkDeviceContext *context = attempt->context;
     const ClunkLayout *layout = attempt->run.layout;
-    ClunkRegion *table = room_for_table(attempt, layout ? 2 * layout->count * sizeof *table : 0);
-    size_t count = table && layout ? clunk_layout_tabulate(layout, table) : 0;
+    size_t size = sizeof(ClunkDirectory) + 2 * sizeof(ClunkLong) * module->clunk_used_count;
+    if (!clunk_array_reserve(&context->scratch, &context->scratch_capacity,
+                             size + (layout ? 2 * layout->count * sizeof(ClunkRegion) : 0), 1))
+        return clunk_fail(attempt->error, "out of memory");
+    ClunkDirectory *directory = memset(context->scratch, 0, size);
+    ClunkLong *object = (ClunkLong *)(directory + 1);
+    for (unsigned i = 0; i < module->clunk_used_count; i++) {
+        *object++ = (uintptr_t)module->clunk_objects[i].clunk_address;
+        *object++ = offset_of(attempt, module->clunk_objects[i].clunk_address);
+    }
+    ClunkRegion *regions = (ClunkRegion *)((char *)directory + size);
+    size_t count = layout ? clunk_layout_tabulate(layout, regions) : 0;
     attempt->run.launch.region_count = (ClunkWord)count;
-    return table && write_table(attempt, &context->buffers.regions, &context->regions, table,
-                                count * sizeof *table);
+    bool are_few = count <= CLUNK_FEW_REGIONS;
+    memcpy(directory->regions, regions, are_few ? count * sizeof *regions : 0);
+    return write_table(attempt, &context->buffers.directory, &context->directory, directory,
+                       size) &&
+           write_table(attempt, &context->buffers.regions, &context->regions, regions,
+                       are_few ? 0 : count * sizeof *regions);
 }
 
 // The pool lies in one part of the buffer, and needs some room there.
@@ -146,8 +138,7 @@ bool clunk_attempt_prepare(ClunkAttempt *attempt)
     run->launch.heap_key = context->heap_key = clunk_next_heap_key(context->heap_key);
     run->launch.tasks = (uintptr_t)attempt->job->tasks;
     return (!attempt->image || describe_image(attempt)) &&
-           run->kernels->executor->prepare(run, attempt->error) && write_object_table(attempt) &&
-           write_region_table(attempt);
+           run->kernels->executor->prepare(run, attempt->error) && write_tables(attempt);
 }
 
 bool clunk_attempt_lay_out(ClunkAttempt *attempt)

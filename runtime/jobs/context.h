@@ -16,7 +16,7 @@ struct ClunkDeviceContext {
     pthread_mutex_t lock;        // The lock on jobs, which guards the rest.
     ClunkBuffers buffers;
     ClunkJournal journal;
-    ClunkTable objects, regions;
+    ClunkTable directory, regions;
     void *scratch; // Room for the next of those.
     size_t scratch_capacity;
     uint64_t heap_key; // The latest run's.

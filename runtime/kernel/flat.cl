@@ -186,12 +186,12 @@ CLUNK_INLINE bool clunk_next_tile(Worker *w, bool is_first)
     kernel __attribute__((reqd_work_group_size(CLUNK_GROUP_SIZE, 1, 1))) void name( \
         ClunkLaunch launch, ClunkSlice slice, global ClunkFlatStatus *status, \
         global ClunkPlan *new_plan, constant ClunkPlan *plan, global uchar *memory, \
-        constant ulong *objects, \
+        constant ClunkDirectory *directory, \
         global const ClunkRegion *regions CLUNK_PART_PARAMETERS CLUNK_WATCH_PARAMETER) \
     { \
         local uint group_has_stopped; \
-        Worker worker = {launch, slice,   status,  new_plan, plan, \
-                         memory, objects, regions, its_shape}; \
+        Worker worker = {launch, slice,     status,  new_plan, plan, \
+                         memory, directory, regions, its_shape}; \
         Worker *w = &worker; \
         CLUNK_TAKE_PARTS(w); \
         CLUNK_START_WATCH(w); \

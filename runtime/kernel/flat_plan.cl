@@ -20,11 +20,9 @@ CLUNK_INLINE void clunk_put_region(Worker *w, int index, Region region)
     slot[3] = region.is_writable;
 }
 
-CLUNK_INLINE Region clunk_get_region(const Worker *w, int index)
-{
-    constant ClunkLong *slot = w->plan->values[index];
-    return (Region){slot[0], slot[1], slot[2], slot[3] != 0};
-}
+#define clunk_get_region(w, index) \
+    ((Region){(w)->plan->values[index][0], (w)->plan->values[index][1], \
+              (w)->plan->values[index][2], (w)->plan->values[index][3] != 0})
 #endif
 
 CLUNK_INLINE void clunk_report_counts(Worker *w, ulong outer, ulong middle, ulong inner,

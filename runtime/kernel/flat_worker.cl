@@ -8,7 +8,7 @@ typedef struct {
     global ClunkPlan *new_plan; // One buffer, for the launch that writes it
     constant ClunkPlan *plan;   // and for those that read it.
     global uchar *memory;
-    constant ulong *objects;
+    constant ClunkDirectory *directory;
     global const ClunkRegion *regions;
 
     ClunkShape shape;

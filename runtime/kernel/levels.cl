@@ -3,14 +3,15 @@
 
 // A program's memory is the same for all of its tasks, so it is what the parameters describe.
 #define CLUNK_PARAMETERS \
-    ClunkLaunch launch, global ClunkStatus *status, global uchar *memory, constant ulong *objects, \
+    ClunkLaunch launch, global ClunkStatus *status, global uchar *memory, \
+        constant ClunkDirectory *directory, \
         global const ClunkRegion *regions CLUNK_PART_PARAMETERS
 
 typedef struct {
     ClunkLaunch launch;
     global ClunkStatus *status;
     global uchar *memory;
-    constant ulong *objects;
+    constant ClunkDirectory *directory;
     global const ClunkRegion *regions;
 
     global uchar *result;                    // The task's own element.
@@ -30,7 +31,7 @@ CLUNK_INLINE void clunk_begin_locals(Worker *w, ulong size)
 }
 
 #define CLUNK_BEGIN_TASK(w, locals_size) \
-    (*(w) = (Worker){launch, status, memory, objects, regions}, CLUNK_TAKE_PARTS(w), \
+    (*(w) = (Worker){launch, status, memory, directory, regions}, CLUNK_TAKE_PARTS(w), \
      clunk_begin_locals(w, locals_size))
 
 #define CLUNK_STATUS(w) ((w)->status)

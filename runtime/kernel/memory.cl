@@ -25,7 +25,7 @@ typedef struct {
     bool is_writable; // The host will copy it back.
 } Region;
 
-#define REGION_OF(index, size) ((Region){OBJECT(index), size, w->objects[2 * (index) + 1], true})
+#define REGION_OF(index, size) ((Region){OBJECT(index), size, CLUNK_OBJECTS[2 * (index) + 1], true})
 #define PLACE(file, line) (w->place = (file) << CLUNK_LINE_BITS | (line))
 #define clunk_has_faulted(w) CLUNK_RARELY((w)->has_fault)
 
@@ -45,26 +45,32 @@ CLUNK_INLINE global uchar *clunk_bytes_at(const Worker *w, ulong offset)
 #define clunk_in_pool(w, pointer) clunk_bytes_at(w, (pointer) + (w)->launch.pool_shift)
 #define clunk_in_tasks(w, pointer) clunk_bytes_at(w, (pointer) + (w)->launch.tasks_shift)
 
-CLUNK_INLINE Region clunk_pool_region(const Worker *w)
-{
-    return (Region){w->launch.pool, (ulong)w->launch.pool_units * CLUNK_UNIT_BYTES,
-                    w->launch.pool + w->launch.pool_shift, true};
-}
+#define clunk_pool_region(w) \
+    ((Region){(w)->launch.pool, (ulong)(w)->launch.pool_units * CLUNK_UNIT_BYTES, \
+              (w)->launch.pool + (w)->launch.pool_shift, true})
 
 // The wary form searches at many places, and seldom.
 #if CLUNK_WARY
-static __attribute__((noinline))
+#define CLUNK_SEARCH static __attribute__((noinline))
 #else
-CLUNK_INLINE
+#define CLUNK_SEARCH CLUNK_INLINE
 #endif
-global const ClunkRegion *
-clunk_search_regions(global const ClunkRegion *regions, uint count, Pointer pointer)
+
+CLUNK_SEARCH uint clunk_search_regions(constant ClunkRegion *few, global const ClunkRegion *many,
+                                       uint count, Pointer pointer)
 {
-    for (; count > 1; count -= count / 2)
-        if (regions[count / 2].key <= pointer)
-            regions += count / 2;
-    return regions;
+    uint index = 0;
+    for (uint left = count; left > 1; left -= left / 2) {
+        uint middle = index + left / 2;
+        if ((count <= CLUNK_FEW_REGIONS ? few[middle].key : many[middle].key) <= pointer)
+            index = middle;
+    }
+    return index;
 }
+
+#define CLUNK_ENTRY(w, index, field) \
+    ((w)->launch.region_count <= CLUNK_FEW_REGIONS ? (w)->directory->regions[index].field \
+                                                   : (w)->regions[index].field)
 
 // The region that has the address, or else the nearest.
 CLUNK_INLINE Region clunk_find_region(Worker *w, Pointer pointer)
@@ -78,12 +84,14 @@ CLUNK_INLINE Region clunk_find_region(Worker *w, Pointer pointer)
     if (pointer - w->last_start - 1 < sub_sat(w->last_size, sizeof(ulong) + 1))
         return (Region){w->last_start, w->last_size, w->last_offset, w->last_is_writable};
 #endif
-    global const ClunkRegion *found =
-        clunk_search_regions(w->regions, w->launch.region_count, pointer);
-    Region region = {found->host, found->size, found->offset, !(found->bits & ~w->launch.writable)};
+    uint index =
+        clunk_search_regions(w->directory->regions, w->regions, w->launch.region_count, pointer);
+    ulong bits = CLUNK_ENTRY(w, index, bits);
+    Region region = {CLUNK_ENTRY(w, index, host), CLUNK_ENTRY(w, index, size),
+                     CLUNK_ENTRY(w, index, offset), !(bits & ~w->launch.writable)};
 #ifdef CLUNK_FLAT
     w->last_start = region.start, w->last_offset = region.offset;
-    w->last_size = popcount(found->bits) == 1 ? region.size : 0; // Not two that share an entry.
+    w->last_size = popcount(bits) == 1 ? region.size : 0; // Not two that share an entry.
     w->last_is_writable = region.is_writable;
 #endif
     return region;
@@ -168,7 +176,8 @@ CLUNK_INLINE ulong clunk_divisor(const Worker *w, ulong value)
 #define SURELY(region) CLUNK_IS_SAFE, region // It is within a variable.
 #define TESTED(region) CLUNK_IS_SAFE, region // clunk_test_range has covered it.
 
-#define OBJECT(index) w->objects[2 * (index)]
+#define CLUNK_OBJECTS ((constant ulong *)(w->directory + 1))
+#define OBJECT(index) CLUNK_OBJECTS[2 * (index)]
 #define CLUNK_ACCESS(Type, base, offset, size, alignment, route, region) \
     ((Type *)clunk_locate(w, base, offset, size, alignment, route, region))
 #define AT(Type, base, offset, route) \

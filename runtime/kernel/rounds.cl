@@ -10,9 +10,10 @@ CLUNK_INLINE void clunk_work(Worker *w);
 #define CLUNK_KERNEL_PARAMETERS \
     ClunkLaunch launch, global ClunkControl *control, global uchar *memory, \
         global ClunkBlock *queue, global ClunkState *states, global uint *spills, \
-        constant ulong *objects, global const ClunkRegion *regions CLUNK_PART_PARAMETERS
+        constant ClunkDirectory *directory, \
+        global const ClunkRegion *regions CLUNK_PART_PARAMETERS
 #define CLUNK_NEW_WORKER \
-    {launch, control, memory, queue, states, spills, objects, regions, get_global_id(0)}
+    {launch, control, memory, queue, states, spills, directory, regions, get_global_id(0)}
 
 // Clears what the last job left, and queues the roots.
 kernel void clunk_start_job(CLUNK_KERNEL_PARAMETERS)

@@ -59,7 +59,7 @@ typedef struct {
     global ClunkBlock *queue;
     global ClunkState *states;
     global uint *spills;
-    constant ulong *objects;
+    constant ClunkDirectory *directory;
     global const ClunkRegion *regions;
     uint id; // PoCL inlines every function that calls get_global_id, however large.
 
