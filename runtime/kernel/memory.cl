@@ -72,30 +72,38 @@ CLUNK_SEARCH uint clunk_search_regions(constant ClunkRegion *few, global const C
     ((w)->launch.region_count <= CLUNK_FEW_REGIONS ? (w)->directory->regions[index].field \
                                                    : (w)->regions[index].field)
 
-// The region that has the address, or else the nearest.
-CLUNK_INLINE Region clunk_find_region(Worker *w, Pointer pointer)
+CLUNK_INLINE void clunk_look_up(Worker *w, Pointer pointer, Region *found)
 {
-    Region pool = clunk_pool_region(w);
-    if (pointer - pool.start <= pool.size)
-        return pool;
+    *found = clunk_pool_region(w);
+    if (pointer - found->start <= found->size)
+        return;
 #ifdef CLUNK_FLAT
     // The rows of a matrix, or the nodes of a tree, mostly lie in one region. Its ends may be
     // seams, which have entries of their own; see residency/layout.h.
-    if (pointer - w->last_start - 1 < sub_sat(w->last_size, sizeof(ulong) + 1))
-        return (Region){w->last_start, w->last_size, w->last_offset, w->last_is_writable};
+    *found = (Region){w->last_start, w->last_size, w->last_offset, w->last_is_writable};
+    if (pointer - found->start - 1 < sub_sat(found->size, sizeof(ulong) + 1))
+        return;
 #endif
     uint index =
         clunk_search_regions(w->directory->regions, w->regions, w->launch.region_count, pointer);
     ulong bits = CLUNK_ENTRY(w, index, bits);
-    Region region = {CLUNK_ENTRY(w, index, host), CLUNK_ENTRY(w, index, size),
-                     CLUNK_ENTRY(w, index, offset), !(bits & ~w->launch.writable)};
+    *found = (Region){CLUNK_ENTRY(w, index, host), CLUNK_ENTRY(w, index, size),
+                      CLUNK_ENTRY(w, index, offset), !(bits & ~w->launch.writable)};
 #ifdef CLUNK_FLAT
-    w->last_start = region.start, w->last_offset = region.offset;
-    w->last_size = popcount(bits) == 1 ? region.size : 0; // Not two that share an entry.
-    w->last_is_writable = region.is_writable;
+    w->last_start = found->start, w->last_offset = found->offset;
+    w->last_size = popcount(bits) == 1 ? found->size : 0; // Not two that share an entry.
+    w->last_is_writable = found->is_writable;
 #endif
-    return region;
 }
+
+// The region that has the address, or else the nearest. Oclgrind 21 cannot run an inlined function
+// that returns one.
+#define clunk_find_region(w, pointer) \
+    ({ \
+        Region clunk_found; \
+        clunk_look_up(w, pointer, &clunk_found); \
+        clunk_found; \
+    })
 
 CLUNK_INLINE void clunk_note_fault(Worker *w, bool is_fault, Pointer address, uint place)
 {
