@@ -116,6 +116,16 @@ static bool starts_object(const ClunkImage *image, uintptr_t address)
     return is_in_block && block.start == address;
 }
 
+// Just past an array, or a few elements before it as `a - 1` is, another object may well start.
+static bool is_beside_withheld(const ClunkImage *image, uintptr_t pointer)
+{
+    enum { FEW_ELEMENTS = 256, SMALLEST_BLOCK = 16 };
+    for (uintptr_t probe = pointer - 1; probe < pointer + FEW_ELEMENTS; probe += SMALLEST_BLOCK)
+        if (clunk_resident_withholds(image, probe))
+            return true;
+    return false;
+}
+
 // A pointer is taken for what it points at only if that is the stack or the start of an object, and
 // only while the jobs have missed nothing.
 bool clunk_resident_doubts(const ClunkImage *image, uintptr_t pointer)
@@ -125,7 +135,7 @@ bool clunk_resident_doubts(const ClunkImage *image, uintptr_t pointer)
         clunk_range_has((ClunkRange){reach->runtime_stack.start, reach->stack.end}, pointer))
         return false;
     return reach->misses > 0 || !starts_object(image, pointer) ||
-           clunk_resident_withholds(image, pointer - 1);
+           is_beside_withheld(image, pointer);
 }
 
 void clunk_resident_reopen(ClunkImage *image, const void *stack_floor)
