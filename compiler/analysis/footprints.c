@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-// A larger set becomes unknown. The runtime tells even fewer apart; see runtime/residency/writes.h.
+// A larger set becomes unknown.
 enum { MAX_OBJECTS = 64 };
 
 typedef struct {

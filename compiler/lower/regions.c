@@ -192,6 +192,15 @@ static bool is_before(Position first, Position second)
                                        : first.block->index < second.block->index;
 }
 
+// A loop's body may be laid out after the code that follows the loop, and its header may not.
+static Position seen_from(const BlockFlow *flow, const Block *viewer, Position position)
+{
+    for (const Block *loop = flow[position.block->index].loop;
+         loop && !loop_contains(flow, loop, viewer); loop = flow[loop->index].outer_loop)
+        position = (Position){loop, 0};
+    return position;
+}
+
 static bool still_holds(const Assigner *pass, const Lookup *lookup)
 {
     Position now = pass->position, then = lookup->position;
@@ -199,10 +208,12 @@ static bool still_holds(const Assigner *pass, const Lookup *lookup)
     if (!then.block || !dominates(flow, then.block, now.block) ||
         flow[then.block->index].loop != flow[now.block->index].loop)
         return false;
-    FOR_EACH (write, pass->data.writes[lookup->pointer->index])
-        if (!is_before(write.position, then) && is_before(write.position, now) &&
+    FOR_EACH (write, pass->data.writes[lookup->pointer->index]) {
+        Position written = seen_from(flow, now.block, write.position);
+        if (!is_before(written, then) && is_before(written, now) &&
             !(write.value && variable_of(without_offset(write.value)) == lookup->pointer))
             return false;
+    }
     return true;
 }
 

@@ -58,6 +58,21 @@ static void find(int *places, const double *values)
             }
 }
 
+// The loop that aims the pointer elsewhere is left from its middle.
+static void switch_over(int *out)
+{
+    cilk_for (int i = 0; i < 8; i++) {
+        const int *from = first + i;
+        int sum = *from;
+        for (int j = 0;; j++) {
+            if (j >= i % 3)
+                break;
+            from = second + j;
+        }
+        out[i] = sum + from[1];
+    }
+}
+
 int main(void)
 {
     double *a = malloc(LARGE * sizeof *a), *b = malloc(LARGE * sizeof *b);
@@ -83,6 +98,8 @@ int main(void)
     reverse(second, second + LARGE, LARGE / 2);
     reverse(halves.low, halves.low + LARGE, LARGE / 2);
     printf("%d %d %d\n", first[3], second[4], halves.low[5]);
+    switch_over(places);
+    printf("%d %d\n", places[3], places[5]);
     for (int i = 1; i <= SIDE; i++)
         free(rows[i] + 1);
     free(rows + 1);
