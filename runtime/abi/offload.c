@@ -61,7 +61,7 @@ static void reject_job(const ClunkBatch *batch, ClunkProfile *profile, const Clu
 
 static void pass_over_job(const ClunkBatch *batch, ClunkProfile *profile, const ClunkError *error)
 {
-    profile->reason = "its data is too large for the device";
+    profile->reason = "it is too large for the device";
     warn_once(&profile->has_been_too_large, batch, error);
 }
 

@@ -75,7 +75,7 @@ static bool mend(ClunkAttempt *attempt, int count)
     }
 }
 
-// The host may have room for the program's data, but its stack has less for a deep recursion.
+// The threads may have room, since they run far fewer tasks at once.
 static ClunkOutcome describe_shortage(const ClunkAttempt *attempt)
 {
     const ClunkStatus *status = &attempt->run.status;
@@ -83,7 +83,7 @@ static ClunkOutcome describe_shortage(const ClunkAttempt *attempt)
                        status->stop_address >= LARGE_REQUEST;
     clunk_fail(attempt->error, "the tasks need more than the %zu MiB that the scheduler may use%s",
                attempt->run.pool_bytes >> 20, is_for_data ? "" : "; is the recursion endless?");
-    return is_for_data ? CLUNK_JOB_UNSUITED : CLUNK_JOB_FAILED;
+    return CLUNK_JOB_TOO_LARGE;
 }
 
 static ClunkOutcome describe_stop(const ClunkAttempt *attempt)
@@ -140,7 +140,7 @@ static ClunkOutcome commit(ClunkAttempt *attempt, ClunkRequest *ending)
 static ClunkOutcome give_up(ClunkAttempt *attempt, ClunkRequest *ending)
 {
     ClunkOutcome outcome = describe_stop(attempt);
-    if (outcome == CLUNK_JOB_UNSUITED && !has_had_effect(attempt))
+    if (outcome != CLUNK_JOB_FAILED && !has_had_effect(attempt))
         return outcome;
     // What the tasks printed may help to find the fault.
     ClunkError ignored;
