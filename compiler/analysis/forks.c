@@ -285,60 +285,7 @@ void plan_forks(Program *program)
     }
 }
 
-// ==== What the runtime may assume ====
-
-// Other files and pointers may lead anywhere.
-static bool may_use_reducer(Arena *arena, const Function *function)
-{
-    (void)arena;
-    return function->mentions_reducer || function->monoid.reduce || function->may_be_linked ||
-           (function->kind == FUNCTION_DISPATCH && !can_run_on_device(function));
-}
-
-static bool starts_device_jobs(Arena *arena, const Function *function)
-{
-    (void)arena;
-    FOR_EACH (step, function->host_steps)
-        if (step->spawn && step->spawn->is_offloaded)
-            return true;
-    return function->offloads_calls ||
-           (function->file != 0 && function->spawns && can_run_on_device(function));
-}
-
-static bool calls_external(const Program *program, const char *stem)
-{
-    FOR_EACH (function, program->functions)
-        if (function->kind == FUNCTION_EXTERNAL && strstr(function->name, stem))
-            return true;
-    return false;
-}
-
-void find_traits(Program *program)
-{
-    bool has_jumping_handler =
-        calls_external(program, "longjmp") &&
-        (calls_external(program, "signal") || calls_external(program, "sigaction"));
-    const unsigned contacts =
-        EFFECT_LOCKS | EFFECT_POLLS | EFFECT_USES_WORKER_NUMBER | EFFECT_ABORTS;
-    const bool *leads_to_reducer = find_leading_to(program, may_use_reducer);
-    const bool *leads_to_job = find_leading_to(program, starts_device_jobs);
-    FOR_EACH (function, program->functions) {
-        HostForm *form = function->host;
-        if (leads_to_reducer[function->index])
-            form->traits |= CLUNK_GROUPS_VIEWS;
-        bool needs_no_threads = function->is_driver && !form->has_host_only_child;
-        if ((leads_to_job[function->index] || needs_no_threads) && !function->offloads_calls)
-            form->traits |= CLUNK_YIELDS_TO_DEVICE;
-        if (can_run_on_device(function) && !(function->effects & contacts))
-            form->traits |= CLUNK_IS_SELF_CONTAINED;
-        if (has_jumping_handler)
-            form->traits |= CLUNK_MAY_BE_LEFT;
-        if (form->loop && form->loop->is_light)
-            form->traits |= CLUNK_IS_LIGHT;
-        if (form->loop && !function->is_outlined)
-            form->traits |= CLUNK_IS_SERIAL;
-    }
-}
+// ==== Warnings ====
 
 // A loop or a spawn.
 typedef struct {

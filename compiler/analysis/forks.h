@@ -1,5 +1,4 @@
-// Decides what the host's threads run in parallel, and tells the runtime what it may assume.
-// The results go into each function's HostForm.
+// Decides what the host's threads run in parallel. The results go into each function's HostForm.
 #pragma once
 
 #include "ir/ir.h"
@@ -7,9 +6,6 @@
 // Finds the spawns that fork, the syncs that join them, and the statements to outline. Needs the
 // IR as it was lifted, and removes the placeholders from it.
 void plan_forks(Program *program);
-
-// Sets the traits. Needs the placement.
-void find_traits(Program *program);
 
 // -Wserial-spawns, for what the threads cannot run in parallel.
 void warn_of_serial_code(const Program *program, Diagnostics *diagnostics);

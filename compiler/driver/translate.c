@@ -8,6 +8,7 @@
 #include "analysis/restrictions.h"
 #include "analysis/resumption.h"
 #include "analysis/slow_code.h"
+#include "analysis/traits.h"
 #include "emit/emit.h"
 #include "emit/explain.h"
 #include "ir/print.h"

@@ -14,7 +14,11 @@ enum {
     CLUNK_YIELDS_TO_DEVICE = 1 << 6,  /* A named device gets what it calls, so it is then serial. */
     CLUNK_IS_LIGHT = 1 << 7,          /* An iteration is over in a few instructions. */
     CLUNK_IS_SERIAL = 1 << 8,         /* The host's threads cannot share its iterations. */
-    CLUNK_MAY_BE_LEFT = 1 << 9        /* By a jump out of a signal handler. */
+    CLUNK_MAY_BE_LEFT = 1 << 9,       /* By a jump out of a signal handler. */
+
+    CLUNK_USES_MUTEXES = 1 << 10, /* Its tasks may. */
+    CLUNK_USES_STREAMS = 1 << 11, /* Likewise, or they may end the program. */
+    CLUNK_CATCHES_UP = 1 << 12 /* It has that trait, and its children may run at any later spawn. */
 };
 
 #endif

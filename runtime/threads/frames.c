@@ -7,6 +7,7 @@
 
 #include "support/clock.h"
 #include "threads/host_job.h"
+#include "threads/owned_locks.h"
 #include "threads/queue.h"
 #include "threads/steal.h"
 #include "threads/strand.h"
@@ -219,28 +220,34 @@ static inline void finish_children(void *argument)
     set_parent_waiting(worker, frame, false);
 }
 
-static void run_oldest_child(void *argument)
+static void run_before_sync(void *argument)
 {
-    ClunkFrame *frame = argument;
+    ClunkChild *child = argument;
+    ClunkFrame *frame = child->frame;
     ClunkWorker *worker = frame->owner;
-    ClunkChild *child = frame->first;
-    while (child && !clunk_reclaim_child(worker, child))
-        child = child->sibling;
-    if (!child)
-        return;
     set_parent_waiting(worker, frame, true);
     run_own_child(worker, child);
     clunk_check_strand_after_sync(worker);
     set_parent_waiting(worker, frame, false);
 }
 
+static void run_oldest_child(void *argument)
+{
+    ClunkFrame *frame = argument;
+    ClunkChild *child = frame->first;
+    while (child && !clunk_reclaim_child(frame->owner, child))
+        child = child->sibling;
+    if (child)
+        run_before_sync(child);
+}
+
 // A driver runs its children on the stack for tasks.
-static inline void as_task(ClunkWorker *worker, void (*function)(void *), ClunkFrame *frame)
+static inline void as_task(ClunkWorker *worker, void (*function)(void *), void *argument)
 {
     if (clunk_in_task)
-        function(frame);
+        function(argument);
     else
-        clunk_run_on_root(worker, function, frame);
+        clunk_run_on_root(worker, function, argument);
 }
 
 // ==== Forks and joins ====
@@ -323,6 +330,10 @@ static void add_child(ClunkWorker *worker, ClunkFrame *frame, const ClunkSpawn *
 {
     ClunkChild *child = append_child(frame, spawn);
     memcpy(clunk_record_of(child), record, spawn->clunk_size);
+    if (__builtin_expect(clunk_owned_locks & frame->traits, 0)) {
+        as_task(worker, run_before_sync, child);
+        return;
+    }
     clunk_announce_fork(worker, frame);
     bool is_plain =
         !(frame->traits & (CLUNK_MAY_WAIT | CLUNK_ABORTS)) && !worker->job->forces_steals;
@@ -342,6 +353,9 @@ static bool should_fork(const ClunkWorker *worker, const ClunkFrame *frame, unsi
         return false;
     if (clunk_grouping & traits || (frame && traits & (CLUNK_ORDERS_RESULTS | CLUNK_ABORTS)))
         return true;
+    // A driver's job needs a frame, whose sync ends it.
+    if (__builtin_expect(clunk_owned_locks & traits, 0))
+        return !clunk_in_task;
     return worker->depth < CLUNK_MAX_FORKING_DEPTH && !clunk_has_surplus(worker, SURPLUS);
 }
 
@@ -355,7 +369,7 @@ bool clunk_frame_fork(ClunkFrame **slot, const ClunkSpawn *spawn, const void *re
         clunk_start_pacing(worker);
     if (worker->number == 0 && job->plan.fork_limit && ++job->forks >= job->plan.fork_limit)
         clunk_cancel_job(job);
-    clunk_check_strand(worker);
+    clunk_heed_alert(worker);
     bool forks = should_fork(worker, *slot, traits);
     if (forks) {
         add_child(worker, prepare_frame(worker, slot, traits), spawn, record);

@@ -159,6 +159,7 @@ void clunk_host_job_begin(ClunkJobPlan plan, const ClunkLoop *loop)
     job->is_self_contained = traits & CLUNK_IS_SELF_CONTAINED;
     job->forces_steals = forces_steals;
     job->is_loop = loop != NULL;
+    job->needs_reminders = size > 1 && traits & CLUNK_USES_STREAMS;
     job->serial++;
     job->start = now;
     bool is_young = now < end_of_youth && size > 1 && !forces_steals && !(traits & CLUNK_MAY_WAIT);
@@ -174,7 +175,7 @@ void clunk_host_job_begin(ClunkJobPlan plan, const ClunkLoop *loop)
         CLUNK_POKE(worker->is_open, size > 1 && !is_tiny);
     worker->job = job;
     worker->nested_loops = 0;
-    bool needs_watcher = plan.monitor || (size > 1 && is_tiny) || is_young;
+    bool needs_watcher = plan.monitor || (size > 1 && is_tiny) || is_young || job->needs_reminders;
     bool is_watched = needs_watcher && clunk_watcher_is_awake();
     clunk_spin_unlock(&worker->lock);
 

@@ -10,6 +10,7 @@
 #include "support/clock.h"
 #include "support/numbers.h"
 #include "threads/cells.h"
+#include "threads/owned_locks.h"
 #include "threads/queue.h"
 #include "threads/steal.h"
 #include "threads/strand.h"
@@ -152,7 +153,7 @@ static void run_chunk(Member *member, unsigned long chunk)
     unsigned long low = team->low + chunk * team->chunk_size;
     unsigned long high = low + clunk_smaller(team->chunk_size, team->loop.count - low);
     member->iterations += high - low;
-    clunk_check_strand(member->worker);
+    clunk_heed_alert(member->worker);
     clunk_leave_scheduler(member->worker);
     team->loop.body(team->loop.closure, low, high);
     clunk_enter_scheduler(member->worker);
@@ -282,7 +283,8 @@ static void lead(ClunkWorker *worker, Team *team)
     frame->first = child;
     frame->discard_loop = discard_runs;
     clunk_admit_thieves(worker);
-    if (team->chunk_count > 1 && !clunk_is_alone)
+    if (team->chunk_count > 1 && !clunk_is_alone &&
+        !(clunk_owned_locks & team->loop.site->clunk_traits))
         clunk_offer_child(worker, child);
     if (worker->job->forces_steals && team->chunk_count > 1 &&
         worker->nested_loops < NESTED_SAMPLING)

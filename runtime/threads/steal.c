@@ -8,6 +8,7 @@
 #include "os/futex.h"
 #include "support/clock.h"
 #include "threads/pool.h"
+#include "threads/queue.h"
 #include "threads/strand.h"
 
 // In nanoseconds.
@@ -22,7 +23,7 @@ enum {
 };
 enum { BURYING_STACK = 16 << 20, DEEP = 64 }; // In bytes, and in frames.
 enum { PAUSES = 8, PAUSES_BY_SHELTER = 256 }; // Between looks for a task.
-enum { MAX_CANDIDATES = 4, MAX_ANCESTORS = 64, MANY_SIBLINGS = 64 };
+enum { MAX_CANDIDATES = 4, MAX_ANCESTORS = 64, MANY_SIBLINGS = 64, MAX_OVERTAKERS = 1024 };
 
 // ==== Taking ====
 
@@ -217,11 +218,18 @@ static void nap(ClunkWorker *worker, const ClunkChild *child, uint64_t idle)
     worker->is_asleep = false;
 }
 
-static bool may_bury(const ClunkWorker *worker)
+static bool has_small_stack(const ClunkWorker *worker)
 {
     uintptr_t used = worker->stack.end - (uintptr_t)__builtin_frame_address(0);
-    return worker->job->is_self_contained && used < BURYING_STACK &&
-           used < clunk_range_size(worker->stack) / 4;
+    return used < BURYING_STACK && used < clunk_range_size(worker->stack) / 4;
+}
+
+// The earliest work of a search must not lie under a huge task; see Note [Catching up].
+static bool may_bury(const ClunkWorker *worker)
+{
+    const ClunkHostJob *job = worker->job;
+    return job->is_self_contained && has_small_stack(worker) &&
+           (worker->depth > DEEP || !job->needs_reminders);
 }
 
 // In a bushy recursion, to bury the waiting task is to put off much that depends on it. Far down in
@@ -268,4 +276,57 @@ void clunk_await_child(ClunkWorker *worker, ClunkChild *child)
         since = since ? since : now;
         idle = now - since;
     }
+}
+
+// ==== Catching up ====
+
+// Those after a child that the parent is running are not overtaken.
+static ClunkChild *first_overtaken(const ClunkFrame *frame)
+{
+    for (ClunkChild *child = frame->first; child; child = child->sibling) {
+        if (atomic_load_explicit(&child->queueing, memory_order_acquire))
+            return child;
+        if (CLUNK_PEEK(child->pending) && !CLUNK_PEEK(child->thief))
+            return NULL;
+    }
+    return NULL;
+}
+
+// Where the worker is running a child that it has caught up with, the frames that this has
+// suspended come later in the serial order.
+static ClunkChild *earliest_overtaken(const ClunkWorker *worker)
+{
+    ClunkChild *earliest = NULL;
+    const ClunkStrand *strand = worker->strand;
+    const ClunkFrame *frame = worker->frames;
+    for (int steps = 0; frame; steps++) {
+        if (steps == MAX_OVERTAKERS)
+            return NULL;
+        if (strand && frame == strand->frames) {
+            const ClunkFrame *parent = strand->child ? strand->child->frame : NULL;
+            bool is_own = parent && parent->owner == worker;
+            while (is_own && strand->outer != parent->strand)
+                strand = strand->outer;
+            frame = is_own ? parent->outer : frame;
+            strand = strand->outer;
+            continue;
+        }
+        ClunkChild *child = frame->traits & CLUNK_CATCHES_UP ? first_overtaken(frame) : NULL;
+        earliest = child ? child : earliest;
+        frame = frame->outer;
+    }
+    return earliest;
+}
+
+void clunk_catch_up(ClunkWorker *worker)
+{
+    if (!atomic_exchange(&worker->is_reminded, false) || !clunk_in_task || clunk_is_alone ||
+        !has_small_stack(worker))
+        return;
+    ClunkChild *child = earliest_overtaken(worker);
+    if (!child || !clunk_reclaim_child(worker, child))
+        return;
+    CLUNK_POKE(child->thief, (unsigned short)(worker->index + 1));
+    run_stolen(worker, child);
+    clunk_check_strand(worker);
 }

@@ -9,6 +9,7 @@
 
 // In nanoseconds.
 enum { OPEN_AFTER = 100000, SHORT_TICK = 200000, LONG_TICK = 4000000, SLEEP_AFTER = 20000000 };
+enum { REMIND_AFTER = 100000000 };
 
 enum { ABSENT, AWAKE, ASLEEP, ENDING, IMPOSSIBLE };
 
@@ -50,7 +51,9 @@ static uint64_t inspect(ClunkWorker *root)
     bool is_closed = (!root->is_open || job->wakes_at) && job->worker_count > 1;
     bool opens = root->is_in_job && is_closed && age > OPEN_AFTER && now > job->wakes_at;
     bool is_recent = root->is_in_job || age < SLEEP_AFTER;
-    uint64_t tick = !is_recent ? 0 : is_closed ? SHORT_TICK : job->plan.monitor ? LONG_TICK : 0;
+    bool is_followed = job->plan.monitor || job->needs_reminders;
+    bool reminds = root->is_in_job && job->needs_reminders && age > REMIND_AFTER;
+    uint64_t tick = !is_recent ? 0 : is_closed ? SHORT_TICK : is_followed ? LONG_TICK : 0;
     if (opens) {
         root->is_open = true;
         job->wakes_at = 0;
@@ -61,6 +64,8 @@ static uint64_t inspect(ClunkWorker *root)
     clunk_spin_unlock(&root->lock);
     if (opens)
         clunk_pool_wake(1);
+    if (reminds)
+        clunk_remind_workers();
     return tick;
 }
 

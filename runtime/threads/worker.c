@@ -77,6 +77,13 @@ void clunk_alert_workers(void)
     }
 }
 
+void clunk_remind_workers(void)
+{
+    for (unsigned i = clunk_listed_workers(); i-- > 0;)
+        CLUNK_POKE(clunk_worker_at(i)->is_reminded, true);
+    clunk_alert_workers();
+}
+
 void clunk_mask_signals(ClunkWorker *worker)
 {
     sigset_t signals = clunk_asynchronous_signals();

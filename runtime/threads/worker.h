@@ -56,6 +56,7 @@ typedef struct {
     unsigned worker_count;
     char grouping; // See clunk_grouping.
     bool is_self_contained, forces_steals, is_loop, began_closed;
+    bool needs_reminders; // See Note [Catching up].
     unsigned long serial; // Tells it from its root's other jobs.
     uint64_t start;       // In nanoseconds.
 
@@ -143,10 +144,11 @@ struct ClunkWorker {
     // Under the lock. Thieves look at the count without it.
     alignas(CLUNK_CACHE_LINE) ClunkSpinLock lock;
     ClunkQueue queue;
-    atomic_uint limit;      // On the queue's length, up to which spawns fork.
-    char *wants_tasks;      // Its thread's; NULL while it has none.
-    bool has_enough;        // That flag may be clear. Its line is too busy for thieves to look.
-    atomic_bool must_check; // One of its strands may have been dropped.
+    atomic_uint limit;       // On the queue's length, up to which spawns fork.
+    char *wants_tasks;       // Its thread's; NULL while it has none.
+    bool has_enough;         // That flag may be clear. Its line is too busy for thieves to look.
+    atomic_bool must_check;  // One of its strands may have been dropped, or it has been reminded.
+    atomic_bool is_reminded; // See Note [Catching up].
 
     // Thieves leave its queue alone unless this is set, so a tiny job has its lines to itself.
     alignas(CLUNK_CACHE_LINE) atomic_bool is_open;
@@ -196,6 +198,8 @@ void clunk_cease_to_be_worker(void);
 
 // Makes each worker look, at its next spawn, whether its strand has been dropped.
 void clunk_alert_workers(void);
+// Likewise, and it is to catch up.
+void clunk_remind_workers(void);
 
 #define CLUNK_PEEK(object) atomic_load_explicit(&(object), memory_order_relaxed)
 #define CLUNK_POKE(object, value) atomic_store_explicit(&(object), value, memory_order_relaxed)
