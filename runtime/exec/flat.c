@@ -68,7 +68,8 @@ static bool prepare_loop(ClunkRun *run, ClunkError *error)
 {
     ClunkBuffers *buffers = run->buffers;
     if (!buffers->loop_window) {
-        void *window = mmap(NULL, POOL_BYTES, PROT_READ | PROT_WRITE,
+        // With a page more, so that a pointer just past the pool is not one to the program's data.
+        void *window = mmap(NULL, POOL_BYTES + CLUNK_PAGE, PROT_READ | PROT_WRITE,
                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         if (window == MAP_FAILED)
             return clunk_fail(error, "no address space is left for a loop's pool");
