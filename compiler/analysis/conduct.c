@@ -2,14 +2,13 @@
 
 #include "ir/token_ranges.h"
 
-enum { MAX_FOLLOWED_PARAMETERS = 64 };
+enum { MAX_TOUCHES_OF_HELPER = 32 };
 
 // What a call of a function without guards touches.
 typedef struct Helper {
     bool is_described;
     bool touches_anything;
-    uint64_t parameters; // Otherwise, a bit for each whose pointee it touches,
-    uint64_t indexed;    // and likewise for those that it indexes.
+    Referents touches; // Otherwise, in terms of its parameters.
 } Helper;
 
 // A conduct while it is being added up.
@@ -28,16 +27,49 @@ Observer start_observing(const Program *program, const JobSites *sites, const bo
                       NEW_ARRAY(program->arena, Helper, program->functions.count)};
 }
 
+static bool assigns(const Conduct *conduct, size_t first, size_t declaration)
+{
+    for (size_t i = first; i < conduct->assigned.count; i++)
+        if (conduct->assigned.items[i] == declaration)
+            return true;
+    return false;
+}
+
+static bool keeps_value(const Conduct *conduct, const Passage *passage, Named variable,
+                        bool may_be_stored)
+{
+    return !range_holds(passage->tokens, variable.declaration) &&
+           !assigns(conduct, 0, variable.declaration) && !(variable.is_exposed && may_be_stored);
+}
+
+static bool is_foreseeable_offset(const Conduct *conduct, const Passage *passage, Offset offset)
+{
+    return !offset.is_unknown && (!offset.factor || keeps_value(conduct, passage, offset.variable,
+                                                                conduct->stores_numbers));
+}
+
 bool is_foreseeable(const Conduct *conduct, const Passage *passage, Referent touch)
 {
-    if (touch.kind == REFERENT_UNKNOWN || range_holds(passage->tokens, touch.declaration))
-        return false;
-    if (touch.kind == REFERENT_VARIABLE)
-        return true;
-    FOR_EACH (declaration, conduct->assigned)
-        if (declaration == touch.declaration)
-            return false;
-    return !(touch.is_exposed && conduct->stores_pointers);
+    if (touch.kind != REFERENT_POINTEE)
+        return touch.kind == REFERENT_VARIABLE &&
+               !range_holds(passage->tokens, touch.variable.declaration);
+    return keeps_value(conduct, passage, touch.variable, conduct->stores_pointers) &&
+           is_foreseeable_offset(conduct, passage, touch.start) &&
+           is_foreseeable_offset(conduct, passage, touch.end);
+}
+
+// With another value for its variable.
+static Offset substitute(Offset offset, Offset value)
+{
+    return add_offsets(scale_offset(value, offset.factor),
+                       (Offset){.is_unknown = offset.is_unknown, .constant = offset.constant});
+}
+
+static bool is_of_parameters(Referent touch)
+{
+    return touch.kind == REFERENT_POINTEE && touch.variable.parameter >= 0 &&
+           (!touch.start.factor || touch.start.variable.parameter >= 0) &&
+           (!touch.end.factor || touch.end.variable.parameter >= 0);
 }
 
 static Helper describe_helper(const Observer *observer, const Function *function)
@@ -50,17 +82,11 @@ static Helper describe_helper(const Observer *observer, const Function *function
     if (!function->passage)
         return *helper;
     Conduct conduct = whole_conduct(observer, function, function->passage);
-    helper->touches_anything = conduct.has_job;
-    FOR_EACH (touch, conduct.touches) {
-        if (touch.kind == REFERENT_POINTEE && touch.parameter >= 0 &&
-            touch.parameter < MAX_FOLLOWED_PARAMETERS &&
-            is_foreseeable(&conduct, function->passage, touch)) {
-            helper->parameters |= UINT64_C(1) << touch.parameter;
-            helper->indexed |= (uint64_t)touch.is_indexed << touch.parameter;
-        } else {
-            helper->touches_anything = true;
-        }
-    }
+    helper->touches = conduct.touches;
+    helper->touches_anything = conduct.has_job || conduct.touches.count > MAX_TOUCHES_OF_HELPER;
+    FOR_EACH (touch, conduct.touches)
+        helper->touches_anything |=
+            !is_of_parameters(touch) || !is_foreseeable(&conduct, function->passage, touch);
     return *helper;
 }
 
@@ -71,16 +97,25 @@ static void add_touch(Tally *tally, Referent referent, size_t token)
         LIST_PUSH(tally->observer->arena, tally->conduct.touches, referent);
 }
 
+static Offset offset_at_call(const PassageCall *call, Offset offset)
+{
+    return offset.factor ? substitute(offset, call->numbers.items[offset.variable.parameter])
+                         : offset;
+}
+
 static void add_helper_call(Tally *tally, const PassageCall *call)
 {
     Helper helper = describe_helper(tally->observer, call->callee);
-    if (helper.touches_anything || call->arguments.count < call->callee->parameters.count)
+    if (helper.touches_anything || call->arguments.count < call->callee->parameters.count) {
         add_touch(tally, unknown, call->tokens.last);
-    FOR_EACH (argument, call->arguments)
-        if (argument_index < MAX_FOLLOWED_PARAMETERS && helper.parameters >> argument_index & 1) {
-            argument.is_indexed |= helper.indexed >> argument_index & 1;
-            add_touch(tally, argument, call->tokens.last);
-        }
+        return;
+    }
+    FOR_EACH (touch, helper.touches) {
+        Referent argument = call->arguments.items[touch.variable.parameter];
+        argument.start = add_offsets(argument.start, offset_at_call(call, touch.start));
+        argument.end = add_offsets(argument.end, offset_at_call(call, touch.end));
+        add_touch(tally, argument, call->tokens.last);
+    }
 }
 
 static bool is_job(const Tally *tally, const PassageCall *call)
@@ -131,25 +166,43 @@ static void add_own(Tally *tally, const Passage *passage)
     order_touches(tally, passage, first_touch);
     FOR_EACH (declaration, passage->assigned)
         LIST_PUSH(tally->observer->arena, conduct->assigned, declaration);
-    conduct->steps_pointers |= passage->steps_pointers;
+    conduct->stores_numbers |= passage->stores_numbers;
     conduct->has_label |= passage->has_label;
     conduct->stores_pointers |= passage->stores_pointers;
     tally->ends_by_storing_pointer |= passage->ends_by_storing_pointer || passage->calls.count;
 }
 
+// In its body the counter of a loop stays within the header's range.
+static void spread_over_loop(const Passage *loop, Referent *touch)
+{
+    bool rises = (int64_t)touch->start.factor >= 0;
+    if (touch->start.factor && touch->start.variable.declaration == loop->counter)
+        touch->start = substitute(touch->start, rises ? loop->first : loop->last);
+    rises = (int64_t)touch->end.factor >= 0;
+    if (touch->end.factor && touch->end.variable.declaration == loop->counter)
+        touch->end = substitute(touch->end, rises ? loop->last : loop->first);
+}
+
 static void add_whole(Tally *tally, const Passage *passage)
 {
+    Conduct *conduct = &tally->conduct;
+    size_t first_touch = 0, first_assigned = 0;
     add_own(tally, passage);
-    FOR_EACH (part, passage->parts)
+    FOR_EACH (part, passage->parts) {
+        first_touch = conduct->touches.count;
+        first_assigned = conduct->assigned.count;
         add_whole(tally, part);
+    }
+    if (passage->counter && !conduct->has_label &&
+        !assigns(conduct, first_assigned, passage->counter))
+        for (size_t i = first_touch; i < conduct->touches.count; i++)
+            spread_over_loop(passage, &conduct->touches.items[i]);
 }
 
 // In a sequence of statements, any touch may follow any job or the end of any statement.
 static Conduct conclude(const Tally *tally, bool waits, bool is_sequence)
 {
     Conduct conduct = tally->conduct;
-    for (size_t i = 0; i < conduct.touches.count; i++)
-        conduct.touches.items[i].is_indexed |= conduct.steps_pointers;
     conduct.has_job |= waits;
     conduct.stores_pointers |= is_sequence && tally->ends_by_storing_pointer;
     conduct.touches_after_job |=

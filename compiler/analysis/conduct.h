@@ -5,12 +5,12 @@
 
 typedef struct {
     Referents touches; // Apart from the stack and small variables.
-    bool steps_pointers;
     bool has_job;
     bool touches_after_job;
     bool has_label;
-    IndexList assigned;   // Declarations of the pointers that it may aim at another object.
+    IndexList assigned;   // Declarations of the variables that it may change.
     bool stores_pointers; // Perhaps, and before one of its touches.
+    bool stores_numbers;
 } Conduct;
 
 typedef struct {

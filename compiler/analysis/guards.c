@@ -17,6 +17,12 @@ typedef struct {
     Guards result;
 } Planner;
 
+static bool same_offset(Offset a, Offset b)
+{
+    return a.factor == b.factor && a.constant == b.constant &&
+           (!a.factor || a.variable.declaration == b.variable.declaration);
+}
+
 static Guard guard_for(Arena *arena, const Passage *passage, const Conduct *conduct)
 {
     Guard guard = {.passage = passage, .holds = conduct->has_job};
@@ -25,8 +31,9 @@ static Guard guard_for(Arena *arena, const Passage *passage, const Conduct *cond
             return (Guard){.passage = passage, .settles = true};
         bool is_new = true;
         FOR_EACH (other, guard.touches)
-            is_new &= other.declaration != touch.declaration || other.kind != touch.kind ||
-                      other.is_indexed != touch.is_indexed;
+            is_new &= other.variable.declaration != touch.variable.declaration ||
+                      other.kind != touch.kind || !same_offset(other.start, touch.start) ||
+                      !same_offset(other.end, touch.end);
         if (is_new)
             LIST_PUSH(arena, guard.touches, touch);
     }

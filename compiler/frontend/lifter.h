@@ -392,6 +392,11 @@ typedef struct {
 } LoopHeader;
 void lift_parallel_loop(Body *body, CXCursor statement);
 
+// offsets.c
+struct Named describe_variable(Body *body, CXCursor declaration);
+struct Offset describe_offset(Body *body, CXCursor integer);
+void describe_counter(Body *body, ForClauses clauses, struct Passage *loop);
+
 // loop_syntax.c
 // Whether the variable is narrower than the comparison, and may wrap on its way to the limit.
 bool may_wrap_around(Body *body, const LoopHeader *header);

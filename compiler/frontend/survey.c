@@ -35,23 +35,21 @@ static bool is_array(const Survey *survey, CXCursor cursor)
     return kind_of(survey, cursor) == C_ARRAY;
 }
 
+static bool is_true_array(const Survey *survey, CXCursor cursor)
+{
+    cursor = skip_wrappers(survey->syntax, cursor);
+    return is_place_syntax(cursor) && clang_getCursorReferenced(cursor).kind != CXCursor_ParmDecl &&
+           is_array(survey, cursor);
+}
+
 static Referent named(const Survey *survey, CXCursor declaration, bool is_pointee)
 {
-    Body *body = survey->body;
-    bool is_global = clang_Cursor_hasVarDeclGlobalStorage(declaration) == 1;
     Referent referent = {.kind = is_pointee ? REFERENT_POINTEE : REFERENT_VARIABLE,
-                         .name = spelling_of(survey->syntax, declaration),
-                         .declaration =
-                             name_token(survey->syntax, clang_getCanonicalCursor(declaration)),
-                         .parameter = -1};
-    referent.is_exposed = is_global || find_by_token(body->addressed, referent.declaration);
+                         .variable = describe_variable(survey->body, declaration)};
     CXCursor owner = clang_getCursorSemanticParent(declaration);
     // It may get another name; see host_thread_locals.c.
     if (owner.kind == CXCursor_FunctionDecl && clang_getCursorTLSKind(declaration) != CXTLS_None)
         referent.kind = REFERENT_UNKNOWN;
-    for (int i = 0; i < clang_Cursor_getNumArguments(owner); i++)
-        if (clang_equalCursors(clang_Cursor_getArgument(owner, (unsigned)i), declaration))
-            referent.parameter = i;
     return referent;
 }
 
@@ -68,17 +66,40 @@ static Referent variable_referent(const Survey *survey, CXCursor declaration)
 
 static Referent pointee_of(const Survey *survey, CXCursor pointer);
 
-// Of a subscript or of pointer arithmetic.
+static uint64_t element_size(const Survey *survey, CXCursor pointer)
+{
+    return object_size(type_of(survey->body, pointer)->element);
+}
+
+// Of a subscript or of pointer arithmetic. That on an array stays within it.
 static Referent pointee_of_operands(const Survey *survey, CXCursor cursor)
 {
     CursorList operands = children_of(survey->syntax, cursor);
-    FOR_EACH (operand, operands)
-        if (is_address(survey, operand)) {
-            Referent referent = pointee_of(survey, operand);
-            referent.is_indexed = true;
+    FOR_EACH (operand, operands) {
+        if (!is_address(survey, operand) || operands.count != 2)
+            continue;
+        Referent referent = pointee_of(survey, operand);
+        if (referent.kind != REFERENT_POINTEE || is_true_array(survey, operand))
             return referent;
-        }
+        uint64_t size = element_size(survey, operand);
+        bool subtracts = clang_getCursorBinaryOperatorKind(cursor) == CXBinaryOperator_Sub;
+        Offset distance =
+            scale_offset(describe_offset(survey->body, operands.items[!operand_index]),
+                         subtracts ? -size : size);
+        distance.is_unknown |= size == 0;
+        referent.start = add_offsets(referent.start, distance);
+        referent.end = add_offsets(referent.end, distance);
+        return referent;
+    }
     return unknown;
+}
+
+// With all of the element that the pointer points at.
+static Referent whole_element(const Survey *survey, CXCursor pointer, Referent referent)
+{
+    if (!is_true_array(survey, pointer))
+        referent.end.constant += element_size(survey, pointer);
+    return referent;
 }
 
 static Referent referent_of(const Survey *survey, CXCursor place)
@@ -87,13 +108,17 @@ static Referent referent_of(const Survey *survey, CXCursor place)
     CXCursor operand = last_child(survey->syntax, place);
     if (place.kind == CXCursor_DeclRefExpr)
         return variable_referent(survey, clang_getCursorReferenced(place));
-    if (place.kind == CXCursor_ArraySubscriptExpr)
-        return pointee_of_operands(survey, place);
+    if (place.kind == CXCursor_ArraySubscriptExpr) {
+        CXCursor first = children_of(survey->syntax, place).items[0];
+        return whole_element(survey, is_address(survey, first) ? first : operand,
+                             pointee_of_operands(survey, place));
+    }
     if (place.kind == CXCursor_StringLiteral || place.kind == CXCursor_CompoundLiteralExpr)
         return near;
     if (!is_place_syntax(place) || clang_Cursor_isNull(operand))
         return unknown;
-    return is_address(survey, operand) ? pointee_of(survey, operand) : referent_of(survey, operand);
+    return is_address(survey, operand) ? whole_element(survey, operand, pointee_of(survey, operand))
+                                       : referent_of(survey, operand);
 }
 
 static Referent pointee_of(const Survey *survey, CXCursor pointer)
@@ -107,7 +132,7 @@ static Referent pointee_of(const Survey *survey, CXCursor pointer)
     // libclang gives a parameter the array type that it was declared with.
     if (is_name && (declaration.kind == CXCursor_ParmDecl || kind_of(survey, pointer) == C_POINTER))
         return is_address(survey, pointer) ? named(survey, declaration, true) : unknown;
-    if (pointer.kind == CXCursor_CStyleCastExpr || is_increment(pointer))
+    if (pointer.kind == CXCursor_CStyleCastExpr)
         return pointee_of(survey, operand);
     if (binary == CXBinaryOperator_Add || binary == CXBinaryOperator_Sub)
         return pointee_of_operands(survey, pointer);
@@ -203,28 +228,32 @@ static void survey_call(Survey *survey, CXCursor call)
         Referent referent = is_address(survey, argument) ? pointee_of(survey, argument) : unknown;
         // Another stream may have its buffer anywhere.
         bool is_stream = *name == 'f' && i == (strcmp(name, "fputs") == 0);
-        if (!is_library)
+        if (!is_library) {
             LIST_PUSH(body->arena, record.arguments, referent);
-        else if (is_address(survey, argument) && !is_standard_stream(survey, argument))
+            LIST_PUSH(body->arena, record.numbers, describe_offset(body, argument));
+        } else if (is_address(survey, argument) && !is_standard_stream(survey, argument)) {
             touch(survey, call, is_stream ? unknown : referent);
+        }
     }
     survey->passage->stores_pointers |= is_library && strstr(name, "mem");
+    survey->passage->stores_numbers |= !is_library || strstr(name, "mem") || strstr(name, "time");
     if (!is_library) {
         record.callee = function_for(body->lifter, callee);
         LIST_PUSH(body->arena, survey->passage->calls, record);
     }
 }
 
-// Arithmetic keeps a pointer with its object, so only `=` and `&` count.
+// Of an assignment, an increment or `&`.
 static void note_change(Survey *survey, CXCursor change)
 {
     CXCursor place = skip_parentheses(survey->syntax, children_of(survey->syntax, change).items[0]);
     const CType *type = type_of(survey->body, place);
+    bool takes_address = clang_getCursorUnaryOperatorKind(change) == CXUnaryOperator_AddrOf;
+    survey->passage->stores_numbers |= place.kind != CXCursor_DeclRefExpr && !takes_address;
     if (place.kind == CXCursor_DeclRefExpr)
         LIST_PUSH(survey->body->arena, survey->passage->assigned,
-                  named(survey, clang_getCursorReferenced(place), true).declaration);
-    else if (change.kind != CXCursor_BinaryOperator ||
-             (type->kind == C_NUMBER && type->ir.size > 1))
+                  describe_variable(survey->body, clang_getCursorReferenced(place)).declaration);
+    else if (takes_address || (type->kind == C_NUMBER && type->ir.size > 1))
         return;
     else if (clang_equalCursors(change, survey->root))
         survey->passage->ends_by_storing_pointer = true;
@@ -250,11 +279,9 @@ static void survey_value(Survey *survey, CXCursor cursor)
         cursor.kind == CXCursor_StmtExpr || cursor.kind == CXCursor_UnexposedStmt;
     passage->has_label |= cursor.kind == CXCursor_LabelStmt || cursor.kind == CXCursor_CaseStmt ||
                           cursor.kind == CXCursor_DefaultStmt;
-    if (clang_getCursorBinaryOperatorKind(cursor) == CXBinaryOperator_Assign)
+    if (clang_getCursorBinaryOperatorKind(cursor) == CXBinaryOperator_Assign ||
+        cursor.kind == CXCursor_CompoundAssignOperator || is_increment(cursor))
         note_change(survey, cursor);
-    passage->steps_pointers |=
-        (cursor.kind == CXCursor_CompoundAssignOperator || is_increment(cursor)) &&
-        is_address(survey, cursor);
     if (hides_access(survey, cursor))
         touch(survey, cursor, unknown);
 
@@ -301,6 +328,7 @@ static void survey_loop(Body *body, Passage *passage, CXCursor loop)
     ForClauses clauses = split_loop(body, loop);
     passage->kind = PASSAGE_LOOP;
     survey_own(body, passage, clauses.start);
+    describe_counter(body, clauses, passage);
     add_clause(body, passage, clauses.condition);
     add_clause(body, passage, clauses.step);
     LIST_PUSH(body->arena, passage->parts, survey_statement(body, clauses.body));

@@ -7,6 +7,35 @@
 // The host may name variables smaller than this at any time; see include/clunk/holds.h.
 enum { SMALL_OBJECT_BYTES = 4096 };
 
+typedef struct Named {
+    const char *name;
+    size_t declaration; // The token of that name.
+    bool is_exposed;    // Code that does not name the variable may change it.
+    int parameter;      // Its index if it is one, else -1.
+} Named;
+
+// `variable * factor + constant`, in 64 bits. Without a factor there is no variable.
+typedef struct Offset {
+    bool is_unknown;
+    Named variable;
+    uint64_t factor, constant;
+} Offset;
+
+static inline Offset add_offsets(Offset a, Offset b)
+{
+    Offset sum = a.factor ? a : b;
+    sum.is_unknown = a.is_unknown || b.is_unknown || (a.factor && b.factor);
+    sum.constant = a.constant + b.constant;
+    return sum;
+}
+
+static inline Offset scale_offset(Offset offset, uint64_t factor)
+{
+    offset.factor *= factor;
+    offset.constant *= factor;
+    return offset;
+}
+
 // The object that an access or a pointer goes to.
 typedef struct {
     enum {
@@ -15,12 +44,11 @@ typedef struct {
         REFERENT_POINTEE,  // What a variable points into.
         REFERENT_UNKNOWN,
     } kind;
-    const char *name;
-    size_t declaration; // The token of that name.
-    bool is_exposed;    // Code that does not name the pointer may change it.
-    bool is_indexed; // So it may lie in another object than the pointer does, as with `a - 1000`.
-    int parameter;   // Its index if the pointer is one, else -1.
-    size_t token;    // Of the use.
+    Named variable;
+    // Of a pointee, in bytes from the pointer. That may itself lie in another object, as with
+    // `a - 1000`, so a guard needs to know where the accesses fall.
+    Offset start, end;
+    size_t token; // Of the use.
 } Referent;
 
 typedef LIST(Referent) Referents;
@@ -29,6 +57,7 @@ typedef struct {
     Function *callee;
     TokenRange tokens;
     Referents arguments;
+    LIST(Offset) numbers; // The same arguments as integers.
 } PassageCall;
 
 typedef enum {
@@ -46,14 +75,17 @@ typedef struct Passage {
     TokenRange tokens;
     Referents touches;
     LIST(PassageCall) calls;
-    IndexList assigned;   // Declarations of the pointers that it may aim at another object.
+    IndexList assigned;   // Declarations of the variables that it may change.
     bool stores_pointers; // Perhaps, and before it is done with its other accesses.
     bool ends_by_storing_pointer;
-    bool steps_pointers; // By `++`, `+=` and the like.
+    bool stores_numbers; // Perhaps, and not in a variable that it names.
     bool has_statements; // In an expression or under a pragma, so its order is not its text's.
     bool has_label;
     bool makes_object; // It is an expression with a compound literal, which outlives it.
     LIST(struct Passage *) parts;
+    // Of a loop that counts upwards in ones: the counter's declaration, or 0, and its range.
+    size_t counter;
+    Offset first, last;
 } Passage;
 
 // A variable that the start of a cilk_for sets.

@@ -17,17 +17,17 @@ extern CLUNK_THREAD_LOCAL int clunk_hold_state;
 
 /* Ends the hold, and brings back what is on the device. */
 void clunk_settle(void);
-/* Likewise, if that includes the object at the address. Given a pointer, gcc would warn if the
- * object had no value yet. A pointer that is indexed may be for another object than that. */
-void clunk_touch(unsigned long clunk_address, int clunk_is_indexed);
+/* Likewise, if that includes the first address or any other before the second. Given pointers, gcc
+ * would warn if the object had no value yet. */
+void clunk_touch(unsigned long clunk_start, unsigned long clunk_end);
 
 #define CLUNK_HOLD() ((void)(clunk_hold_state |= CLUNK_IS_HOLDING))
 #define CLUNK_SETTLE() (clunk_hold_state ? clunk_settle() : (void)0)
-#define CLUNK_GUARD(pointer, is_indexed) \
-    (clunk_hold_state & CLUNK_HAS_RESIDENTS ? clunk_touch((unsigned long)(pointer), is_indexed) \
-                                            : (void)0)
-#define CLUNK_TOUCH(pointer) CLUNK_GUARD(pointer, 0)
-#define CLUNK_INDEX(pointer) CLUNK_GUARD(pointer, 1)
+#define CLUNK_OFFSET(variable, factor, constant) ((unsigned long)(variable) * (factor) + (constant))
+#define CLUNK_TOUCH(pointer, start, end) \
+    (clunk_hold_state & CLUNK_HAS_RESIDENTS \
+         ? clunk_touch((unsigned long)(pointer) + (start), (unsigned long)(pointer) + (end)) \
+         : (void)0)
 
 /* A guard where only a declaration may stand. */
 #define CLUNK_GUARD_DECLARATION(number, guard) \

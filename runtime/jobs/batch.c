@@ -120,7 +120,7 @@ void clunk_batch_deliver_next(ClunkBatch *batch)
     ClunkTask task = clunk_batch_task(batch, batch->finished);
     ClunkDestination destination = batch->destinations[batch->finished++];
     if (destination.target)
-        CLUNK_TOUCH(destination.target);
+        CLUNK_TOUCH(destination.target, 0, 0);
     if (destination.deliver)
         destination.deliver(destination.target, task.result);
     else if (destination.target)

@@ -45,13 +45,13 @@ void clunk_prepare_holds(void)
 }
 
 // There are residents only while this is the program's one thread, so no job is running.
-void clunk_touch(unsigned long address, int is_indexed)
+void clunk_touch(unsigned long start, unsigned long end)
 {
     if (clunk_has_interrupted_runtime())
         return;
     clunk_enter_runtime();
-    bool is_withheld =
-        clunk_journal_withholds(&clunk_device_context()->journal, address, is_indexed);
+    bool is_withheld = clunk_journal_withholds(&clunk_device_context()->journal,
+                                               (ClunkRange){start, end > start ? end : start + 1});
     clunk_leave_runtime();
     if (is_withheld)
         clunk_settle();

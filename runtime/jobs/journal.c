@@ -4,7 +4,6 @@
 // image.
 #include "jobs/journal.h"
 
-#include "exec/module.h"
 #include "jobs/context.h"
 #include "jobs/roots.h"
 #include "os/outsiders.h"
@@ -30,13 +29,9 @@ bool clunk_journal_exists(const ClunkJournal *journal)
     return journal->image != NULL;
 }
 
-bool clunk_journal_withholds(const ClunkJournal *journal, uintptr_t address, bool is_indexed)
+bool clunk_journal_withholds(const ClunkJournal *journal, ClunkRange range)
 {
-    if (!journal->image)
-        return false;
-    return clunk_resident_withholds(journal->image, address) ||
-           (is_indexed &&
-            (journal->has_stray_pointers || clunk_resident_doubts(journal->image, address)));
+    return journal->image && clunk_resident_withholds(journal->image, range);
 }
 
 static void clear_journal(ClunkJournal *journal)
@@ -90,7 +85,6 @@ static void forget(ClunkJournal *journal)
     journal->image = NULL;
     journal->writes = 0;
     journal->extensions = 0;
-    journal->has_stray_pointers = false;
     journal->memory->precious = 0;
 }
 
@@ -279,7 +273,6 @@ bool clunk_journal_conclude(ClunkAttempt *attempt)
     ClunkRegionSet writes = attempt->writes;
     ClunkRange results = clunk_job_results(job);
     journal->writes |= writes ? attempt->run.launch.writable : 0;
-    journal->has_stray_pointers |= clunk_has_missed(&attempt->run.tasks);
     bool is_sound = true;
     if (!writes)
         is_sound = clunk_image_download(journal->image, journal->device, journal->memory,

@@ -16,11 +16,10 @@ typedef struct {
         size_t count, capacity;
     } records;
     size_t bytes;
-    bool has_stray_pointers; // A job has had some that do not lead where they seem to.
 } ClunkJournal;
 
 bool clunk_journal_exists(const ClunkJournal *journal);
-bool clunk_journal_withholds(const ClunkJournal *journal, uintptr_t address, bool is_indexed);
+bool clunk_journal_withholds(const ClunkJournal *journal, ClunkRange range);
 
 typedef enum {
     CLUNK_JOURNAL_RAN,   // The attempt has finished, on the image that has stayed.

@@ -1,6 +1,5 @@
 #include "residency/resident.h"
 
-#include "heap/blocks.h"
 #include "residency/image_parts.h"
 #include "support/array.h"
 #include "support/bytes.h"
@@ -96,46 +95,19 @@ bool clunk_resident_adopt(ClunkImage *image)
     return true;
 }
 
-bool clunk_resident_withholds(const ClunkImage *image, uintptr_t address)
+bool clunk_resident_withholds(const ClunkImage *image, ClunkRange range)
 {
-    const ClunkPiece *piece = clunk_statics_find(image->reach.statics, address);
-    const ClunkPlacedRegion *region = clunk_layout_find(&image->layout, address);
-    return region && !(piece && !piece->is_writable) &&
-           !is_exchanged(image, (ClunkRange){address, address + 1});
-}
-
-static bool starts_object(const ClunkImage *image, uintptr_t address)
-{
-    const ClunkPiece *piece = clunk_statics_find(image->reach.statics, address);
-    if (piece)
-        return piece->is_variable && piece->range.start == address;
-    ClunkRange block;
-    clunk_blocks_begin_hold();
-    bool is_in_block = clunk_blocks_find(address, &block) != CLUNK_OWNER_NONE;
-    clunk_blocks_end_hold();
-    return is_in_block && block.start == address;
-}
-
-// Just past an array, or a few elements before it as `a - 1` is, another object may well start.
-static bool is_beside_withheld(const ClunkImage *image, uintptr_t pointer)
-{
-    enum { FEW_ELEMENTS = 256, SMALLEST_BLOCK = 16 };
-    for (uintptr_t probe = pointer - 1; probe < pointer + FEW_ELEMENTS; probe += SMALLEST_BLOCK)
-        if (clunk_resident_withholds(image, probe))
+    const ClunkPlacedRegion *regions = image->layout.items;
+    for (size_t rank =
+             clunk_range_rank(regions, image->layout.count, sizeof *regions, range.end - 1);
+         rank > 0 && regions[rank - 1].host.end > range.start; rank--) {
+        ClunkRange part = clunk_range_overlap(range, regions[rank - 1].host);
+        const ClunkPiece *piece = clunk_statics_find(image->reach.statics, part.start);
+        bool is_constant = piece && !piece->is_writable && part.end <= piece->range.end;
+        if (!is_constant && !is_exchanged(image, part))
             return true;
+    }
     return false;
-}
-
-// A pointer is taken for what it points at only if that is the stack or the start of an object, and
-// only while the jobs have missed nothing.
-bool clunk_resident_doubts(const ClunkImage *image, uintptr_t pointer)
-{
-    const ClunkReach *reach = &image->reach;
-    if (!pointer ||
-        clunk_range_has((ClunkRange){reach->runtime_stack.start, reach->stack.end}, pointer))
-        return false;
-    return reach->misses > 0 || !starts_object(image, pointer) ||
-           is_beside_withheld(image, pointer);
 }
 
 void clunk_resident_reopen(ClunkImage *image, const void *stack_floor)

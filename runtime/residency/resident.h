@@ -12,10 +12,8 @@
 // For an image that has been uploaded. Returns false if it cannot stay.
 bool clunk_resident_adopt(ClunkImage *image);
 
-// Whether the host has to download the image before it touches what the address points into.
-bool clunk_resident_withholds(const ClunkImage *image, uintptr_t address);
-// Likewise before it indexes the pointer, which may lie outside its own array and in any other.
-bool clunk_resident_doubts(const ClunkImage *image, uintptr_t pointer);
+// Whether the host has to download the image before it touches the range.
+bool clunk_resident_withholds(const ClunkImage *image, ClunkRange range);
 
 // Name the next job's roots between these two. The second returns false if they need a larger
 // image, which clunk_resident_extend then starts.

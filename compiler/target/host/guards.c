@@ -4,6 +4,7 @@
 #include "target/host/host_writer.h"
 
 #include <clunk/holds.h>
+#include <inttypes.h>
 #include <string.h>
 
 _Static_assert(SMALL_OBJECT_BYTES == CLUNK_SMALL_OBJECT, "the runtime has another limit");
@@ -44,16 +45,37 @@ static const Function *function_at(const Function *function, size_t token)
     return function;
 }
 
+static const char *name_at(const HostWriter *writer, const Function *place, Named variable)
+{
+    return variable_at(writer, place, variable.name, variable.declaration);
+}
+
+static const char *offset_text(const HostWriter *writer, const Function *place, Offset offset)
+{
+    if (!offset.factor)
+        return arena_format(writer->arena, "%" PRIu64 "ul", offset.constant);
+    return arena_format(writer->arena, "CLUNK_OFFSET(%s, %" PRIu64 "ul, %" PRIu64 "ul)",
+                        name_at(writer, place, offset.variable), offset.factor, offset.constant);
+}
+
+static const char *touch_text(const HostWriter *writer, const Function *place, Referent touch)
+{
+    const char *name = name_at(writer, place, touch.variable);
+    if (touch.kind == REFERENT_VARIABLE)
+        return arena_format(writer->arena, "CLUNK_TOUCH(&%s, 0, 0)", name);
+    return arena_format(writer->arena, "CLUNK_TOUCH(%s, %s, %s)", name,
+                        offset_text(writer, place, touch.start),
+                        offset_text(writer, place, touch.end));
+}
+
 static const char *guard_text(const HostWriter *writer, const Guard *guard)
 {
     Arena *arena = writer->arena;
     const Function *place = function_at(guard->function, guard->passage->tokens.first);
     const char *text = guard->settles ? "CLUNK_SETTLE()" : "";
     FOR_EACH (touch, guard->touches)
-        text = arena_format(arena, "%s%sCLUNK_%s(%s%s)", text, *text ? ", " : "",
-                            touch.is_indexed && touch.kind == REFERENT_POINTEE ? "INDEX" : "TOUCH",
-                            touch.kind == REFERENT_VARIABLE ? "&" : "",
-                            variable_at(writer, place, touch.name, touch.declaration));
+        text = arena_format(arena, "%s%s%s", text, *text ? ", " : "",
+                            touch_text(writer, place, touch));
     return guard->holds ? arena_format(arena, "%s%sCLUNK_HOLD()", text, *text ? ", " : "") : text;
 }
 

@@ -1,0 +1,91 @@
+// Reads subscripts and the headers of loops as far as a guard can repeat them; see ir/passage.h.
+#include "frontend/lifter.h"
+#include "ir/passage.h"
+
+static const Offset unknown_offset = {.is_unknown = true};
+
+Named describe_variable(Body *body, CXCursor declaration)
+{
+    Named named = {.name = spelling_of(body->syntax, declaration),
+                   .declaration = name_token(body->syntax, clang_getCanonicalCursor(declaration)),
+                   .parameter = -1};
+    named.is_exposed = clang_Cursor_hasVarDeclGlobalStorage(declaration) == 1 ||
+                       find_by_token(body->addressed, named.declaration);
+    CXCursor owner = clang_getCursorSemanticParent(declaration);
+    for (int i = 0; i < clang_Cursor_getNumArguments(owner); i++)
+        if (clang_equalCursors(clang_Cursor_getArgument(owner, (unsigned)i), declaration))
+            named.parameter = i;
+    return named;
+}
+
+// One that a guard can read by its name, and without any effect.
+static bool is_plain_integer(Body *body, CXCursor declaration)
+{
+    if (declaration.kind != CXCursor_VarDecl && declaration.kind != CXCursor_ParmDecl)
+        return false;
+    CXType type = clang_getCanonicalType(clang_getCursorType(declaration));
+    return type.kind >= CXType_Bool && type.kind <= CXType_LongLong &&
+           !clang_isVolatileQualifiedType(type) &&
+           clang_getCursorTLSKind(declaration) == CXTLS_None &&
+           !is_reducer(body->lifter, declaration);
+}
+
+Offset describe_offset(Body *body, CXCursor integer)
+{
+    if (clang_Cursor_isNull(integer))
+        return unknown_offset;
+    uint64_t value = 0;
+    integer = skip_wrappers(body->syntax, integer);
+    CXCursor declaration = clang_getCursorReferenced(integer);
+    if (integer.kind == CXCursor_DeclRefExpr && is_plain_integer(body, declaration))
+        return (Offset){.variable = describe_variable(body, declaration), .factor = 1};
+    enum CXBinaryOperatorKind binary = clang_getCursorBinaryOperatorKind(integer);
+    if (binary != CXBinaryOperator_Add && binary != CXBinaryOperator_Sub)
+        return evaluate_integer(integer, &value) ? (Offset){.constant = value} : unknown_offset;
+    CursorList operands = children_of(body->syntax, integer);
+    return add_offsets(describe_offset(body, operands.items[0]),
+                       scale_offset(describe_offset(body, operands.items[1]),
+                                    binary == CXBinaryOperator_Add ? 1 : UINT64_MAX));
+}
+
+static bool is_counter(Offset offset, size_t declaration)
+{
+    return !offset.is_unknown && offset.factor == 1 && offset.constant == 0 &&
+           offset.variable.declaration == declaration;
+}
+
+// The value that the clause gives the variable, if that is all it does.
+static Offset first_value(Body *body, CXCursor start, size_t counter)
+{
+    CursorList parts = children_of(body->syntax, start);
+    if (start.kind == CXCursor_DeclStmt && parts.count == 1 &&
+        name_token(body->syntax, parts.items[0]) == counter)
+        return describe_offset(body, clang_Cursor_getVarDeclInitializer(parts.items[0]));
+    bool assigns = clang_getCursorBinaryOperatorKind(start) == CXBinaryOperator_Assign &&
+                   is_counter(describe_offset(body, parts.items[0]), counter);
+    return assigns ? describe_offset(body, parts.items[1]) : unknown_offset;
+}
+
+void describe_counter(Body *body, ForClauses clauses, Passage *loop)
+{
+    if (clang_Cursor_isNull(clauses.start) || clang_Cursor_isNull(clauses.condition) ||
+        clang_Cursor_isNull(clauses.step))
+        return;
+    enum CXUnaryOperatorKind step = clang_getCursorUnaryOperatorKind(clauses.step);
+    enum CXBinaryOperatorKind test = clang_getCursorBinaryOperatorKind(clauses.condition);
+    if ((step != CXUnaryOperator_PostInc && step != CXUnaryOperator_PreInc) ||
+        (test != CXBinaryOperator_LT && test != CXBinaryOperator_LE))
+        return;
+    CXCursor stepped = last_child(body->syntax, clauses.step);
+    CursorList sides = children_of(body->syntax, clauses.condition);
+    Offset counter = describe_offset(body, stepped);
+    size_t declaration = counter.variable.declaration;
+    if (!is_counter(counter, declaration) || counter.variable.is_exposed ||
+        type_of(body, stepped)->ir.size < 4 ||
+        !is_counter(describe_offset(body, sides.items[0]), declaration))
+        return;
+    loop->counter = declaration;
+    loop->first = first_value(body, clauses.start, declaration);
+    loop->last = add_offsets(describe_offset(body, sides.items[1]),
+                             (Offset){.constant = test == CXBinaryOperator_LT ? UINT64_MAX : 0});
+}
