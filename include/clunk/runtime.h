@@ -30,6 +30,7 @@ enum {
     CLUNK_MAY_GIVE_UP = 1 << 17,    /* It may meet a format or a function that a device lacks. */
     CLUNK_MAKES_REQUESTS = 1 << 18, /* Of the host, as by printing. */
     CLUNK_STARTS_PATIENT = 1 << 19, /* It flushes output, which a long loop must not hold up. */
+    CLUNK_MAY_REGROUP = 1 << 20,    /* A flat loop that reduces floats, and may overrun a launch. */
     CLUNK_CAN_BE_FLAT = 1 << 16     /* A cilk_for with a kernel of its own. */
 };
 

@@ -2,6 +2,7 @@
 
 #include "exec/source.h"
 #include "support/array.h"
+#include "support/settings.h"
 #include "threads/count.h"
 
 #include <pthread.h>
@@ -209,13 +210,22 @@ bool clunk_has_missed(const ClunkTasks *tasks)
     return false;
 }
 
-ClunkForm clunk_choose_form(const ClunkTasks *tasks)
+// A flat loop groups views by tiles, and the other forms by spawns. On a named device the grouping
+// must not depend on whether a launch has overrun.
+static bool must_group_by_spawns(const ClunkDevice *device, const ClunkEntry *entry)
+{
+    return entry->clunk_needs & CLUNK_MAY_REGROUP && clunk_settings()->device &&
+           tuning_for(device, entry->clunk_module, clunk_entry_form(entry)).overtime;
+}
+
+ClunkForm clunk_choose_form(const ClunkDevice *device, const ClunkTasks *tasks)
 {
     // A gang takes one task at a time, so very many of them are better off with a lane each.
     enum { MAX_GANG_TASKS = 1 << 14 };
     const ModuleState *state = state_of(tasks->entries[0]->clunk_module);
     ClunkForm form = clunk_entry_form(tasks->entries[0]);
-    if (tasks->entry_count > 1 || tasks->count > (is_loop(form) ? 1 : MAX_GANG_TASKS))
+    if (tasks->entry_count > 1 || tasks->count > (is_loop(form) ? 1 : MAX_GANG_TASKS) ||
+        must_group_by_spawns(device, tasks->entries[0]))
         form = (ClunkForm){.kind = CLUNK_GENERAL_FORM};
     for (size_t i = 0; i < tasks->entry_count; i++) {
         const ClunkEntry *entry = tasks->entries[i];

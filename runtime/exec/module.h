@@ -16,7 +16,7 @@ bool clunk_may_need_form(const ClunkDevice *device, const ClunkModule *module, C
 
 // For the rest the caller holds the lock on jobs. After an overrun, every job with one of the
 // same entries starts in the patient form.
-ClunkForm clunk_choose_form(const ClunkTasks *tasks);
+ClunkForm clunk_choose_form(const ClunkDevice *device, const ClunkTasks *tasks);
 void clunk_note_overrun(const ClunkTasks *tasks);
 // Likewise for the wary form, after an access that only that can translate.
 void clunk_note_miss(const ClunkTasks *tasks);

@@ -47,10 +47,16 @@ static bool find_more_room(ClunkRun *run)
     return true;
 }
 
+static bool take_fitting_form(ClunkAttempt *attempt)
+{
+    const ClunkRun *run = &attempt->run;
+    return clunk_attempt_take_form(attempt, clunk_choose_form(run->device, &run->tasks));
+}
+
 static bool become_patient(ClunkAttempt *attempt)
 {
     clunk_note_overrun(&attempt->run.tasks);
-    return clunk_attempt_take_form(attempt, clunk_choose_form(&attempt->run.tasks));
+    return take_fitting_form(attempt);
 }
 
 // Returns whether another attempt may do better.
@@ -230,8 +236,7 @@ static ClunkOutcome run_afresh(ClunkAttempt *attempt, ClunkRequest *ending)
 // What this returns for an interrupted run does not count, unless it is CLUNK_JOB_FAILED.
 static ClunkOutcome run_attempt(ClunkAttempt *attempt, ClunkRequest *ending)
 {
-    if (!clunk_check_deadline(&attempt->run, attempt->error) ||
-        !clunk_attempt_take_form(attempt, clunk_choose_form(&attempt->run.tasks)))
+    if (!clunk_check_deadline(&attempt->run, attempt->error) || !take_fitting_form(attempt))
         return CLUNK_JOB_DEVICE_FAILED;
     if (!suits_device(attempt))
         return CLUNK_JOB_UNSUITED;

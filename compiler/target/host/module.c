@@ -253,6 +253,14 @@ static uint64_t written_pointers(const Function *entry)
     return pointers;
 }
 
+static const char *flat_needs_text(const FlatLoop *loop)
+{
+    bool rounds = loop->merge && loop->merge->effects & (EFFECT_USES_FLOATS | EFFECT_USES_DOUBLES);
+    return rounds && loop->run->effects & EFFECT_OVERRUNS
+               ? " | CLUNK_CAN_BE_FLAT | CLUNK_MAY_REGROUP"
+               : " | CLUNK_CAN_BE_FLAT";
+}
+
 static void write_descriptor(const HostWriter *writer, Writer *out, const Function *entry,
                              const Numbers *objects)
 {
@@ -279,7 +287,7 @@ static void write_descriptor(const HostWriter *writer, Writer *out, const Functi
                starts_patient(writer->program, entry) ? " | CLUNK_STARTS_PATIENT"
                : entry->gang
                    ? arena_format(arena, " | %u * CLUNK_GANG_WORD", entry->gang->frame_words)
-               : is_flat(entry) ? " | CLUNK_CAN_BE_FLAT"
+               : is_flat(entry) ? flat_needs_text(entry->flat)
                                 : "");
     write_line(out, "/* bytes of arguments and result */ %" PRIu64 ", %" PRIu64 ",",
                argument_offset(parameters, parameters->count), entry->result.size);
