@@ -140,24 +140,69 @@ static bool calls_setter(const Search *search, const Function *function)
     return sets_errno(search->arena, function);
 }
 
-void check_errno_reads(Program *program)
+// The functions whose calls of the library would leave an errno that is then read.
+static FunctionList find_observed_setters(const Program *program)
 {
     Search search = {program->arena, find_leading_to(program, sets_errno),
                      find_leading_to(program, reads_errno),
                      NEW_ARRAY(program->arena, bool, program->functions.count)};
     find_readers(program, &search);
-    FunctionList observed = {0};
+    FunctionList observed = {0}, setters = {0};
     FOR_EACH (function, program->functions)
         if (search.may_read[function->index] && !is_device_task(function))
             add_observed_tasks(&search, function, &observed);
-    if (observed.count == 0)
-        return;
     const bool *is_observed = find_reachable(program, &observed);
     FOR_EACH (function, program->functions)
         if (is_observed[function->index] && function->kind != FUNCTION_LIBRARY &&
             can_run_on_device(function) && calls_setter(&search, function))
-            function->obstacle =
-                (Obstacle){.reason = "it may set errno, which the program then reads",
-                           .location = function->location};
-    analyse_calls(program);
+            LIST_PUSH(program->arena, setters, function);
+    return setters;
+}
+
+void check_errno_reads(Program *program)
+{
+    FunctionList setters = find_observed_setters(program);
+    FOR_EACH (function, setters)
+        function->obstacle = (Obstacle){.reason = "it may set errno, which the program then reads",
+                                        .location = function->location};
+    if (setters.count)
+        analyse_calls(program);
+}
+
+// ==== Across files ====
+
+static FunctionList find_own_tasks(const Program *program)
+{
+    FunctionList tasks = {0};
+    FOR_EACH (function, program->functions) {
+        if (function->file != 0 || !function->spawns)
+            continue;
+        if (!function->is_driver)
+            LIST_PUSH(program->arena, tasks, function);
+        InstructionList instructions = all_instructions(program->arena, function);
+        FOR_EACH (instruction, instructions)
+            if (instruction->kind == INSTRUCTION_SPAWN)
+                LIST_PUSH(program->arena, tasks, instruction->callee);
+    }
+    return tasks;
+}
+
+bool tasks_may_set_errno(const Program *program)
+{
+    const bool *may_set = find_leading_to(program, sets_errno);
+    FunctionList tasks = find_own_tasks(program);
+    FOR_EACH (task, tasks)
+        if (may_set[task->index])
+            return true;
+    return false;
+}
+
+bool errno_of_tasks_is_read(const Program *program)
+{
+    FunctionList tasks = find_own_tasks(program), setters = find_observed_setters(program);
+    const bool *is_in_task = find_reachable(program, &tasks);
+    FOR_EACH (function, setters)
+        if (is_in_task[function->index])
+            return true;
+    return false;
 }

@@ -41,7 +41,7 @@ static void check_signatures(Program *program)
     analyse_calls(program);
 }
 
-static void find_drivers(Program *program)
+void find_drivers(Program *program)
 {
     FunctionList recursions = {0};
     FOR_EACH (function, program->functions)

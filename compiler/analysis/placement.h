@@ -17,3 +17,6 @@ void warn_before_link(const Program *program, Diagnostics *diagnostics);
 // The function at the end of an obstacle's chain of calls, and the last place on the way that is
 // in the user's own code.
 const Function *find_cause(const Function *function, Location *location);
+
+// A part of place_functions, for those who need no more. Needs the calls to have been analysed.
+void find_drivers(Program *program);

@@ -1,7 +1,11 @@
 #include "driver/finish.h"
 
+#include "analysis/calls.h"
+#include "analysis/errno_reads.h"
 #include "analysis/imports.h"
+#include "analysis/placement.h"
 #include "driver/arithmetic.h"
+#include "support/process.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -15,7 +19,10 @@ typedef struct {
     const UnitList *candidates;
     UnitList members;
     FileSet set;
+    bool needs_all; // It takes in every unit, since one may read its tasks' errno.
 } Group;
+
+// ==== Groups ====
 
 static bool is_member(const Group *group, const Unit *unit)
 {
@@ -60,13 +67,46 @@ static Program *lift_group(Group *group, Diagnostics *diagnostics)
             add_definition(group, function);
         if (group->members.count > count)
             continue;
-        if (!imports.has_pointer_calls)
+        if (!imports.has_pointer_calls && !group->needs_all)
             return program;
         FOR_EACH (unit, *group->candidates)
             add_member(group, unit);
         return lift_program(group->arena, diagnostics, &group->set);
     }
 }
+
+// ==== errno ====
+
+static bool lift_and_test(Group *group, bool (*test)(const Program *))
+{
+    int kept = mute_standard_error();
+    Program *program = lift_group(group, &(Diagnostics){.stream = stderr});
+    restore_standard_error(kept);
+    if (!program)
+        return false;
+    analyse_calls(program);
+    find_drivers(program);
+    return test(program);
+}
+
+// Each step costs more than the one before, and the last parses the whole program.
+static bool shares_errno(Unit *unit, const UnitList *units, Bindings bindings)
+{
+    const Options *options = unit->driver.options;
+    bool may_be_read = false;
+    FOR_EACH (other, *units)
+        may_be_read |= other != unit && !other->ignores_errno;
+    if (!may_be_read || options->serial || options->schedule == SCHEDULE_LEVELS)
+        return false;
+    Group group = {unit->driver.arena, units, .set.bindings = bindings};
+    add_member(&group, unit);
+    if (group.members.count == 0 || !lift_and_test(&group, tasks_may_set_errno))
+        return false;
+    group.needs_all = true;
+    return lift_and_test(&group, errno_of_tasks_is_read);
+}
+
+// ==== Finishing ====
 
 static void borrow_objects(const Group *group)
 {
@@ -94,12 +134,12 @@ bool warn_of_unfinished(Diagnostics *diagnostics, const char *name, const char *
     return diagnostics->error_count == earlier_errors;
 }
 
-static bool finish_unit(Unit *unit, const UnitList *units, Bindings bindings)
+static bool finish_unit(Unit *unit, const UnitList *units, Bindings bindings, bool needs_all)
 {
     const Driver *driver = &unit->driver;
     Diagnostics diagnostics = *driver->diagnostics;
     memcpy(diagnostics.severity, driver->options->severity, sizeof diagnostics.severity);
-    Group group = {driver->arena, units, .set.bindings = bindings};
+    Group group = {driver->arena, units, .set.bindings = bindings, .needs_all = needs_all};
     add_member(&group, unit);
     if (group.members.count == 0)
         return warn_of_unfinished(&diagnostics,
@@ -146,9 +186,12 @@ static bool may_have_kernel(const Unit *unit)
 bool finish_units(const UnitList *units, Bindings bindings)
 {
     bool succeeded = true;
-    FOR_EACH (unit, *units)
-        if (unit->input->is_unfinished || (may_have_kernel(unit) && bindings.replaced.count))
-            succeeded &= finish_unit(unit, units, bindings);
+    FOR_EACH (unit, *units) {
+        bool needs_all = may_have_kernel(unit) && shares_errno(unit, units, bindings);
+        if (needs_all || unit->input->is_unfinished ||
+            (may_have_kernel(unit) && bindings.replaced.count))
+            succeeded &= finish_unit(unit, units, bindings, needs_all);
+    }
     FOR_EACH (unit, *units)
         if (succeeded && (unit->is_translated || unit->host.loans.count))
             succeeded = prepare_lender(unit) && make_host_code(unit);

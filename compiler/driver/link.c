@@ -43,6 +43,13 @@ static const char *describe(const Link *link, const LinkFile *file, const Member
                : arena_format(link->driver->arena, "'%s'", file->path);
 }
 
+// One name may be the tail of another.
+static bool names_symbol(Bytes object, const char *name)
+{
+    Bytes names = find_section(object, ".strtab");
+    return names.size && memmem(names.data, names.size, name, strlen(name) + 1);
+}
+
 static Unit *load_unit(Link *link, Bytes object, Mark mark)
 {
     Arena *arena = link->driver->arena;
@@ -55,6 +62,8 @@ static Unit *load_unit(Link *link, Bytes object, Mark mark)
         TextList *symbols = NEW(arena, TextList);
         *symbols = defined_symbols(arena, object);
         unit->symbols = symbols;
+        unit->ignores_errno =
+            !names_symbol(object, "__errno_location") && !names_symbol(object, "perror");
     }
     map_set(arena, &link->found, &mark.identity, sizeof mark.identity, unit);
     LIST_PUSH(arena, *link->units, unit);
@@ -102,6 +111,9 @@ static TextList find_replaced_functions(Arena *arena, Bytes program)
 
 static bool needs_second_look(const Link *link)
 {
+    // One file may read the errno of another's tasks.
+    if (link->has_cilk && link->units->count + link->marks.count > 1)
+        return true;
     FOR_EACH (unit, *link->units)
         if (unit->input->is_unfinished)
             return true;

@@ -11,6 +11,7 @@ typedef struct {
     Input *input;
     const StoredSource *stored; // NULL if the files are on the disk.
     const TextList *symbols;    // Those that its object defines; NULL if unknown.
+    bool ignores_errno;         // Its object shows that it does.
 
     bool is_read; // Whether the next three have been tried. Any is NULL after a failure.
     const Readings *readings;

@@ -69,7 +69,9 @@ static const Habits *habits_of(const ClunkModule *module)
 {
     static Habits last;
     if (last.module != module)
-        last = (Habits){module, clunk_program_imports(module, "fetestexcept"),
+        last = (Habits){module,
+                        clunk_program_imports(module, "fetestexcept") ||
+                            clunk_program_imports(module, "fegetexceptflag"),
                         clunk_program_imports(module, "pthread_mutexattr_setpshared") ||
                             clunk_program_imports(module, "pthread_mutexattr_setrobust") ||
                             clunk_program_imports(module, "pthread_mutexattr_setprotocol")};
