@@ -99,7 +99,9 @@ static void add_dealings(Program *program)
     const bool *is_needed = find_needed_meanwhile(program);
     FOR_EACH (function, program->functions) {
         unsigned traits = dealings_of_tasks(program->arena, function, leads_to_foreign);
-        if (traits & CLUNK_USES_STREAMS && !is_needed[function->index])
+        // A parent that is suspended at a spawn could not run the inlet that aborts its child.
+        bool aborts = function->host->traits & CLUNK_ABORTS;
+        if (traits & CLUNK_USES_STREAMS && !is_needed[function->index] && !aborts)
             traits |= CLUNK_CATCHES_UP;
         function->host->traits |= traits;
     }
