@@ -19,10 +19,11 @@ typedef int Region;
 
 #else
 
+// Without padding, copies of which can send NVIDIA's compiler (drivers 575 and 580) into a loop.
 typedef struct {
     Pointer start;
     ulong size, offset;
-    bool is_writable; // The host will copy it back.
+    ulong is_writable; // The host will copy it back.
 } Region;
 
 #define REGION_OF(index, size) ((Region){OBJECT(index), size, CLUNK_OBJECTS[2 * (index) + 1], true})
