@@ -346,6 +346,19 @@ static void give_regions_to_callees(const Assignment *all, Function *function, B
     }
 }
 
+// They must not use up the time of a slice that begins there.
+static void append_to_preheader(Arena *arena, Block *block, const InstructionList *lookups)
+{
+    InstructionList *code = &block->instructions;
+    bool begins_slice =
+        code->count && LIST_LAST(*code)->primitive == primitive(PRIMITIVE_BEGIN_SLICE);
+    Instruction *beginning = begins_slice ? code->items[--code->count] : NULL;
+    FOR_EACH (lookup, *lookups)
+        LIST_PUSH(arena, *code, lookup);
+    if (beginning)
+        LIST_PUSH(arena, *code, beginning);
+}
+
 // Functions that are not machines do not recurse.
 static void assign_callees_first(const Assignment *all, Function *function)
 {
@@ -371,8 +384,7 @@ static void assign_callees_first(const Assignment *all, Function *function)
                      .appendices = NEW_ARRAY(arena, InstructionList, function->blocks.count)};
     assign_in_function(&pass);
     FOR_EACH (block, function->blocks)
-        FOR_EACH (lookup, pass.appendices[block->index])
-            LIST_PUSH(arena, block->instructions, lookup);
+        append_to_preheader(arena, block, &pass.appendices[block->index]);
     all->received[function->index] = pass.received;
 }
 

@@ -80,7 +80,7 @@ static bool write_tables(ClunkAttempt *attempt)
     if (!clunk_array_reserve(&context->scratch, &context->scratch_capacity,
                              size + (layout ? 2 * layout->count * sizeof(ClunkRegion) : 0), 1))
         return clunk_fail(attempt->error, "out of memory");
-    ClunkDirectory *directory = memset(context->scratch, 0, size);
+    ClunkDirectory *directory = memset(context->scratch, 0xff, size);
     ClunkLong *object = (ClunkLong *)(directory + 1);
     for (unsigned i = 0; i < module->clunk_used_count; i++) {
         *object++ = (uintptr_t)module->clunk_objects[i].clunk_address;

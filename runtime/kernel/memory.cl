@@ -50,34 +50,33 @@ CLUNK_INLINE global uchar *clunk_bytes_at(const Worker *w, ulong offset)
     ((Region){(w)->launch.pool, (ulong)(w)->launch.pool_units * CLUNK_UNIT_BYTES, \
               (w)->launch.pool + (w)->launch.pool_shift, true})
 
-// The wary form searches at many places, and seldom.
+// The wary form searches at every access, and seldom.
 #if CLUNK_WARY
 #define CLUNK_SEARCH static __attribute__((noinline))
 #else
 #define CLUNK_SEARCH CLUNK_INLINE
 #endif
 
-CLUNK_SEARCH uint clunk_search_regions(constant ClunkRegion *few, global const ClunkRegion *many,
-                                       uint count, Pointer pointer)
+CLUNK_SEARCH uint clunk_search_many(global const ClunkRegion *table, uint count, Pointer pointer)
 {
     uint index = 0;
-    for (uint left = count; left > 1; left -= left / 2) {
-        uint middle = index + left / 2;
-        if ((count <= CLUNK_FEW_REGIONS ? few[middle].key : many[middle].key) <= pointer)
-            index = middle;
-    }
+    for (; count > 1; count -= count / 2)
+        index += table[index + count / 2].key <= pointer ? count / 2 : 0;
     return index;
 }
 
-#define CLUNK_ENTRY(w, index, field) \
-    ((w)->launch.region_count <= CLUNK_FEW_REGIONS ? (w)->directory->regions[index].field \
-                                                   : (w)->regions[index].field)
+// A GPU has few warps to hide latency behind, so no step here waits for another.
+CLUNK_SEARCH uint clunk_search_few(constant ClunkRegion *table, Pointer pointer)
+{
+    uint index = 0;
+#pragma unroll
+    for (uint i = 1; i < CLUNK_FEW_REGIONS; i++)
+        index += table[i].key <= pointer;
+    return pointer == ULONG_MAX ? 0 : index; // That would count the spare keys.
+}
 
 CLUNK_INLINE void clunk_look_up(Worker *w, Pointer pointer, Region *found)
 {
-    *found = clunk_pool_region(w);
-    if (pointer - found->start <= found->size)
-        return;
 #ifdef CLUNK_FLAT
     // The rows of a matrix, or the nodes of a tree, mostly lie in one region. Its ends may be
     // seams, which have entries of their own; see residency/layout.h.
@@ -85,14 +84,19 @@ CLUNK_INLINE void clunk_look_up(Worker *w, Pointer pointer, Region *found)
     if (pointer - found->start - 1 < sub_sat(found->size, sizeof(ulong) + 1))
         return;
 #endif
-    uint index =
-        clunk_search_regions(w->directory->regions, w->regions, w->launch.region_count, pointer);
-    ulong bits = CLUNK_ENTRY(w, index, bits);
-    *found = (Region){CLUNK_ENTRY(w, index, host), CLUNK_ENTRY(w, index, size),
-                      CLUNK_ENTRY(w, index, offset), !(bits & ~w->launch.writable)};
+    ClunkRegion entry;
+    if (w->launch.region_count > CLUNK_FEW_REGIONS)
+        entry = w->regions[clunk_search_many(w->regions, w->launch.region_count, pointer)];
+    else
+        entry = w->directory->regions[clunk_search_few(w->directory->regions, pointer)];
+    Region pool = clunk_pool_region(w);
+    bool is_pool = pointer - pool.start <= pool.size;
+    *found = (Region){is_pool ? pool.start : entry.host, is_pool ? pool.size : entry.size,
+                      is_pool ? pool.offset : entry.offset,
+                      is_pool | !(entry.bits & ~w->launch.writable)};
 #ifdef CLUNK_FLAT
     w->last_start = found->start, w->last_offset = found->offset;
-    w->last_size = popcount(bits) == 1 ? found->size : 0; // Not two that share an entry.
+    w->last_size = is_pool || popcount(entry.bits) == 1 ? found->size : 0; // Not a seam's two.
     w->last_is_writable = found->is_writable;
 #endif
 }
@@ -120,7 +124,7 @@ CLUNK_INLINE bool clunk_straddles(const Worker *w, ulong offset, ulong size)
 }
 
 // An access outside its region is not made. The host looks at its address, and may bring in what is
-// there or choose the wary form, and start the job again. Later accesses may have been worked out
+// there or choose the wary form, and start the job again. Later stores may have been worked out
 // from nonsense, so they are not made either.
 CLUNK_INLINE global uchar *clunk_locate(Worker *w, Pointer base, long offset, ulong size,
                                         uint alignment, uint route, Region region)
@@ -137,7 +141,8 @@ CLUNK_INLINE global uchar *clunk_locate(Worker *w, Pointer base, long offset, ul
                     (region.is_writable || !(route & CLUNK_STORES)) &&
                     (size == alignment || !clunk_straddles(w, region.offset + within, size));
     clunk_note_fault(w, !is_valid, address, w->place);
-    return w->has_fault ? w->memory
+    bool is_refused = route & CLUNK_STORES ? w->has_fault : !is_valid;
+    return is_refused   ? w->memory
            : CLUNK_WARY ? clunk_bytes_at(w, region.offset + within)
                         : w->memory + region.offset + within;
 }

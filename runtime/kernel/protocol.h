@@ -20,7 +20,7 @@ enum {
     CLUNK_STATE_BYTES = 172, // What a worker keeps between launches, apart from its stack.
     CLUNK_MAX_FRAME_WORDS = 4095,
     CLUNK_MAX_POINTS = 1 << 15,
-    CLUNK_FEW_REGIONS = 32,
+    CLUNK_FEW_REGIONS = 8,
     CLUNK_MAX_PARTS = 4, // Of the memory buffer. One allocation may take a quarter of a device.
 };
 
@@ -34,7 +34,7 @@ typedef struct {
 // What kernels have in constant memory, which a GPU reads fast even while data floods its cache. It
 // is followed by an address and an offset for each object that the module uses.
 typedef struct {
-    ClunkRegion regions[CLUNK_FEW_REGIONS]; // Their table, if it is as short as that.
+    ClunkRegion regions[CLUNK_FEW_REGIONS]; // Their table, if it fits. Spare keys are the largest.
 } ClunkDirectory;
 
 // A place in the source is the number of a file from 1, and a line in so many bits; or 0.
