@@ -9,6 +9,8 @@
 
 // A pointer with a longer history is looked up where it is used.
 enum { MAX_TRACED_VARIABLES = 32, MAX_TRACED_WRITES = 64 };
+// Of a pointer's earlier lookups, only the last few are considered.
+enum { MAX_TRIES = 3 };
 
 // A variable that holds the region of a pointer.
 typedef struct {
@@ -221,8 +223,9 @@ static Expression *region_on_the_spot(Assigner *pass, Expression *pointer)
 {
     if (pointer->kind != EXPRESSION_VARIABLE || pointer->variable->index >= pass->data.count)
         return NULL;
-    for (size_t i = pass->known.count; i-- > 0;) {
+    for (size_t i = pass->known.count, tries = 0; i-- > 0 && tries < MAX_TRIES;) {
         const Lookup *lookup = &pass->known.items[i];
+        tries += lookup->pointer == pointer->variable;
         if (lookup->pointer == pointer->variable && still_holds(pass, lookup))
             return lookup->region;
     }
