@@ -84,19 +84,18 @@ CLUNK_INLINE void clunk_look_up(Worker *w, Pointer pointer, Region *found)
     if (pointer - found->start - 1 < sub_sat(found->size, sizeof(ulong) + 1))
         return;
 #endif
+    *found = clunk_pool_region(w);
+    if (pointer - found->start <= found->size)
+        return;
     ClunkRegion entry;
     if (w->launch.region_count > CLUNK_FEW_REGIONS)
         entry = w->regions[clunk_search_many(w->regions, w->launch.region_count, pointer)];
     else
         entry = w->directory->regions[clunk_search_few(w->directory->regions, pointer)];
-    Region pool = clunk_pool_region(w);
-    bool is_pool = pointer - pool.start <= pool.size;
-    *found = (Region){is_pool ? pool.start : entry.host, is_pool ? pool.size : entry.size,
-                      is_pool ? pool.offset : entry.offset,
-                      is_pool | !(entry.bits & ~w->launch.writable)};
+    *found = (Region){entry.host, entry.size, entry.offset, !(entry.bits & ~w->launch.writable)};
 #ifdef CLUNK_FLAT
     w->last_start = found->start, w->last_offset = found->offset;
-    w->last_size = is_pool || popcount(entry.bits) == 1 ? found->size : 0; // Not a seam's two.
+    w->last_size = popcount(entry.bits) == 1 ? found->size : 0; // Not a seam's two.
     w->last_is_writable = found->is_writable;
 #endif
 }
