@@ -1,6 +1,6 @@
 # Each folder is one library, which may use only the libraries that follow its name below.
 function(add_layer folder)
-    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.c)
     list(FILTER sources EXCLUDE REGEX "/driver/main\\.c$")
     cmake_path(GET folder FILENAME name)
     add_library(clunk_${name} STATIC ${sources})
@@ -13,10 +13,17 @@ add_layer(source clunk_support)
 add_layer(ir clunk_source m)
 add_layer(frontend clunk_ir)
 add_layer(analysis clunk_ir)
-add_layer(lower clunk_analysis)
-add_layer(emit clunk_lower)
-add_layer(target/host clunk_emit)
-add_layer(driver clunk_frontend clunk_host)
+add_layer(place clunk_analysis)
+add_layer(check clunk_analysis)
+add_layer(opt clunk_analysis)
+add_layer(lower clunk_opt)
+add_layer(print clunk_lower)
+add_layer(target/tasks clunk_print)
+add_layer(target/loops clunk_print)
+add_layer(target/levels clunk_print clunk_check)
+add_layer(target/host clunk_place clunk_tasks clunk_loops clunk_levels)
+add_layer(emit clunk_host)
+add_layer(driver clunk_frontend clunk_emit)
 
 target_link_libraries(clunk_driver PRIVATE ${CMAKE_DL_LIBS})
 target_link_libraries(clunk_frontend PRIVATE LibClang::LibClang)
@@ -25,11 +32,9 @@ target_compile_definitions(clunk_support PUBLIC
 
 set(runtime "${PROJECT_SOURCE_DIR}/runtime")
 # These use sizes and formats that the runtime defines.
-target_include_directories(clunk_analysis PRIVATE "${PROJECT_SOURCE_DIR}/include")
-target_include_directories(clunk_lower PRIVATE "${runtime}")
-target_include_directories(clunk_emit PUBLIC "${runtime}" "${PROJECT_SOURCE_DIR}/include")
+target_include_directories(clunk_analysis PUBLIC "${runtime}" "${PROJECT_SOURCE_DIR}/include")
 set(embed_script "${PROJECT_SOURCE_DIR}/tools/cmake/EmbedFiles.cmake")
-file(GLOB device_files CONFIGURE_DEPENDS RELATIVE "${runtime}"
+file(GLOB_RECURSE device_files CONFIGURE_DEPENDS RELATIVE "${runtime}"
      "${runtime}/kernel/*.cl" "${runtime}/kernel/*.h" "${runtime}/library/*.[ch]")
 list(TRANSFORM device_files PREPEND "${runtime}/" OUTPUT_VARIABLE device_paths)
 add_custom_command(OUTPUT embedded.c

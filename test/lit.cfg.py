@@ -9,9 +9,9 @@ Besides FileCheck, not and split-file, a RUN line may use:
   %run_threads PROGRAM ...  runs on 1, 2 and 7 of the host's threads, and with forced steals
   %compare SOURCE FLAGS...  builds, runs in all those ways, and compares with the serial elision
   %threads SOURCE FLAGS...  likewise, but only on the threads, so it may hold host-only code
-  %restless COMMAND         runs the command under a schedule that separates every spawn
+  %steals COMMAND           runs the command under a schedule that separates every spawn
   %portable COMMAND         likewise, and handing over work only between launches
-  %patient COMMAND          as %restless, and every long loop yields
+  %preemptible COMMAND      as %steals, and every long loop yields
   %optimised COMMAND        runs the command with PoCL's optimiser, which is off by default
   %unoptimised COMMAND      keeps it off even in a thorough run
   %fuzzer SOURCES...        builds a target for libFuzzer, which `%fuzz PROGRAM` runs
@@ -19,7 +19,7 @@ Besides FileCheck, not and split-file, a RUN line may use:
 %run, %run_threads, %compare and %threads take the options that support/check_program.py lists.
 
 `--param thorough` turns the optimiser on and lengthens the tests that take a sample.
-`--param schedule=restless`, `=portable` or `=patient` runs every test under that schedule.
+`--param schedule=steals`, `=portable` or `=preemptible` runs every test under that schedule.
 `--param sanitized` and `--param races` are for tools/sanitize.
 """
 import os
@@ -130,9 +130,9 @@ commands["fuzzer"] = [config.clang, "-g", "-D_GNU_SOURCE", f"-I{source.parent}/c
 fuzzing = "-max_total_time=300" if "thorough" in lit_config.params else "-runs=5000 -seed=1"
 commands["fuzz"] = ["sh", "-c", f'"$@" -max_len=256 -artifact_prefix="$1-" {fuzzing}', "fuzz"]
 # Every spawn is separated, stacks are as small as the frames allow, and the pool has to grow.
-RESTLESS = "restless=4096,width=7,burst=0,age=0,window=0,spill=0,pool=4,budget=3000,flat=0"
-schedules = {"restless": RESTLESS, "portable": f"{RESTLESS},fence=0,lanes=0,quantum=0,batch=4",
-             "patient": f"{RESTLESS},patient=1"}
+STEALS = "steals=4096,width=7,burst=0,age=0,window=0,spill=0,pool=4,budget=3000,loop_group=0"
+schedules = {"steals": STEALS, "portable": f"{STEALS},fence=0,lanes=0,quantum=0,batch=4",
+             "preemptible": f"{STEALS},preemptible=1"}
 commands |= {name: ["env", f"CLUNK_TUNE={tuning}"] for name, tuning in schedules.items()}
 if "schedule" in lit_config.params:
     config.environment["CLUNK_TUNE"] = schedules[lit_config.params["schedule"]]

@@ -151,3 +151,8 @@ bool *find_leading_to(const Program *program, FunctionTest *test)
     spread_backwards(&graph, leads);
     return leads;
 }
+
+bool uses_views(const Program *program)
+{
+    return program->merge_views && program->merge_views->is_on_device;
+}

@@ -27,3 +27,6 @@ unsigned effects_of(const Instruction *instruction);
 bool finds_view(const Instruction *instruction);
 // Whether it allocates for alloca or a variable-length array. It may be NULL.
 bool takes_scratch(const Primitive *action);
+
+// Whether any device code needs views of reducers.
+bool uses_views(const Program *program);

@@ -82,7 +82,7 @@ BlockFlow *find_flow(Arena *arena, const Function *function)
         for (unsigned i = 0; block->exit.kind != EXIT_SUSPEND && i < successor_count(block); i++)
             LIST_PUSH(arena, flow[block->exit.targets[i]->index].predecessors, block);
     find_dominators(function, flow);
-    // A segment goes back to its own head by way of the machine's loop.
+    // A segment goes back to its own head by way of the coroutine's loop.
     for (size_t index = function->blocks.count; index-- > 0;)
         if (flow[index].dominator || !function->start)
             find_loop(arena, flow, function->blocks.items[index]);

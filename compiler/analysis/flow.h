@@ -1,8 +1,8 @@
 // Dominators and loops of a tidy function.
 //
 // Edges out of suspensions are left out, since control comes back from those through the frame
-// machine's loop. The graph then falls into segments: each starts at a head, where the machine can
-// enter, and holds the blocks that the head dominates. A plain function is one segment.
+// coroutine's loop. The graph then falls into segments: each starts at a head, where the coroutine
+// can enter, and holds the blocks that the head dominates. A plain function is one segment.
 #pragma once
 
 #include "ir/ir.h"

@@ -20,7 +20,7 @@ static void add_writes_of(DataFlow *data, const Instruction *instruction, Positi
         instruction->kind == INSTRUCTION_ASSIGN && instruction->target->kind == EXPRESSION_VARIABLE;
     add_write(data, target_variable(instruction),
               (Write){position, is_plain ? instruction->arguments.items[0] : NULL});
-    if (instruction->kind != INSTRUCTION_TAKE_RECEIPT)
+    if (instruction->kind != INSTRUCTION_TAKE_SLOT)
         return;
     add_write(data, instruction->spawn->result, (Write){position, NULL});
     FOR_EACH (variable, instruction->spawn->captured)

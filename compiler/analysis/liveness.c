@@ -47,7 +47,7 @@ void step_back(VariableSet live, const Instruction *instruction)
         set_liveness(live, instruction->spawn->result, false);
         return;
     }
-    if (instruction->kind == INSTRUCTION_TAKE_RECEIPT) {
+    if (instruction->kind == INSTRUCTION_TAKE_SLOT) {
         set_liveness(live, instruction->spawn->result, false);
         FOR_EACH (variable, instruction->spawn->captured)
             set_liveness(live, variable, false);

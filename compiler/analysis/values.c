@@ -35,7 +35,7 @@ Expression *value_now(const Values *values, Expression *expression)
 void step_values(Values *values, const Instruction *instruction)
 {
     if (instruction->kind == INSTRUCTION_SPAWN)
-        FOR_EACH (step, instruction->spawn->delivery)
+        FOR_EACH (step, instruction->spawn->inlet)
             step_values(values, &(Instruction){.kind = INSTRUCTION_CALL, .target = step->target});
     Variable *variable = target_variable(instruction);
     if (!variable)

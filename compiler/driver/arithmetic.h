@@ -3,7 +3,7 @@
 #pragma once
 
 #include "driver/commands.h"
-#include "frontend/rounding.h"
+#include "frontend/c/rounding.h"
 
 HostArithmetic host_arithmetic(const Options *options, const Input *input,
                                const TokenStream *stream);

@@ -1,10 +1,10 @@
 #include "driver/finish.h"
 
 #include "analysis/calls.h"
-#include "analysis/errno_reads.h"
-#include "analysis/imports.h"
-#include "analysis/placement.h"
 #include "driver/arithmetic.h"
+#include "place/errno_reads.h"
+#include "place/imports.h"
+#include "place/placement.h"
 #include "support/process.h"
 
 #include <inttypes.h>
@@ -120,8 +120,8 @@ static void borrow_objects(const Group *group)
             unit->host.module_symbol = arena_format(
                 group->arena, "clunk_module_%016" PRIx64,
                 XXH3_64bits_withSeed(kernel, strlen(kernel), unit->stream->tokens.count));
-        LIST_PUSH(group->arena, group->members.items[object->file]->host.loans,
-                  (Loan){unit->host.module_symbol, object});
+        LIST_PUSH(group->arena, group->members.items[object->file]->host.exports,
+                  (Export){unit->host.module_symbol, object});
     }
 }
 
@@ -163,8 +163,8 @@ static bool finish_unit(Unit *unit, const UnitList *units, Bindings bindings, bo
     return true;
 }
 
-// A lender with Cilk of its own keeps the kernel that it had. Its warnings have been given.
-static bool prepare_lender(Unit *unit)
+// A exporter with Cilk of its own keeps the kernel that it had. Its warnings have been given.
+static bool prepare_exporter(Unit *unit)
 {
     unit->is_translated = true;
     if (unit->program || !unit->input->has_cilk)
@@ -193,7 +193,7 @@ bool finish_units(const UnitList *units, Bindings bindings)
             succeeded &= finish_unit(unit, units, bindings, needs_all);
     }
     FOR_EACH (unit, *units)
-        if (succeeded && (unit->is_translated || unit->host.loans.count))
-            succeeded = prepare_lender(unit) && make_host_code(unit);
+        if (succeeded && (unit->is_translated || unit->host.exports.count))
+            succeeded = prepare_exporter(unit) && make_host_code(unit);
     return succeeded;
 }

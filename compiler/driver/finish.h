@@ -1,7 +1,7 @@
 // Translates again each unit whose tasks need other files, now that the others are known.
 //
 // Its kernel gets its own copy of their functions. Their variables stay where they are, so a unit
-// whose variables or function addresses such a kernel names gets new host code too, to lend them.
+// whose variables or function addresses such a kernel names gets new host code too, to export them.
 #pragma once
 
 #include "driver/unit.h"

@@ -1,20 +1,23 @@
 #include "driver/translate.h"
 
-#include "analysis/footprints.h"
-#include "analysis/forks.h"
-#include "analysis/level_limits.h"
 #include "analysis/outstanding.h"
-#include "analysis/placement.h"
-#include "analysis/restrictions.h"
-#include "analysis/resumption.h"
-#include "analysis/slow_code.h"
-#include "analysis/traits.h"
-#include "emit/emit.h"
+#include "analysis/write_sets.h"
+#include "check/level_limits.h"
+#include "check/restrictions.h"
+#include "check/slow_code.h"
 #include "emit/explain.h"
+#include "emit/kernel.h"
 #include "ir/print.h"
 #include "ir/verify.h"
-#include "lower/levels.h"
 #include "lower/passes.h"
+#include "opt/passes.h"
+#include "place/forks.h"
+#include "place/placement.h"
+#include "place/resumption.h"
+#include "place/traits.h"
+#include "target/levels/levels.h"
+#include "target/loops/loop_kernel.h"
+#include "target/tasks/passes.h"
 
 #include <string.h>
 
@@ -36,11 +39,11 @@ static const Pass analysis_passes[] = {
     {"place", place_functions},
     {"find-traits", find_traits},
     {"resume-loops", make_loops_resumable},
-    {"find-footprints", find_footprints},
+    {"find-write-sets", find_write_sets},
 };
 
 static const Pass lowering_passes[] = {
-    {"flatten-loops", flatten_loops},
+    {"make-loop-kernels", make_loop_kernels},
     {"keep-totals", keep_totals},
     // Inlining hides an array's memset, but may reveal the loop that sums it.
     {"prepare-reductions", prepare_reductions},
@@ -54,17 +57,17 @@ static const Pass lowering_passes[] = {
     {"call-last-spawns", call_last_spawns},
     {"order-updates", order_updates},
     {"accumulate", accumulate_results},
-    {"slice-loops", slice_loops},
-    {"make-gangs", make_gangs},
+    {"add-safepoints", add_safepoints},
+    {"make-warp-stacks", make_warp_stacks},
     {"loop-tail-calls", loop_tail_calls},
     {"thread-views", thread_views},
     {"test-base-cases", test_base_cases},
     {"poll-spawn-loops", poll_spawn_loops},
     {"add-pauses", add_pauses},
-    {"find-machines", find_machines},
-    {"make-patient-form", make_patient_form},
-    {"watch-loops", watch_loops},
-    {"pin-variables", pin_variables},
+    {"find-coroutines", find_coroutines},
+    {"make-preemptible-form", make_preemptible_form},
+    {"add-deadline-checks", add_deadline_checks},
+    {"move-escaping-variables", move_escaping_variables},
     {"make-suspensions", make_suspensions},
     {"lay-out-frames", lay_out_frames},
     {"number-objects", number_objects},
@@ -73,7 +76,7 @@ static const Pass lowering_passes[] = {
 
 static const Pass level_passes[] = {
     {"cut-tasks", cut_tasks_at_sync},
-    {"pin-variables", pin_variables},
+    {"move-escaping-variables", move_escaping_variables},
     {"number-objects", number_objects},
     {"translate-accesses", translate_accesses},
 };
@@ -102,9 +105,9 @@ static bool verify_program(const Pipeline *pipeline, const Program *program, con
 // Two passes leave the program as it is, and make another form of it.
 static const Program *program_made_by(const Pass *pass, const Program *program)
 {
-    const Program *form = pass->run == flatten_loops       ? program->flat
-                          : pass->run == make_patient_form ? program->patient
-                                                           : NULL;
+    const Program *form = pass->run == make_loop_kernels       ? program->loop_kernels
+                          : pass->run == make_preemptible_form ? program->preemptible
+                                                               : NULL;
     return form ? form : program;
 }
 

@@ -1,16 +1,16 @@
 #include "driver/unit.h"
 
-#include "analysis/imports.h"
-#include "analysis/placement.h"
 #include "driver/arithmetic.h"
 #include "driver/files.h"
 #include "driver/outputs.h"
 #include "driver/paths.h"
 #include "driver/profiles.h"
-#include "lower/passes.h"
+#include "place/imports.h"
+#include "place/placement.h"
 #include "source/source_file.h"
 #include "source/strip.h"
 #include "support/process.h"
+#include "target/tasks/passes.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -1,10 +1,11 @@
 #include "emit/explain.h"
 
 #include "analysis/calls.h"
-#include "analysis/placement.h"
-#include "analysis/restrictions.h"
-#include "lower/flat.h"
+#include "check/restrictions.h"
 #include "lower/passes.h"
+#include "place/placement.h"
+#include "target/loops/loop_kernel.h"
+#include "target/tasks/passes.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -71,20 +72,20 @@ void explain_program(FILE *out, const Program *program)
         explain_place(out, function);
         if (function->shape)
             explain_restrictions(out, function->shape);
-        if (function->is_machine)
+        if (function->is_coroutine)
             fprintf(out, "  frame: %u bytes\n", frame_bytes(program, function));
         if (program->runs_by_levels && function->is_entry)
             fprintf(out, "  frame: %" PRIu64 " bytes of arguments\n",
                     argument_offset(&function->parameters, function->parameters.count));
-        if (is_flat(function))
-            fprintf(out, "  flat kernel: over %u level%s of iterations\n", function->flat->depth,
-                    function->flat->depth > 1 ? "s" : "");
-        else if (function->flat)
-            fprintf(out, "  flat kernel: none, since %s\n", function->flat->obstacle);
+        if (has_loop_kernel(function))
+            fprintf(out, "  loop kernel: over %u level%s of iterations\n",
+                    function->loop_kernel->depth, function->loop_kernel->depth > 1 ? "s" : "");
+        else if (function->loop_kernel)
+            fprintf(out, "  loop kernel: none, since %s\n", function->loop_kernel->obstacle);
         if (function->is_join_free)
             fputs("  joins: none, since children add to a running total\n", out);
-        if (function->gang)
-            fprintf(out, "  runs in gangs when the host starts it, with frames of %u bytes\n",
-                    4 * function->gang->frame_words);
+        if (function->warp_stack)
+            fprintf(out, "  runs on warp stacks when the host starts it, with frames of %u bytes\n",
+                    4 * function->warp_stack->frame_words);
     }
 }

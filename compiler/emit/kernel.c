@@ -1,9 +1,9 @@
 // Puts NAME.cl together.
-#include "emit/emit.h"
-#include "emit/kernel_writer.h"
-#include "emit/measures.h"
-#include "lower/passes.h"
-#include "support/embedded.h"
+#include "emit/kernel.h"
+#include "print/kernel_writer.h"
+#include "target/loops/print.h"
+#include "target/tasks/measures.h"
+#include "target/tasks/print.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -11,85 +11,21 @@
 // In the order in which they depend on each other.
 static const char *const common_files[] = {"protocol.h", "prelude.cl", "bits.cl"};
 static const char *const support_files[] = {
-    "worker.cl", "stops.cl",  "memory.cl", "watches.cl", "pool.cl", "joins.cl",  "queue.cl",
-    "stack.cl",  "pauses.cl", "tasks.cl",  "balance.cl", "work.cl", "totals.cl", "rounds.cl"};
+    "tasks/worker.cl",  "stops.cl",       "memory.cl",       "deadlines.cl",    "tasks/pool.cl",
+    "tasks/joins.cl",   "tasks/queue.cl", "tasks/stack.cl",  "tasks/pauses.cl", "tasks/tasks.cl",
+    "tasks/balance.cl", "tasks/work.cl",  "tasks/totals.cl", "tasks/rounds.cl"};
 // These follow the program, whose types they use.
-static const char *const gang_files[] = {"lanes.cl", "gang_stack.cl", "gang_steps.cl", "gangs.cl"};
+static const char *const warp_files[] = {"tasks/lanes.cl", "tasks/warp_stack.cl",
+                                         "tasks/warp_steps.cl", "tasks/warps.cl"};
 
 // For the programs that have one of the effects.
 static const struct {
     const char *name;
     unsigned effects;
-} optional_files[] = {{"heap.cl", EFFECT_ALLOCATES},
-                      {"requests.cl", EFFECT_REQUESTS},
+} optional_files[] = {{"tasks/heap.cl", EFFECT_ALLOCATES},
+                      {"tasks/requests.cl", EFFECT_REQUESTS},
                       {"atomics.cl", EFFECT_LOCKS | EFFECT_USES_ATOMICS},
-                      {"locks.cl", EFFECT_LOCKS}};
-
-static bool is_plain(const Function *function)
-{
-    return function->is_on_device && !function->is_machine;
-}
-
-static const char *signature_of(KernelWriter *writer, const Function *function)
-{
-    const FunctionNames *names = &writer->names[function->index];
-    const char *text = arena_format(writer->arena, "%s %s %s(Worker *w",
-                                    function->kind == FUNCTION_GANG ? "CLUNK_INLINE" : "static",
-                                    type_text(writer, function->result), names->name);
-    FOR_EACH (parameter, function->parameters)
-        text = arena_format(writer->arena, "%s, %s %s", text, type_text(writer, parameter->type),
-                            names->variables[parameter->index]);
-    return arena_format(writer->arena, "%s)", text);
-}
-
-static void name_functions(KernelWriter *writer)
-{
-    FOR_EACH (function, writer->program->functions) {
-        if (!function->is_on_device)
-            continue;
-        FunctionNames *names = &writer->names[function->index];
-        names->flow = find_flow(writer->arena, function);
-        names->loops = find_loop_facts(writer->arena, function, names->flow);
-        if (is_plain(function))
-            names->name = claim_name(&writer->file_scope, function->name);
-    }
-}
-
-void write_function(KernelWriter *writer, const Function *function)
-{
-    writer->function = function;
-    write_blank_line(&writer->out);
-    write_open_function(&writer->out, signature_of(writer, function));
-    declare_variables(writer, function);
-    write_segment(writer, function->blocks.items[0]);
-    write_close(&writer->out, "");
-    end_origins(writer);
-}
-
-void write_plain_functions(KernelWriter *writer)
-{
-    name_functions(writer);
-    FOR_EACH (function, writer->program->functions)
-        if (is_plain(function))
-            name_variables(writer, &(Scope){.arena = writer->arena, .outer = &writer->file_scope},
-                           function);
-    FOR_EACH (function, writer->program->functions)
-        if (is_plain(function) && function->kind != FUNCTION_GANG)
-            write_line(&writer->out, "%s;", signature_of(writer, function));
-    FOR_EACH (function, writer->program->functions)
-        if (is_plain(function) && function->kind != FUNCTION_GANG)
-            write_function(writer, function);
-    write_blank_line(&writer->out);
-}
-
-void write_bytes_types(KernelWriter *writer, Writer *out)
-{
-    FOR_EACH (type, writer->bytes_types) {
-        uint64_t units = type.size / type.alignment;
-        write_line(out, "CLUNK_BYTES_TYPE(%s, %s, %" PRIu64 ");", type_text(writer, type),
-                   type_text(writer, integer_type(type.alignment, false)), units ? units : 1);
-    }
-}
+                      {"tasks/locks.cl", EFFECT_LOCKS}};
 
 static void write_measures(Writer *out, const Measures *measures)
 {
@@ -119,19 +55,6 @@ static void write_totals(KernelWriter *writer, Writer *out)
     write_line(out, "#define CLUNK_TOTALS(X)%s", list);
 }
 
-void write_heading(Writer *out, const char *title)
-{
-    write_blank_line(out);
-    write_line(out, "// ==== %s ====", title);
-    write_blank_line(out);
-}
-
-void write_support_file(Arena *arena, Writer *out, const char *name)
-{
-    write_heading(out, name);
-    fputs(embedded_file(arena_format(arena, "kernel/%s", name)), out->file);
-}
-
 // The text of one form of the program, in the two parts that go before and after the support code.
 typedef struct {
     const char *definitions, *functions;
@@ -149,17 +72,17 @@ static Form write_form(const Program *program, SourceFiles *files)
     text_stream_open(&text);
     writer.out.file = text.file;
     write_plain_functions(&writer);
-    write_machines(&writer);
-    bool has_gangs = write_gangs(&writer);
-    for (size_t i = 0; has_gangs && i < COUNT_OF(gang_files); i++)
-        write_support_file(arena, &writer.out, gang_files[i]);
+    write_coroutines(&writer);
+    bool has_warp_stacks = write_warp_stacks(&writer);
+    for (size_t i = 0; has_warp_stacks && i < COUNT_OF(warp_files); i++)
+        write_support_file(arena, &writer.out, warp_files[i]);
     const char *functions = text_stream_close(arena, &text);
 
     text_stream_open(&text);
     Measures measures = measure_program(program);
     write_measures(&(Writer){.file = text.file}, &measures);
     write_totals(&writer, &(Writer){.file = text.file});
-    write_gang_measures(&(Writer){.file = text.file}, program);
+    write_warp_measures(&(Writer){.file = text.file}, program);
     const char *definitions = text_stream_close(arena, &text);
 
     text_stream_open(&text);
@@ -168,24 +91,25 @@ static Form write_form(const Program *program, SourceFiles *files)
     return (Form){definitions, text_stream_close(arena, &text)};
 }
 
-// `patient` may be NULL.
-static void write_alternatives(Writer *out, const char *usual, const char *patient)
+// `preemptible` may be NULL.
+static void write_alternatives(Writer *out, const char *usual, const char *preemptible)
 {
-    if (patient)
-        write_line(out, "#ifndef CLUNK_PATIENT");
+    if (preemptible)
+        write_line(out, "#ifndef CLUNK_PREEMPTIBLE");
     fputs(usual, out->file);
-    if (patient)
+    if (preemptible)
         fprintf(out->file,
-                "#else // The patient form, in which every long loop yields.\n%s#endif\n", patient);
+                "#else // The preemptible form, in which every long loop yields.\n%s#endif\n",
+                preemptible);
 }
 
 const char *emit_kernel(const Program *program, const char *source_name)
 {
     Arena *arena = program->arena;
     Measures measures = measure_program(program);
-    Form usual = write_form(program, program->kernel_files), patient = {0};
-    if (program->patient && program->patient != program)
-        patient = write_form(program->patient, program->kernel_files);
+    Form usual = write_form(program, program->kernel_files), preemptible = {0};
+    if (program->preemptible && program->preemptible != program)
+        preemptible = write_form(program->preemptible, program->kernel_files);
 
     TextStream text;
     text_stream_open(&text);
@@ -195,21 +119,21 @@ const char *emit_kernel(const Program *program, const char *source_name)
     write_line(out, "// The scheduler comes first; the program's own functions are under the "
                     "heading 'The program'.");
     write_blank_line(out);
-    write_alternatives(out, usual.definitions, patient.definitions);
+    write_alternatives(out, usual.definitions, preemptible.definitions);
     for (size_t i = 0; i < COUNT_OF(common_files); i++)
         write_support_file(arena, out, common_files[i]);
-    if (program->flat)
-        write_line(out, "#ifndef CLUNK_FLAT");
+    if (program->loop_kernels)
+        write_line(out, "#ifndef CLUNK_LOOP_KERNELS");
     for (size_t i = 0; i < COUNT_OF(support_files); i++)
         write_support_file(arena, out, support_files[i]);
     for (size_t i = 0; i < COUNT_OF(optional_files); i++)
         if (measures.effects & optional_files[i].effects)
             write_support_file(arena, out, optional_files[i].name);
     write_heading(out, "The program");
-    write_alternatives(out, usual.functions, patient.functions);
-    if (program->flat) {
+    write_alternatives(out, usual.functions, preemptible.functions);
+    if (program->loop_kernels) {
         write_line(out, "#else");
-        write_flat_loops(program, out);
+        write_loop_kernels(program, out);
         write_line(out, "#endif");
     }
     return number_own_lines(arena, text_stream_close(arena, &text), source_name);

@@ -1,7 +1,7 @@
 #include "frontend/frontend.h"
 
-#include "frontend/disputes.h"
 #include "frontend/lifter.h"
+#include "frontend/syntax/disputes.h"
 #include "ir/tidy.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 // Parses Cilk with libclang and lifts it to the IR. No libclang type leaves this folder.
 #pragma once
 
-#include "frontend/rounding.h"
+#include "frontend/c/rounding.h"
 #include "source/tokens.h"
 
 typedef struct ParsedFile ParsedFile;

@@ -1,8 +1,8 @@
 // What the files that turn syntax into IR share. Each section below names the file behind it.
 #pragma once
 
-#include "frontend/c_type.h"
-#include "frontend/syntax.h"
+#include "frontend/syntax/c_type.h"
+#include "frontend/syntax/syntax.h"
 #include "ir/builder.h"
 #include "ir/host_form.h"
 #include "ir/reducers.h"
@@ -115,7 +115,7 @@ typedef struct {
     Variable *alloca_chain;
     // One has been named, and one of over 32 bits. Spares other functions a search.
     bool has_bit_field, has_wide_bit_field;
-    // While a delivery is lifted, the spawned call stands for its result.
+    // While an implicit inlet is lifted, the spawned call stands for its result.
     CXCursor spawned_call;
     Value spawned_result;
 } Body;
@@ -354,19 +354,19 @@ UnseenNames find_straddling_names(Body *body, TokenRange range);
 // sync. The reason is NULL if not.
 Obstacle find_unseen_obstacle(Body *body, TokenRange range, bool needs_sync);
 
-// host_thread_locals.c
+// thread_locals.c
 // Moves a thread-local variable of the function to file scope. Returns false if it cannot be.
 bool hoist_thread_local(Body *body, CXCursor declaration);
 
-// host_outline.c
+// outline.c
 // Sets and returns the function's outline. `control` may be a null cursor.
 Outline *describe_outline(Body *outer, Function *function, CXCursor statement, CXCursor control);
 
-// host_signature.c
+// signature.c
 void describe_definition(Body *body, CXCursor definition);
 void describe_inlet(Body *outer, Function *inlet, CXCursor declaration, CXCursor block);
 
-// host_fork.c
+// fork.c
 // `whole` is the assignment, the declaration, the call of an inlet, or else `call` itself.
 Fork *describe_fork(Body *body, CXCursor whole, CXCursor call);
 Fork *describe_block_fork(Body *body, Function *block);
@@ -424,7 +424,7 @@ Reducers *find_reducers(Lifter *lifter);
 // Whether the block declares a reducer and then spawns, and is not a whole function's.
 bool spawns_may_outlive_reducer(const Body *body, CXCursor compound);
 
-// host_reducers.c
+// reducers.c
 bool has_reducer_keyword(const Syntax *syntax);
 const MonoidSyntax *monoid_syntax(Lifter *lifter, Reducers *reducers, size_t keyword);
 // Sets the program's `reducers`, which are those of the first file.

@@ -64,8 +64,8 @@ static InstructionList copy_code(const Program *destination, const InstructionLi
             Spawn *spawn = copy->spawn = NEW(arena, Spawn);
             *spawn = *instruction->spawn;
             spawn->captured = copy_variables(arena, &spawn->captured);
-            spawn->delivery = copy_code(destination, &spawn->delivery);
-            spawn->late_delivery = copy_code(destination, &spawn->late_delivery);
+            spawn->inlet = copy_code(destination, &spawn->inlet);
+            spawn->late_inlet = copy_code(destination, &spawn->late_inlet);
             spawn->on_steal = copy_code(destination, &spawn->on_steal);
         }
         LIST_PUSH(arena, copies, copy);
@@ -77,7 +77,7 @@ static void copy_function(const Program *destination, const Function *source, Fu
 {
     Arena *arena = destination->arena;
     copy->is_on_device = true;
-    copy->is_machine = source->is_machine;
+    copy->is_coroutine = source->is_coroutine;
     copy->spawns = source->spawns;
     copy->result = source->result;
     copy->parameters = copy_variables(arena, &source->parameters);

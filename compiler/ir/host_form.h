@@ -61,7 +61,7 @@ typedef struct Fork {
     const char *declared_name; // The target, which then is not among the tokens.
     LIST(Edit) declaration;    // Lets that be assigned.
 
-    // From analysis/forks.h:
+    // From place/forks.h:
     bool is_parallel;   // It is among its function's forks.
     bool guards_target; // The parent has to sync before it uses the target itself.
     Function *entry;    // A device's version of the callee, if the spawn may become a job there.
@@ -120,7 +120,7 @@ typedef struct HostForm {
     size_t name;
     IndexList calls; // Its name in each.
 
-    // From analysis/forks.h:
+    // From place/forks.h:
     LIST(Fork *) forks;        // The spawns that may run beside their parent.
     LIST(Fork *) serial_forks; // Those that should, and have an obstacle.
     InstructionList syncs;     // Those that their children can reach.

@@ -52,7 +52,7 @@ struct Variable {
     size_t index;           // In its function's list.
     TokenRange scope;       // Of a block-scope variable from the source; otherwise zero.
     bool points_into_scope; // At a variable-length array, which lives no longer than it.
-    bool is_storage;        // Points at its function's pinned variables, so it needs no check.
+    bool is_storage;        // Points at its function's escaping variables, so it needs no check.
 };
 
 typedef enum { OBJECT_GLOBAL, OBJECT_STATIC_LOCAL, OBJECT_STRING, OBJECT_FUNCTION } ObjectKind;
@@ -153,11 +153,11 @@ typedef struct {
 // A child that returns while its parent waits on the same stack hands over its result at once.
 // If the parent has gone on without it, the result arrives at the parent's next sync.
 typedef struct {
-    Variable *result;      // Receives the child's result before a delivery; may be NULL.
-    VariableList captured; // Set before the spawn; a late delivery sees those values.
-    InstructionList delivery, late_delivery;
+    Variable *result;      // Receives the child's result before an implicit inlet; may be NULL.
+    VariableList captured; // Set before the spawn; a late inlet sees those values.
+    InstructionList inlet, late_inlet;
     InstructionList on_steal; // Runs when the parent goes on without the child.
-    bool is_ordered;          // Deliveries must happen in the order of the spawns.
+    bool is_ordered;          // Implicit inlets must happen in the order of the spawns.
     SpawnSyntax syntax;
     bool is_offloaded, is_deferred; // On the host: sent to the device, and not before the sync.
 } Spawn;
@@ -183,7 +183,7 @@ typedef enum {
 // A frame is copied at every suspension, so a larger variable lives in the pool instead.
 enum { MAX_SAVED_BYTES = 64 };
 
-// A point at which a frame machine saves its variables as a frame and gives up control.
+// A point at which a coroutine saves its variables as a frame and gives up control.
 typedef struct {
     SuspendKind kind;
     Location location;
@@ -203,8 +203,8 @@ typedef enum {
     INSTRUCTION_SPAWN,
     INSTRUCTION_SYNC,
     // Afterwards:
-    INSTRUCTION_TAKE_RESULT,  // Of the frame machine that has just returned.
-    INSTRUCTION_TAKE_RECEIPT, // Sets the result and captured variables of a late delivery.
+    INSTRUCTION_TAKE_RESULT, // Of the coroutine that has just returned.
+    INSTRUCTION_TAKE_SLOT,   // Sets the result and captured variables of a late inlet.
 } InstructionKind;
 
 struct Instruction {
@@ -246,19 +246,19 @@ typedef enum {
     FUNCTION_LOOP_BODY,  // One of them.
     FUNCTION_BLOCK,      // A spawned statement.
     FUNCTION_INLET,
-    FUNCTION_DISPATCH, // Stands for every call through a pointer with one signature.
-    FUNCTION_ROOT,     // Unpacks the arguments of a task that the host has sent.
-    FUNCTION_GANG,     // A part of a Gang.
+    FUNCTION_DISPATCH,  // Stands for every call through a pointer with one signature.
+    FUNCTION_ROOT,      // Unpacks the arguments of a task that the host has sent.
+    FUNCTION_WARP_STEP, // A part of a Warp.
 } FunctionKind;
 
 typedef enum { REDUCE_SUM, REDUCE_MAX, REDUCE_MIN, REDUCTION_COUNT } Reduction;
 
-// An entry that needs no joins, cut into plain functions; see lower/gangs.c.
+// An entry that needs no joins, cut into plain functions; see target/tasks/warp_stacks.c.
 typedef struct {
     Function *start, *enter, *step;
     unsigned frame_words;
     ExpressionList constants; // Loads of globals that are made once in a round.
-} Gang;
+} WarpStack;
 
 // What an outlined statement takes from the function around it.
 typedef struct {
@@ -298,7 +298,7 @@ struct Function {
     LIST(Capture) captures; // One for each leading parameter.
     bool is_cilk;           // Declared with Cilk-5's keyword.
     bool is_variadic;       // Its last parameter points at the unnamed arguments.
-    bool borrows_va_list;   // It reads one that it has not started; see analysis/host_lists.h.
+    bool borrows_va_list;   // It reads one that it has not started; see place/host_lists.h.
     bool serves_reducer;    // As a callback, which the serial elision does not name.
     bool mentions_reducer;  // Of any kind, anywhere in its tokens.
     bool spawns;            // Has a spawn or a cilk_for of its own.
@@ -316,10 +316,10 @@ struct Function {
     bool is_recursive;
     unsigned effects; // Its own and its callees'.
 
-    // From analysis/forks.h:
+    // From place/forks.h:
     bool is_outlined; // The host has it as a C function; for a cilk_for, its body.
 
-    // From analysis/placement.h:
+    // From place/placement.h:
     bool is_driver;
     bool runs_on_host;   // Even when there is a device.
     bool offloads_calls; // A call on the host becomes a job.
@@ -329,19 +329,20 @@ struct Function {
     InstructionList host_steps; // The spawns and syncs that the host runs.
     VariableList host_parameters;
     unsigned host_effects;
-    struct Footprint *footprint; // See analysis/footprints.h.
+    struct WriteSet *write_set; // See analysis/write_sets.h.
 
-    // From analysis/restrictions.h, where they apply and were asked for:
+    // From check/restrictions.h, where they apply and were asked for:
     TaskShape *shape;
 
     // From lowering:
     Function *root;    // Of an entry.
-    bool is_machine;   // It may suspend.
-    Suspension *start; // Of a machine: the frame of an activation that has not begun.
+    bool is_coroutine; // It may suspend.
+    Suspension *start; // Of a coroutine: the frame of an activation that has not begun.
     bool is_join_free; // Its last parameter is a running total of `reduction`.
     Reduction reduction;
-    Gang *gang;            // Of an entry, if it has that form too.
-    struct FlatLoop *flat; // Of a cilk_for that is an entry; see lower/flat.h.
+    WarpStack *warp_stack; // Of an entry, if it has that form too.
+    struct LoopKernel
+        *loop_kernel; // Of a cilk_for that is an entry; see target/loops/loop_kernel.h.
 };
 
 typedef struct {
@@ -369,9 +370,9 @@ typedef struct Program {
     // The device library's functions that lowering calls; NULL if there are no reducers.
     Function *merge_views;
     LIST(Total) totals;
-    SourceFiles *kernel_files; // Those whose lines the kernel names, by number.
-    struct Program *flat;      // The code of the flat loops, if there are any.
+    SourceFiles *kernel_files;    // Those whose lines the kernel names, by number.
+    struct Program *loop_kernels; // The code of the loop kernels, if there are any.
     // The form in which every long loop yields: the program itself if they all do, or NULL if it
-    // would be too large. See lower/patient.c.
-    struct Program *patient;
+    // would be too large. See target/tasks/preemption.c.
+    struct Program *preemptible;
 } Program;

@@ -23,7 +23,7 @@ typedef enum {
     EFFECT_USES_ATOMICS = 1 << 17,
     EFFECT_YIELDS = 1 << 18,       // Suspends only to give the scheduler a turn.
     EFFECT_OVERRUNS = 1 << 19,     // May find the launch too long. The caller must then return too.
-    EFFECT_MEETS = 1 << 20,        // Waits for the rest of a crew.
+    EFFECT_MEETS = 1 << 20,        // Waits for the rest of a team.
     EFFECT_VARIES = 1 << 21,       // Can tell the schedule: by an inlet, or by SYNCHED.
     EFFECT_APPROXIMATES = 1 << 22, // A device may round it otherwise than the C library does.
     EFFECT_GIVES_UP = 1 << 23,     // May find, half way, that only the host can go on.
@@ -47,12 +47,12 @@ typedef struct {
     X(GRAIN, clunk_grain, PURE, 0) \
     X(HAS_CHILDREN, clunk_has_children, QUERY, EFFECT_VARIES) \
     X(MUST_YIELD, clunk_must_yield, QUERY, 0) \
-    X(NEXT_RECEIPT, clunk_next_receipt, ACTION, 0) \
+    X(NEXT_SLOT, clunk_next_slot, ACTION, 0) \
     X(NEXT_ARRIVAL, clunk_next_arrival, ACTION, 0) \
-    X(IS_RECEIPT, clunk_is_receipt, QUERY, 0) \
+    X(IS_SLOT_OF, clunk_is_slot_of, QUERY, 0) \
     X(ABORT_CHILDREN, clunk_abort_children, ACTION, EFFECT_ABORTS) \
     X(ABORT_CHILDREN_IF, clunk_abort_children_if, ACTION, EFFECT_ABORTS) \
-    X(GANG_CONSTANT, clunk_gang_constant, QUERY, 0) \
+    X(WARP_CONSTANT, clunk_warp_constant, QUERY, 0) \
     X(KEEP, clunk_keep, ACTION, 0) \
     X(STRIP_LENGTH, clunk_strip_length, PURE, 0) \
     X(BEGIN_SLICE, clunk_begin_slice, ACTION, 0) \
@@ -60,7 +60,7 @@ typedef struct {
     X(BURST_IS_OVER, clunk_burst_is_over, ACTION, 0) \
     X(TURN_IS_OVER, clunk_turn_is_over, ACTION, 0) \
     X(ENTER_LOOP, clunk_enter_loop, ACTION, 0) \
-    X(IS_WATCHED, clunk_is_watched, PURE, 0) \
+    X(HAS_DEADLINE, clunk_has_deadline, PURE, 0) \
     X(IS_OVERDUE, clunk_is_overdue, ACTION, EFFECT_OVERRUNS) \
     X(IS_ASTRAY, clunk_is_astray, ACTION, EFFECT_OVERRUNS) \
     X(HAS_OVERRUN, clunk_has_overrun, ACTION, EFFECT_OVERRUNS) \
@@ -69,7 +69,7 @@ typedef struct {
     X(WORKER_NUMBER, clunk_worker_number, QUERY, EFFECT_USES_WORKER_NUMBER) \
     X(GET_VIEWS, clunk_get_views, ACTION, EFFECT_USES_VIEWS) \
     X(SET_VIEWS, clunk_set_views, ACTION, EFFECT_USES_VIEWS) \
-    X(RECEIPT_VIEWS, clunk_receipt_views, ACTION, EFFECT_USES_VIEWS) \
+    X(SLOT_VIEWS, clunk_slot_views, ACTION, EFFECT_USES_VIEWS) \
     X(RESERVE, clunk_reserve, ACTION, EFFECT_STOPS) \
     X(RELEASE, clunk_release, ACTION, 0) \
     X(RESERVE_LOCALS, clunk_reserve_locals, ACTION, EFFECT_STOPS) \

@@ -112,9 +112,9 @@ static void print_spawn(FILE *out, const Instruction *instruction)
         fputs(" -> ", out);
         print_variable(out, spawn->result);
     }
-    print_instructions(out, "    returned: ", &spawn->delivery);
+    print_instructions(out, "    returned: ", &spawn->inlet);
     print_instructions(out, "    stolen: ", &spawn->on_steal);
-    print_instructions(out, "    late: ", &spawn->late_delivery);
+    print_instructions(out, "    late: ", &spawn->late_inlet);
 }
 
 static void print_instructions(FILE *out, const char *prefix, const InstructionList *instructions)
@@ -144,8 +144,8 @@ static void print_instructions(FILE *out, const char *prefix, const InstructionL
         case INSTRUCTION_TAKE_RESULT:
             fputs("result", out);
             break;
-        case INSTRUCTION_TAKE_RECEIPT:
-            fputs("receipt", out);
+        case INSTRUCTION_TAKE_SLOT:
+            fputs("result slot", out);
             break;
         }
     }
@@ -180,7 +180,7 @@ static void print_exit(FILE *out, const Exit *exit)
 
 void print_function(FILE *out, const Function *function)
 {
-    fprintf(out, "%s %s(", function->is_machine ? "machine" : "function", function->name);
+    fprintf(out, "%s %s(", function->is_coroutine ? "coroutine" : "function", function->name);
     print_variables(out, &function->parameters);
     fputs(") -> ", out);
     print_type(out, function->result);

@@ -8,7 +8,7 @@ static const InstructionList *spawn_part(const Instruction *instruction, int ind
     if (instruction->kind != INSTRUCTION_SPAWN)
         return &nothing;
     const Spawn *spawn = instruction->spawn;
-    const InstructionList *parts[] = {&spawn->delivery, &spawn->late_delivery, &spawn->on_steal};
+    const InstructionList *parts[] = {&spawn->inlet, &spawn->late_inlet, &spawn->on_steal};
     return parts[index];
 }
 

@@ -46,8 +46,8 @@ static void abort_after_calls(Arena *arena, Function *caller, InstructionList *c
         else
             LIST_PUSH(arena, builder.block->instructions, instruction);
         if (instruction->kind == INSTRUCTION_SPAWN) {
-            abort_after_calls(arena, caller, &instruction->spawn->delivery, takes_flag);
-            abort_after_calls(arena, caller, &instruction->spawn->late_delivery, takes_flag);
+            abort_after_calls(arena, caller, &instruction->spawn->inlet, takes_flag);
+            abort_after_calls(arena, caller, &instruction->spawn->late_inlet, takes_flag);
         }
     }
     *code = builder.block->instructions;
@@ -58,7 +58,7 @@ void defer_aborts(Program *program)
     Arena *arena = program->arena;
     bool *takes_flag = NEW_ARRAY(arena, bool, program->functions.count), has_changed = false;
     FOR_EACH (function, program->functions)
-        if (function->kind == FUNCTION_INLET && function->is_machine)
+        if (function->kind == FUNCTION_INLET && function->is_coroutine)
             has_changed |= takes_flag[function->index] = turn_aborts_into_stores(arena, function);
     if (!has_changed)
         return;

@@ -3,10 +3,10 @@
 #include "analysis/calls.h"
 #include "ir/tidy.h"
 #include "ir/walk.h"
-#include "lower/machines.h"
+#include "lower/coroutines.h"
 #include "lower/polls.h"
 
-// A machine may yield as it starts. The primitives ask whether to yield, or to stop.
+// A coroutine may yield as it starts. The primitives ask whether to yield, or to stop.
 static bool looks_at_time(const Instruction *instruction)
 {
     static const PrimitiveName polls[] = {PRIMITIVE_SLICE_IS_OVER, PRIMITIVE_BURST_IS_OVER,
@@ -108,7 +108,7 @@ static bool loops_or_suspends(Arena *arena, const Function *function)
         for (unsigned i = 0; i < successor_count(block); i++)
             if (block->exit.targets[i]->index <= block->index)
                 return true;
-    return function->is_machine;
+    return function->is_coroutine;
 }
 
 const bool *find_functions_with_loops(Program *program)

@@ -13,7 +13,7 @@ typedef struct {
     BlockList returns;
 } LongLoops;
 
-// For each function by index, whether it or a callee loops or is a machine.
+// For each function by index, whether it or a callee loops or is a coroutine.
 const bool *find_functions_with_loops(Program *program);
 
 // Adds empty blocks to the function, which the caller tidies away.

@@ -4,9 +4,9 @@
 #include "analysis/loops.h"
 #include "ir/clone.h"
 #include "ir/walk.h"
-#include "lower/flat_builder.h"
 #include "lower/passes.h"
 #include "lower/regions.h"
+#include "target/loops/builder.h"
 
 // A larger function is not worth the compiler's time, nor a loop with more tests the kernel's.
 enum { MAX_BLOCKS = 512, MAX_TESTS = 32 };
@@ -203,13 +203,13 @@ static void translate_form(const Program *form)
 void translate_accesses(Program *program)
 {
     translate_form(program);
-    if (program->flat)
-        translate_form(program->flat);
-    if (program->patient && program->patient != program)
-        translate_form(program->patient);
+    if (program->loop_kernels)
+        translate_form(program->loop_kernels);
+    if (program->preemptible && program->preemptible != program)
+        translate_form(program->preemptible);
 }
 
-// ==== Flat loops ====
+// ==== Loop kernels ====
 
 void cover_body(const Program *program, Function *body, Extents *extents)
 {

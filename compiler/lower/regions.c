@@ -362,7 +362,7 @@ static void append_to_preheader(Arena *arena, Block *block, const InstructionLis
         LIST_PUSH(arena, *code, beginning);
 }
 
-// Functions that are not machines do not recurse.
+// Functions that are not coroutines do not recurse.
 static void assign_callees_first(const Assignment *all, Function *function)
 {
     Arena *arena = all->program->arena;
@@ -377,7 +377,7 @@ static void assign_callees_first(const Assignment *all, Function *function)
     bool *may_receive = NEW_ARRAY(arena, bool, function->parameters.count);
     for (size_t i = 0; i < function->parameters.count; i++)
         may_receive[i] = all->is_called[function->index] && !function->is_entry &&
-                         function->kind != FUNCTION_GANG;
+                         function->kind != FUNCTION_WARP_STEP;
     Assigner pass = {arena,
                      function,
                      find_data_flow(all->program, function),
@@ -415,9 +415,9 @@ void assign_regions(const Program *program)
     FOR_EACH (function, program->functions) {
         if (function->is_on_device)
             assign_callees_first(&all, function);
-        if (function->gang)
-            FOR_EACH (load, function->gang->constants)
-                function->gang->constants.items[load_index] =
+        if (function->warp_stack)
+            FOR_EACH (load, function->warp_stack->constants)
+                function->warp_stack->constants.items[load_index] =
                     rewrite_expression(arena, load, assign_object_region, arena);
     }
 }

@@ -29,13 +29,13 @@ enum {
     CLUNK_IS_PROFILED = 1 << 15,    /* Its host code counts executions, which a device would not. */
     CLUNK_MAY_GIVE_UP = 1 << 17,    /* It may meet a format or a function that a device lacks. */
     CLUNK_MAKES_REQUESTS = 1 << 18, /* Of the host, as by printing. */
-    CLUNK_STARTS_PATIENT = 1 << 19, /* It flushes output, which a long loop must not hold up. */
-    CLUNK_MAY_REGROUP = 1 << 20,    /* A flat loop that reduces floats, and may overrun a launch. */
-    CLUNK_CAN_BE_FLAT = 1 << 16     /* A cilk_for with a kernel of its own. */
+    CLUNK_STARTS_PREEMPTIBLE = 1 << 19, /* It flushes output, which a long loop must not hold up. */
+    CLUNK_MAY_REGROUP = 1 << 20, /* A loop kernel that reduces floats, and may overrun a launch. */
+    CLUNK_HAS_LOOP_KERNEL = 1 << 16 /* A cilk_for with a kernel of its own. */
 };
 
 /* An entry that needs no joins adds this to its needs for each word of its frames. */
-#define CLUNK_GANG_WORD (1u << 24)
+#define CLUNK_WARP_FRAME_WORD (1u << 24)
 
 /* Objects that the device library names; see runtime/library/state.h. */
 extern struct ClunkRandom clunk_random;
@@ -58,8 +58,8 @@ typedef struct ClunkModule {
     const char *clunk_kernel;
     unsigned clunk_needs;
     unsigned clunk_frame_words, clunk_start_words; /* The largest of each. */
-    /* Likewise when the kernel is built with CLUNK_PATIENT; 0 if it cannot be. */
-    unsigned clunk_patient_frame_words, clunk_patient_start_words;
+    /* Likewise when the kernel is built with CLUNK_PREEMPTIBLE; 0 if it cannot be. */
+    unsigned clunk_preemptible_frame_words, clunk_preemptible_start_words;
     ClunkObject *clunk_objects; /* Those that the kernel uses come first. */
     unsigned clunk_object_count, clunk_used_count;
     const struct ClunkStaticLocal *clunk_statics, *clunk_statics_end;
@@ -87,12 +87,12 @@ typedef struct ClunkStaticLocal {
                                                                            &variable};
 
 /* So does a variable or function that the kernel of another file names. That file refers to the
- * symbol MODULE_INDEX, so that it cannot be linked with a version of this one that lends nothing.
+ * symbol MODULE_INDEX, so that it cannot be linked with a version of this one that exports nothing.
  */
 #define CLUNK_HIDDEN __attribute__((__visibility__("hidden")))
-#define CLUNK_LEND(module, index, object) \
+#define CLUNK_EXPORT(module, index, object) \
     extern CLUNK_HIDDEN ClunkModule module; \
-    static const ClunkStaticLocal module##_loan_##index CLUNK_IN_STATICS = { \
+    static const ClunkStaticLocal module##_export_##index CLUNK_IN_STATICS = { \
         &module, index, __extension__(const volatile void *) & object};
 #define CLUNK_BORROW(module, index) \
     extern CLUNK_HIDDEN const char module##_##index; \

@@ -76,11 +76,11 @@ void clunk_ledger_write_costs(const ClunkLedger *ledger, const ClunkMeasurement 
                       sizeof *measurement);
 }
 
-// All the flat loops of a module are in one program.
+// All the loop kernels of a module are in one program.
 static ClunkCacheKey form_key(const ClunkLedger *ledger, ClunkForm form)
 {
-    const unsigned program[] = {form.kind, form.kind == CLUNK_GANG_FORM ? form.point : 0,
-                                form.is_wary};
+    const unsigned program[] = {form.kind, form.kind == CLUNK_WARP_FORM ? form.point : 0,
+                                form.is_checked};
     ClunkCacheKey key = ledger->module;
     clunk_cache_key_add_bytes(&key, program, sizeof program);
     return key;

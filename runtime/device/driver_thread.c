@@ -1,7 +1,7 @@
 #include "device/driver_thread.h"
 
 #include "os/float_state.h"
-#include "support/team.h"
+#include "support/own_threads.h"
 
 typedef struct {
     void (*function)(void *);

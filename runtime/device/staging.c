@@ -5,7 +5,7 @@
 
 #include "device/status.h"
 #include "support/numbers.h"
-#include "support/team.h"
+#include "support/own_threads.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -20,7 +20,7 @@ typedef struct {
 
 struct ClunkStaging {
     pthread_mutex_t lock;
-    Pinned tray, lanes[CLUNK_MAX_TEAM];
+    Pinned tray, lanes[CLUNK_MAX_OWN_THREADS];
     size_t tray_used; // By writes that may not have finished.
 };
 

@@ -34,14 +34,14 @@ typedef struct {
     // For rounds.
     cl_kernel start_job, run_round;
     size_t width, group_size;
-    unsigned lanes;     // Of a gang; otherwise 1.
+    unsigned lanes;     // Of a warp; otherwise 1.
     size_t spill_words; // For each worker.
     unsigned batch;     // Rounds that are enqueued before the host looks.
     size_t pool_bytes;  // To begin with.
     ClunkPolicy policy; // With percentages in place of numbers of workers.
-    bool is_patient;
+    bool is_preemptible;
 
-    struct ClunkFlatLoop *flat;
+    struct ClunkLoopKernel *loop;
     struct ClunkContext *levels;
 } ClunkKernels;
 
@@ -53,7 +53,7 @@ typedef struct {
     size_t window_spent; // and what has gone to the host's heap.
     bool queue_is_empty; // As a job that finishes leaves it.
     ClunkBuffer loop_status, loop_plan;
-    void *loop_window; // As `window`, for flat loops.
+    void *loop_window; // As `window`, for loop kernels.
 } ClunkBuffers;
 
 // Why a run has failed although the device is sound. The host's memory is then as it was.
@@ -80,7 +80,7 @@ typedef struct {
     bool must_finish;          // However long a launch takes.
     ClunkLaunch launch;        // The caller sets what describes the tasks and the image.
     ClunkStatus status;        // At the end.
-    ClunkRequest ending;       // Of a flat loop, which has no list of requests.
+    ClunkRequest ending;       // Of a loop kernel, which has no list of requests.
     ClunkAttendant *attendant; // May be NULL.
     ClunkInterruption interruption;
     ClunkForm missing_form;
@@ -96,4 +96,4 @@ struct ClunkExecutor {
 };
 
 // The scheduler; a cilk_for with a kernel of its own; and --schedule=levels.
-extern const ClunkExecutor clunk_rounds_executor, clunk_flat_executor, clunk_levels_executor;
+extern const ClunkExecutor clunk_rounds_executor, clunk_loop_executor, clunk_levels_executor;

@@ -33,7 +33,7 @@ static bool build_levels(ClunkBuild *build, const ClunkTuning *tuning, ClunkKern
 {
     (void)tuning;
     const char *options = build->device->shares_memory ? "-DCLUNK_SHARED_MEMORY=1"
-                          : build->form.is_wary        ? "-DCLUNK_SHARED_MEMORY=0 -DCLUNK_WARY=1"
+                          : build->form.is_checked     ? "-DCLUNK_SHARED_MEMORY=0 -DCLUNK_CHECKED=1"
                                                        : "-DCLUNK_SHARED_MEMORY=0";
     cl_program program = NULL;
     if (!clunk_build_module(build, options, &program))
@@ -104,7 +104,7 @@ static void add_parameters(Stretch *stretch)
     clunk_spec_add_value(spec, &run->launch, sizeof run->launch);
     for (size_t i = 0; i < sizeof buffers / sizeof *buffers; i++)
         clunk_spec_add_value(spec, (const void *)&buffers[i]->memory, sizeof(cl_mem));
-    for (size_t i = 0; run->kernels->form.is_wary && i < CLUNK_MAX_PARTS - 1; i++) {
+    for (size_t i = 0; run->kernels->form.is_checked && i < CLUNK_MAX_PARTS - 1; i++) {
         const cl_mem *part = &all->memory.later_parts[i];
         clunk_spec_add_value(spec, (const void *)(*part ? part : &all->memory.memory),
                              sizeof(cl_mem));

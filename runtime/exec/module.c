@@ -63,17 +63,17 @@ static bool check_device(const ClunkDevice *device, unsigned needs, ClunkError *
 
 static ClunkTuning tuning_for(const ClunkDevice *device, const ClunkModule *module, ClunkForm form)
 {
-    bool is_patient = form.kind == CLUNK_PATIENT_FORM;
+    bool is_preemptible = form.kind == CLUNK_PREEMPTIBLE_FORM;
     ClunkModule measured = *module;
-    if (is_patient) {
-        measured.clunk_frame_words = module->clunk_patient_frame_words;
-        measured.clunk_start_words = module->clunk_patient_start_words;
+    if (is_preemptible) {
+        measured.clunk_frame_words = module->clunk_preemptible_frame_words;
+        measured.clunk_start_words = module->clunk_preemptible_start_words;
     }
-    ClunkTuning tuning = clunk_choose_tuning(device, &measured, form.gang_words);
-    // A device that has no gangs takes the general form, with the shape that suits that.
-    if (form.gang_words && !tuning.lanes)
+    ClunkTuning tuning = clunk_choose_tuning(device, &measured, form.warp_frame_words);
+    // A device that has no warp stacks takes the general form, with the shape that suits that.
+    if (form.warp_frame_words && !tuning.lanes)
         tuning = clunk_choose_tuning(device, &measured, 0);
-    if (is_patient || !module->clunk_patient_frame_words)
+    if (is_preemptible || !module->clunk_preemptible_frame_words)
         tuning.overtime = 0;
     return tuning;
 }
@@ -87,10 +87,10 @@ static bool is_loop(ClunkForm form)
 static ClunkForm substitute(const ClunkDevice *device, const ClunkModule *module, ClunkForm form)
 {
     ClunkTuning tuning = clunk_choose_tuning(device, module, 0);
-    if (tuning.patient && module->clunk_patient_frame_words)
-        return (ClunkForm){.kind = CLUNK_PATIENT_FORM, .is_wary = form.is_wary};
-    return is_loop(form) && !tuning.flat
-               ? (ClunkForm){.kind = CLUNK_GENERAL_FORM, .is_wary = form.is_wary}
+    if (tuning.preemptible && module->clunk_preemptible_frame_words)
+        return (ClunkForm){.kind = CLUNK_PREEMPTIBLE_FORM, .is_checked = form.is_checked};
+    return is_loop(form) && !tuning.loop_group
+               ? (ClunkForm){.kind = CLUNK_GENERAL_FORM, .is_checked = form.is_checked}
                : form;
 }
 
@@ -106,7 +106,7 @@ static bool build_kernels(ClunkBuild *build, ClunkKernels *kernels)
     if (module->clunk_needs & CLUNK_RUNS_BY_LEVELS)
         kernels->executor = &clunk_levels_executor;
     else
-        kernels->executor = is_loop(build->form) ? &clunk_flat_executor : &clunk_rounds_executor;
+        kernels->executor = is_loop(build->form) ? &clunk_loop_executor : &clunk_rounds_executor;
     bool is_built = kernels->executor->build(build, &tuning, kernels);
     kernels->form = form;
     return is_built;
@@ -170,10 +170,10 @@ const ClunkKernels *clunk_obtain_kernels(ClunkBuild *build)
 
 bool clunk_may_need_form(const ClunkDevice *device, const ClunkModule *module, ClunkForm form)
 {
-    if (form.kind == CLUNK_PATIENT_FORM)
-        return module->clunk_needs & CLUNK_STARTS_PATIENT ||
+    if (form.kind == CLUNK_PREEMPTIBLE_FORM)
+        return module->clunk_needs & CLUNK_STARTS_PREEMPTIBLE ||
                tuning_for(device, module, (ClunkForm){.kind = CLUNK_GENERAL_FORM}).overtime > 0;
-    return !form.is_wary || !device->shares_memory;
+    return !form.is_checked || !device->shares_memory;
 }
 
 static bool has_point(const Points *points, const ClunkEntry *entry)
@@ -210,8 +210,8 @@ bool clunk_has_missed(const ClunkTasks *tasks)
     return false;
 }
 
-// A flat loop groups views by tiles, and the other forms by spawns. On a named device the grouping
-// must not depend on whether a launch has overrun.
+// A loop kernel groups views by tiles, and the other forms by spawns. On a named device the
+// grouping must not depend on whether a launch has overrun.
 static bool must_group_by_spawns(const ClunkDevice *device, const ClunkEntry *entry)
 {
     return entry->clunk_needs & CLUNK_MAY_REGROUP && clunk_settings()->device &&
@@ -220,18 +220,18 @@ static bool must_group_by_spawns(const ClunkDevice *device, const ClunkEntry *en
 
 ClunkForm clunk_choose_form(const ClunkDevice *device, const ClunkTasks *tasks)
 {
-    // A gang takes one task at a time, so very many of them are better off with a lane each.
-    enum { MAX_GANG_TASKS = 1 << 14 };
+    // A warp takes one task at a time, so very many of them are better off with a lane each.
+    enum { MAX_WARP_TASKS = 1 << 14 };
     const ModuleState *state = state_of(tasks->entries[0]->clunk_module);
     ClunkForm form = clunk_entry_form(tasks->entries[0]);
-    if (tasks->entry_count > 1 || tasks->count > (is_loop(form) ? 1 : MAX_GANG_TASKS) ||
+    if (tasks->entry_count > 1 || tasks->count > (is_loop(form) ? 1 : MAX_WARP_TASKS) ||
         must_group_by_spawns(device, tasks->entries[0]))
         form = (ClunkForm){.kind = CLUNK_GENERAL_FORM};
     for (size_t i = 0; i < tasks->entry_count; i++) {
         const ClunkEntry *entry = tasks->entries[i];
-        if (has_point(&state->overruns, entry) || entry->clunk_needs & CLUNK_STARTS_PATIENT)
-            form = (ClunkForm){.kind = CLUNK_PATIENT_FORM};
+        if (has_point(&state->overruns, entry) || entry->clunk_needs & CLUNK_STARTS_PREEMPTIBLE)
+            form = (ClunkForm){.kind = CLUNK_PREEMPTIBLE_FORM};
     }
-    form.is_wary = clunk_has_missed(tasks);
+    form.is_checked = clunk_has_missed(tasks);
     return form;
 }

@@ -15,9 +15,9 @@ unsigned clunk_module_workers(const ClunkModule *module);
 bool clunk_may_need_form(const ClunkDevice *device, const ClunkModule *module, ClunkForm form);
 
 // For the rest the caller holds the lock on jobs. After an overrun, every job with one of the
-// same entries starts in the patient form.
+// same entries starts in the preemptible form.
 ClunkForm clunk_choose_form(const ClunkDevice *device, const ClunkTasks *tasks);
 void clunk_note_overrun(const ClunkTasks *tasks);
-// Likewise for the wary form, after an access that only that can translate.
+// Likewise for the checked form, after an access that only that can translate.
 void clunk_note_miss(const ClunkTasks *tasks);
 bool clunk_has_missed(const ClunkTasks *tasks);

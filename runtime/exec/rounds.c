@@ -48,26 +48,26 @@ static bool build_scheduler(ClunkBuild *build, const ClunkTuning *tuning, ClunkK
 {
     const ClunkDevice *device = build->device;
     *kernels = shape_of(tuning);
-    kernels->is_patient = build->form.kind == CLUNK_PATIENT_FORM;
-    char options[512], registers[64] = "", gangs[64] = "", restless[64] = "";
+    kernels->is_preemptible = build->form.kind == CLUNK_PREEMPTIBLE_FORM;
+    char options[512], registers[64] = "", warp_stacks[64] = "", steals[64] = "";
     if (tuning->lanes)
-        snprintf(gangs, sizeof gangs, " -DCLUNK_GANG=%u -DCLUNK_LANES=%u", build->form.point,
-                 tuning->lanes);
+        snprintf(warp_stacks, sizeof warp_stacks, " -DCLUNK_WARP_ENTRY=%u -DCLUNK_LANES=%u",
+                 build->form.point, tuning->lanes);
     if (device->is_nvidia && tuning->registers)
         snprintf(registers, sizeof registers, " -cl-nv-maxrregcount=%u", tuning->registers);
-    if (tuning->restless)
-        snprintf(restless, sizeof restless, " -DCLUNK_RESTLESS=%u", tuning->restless);
-    const char *loops = kernels->is_patient ? " -DCLUNK_PATIENT"
-                        : tuning->overtime  ? " -DCLUNK_WATCHED"
-                                            : "";
+    if (tuning->steals)
+        snprintf(steals, sizeof steals, " -DCLUNK_FORCED_STEALS=%u", tuning->steals);
+    const char *loops = kernels->is_preemptible ? " -DCLUNK_PREEMPTIBLE"
+                        : tuning->overtime      ? " -DCLUNK_HAS_DEADLINE"
+                                                : "";
     snprintf(options, sizeof options,
              "-DCLUNK_SHARED_MEMORY=%d -DCLUNK_CPU=%d -DCLUNK_NVIDIA=%d -DCLUNK_COHERENT=%d "
-             "-DCLUNK_WARY=%u -DCLUNK_WIDTH=%u "
+             "-DCLUNK_CHECKED=%u -DCLUNK_WIDTH=%u "
              "-DCLUNK_GROUP_SIZE=%u -DCLUNK_LOCAL_WINDOW=%d -DCLUNK_WINDOW_WORDS=%u "
              "-DCLUNK_SPILL_WORDS=%u%s%s%s%s",
              device->shares_memory, device->is_cpu, device->is_nvidia, tuning->fence != 0,
-             build->form.is_wary, tuning->width, tuning->group, tuning->local != 0, tuning->window,
-             tuning->spill, gangs, loops, registers, restless);
+             build->form.is_checked, tuning->width, tuning->group, tuning->local != 0,
+             tuning->window, tuning->spill, warp_stacks, loops, registers, steals);
     cl_program program = NULL;
     ClunkError *error = build->error;
     return clunk_build_module(build, options, &program) &&
@@ -264,9 +264,9 @@ static bool launch_batch(ClunkRun *run, ClunkError *error)
     run->launch.policy.budget = allowed_ms < usual_ms
                                     ? (ClunkWord)(allowed_ms * TICKS_PER_MS / kernels->batch)
                                     : kernels->policy.budget;
-    const char *name = kernels->is_patient     ? "patient round"
-                       : kernels->form.is_wary ? "wary round"
-                                               : "round";
+    const char *name = kernels->is_preemptible    ? "preemptible round"
+                       : kernels->form.is_checked ? "checked round"
+                                                  : "round";
     for (unsigned i = 0; i < kernels->batch; i++, run->launch.round++)
         if (!launch(run, kernels->run_round, name, error))
             return false;

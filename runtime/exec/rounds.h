@@ -1,5 +1,5 @@
 // The host's half of the scheduler: launches rounds until no work is left, and grows the pool and
-// the queue when the kernel asks. The device's half is runtime/kernel/rounds.cl.
+// the queue when the kernel asks. The device's half is runtime/kernel/tasks/rounds.cl.
 #pragma once
 
 #include "exec/executor.h"

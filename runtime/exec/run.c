@@ -77,7 +77,7 @@ size_t clunk_room_for_pool(const ClunkRun *run)
 bool clunk_set_parts(const ClunkRun *run, cl_kernel kernel, ClunkError *error)
 {
     const ClunkBuffer *memory = &run->buffers->memory;
-    for (unsigned i = 0; run->kernels->form.is_wary && i < CLUNK_MAX_PARTS - 1; i++) {
+    for (unsigned i = 0; run->kernels->form.is_checked && i < CLUNK_MAX_PARTS - 1; i++) {
         cl_mem part = memory->later_parts[i] ? memory->later_parts[i] : memory->memory;
         if (!clunk_kernel_set(kernel, FIXED_ARGUMENTS + i, sizeof(cl_mem), (const void *)&part,
                               error))
@@ -88,7 +88,7 @@ bool clunk_set_parts(const ClunkRun *run, cl_kernel kernel, ClunkError *error)
 
 bool clunk_set_overtime(const ClunkRun *run, cl_kernel kernel, unsigned parts, ClunkError *error)
 {
-    unsigned last = FIXED_ARGUMENTS + (run->kernels->form.is_wary ? CLUNK_MAX_PARTS - 1 : 0);
+    unsigned last = FIXED_ARGUMENTS + (run->kernels->form.is_checked ? CLUNK_MAX_PARTS - 1 : 0);
     ClunkWord ticks = run->must_finish ? UINT32_MAX : run->kernels->overtime / parts;
     return !run->kernels->overtime || clunk_kernel_set(kernel, last, sizeof ticks, &ticks, error);
 }

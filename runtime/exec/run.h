@@ -21,7 +21,7 @@ bool clunk_place_pool(ClunkRun *run, uintptr_t pool, size_t bytes, size_t kept, 
 // The most that the pool can have, since it lies in one part of the buffer.
 size_t clunk_room_for_pool(const ClunkRun *run);
 
-// Gives a wary kernel the later parts of the memory buffer, after its other buffers.
+// Gives a checked kernel the later parts of the memory buffer, after its other buffers.
 bool clunk_set_parts(const ClunkRun *run, cl_kernel kernel, ClunkError *error);
 
 // Gives a watched kernel its last argument: one of so many equal parts of a launch's time.

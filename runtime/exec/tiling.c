@@ -77,8 +77,8 @@ static void deal_lanes_in_order(ClunkLevel *levels, uint64_t *counts, unsigned b
         counts[level] = 1;
 }
 
-// A crew is a whole group, unless there are many outer iterations and few inner ones.
-static void deal_crews(const ClunkFloor *floor, ClunkLevel *levels, uint64_t *counts, unsigned bits)
+// A team is a whole group, unless there are many outer iterations and few inner ones.
+static void deal_teams(const ClunkFloor *floor, ClunkLevel *levels, uint64_t *counts, unsigned bits)
 {
     if (counts[0] >= floor->groups_at_once * floor->group_size / 8 &&
         counts[1] < floor->group_size / 8)
@@ -119,8 +119,8 @@ ClunkTiling clunk_choose_tiling(const ClunkFloor *floor, ClunkShape shape, Clunk
     while (bits && iterations >> bits < floor->units)
         bits--;
     uint64_t tiles_left = tiles_wanted(floor, shape, iterations);
-    if (shape.has_crews)
-        deal_crews(floor, tiling.levels, counts, bits);
+    if (shape.has_teams)
+        deal_teams(floor, tiling.levels, counts, bits);
     else if (shape.is_ordered)
         deal_lanes_in_order(tiling.levels, counts, bits, tiles_left);
     else

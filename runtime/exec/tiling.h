@@ -1,8 +1,8 @@
-// Cuts a flat loop's iterations into tiles. The cut of a loop with reducers depends only on its
+// Cuts a loop kernel's iterations into tiles. The cut of a loop with reducers depends only on its
 // counts and on the device, never on timing, so they are grouped alike on every run.
 #pragma once
 
-#include "kernel/flat.h"
+#include "kernel/loops/protocol.h"
 
 #include <stdbool.h>
 

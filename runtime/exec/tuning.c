@@ -36,8 +36,8 @@ static ClunkTuning cpu_tuning(const ClunkDevice *device, const ClunkModule *modu
                          .lanes = 1,
                          .hoarding = INT_MAX,
                          .stock = 1,
-                         .flat = 1,
-                         .slice = 200000};
+                         .loop_group = 1,
+                         .loop_time = 200000};
 }
 
 enum { LOCAL_BYTES = 216 << 10, MAX_RESIDENT = 1024, MIN_RESIDENT = 256 };
@@ -71,15 +71,16 @@ static void shape_for_nvidia(ClunkTuning *tuning, const ClunkDevice *device,
     tuning->age = 100000;
     tuning->quantum = 200000;
     tuning->patience = tuning->budget = 50000000;
-    // Watches cost time, and the driver itself lets Ctrl-C end a launch.
+    // Deadline checks cost time, and the driver itself lets Ctrl-C end a launch.
     tuning->overtime = device->may_have_watchdog ? 500000000 : 0;
 }
 
-// As many frames as a multiprocessor has room for, with all its gangs resident.
-static void shape_for_warps(ClunkTuning *tuning, const ClunkDevice *device, unsigned gang_words)
+// As many frames as a multiprocessor has room for, with all its warps resident.
+static void shape_for_warps(ClunkTuning *tuning, const ClunkDevice *device,
+                            unsigned warp_frame_words)
 {
     enum { WARP = 32, LEAST_FRAMES = 5, MOST_FRAMES = 32 }; // For each lane.
-    unsigned stride = gang_words | 1, resident = MAX_RESIDENT;
+    unsigned stride = warp_frame_words | 1, resident = MAX_RESIDENT;
     while (4 * LEAST_FRAMES * stride * resident > LOCAL_BYTES)
         resident -= 128;
     tuning->window = LOCAL_BYTES / 4 / resident;
@@ -111,8 +112,8 @@ static ClunkTuning gpu_tuning(const ClunkDevice *device, const ClunkModule *modu
                           .quantum = 16000,
                           .budget = 1000000,
                           .stock = 1,
-                          .flat = 256,
-                          .slice = 30000,
+                          .loop_group = 256,
+                          .loop_time = 30000,
                           .overtime = 8000000};
     if (device->is_nvidia)
         shape_for_nvidia(&tuning, device, module);
@@ -162,41 +163,42 @@ static void fit_workers(ClunkTuning *tuning, const ClunkModule *module)
         at_least(tuning->window, 2 * module->clunk_frame_words + module->clunk_start_words + 1);
 }
 
-// A gang is a warp, or else a work-group.
-static void fit_gangs(ClunkTuning *tuning, const ClunkDevice *device, unsigned gang_words)
+// A warp is a warp, or else a work-group.
+static void fit_warps(ClunkTuning *tuning, const ClunkDevice *device, unsigned warp_frame_words)
 {
     unsigned most = device->is_nvidia || tuning->lanes > 32 ? 32 : tuning->lanes;
     for (tuning->lanes = 1; 2 * tuning->lanes <= most;)
         tuning->lanes *= 2;
     tuning->group = device->is_nvidia ? at_least(tuning->group / 32 * 32, 32) : tuning->lanes;
     tuning->width = at_least(tuning->width * (device->is_cpu ? tuning->lanes : 1), tuning->group);
-    tuning->window = at_least(tuning->window, 4 * (gang_words | 1));
+    tuning->window = at_least(tuning->window, 4 * (warp_frame_words | 1));
     tuning->local = true;
 }
 
 ClunkTuning clunk_choose_tuning(const ClunkDevice *device, const ClunkModule *module,
-                                unsigned gang_words)
+                                unsigned warp_frame_words)
 {
     ClunkTuning tuning = device->is_cpu ? cpu_tuning(device, module) : gpu_tuning(device, module);
-    if (gang_words && device->is_nvidia)
-        shape_for_warps(&tuning, device, gang_words);
+    if (warp_frame_words && device->is_nvidia)
+        shape_for_warps(&tuning, device, warp_frame_words);
     for (const char *text = clunk_settings()->tuning; text && *text;) {
         size_t length = strcspn(text, ",");
         apply_setting(&tuning, text, length);
         text += length + (text[length] == ',');
     }
-    // Work-items pair up to merge views, so a flat loop's group is a power of two. PoCL hangs on
+    // Work-items pair up to merge views, so a loop kernel's group is a power of two. PoCL hangs on
     // the barriers of more than one.
     size_t largest_group = device->is_cpu ? 1 : device->max_group_size;
-    tuning.flat = tuning.flat < largest_group ? tuning.flat : (unsigned)largest_group;
-    while (tuning.flat & (tuning.flat - 1))
-        tuning.flat--;
+    tuning.loop_group =
+        tuning.loop_group < largest_group ? tuning.loop_group : (unsigned)largest_group;
+    while (tuning.loop_group & (tuning.loop_group - 1))
+        tuning.loop_group--;
     // With shared memory a job cannot start again.
     tuning.overtime = device->shares_memory ? 0 : tuning.overtime;
     tuning.fence &= device->is_cpu || device->is_nvidia;
     tuning.patience = tuning.fence ? tuning.patience : 0;
-    if (gang_words && tuning.lanes && device->has_long_atomics)
-        fit_gangs(&tuning, device, gang_words);
+    if (warp_frame_words && tuning.lanes && device->has_long_atomics)
+        fit_warps(&tuning, device, warp_frame_words);
     else
         fit_workers(&tuning, module);
     tuning.spill = at_least(tuning.spill, 2 * tuning.window);

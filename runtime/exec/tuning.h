@@ -26,13 +26,13 @@
     X(quantum, 0) \
     X(budget, 0) \
     X(stock, 0) \
-    X(restless, 0) \
+    X(steals, 0) \
     X(lanes, 0) \
     X(hoarding, 0) \
-    X(flat, 0) \
-    X(slice, 0) \
+    X(loop_group, 0) \
+    X(loop_time, 0) \
     X(overtime, 0) \
-    X(patient, 0)
+    X(preemptible, 0)
 
 typedef struct {
 #define X(name, least) unsigned name;
@@ -40,7 +40,7 @@ typedef struct {
 #undef X
 } ClunkTuning;
 
-// A malformed CLUNK_TUNE ends the program. `gang_words` is the size of the frames if the job could
-// run in gangs, and otherwise 0. `lanes` comes out as 0 unless it is to run so.
+// A malformed CLUNK_TUNE ends the program. `warp_frame_words` is the size of the frames if the job
+// could run on warp stacks, and otherwise 0. `lanes` comes out as 0 unless it is to run so.
 ClunkTuning clunk_choose_tuning(const ClunkDevice *device, const ClunkModule *module,
-                                unsigned gang_words);
+                                unsigned warp_frame_words);

@@ -43,10 +43,10 @@ bool clunk_attempt_take_form(ClunkAttempt *attempt, ClunkForm form)
     return kernels != NULL;
 }
 
-bool clunk_attempt_become_wary(ClunkAttempt *attempt)
+bool clunk_attempt_become_checked(ClunkAttempt *attempt)
 {
     ClunkForm form = attempt->run.kernels->form;
-    form.is_wary = true;
+    form.is_checked = true;
     return clunk_attempt_take_form(attempt, form);
 }
 
@@ -119,8 +119,8 @@ static bool describe_image(ClunkAttempt *attempt)
         return clunk_fail(attempt->error, "its %zu MiB of data are more than the device has",
                           run->layout->end >> 20);
     }
-    if (run->pool_offset >= clunk_part_bytes(run->device) && !run->kernels->form.is_wary &&
-        !clunk_attempt_become_wary(attempt))
+    if (run->pool_offset >= clunk_part_bytes(run->device) && !run->kernels->form.is_checked &&
+        !clunk_attempt_become_checked(attempt))
         return false;
     attempt->writes = clunk_job_writes(job, run->layout);
     if (attempt->writes && (attempt->may_write_anywhere || clunk_has_missed(&run->tasks)))

@@ -29,7 +29,7 @@ unsigned clunk_job_needs(const ClunkJob *job);
 ClunkAttempt clunk_new_attempt(ClunkDeviceContext *context, const ClunkJob *job, ClunkError *error);
 // Chooses the kernels, and builds them on first use if the run's effort allows.
 bool clunk_attempt_take_form(ClunkAttempt *attempt, ClunkForm form);
-bool clunk_attempt_become_wary(ClunkAttempt *attempt);
+bool clunk_attempt_become_checked(ClunkAttempt *attempt);
 
 // Sizes the buffers for the image, which is closed, and tells the kernel where things are.
 bool clunk_attempt_prepare(ClunkAttempt *attempt);

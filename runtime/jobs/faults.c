@@ -23,14 +23,14 @@ bool clunk_mend_fault(ClunkAttempt *attempt)
     if (!region && bring_in(attempt, address))
         return true;
     // A struct may run from one mapping into the next.
-    if (run->kernels->form.is_wary)
+    if (run->kernels->form.is_checked)
         return region && region->host.end - address < CLUNK_PAGE &&
                bring_in(attempt, region->host.end);
-    // Only the wary form tells which access of a range is at fault, if any is.
+    // Only the checked form tells which access of a range is at fault, if any is.
     if (!region && run->status.stop_place != CLUNK_RANGE_TEST)
         return false;
     clunk_note_miss(&run->tasks);
-    return clunk_attempt_become_wary(attempt);
+    return clunk_attempt_become_checked(attempt);
 }
 
 // Leaves the text empty if the place is not known.
@@ -50,9 +50,10 @@ ClunkOutcome clunk_describe_fault(const ClunkAttempt *attempt)
     uint64_t address = run->status.stop_address;
     char place[PATH_MAX] = "";
     describe_place(run, place, sizeof place);
-    // The wary form could not be built, as the error says.
+    // The checked form could not be built, as the error says.
     bool is_in_image = clunk_layout_find(run->layout, address);
-    if (!run->kernels->form.is_wary && (is_in_image || run->status.stop_place == CLUNK_RANGE_TEST))
+    if (!run->kernels->form.is_checked &&
+        (is_in_image || run->status.stop_place == CLUNK_RANGE_TEST))
         return CLUNK_JOB_UNSUITED;
     if (is_in_image) {
         clunk_fail(attempt->error, "a task made a misaligned access%s, which the device cannot",

@@ -3,7 +3,7 @@
 
 #include "jobs/attempt.h"
 
-// Brings in what is missing, or takes the wary form. Returns false if neither can help.
+// Brings in what is missing, or takes the checked form. Returns false if neither can help.
 bool clunk_mend_fault(ClunkAttempt *attempt);
 
 // Otherwise this sets the error, with the line of the access.

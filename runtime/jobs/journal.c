@@ -98,7 +98,7 @@ bool clunk_journal_end(ClunkJournal *journal, ClunkError *error)
 }
 
 // Its results have been delivered.
-static bool run_again(ClunkDeviceContext *context, const Record *record, bool is_wary,
+static bool run_again(ClunkDeviceContext *context, const Record *record, bool is_checked,
                       ClunkError *error)
 {
     const ClunkJournal *journal = &context->journal;
@@ -112,17 +112,17 @@ static bool run_again(ClunkDeviceContext *context, const Record *record, bool is
     attempt.image = journal->image;
     attempt.run.must_finish = true;
     attempt.may_write_anywhere = true;
-    return (!is_wary || clunk_attempt_become_wary(&attempt)) && clunk_attempt_prepare(&attempt) &&
-           clunk_attempt_launch(&attempt) &&
+    return (!is_checked || clunk_attempt_become_checked(&attempt)) &&
+           clunk_attempt_prepare(&attempt) && clunk_attempt_launch(&attempt) &&
            (!attempt.run.status.stop || clunk_fail(error, "one of them stopped when run again"));
 }
 
-static bool run_all_again(ClunkDeviceContext *context, bool is_wary, ClunkError *error)
+static bool run_all_again(ClunkDeviceContext *context, bool is_checked, ClunkError *error)
 {
     ClunkJournal *journal = &context->journal;
     bool is_sound = true;
     for (size_t i = 0; is_sound && i < journal->records.count; i++)
-        is_sound = run_again(context, &journal->records.items[i], is_wary, error);
+        is_sound = run_again(context, &journal->records.items[i], is_checked, error);
     return is_sound;
 }
 

@@ -5,7 +5,7 @@
 #include "os/driver_use.h"
 #include "os/exit_handlers.h"
 #include "os/float_state.h"
-#include "support/team.h"
+#include "support/own_threads.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

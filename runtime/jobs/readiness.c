@@ -11,9 +11,9 @@
 #include "os/last_thread.h"
 #include "os/threads.h"
 #include "support/array.h"
+#include "support/own_threads.h"
 #include "support/profile.h"
 #include "support/settings.h"
-#include "support/team.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -219,7 +219,7 @@ static void add_form(FormList *forms, ClunkForm form)
 static void add_fallbacks(FormList *forms)
 {
     add_form(forms, (ClunkForm){.kind = CLUNK_GENERAL_FORM});
-    add_form(forms, (ClunkForm){.kind = CLUNK_PATIENT_FORM});
+    add_form(forms, (ClunkForm){.kind = CLUNK_PREEMPTIBLE_FORM});
 }
 
 static void begin_building(Record *record);

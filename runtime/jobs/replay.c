@@ -288,11 +288,11 @@ static bool attend(ClunkAttendant *attendant, ClunkError *error)
     return is_sound;
 }
 
-// A flat loop's only request is to end the program.
+// A loop kernel's only request is to end the program.
 static bool may_print(const ClunkJob *job)
 {
     for (size_t i = 0; i < job->entry_count; i++)
-        if ((job->entries[i]->clunk_needs & (CLUNK_MAKES_REQUESTS | CLUNK_CAN_BE_FLAT)) ==
+        if ((job->entries[i]->clunk_needs & (CLUNK_MAKES_REQUESTS | CLUNK_HAS_LOOP_KERNEL)) ==
             CLUNK_MAKES_REQUESTS)
             return true;
     return false;

@@ -30,10 +30,10 @@ typedef struct {
 #define PLACE(file, line) (w->place = (file) << CLUNK_LINE_BITS | (line))
 #define clunk_has_faulted(w) CLUNK_RARELY((w)->has_fault)
 
-// Only the wary form knows of more than one buffer.
+// Only the checked form knows of more than one buffer.
 CLUNK_INLINE global uchar *clunk_bytes_at(const Worker *w, ulong offset)
 {
-#if CLUNK_WARY
+#if CLUNK_CHECKED
     ulong part = w->launch.part_bytes;
     if (CLUNK_RARELY(offset >= part))
         return offset < 2 * part   ? w->parts[0] + (offset - part)
@@ -50,8 +50,8 @@ CLUNK_INLINE global uchar *clunk_bytes_at(const Worker *w, ulong offset)
     ((Region){(w)->launch.pool, (ulong)(w)->launch.pool_units * CLUNK_UNIT_BYTES, \
               (w)->launch.pool + (w)->launch.pool_shift, true})
 
-// The wary form searches at every access, and seldom.
-#if CLUNK_WARY
+// The checked form searches at every access, and seldom.
+#if CLUNK_CHECKED
 #define CLUNK_SEARCH static __attribute__((noinline))
 #else
 #define CLUNK_SEARCH CLUNK_INLINE
@@ -77,7 +77,7 @@ CLUNK_SEARCH uint clunk_search_few(constant ClunkRegion *table, Pointer pointer)
 
 CLUNK_INLINE void clunk_look_up(Worker *w, Pointer pointer, Region *found)
 {
-#ifdef CLUNK_FLAT
+#ifdef CLUNK_LOOP_KERNELS
     // The rows of a matrix, or the nodes of a tree, mostly lie in one region. Its ends may be
     // seams, which have entries of their own; see residency/layout.h.
     *found = (Region){w->last_start, w->last_size, w->last_offset, w->last_is_writable};
@@ -93,7 +93,7 @@ CLUNK_INLINE void clunk_look_up(Worker *w, Pointer pointer, Region *found)
     else
         entry = w->directory->regions[clunk_search_few(w->directory->regions, pointer)];
     *found = (Region){entry.host, entry.size, entry.offset, !(entry.bits & ~w->launch.writable)};
-#ifdef CLUNK_FLAT
+#ifdef CLUNK_LOOP_KERNELS
     w->last_start = found->start, w->last_offset = found->offset;
     w->last_size = popcount(entry.bits) == 1 ? found->size : 0; // Not a seam's two.
     w->last_is_writable = found->is_writable;
@@ -123,16 +123,16 @@ CLUNK_INLINE bool clunk_straddles(const Worker *w, ulong offset, ulong size)
 }
 
 // An access outside its region is not made. The host looks at its address, and may bring in what is
-// there or choose the wary form, and start the job again. Later stores may have been worked out
+// there or choose the checked form, and start the job again. Later stores may have been worked out
 // from nonsense, so they are not made either.
 CLUNK_INLINE global uchar *clunk_locate(Worker *w, Pointer base, long offset, ulong size,
                                         uint alignment, uint route, Region region)
 {
     // As a number, or NVIDIA's compiler adds these up again at each access.
-    if (!CLUNK_WARY && route & CLUNK_IS_SAFE)
+    if (!CLUNK_CHECKED && route & CLUNK_IS_SAFE)
         return (global uchar *)((ulong)w->memory + region.offset - region.start + base) + offset;
     Pointer address = base + offset;
-    bool is_elsewhere = CLUNK_WARY && address - region.start >= sub_sat(region.size, size - 1);
+    bool is_elsewhere = CLUNK_CHECKED && address - region.start >= sub_sat(region.size, size - 1);
     if (route & CLUNK_SEARCHES || CLUNK_RARELY(is_elsewhere))
         region = clunk_find_region(w, address);
     ulong within = base - region.start + offset;
@@ -141,9 +141,9 @@ CLUNK_INLINE global uchar *clunk_locate(Worker *w, Pointer base, long offset, ul
                     (size == alignment || !clunk_straddles(w, region.offset + within, size));
     clunk_note_fault(w, !is_valid, address, w->place);
     bool is_refused = route & CLUNK_STORES ? w->has_fault : !is_valid;
-    return is_refused   ? w->memory
-           : CLUNK_WARY ? clunk_bytes_at(w, region.offset + within)
-                        : w->memory + region.offset + within;
+    return is_refused      ? w->memory
+           : CLUNK_CHECKED ? clunk_bytes_at(w, region.offset + within)
+                           : w->memory + region.offset + within;
 }
 
 // How far an access moves in so many steps; or further than any region reaches.
@@ -164,7 +164,7 @@ CLUNK_INLINE void clunk_test_range(Worker *w, bool runs, Region region, Pointer 
     ulong low = first + below - region.start, high = first + above - 1 - region.start;
     bool is_valid = low < region.size && high < region.size &&
                     ((first | strides) & (alignment - 1)) == 0 && (region.is_writable || !is_store);
-    clunk_note_fault(w, !CLUNK_WARY && runs && !is_valid,
+    clunk_note_fault(w, !CLUNK_CHECKED && runs && !is_valid,
                      region.start + (low < region.size ? high : low), CLUNK_RANGE_TEST);
 }
 

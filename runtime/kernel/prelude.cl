@@ -4,17 +4,17 @@
 //   CLUNK_CPU            it is a CPU
 //   CLUNK_COHERENT       a fence reaches other work-groups; see Note [Visibility]
 //   CLUNK_WIDTH, CLUNK_GROUP_SIZE, CLUNK_LOCAL_WINDOW, CLUNK_WINDOW_WORDS, CLUNK_SPILL_WORDS
-// and, to run an entry in gangs, CLUNK_GANG and CLUNK_LANES. For long loops it may define
-// CLUNK_WATCHED or CLUNK_PATIENT; see watches.cl. Under CLUNK_WARY an access outside its region
-// looks for another; see memory.cl.
-#ifndef CLUNK_WARY
-#define CLUNK_WARY 0
+// and, to run an entry on warp stacks, CLUNK_WARP_ENTRY and CLUNK_LANES. For long loops it may
+// define CLUNK_HAS_DEADLINE or CLUNK_PREEMPTIBLE; see deadlines.cl. Under CLUNK_CHECKED an access
+// outside its region looks for another; see memory.cl.
+#ifndef CLUNK_CHECKED
+#define CLUNK_CHECKED 0
 #endif
-#ifndef CLUNK_WATCHED
-#define CLUNK_WATCHED 0
+#ifndef CLUNK_HAS_DEADLINE
+#define CLUNK_HAS_DEADLINE 0
 #endif
-#ifndef CLUNK_GANG
-#define CLUNK_GANG 0
+#ifndef CLUNK_WARP_ENTRY
+#define CLUNK_WARP_ENTRY 0
 #define CLUNK_LANES 1
 #endif
 
@@ -36,7 +36,7 @@ typedef ulong Pointer;
 enum { CLUNK_STORES = 1, CLUNK_SEARCHES = 2, CLUNK_IS_SAFE = 4 };
 
 // A kernel's parameters for the later parts of the memory buffer.
-#if CLUNK_WARY
+#if CLUNK_CHECKED
 #define CLUNK_PART_PARAMETERS , global uchar *part_1, global uchar *part_2, global uchar *part_3
 #define CLUNK_TAKE_PARTS(w) ((w)->parts[0] = part_1, (w)->parts[1] = part_2, (w)->parts[2] = part_3)
 #else
@@ -108,8 +108,8 @@ CLUNK_INLINE uint clunk_warp_vote(bool condition)
 #define CLUNK_OVERLAP_LOADS _Pragma("unroll 8")
 #endif
 
-// From one segment of a machine to another. A GPU goes by way of the machines' loop, which keeps a
-// warp together and the control flow reducible. A CPU is better off with a jump.
+// From one segment of a coroutine to another. A GPU goes by way of the coroutines' loop, which
+// keeps a warp together and the control flow reducible. A CPU is better off with a jump.
 #if CLUNK_SHARED_MEMORY
 #define GO_TO(segment) goto at_##segment
 #define LABEL(segment) at_##segment:

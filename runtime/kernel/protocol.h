@@ -102,7 +102,7 @@ typedef struct {
     ClunkWord quantum;     // though not before this time,
     ClunkWord budget;      // and at this time in any case.
     ClunkWord stock;       // Extra tasks to queue for each worker that has left.
-    ClunkWord hoarding;    // A gang that has had no surplus for so long keeps only one frame.
+    ClunkWord hoarding;    // A warp that has had no surplus for so long keeps only one frame.
 } ClunkPolicy;
 
 typedef struct {

@@ -15,7 +15,7 @@ static void __clunk_c_Cilk_unlock(volatile int *lock)
 // A recursive or error-checking mutex has an owner. Its usual fields are kept as if one thread, the
 // host's, ran all the tasks, so it may be locked before the job and unlocked after. Tasks exclude
 // one another by a second lock, the *gate*, in fields that these kinds leave unused. The stack of
-// frames that has passed a gate is a *holder*; see runtime/kernel/worker.cl.
+// frames that has passed a gate is a *holder*; see runtime/kernel/tasks/worker.cl.
 
 // glibc's pthread_mutex_t.
 struct __clunk_mutex {
@@ -133,7 +133,7 @@ static int __clunk_c_clunk_worker_number(void)
     return __clunk_worker_number();
 }
 
-// The child of a spawn that is only a call here; see compiler/frontend/spawn.c.
+// The child of a spawn that is only a call here; see compiler/frontend/cilk/spawn.c.
 static void __clunk_nothing(void)
 {
 }

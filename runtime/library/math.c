@@ -1,5 +1,5 @@
 // The part of <math.h> that OpenCL lacks or defines differently. The rest maps to OpenCL's own
-// functions; see compiler/frontend/builtins.c. A float becomes a double exactly, so most of these
+// functions; see compiler/frontend/c/builtins.c. A float becomes a double exactly, so most of these
 // serve both types.
 
 static int __clunk_c_isnan(double x)

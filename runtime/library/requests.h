@@ -1,8 +1,8 @@
 // What tasks ask of the host, with the arguments of each request. Both the device library and
 // runtime/jobs/replay.c read this, so it has no directives.
 enum ClunkRequestKind {
-    CLUNK_REQUEST_SPENT,     // The host has served it and all before it; see kernel/requests.cl.
-    CLUNK_REQUEST_FREE,      // block
+    CLUNK_REQUEST_SPENT, // The host has served it and all before it; see kernel/tasks/requests.cl.
+    CLUNK_REQUEST_FREE,  // block
     CLUNK_REQUEST_SET_ERRNO, // number
     // Output. A fourth argument is the size that was reserved for the second.
     CLUNK_REQUEST_PUT,         // stream, character

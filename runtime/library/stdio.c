@@ -86,7 +86,7 @@ static struct __clunk_conversion __clunk_read_conversion(const char *at,
     }
     for (; *at && __clunk_c_strchr("hljztqLZ", *at); at++)
         how.bits = *at == 'h' ? how.bits / 2 : 64;
-    // compiler/frontend/formats.c foresees these.
+    // compiler/frontend/c/formats.c foresees these.
     if (*at == 'n' || *at == 'S' || (*at == 's' && how.bits == 64))
         __clunk_unsupported_format();
     how.letter = *at;

@@ -1,4 +1,4 @@
-// Arithmetic on 128-bit integers, for compiler/frontend/wide.c.
+// Arithmetic on 128-bit integers, for compiler/frontend/c/wide.c.
 
 typedef struct {
     unsigned long low, high;

@@ -6,8 +6,8 @@
 #include "os/detached.h"
 #include "os/threads.h"
 #include "support/bytes.h"
+#include "support/own_threads.h"
 #include "support/symbols.h"
-#include "support/team.h"
 
 #include <errno.h>
 #include <semaphore.h>

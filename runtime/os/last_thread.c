@@ -4,7 +4,7 @@
 #include "os/signal_masks.h"
 #include "os/small_file.h"
 #include "os/threads.h"
-#include "support/team.h"
+#include "support/own_threads.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

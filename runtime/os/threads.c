@@ -2,8 +2,8 @@
 
 #include "os/census.h"
 #include "os/interruptions.h"
+#include "support/own_threads.h"
 #include "support/symbols.h"
-#include "support/team.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -8,7 +8,7 @@
 #include "support/array.h"
 #include "support/bytes.h"
 #include "support/numbers.h"
-#include "support/team.h"
+#include "support/own_threads.h"
 
 #include <stdlib.h>
 #include <unistd.h>

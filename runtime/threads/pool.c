@@ -6,7 +6,7 @@
 #include "os/signal_masks.h"
 #include "os/threads.h"
 #include "support/numbers.h"
-#include "support/team.h"
+#include "support/own_threads.h"
 #include "threads/count.h"
 
 #include <limits.h>

@@ -7,7 +7,7 @@
 // run low, it publishes them all.
 #pragma once
 
-#include "threads/pace.h"
+#include "threads/throttle.h"
 
 // A recursion gains nothing from forking at every level of a long chain, and each costs memory.
 enum { CLUNK_MAX_FORKING_DEPTH = 1 << 17 };

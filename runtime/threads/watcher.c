@@ -3,7 +3,7 @@
 #include "os/futex.h"
 #include "os/threads.h"
 #include "support/clock.h"
-#include "support/team.h"
+#include "support/own_threads.h"
 #include "threads/pool.h"
 #include "threads/strand.h"
 

@@ -1,6 +1,6 @@
 #include "threads/worker.h"
 
-#include "support/team.h"
+#include "support/own_threads.h"
 #include "threads/cells.h"
 #include "threads/count.h"
 

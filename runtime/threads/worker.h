@@ -8,7 +8,7 @@
 // errno, thread-local variables and mutexes behave as in plain C.
 //
 // Most spawns do not fork. The program tests clunk_wants_tasks, which is set only while the queue
-// is short, and otherwise runs the serial elision. See pace.h for what "short" means.
+// is short, and otherwise runs the serial elision. See throttle.h for what "short" means.
 //
 // A job on the threads starts on a thread of the program's, its *root*.
 #pragma once
@@ -125,7 +125,7 @@ struct ClunkFrame {
     void (*finish_child)(ClunkChild *child); // In place of clunk_leave_child, unless NULL.
 };
 
-// What a worker has seen of its forks in one job; see pace.h.
+// What a worker has seen of its forks in one job; see throttle.h.
 typedef struct {
     const ClunkHostJob *job;
     unsigned long serial;
@@ -154,7 +154,7 @@ struct ClunkWorker {
     alignas(CLUNK_CACHE_LINE) atomic_bool is_open;
     atomic_uint is_asleep;            // At a sync.
     atomic_bool is_awaited;           // A worker is waiting for it, and has found nothing to take.
-    _Atomic uint64_t sheltered_until; // Unless 0, they leave it alone until then; see pace.h.
+    _Atomic uint64_t sheltered_until; // Unless 0, they leave it alone until then; see throttle.h.
 
     // The rest is its own thread's, or constant.
     alignas(CLUNK_CACHE_LINE) unsigned index; // In the list of workers.

@@ -1,5 +1,5 @@
 // Reducers in each form of declaration, while tasks wait for a lock and change workers.
-// RUN: env CLUNK_TUNE=width=7,burst=1,quantum=0,window=0,spill=0,fence=0,flat=0,budget=30000 %compare %s
+// RUN: env CLUNK_TUNE=width=7,burst=1,quantum=0,window=0,spill=0,fence=0,loop_group=0,budget=30000 %compare %s
 #include <cilk/cilk.h>
 #include <pthread.h>
 #include <stdio.h>

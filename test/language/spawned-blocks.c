@@ -1,5 +1,5 @@
 // A spawned block sees what a sibling has written to their parent's variable before it said so.
-// RUN: %restless %compare %s
+// RUN: %steals %compare %s
 #include <cilk/cilk.h>
 #include <stdatomic.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 // Recursive and error-checking mutexes work on a device.
 // RUN: %compare %s -pthread | FileCheck %s
 // RUN: %clunkcc -O2 -pthread -DSERIAL_OWNER %s -o %t
-// RUN: %restless %run %t | FileCheck %s --check-prefixes=CHECK,OWNER
+// RUN: %steals %run %t | FileCheck %s --check-prefixes=CHECK,OWNER
 // RUN: %portable %run %t | FileCheck %s --check-prefixes=CHECK,OWNER
 // CHECK: 1200 visits, 300 sums, 0 wrong
 // OWNER: 400 nested, host 0 0 1, again 2

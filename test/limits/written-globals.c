@@ -1,4 +1,4 @@
-// A task that writes more globals than a footprint lists is taken to write anywhere.
+// A task that writes more globals than a write set lists is taken to write anywhere.
 // RUN: %clunkcc --emit=%t %s && FileCheck %s < %t/written-globals.spec.c
 #include <cilk/cilk.h>
 

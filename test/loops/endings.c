@@ -1,6 +1,6 @@
-// A flat loop whose body ends the program, or follows a pointer that was not copied.
+// A loop kernel whose body ends the program, or follows a pointer that was not copied.
 // RUN: %clunkcc -O2 --explain %s -o %t | FileCheck %s --check-prefix=EXPLAIN
-// EXPLAIN: flat kernel: over 1 level
+// EXPLAIN: loop kernel: over 1 level
 // RUN: %run %t | FileCheck %s
 // CHECK: sum 998001
 // RUN: not --crash env CLUNK_DEVICE=cpu %t null 2>&1 | FileCheck %s --check-prefix=ASSERT

@@ -1,7 +1,7 @@
-// How a flat loop is cut into launches has no bearing on its floats. A nest that is too narrow goes
+// How a loop kernel is cut into launches has no bearing on its floats. A nest that is too narrow goes
 // to the scheduler, between jobs that keep their data on the device.
 // RUN: %clunkcc -O2 %s -o %t
-// RUN: env CLUNK_DEVICE=cpu CLUNK_MEMORY=copy CLUNK_TUNE=slice=0 CLUNK_TRACE=%t.json %t > %t.sliced
+// RUN: env CLUNK_DEVICE=cpu CLUNK_MEMORY=copy CLUNK_TUNE=loop_time=0 CLUNK_TRACE=%t.json %t > %t.sliced
 // RUN: env -u CLUNK_TUNE CLUNK_DEVICE=cpu CLUNK_MEMORY=copy %t | diff %t.sliced -
 // RUN: FileCheck %s < %t.sliced
 // RUN: FileCheck %s --check-prefix=TRACE < %t.json

@@ -1,5 +1,5 @@
-// Flat loops and nests of each shape. work-groups.test runs them as a GPU does.
-// RUN: env CLUNK_TUNE=slice=0 %compare %s
+// Loop kernels and nests of each shape. work-groups.test runs them as a GPU does.
+// RUN: env CLUNK_TUNE=loop_time=0 %compare %s
 #include <cilk/cilk.h>
 #include <stdatomic.h>
 #include <stdio.h>

@@ -11,7 +11,7 @@ static double weights[COLUMNS];
 
 // A GPU must not share these columns either.
 // CHECK: [[@LINE+4]]:5: cilk_for
-// CHECK: flat kernel: {{.*}}1 level
+// CHECK: loop kernel: {{.*}}1 level
 void fill_serially(void *block)
 {
     cilk_for (int i = 0; i < ROWS; i++) {

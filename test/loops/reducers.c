@@ -1,5 +1,5 @@
-// Reducers in flat loops. work-groups.test runs them as a GPU does.
-// RUN: env CLUNK_TUNE=slice=0 %compare %s
+// Reducers in loop kernels. work-groups.test runs them as a GPU does.
+// RUN: env CLUNK_TUNE=loop_time=0 %compare %s
 #include <cilk/cilk.h>
 #include <stdio.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 // Every spelling of a counted loop has one test before it in place of a check at each access. The
 // loops are told apart by the types that they read.
 // RUN: rm -rf %t && %clunkcc --emit=%t %s
-// RUN: sed -n '/==== The program.s flat loops/,$p' %t/range-tests.cl > %t/program
+// RUN: sed -n '/==== The program.s loop kernels/,$p' %t/range-tests.cl > %t/program
 // RUN: FileCheck %s --input-file %t/program
 // RUN: not grep -E 'AT\((ushort|uint|double),.*TESTED' %t/program
 #include <cilk/cilk.h>

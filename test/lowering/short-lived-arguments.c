@@ -1,6 +1,6 @@
 // A child that is handed a loop's own variable or a temporary finishes before the next turn. Other
 // spawns stay parallel. Large values travel by loops, so their kernel builds in seconds.
-// RUN: %restless %compare %s
+// RUN: %steals %compare %s
 // RUN: %clunkcc -fsyntax-only --dump-ir=call-last-spawns %s | FileCheck %s
 // RUN: %clunkcc --emit=%t %s && FileCheck %s --check-prefix=KERNEL < %t/short-lived-arguments.cl
 #include <cilk/cilk.h>

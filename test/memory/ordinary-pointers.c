@@ -1,8 +1,8 @@
-// Pointers as programs commonly have them never need the wary form, nor a second start.
+// Pointers as programs commonly have them never need the checked form, nor a second start.
 // RUN: %compare %s -O1
 // RUN: %clunkcc -O1 %s -o %t
 // RUN: env CLUNK_DEVICE=cpu CLUNK_MEMORY=copy CLUNK_TRACE=%t.json %t
-// RUN: FileCheck %s --input-file %t.json --implicit-check-not=wary
+// RUN: FileCheck %s --input-file %t.json --implicit-check-not=checked
 // CHECK: "loop"
 // CHECK: "round"
 #include <cilk/cilk.h>

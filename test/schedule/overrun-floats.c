@@ -1,10 +1,10 @@
 // On a named device, floats round alike whether or not a launch overruns.
 // RUN: %clunkcc -O2 -Werror=host-only %s -o %t
 // DEFINE: %{device} = env CLUNK_DEVICE=cpu CLUNK_MEMORY=copy CLUNK_TRACE=%t.json
-// RUN: %{device} CLUNK_TUNE=width=2,overtime=2000000000 %t > %t.calm && not grep patient %t.json
-// RUN: %{device} CLUNK_TUNE=width=2,overtime=20000 %t | diff - %t.calm && grep -q patient %t.json
+// RUN: %{device} CLUNK_TUNE=width=2,overtime=2000000000 %t > %t.calm && not grep preemptible %t.json
+// RUN: %{device} CLUNK_TUNE=width=2,overtime=20000 %t | diff - %t.calm && grep -q preemptible %t.json
 //
-// Without a watchdog the loop stays flat.
+// Without a watchdog the loop keeps its kernel.
 // RUN: %{device} CLUNK_TUNE=width=2 %t && not grep '"round"' %t.json
 #include <cilk/cilk.h>
 #include <stdio.h>

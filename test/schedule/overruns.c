@@ -1,4 +1,4 @@
-// A job whose loop cannot yield overruns its launch, and starts again in the patient form, where it
+// A job whose loop cannot yield overruns its launch, and starts again in the preemptible form, where it
 // takes many short ones. A CPU counts its ticks, so none of this depends on speed.
 // RUN: %clunkcc -Werror=host-only %s -o %t && %clunkcc -O2 --serial %s -o %t.serial
 // DEFINE: %{tuning} = width=2,budget=20000,burst=5000,overtime=100000
@@ -21,22 +21,22 @@
 // RUN: %{check}
 // REDEFINE: %{job} = merge
 // RUN: %{check}
-// REDEFINE: %{job} = gang
+// REDEFINE: %{job} = warp
 // RUN: %{check}
-// REDEFINE: %{job} = flat
+// REDEFINE: %{job} = kernel
 // RUN: %{check}
-// REDEFINE: %{job} = crew
+// REDEFINE: %{job} = team
 // RUN: %{check}
 // REDEFINE: %{job} = stretches
 // RUN: %{check}
 // REDEFINE: %{job} = held
 // RUN: %{check}
-// CHECK-COUNT-10: "patient round"
+// CHECK-COUNT-10: "preemptible round"
 //
 // Short jobs stay as they are, unless told otherwise.
 // REDEFINE: %{job} = all 10
-// RUN: %{run} && not grep patient %t.json
-// REDEFINE: %{tuning} = width=2,budget=20000,burst=5000,patient=1
+// RUN: %{run} && not grep preemptible %t.json
+// REDEFINE: %{tuning} = width=2,budget=20000,burst=5000,preemptible=1
 // RUN: %{run} && not grep -E '"(round|loop)"' %t.json
 // RUN: %if thorough %{ %compare %s %}
 #include <assert.h>
@@ -125,12 +125,12 @@ static unsigned merge(unsigned x)
     return total;
 }
 
-static unsigned gang(unsigned depth)
+static unsigned warp(unsigned depth)
 {
     if (depth == 0)
         return nest(7);
-    unsigned a = cilk_spawn gang(depth - 1);
-    unsigned b = cilk_spawn gang(0);
+    unsigned a = cilk_spawn warp(depth - 1);
+    unsigned b = cilk_spawn warp(0);
     cilk_sync;
     return a + b;
 }
@@ -142,7 +142,7 @@ static void fill(long count, long length)
             cells[i] = stir(cells[i]) + i;
 }
 
-static void crew(void)
+static void team(void)
 {
     cilk_for (int row = 0; row < 4; row++) {
         cells[row * 64] += row;
@@ -194,12 +194,12 @@ int main(int argc, char **argv)
 {
     const char *job = argc > 1 ? argv[1] : "all";
     steps = argc > 2 ? atol(argv[2]) : steps;
-    TASK(nest) TASK(array) TASK(library) TASK(tangle) TASK(tail) TASK(merge) TASK(gang)
+    TASK(nest) TASK(array) TASK(library) TASK(tangle) TASK(tail) TASK(merge) TASK(warp)
     TASK(from_below)
-    if (IS(flat))
+    if (IS(kernel))
         fill(64, steps);
-    if (IS(crew))
-        crew();
+    if (IS(team))
+        team();
     if (IS(stretches))
         stretches();
     if (IS(held))

@@ -1,7 +1,7 @@
 // The schedule on which other tests rely does separate every spawn. Each gives the parent a new
 // view, so 255 spawns make 255 merges. Some children run before their parents go on, and some after.
 // RUN: %clunkcc %s -o %t
-// RUN: %restless CLUNK_DEVICE=cpu %t | FileCheck %s
+// RUN: %steals CLUNK_DEVICE=cpu %t | FileCheck %s
 // CHECK: 256 leaves, 255 merges
 // CHECK-NEXT: early children 1, late children 1
 #include <cilk/cilk.h>

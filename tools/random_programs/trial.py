@@ -20,12 +20,12 @@ from pathlib import Path
 
 # The usual schedule, one that moves frames at every chance, and one that does so between launches.
 # With a long queue every child is separated from its parent; with a short one, only some siblings.
-RESTLESS = "width=7,burst=0,age=0,window=0,spill=0,pool=4,budget=3000"
-PORTABLE = f"{RESTLESS},fence=0,quantum=0,batch=4"
-SCHEDULES = ["", f"{RESTLESS},restless=4096", f"{PORTABLE},restless=4096",
-             "", f"{RESTLESS},restless=4", f"{PORTABLE},restless=4"]
-# Some jobs are patient from the start, and some overrun their first launch.
-PATIENCE = ["", "patient=1", "", "overtime=200", ""]
+STEALS = "width=7,burst=0,age=0,window=0,spill=0,pool=4,budget=3000"
+PORTABLE = f"{STEALS},fence=0,quantum=0,batch=4"
+SCHEDULES = ["", f"{STEALS},steals=4096", f"{PORTABLE},steals=4096",
+             "", f"{STEALS},steals=4", f"{PORTABLE},steals=4"]
+# Some jobs are preemptible from the start, and some overrun their first launch.
+PREEMPTION = ["", "preemptible=1", "", "overtime=200", ""]
 THREAD_SETTINGS = [{"CILK_NWORKERS": "1"}, {"CILK_NWORKERS": "2"}, {"CILK_NWORKERS": "7"},
                    {"CILK_NWORKERS": "7", "CLUNK_STEALS": "forced"}]
 WAYS = ["threads", "native", "copied", "moved"]
@@ -90,7 +90,7 @@ class Trial:
     def settings(self, program: int, way: str) -> dict[str, str]:
         """What changes a kernel depends on the seed alone, so that its programs share builds."""
         settings = {"CLUNK_DEVICE": self.options.device}
-        tuning = [choices[self.seed % len(choices)] for choices in (SCHEDULES, PATIENCE)]
+        tuning = [choices[self.seed % len(choices)] for choices in (SCHEDULES, PREEMPTION)]
         if any(tuning):
             settings["CLUNK_TUNE"] = ",".join(filter(None, tuning))
         if way == "copied" or way == "moved" and (self.seed + program) % 4:

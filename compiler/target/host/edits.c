@@ -1,5 +1,5 @@
 // Applies all edits to the user's text, in an order that lets them nest.
-#include "analysis/forks.h"
+#include "place/forks.h"
 #include "source/moves.h"
 #include "target/host/host_writer.h"
 

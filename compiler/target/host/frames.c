@@ -6,8 +6,8 @@
 //
 //     long fib(int n) { return SHOULD FORK ? clunk_enter_fib(n) : clunk_clone_fib(0, n); }
 //     CLUNK_INLINE long clunk_clone_fib(const int clunk_forks, int n) { THE USER'S BODY }
-#include "analysis/forks.h"
 #include "ir/token_ranges.h"
+#include "place/forks.h"
 #include "support/address_set.h"
 #include "target/host/host_writer.h"
 

@@ -1,5 +1,5 @@
-// Puts the guards of analysis/guards.h into the user's text.
-#include "analysis/guards.h"
+// Puts the guards of place/guards.h into the user's text.
+#include "place/guards.h"
 #include "ir/token_ranges.h"
 #include "target/host/host_writer.h"
 

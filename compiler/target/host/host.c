@@ -139,7 +139,7 @@ static bool has_module(const HostWriter *writer, const HostRequest *request)
 static void write_appendix(HostWriter *writer, Writer *out, const HostRequest *request,
                            const char *stubs)
 {
-    if (has_module(writer, request) || request->loans.count || request->notice)
+    if (has_module(writer, request) || request->exports.count || request->notice)
         ignore_warnings(out);
     mention_callbacks(writer, out);
     if (has_module(writer, request)) {
@@ -160,8 +160,8 @@ static void write_appendix(HostWriter *writer, Writer *out, const HostRequest *r
     }
     if (request->module_symbol)
         write_borrowings(writer, out, request->module_symbol);
-    if (request->loans.count)
-        write_loans(writer, out, &request->loans);
+    if (request->exports.count)
+        write_exports(writer, out, &request->exports);
     if (request->notice)
         write_notice(writer->arena, out, request->notice);
 }
@@ -178,7 +178,7 @@ static const char *edit_text(HostWriter *writer, const HostRequest *request)
     // These follow a semicolon that may be the last token of a statement that moves.
     if (request->kernel)
         mark_static_locals(writer);
-    lend_block_scope_objects(writer, &request->loans);
+    export_block_scope_objects(writer, &request->exports);
     if (!request->is_serial) {
         edit_host_code(writer);
         excuse_function_pointers(writer);
@@ -218,7 +218,7 @@ const char *emit_host(const Program *program, Diagnostics *diagnostics, HostRequ
     hide_runtime_options(&writer, &out);
     const char *stubs = edit_text(&writer, &request);
     fputs(request.preamble, text.file);
-    if (has_module(&writer, &request) || request.loans.count)
+    if (has_module(&writer, &request) || request.exports.count)
         write_line(&out, "#include <clunk/runtime.h>");
     if (has_module(&writer, &request))
         write_line(&out, "static ClunkModule clunk_module;");

@@ -8,16 +8,16 @@
 typedef struct {
     const char *borrower; // That file's module_symbol.
     const Object *object;
-} Loan;
+} Export;
 
-typedef LIST(Loan) LoanList;
+typedef LIST(Export) ExportList;
 
 typedef struct {
     const TokenStream *stream;
     const char *preamble;
     bool is_serial;     // The result is the serial elision.
     const char *kernel; // NULL if nothing runs on a device.
-    LoanList loans;
+    ExportList exports;
     const char *module_symbol; // Set if the kernel names objects of other files.
     const char *notice;        // A warning for the program to print as it starts, or NULL.
 } HostRequest;

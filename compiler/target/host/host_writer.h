@@ -136,7 +136,7 @@ void write_level_task(const HostWriter *writer, Writer *out, Function *entry);
 // runtime_options.c: edits a Cilk-5 main, and writes what must precede the user's text for that.
 void hide_runtime_options(const HostWriter *writer, Writer *out);
 
-// loans.c
-void lend_block_scope_objects(HostWriter *writer, const LoanList *loans);
-void write_loans(const HostWriter *writer, Writer *out, const LoanList *loans);
+// exports.c
+void export_block_scope_objects(HostWriter *writer, const ExportList *exports);
+void write_exports(const HostWriter *writer, Writer *out, const ExportList *exports);
 void write_borrowings(const HostWriter *writer, Writer *out, const char *symbol);

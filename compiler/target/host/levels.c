@@ -1,7 +1,8 @@
 // The host's half of a task under --schedule=levels: its reduction as a C function, and the calls
 // of the spec API that describe its kernel. See include/clunk/spec.h.
-#include "lower/levels.h"
-#include "analysis/terms.h"
+#include "target/levels/levels.h"
+#include "check/terms.h"
+#include "lower/passes.h"
 #include "target/host/host_writer.h"
 
 #include <inttypes.h>

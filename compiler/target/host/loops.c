@@ -2,10 +2,10 @@
 // body becomes a function of a range of them, with a plain loop that the host compiler can
 // vectorise. A loop that a device can run is offered to the runtime first, and what is left of it
 // again if the threads stop early.
-#include "analysis/forks.h"
 #include "ir/expression.h"
 #include "ir/passage.h"
 #include "ir/token_ranges.h"
+#include "place/forks.h"
 #include "target/host/host_writer.h"
 
 #include <string.h>

@@ -1,13 +1,14 @@
 // Describes the kernel to the runtime: its entries and their arguments, the objects that it names,
 // and its text. See include/clunk/runtime.h.
-#include "analysis/footprints.h"
-#include "emit/measures.h"
+#include "analysis/write_sets.h"
 #include "ir/walk.h"
-#include "lower/flat.h"
-#include "lower/levels.h"
 #include "lower/passes.h"
 #include "support/graph.h"
 #include "target/host/host_writer.h"
+#include "target/levels/levels.h"
+#include "target/loops/loop_kernel.h"
+#include "target/tasks/measures.h"
+#include "target/tasks/passes.h"
 
 #include <clunk/runtime.h>
 #include <inttypes.h>
@@ -160,10 +161,10 @@ static const char *needs_text(const HostWriter *writer, unsigned effects)
     return *text ? text : "0";
 }
 
-static bool has_patient_entry(const Program *program)
+static bool has_preemptible_entry(const Program *program)
 {
     FOR_EACH (function, program->functions)
-        if (function->is_entry && starts_patient(program, function))
+        if (function->is_entry && starts_preemptible(program, function))
             return true;
     return false;
 }
@@ -235,12 +236,12 @@ static Numbers *find_named_objects(const Program *program)
 
 static const char *traits_text(const HostWriter *writer, const Function *entry)
 {
-    const Footprint *footprint = entry->footprint;
+    const WriteSet *write_set = entry->write_set;
     if (writer->program->runs_by_levels)
         return "CLUNK_WRITES_ANYWHERE";
     return arena_format(writer->arena, "%s%s%s", entry->loop_syntax ? "CLUNK_CAN_RESUME" : "0",
-                        footprint->written.is_unknown ? " | CLUNK_WRITES_ANYWHERE" : "",
-                        has_side_effects(footprint) ? "" : " | CLUNK_IS_RESTARTABLE");
+                        write_set->written.is_unknown ? " | CLUNK_WRITES_ANYWHERE" : "",
+                        has_side_effects(write_set) ? "" : " | CLUNK_IS_RESTARTABLE");
 }
 
 static uint64_t written_pointers(const Function *entry)
@@ -249,16 +250,16 @@ static uint64_t written_pointers(const Function *entry)
     unsigned count = 0;
     FOR_EACH (parameter, entry->host_parameters)
         if (parameter->type.kind == TYPE_POINTER && parameter_index < MAX_TRACKED_PARAMETERS)
-            pointers |= (entry->footprint->written.parameters >> parameter_index & 1) << count++;
+            pointers |= (entry->write_set->written.parameters >> parameter_index & 1) << count++;
     return pointers;
 }
 
-static const char *flat_needs_text(const FlatLoop *loop)
+static const char *loop_needs_text(const LoopKernel *loop)
 {
     bool rounds = loop->merge && loop->merge->effects & (EFFECT_USES_FLOATS | EFFECT_USES_DOUBLES);
     return rounds && loop->run->effects & EFFECT_OVERRUNS
-               ? " | CLUNK_CAN_BE_FLAT | CLUNK_MAY_REGROUP"
-               : " | CLUNK_CAN_BE_FLAT";
+               ? " | CLUNK_HAS_LOOP_KERNEL | CLUNK_MAY_REGROUP"
+               : " | CLUNK_HAS_LOOP_KERNEL";
 }
 
 static void write_descriptor(const HostWriter *writer, Writer *out, const Function *entry,
@@ -276,7 +277,7 @@ static void write_descriptor(const HostWriter *writer, Writer *out, const Functi
     const char *object_fields =
         write_numbers(writer, out, stub_name(writer, "objects", entry), objects);
     Numbers written = {0};
-    FOR_EACH (object, entry->footprint->written.objects)
+    FOR_EACH (object, entry->write_set->written.objects)
         LIST_PUSH(arena, written, object->index);
     const char *written_fields =
         write_numbers(writer, out, stub_name(writer, "written", entry), &written);
@@ -284,11 +285,11 @@ static void write_descriptor(const HostWriter *writer, Writer *out, const Functi
     write_line(out, "&clunk_module, &%s, \"%s\", /* start */ %u,", site_name(writer, entry),
                entry->name, entry->root ? entry->root->start->number : 0);
     write_line(out, "%s%s,", needs_text(writer, entry->host_effects),
-               starts_patient(writer->program, entry) ? " | CLUNK_STARTS_PATIENT"
-               : entry->gang
-                   ? arena_format(arena, " | %u * CLUNK_GANG_WORD", entry->gang->frame_words)
-               : is_flat(entry) ? flat_needs_text(entry->flat)
-                                : "");
+               starts_preemptible(writer->program, entry) ? " | CLUNK_STARTS_PREEMPTIBLE"
+               : entry->warp_stack      ? arena_format(arena, " | %u * CLUNK_WARP_FRAME_WORD",
+                                                       entry->warp_stack->frame_words)
+               : has_loop_kernel(entry) ? loop_needs_text(entry->loop_kernel)
+                                        : "");
     write_line(out, "/* bytes of arguments and result */ %" PRIu64 ", %" PRIu64 ",",
                argument_offset(parameters, parameters->count), entry->result.size);
     write_line(out, "/* pointers */ %s, /* objects */ %s,", pointer_fields, object_fields);
@@ -416,15 +417,15 @@ static void write_kernel_module(HostWriter *writer, Writer *out, const char *ker
     write_line(out, "%d, %s, clunk_kernel,", CLUNK_MODULE_FORMAT,
                quote_bytes(arena, path, strlen(path)));
     write_line(out, "%s%s,", needs_text(writer, measures.effects),
-               writer->program->runs_by_levels      ? " | CLUNK_RUNS_BY_LEVELS"
-               : has_patient_entry(writer->program) ? " | CLUNK_STARTS_PATIENT"
-                                                    : "");
+               writer->program->runs_by_levels          ? " | CLUNK_RUNS_BY_LEVELS"
+               : has_preemptible_entry(writer->program) ? " | CLUNK_STARTS_PREEMPTIBLE"
+                                                        : "");
     write_line(out, "/* words of the largest frame and start */ %u, %u,", measures.frame_words,
                measures.start_words);
-    const Program *patient = writer->program->patient;
-    Measures patient_measures = patient ? measure_program(patient) : (Measures){0};
-    write_line(out, "/* likewise in the patient form */ %u, %u,", patient_measures.frame_words,
-               patient_measures.start_words);
+    const Program *preemptible = writer->program->preemptible;
+    Measures preemptible_measures = preemptible ? measure_program(preemptible) : (Measures){0};
+    write_line(out, "/* likewise in the preemptible form */ %u, %u,",
+               preemptible_measures.frame_words, preemptible_measures.start_words);
     write_line(out,
                "clunk_objects, %zu, %zu, clunk_statics_begin, clunk_statics_end, clunk_files, 0",
                writer->program->objects.count, used);

@@ -2,7 +2,7 @@
 //
 // A *closure* carries what one needs of the function around it. It declares each variable again
 // under the same name: as a copy, or as a pointer, whose uses `x` then become `(*x)`.
-#include "analysis/forks.h"
+#include "place/forks.h"
 #include "source/moves.h"
 #include "target/host/host_writer.h"
 

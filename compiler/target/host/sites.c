@@ -1,6 +1,6 @@
 // Tells the runtime where jobs start, and what it may assume of them; see include/clunk/host.h.
 #include "analysis/calls.h"
-#include "analysis/placement.h"
+#include "place/placement.h"
 #include "target/host/host_writer.h"
 
 #include <clunk/traits.h>

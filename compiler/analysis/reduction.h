@@ -1,7 +1,0 @@
-// The third restriction: judges what a parent does with its children's results.
-#pragma once
-
-#include "analysis/spawn_paths.h"
-
-// Fills in the join if the rule is kept.
-Verdict find_reduction(Terms *terms, Function *function, const SpawnPath *path, Join *join);

@@ -1,0 +1,122 @@
+// A long loop that cannot yield gets a *deadline check* instead: if the launch has gone on for too
+// long, the job stops, and the host starts it again in the preemptible form. See
+// runtime/kernel/deadlines.cl.
+#include "analysis/calls.h"
+#include "ir/tidy.h"
+#include "ir/walk.h"
+#include "lower/long_loops.h"
+#include "lower/passes.h"
+#include "lower/polls.h"
+
+static void build_check(Builder *builder, PrimitiveName test, Block *next)
+{
+    build_primitive(builder, primitive(test), void_type, NO_ARGUMENTS);
+    build_jump(builder, next);
+}
+
+static void add_checks(Arena *arena, Function *function, const bool *has_loops)
+{
+    LongLoops loops = find_long_loops(arena, function, has_loops);
+    Strips strips = {make_integer(arena, uint_type, MAX_SHORT_BOUND),
+                     make_primitive(arena, int_type, primitive(PRIMITIVE_HAS_DEADLINE), NULL, 0)};
+    BlockList entrances = detach_loops(arena, function, loops.flow, &loops.headers);
+    FOR_EACH (header, loops.headers) {
+        Builder builder = {arena, function, NULL, header->exit.location};
+        Block *poll = new_block(&builder);
+        Block *again = add_poll(&builder, loops.flow, header, poll,
+                                suits_strips(&loops, header) ? &strips : NULL);
+        builder.block = entrances.items[header_index];
+        build_jump(&builder, again);
+        builder.block = poll;
+        // The emitter looks for faults only in what it writes as a loop statement.
+        bool may_span_segments = function->is_coroutine && !loops.is_tight[header->index];
+        build_check(&builder, may_span_segments ? PRIMITIVE_IS_ASTRAY : PRIMITIVE_IS_OVERDUE,
+                    again);
+    }
+    FOR_EACH (block, loops.returns)
+        build_check(&(Builder){arena, function, block, block->exit.location}, PRIMITIVE_IS_ASTRAY,
+                    block->exit.targets[0]);
+    tidy_blocks(arena, function);
+}
+
+static bool meets(const Function *function, const Instruction *instruction)
+{
+    (void)function;
+    return effects_of(instruction) & EFFECT_MEETS;
+}
+
+// A coroutine that overruns leaves all coroutines at once. The members of a team leave together,
+// after their next meeting.
+static bool needs_check(const Instruction *call, const Instruction *next)
+{
+    return call->kind == INSTRUCTION_CALL && call->callee->effects & EFFECT_OVERRUNS &&
+           !call->callee->is_coroutine &&
+           !(next && next->primitive && effects_of(next) & EFFECT_MEETS);
+}
+
+// The result of a function that has overrun is nonsense.
+static void check_calls(Arena *arena, Function *function, InstructionList *code,
+                        const Instruction *after)
+{
+    Builder builder = start_fragment(arena, function, function->location);
+    FOR_EACH (instruction, *code) {
+        LIST_PUSH(arena, builder.block->instructions, instruction);
+        builder.location = instruction->location;
+        bool is_last = instruction_index + 1 == code->count;
+        if (needs_check(instruction, is_last ? after : code->items[instruction_index + 1]))
+            build_primitive(&builder, primitive(PRIMITIVE_HAS_OVERRUN), void_type, NO_ARGUMENTS);
+        if (instruction->kind == INSTRUCTION_SPAWN) {
+            check_calls(arena, function, &instruction->spawn->inlet, NULL);
+            check_calls(arena, function, &instruction->spawn->late_inlet, NULL);
+        }
+    }
+    *code = builder.block->instructions;
+}
+
+static const Instruction *instruction_after(const Block *block)
+{
+    const Block *next = block->exit.kind == EXIT_JUMP ? block->exit.targets[0] : NULL;
+    return next && next->instructions.count ? next->instructions.items[0] : NULL;
+}
+
+// A member that left alone would miss a barrier, so where one lies ahead, all look together.
+static void check_together(Arena *arena, Function *function)
+{
+    static const Primitive check = {"clunk_is_team_overdue", PRIMITIVE_ACTION,
+                                    EFFECT_OVERRUNS | EFFECT_STOPS};
+    const bool *is_before_meeting = find_blocks_before(arena, function, meets);
+    FOR_EACH (block, function->blocks) {
+        bool is_ahead = is_before_meeting[block->index];
+        for (size_t i = block->instructions.count; i-- > 0;) {
+            Instruction *instruction = block->instructions.items[i];
+            is_ahead |= meets(function, instruction);
+            if (is_ahead && (instruction->primitive == primitive(PRIMITIVE_IS_OVERDUE) ||
+                             instruction->primitive == primitive(PRIMITIVE_HAS_OVERRUN)))
+                instruction->primitive = &check;
+        }
+    }
+}
+
+static void add_checks_to_program(Program *program)
+{
+    const bool *has_loops = find_functions_with_loops(program);
+    FOR_EACH (function, program->functions)
+        if (function->is_on_device)
+            add_checks(program->arena, function, has_loops);
+    analyse_calls(program);
+    FOR_EACH (function, program->functions)
+        if (function->is_on_device) {
+            FOR_EACH (block, function->blocks)
+                check_calls(program->arena, function, &block->instructions,
+                            instruction_after(block));
+            if (function->effects & EFFECT_MEETS)
+                check_together(program->arena, function);
+        }
+}
+
+void add_deadline_checks(Program *program)
+{
+    add_checks_to_program(program);
+    if (program->loop_kernels)
+        add_checks_to_program(program->loop_kernels);
+}

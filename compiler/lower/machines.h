@@ -1,6 +1,0 @@
-#pragma once
-
-#include "ir/ir.h"
-
-// Whether other work may run on the work-item before the instruction is over. Needs find_machines.
-bool may_suspend(const Instruction *instruction);

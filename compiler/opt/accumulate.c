@@ -1,0 +1,323 @@
+// Join-free reductions.
+//
+// Suppose that every result of a recursive call, and every term that the function adds of its
+// own, ends up exactly once in the value that it returns, and is used for nothing else. Integer
+// +, max and min can be regrouped freely, so the function may as well take a running total, add
+// its own terms to it and hand it to each child in turn. Nothing is then kept in the frame for
+// after the sync, and the last child is a tail call. A continuation that is stolen starts a total
+// of its own, and the two meet at the sync.
+#include "analysis/reductions.h"
+#include "ir/builder.h"
+#include "ir/walk.h"
+#include "opt/passes.h"
+
+// Each term of a maximum or minimum doubles the size of the new total's expression.
+enum { MAX_EXTREME_TERMS = 6 };
+
+// What may be true of a variable that carries results.
+enum { HOLDS_TERMS = 1, IS_SPENT = 2 };
+
+typedef struct {
+    Arena *arena;
+    Function *function;
+    Reduction reduction;
+    bool *carries; // For each variable by index, with room for the total.
+    size_t *slots; // Likewise: where a carrier has its state. Most variables need none.
+    size_t slot_count;
+    bool is_valid;
+    Expression *total;
+} Accumulator;
+
+static bool fits(const Accumulator *pass, Type type)
+{
+    Type result = pass->function->result;
+    return type.kind == TYPE_INTEGER && type.size == result.size &&
+           (pass->reduction == REDUCE_SUM || type.is_signed == result.is_signed);
+}
+
+static void split_terms(const Accumulator *pass, Expression *value, ExpressionList *terms)
+{
+    Expression **operands = value->operands;
+    bool is_sum = pass->reduction == REDUCE_SUM;
+    if (fits(pass, value->type) && value->kind == EXPRESSION_CONVERT &&
+        fits(pass, operands[0]->type)) {
+        split_terms(pass, operands[0], terms);
+    } else if (is_sum && value->kind == EXPRESSION_BINARY && value->operation == OPERATOR_ADD) {
+        split_terms(pass, operands[0], terms);
+        split_terms(pass, operands[1], terms);
+    } else if (!is_sum && value->kind == EXPRESSION_SELECT &&
+               selects_extreme(value, pass->reduction)) {
+        split_terms(pass, operands[1], terms);
+        split_terms(pass, operands[2], terms);
+    } else {
+        LIST_PUSH(pass->arena, *terms, value);
+    }
+}
+
+static ExpressionList terms_of(const Accumulator *pass, Expression *value)
+{
+    ExpressionList terms = {0};
+    split_terms(pass, value, &terms);
+    return terms;
+}
+
+static bool is_carrier(const Accumulator *pass, const Expression *expression)
+{
+    return expression && expression->kind == EXPRESSION_VARIABLE &&
+           pass->carries[expression->variable->index];
+}
+
+static Expression *identity(const Accumulator *pass)
+{
+    return reduction_identity(pass->arena, pass->reduction, pass->function->result);
+}
+
+static bool is_identity(const Accumulator *pass, const Expression *term)
+{
+    return term->kind == EXPRESSION_UNDEFINED || is_integer_constant(term, identity(pass)->integer);
+}
+
+// The variable that receives a child's result, or NULL.
+static Variable *receiver(const Instruction *instruction)
+{
+    if (instruction->kind == INSTRUCTION_SPAWN)
+        return instruction->spawn->result;
+    return instruction->target ? instruction->target->variable : NULL;
+}
+
+static void find_carriers(Accumulator *pass, const InstructionList *instructions)
+{
+    FOR_EACH (instruction, *instructions)
+        if (instruction->callee == pass->function && receiver(instruction))
+            pass->carries[receiver(instruction)->index] = true;
+    for (bool changed = true; changed;) {
+        changed = false;
+        FOR_EACH (instruction, *instructions) {
+            const Expression *target = instruction->target;
+            if (instruction->kind != INSTRUCTION_ASSIGN || target->kind != EXPRESSION_VARIABLE ||
+                is_carrier(pass, target) || !fits(pass, target->type))
+                continue;
+            ExpressionList terms = terms_of(pass, instruction->arguments.items[0]);
+            FOR_EACH (term, terms)
+                if (is_carrier(pass, term))
+                    changed = pass->carries[target->variable->index] = true;
+        }
+    }
+    FOR_EACH (parameter, pass->function->parameters)
+        pass->is_valid &= !pass->carries[parameter->index];
+}
+
+static bool names_carrier(const Expression *expression, const void *pass)
+{
+    const Variable *variable = variable_of(expression);
+    return variable && ((const Accumulator *)pass)->carries[variable->index];
+}
+
+// Returns whether the value may hold terms.
+static bool consume(Accumulator *pass, uint8_t *states, Expression *value)
+{
+    bool holds_terms = false;
+    ExpressionList terms = terms_of(pass, value);
+    pass->is_valid &= pass->reduction == REDUCE_SUM || terms.count <= MAX_EXTREME_TERMS;
+    FOR_EACH (term, terms) {
+        if (!is_carrier(pass, term)) {
+            pass->is_valid &= !find_in_expression(term, names_carrier, pass);
+            holds_terms |= !is_identity(pass, term);
+            continue;
+        }
+        uint8_t *state = &states[pass->slots[term->variable->index]];
+        pass->is_valid &= !(*state & IS_SPENT);
+        holds_terms |= *state & HOLDS_TERMS;
+        *state = IS_SPENT;
+    }
+    return holds_terms;
+}
+
+static void overwrite(Accumulator *pass, uint8_t *states, const Variable *variable,
+                      bool holds_terms)
+{
+    uint8_t *state = &states[pass->slots[variable->index]];
+    pass->is_valid &= !(*state & HOLDS_TERMS);
+    *state = holds_terms ? HOLDS_TERMS : 0;
+}
+
+static void check_instruction(Accumulator *pass, uint8_t *states, const Instruction *instruction)
+{
+    if (instruction->kind == INSTRUCTION_ASSIGN && is_carrier(pass, instruction->target)) {
+        overwrite(pass, states, instruction->target->variable,
+                  consume(pass, states, instruction->arguments.items[0]));
+    } else if (instruction->callee == pass->function && receiver(instruction)) {
+        FOR_EACH (argument, instruction->arguments)
+            pass->is_valid &= !find_in_expression(argument, names_carrier, pass);
+        overwrite(pass, states, receiver(instruction), true);
+        if (instruction->spawn)
+            FOR_EACH (step, instruction->spawn->inlet)
+                check_instruction(pass, states, step);
+    } else {
+        pass->is_valid &=
+            instruction->kind != INSTRUCTION_SPAWN && instruction->callee != pass->function;
+        pass->is_valid &= !find_in_instruction(instruction, names_carrier, pass);
+    }
+}
+
+// Returns whether a successor has learnt something.
+static bool check_block(Accumulator *pass, const Block *block, uint8_t **at_start, uint8_t *states)
+{
+    size_t count = pass->slot_count;
+    for (size_t i = 0; i < count; i++)
+        states[i] = at_start[block->index][i];
+    FOR_EACH (instruction, block->instructions)
+        check_instruction(pass, states, instruction);
+    if (block->exit.kind == EXIT_RETURN)
+        consume(pass, states, block->exit.value);
+    else
+        pass->is_valid &= !find_in_exit(&block->exit, names_carrier, pass);
+    bool changed = false;
+    for (size_t i = 0; i < count; i++) {
+        pass->is_valid &= block->exit.kind != EXIT_RETURN || !(states[i] & HOLDS_TERMS);
+        for (unsigned k = 0; k < successor_count(block); k++) {
+            uint8_t *next = &at_start[block->exit.targets[k]->index][i];
+            changed |= (states[i] & ~*next) != 0;
+            *next |= states[i];
+        }
+    }
+    return changed;
+}
+
+// A spawn's result lives only in its implicit inlet, so slot 0 serves for them all.
+static void assign_slots(Accumulator *pass, const InstructionList *instructions)
+{
+    pass->slots = NEW_ARRAY(pass->arena, size_t, pass->function->variables.count);
+    pass->slot_count = 1;
+    FOR_EACH (instruction, *instructions)
+        if (is_carrier(pass, instruction->target) &&
+            !pass->slots[instruction->target->variable->index])
+            pass->slots[instruction->target->variable->index] = pass->slot_count++;
+}
+
+static bool counts_each_term_once(Accumulator *pass)
+{
+    const Function *function = pass->function;
+    InstructionList instructions = all_instructions(pass->arena, function);
+    find_carriers(pass, &instructions);
+    assign_slots(pass, &instructions);
+    uint8_t **at_start = NEW_ARRAY(pass->arena, uint8_t *, function->blocks.count);
+    FOR_EACH (block, function->blocks)
+        at_start[block->index] = NEW_ARRAY(pass->arena, uint8_t, pass->slot_count);
+    uint8_t *states = NEW_ARRAY(pass->arena, uint8_t, pass->slot_count);
+    for (bool changed = true; changed && pass->is_valid;) {
+        changed = false;
+        FOR_EACH (block, function->blocks)
+            changed |= check_block(pass, block, at_start, states);
+    }
+    return pass->is_valid;
+}
+
+static Expression *add_own_terms(const Accumulator *pass, Expression *value)
+{
+    Expression *total = pass->total;
+    ExpressionList terms = terms_of(pass, value);
+    FOR_EACH (term, terms)
+        if (!is_carrier(pass, term) && !is_identity(pass, term))
+            total = reduce(pass->arena, pass->reduction, total, term);
+    return total;
+}
+
+static InstructionList assignment(const Accumulator *pass, Location location, Expression *value)
+{
+    Builder fragment = start_fragment(pass->arena, pass->function, location);
+    build_assign(&fragment, pass->total, value);
+    return fragment.block->instructions;
+}
+
+static void accumulate_in(const Accumulator *pass, Block *block, Instruction *instruction)
+{
+    if (instruction->kind == INSTRUCTION_ASSIGN && is_carrier(pass, instruction->target)) {
+        instruction->target = pass->total;
+        instruction->arguments.items[0] = add_own_terms(pass, instruction->arguments.items[0]);
+        if (instruction->arguments.items[0] == pass->total)
+            return;
+    }
+    // A gathered array's implicit inlet may add constants to the result, and those need not wait
+    // for it.
+    if (instruction->spawn)
+        FOR_EACH (step, instruction->spawn->inlet)
+            accumulate_in(pass, block, step);
+    LIST_PUSH(pass->arena, block->instructions, instruction);
+    if (instruction->callee != pass->function)
+        return;
+    LIST_PUSH(pass->arena, instruction->arguments, pass->total);
+    Spawn *spawn = instruction->spawn;
+    if (!spawn) {
+        instruction->target = pass->total;
+        return;
+    }
+    Expression *result = make_variable(pass->arena, spawn->result);
+    spawn->inlet = assignment(pass, instruction->location, result);
+    spawn->on_steal = assignment(pass, instruction->location, identity(pass));
+    spawn->late_inlet = assignment(pass, instruction->location,
+                                   reduce(pass->arena, pass->reduction, pass->total, result));
+}
+
+static void pass_running_total(Accumulator *pass)
+{
+    Function *function = pass->function;
+    pass->total =
+        make_variable(pass->arena, add_parameter(pass->arena, function, "total", function->result));
+    FOR_EACH (block, function->blocks) {
+        InstructionList instructions = block->instructions;
+        block->instructions = (InstructionList){0};
+        FOR_EACH (instruction, instructions)
+            accumulate_in(pass, block, instruction);
+        if (block->exit.kind == EXIT_RETURN)
+            block->exit.value = add_own_terms(pass, block->exit.value);
+    }
+    function->is_join_free = true;
+    function->reduction = pass->reduction;
+}
+
+static bool is_candidate(Arena *arena, const Function *function)
+{
+    if (!function->is_on_device || !function->is_recursive ||
+        function->result.kind != TYPE_INTEGER || function->result.size < 4 ||
+        (function->effects & EFFECT_ABORTS))
+        return false;
+    bool calls_itself = false;
+    InstructionList instructions = all_instructions(arena, function);
+    FOR_EACH (instruction, instructions)
+        calls_itself |= instruction->callee == function;
+    return calls_itself;
+}
+
+// A call from outside starts a total.
+static void start_totals(Arena *arena, const Function *caller)
+{
+    InstructionList instructions = all_instructions(arena, caller);
+    FOR_EACH (call, instructions) {
+        const Function *callee = call->callee;
+        if (callee && callee != caller && callee->is_join_free)
+            LIST_PUSH(arena, call->arguments,
+                      reduction_identity(arena, callee->reduction, callee->result));
+    }
+}
+
+void accumulate_results(Program *program)
+{
+    FOR_EACH (function, program->functions) {
+        if (!is_candidate(program->arena, function))
+            continue;
+        for (Reduction reduction = 0; reduction < REDUCTION_COUNT && !function->is_join_free;
+             reduction++) {
+            Accumulator pass = {.arena = program->arena,
+                                .function = function,
+                                .reduction = reduction,
+                                .carries =
+                                    NEW_ARRAY(program->arena, bool, function->variables.count + 1),
+                                .is_valid = true};
+            if (counts_each_term_once(&pass))
+                pass_running_total(&pass);
+        }
+    }
+    FOR_EACH (function, program->functions)
+        start_totals(program->arena, function);
+}

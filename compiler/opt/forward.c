@@ -1,0 +1,85 @@
+#include "opt/forward.h"
+
+#include "analysis/definitions.h"
+#include "ir/tidy.h"
+#include "ir/walk.h"
+
+typedef struct {
+    Definitions definitions;
+    size_t *reads; // For each variable by index.
+    bool has_changed;
+} Forwarding;
+
+static bool is_fixed(const Definitions *definitions, const Expression *value)
+{
+    if (value->kind == EXPRESSION_BINARY && value->type.kind == TYPE_POINTER)
+        return is_fixed(definitions, value->operands[0]) &&
+               value->operands[1]->kind == EXPRESSION_INTEGER;
+    return value->type.kind != TYPE_BYTES &&
+           (is_unchanging(value) || is_fixed_parameter(definitions, value));
+}
+
+static Expression *forward(Expression *expression, void *context)
+{
+    Forwarding *pass = context;
+    Expression *value = sole_value(&pass->definitions, expression);
+    if (!value || !is_fixed(&pass->definitions, value))
+        return expression;
+    pass->has_changed = true;
+    return value;
+}
+
+static void count_read(const Expression *expression, void *context)
+{
+    if (variable_of(expression))
+        ((Forwarding *)context)->reads[expression->variable->index]++;
+}
+
+static bool sets_variable(const Instruction *instruction)
+{
+    return instruction->target && instruction->target->kind == EXPRESSION_VARIABLE;
+}
+
+static void forward_in_block(Forwarding *pass, Block *block)
+{
+    Arena *arena = pass->definitions.arena;
+    FOR_EACH (instruction, block->instructions) {
+        FOR_EACH (argument, instruction->arguments) {
+            instruction->arguments.items[argument_index] =
+                rewrite_expression(arena, argument, forward, pass);
+            visit_expression(instruction->arguments.items[argument_index], count_read, pass);
+        }
+        if (!sets_variable(instruction)) {
+            instruction->target = rewrite_expression(arena, instruction->target, forward, pass);
+            visit_expression(instruction->target, count_read, pass);
+        }
+    }
+    block->exit.value = rewrite_expression(arena, block->exit.value, forward, pass);
+    visit_expression(block->exit.value, count_read, pass);
+}
+
+static void drop_unread(Forwarding *pass, Block *block)
+{
+    size_t kept = 0;
+    FOR_EACH (instruction, block->instructions)
+        if (instruction->kind != INSTRUCTION_ASSIGN || !sets_variable(instruction) ||
+            pass->reads[instruction->target->variable->index] ||
+            instruction->arguments.items[0]->is_volatile)
+            block->instructions.items[kept++] = instruction;
+    pass->has_changed |= kept != block->instructions.count;
+    block->instructions.count = kept;
+}
+
+void forward_values(Arena *arena, Function *function)
+{
+    for (bool has_changed = true; has_changed;) {
+        tidy_blocks(arena, function);
+        Forwarding pass = {.definitions = find_definitions(arena, function),
+                           .reads = NEW_ARRAY(arena, size_t, function->variables.count)};
+        FOR_EACH (block, function->blocks)
+            forward_in_block(&pass, block);
+        FOR_EACH (block, function->blocks)
+            drop_unread(&pass, block);
+        has_changed = pass.has_changed;
+    }
+}

@@ -1,0 +1,38 @@
+// Passes that keep the IR in the terms of Cilk, and make it cheaper to run on a device.
+// Each changes only functions that are on the device.
+#pragma once
+
+#include "ir/ir.h"
+
+// A global integer reducer that is only added to, or the like, gets a total for each worker.
+void keep_totals(Program *program);
+
+// Turns `if (x > best) best = x` on integers into a selection, and moves a constant past a base
+// case that does not use it.
+void prepare_reductions(Program *program);
+
+// An array that only gathers results for a sum, a maximum or a minimum becomes one variable.
+void gather_result_arrays(Program *program);
+
+// Inlines the helpers that are handed the address of a variable.
+void inline_helpers(Program *program);
+
+// A spawn in a loop is synced at once if it is handed the address of a variable that would go out
+// of scope before the sync.
+void sync_loop_locals(Program *program);
+
+// A spawn just before a sync leaves nothing to run beside it, and becomes a call.
+void call_last_spawns(Program *program);
+
+// Makes a function sync before it changes a variable on which ordered implicit inlets are due.
+void order_updates(Program *program);
+
+// A function that returns an integer sum, maximum or minimum of its children's results and its
+// own terms instead passes one running total from child to child.
+void accumulate_results(Program *program);
+
+// A function that ends by calling itself loops instead.
+void loop_tail_calls(Program *program);
+
+// Has callers test for a callee's base case, where that is cheap.
+void test_base_cases(Program *program);

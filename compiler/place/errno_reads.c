@@ -1,0 +1,208 @@
+#include "place/errno_reads.h"
+
+#include "analysis/calls.h"
+#include "ir/walk.h"
+
+#include <string.h>
+
+// What a piece of code does first with errno, on some path.
+typedef enum { ERRNO_UNTOUCHED, ERRNO_READ, ERRNO_OVERWRITTEN } ErrnoUse;
+
+// The arrays are for each function by index.
+typedef struct {
+    Arena *arena;
+    const bool *may_set, *may_read;
+    bool *reads_at_start;
+} Search;
+
+static bool is_named(const char *name, const char *const *names, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(name, names[i]) == 0)
+            return true;
+    return false;
+}
+
+static bool is_failing_math(const Expression *expression, const void *context)
+{
+    static const char *const exact[] = {"sqrt", "fmod", "remainder", "ldexp", "fdim", "nextafter"};
+    (void)context;
+    return expression->kind == EXPRESSION_PRIMITIVE &&
+           (expression->primitive->effects & EFFECT_APPROXIMATES ||
+            is_named(expression->primitive->name, exact, COUNT_OF(exact)));
+}
+
+static bool sets_errno(Arena *arena, const Function *function)
+{
+    static const char *const setters[] = {"__clunk_c_strtol",  "__clunk_c_strtoll",
+                                          "__clunk_c_strtoul", "__clunk_c_strtoull",
+                                          "__clunk_c_ilogb",   "__clunk_is_absurd"};
+    (void)arena;
+    return is_named(function->name, setters, COUNT_OF(setters)) ||
+           find_in_function(function, is_failing_math, NULL);
+}
+
+static bool locates_errno(const Function *function)
+{
+    return strcmp(function->name, "__errno_location") == 0;
+}
+
+static bool reads_errno(Arena *arena, const Function *function)
+{
+    (void)arena;
+    return locates_errno(function) || strcmp(function->name, "__clunk_c_perror") == 0;
+}
+
+// Whether the address that the call at `position` yields is only stored to.
+static bool is_assigned(const Block *block, size_t position)
+{
+    const Variable *address = target_variable(block->instructions.items[position]);
+    for (size_t i = position + 1; address && i < block->instructions.count; i++) {
+        const Instruction *next = block->instructions.items[i];
+        if (targets_memory(next) && mentions_variable(next->target, address))
+            return !mentions_variable(next->arguments.items[0], address);
+    }
+    return false;
+}
+
+// After a call that reports failures, errno is either that call's or unspecified.
+static ErrnoUse use_in_block(const Search *search, const Block *block, size_t first)
+{
+    for (size_t i = first; i < block->instructions.count; i++) {
+        const Function *callee = block->instructions.items[i]->callee;
+        if (!callee)
+            continue;
+        if (locates_errno(callee))
+            return is_assigned(block, i) ? ERRNO_OVERWRITTEN : ERRNO_READ;
+        if (search->reads_at_start[callee->index])
+            return ERRNO_READ;
+        if (callee->result.kind != TYPE_VOID && !(callee->effects & EFFECT_SPAWNS) &&
+            (!can_run_on_device(callee) || callee->effects & EFFECT_ALLOCATES))
+            return ERRNO_OVERWRITTEN;
+    }
+    return ERRNO_UNTOUCHED;
+}
+
+static bool is_read_from(const Search *search, const Function *function, Block *start, size_t first)
+{
+    bool *is_seen = NEW_ARRAY(search->arena, bool, function->blocks.count);
+    BlockList found = {0};
+    LIST_PUSH(search->arena, found, start);
+    FOR_EACH (block, found) {
+        ErrnoUse use = use_in_block(search, block, block_index ? 0 : first);
+        if (use == ERRNO_READ)
+            return true;
+        for (unsigned i = 0; use == ERRNO_UNTOUCHED && i < successor_count(block); i++) {
+            Block *next = block->exit.targets[i];
+            if (!is_seen[next->index])
+                LIST_PUSH(search->arena, found, next);
+            is_seen[next->index] = true;
+        }
+    }
+    return false;
+}
+
+// It can read errno only by perror, in a task, whose errno is the schedule's anyway.
+static bool is_device_task(const Function *function)
+{
+    return function->spawns && !function->is_driver && can_run_on_device(function);
+}
+
+static void find_readers(const Program *program, Search *search)
+{
+    Graph calls = make_call_graph(program);
+    Nodes callees_first = successors_first(&calls);
+    FOR_EACH (index, callees_first) {
+        const Function *function = program->functions.items[index];
+        search->reads_at_start[index] =
+            reads_errno(search->arena, function) ||
+            (search->may_read[index] && !is_device_task(function) && function->blocks.count &&
+             is_read_from(search, function, function->blocks.items[0], 0));
+    }
+}
+
+static void add_observed_tasks(const Search *search, const Function *function,
+                               FunctionList *observed)
+{
+    FOR_EACH (block, function->blocks)
+        FOR_EACH (call, block->instructions)
+            if (call->callee && search->may_set[call->callee->index] &&
+                (call->kind == INSTRUCTION_SPAWN || call->callee->effects & EFFECT_SPAWNS) &&
+                is_read_from(search, function, block, call_index + 1))
+                LIST_PUSH(search->arena, *observed, call->callee);
+}
+
+static bool calls_setter(const Search *search, const Function *function)
+{
+    FOR_EACH (callee, function->callees)
+        if (callee->kind == FUNCTION_LIBRARY && search->may_set[callee->index])
+            return true;
+    return sets_errno(search->arena, function);
+}
+
+// The functions whose calls of the library would leave an errno that is then read.
+static FunctionList find_observed_setters(const Program *program)
+{
+    Search search = {program->arena, find_leading_to(program, sets_errno),
+                     find_leading_to(program, reads_errno),
+                     NEW_ARRAY(program->arena, bool, program->functions.count)};
+    find_readers(program, &search);
+    FunctionList observed = {0}, setters = {0};
+    FOR_EACH (function, program->functions)
+        if (search.may_read[function->index] && !is_device_task(function))
+            add_observed_tasks(&search, function, &observed);
+    const bool *is_observed = find_reachable(program, &observed);
+    FOR_EACH (function, program->functions)
+        if (is_observed[function->index] && function->kind != FUNCTION_LIBRARY &&
+            can_run_on_device(function) && calls_setter(&search, function))
+            LIST_PUSH(program->arena, setters, function);
+    return setters;
+}
+
+void check_errno_reads(Program *program)
+{
+    FunctionList setters = find_observed_setters(program);
+    FOR_EACH (function, setters)
+        function->obstacle = (Obstacle){.reason = "it may set errno, which the program then reads",
+                                        .location = function->location};
+    if (setters.count)
+        analyse_calls(program);
+}
+
+// ==== Across files ====
+
+static FunctionList find_own_tasks(const Program *program)
+{
+    FunctionList tasks = {0};
+    FOR_EACH (function, program->functions) {
+        if (function->file != 0 || !function->spawns)
+            continue;
+        if (!function->is_driver)
+            LIST_PUSH(program->arena, tasks, function);
+        InstructionList instructions = all_instructions(program->arena, function);
+        FOR_EACH (instruction, instructions)
+            if (instruction->kind == INSTRUCTION_SPAWN)
+                LIST_PUSH(program->arena, tasks, instruction->callee);
+    }
+    return tasks;
+}
+
+bool tasks_may_set_errno(const Program *program)
+{
+    const bool *may_set = find_leading_to(program, sets_errno);
+    FunctionList tasks = find_own_tasks(program);
+    FOR_EACH (task, tasks)
+        if (may_set[task->index])
+            return true;
+    return false;
+}
+
+bool errno_of_tasks_is_read(const Program *program)
+{
+    FunctionList tasks = find_own_tasks(program), setters = find_observed_setters(program);
+    const bool *is_in_task = find_reachable(program, &tasks);
+    FOR_EACH (function, setters)
+        if (is_in_task[function->index])
+            return true;
+    return false;
+}

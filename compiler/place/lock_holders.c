@@ -1,0 +1,147 @@
+#include "place/lock_holders.h"
+
+#include "analysis/calls.h"
+#include "analysis/loops.h"
+#include "ir/walk.h"
+
+#include <string.h>
+
+// ==== Locks that are held across a spawn or a sync ====
+
+// A count that reaches this has lost track, and stays there.
+enum { MANY_LOCKS = 8 };
+
+// For each function by index, the most locks that it may take and not release.
+typedef int *LockBalances;
+
+static int add_locks(int held, int more)
+{
+    if (held == MANY_LOCKS || more == MANY_LOCKS || held + more >= MANY_LOCKS)
+        return MANY_LOCKS;
+    return held + more < -MANY_LOCKS ? -MANY_LOCKS : held + more;
+}
+
+static int locks_taken_by(const Instruction *instruction, LockBalances balances)
+{
+    if (instruction->callee)
+        return balances[instruction->callee->index];
+    return (instruction->primitive == primitive(PRIMITIVE_TRY_LOCK)) -
+           (instruction->primitive == primitive(PRIMITIVE_UNLOCK));
+}
+
+// The library's functions take or release one lock, whichever way they go. An owned mutex's gate
+// does not count beside the ordinary way.
+static int library_balance(Arena *arena, const Function *function, LockBalances balances)
+{
+    bool takes = false, releases = false;
+    if (strcmp(function->name, "__clunk_change_owned") == 0)
+        return 0;
+    InstructionList instructions = all_instructions(arena, function);
+    FOR_EACH (instruction, instructions) {
+        takes |= locks_taken_by(instruction, balances) > 0;
+        releases |= locks_taken_by(instruction, balances) < 0;
+    }
+    return takes - releases;
+}
+
+static bool may_change_workers(const Instruction *instruction)
+{
+    return instruction->kind == INSTRUCTION_SPAWN || instruction->kind == INSTRUCTION_SYNC ||
+           effects_of(instruction) & EFFECT_SPAWNS;
+}
+
+// Returns the function's balance.
+static int follow_locks(Arena *arena, const Function *function, LockBalances balances,
+                        const Instruction **under_lock)
+{
+    int *at_start = NEW_ARRAY(arena, int, function->blocks.count), balance = -MANY_LOCKS;
+    bool *is_reached = NEW_ARRAY(arena, bool, function->blocks.count);
+    BlockList changed = {0};
+    LIST_PUSH(arena, changed, function->blocks.items[0]);
+    is_reached[0] = true;
+    FOR_EACH (block, changed) {
+        int held = at_start[block->index];
+        FOR_EACH (instruction, block->instructions) {
+            if (held > 0 && may_change_workers(instruction) && !*under_lock)
+                *under_lock = instruction;
+            held = add_locks(held, locks_taken_by(instruction, balances));
+        }
+        if (block->exit.kind == EXIT_RETURN && held > balance)
+            balance = held;
+        for (unsigned i = 0; i < successor_count(block); i++) {
+            Block *next = block->exit.targets[i];
+            if (is_reached[next->index] && at_start[next->index] >= held)
+                continue;
+            is_reached[next->index] = true;
+            at_start[next->index] = held;
+            LIST_PUSH(arena, changed, next);
+        }
+    }
+    return balance;
+}
+
+// The second round has balances for recursive calls.
+const Instruction **find_spawns_under_locks(const Program *program)
+{
+    const Instruction **found =
+        NEW_ARRAY(program->arena, const Instruction *, program->functions.count);
+    LockBalances balances = NEW_ARRAY(program->arena, int, program->functions.count);
+    Graph calls = make_call_graph(program);
+    Nodes callees_first = successors_first(&calls);
+    for (int round = 0; round < 2; round++)
+        FOR_EACH (index, callees_first) {
+            Function *function = program->functions.items[index];
+            if (function->effects & EFFECT_LOCKS)
+                balances[index] =
+                    function->kind == FUNCTION_LIBRARY
+                        ? library_balance(program->arena, function, balances)
+                        : follow_locks(program->arena, function, balances, &found[index]);
+        }
+    return found;
+}
+
+// ==== Locks of the program's own making ====
+
+// Unlike a step of a lock-free update, which compares and stores values that it has computed.
+static bool may_take_lock(const Instruction *instruction)
+{
+    const Primitive *used = instruction->primitive;
+    if (used == primitive(PRIMITIVE_COMPARE_SWAP_32) ||
+        used == primitive(PRIMITIVE_COMPARE_SWAP_64))
+        return instruction->arguments.items[2]->kind == EXPRESSION_INTEGER ||
+               instruction->arguments.items[3]->kind == EXPRESSION_INTEGER;
+    return used == primitive(PRIMITIVE_EXCHANGE_32) || used == primitive(PRIMITIVE_EXCHANGE_64) ||
+           used == primitive(PRIMITIVE_FETCH_OR_32) || used == primitive(PRIMITIVE_FETCH_OR_64);
+}
+
+static bool tries_own_lock(Arena *arena, const Function *function)
+{
+    InstructionList instructions = all_instructions(arena, function);
+    FOR_EACH (instruction, instructions)
+        if (may_take_lock(instruction))
+            return true;
+    return false;
+}
+
+static bool spins_on_own_lock(Arena *arena, const Function *function, const bool *leads_to_try)
+{
+    if (!leads_to_try[function->index])
+        return false;
+    const BlockFlow *flow = find_flow(arena, function);
+    FOR_EACH (block, function->blocks)
+        FOR_EACH (instruction, block->instructions)
+            if ((may_take_lock(instruction) ||
+                 (instruction->callee && leads_to_try[instruction->callee->index])) &&
+                flow[block->index].loop && may_spin(function, flow, flow[block->index].loop))
+                return true;
+    return false;
+}
+
+bool *find_own_lock_takers(const Program *program)
+{
+    const bool *leads_to_try = find_leading_to(program, tries_own_lock);
+    bool *spins = NEW_ARRAY(program->arena, bool, program->functions.count);
+    FOR_EACH (function, program->functions)
+        spins[function->index] = spins_on_own_lock(program->arena, function, leads_to_try);
+    return spins;
+}

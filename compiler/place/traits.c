@@ -1,0 +1,138 @@
+#include "place/traits.h"
+
+#include "analysis/calls.h"
+#include "ir/host_form.h"
+#include "ir/walk.h"
+#include "place/lock_holders.h"
+
+#include <clunk/traits.h>
+#include <string.h>
+
+// ==== Reducers, devices and jumps ====
+
+// Other files and pointers may lead anywhere.
+static bool may_use_reducer(Arena *arena, const Function *function)
+{
+    (void)arena;
+    return function->mentions_reducer || function->monoid.reduce || function->may_be_linked ||
+           (function->kind == FUNCTION_DISPATCH && !can_run_on_device(function));
+}
+
+static bool starts_device_jobs(Arena *arena, const Function *function)
+{
+    (void)arena;
+    FOR_EACH (step, function->host_steps)
+        if (step->spawn && step->spawn->is_offloaded)
+            return true;
+    return function->offloads_calls ||
+           (function->file != 0 && function->spawns && can_run_on_device(function));
+}
+
+static bool calls_external(const Program *program, const char *stem)
+{
+    FOR_EACH (function, program->functions)
+        if (function->kind == FUNCTION_EXTERNAL && strstr(function->name, stem))
+            return true;
+    return false;
+}
+
+// ==== Locks and streams ====
+
+static bool is_foreign(Arena *arena, const Function *function)
+{
+    (void)arena;
+    return function->kind == FUNCTION_EXTERNAL ||
+           (function->kind == FUNCTION_DISPATCH && function->may_give_up);
+}
+
+static unsigned dealings_of(const Function *function, const bool *leads_to_foreign)
+{
+    unsigned effects = leads_to_foreign[function->index] ? ~0U : function->effects;
+    return (effects & EFFECT_LOCKS ? CLUNK_USES_MUTEXES : 0) |
+           (effects & EFFECT_REQUESTS ? CLUNK_USES_STREAMS : 0);
+}
+
+// What a driver does itself stays on its thread.
+static unsigned dealings_of_tasks(Arena *arena, const Function *function,
+                                  const bool *leads_to_foreign)
+{
+    if (!function->is_driver)
+        return dealings_of(function, leads_to_foreign);
+    unsigned traits = 0;
+    InstructionList instructions = all_instructions(arena, function);
+    FOR_EACH (call, instructions)
+        if (call->callee && (call->spawn || call->callee->effects & EFFECT_SPAWNS))
+            traits |= dealings_of(call->callee, leads_to_foreign);
+    return traits;
+}
+
+static bool may_take_foreign_lock(const Function *function)
+{
+    static const char *const prefixes[] = {"pthread_", "mtx_",     "sem_",
+                                           "flock",    "ftrylock", "lockf"};
+    for (size_t i = 0; function->kind == FUNCTION_EXTERNAL && i < COUNT_OF(prefixes); i++)
+        if (strncmp(function->name, prefixes[i], strlen(prefixes[i])) == 0)
+            return true;
+    return function->may_be_linked ||
+           (function->kind == FUNCTION_DISPATCH && function->may_give_up);
+}
+
+// For each function by index, whether another task that ran at one of its spawns, or at one beneath
+// it, might need what the suspended code has: a lock, its worker's number, or its next step.
+static const bool *find_needed_meanwhile(const Program *program)
+{
+    const Instruction **under_lock = find_spawns_under_locks(program);
+    bool *is_needed = find_own_lock_takers(program);
+    FOR_EACH (function, program->functions)
+        is_needed[function->index] |= under_lock[function->index] ||
+                                      may_take_foreign_lock(function) ||
+                                      function->effects & EFFECT_USES_WORKER_NUMBER ||
+                                      function->host->traits & CLUNK_MAY_WAIT;
+    Graph calls = make_call_graph(program);
+    spread_backwards(&calls, is_needed);
+    return is_needed;
+}
+
+static void add_dealings(Program *program)
+{
+    const bool *leads_to_foreign = find_leading_to(program, is_foreign);
+    const bool *is_needed = find_needed_meanwhile(program);
+    FOR_EACH (function, program->functions) {
+        unsigned traits = dealings_of_tasks(program->arena, function, leads_to_foreign);
+        // A parent that is suspended at a spawn could not run the inlet that aborts its child.
+        bool aborts = function->host->traits & CLUNK_ABORTS;
+        if (traits & CLUNK_USES_STREAMS && !is_needed[function->index] && !aborts)
+            traits |= CLUNK_CATCHES_UP;
+        function->host->traits |= traits;
+    }
+}
+
+// ==== All traits ====
+
+void find_traits(Program *program)
+{
+    bool has_jumping_handler =
+        calls_external(program, "longjmp") &&
+        (calls_external(program, "signal") || calls_external(program, "sigaction"));
+    const unsigned contacts =
+        EFFECT_LOCKS | EFFECT_POLLS | EFFECT_USES_WORKER_NUMBER | EFFECT_ABORTS;
+    const bool *leads_to_reducer = find_leading_to(program, may_use_reducer);
+    const bool *leads_to_job = find_leading_to(program, starts_device_jobs);
+    FOR_EACH (function, program->functions) {
+        HostForm *form = function->host;
+        if (leads_to_reducer[function->index])
+            form->traits |= CLUNK_GROUPS_VIEWS;
+        bool needs_no_threads = function->is_driver && !form->has_host_only_child;
+        if ((leads_to_job[function->index] || needs_no_threads) && !function->offloads_calls)
+            form->traits |= CLUNK_YIELDS_TO_DEVICE;
+        if (can_run_on_device(function) && !(function->effects & contacts))
+            form->traits |= CLUNK_IS_SELF_CONTAINED;
+        if (has_jumping_handler)
+            form->traits |= CLUNK_MAY_BE_LEFT;
+        if (form->loop && form->loop->is_light)
+            form->traits |= CLUNK_IS_LIGHT;
+        if (form->loop && !function->is_outlined)
+            form->traits |= CLUNK_IS_SERIAL;
+    }
+    add_dealings(program);
+}

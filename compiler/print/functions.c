@@ -1,0 +1,85 @@
+// Plain functions in OpenCL C, and the support code around them.
+#include "print/kernel_writer.h"
+#include "support/embedded.h"
+
+#include <inttypes.h>
+
+static bool is_plain(const Function *function)
+{
+    return function->is_on_device && !function->is_coroutine;
+}
+
+static const char *signature_of(KernelWriter *writer, const Function *function)
+{
+    const FunctionNames *names = &writer->names[function->index];
+    const char *text =
+        arena_format(writer->arena, "%s %s %s(Worker *w",
+                     function->kind == FUNCTION_WARP_STEP ? "CLUNK_INLINE" : "static",
+                     type_text(writer, function->result), names->name);
+    FOR_EACH (parameter, function->parameters)
+        text = arena_format(writer->arena, "%s, %s %s", text, type_text(writer, parameter->type),
+                            names->variables[parameter->index]);
+    return arena_format(writer->arena, "%s)", text);
+}
+
+static void name_functions(KernelWriter *writer)
+{
+    FOR_EACH (function, writer->program->functions) {
+        if (!function->is_on_device)
+            continue;
+        FunctionNames *names = &writer->names[function->index];
+        names->flow = find_flow(writer->arena, function);
+        names->loops = find_loop_facts(writer->arena, function, names->flow);
+        if (is_plain(function))
+            names->name = claim_name(&writer->file_scope, function->name);
+    }
+}
+
+void write_function(KernelWriter *writer, const Function *function)
+{
+    writer->function = function;
+    write_blank_line(&writer->out);
+    write_open_function(&writer->out, signature_of(writer, function));
+    declare_variables(writer, function);
+    write_segment(writer, function->blocks.items[0]);
+    write_close(&writer->out, "");
+    end_origins(writer);
+}
+
+void write_plain_functions(KernelWriter *writer)
+{
+    name_functions(writer);
+    FOR_EACH (function, writer->program->functions)
+        if (is_plain(function))
+            name_variables(writer, &(Scope){.arena = writer->arena, .outer = &writer->file_scope},
+                           function);
+    FOR_EACH (function, writer->program->functions)
+        if (is_plain(function) && function->kind != FUNCTION_WARP_STEP)
+            write_line(&writer->out, "%s;", signature_of(writer, function));
+    FOR_EACH (function, writer->program->functions)
+        if (is_plain(function) && function->kind != FUNCTION_WARP_STEP)
+            write_function(writer, function);
+    write_blank_line(&writer->out);
+}
+
+void write_bytes_types(KernelWriter *writer, Writer *out)
+{
+    FOR_EACH (type, writer->bytes_types) {
+        uint64_t units = type.size / type.alignment;
+        write_line(out, "CLUNK_BYTES_TYPE(%s, %s, %" PRIu64 ");", type_text(writer, type),
+                   type_text(writer, integer_type(type.alignment, false)), units ? units : 1);
+    }
+}
+
+void write_heading(Writer *out, const char *title)
+{
+    write_blank_line(out);
+    write_line(out, "// ==== %s ====", title);
+    write_blank_line(out);
+}
+
+void write_support_file(Arena *arena, Writer *out, const char *name)
+{
+    write_heading(out, name);
+    fputs(embedded_file(arena_format(arena, "kernel/%s", name)), out->file);
+}

@@ -1,0 +1,98 @@
+// What the files that make loop kernels share. Each section below names the file behind it.
+//
+// Until it is expanded, a cilk_for is a *site*: a call of its body, with the number of iterations
+// and the stride before the first iteration's arguments.
+#pragma once
+
+#include "analysis/definitions.h"
+#include "ir/builder.h"
+#include "target/loops/loop_kernel.h"
+
+enum { SITE_COUNT, SITE_STRIDE, SITE_FIRST };
+
+typedef struct {
+    Arena *arena;
+    Program *program;    // That of the loop kernels.
+    Function **copies;   // For each of the source's functions by index; made on first use.
+    const char **faults; // Likewise: why it has no copy.
+    LoopKernel *loop;    // The one being made.
+} KernelMaker;
+
+// copy.c
+// A copy with sites in place of loops, and its helpers inlined. If there can be none, sets the
+// loop's obstacle and returns NULL.
+Function *copy_for_loop_kernel(KernelMaker *maker, const Function *source);
+// A copy of such a copy, which the caller may change.
+Function *duplicate_function(KernelMaker *maker, const Function *function);
+
+// sites.c
+enum { SERIAL = -1 };
+bool is_site(const Instruction *instruction);
+InstructionList find_sites(Arena *arena, const Function *function);
+// The block that holds the instruction, and its place there.
+Block *find_instruction(const Function *function, const Instruction *instruction, size_t *position);
+// Makes the site a loop over a work-item's iterations at that level of the nest, or over all.
+// Returns the call of the body.
+Instruction *expand_site(Arena *arena, Function *function, const Instruction *site, int level);
+void inline_instruction(Arena *arena, Function *function, const Instruction *call);
+// Makes every site but `kept` a serial loop.
+void serialise_sites(Arena *arena, Function *function, const Instruction *kept);
+// Estimates are counts of iterations, or NULL if unknown. This takes one in terms of the parameters
+// of a site's body to one in terms of the site's arguments.
+Expression *estimate_count(Arena *arena, const Instruction *outer, Expression *inner_count);
+Expression *larger_count(Arena *arena, Expression *a, Expression *b);
+
+// A call of one of runtime/kernel/loops/kernel.cl's functions.
+Expression *build_support(Builder *builder, Primitive model, Type result, ExpressionList arguments);
+#define QUERY(name) ((Primitive){name, PRIMITIVE_QUERY, 0})
+#define ACTION(name, effects) ((Primitive){name, PRIMITIVE_ACTION, effects})
+
+// hoist.c
+// Moves the loads that give every iteration the same from the site's body to its arguments.
+void hoist_loads(Arena *arena, Instruction *site);
+// Whether several work-items may each run the body for one iteration, to share its only site.
+bool can_repeat(Arena *arena, const Function *body);
+
+// interleave.c
+typedef struct {
+    Expression *left; // A variable: the iterations still to be run.
+    Expression *stride, *step;
+} Stepping;
+
+// If the body suits that, builds a loop that runs most of them. The first argument is the control
+// variable, which it advances.
+void build_interleaved_loop(Builder *builder, const Function *body, Stepping stepping,
+                            const ExpressionList *arguments);
+
+// serial.c
+// For a function that takes no variable's address.
+void hoist_from_serial_loops(Arena *arena, Function *function);
+
+// shared_loops.c
+// Shares out the serial loops over columns in a body without sites, as that level of the nest, and
+// returns an estimate for it; or returns NULL.
+Expression *share_columns(KernelMaker *maker, Function *body, int level);
+
+// teams.c
+// A copy of an outer body that a work-group runs together, sharing its sites; or NULL.
+Function *form_teams(KernelMaker *maker, const Function *original);
+// The members have to meet after each call of that.
+void meet_after(Arena *arena, Function *function, const Instruction *call);
+
+// views.c
+typedef struct {
+    Expression *address; // A parameter or an object.
+    Monoid monoid;
+    uint64_t size, offset; // Of its view in a set.
+    Expression *view;      // Where a work-item has it meanwhile.
+} Reducer;
+
+typedef LIST(Reducer) Reducers;
+// Gives a work-item its own views of the reducers from outside `run`, and returns those. They are
+// used in `run` itself, or else in the body that `call` calls from there.
+Reducers give_views(KernelMaker *maker, Function *run, const Instruction *call);
+// Makes each reducer that is a variable of the function its own view; with `all`, the others too.
+void use_reducers_directly(Arena *arena, Function *function, bool all);
+// Makes room in each work-item's set of views.
+uint64_t add_view_slot(LoopKernel *loop, uint64_t size);
+Expression *view_slot(Builder *builder, uint64_t offset);

@@ -1,0 +1,242 @@
+// Copies a loop's code to the loop kernels' program, and finds out on the way whether it can have a
+// kernel.
+#include "analysis/loops.h"
+#include "ir/clone.h"
+#include "ir/iterations.h"
+#include "ir/tidy.h"
+#include "ir/walk.h"
+#include "opt/forward.h"
+#include "opt/inline.h"
+#include "target/loops/builder.h"
+
+#include <string.h>
+
+// In instructions and blocks. Larger helpers are inlined only if they hold loops or use reducers.
+enum { MAX_HELPER_SIZE = 200, MAX_SIZE_WITH_HELPERS = 1500, MAX_SIZE = 6000 };
+
+static Function *refuse(KernelMaker *maker, const char *obstacle)
+{
+    maker->loop->obstacle = obstacle;
+    return NULL;
+}
+
+static const char *primitive_obstacle(const Primitive *used)
+{
+    if (used->effects & EFFECT_REQUESTS)
+        return "it prints";
+    if (used == primitive(PRIMITIVE_RESERVE))
+        return "it prints, or calls a library function that needs scratch memory";
+    if (used->effects & EFFECT_ALLOCATES)
+        return "it uses the heap";
+    if (used->effects & (EFFECT_LOCKS | EFFECT_SUSPENDS))
+        return "it may wait for another task";
+    bool is_supported = used->kind == PRIMITIVE_PURE || used->effects & EFFECT_USES_ATOMICS ||
+                        used == primitive(PRIMITIVE_UNKNOWN_FUNCTION) ||
+                        used == primitive(PRIMITIVE_UNREACHABLE);
+    return is_supported ? NULL : "it needs a worker's number or memory";
+}
+
+static bool is_obstacle(const Expression *expression, const void *context)
+{
+    (void)context;
+    return expression->kind == EXPRESSION_PRIMITIVE && primitive_obstacle(expression->primitive);
+}
+
+static Function *start_copy(KernelMaker *maker, const Function *source, Cloner *cloner)
+{
+    Function *copy = add_function(maker->program, source->kind, source->name, source->location);
+    copy->result = source->result;
+    copy->parent = source->parent;
+    copy->effects = source->effects;
+    *cloner = start_cloning(maker->arena, source, copy);
+    FOR_EACH (parameter, source->parameters)
+        LIST_PUSH(maker->arena, copy->parameters, clone_variable(cloner, parameter));
+    while (copy->blocks.count < source->blocks.count)
+        add_block(maker->arena, copy);
+    return copy;
+}
+
+static void copy_exit(Cloner *cloner, const Block *original)
+{
+    Block **blocks = cloner->destination->blocks.items;
+    Exit *exit = &blocks[original->index]->exit;
+    *exit = original->exit;
+    exit->value = clone_expression(cloner, exit->value);
+    for (unsigned i = 0; i < successor_count(original); i++)
+        exit->targets[i] = blocks[exit->targets[i]->index];
+}
+
+Function *duplicate_function(KernelMaker *maker, const Function *function)
+{
+    Cloner cloner;
+    Function *copy = start_copy(maker, function, &cloner);
+    FOR_EACH (block, function->blocks) {
+        Builder builder = {maker->arena, copy, copy->blocks.items[block->index], copy->location};
+        FOR_EACH (instruction, block->instructions)
+            clone_instruction(&cloner, &builder, instruction);
+        copy_exit(&cloner, block);
+    }
+    return copy;
+}
+
+static bool calls_range(const Instruction *instruction)
+{
+    return instruction->callee && instruction->callee->kind == FUNCTION_LOOP_RANGE;
+}
+
+// The statement has just stored the first iteration's arguments in the block that it shares with
+// the range, and then the stride and the grain.
+static void build_site(KernelMaker *maker, Cloner *cloner, Builder *builder,
+                       const Instruction *call)
+{
+    Arena *arena = maker->arena;
+    Instruction site = {.kind = INSTRUCTION_CALL, .location = call->location};
+    FOR_EACH (callee, call->callee->callees)
+        if (callee->kind == FUNCTION_LOOP_BODY)
+            site.callee = copy_for_loop_kernel(maker, callee);
+    if (!site.callee)
+        return;
+    size_t count = site.callee->parameters.count;
+    InstructionList *stores = &builder->block->instructions;
+    stores->count -= count + 2;
+    Instruction **values = stores->items + stores->count;
+    Expression *low = clone_expression(cloner, call->arguments.items[0]);
+    Expression *high = clone_expression(cloner, call->arguments.items[1]);
+    Expression *stride = values[count]->arguments.items[0];
+    site.arguments = ARGUMENTS(builder, make_binary(arena, OPERATOR_SUBTRACT, high, low), stride);
+    FOR_EACH (parameter, site.callee->parameters) {
+        Expression *value = values[parameter_index]->arguments.items[0];
+        if (parameter->type.kind == TYPE_POINTER)
+            value = value->operands[0];
+        if (parameter_index == 0 && !is_integer_constant(low, 0))
+            value = value_at_iteration(arena, value, stride, low);
+        LIST_PUSH(arena, site.arguments, value);
+    }
+    build_instruction(builder, site);
+}
+
+static bool keeps_track_of_reducers(const Function *callee)
+{
+    return strcmp(callee->name, "__clunk_declare_reducer") == 0 ||
+           strcmp(callee->name, "__clunk_forget_reducer") == 0;
+}
+
+// A request that ends the program is the only one that the kernel has room for.
+static bool copy_ending(Cloner *cloner, Builder *builder, const Block *block, size_t position)
+{
+    static const Primitive ending = {"clunk_end_program", PRIMITIVE_ACTION, EFFECT_STOPS};
+    Instruction *const *rest = block->instructions.items + position;
+    if (position + 2 != block->instructions.count ||
+        rest[0]->primitive != primitive(PRIMITIVE_REQUEST) ||
+        rest[1]->primitive != primitive(PRIMITIVE_END_PROGRAM))
+        return false;
+    clone_instruction(cloner, builder, rest[0]);
+    LIST_LAST(builder->block->instructions)->primitive = &ending;
+    return true;
+}
+
+static void copy_instruction(KernelMaker *maker, Cloner *cloner, Builder *builder,
+                             const Instruction *instruction)
+{
+    if (instruction->kind == INSTRUCTION_SPAWN) {
+        refuse(maker, "it spawns");
+    } else if (instruction->primitive && primitive_obstacle(instruction->primitive)) {
+        refuse(maker, primitive_obstacle(instruction->primitive));
+    } else if (calls_range(instruction)) {
+        build_site(maker, cloner, builder, instruction);
+    } else if (instruction->kind != INSTRUCTION_SYNC &&
+               !(instruction->callee && keeps_track_of_reducers(instruction->callee))) {
+        clone_instruction(cloner, builder, instruction);
+        if (instruction->callee)
+            LIST_LAST(builder->block->instructions)->callee =
+                copy_for_loop_kernel(maker, instruction->callee);
+    }
+}
+
+static bool has_spin(Arena *arena, const Function *function)
+{
+    const BlockFlow *flow = find_flow(arena, function);
+    FOR_EACH (block, function->blocks)
+        if (flow[block->index].loop == block && may_spin(function, flow, block))
+            return true;
+    return false;
+}
+
+static bool wants_inlining(const Instruction *call, size_t size_so_far)
+{
+    if (call->kind != INSTRUCTION_CALL || is_site(call) || call->callee->monoid.reduce)
+        return false;
+    return call->callee->effects & (EFFECT_SPAWNS | EFFECT_USES_VIEWS) ||
+           (size_of_function(call->callee) <= MAX_HELPER_SIZE &&
+            size_so_far < MAX_SIZE_WITH_HELPERS);
+}
+
+static void inline_helpers_of(KernelMaker *maker, Function *function)
+{
+    size_t size = size_of_function(function);
+    InstructionList instructions = all_instructions(maker->arena, function);
+    FOR_EACH (instruction, instructions) {
+        if (!wants_inlining(instruction, size))
+            continue;
+        size += size_of_function(instruction->callee);
+        if (size > MAX_SIZE) {
+            refuse(maker, "it is too large");
+            return;
+        }
+        inline_instruction(maker->arena, function, instruction);
+    }
+    forward_values(maker->arena, function);
+}
+
+// A function without code, which stands for the monoid.
+static Function *copy_view_finder(KernelMaker *maker, const Function *source)
+{
+    Monoid monoid = source->monoid;
+    if ((monoid.identity->effects | monoid.reduce->effects) & (EFFECT_SPAWNS | EFFECT_USES_VIEWS))
+        return refuse(maker, "a reducer's own functions are parallel");
+    Function *copy = add_function(maker->program, source->kind, source->name, source->location);
+    copy->monoid.identity = copy_for_loop_kernel(maker, monoid.identity);
+    copy->monoid.reduce = copy_for_loop_kernel(maker, monoid.reduce);
+    return copy;
+}
+
+static Function *make_copy(KernelMaker *maker, const Function *source)
+{
+    if (source->monoid.reduce)
+        return copy_view_finder(maker, source);
+    if (source->is_recursive)
+        return refuse(maker, "it recurses");
+    Cloner cloner;
+    Function *copy = start_copy(maker, source, &cloner);
+    const Expression *obstacle = find_in_function(source, is_obstacle, NULL);
+    if (obstacle)
+        return refuse(maker, primitive_obstacle(obstacle->primitive));
+    FOR_EACH (block, source->blocks) {
+        Builder builder = {maker->arena, copy, copy->blocks.items[block->index], copy->location};
+        FOR_EACH (instruction, block->instructions) {
+            if (maker->loop->obstacle || copy_ending(&cloner, &builder, block, instruction_index))
+                break;
+            copy_instruction(maker, &cloner, &builder, instruction);
+        }
+        copy_exit(&cloner, block);
+    }
+    if (maker->loop->obstacle)
+        return NULL;
+    tidy_blocks(maker->arena, copy);
+    if (copy->effects & EFFECT_POLLS && has_spin(maker->arena, copy))
+        return refuse(maker, "it may wait for another task");
+    inline_helpers_of(maker, copy);
+    return copy;
+}
+
+Function *copy_for_loop_kernel(KernelMaker *maker, const Function *source)
+{
+    size_t index = source->index;
+    if (maker->loop->obstacle)
+        return NULL;
+    if (!maker->copies[index] && !maker->faults[index]) {
+        maker->copies[index] = make_copy(maker, source);
+        maker->faults[index] = maker->loop->obstacle;
+    }
+    return maker->faults[index] ? refuse(maker, maker->faults[index]) : maker->copies[index];
+}

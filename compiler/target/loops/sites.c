@@ -1,0 +1,166 @@
+// Turns the sites of cilk_for statements into loops.
+#include "ir/clone.h"
+#include "ir/iterations.h"
+#include "ir/walk.h"
+#include "opt/forward.h"
+#include "opt/inline.h"
+#include "target/loops/builder.h"
+
+// Such a stride times a work-group's size fits in an int.
+enum { MAX_SMALL_STRIDE = 1 << 16 };
+
+bool is_site(const Instruction *instruction)
+{
+    const Function *callee = instruction->callee;
+    return callee && callee->kind == FUNCTION_LOOP_BODY &&
+           instruction->arguments.count == SITE_FIRST + callee->parameters.count;
+}
+
+InstructionList find_sites(Arena *arena, const Function *function)
+{
+    InstructionList sites = {0}, instructions = all_instructions(arena, function);
+    FOR_EACH (instruction, instructions)
+        if (is_site(instruction))
+            LIST_PUSH(arena, sites, instruction);
+    return sites;
+}
+
+Block *find_instruction(const Function *function, const Instruction *instruction, size_t *position)
+{
+    FOR_EACH (block, function->blocks)
+        for (*position = 0; *position < block->instructions.count; ++*position)
+            if (block->instructions.items[*position] == instruction)
+                return block;
+    return NULL;
+}
+
+void inline_instruction(Arena *arena, Function *function, const Instruction *call)
+{
+    size_t position = 0;
+    Block *block = find_instruction(function, call, &position);
+    inline_call(arena, function, block, position);
+}
+
+Expression *build_support(Builder *builder, Primitive model, Type result, ExpressionList arguments)
+{
+    Primitive *support = NEW(builder->arena, Primitive);
+    *support = model;
+    return build_primitive(builder, support, result, arguments);
+}
+
+// Where it can, this steps in the variable's own type, so that the device's compiler may rely on
+// there being no overflow when it widens the variable or vectorises the loop.
+static Expression *stepped(Arena *arena, Expression *variable, Expression *stride, Expression *step)
+{
+    bool is_small = stride->kind == EXPRESSION_INTEGER &&
+                    stride->integer + MAX_SMALL_STRIDE <= UINT64_C(2) * MAX_SMALL_STRIDE;
+    Type type = variable->type;
+    if (!is_small || type.kind != TYPE_INTEGER || type.size < 4)
+        return value_at_iteration(arena, variable, stride, step);
+    return make_binary(arena, OPERATOR_ADD, variable,
+                       make_binary(arena, OPERATOR_MULTIPLY, make_convert(arena, type, step),
+                                   make_convert(arena, type, stride)));
+}
+
+Instruction *expand_site(Arena *arena, Function *function, const Instruction *site, int level)
+{
+    size_t position = 0;
+    Builder builder = {arena, function, find_instruction(function, site, &position),
+                       site->location};
+    Block *after = split_block(arena, function, builder.block, position + 1);
+    builder.block->instructions.count = position;
+    ExpressionList values = make_arguments(arena, site->arguments.items, site->arguments.count);
+    FOR_EACH (value, values)
+        values.items[value_index] = build_snapshot(&builder, value);
+
+    Expression *one = make_integer(arena, ulong_type, 1), *step = one;
+    Expression *trips = values.items[SITE_COUNT], *stride = values.items[SITE_STRIDE];
+    Expression *first = values.items[SITE_FIRST];
+    if (level != SERIAL) {
+        Expression *which = make_integer(arena, int_type, (uint64_t)level);
+        trips = build_support(&builder, QUERY("clunk_trips"), ulong_type,
+                              ARGUMENTS(&builder, which, trips));
+        step = build_support(&builder, QUERY("clunk_step"), ulong_type, ARGUMENTS(&builder, which));
+        step = build_snapshot(&builder, step);
+        first = value_at_iteration(arena, first, stride,
+                                   build_support(&builder, QUERY("clunk_first_iteration"),
+                                                 ulong_type, ARGUMENTS(&builder, which)));
+    }
+    const char *name = site->callee->parameters.items[0]->name;
+    Expression *variable = make_variable(arena, add_variable(arena, function, name, first->type));
+    Expression *left = make_variable(arena, add_variable(arena, function, "left", ulong_type));
+    build_assign(&builder, variable, first);
+    build_assign(&builder, left, trips);
+    values.items[SITE_FIRST] = variable;
+    ExpressionList arguments =
+        make_arguments(arena, values.items + SITE_FIRST, values.count - SITE_FIRST);
+    if (level != SERIAL)
+        build_interleaved_loop(&builder, site->callee, (Stepping){left, stride, step}, &arguments);
+    Block *body = new_block(&builder), *next = new_block(&builder);
+    build_branch(&builder, left, body, after);
+
+    builder.block = body;
+    build_call(&builder, site->callee, arguments);
+    build_assign(&builder, left, make_binary(arena, OPERATOR_SUBTRACT, left, one));
+    build_branch(&builder, left, next, after);
+    builder.block = next;
+    build_assign(&builder, variable, stepped(arena, variable, stride, step));
+    build_jump(&builder, body);
+    return body->instructions.items[0];
+}
+
+void serialise_sites(Arena *arena, Function *function, const Instruction *kept)
+{
+    for (bool has_changed = true; has_changed;) {
+        has_changed = false;
+        InstructionList sites = find_sites(arena, function);
+        FOR_EACH (site, sites)
+            if (site != kept) {
+                inline_instruction(arena, function, expand_site(arena, function, site, SERIAL));
+                has_changed = true;
+            }
+    }
+    forward_values(arena, function);
+}
+
+// An estimate is worked out even where the program would not divide.
+static Expression *guard_division(Expression *expression, void *arena)
+{
+    if (expression->kind != EXPRESSION_BINARY || expression->type.kind != TYPE_INTEGER ||
+        (expression->operation != OPERATOR_DIVIDE && expression->operation != OPERATOR_REMAINDER))
+        return expression;
+    Expression *divisor = expression->operands[1];
+    Expression *is_positive =
+        make_binary(arena, OPERATOR_GREATER, divisor, make_zero(arena, divisor->type));
+    return make_binary(
+        arena, expression->operation, expression->operands[0],
+        make_select(arena, is_positive, divisor, make_integer(arena, divisor->type, 1)));
+}
+
+Expression *larger_count(Arena *arena, Expression *a, Expression *b)
+{
+    static const Primitive larger = {"clunk_larger", PRIMITIVE_PURE, 0};
+    if (!a || !b)
+        return NULL;
+    return same_expression(a, b)
+               ? a
+               : make_primitive(arena, ulong_type, &larger, (Expression *[]){a, b}, 2);
+}
+
+// The larger of the counts in the first and the last iteration, which suits triangular nests.
+Expression *estimate_count(Arena *arena, const Instruction *outer, Expression *inner_count)
+{
+    if (!inner_count)
+        return NULL;
+    inner_count = rewrite_expression(arena, inner_count, guard_division, arena);
+    Expression *const *values = outer->arguments.items;
+    Cloner cloner = start_cloning(arena, outer->callee, NULL);
+    FOR_EACH (parameter, outer->callee->parameters)
+        cloner.values[parameter->index] = values[SITE_FIRST + parameter_index];
+    Expression *at_first = clone_expression(&cloner, inner_count);
+    Expression *last = make_binary(arena, OPERATOR_SUBTRACT, values[SITE_COUNT],
+                                   make_integer(arena, ulong_type, 1));
+    cloner.values[outer->callee->parameters.items[0]->index] =
+        value_at_iteration(arena, values[SITE_FIRST], values[SITE_STRIDE], last);
+    return larger_count(arena, at_first, clone_expression(&cloner, inner_count));
+}

@@ -1,0 +1,289 @@
+// Nests whose outer body does more than lead to the inner loop, as in
+//
+//     cilk_for (i) { f = a[i][k] / a[k][k]; cilk_for (j) a[i][j] -= f * a[k][j]; }
+//
+// A *team*, which is a work-group or a single work-item, runs each outer iteration. Its members all
+// compute the same, so that each has every variable, but only the leader has effects. They meet at
+// a barrier before and after each effect and each inner loop, whose iterations they share. Once no
+// inner loop lies ahead, the leader finishes alone.
+#include "analysis/calls.h"
+#include "analysis/commutes.h"
+#include "ir/clone.h"
+#include "ir/walk.h"
+#include "opt/forward.h"
+#include "target/loops/aliases.h"
+#include "target/loops/builder.h"
+
+// Variables whose address an inner loop gets are passed to it as copies.
+enum { MAX_COPIED_BYTES = 256 };
+
+// One inner loop.
+typedef struct {
+    Instruction *site;
+    Function *share;   // A member's iterations.
+    Reducers reducers; // Variables of the outer body.
+} Shift;
+
+typedef LIST(Shift) Shifts;
+
+static void build_meeting(Builder *builder)
+{
+    build_support(builder, ACTION("clunk_meet_team", EFFECT_STOPS | EFFECT_MEETS), void_type,
+                  NO_ARGUMENTS);
+}
+
+static Expression *is_leader(Builder *builder)
+{
+    return build_support(builder, QUERY("clunk_is_leader"), int_type, NO_ARGUMENTS);
+}
+
+// What a member passes for one of a site's arguments.
+static Expression *passed_value(Arena *arena, Expression *argument)
+{
+    return argument->kind == EXPRESSION_ADDRESS ? make_variable(arena, argument->variable)
+                                                : argument;
+}
+
+// A copy of a reducer serves as the member's view of it.
+static bool start_view(KernelMaker *maker, Shift *shift, const Instruction *finder)
+{
+    Arena *arena = maker->arena;
+    Function *share = shift->share;
+    Expression *view = finder->arguments.items[0];
+    if (view->kind != EXPRESSION_ADDRESS || !is_integer_constant(finder->arguments.items[2], 0))
+        return false;
+    size_t index = view->variable->index;
+    if (index >= share->parameters.count)
+        return true;
+    FOR_EACH (reducer, shift->reducers)
+        if (reducer.address == shift->site->arguments.items[index])
+            return true;
+    Monoid monoid = finder->callee->monoid;
+    Type type = view->variable->type;
+    Reducer reducer = {shift->site->arguments.items[index], monoid, type.size,
+                       add_view_slot(maker->loop, type.size), view};
+    LIST_PUSH(arena, shift->reducers, reducer);
+    FOR_EACH (block, share->blocks) {
+        Builder end = {arena, share, block, share->location};
+        if (block->exit.kind == EXIT_RETURN)
+            build_assign(&end, make_load(arena, type, view_slot(&end, reducer.offset)),
+                         make_variable(arena, view->variable));
+    }
+    Builder entry = {arena, share, prepend_entry_block(arena, share), share->location};
+    build_call(&entry, monoid.identity, ARGUMENTS(&entry, view));
+    inline_instruction(arena, share, entry.block->instructions.items[0]);
+    return commutes(arena, monoid.reduce);
+}
+
+static bool changes_only_views(Arena *arena, const Shift *shift)
+{
+    Definitions definitions = find_definitions(arena, shift->share);
+    FOR_EACH (argument, shift->site->arguments) {
+        const Definition *copy = &definitions.of[argument_index];
+        bool is_view = false;
+        FOR_EACH (reducer, shift->reducers)
+            is_view |= reducer.address == argument;
+        if (copy->escapes || (copy->writes.count && !is_view))
+            return false;
+    }
+    return true;
+}
+
+static bool make_share(KernelMaker *maker, Shift *shift)
+{
+    Arena *arena = maker->arena;
+    Instruction *site = shift->site;
+    site->callee = duplicate_function(maker, site->callee);
+    serialise_sites(arena, site->callee, NULL);
+    hoist_loads(arena, site);
+    shift->share =
+        add_function(maker->program, FUNCTION_LOOP_RANGE,
+                     arena_format(arena, "%s_share", site->callee->name), site->location);
+    Builder builder = start_building(arena, shift->share);
+    Instruction *inner = build_instruction(&builder, *site);
+    inner->arguments = NO_ARGUMENTS;
+    FOR_EACH (argument, site->arguments) {
+        Type type = passed_value(arena, argument)->type;
+        if (type.size > MAX_COPIED_BYTES)
+            return false;
+        Variable *parameter = add_parameter(arena, shift->share, NULL, type);
+        LIST_PUSH(arena, inner->arguments,
+                  argument->kind == EXPRESSION_ADDRESS   ? make_address(arena, parameter)
+                  : argument->kind == EXPRESSION_INTEGER ? argument
+                                                         : make_variable(arena, parameter));
+    }
+    build_return(&builder, NULL);
+    inline_instruction(arena, shift->share, expand_site(arena, shift->share, inner, 1));
+    forward_values(arena, shift->share);
+    InstructionList instructions = all_instructions(arena, shift->share);
+    FOR_EACH (instruction, instructions)
+        if (finds_view(instruction) && !start_view(maker, shift, instruction))
+            return false;
+    use_reducers_directly(arena, shift->share, false);
+    return changes_only_views(arena, shift);
+}
+
+// Merges the members' views in pairs. Then each member merges the total into its own variable.
+static void build_reduction(Builder *builder, Reducer reducer, InstructionList *to_inline)
+{
+    Arena *arena = builder->arena;
+    Expression *span =
+        make_variable(arena, add_variable(arena, builder->function, "span", int_type));
+    build_assign(builder, span, make_integer(arena, int_type, 1));
+    Block *test = new_block(builder), *turn = new_block(builder), *merge = new_block(builder);
+    Block *next = new_block(builder), *done = new_block(builder);
+    build_fall_into(builder, test);
+    Expression *size = build_support(builder, QUERY("clunk_team_size"), int_type, NO_ARGUMENTS);
+    build_branch(builder, make_binary(arena, OPERATOR_LESS, span, size), turn, done);
+    builder->block = turn;
+    Expression *partner = build_support(builder, QUERY("clunk_partners_views"), pointer_type,
+                                        ARGUMENTS(builder, span));
+    build_branch(builder, partner, merge, next);
+    builder->block = merge;
+    build_call(builder, reducer.monoid.reduce,
+               ARGUMENTS(builder, view_slot(builder, reducer.offset),
+                         make_constant_offset(arena, partner, reducer.offset)));
+    build_fall_into(builder, next);
+    build_meeting(builder);
+    build_assign(builder, span, make_binary(arena, OPERATOR_ADD, span, span));
+    build_jump(builder, test);
+
+    builder->block = done;
+    Variable *total =
+        add_variable(arena, builder->function, "total", reducer.address->variable->type);
+    Expression *views =
+        build_support(builder, QUERY("clunk_leaders_views"), pointer_type, NO_ARGUMENTS);
+    build_set(builder, total,
+              make_load(arena, total->type, make_constant_offset(arena, views, reducer.offset)));
+    build_call(builder, reducer.monoid.reduce,
+               ARGUMENTS(builder, reducer.address, make_address(arena, total)));
+    LIST_PUSH(arena, *to_inline, LIST_LAST(builder->block->instructions));
+}
+
+static void build_shift(Builder *builder, const Shift *shift, InstructionList *to_inline)
+{
+    ExpressionList arguments = {0};
+    FOR_EACH (argument, shift->site->arguments)
+        LIST_PUSH(builder->arena, arguments,
+                  build_snapshot(builder, passed_value(builder->arena, argument)));
+    build_meeting(builder);
+    build_call(builder, shift->share, arguments);
+    build_meeting(builder);
+    FOR_EACH (reducer, shift->reducers)
+        build_reduction(builder, reducer, to_inline);
+}
+
+static void build_for_leader(Builder *builder, Instruction *instruction)
+{
+    Block *act = new_block(builder), *after = new_block(builder);
+    build_meeting(builder);
+    build_branch(builder, is_leader(builder), act, after);
+    builder->block = act;
+    LIST_PUSH(builder->arena, act->instructions, instruction);
+    build_fall_into(builder, after);
+    build_meeting(builder);
+}
+
+// For each block by index, whether a site lies in it or ahead. Each site ends its block afterwards.
+static bool *find_common_blocks(Arena *arena, Function *body, const Shifts *shifts)
+{
+    FOR_EACH (shift, *shifts) {
+        size_t position = 0;
+        Builder builder = {arena, body, find_instruction(body, shift.site, &position),
+                           shift.site->location};
+        build_jump(&builder, split_block(arena, body, builder.block, position + 1));
+    }
+    bool *is_common = NEW_ARRAY(arena, bool, body->blocks.count);
+    for (bool has_changed = true; has_changed;) {
+        has_changed = false;
+        FOR_EACH (block, body->blocks) {
+            bool is = block->instructions.count && is_site(LIST_LAST(block->instructions));
+            for (unsigned i = 0; i < successor_count(block); i++)
+                is |= is_common[block->exit.targets[i]->index];
+            has_changed |= is != is_common[block->index];
+            is_common[block->index] = is;
+        }
+    }
+    return is_common;
+}
+
+static bool can_run_in_common(const Block *block)
+{
+    FOR_EACH (instruction, block->instructions) {
+        bool has_result = instruction->target && instruction->kind != INSTRUCTION_ASSIGN;
+        if (finds_view(instruction) || (has_result && has_effect(instruction)))
+            return false;
+    }
+    return true;
+}
+
+static Block *gate_to(Builder builder, Block *target)
+{
+    Block *gate = builder.block = new_block(&builder), *end = new_block(&builder);
+    build_meeting(&builder);
+    build_branch(&builder, is_leader(&builder), target, end);
+    builder.block = end;
+    build_return(&builder, NULL);
+    return gate;
+}
+
+static void rebuild_common_block(Builder builder, const Shifts *shifts, const bool *is_common,
+                                 InstructionList *to_inline)
+{
+    Block original = *builder.block;
+    builder.block->instructions = (InstructionList){0};
+    FOR_EACH (instruction, original.instructions) {
+        FOR_EACH (shift, *shifts)
+            if (shift.site == instruction)
+                build_shift(&builder, &shift, to_inline);
+        if (!is_site(instruction) && has_effect(instruction))
+            build_for_leader(&builder, instruction);
+        else if (!is_site(instruction))
+            LIST_PUSH(builder.arena, builder.block->instructions, instruction);
+    }
+    builder.block->exit = original.exit;
+    for (unsigned i = 0; i < successor_count(&original); i++)
+        if (!is_common[original.exit.targets[i]->index])
+            builder.block->exit.targets[i] = gate_to(builder, original.exit.targets[i]);
+}
+
+Function *form_teams(KernelMaker *maker, const Function *original)
+{
+    Arena *arena = maker->arena;
+    // Members that stop, or see different values, would miss a meeting.
+    if (original->effects & (EFFECT_STOPS | EFFECT_POLLS))
+        return NULL;
+    Function *body = duplicate_function(maker, original);
+    use_reducers_directly(arena, body, false);
+    Shifts shifts = {0};
+    InstructionList sites = find_sites(arena, body), to_inline = {0};
+    FOR_EACH (site, sites) {
+        Shift shift = {.site = site};
+        if (!make_share(maker, &shift))
+            return NULL;
+        LIST_PUSH(arena, shifts, shift);
+    }
+    const bool *is_common = find_common_blocks(arena, body, &shifts);
+    for (size_t i = 0, count = body->blocks.count; i < count; i++) {
+        Builder builder = {arena, body, body->blocks.items[i], body->location};
+        if (is_common[i] && !can_run_in_common(builder.block))
+            return NULL;
+        if (is_common[i])
+            rebuild_common_block(builder, &shifts, is_common, &to_inline);
+    }
+    FOR_EACH (call, to_inline)
+        inline_instruction(arena, body, call);
+    forward_values(arena, body);
+    // Only the leader's copy would change through a pointer.
+    return has_escaping_variable(body) ? NULL : body;
+}
+
+void meet_after(Arena *arena, Function *function, const Instruction *call)
+{
+    size_t position = 0;
+    Builder builder = {arena, function, find_instruction(function, call, &position),
+                       call->location};
+    Block *after = split_block(arena, function, builder.block, position + 1);
+    build_meeting(&builder);
+    build_jump(&builder, after);
+}

@@ -1,0 +1,175 @@
+// Reducers in a loop kernel. A work-item has a view of each from the start of a tile to its end, in
+// registers if possible. It leaves them in a set in memory, where the kernel merges them.
+#include "analysis/calls.h"
+#include "analysis/commutes.h"
+#include "ir/walk.h"
+#include "opt/forward.h"
+#include "target/loops/builder.h"
+
+// As in escapes.c: a larger variable would go to memory anyway.
+enum { MAX_PRIVATE_VIEW_BYTES = 1024, VIEW_ALIGNMENT = 8 };
+
+static void replace_by_value(Arena *arena, Instruction *call, Expression *value)
+{
+    *call = (Instruction){.kind = INSTRUCTION_ASSIGN,
+                          .location = call->location,
+                          .target = call->target,
+                          .arguments = make_arguments(arena, &value, 1)};
+}
+
+void use_reducers_directly(Arena *arena, Function *function, bool all)
+{
+    InstructionList instructions = all_instructions(arena, function);
+    FOR_EACH (call, instructions)
+        if (finds_view(call) && (all || call->arguments.items[0]->kind == EXPRESSION_ADDRESS))
+            replace_by_value(arena, call, call->arguments.items[0]);
+    forward_values(arena, function);
+}
+
+uint64_t add_view_slot(LoopKernel *loop, uint64_t size)
+{
+    uint64_t offset = loop->view_bytes;
+    loop->view_bytes += align_up(size ? size : 1, VIEW_ALIGNMENT);
+    return offset;
+}
+
+Expression *view_slot(Builder *builder, uint64_t offset)
+{
+    return make_constant_offset(
+        builder->arena, build_support(builder, QUERY("clunk_views"), pointer_type, NO_ARGUMENTS),
+        offset);
+}
+
+static Variable *add_view_variable(Builder *builder, uint64_t size)
+{
+    unsigned alignment = VIEW_ALIGNMENT;
+    while (size % alignment)
+        alignment /= 2;
+    return add_variable(builder->arena, builder->function, "view", bytes_type(size, alignment));
+}
+
+// The reducer's address in the terms of `run`, or NULL if it is not plain which reducer it is.
+static Expression *identify(const Definitions *definitions, const Instruction *finder,
+                            const Instruction *call)
+{
+    Expression *address = finder->arguments.items[0];
+    if (address->kind == EXPRESSION_OBJECT)
+        return address;
+    if (!is_fixed_parameter(definitions, address))
+        return NULL;
+    if (call)
+        FOR_EACH (parameter, call->callee->parameters)
+            if (parameter == address->variable)
+                return call->arguments.items[parameter_index];
+    return address;
+}
+
+static Reducer *find_reducer(KernelMaker *maker, Reducers *reducers, Expression *address,
+                             const Instruction *finder)
+{
+    FOR_EACH (reducer, *reducers)
+        if (same_expression(reducer.address, address))
+            return &reducers->items[reducer_index];
+    Monoid monoid = finder->callee->monoid;
+    uint64_t size = finder->arguments.items[1]->integer;
+    maker->loop->is_ordered |= !commutes(maker->arena, monoid.reduce);
+    LIST_PUSH(maker->arena, *reducers,
+              (Reducer){address, monoid, size, add_view_slot(maker->loop, size), NULL});
+    return &LIST_LAST(*reducers);
+}
+
+typedef struct {
+    Arena *arena;
+    const Variable *view;
+    Expression *slot;
+} Eviction;
+
+static Expression *move_to_slot(Expression *expression, void *context)
+{
+    const Eviction *pass = context;
+    if (variable_of(expression) != pass->view)
+        return expression;
+    if (expression->kind == EXPRESSION_ADDRESS)
+        return pass->slot;
+    return make_load_like(pass->arena, expression,
+                          expression->kind == EXPRESSION_PART
+                              ? make_offset(pass->arena, pass->slot, expression->operands[0])
+                              : pass->slot);
+}
+
+// A view that pointers lead to may hold some of them itself, so it must not move.
+static void place_view(Arena *arena, Function *run, Expression *view, Expression *slot)
+{
+    bool escapes = find_escaping_variables(arena, run)[view->variable->index];
+    FOR_EACH (block, run->blocks) {
+        Builder builder = {arena, run, block, run->location};
+        if (escapes)
+            rewrite_block(arena, block, move_to_slot, &(Eviction){arena, view->variable, slot});
+        else if (block->exit.kind == EXIT_RETURN)
+            build_assign(&builder, make_load(arena, view->variable->type, slot),
+                         make_variable(arena, view->variable));
+    }
+}
+
+// A CPU's compiler vectorises a sum of floats only if it is told that it may regroup them.
+static void allow_regrouping(Arena *arena, Function *run, const Variable *view)
+{
+    static const Primitive sums[] = {{"clunk_add_floats", PRIMITIVE_PURE, 0},
+                                     {"clunk_add_doubles", PRIMITIVE_PURE, 0}};
+    InstructionList instructions = all_instructions(arena, run);
+    FOR_EACH (instruction, instructions) {
+        if (instruction->kind != INSTRUCTION_ASSIGN || variable_of(instruction->target) != view)
+            continue;
+        Expression **sum = instruction->arguments.items;
+        Type type = (*sum)->type;
+        if (type.kind == TYPE_FLOAT && (*sum)->kind == EXPRESSION_BINARY &&
+            (*sum)->operation == OPERATOR_ADD &&
+            same_expression((*sum)->operands[0], instruction->target))
+            *sum = make_primitive(arena, type, &sums[type.size == 8], (*sum)->operands, 2);
+    }
+}
+
+Reducers give_views(KernelMaker *maker, Function *run, const Instruction *call)
+{
+    Arena *arena = maker->arena;
+    Function *user = call ? call->callee : run;
+    use_reducers_directly(arena, user, false);
+    Definitions definitions = find_definitions(arena, user);
+    InstructionList instructions = all_instructions(arena, user), identities = {0};
+    Builder entry = {arena, run, prepend_entry_block(arena, run), run->location};
+    Reducers reducers = {0};
+    FOR_EACH (finder, instructions) {
+        if (!finds_view(finder))
+            continue;
+        Expression *address = identify(&definitions, finder, call);
+        if (!address || finder->arguments.items[1]->kind != EXPRESSION_INTEGER) {
+            maker->loop->obstacle = "the place or size of a reducer varies";
+            return reducers;
+        }
+        if (!is_integer_constant(finder->arguments.items[2], 0)) {
+            maker->loop->obstacle = "a reducer is aligned to more than eight bytes";
+            return reducers;
+        }
+        Reducer *reducer = find_reducer(maker, &reducers, address, finder);
+        if (!reducer->view) {
+            bool is_private = !call && reducer->size && reducer->size <= MAX_PRIVATE_VIEW_BYTES;
+            reducer->view = is_private
+                                ? make_address(arena, add_view_variable(&entry, reducer->size))
+                                : view_slot(&entry, reducer->offset);
+            build_call(&entry, reducer->monoid.identity, ARGUMENTS(&entry, reducer->view));
+            LIST_PUSH(arena, identities, LIST_LAST(entry.block->instructions));
+        }
+        replace_by_value(arena, finder, reducer->view);
+    }
+    FOR_EACH (identity, identities)
+        inline_instruction(arena, run, identity);
+    forward_values(arena, run);
+    FOR_EACH (reducer, reducers) {
+        if (reducer.view->kind != EXPRESSION_ADDRESS)
+            continue;
+        if (!maker->loop->is_ordered)
+            allow_regrouping(arena, run, reducer.view->variable);
+        place_view(arena, run, reducer.view, view_slot(&entry, reducer.offset));
+    }
+    return reducers;
+}

@@ -1,0 +1,41 @@
+// The passes that turn tasks into coroutines for the scheduler by rounds, in the order in which
+// they run.
+// Each changes only functions that are on the device.
+#pragma once
+
+#include "ir/ir.h"
+
+// Lets a task yield between slices of its long loops, after inlining the helpers that have them.
+void add_safepoints(Program *program);
+
+// Gives each entry that needs no joins a second form, made of plain functions.
+void make_warp_stacks(Program *program);
+
+// Gives each continuation fresh views of the reducers, and merges them in serial order.
+void thread_views(Program *program);
+
+// Lets a task yield in a loop of spawns, if an iteration may start no child.
+void poll_spawn_loops(Program *program);
+
+// Makes a task pause in loops that may be waiting for another, and where it acquires memory.
+void add_pauses(Program *program);
+
+// Makes a second form of the program, in which every long loop yields, and lowers that to the end.
+void make_preemptible_form(Program *program);
+// After lowering: whether the entry's jobs take that form at once, because a loop that does not
+// yield would hold up output that they flush.
+bool starts_preemptible(const Program *program, const Function *entry);
+
+// Replaces spawns, syncs and calls of coroutines by suspensions.
+void make_suspensions(Program *program);
+
+// Decides which variables each suspension saves.
+void lay_out_frames(Program *program);
+// Afterwards: which of the scheduler's limits the program exceeds. The reason is NULL if none.
+Obstacle find_excess(const Program *program);
+
+// In 32-bit words. A frame ends with the word that says where it resumes.
+unsigned type_words(Type type);
+unsigned variables_words(const VariableList *variables);
+unsigned frame_words(const Suspension *suspension);
+unsigned largest_frame_words(const Function *function);

@@ -1,0 +1,99 @@
+// The *preemptible* form of a program is a copy in which every long loop yields. Each function with
+// such a loop becomes a coroutine, as do its callers, and its arrays move to the pool. That is
+// slow, so it serves only the jobs that have overrun a launch; see deadline_checks.c.
+#include "analysis/calls.h"
+#include "ir/clone.h"
+#include "ir/tidy.h"
+#include "ir/walk.h"
+#include "lower/long_loops.h"
+#include "lower/passes.h"
+#include "lower/polls.h"
+#include "target/tasks/passes.h"
+
+#include <string.h>
+
+// Each yield saves the live variables, so the code grows with their product.
+enum { MAX_YIELDS = 1024 };
+
+static void yield_in(Arena *arena, Function *function, const LongLoops *loops)
+{
+    Strips strips = short_strips(arena);
+    BlockList entrances = detach_loops(arena, function, loops->flow, &loops->headers);
+    FOR_EACH (header, loops->headers) {
+        Builder builder = {arena, function, NULL, header->exit.location};
+        Block *poll = new_block(&builder), *entrance = entrances.items[header_index];
+        Block *again = add_poll(&builder, loops->flow, header, poll,
+                                suits_strips(loops, header) ? &strips : NULL);
+        // It resumes outside the loop, which so stays in one segment.
+        builder.block = entrance;
+        build_primitive(&builder, primitive(PRIMITIVE_ENTER_LOOP), void_type, NO_ARGUMENTS);
+        build_jump(&builder, again);
+        builder.block = poll;
+        build_yield(&builder, PRIMITIVE_BURST_IS_OVER, entrance, again);
+    }
+    FOR_EACH (block, loops->returns) {
+        Builder builder = {arena, function, block, block->exit.location};
+        Block *target = block->exit.targets[0];
+        build_yield(&builder, PRIMITIVE_BURST_IS_OVER, target, target);
+    }
+}
+
+// Returns how many are wanted, which may be more than it has added.
+static size_t add_yields(Program *program)
+{
+    const bool *has_loops = find_functions_with_loops(program);
+    size_t count = 0;
+    FOR_EACH (function, program->functions) {
+        if (!function->is_on_device || count > MAX_YIELDS)
+            continue;
+        LongLoops loops = find_long_loops(program->arena, function, has_loops);
+        count += loops.headers.count + loops.returns.count;
+        if (count <= MAX_YIELDS)
+            yield_in(program->arena, function, &loops);
+        tidy_blocks(program->arena, function);
+    }
+    return count;
+}
+
+void make_preemptible_form(Program *program)
+{
+    FunctionList roots = {0};
+    FOR_EACH (function, program->functions)
+        if (function->kind == FUNCTION_ROOT)
+            LIST_PUSH(program->arena, roots, function);
+    Program *preemptible = clone_program(program, find_reachable(program, &roots));
+    size_t yields = add_yields(preemptible);
+    if (yields == 0)
+        program->preemptible = program;
+    if (yields == 0 || yields > MAX_YIELDS)
+        return;
+    find_coroutines(preemptible);
+    move_escaping_variables(preemptible);
+    make_suspensions(preemptible);
+    lay_out_frames(preemptible);
+    program->preemptible = find_excess(preemptible).reason ? NULL : preemptible;
+}
+
+static bool flushes(Arena *arena, const Function *function)
+{
+    (void)arena;
+    return strcmp(function->name, "__clunk_c_fflush") == 0;
+}
+
+// The library's loops only go through a string or a block.
+static bool has_deadline_check(Arena *arena, const Function *function)
+{
+    InstructionList instructions = all_instructions(arena, function);
+    FOR_EACH (instruction, instructions)
+        if (instruction->primitive == primitive(PRIMITIVE_IS_OVERDUE) ||
+            instruction->primitive == primitive(PRIMITIVE_IS_ASTRAY))
+            return function->kind != FUNCTION_LIBRARY;
+    return false;
+}
+
+bool starts_preemptible(const Program *program, const Function *entry)
+{
+    return entry->host_effects & EFFECT_REQUESTS && entry->root && program->preemptible &&
+           find_leading_to(program, flushes)[entry->root->index] &&
+           find_leading_to(program, has_deadline_check)[entry->root->index];
+}

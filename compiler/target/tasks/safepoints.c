@@ -1,0 +1,232 @@
+// Cuts long loops into slices of time. After each, a lane goes round the coroutines' loop, so that
+// the lanes that were waiting for it can move on. At the end of a burst it yields to the scheduler,
+// which can then give its older frames away, or end the round.
+//
+// Only the outermost loop of a nest is sliced, and the loops inside it stay as tight as they were.
+// Those get a deadline check instead; see deadline_checks.c.
+#include "analysis/calls.h"
+#include "analysis/liveness.h"
+#include "analysis/loops.h"
+#include "ir/clone.h"
+#include "ir/tidy.h"
+#include "ir/walk.h"
+#include "lower/polls.h"
+#include "opt/inline.h"
+#include "target/tasks/passes.h"
+
+// Sizes are in instructions and blocks.
+enum { MAX_HELPER_SIZE = 400, MAX_GROWTH = 2000, MAX_SAFEPOINTS = 64 };
+enum { MAX_YIELD_WORDS = 32 };
+
+typedef enum { LENGTH_UNKNOWN, LENGTH_SHORT, LENGTH_LONG } Length;
+
+typedef struct {
+    Function *function;
+    const BlockFlow *flow;
+    const LoopFacts *facts;
+    bool *has_children; // For each loop by its header's index.
+} Loops;
+
+static bool starts_child(const Instruction *instruction)
+{
+    const Function *callee = instruction->callee;
+    return instruction->kind == INSTRUCTION_SPAWN || instruction->kind == INSTRUCTION_SYNC ||
+           (callee && (callee->is_recursive || callee->effects & EFFECT_SPAWNS));
+}
+
+static Loops find_loops(Arena *arena, Function *function)
+{
+    Loops loops = {.function = function,
+                   .flow = find_flow(arena, function),
+                   .has_children = NEW_ARRAY(arena, bool, function->blocks.count)};
+    loops.facts = find_loop_facts(arena, function, loops.flow);
+    FOR_EACH (block, function->blocks)
+        FOR_EACH (instruction, block->instructions)
+            for (const Block *loop = loops.flow[block->index].loop;
+                 loop && !loops.has_children[loop->index] && starts_child(instruction);
+                 loop = loops.flow[loop->index].outer_loop)
+                loops.has_children[loop->index] = true;
+    return loops;
+}
+
+// Whether every loop from this one outwards starts children, and so is no tight loop.
+static bool is_loose(const Loops *loops, const Block *loop)
+{
+    return !loop || loops->has_children[loop->index];
+}
+
+// A loop over a private array is short as a rule, and a frame has no room for the array.
+static bool wants_safepoint(const Loops *loops, const Block *block)
+{
+    const BlockFlow *flow = &loops->flow[block->index];
+    const LoopFacts *facts = &loops->facts[block->index];
+    bool is_short =
+        facts->bound && facts->bound <= MAX_SHORT_BOUND && !facts->has_inner_loop && !facts->calls;
+    return flow->loop == block && !is_loose(loops, block) && is_loose(loops, flow->outer_loop) &&
+           !is_short && !facts->indexes_variables;
+}
+
+// Inlining must not give the caller anything that it would have to move to the pool.
+static bool can_inline(const Function *helper)
+{
+    if (helper->kind == FUNCTION_LIBRARY || helper->is_recursive ||
+        helper->effects & (EFFECT_SPAWNS | EFFECT_POLLS | EFFECT_SUSPENDS) ||
+        size_of_function(helper) > MAX_HELPER_SIZE || has_escaping_variable(helper))
+        return false;
+    FOR_EACH (variable, helper->variables)
+        if (variable->type.size > MAX_SAVED_BYTES)
+            return false;
+    return true;
+}
+
+// Whether inlining it would bring in a loop to slice. `lengths` is by function index.
+static bool is_long_helper(Arena *arena, Function *helper, Length *lengths)
+{
+    if (lengths[helper->index] == LENGTH_UNKNOWN) {
+        lengths[helper->index] = LENGTH_SHORT;
+        if (!helper->blocks.count || !can_inline(helper))
+            return false;
+        Loops loops = find_loops(arena, helper);
+        bool is_long = false;
+        FOR_EACH (block, helper->blocks) {
+            is_long |= wants_safepoint(&loops, block);
+            FOR_EACH (instruction, block->instructions)
+                is_long |=
+                    instruction->callee && is_long_helper(arena, instruction->callee, lengths);
+        }
+        lengths[helper->index] = is_long ? LENGTH_LONG : LENGTH_SHORT;
+    }
+    return lengths[helper->index] == LENGTH_LONG;
+}
+
+// Returns by how much the function has grown.
+static size_t inline_long_helpers(Arena *arena, Function *function, Length *lengths, size_t room)
+{
+    Loops loops = find_loops(arena, function);
+    size_t growth = 0;
+    for (size_t index = 0, count = function->blocks.count; index < count; index++) {
+        Block *block = function->blocks.items[index];
+        for (size_t i = block->instructions.count; i-- > 0 && growth < room;) {
+            const Instruction *call = block->instructions.items[i];
+            if (call->kind == INSTRUCTION_CALL && is_loose(&loops, loops.flow[index].loop) &&
+                is_long_helper(arena, call->callee, lengths)) {
+                growth += size_of_function(call->callee);
+                inline_call(arena, function, block, i);
+            }
+        }
+    }
+    tidy_blocks(arena, function);
+    return growth;
+}
+
+static bool fits_a_frame(const Function *function, const Liveness *liveness, const Block *header)
+{
+    unsigned words = 0;
+    FOR_EACH (variable, function->variables)
+        if (set_contains(liveness->at_start[header->index], variable))
+            words += variable->type.size > MAX_SAVED_BYTES ? MAX_YIELD_WORDS + 1
+                                                           : type_words(variable->type);
+    return words <= MAX_YIELD_WORDS;
+}
+
+static void add_safepoint(Arena *arena, const Loops *loops, Block *header, Block *begin)
+{
+    Builder builder = {arena, loops->function, NULL, header->exit.location};
+    Block *poll = new_block(&builder), *over = new_block(&builder);
+    Strips strips = short_strips(arena);
+    bool has_strips = can_run_in_strips(&loops->facts[header->index], header);
+    Block *again = add_poll(&builder, loops->flow, header, poll, has_strips ? &strips : NULL);
+    builder.block = begin;
+    build_primitive(&builder, primitive(PRIMITIVE_BEGIN_SLICE), void_type, NO_ARGUMENTS);
+    build_jump(&builder, again);
+    builder.block = poll;
+    Expression *is_over =
+        build_primitive(&builder, primitive(PRIMITIVE_SLICE_IS_OVER), int_type, NO_ARGUMENTS);
+    build_branch(&builder, is_over, over, again);
+    builder.block = over;
+    build_yield(&builder, PRIMITIVE_BURST_IS_OVER, begin, begin);
+}
+
+static void add_safepoints_to(Arena *arena, Function *function)
+{
+    // The function itself may start with a loop.
+    prepend_entry_block(arena, function);
+    order_blocks(arena, function);
+    Loops loops = find_loops(arena, function);
+    Liveness liveness = find_liveness(arena, function);
+    BlockList headers = {0};
+    FOR_EACH (block, function->blocks)
+        if (headers.count < MAX_SAFEPOINTS && wants_safepoint(&loops, block) &&
+            fits_a_frame(function, &liveness, block))
+            LIST_PUSH(arena, headers, block);
+    BlockList begins = detach_loops(arena, function, loops.flow, &headers);
+    FOR_EACH (header, headers)
+        add_safepoint(arena, &loops, header, begins.items[header_index]);
+    tidy_blocks(arena, function);
+}
+
+static bool *find_tasks(const Program *program)
+{
+    bool *is_task = NEW_ARRAY(program->arena, bool, program->functions.count);
+    FOR_EACH (function, program->functions) {
+        if (!function->is_on_device)
+            continue;
+        is_task[function->index] |=
+            function->spawns || function->is_recursive || function->is_entry;
+        FOR_EACH (block, function->blocks)
+            FOR_EACH (instruction, block->instructions)
+                if (instruction->kind == INSTRUCTION_SPAWN)
+                    is_task[instruction->callee->index] = true;
+    }
+    return is_task;
+}
+
+void add_safepoints(Program *program)
+{
+    Arena *arena = program->arena;
+    analyse_calls(program);
+    const bool *is_task = find_tasks(program);
+    Length *lengths = NEW_ARRAY(arena, Length, program->functions.count);
+    FOR_EACH (function, program->functions)
+        for (size_t growth = 0, more = is_task[function->index]; more; growth += more)
+            more = inline_long_helpers(arena, function, lengths,
+                                       growth < MAX_GROWTH ? MAX_GROWTH - growth : 0);
+    FOR_EACH (function, program->functions)
+        if (is_task[function->index])
+            add_safepoints_to(arena, function);
+    drop_unreached_functions(program);
+}
+
+// Whether a lane can go round the loop without passing the start of a function, where it yields.
+static bool can_skip_children(const Loops *loops, const Block *header)
+{
+    FOR_EACH (block, loops->function->blocks)
+        FOR_EACH (instruction, block->instructions)
+            if (instruction->callee && starts_child(instruction) &&
+                loops->flow[block->index].loop == header &&
+                runs_in_each_iteration(loops->flow, header, block))
+                return false;
+    const LoopFacts *facts = &loops->facts[header->index];
+    return !facts->bound || facts->bound > MAX_SHORT_BOUND;
+}
+
+void poll_spawn_loops(Program *program)
+{
+    Arena *arena = program->arena;
+    FOR_EACH (function, program->functions) {
+        if (!function->is_on_device || !function->spawns)
+            continue;
+        Loops loops = find_loops(arena, function);
+        BlockList headers = {0};
+        FOR_EACH (block, function->blocks)
+            if (headers.count < MAX_SAFEPOINTS && loops.has_children[block->index] &&
+                can_skip_children(&loops, block))
+                LIST_PUSH(arena, headers, block);
+        FOR_EACH (header, headers) {
+            Block *rest = split_block(arena, function, header, 0);
+            Builder builder = {arena, function, header, rest->exit.location};
+            build_yield(&builder, PRIMITIVE_TURN_IS_OVER, header, rest);
+        }
+        tidy_blocks(arena, function);
+    }
+}

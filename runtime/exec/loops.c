@@ -1,0 +1,230 @@
+// The host's half of a loop kernel: a cilk_for with a kernel of its own, which needs no scheduler.
+// The device's half is runtime/kernel/loops/kernel.cl.
+#include "exec/run.h"
+#include "exec/source.h"
+#include "exec/tiling.h"
+#include "support/numbers.h"
+#include "support/profile.h"
+#include "support/settings.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+// The pool's size bears on how a loop is cut, so it must not depend on earlier jobs.
+enum { POOL_BYTES = 64 << 20, GPU_ITEMS_PER_UNIT = 2048, MAX_SLICE_GROWTH = 64, MAX_WAVES = 8 };
+
+typedef struct ClunkLoopKernel {
+    ClunkFloor floor;
+    double slice_ms;
+    cl_kernel kernel;
+    // The next job is likely to be like the last, and so is launched without a look at its status.
+    ClunkShape shape;
+    ClunkTiling tiling; // Has no tiles if there is nothing to go by.
+    uint64_t tiles_per_launch;
+} ClunkLoopKernel;
+
+static size_t within_allowance(size_t bytes)
+{
+    size_t allowed = clunk_settings()->max_memory;
+    return allowed ? clunk_smaller(allowed / 64 * 64, bytes) : bytes;
+}
+
+static ClunkFloor floor_of(const ClunkDevice *device, unsigned group_size)
+{
+    bool is_wide = !device->is_cpu && group_size < GPU_ITEMS_PER_UNIT;
+    return (ClunkFloor){.is_cpu = device->is_cpu,
+                        .group_size = group_size,
+                        .units = device->compute_units,
+                        .groups_at_once = (uint64_t)device->compute_units *
+                                          (is_wide ? GPU_ITEMS_PER_UNIT / group_size : 1),
+                        .half_pool = within_allowance(POOL_BYTES) / 2};
+}
+
+static bool build_loop(ClunkBuild *build, const ClunkTuning *tuning, ClunkKernels *kernels)
+{
+    const ClunkDevice *device = build->device;
+    char options[512], name[32];
+    snprintf(options, sizeof options,
+             "-DCLUNK_LOOP_KERNELS -DCLUNK_SHARED_MEMORY=%d -DCLUNK_CPU=%d -DCLUNK_NVIDIA=%d "
+             "-DCLUNK_COHERENT=%d -DCLUNK_GROUP_SIZE=%u -DCLUNK_CHECKED=%u -DCLUNK_HAS_DEADLINE=%d",
+             device->shares_memory, device->is_cpu, device->is_nvidia, tuning->fence != 0,
+             tuning->loop_group, build->form.is_checked, tuning->overtime != 0);
+    snprintf(name, sizeof name, "clunk_loop_%u", build->form.point);
+    cl_program program = NULL;
+    cl_kernel kernel = NULL;
+    if (!clunk_build_module(build, options, &program) ||
+        !clunk_kernel_create(program, name, &kernel, build->error))
+        return false;
+    if (!(kernels->loop = malloc(sizeof *kernels->loop)))
+        return clunk_fail(build->error, "out of memory");
+    *kernels->loop = (ClunkLoopKernel){.floor = floor_of(device, tuning->loop_group),
+                                       .slice_ms = 1e-3 * tuning->loop_time,
+                                       .kernel = kernel};
+    return true;
+}
+
+static bool prepare_loop(ClunkRun *run, ClunkError *error)
+{
+    ClunkBuffers *buffers = run->buffers;
+    if (!buffers->loop_window) {
+        // With a page more, so that a pointer just past the pool is not one to the program's data.
+        void *window = mmap(NULL, POOL_BYTES + CLUNK_PAGE, PROT_READ | PROT_WRITE,
+                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        if (window == MAP_FAILED)
+            return clunk_fail(error, "no address space is left for a loop's pool");
+        buffers->loop_window = window;
+    }
+    ClunkDevice *device = run->device;
+    return clunk_place_pool(run, (uintptr_t)buffers->loop_window, within_allowance(POOL_BYTES),
+                            run->pool_offset, error) &&
+           clunk_buffer_reserve(device, &buffers->loop_status, sizeof(ClunkLoopStatus), 0, error) &&
+           clunk_buffer_reserve(device, &buffers->loop_plan, sizeof(ClunkPlan), 0, error);
+}
+
+// All but the slice.
+static bool set_arguments(const ClunkRun *run, ClunkError *error)
+{
+    cl_kernel kernel = run->kernels->loop->kernel;
+    const ClunkBuffers *all = run->buffers;
+    const cl_mem buffers[] = {all->loop_status.memory, all->loop_plan.memory, all->loop_plan.memory,
+                              all->memory.memory,      all->directory.memory, all->regions.memory};
+    bool is_set = clunk_kernel_set(kernel, 0, sizeof run->launch, &run->launch, error);
+    for (unsigned i = 0; is_set && i < sizeof buffers / sizeof(cl_mem); i++)
+        is_set = clunk_kernel_set(kernel, i + 2, sizeof(cl_mem), (const void *)&buffers[i], error);
+    return is_set && clunk_set_parts(run, kernel, error);
+}
+
+static bool launch(const ClunkRun *run, ClunkSlice slice, size_t groups, ClunkError *error)
+{
+    static const char *const names[] = {
+        [CLUNK_PLAN] = "plan", [CLUNK_RUN] = "loop", [CLUNK_DELIVER] = "reduce"};
+    const ClunkLoopKernel *loop = run->kernels->loop;
+    cl_kernel kernel = loop->kernel;
+    bool is_checked = slice.phase == CLUNK_RUN && run->kernels->form.is_checked;
+    const char *name = is_checked ? "checked loop" : names[slice.phase];
+    size_t size = loop->floor.group_size;
+    slice.tiling = loop->tiling;
+    // Each group times itself, and a launch may have several waves of them.
+    unsigned waves =
+        (unsigned)clunk_smaller((groups - 1) / loop->floor.groups_at_once + 1, MAX_WAVES);
+    return clunk_kernel_set(kernel, 1, sizeof slice, &slice, error) &&
+           clunk_set_overtime(run, kernel, waves, error) &&
+           clunk_kernel_launch(run->device, kernel, name, groups * size, size, error);
+}
+
+static bool read_status(const ClunkRun *run, ClunkLoopStatus *status, ClunkError *error)
+{
+    return clunk_buffer_read(run->device, &run->buffers->loop_status, 0, sizeof *status, status,
+                             error);
+}
+
+static uint64_t smallest_slice(const ClunkLoopKernel *loop)
+{
+    return loop->floor.groups_at_once * (loop->floor.is_cpu ? 4 : 1);
+}
+
+static uint64_t affordable_tiles(const ClunkRun *run)
+{
+    const ClunkLoopKernel *loop = run->kernels->loop;
+    double allowed_ms = clunk_launch_allowance_ms(run, loop->slice_ms);
+    if (allowed_ms >= loop->slice_ms)
+        return loop->tiles_per_launch;
+    return clunk_larger((uint64_t)((double)loop->tiles_per_launch * allowed_ms / loop->slice_ms),
+                        smallest_slice(loop));
+}
+
+// Runs the tiles after the slice's end, and moves it on. No launch should take long, or it would
+// trip a display's watchdog; so the next has as many tiles as this one's pace allows.
+static bool run_slice(const ClunkRun *run, ClunkSlice *slice, ClunkLoopStatus *status,
+                      ClunkError *error)
+{
+    ClunkLoopKernel *loop = run->kernels->loop;
+    size_t tiles = clunk_smaller(affordable_tiles(run), loop->tiling.tile_count - slice->end);
+    size_t groups =
+        clunk_smaller(loop->floor.group_size == 1 ? loop->floor.units : tiles,
+                      clunk_smaller(tiles, clunk_most_groups(&loop->floor, loop->shape)));
+    slice->first = slice->end;
+    slice->end += (ClunkWord)tiles;
+    slice->earlier_claims = status->claims;
+    ClunkSlice delivery = {.phase = CLUNK_DELIVER, .is_guess = slice->is_guess};
+    bool delivers = loop->shape.reduces && slice->end == loop->tiling.tile_count;
+    double start_ms = clunk_profile_now();
+    if (!launch(run, *slice, groups, error) || (delivers && !launch(run, delivery, 1, error)) ||
+        !read_status(run, status, error))
+        return false;
+    double growth = loop->slice_ms / (clunk_profile_now() - start_ms + 1e-6);
+    uint64_t fitting =
+        (uint64_t)((double)tiles * (growth < MAX_SLICE_GROWTH ? growth : MAX_SLICE_GROWTH));
+    if (!slice->is_guess || status->is_as_guessed)
+        loop->tiles_per_launch = fitting > smallest_slice(loop) ? fitting : smallest_slice(loop);
+    return true;
+}
+
+// Returns false if the scheduler would do better.
+static bool fit_loop_to(ClunkLoopKernel *loop, const ClunkLoopStatus *status)
+{
+    bool has_grown = false;
+    for (int level = 0; level <= CLUNK_MAX_DEPTH; level++)
+        has_grown |= status->counts.at[level] > 2 * loop->tiling.most.at[level];
+    if (has_grown)
+        loop->tiles_per_launch = smallest_slice(loop);
+    loop->shape = status->shape;
+    loop->tiling = clunk_choose_tiling(&loop->floor, loop->shape, status->counts);
+    if (!loop->shape.may_decline ||
+        !clunk_tiling_is_narrow(&loop->floor, loop->shape, &loop->tiling))
+        return true;
+    loop->tiling = (ClunkTiling){0};
+    return false;
+}
+
+static bool hand_to_scheduler(ClunkRun *run, ClunkError *error)
+{
+    ClunkForm form = {.kind = CLUNK_GENERAL_FORM, .is_checked = run->kernels->form.is_checked};
+    const ClunkKernels *kernels = clunk_kernels_for_run(run, form, error);
+    if (!kernels)
+        return false;
+    clunk_use_kernels(run, kernels);
+    // The image is in place, so the buffer must not have to grow.
+    size_t bytes =
+        clunk_smaller(within_allowance(run->pool_bytes + 4096), clunk_room_for_pool(run));
+    if (!clunk_place_pool(run, run->launch.pool, bytes, run->pool_offset, error))
+        return false;
+    run->pool_bytes = kernels->pool_bytes;
+    return kernels->executor->prepare(run, error) && kernels->executor->run(run, error);
+}
+
+static bool run_loop(ClunkRun *run, ClunkError *error)
+{
+    ClunkLoopKernel *loop = run->kernels->loop;
+    ClunkLoopStatus status = {0};
+    ClunkSlice slice = {.phase = CLUNK_RUN, .is_guess = true};
+    if (!set_arguments(run, error))
+        return false;
+    // A rehearsal has no loop to plan, and a slice without tiles does nothing.
+    if (run->launch.task_count == 0)
+        return launch(run, (ClunkSlice){.phase = CLUNK_RUN}, 1, error) &&
+               read_status(run, &status, error);
+    if (!launch(run, (ClunkSlice){.phase = CLUNK_PLAN}, 1, error) ||
+        !(loop->tiling.tile_count ? run_slice(run, &slice, &status, error)
+                                  : read_status(run, &status, error)))
+        return false;
+    bool has_work = !status.stop && status.counts.at[0];
+    if (has_work && !status.is_as_guessed) {
+        slice.end = 0;
+        status.is_declined = !fit_loop_to(loop, &status);
+    }
+    if (status.is_declined)
+        return hand_to_scheduler(run, error);
+    slice.is_guess = false;
+    while (has_work && !status.stop && slice.end < loop->tiling.tile_count)
+        if (!clunk_check_deadline(run, error) || !run_slice(run, &slice, &status, error))
+            return false;
+    run->status = (ClunkStatus){.stop = status.stop,
+                                .stop_address = status.stop ? status.stop_address : 0,
+                                .stop_place = status.stop_place};
+    run->ending = status.ending;
+    return true;
+}
+
+const ClunkExecutor clunk_loop_executor = {build_loop, prepare_loop, run_loop};

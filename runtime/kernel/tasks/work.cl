@@ -1,0 +1,61 @@
+// What a worker does in a round. It resumes its stack or takes a task from the queue, and runs
+// depth first in bursts. Between bursts it looks at how many workers are waiting, and queues its
+// oldest frames for them.
+#if !CLUNK_WARP_ENTRY
+
+// The loop has one way round, so that a warp takes each turn together.
+CLUNK_INLINE void clunk_work(Worker *w)
+{
+    ClunkPolicy policy = w->launch.policy;
+    CLUNK_WINDOW(w, w->top++) = CLUNK_BOTTOM;
+    uint began = CLUNK_NOW(w), changed = began, looked = began;
+    bool is_busy = clunk_has_spilled(w);
+    // One that starts late may be late every time, and should not make a task wait for it.
+    bool has_left =
+        clunk_look_around(w, 0).is_over && !is_busy && !w->has_claim && policy.gone_limit;
+    for (ClunkBlock next = 0; !clunk_in_all_lanes(has_left);) {
+        if (!has_left && !is_busy && !next)
+            next = clunk_dequeue(w);
+        if (next) {
+            clunk_adopt_frame(w, next);
+            changed = CLUNK_NOW(w);
+        }
+        bool has_run = !has_left && (is_busy || next);
+        if (has_run)
+            clunk_run(w);
+        has_left |= w->stopped;
+        CLUNK_SPEND(w, 64);
+
+        uint kind = CLUNK_POINT_KIND(CLUNK_TOP_POINT(w)), now = CLUNK_NOW(w);
+        is_busy = kind == CLUNK_BOTTOM ? clunk_has_spilled(w) : kind != CLUNK_WAIT;
+        next = 0;
+        if (has_run && !has_left && !is_busy) {
+            next = kind == CLUNK_WAIT ? clunk_wait(w) : clunk_finish(w);
+            changed = now;
+        }
+        // A result that is on its way to a caller is in no frame, so the worker cannot leave yet.
+        bool can_leave = !has_left && !next && !(is_busy && kind == CLUNK_BOTTOM);
+        bool gives_up =
+            is_busy ? clunk_loses_patience(w) : !has_run && now - changed >= policy.patience;
+        if (can_leave && (has_run || gives_up || now - looked >= policy.short_burst)) {
+            looked = now;
+            ClunkOutlook outlook = clunk_look_around(w, now - began);
+            has_left = outlook.is_over || gives_up;
+            // Also at the end of a round, which may be too short for it to lose patience.
+            bool makes_way = is_busy && has_left && clunk_may_make_way(w) &&
+                             (clunk_waits_for_a_task(w) ||
+                              (changed == began && clunk_has_had_its_turn(w, -outlook.waiting)));
+            if (is_busy)
+                clunk_tend_stack(
+                    w, clunk_share(w, outlook.waiting, has_left ? UINT_MAX : now - changed),
+                    has_left);
+            if (makes_way)
+                clunk_make_way(w);
+            if (gives_up)
+                atomic_inc(&CLUNK_ROUND(w, 0)->gone);
+        }
+        has_left |= w->stopped;
+    }
+}
+
+#endif

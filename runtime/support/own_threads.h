@@ -1,0 +1,25 @@
+// Threads of the runtime's own. They block signals, which are the program's to handle. The program
+// does not count them as its own if they are started between clunk_enter_runtime and
+// clunk_leave_runtime.
+#pragma once
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+enum { CLUNK_MAX_OWN_THREADS = 12 };
+
+// All but those that a thread's own instructions and writes raise.
+sigset_t clunk_asynchronous_signals(void);
+
+bool clunk_start_thread(pthread_t *thread, void *(*routine)(void *), void *argument);
+// For one that runs the program's tasks, and so blocks only the asynchronous signals.
+bool clunk_start_thread_with(pthread_t *thread, const pthread_attr_t *attributes,
+                             void *(*routine)(void *), void *argument);
+
+// How many threads it pays to have pass over this much memory.
+unsigned clunk_team_size(size_t bytes);
+
+// Calls `work` once for each member, in parallel where threads are to be had, and waits for all.
+void clunk_team_run(unsigned size, void (*work)(void *context, unsigned member), void *context);
