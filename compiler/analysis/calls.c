@@ -11,7 +11,8 @@ unsigned effects_of(const Instruction *instruction)
 {
     if (instruction->primitive)
         return instruction->primitive->effects;
-    return instruction->callee ? instruction->callee->effects : 0;
+    return (instruction->callee ? instruction->callee->effects : 0) |
+           (instruction->kind == INSTRUCTION_PARALLEL_FOR ? EFFECT_SPAWNS : 0);
 }
 
 bool finds_view(const Instruction *instruction)

@@ -66,7 +66,8 @@ static void scan_instruction(Trace *trace, const Instruction *instruction)
 {
     const Function *callee = instruction->callee;
     bool is_held = callee && is_holder(trace, callee);
-    FOR_EACH (argument, instruction->arguments) {
+    ExpressionList arguments = callee_arguments(instruction);
+    FOR_EACH (argument, arguments) {
         if (!may_hold_address(trace, argument))
             continue;
         if (!callee)

@@ -224,3 +224,16 @@ bool may_spin(const Function *function, const BlockFlow *flow, const Block *head
     }
     return polls;
 }
+
+bool is_light(const Function *body)
+{
+    FOR_EACH (block, body->blocks) {
+        FOR_EACH (instruction, block->instructions)
+            if (instruction->primitive || (instruction->callee && !finds_view(instruction)))
+                return false;
+        for (unsigned i = 0; i < successor_count(block); i++)
+            if (block->exit.targets[i]->index <= block->index)
+                return false;
+    }
+    return true;
+}

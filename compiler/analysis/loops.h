@@ -33,3 +33,6 @@ bool steps_by_one(const Instruction *instruction, Operator direction);
 
 // Whether the loop may go on until another task changes something.
 bool may_spin(const Function *function, const BlockFlow *flow, const Block *header);
+
+// Whether an iteration of a cilk_for is over in a few instructions.
+bool is_light(const Function *body);

@@ -87,35 +87,6 @@ static void add_translated(const Tracker *tracker, ObjectSet *set, ObjectSet cal
     merge(tracker, set, &callees);
 }
 
-// What a cilk_for has stored for a parameter of its body; see frontend/cilk/parallel_loop.c.
-static Expression *shared_value(const Tracker *tracker, const Variable *shared, size_t index)
-{
-    FOR_EACH (instruction, tracker->instructions) {
-        const Expression *slot = instruction->target;
-        if (instruction->kind != INSTRUCTION_ASSIGN || slot->kind != EXPRESSION_PART ||
-            slot->variable != shared || !is_integer_constant(slot->operands[0], 8 * index))
-            continue;
-        Expression *value = instruction->arguments.items[0];
-        bool is_disguised = value->kind == EXPRESSION_PRIMITIVE &&
-                            value->primitive == primitive(PRIMITIVE_REINTERPRET);
-        return is_disguised ? value->operands[0] : value;
-    }
-    return make_zero(tracker->arena, int_type);
-}
-
-// As if the loop called its body itself.
-static Instruction body_call(const Tracker *tracker, const Instruction *range_call)
-{
-    Instruction call = {.kind = INSTRUCTION_CALL, .callee = range_call->callee};
-    FOR_EACH (callee, range_call->callee->callees)
-        if (callee->kind == FUNCTION_LOOP_BODY)
-            call.callee = callee;
-    const Variable *shared = variable_of(LIST_LAST(range_call->arguments));
-    for (size_t i = 0; i < call.callee->parameters.count; i++)
-        LIST_PUSH(tracker->arena, call.arguments, shared_value(tracker, shared, i));
-    return call;
-}
-
 static bool is_library_function(const Function *function, const char *name)
 {
     return function->kind == FUNCTION_LIBRARY && strcmp(function->name, name) == 0;
@@ -157,9 +128,10 @@ static WriteSet callee_write_set(const Tracker *tracker, const Instruction *call
 static void track_call(const Tracker *tracker, const Instruction *call, ObjectSet *result)
 {
     WriteSet *own = tracker->function->write_set, callees = callee_write_set(tracker, call);
-    add_translated(tracker, &own->written, callees.written, &call->arguments);
+    ExpressionList arguments = callee_arguments(call);
+    add_translated(tracker, &own->written, callees.written, &arguments);
     if (result)
-        add_translated(tracker, result, callees.returned, &call->arguments);
+        add_translated(tracker, result, callees.returned, &arguments);
     note_fact(tracker, &own->has_other_effects, callees.has_other_effects);
 }
 
@@ -187,10 +159,7 @@ static void track_instruction(const Tracker *tracker, const Instruction *instruc
                             : NULL;
     if (targets_memory(instruction))
         add_pointees(tracker, &tracker->function->write_set->written, target->operands[0]);
-    if (instruction->callee && instruction->callee->kind == FUNCTION_LOOP_RANGE) {
-        Instruction call = body_call(tracker, instruction);
-        track_call(tracker, &call, NULL);
-    } else if (instruction->callee) {
+    if (instruction->callee) {
         track_call(tracker, instruction, result);
     } else if (instruction->primitive) {
         track_primitive(tracker, instruction, result);
@@ -245,10 +214,7 @@ void find_some_write_sets(Program *program, const bool *is_wanted)
         if (!is_wanted[index])
             continue;
         function->write_set = NEW(program->arena, WriteSet);
-        if (function->kind == FUNCTION_LOOP_RANGE)
-            function->write_set->written = anything;
-        else
-            LIST_PUSH(program->arena, trackers, start_tracking(program, function, &has_changed));
+        LIST_PUSH(program->arena, trackers, start_tracking(program, function, &has_changed));
     }
     while (has_changed) {
         has_changed = false;

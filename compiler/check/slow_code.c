@@ -14,7 +14,7 @@ enum { LARGE_FRAME_BYTES = 8192 };
 static bool starts_child(const Function *function, const Instruction *instruction)
 {
     const Function *callee = instruction->callee;
-    return callee && (instruction->spawn || callee->effects & EFFECT_SPAWNS ||
+    return callee && (instruction->spawn || effects_of(instruction) & EFFECT_SPAWNS ||
                       (function->is_recursive && callee->is_recursive));
 }
 

@@ -44,6 +44,7 @@ static const Pass analysis_passes[] = {
 
 static const Pass lowering_passes[] = {
     {"make-loop-kernels", make_loop_kernels},
+    {"lower-parallel-loops", lower_parallel_loops},
     {"keep-totals", keep_totals},
     // Inlining hides an array's memset, but may reveal the loop that sums it.
     {"prepare-reductions", prepare_reductions},

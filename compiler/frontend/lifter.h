@@ -194,8 +194,6 @@ Value lift_after(Body *body, Expression **first, CXCursor second);
 
 // operators.c
 Value convert_value(Body *body, Value value, const CType *type);
-// The same bits as another type.
-Expression *reinterpret(Builder *builder, Expression *value, Type type);
 // Applies a binary operator, with the conversions that it implies.
 Value combine(Body *body, CXCursor use, Operator operation, Value left, Value right);
 // Something that a branch can test.

@@ -5,7 +5,8 @@
 Function *add_function(Program *program, FunctionKind kind, const char *name, Location location)
 {
     Function *function = NEW(program->arena, Function);
-    *function = (Function){.kind = kind,
+    *function = (Function){.program = program,
+                           .kind = kind,
                            .name = name,
                            .location = location,
                            .index = program->functions.count,

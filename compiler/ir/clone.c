@@ -121,3 +121,29 @@ Block *split_block(Arena *arena, Function *function, Block *block, size_t positi
     block->exit = (Exit){0};
     return rest;
 }
+
+Builder remove_instruction(Arena *arena, Function *function, const Instruction *instruction,
+                           Block **after)
+{
+    size_t position = 0;
+    Block *block = find_instruction(function, instruction, &position);
+    *after = split_block(arena, function, block, position + 1);
+    block->instructions.count = position;
+    return (Builder){arena, function, block, instruction->location};
+}
+
+Builder split_after(Arena *arena, Function *function, Instruction *instruction, Block **after)
+{
+    Builder builder = remove_instruction(arena, function, instruction, after);
+    LIST_PUSH(arena, builder.block->instructions, instruction);
+    return builder;
+}
+
+Cloner bind_arguments(Arena *arena, const Instruction *call)
+{
+    Cloner cloner = start_cloning(arena, call->callee, NULL);
+    ExpressionList arguments = callee_arguments(call);
+    FOR_EACH (parameter, call->callee->parameters)
+        cloner.values[parameter->index] = arguments.items[parameter_index];
+    return cloner;
+}

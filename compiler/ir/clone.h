@@ -11,6 +11,8 @@ typedef struct {
 } Cloner;
 
 Cloner start_cloning(Arena *arena, const Function *source, Function *destination);
+// One that puts the arguments of a call in place of the callee's parameters.
+Cloner bind_arguments(Arena *arena, const Instruction *call);
 Variable *clone_variable(Cloner *cloner, const Variable *variable);
 // NULL stays NULL.
 Expression *clone_expression(Cloner *cloner, const Expression *expression);
@@ -23,3 +25,9 @@ Program *clone_program(const Program *program, const bool *is_wanted);
 
 // Moves the instructions from `position` on, and the exit, to a new block.
 Block *split_block(Arena *arena, Function *function, Block *block, size_t position);
+// Splits its block in two, `after` being the second. The builder goes on where the instruction was,
+// and the caller has to give that an exit.
+Builder remove_instruction(Arena *arena, Function *function, const Instruction *instruction,
+                           Block **after);
+// Likewise, but the instruction stays.
+Builder split_after(Arena *arena, Function *function, Instruction *instruction, Block **after);

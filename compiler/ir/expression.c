@@ -388,6 +388,13 @@ Expression *make_primitive(Arena *arena, Type type, const Primitive *primitive,
     return make(arena, call);
 }
 
+Expression *make_reinterpret(Arena *arena, Type type, Expression *operand)
+{
+    return same_type(type, operand->type)
+               ? operand
+               : make_primitive(arena, type, primitive(PRIMITIVE_REINTERPRET), &operand, 1);
+}
+
 Expression *make_conjunction(Arena *arena, Expression *first, Expression *second)
 {
     if (is_integer_constant(first, 1) || is_integer_constant(second, 1))

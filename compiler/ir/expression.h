@@ -50,6 +50,8 @@ Expression *make_convert(Arena *arena, Type type, Expression *operand);
 Expression *make_select(Arena *arena, Expression *condition, Expression *yes, Expression *no);
 Expression *make_primitive(Arena *arena, Type type, const Primitive *primitive,
                            Expression *const *operands, unsigned count);
+// The same bits in another type of that size.
+Expression *make_reinterpret(Arena *arena, Type type, Expression *operand);
 // `first && second`, without either if it is 1.
 Expression *make_conjunction(Arena *arena, Expression *first, Expression *second);
 // An int that is 1 if the scalar is not zero.

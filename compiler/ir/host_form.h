@@ -84,7 +84,6 @@ typedef struct {
     Operator comparison;                 // With the variable on the left.
     uint64_t stride_size;
     bool subtracts;
-    bool is_light; // An iteration is over in a few instructions.
 } HostLoop;
 
 typedef struct {

@@ -1,8 +1,9 @@
 // The intermediate representation: functions as graphs of basic blocks over pure expression trees.
 //
 // C's surface is gone here. Every conversion is explicit, structs, unions and arrays are runs of
-// bytes with the host's layout, and pointer arithmetic counts bytes. What is left of Cilk is two
-// instructions, spawn and sync; cilk_for, spawned blocks and inlets are functions of their own.
+// bytes with the host's layout, and pointer arithmetic counts bytes. What is left of Cilk is three
+// instructions: spawn, sync and parallel_for. The statements that they run are functions of their
+// own, as are inlets.
 #pragma once
 
 #include "ir/primitives.h"
@@ -199,6 +200,8 @@ typedef enum {
     INSTRUCTION_ASSIGN,
     INSTRUCTION_CALL,
     INSTRUCTION_PRIMITIVE,
+    INSTRUCTION_PARALLEL_FOR, // Until it is lowered: calls its body, the callee, for each
+                              // iteration.
     // Until frames are made:
     INSTRUCTION_SPAWN,
     INSTRUCTION_SYNC,
@@ -206,6 +209,11 @@ typedef enum {
     INSTRUCTION_TAKE_RESULT, // Of the coroutine that has just returned.
     INSTRUCTION_TAKE_SLOT,   // Sets the result and captured variables of a late inlet.
 } InstructionKind;
+
+// The arguments of a parallel_for: the number of iterations, an unsigned long that is not 0; the
+// stride, a long; and then those of the body in the first iteration. The first of these is the
+// control variable, to which each iteration adds the stride.
+enum { LOOP_COUNT, LOOP_STRIDE, LOOP_FIRST };
 
 struct Instruction {
     InstructionKind kind;
@@ -242,7 +250,7 @@ typedef enum {
     FUNCTION_EXTERNAL,   // Declared only.
     FUNCTION_LIBRARY,    // From the device library.
     FUNCTION_LOOP,       // A whole cilk_for statement.
-    FUNCTION_LOOP_RANGE, // Some of its iterations.
+    FUNCTION_LOOP_RANGE, // Some of its iterations, once it is lowered.
     FUNCTION_LOOP_BODY,  // One of them.
     FUNCTION_BLOCK,      // A spawned statement.
     FUNCTION_INLET,
@@ -280,6 +288,7 @@ typedef struct {
 } Obstacle;
 
 struct Function {
+    const struct Program *program;
     FunctionKind kind;
     const char *name;
     Location location;

@@ -135,6 +135,9 @@ static void print_instructions(FILE *out, const char *prefix, const InstructionL
         case INSTRUCTION_PRIMITIVE:
             print_call(out, "", instruction->primitive->name, &instruction->arguments);
             break;
+        case INSTRUCTION_PARALLEL_FOR:
+            print_call(out, "parallel_for ", instruction->callee->name, &instruction->arguments);
+            break;
         case INSTRUCTION_SPAWN:
             print_spawn(out, instruction);
             break;

@@ -106,7 +106,16 @@ static void verify_instruction(Verifier *verifier, const Instruction *instructio
     if (instruction->kind == INSTRUCTION_ASSIGN)
         require(verifier, target && same_type(target->type, instruction->arguments.items[0]->type),
                 "an assignment between different types");
-    if (instruction->callee) {
+    if (instruction->kind == INSTRUCTION_PARALLEL_FOR) {
+        const ExpressionList *all = &instruction->arguments;
+        require(verifier,
+                !target && all->count > LOOP_FIRST &&
+                    same_type(all->items[LOOP_COUNT]->type, ulong_type) &&
+                    same_type(all->items[LOOP_STRIDE]->type, long_type),
+                "a malformed parallel_for");
+        ExpressionList arguments = callee_arguments(instruction);
+        verify_arguments(verifier, instruction->callee, &arguments);
+    } else if (instruction->callee) {
         verify_arguments(verifier, instruction->callee, &instruction->arguments);
         require(verifier, !target || same_type(target->type, instruction->callee->result),
                 "a result of the wrong type");

@@ -243,3 +243,30 @@ bool may_overlap(const bool *escapes, const Expression *a, const Expression *b)
     const Variable *named = first ? first : second;
     return (!named || escapes[named->index]) && same_type(a->type, b->type);
 }
+
+ExpressionList callee_arguments(const Instruction *call)
+{
+    ExpressionList all = call->arguments;
+    if (call->kind != INSTRUCTION_PARALLEL_FOR || all.count < LOOP_FIRST)
+        return all;
+    return (ExpressionList){all.items + LOOP_FIRST, all.count - LOOP_FIRST, all.count - LOOP_FIRST};
+}
+
+InstructionList find_parallel_loops(Arena *arena, const Function *function)
+{
+    InstructionList loops = {0};
+    FOR_EACH (block, function->blocks)
+        FOR_EACH (instruction, block->instructions)
+            if (instruction->kind == INSTRUCTION_PARALLEL_FOR)
+                LIST_PUSH(arena, loops, instruction);
+    return loops;
+}
+
+Block *find_instruction(const Function *function, const Instruction *instruction, size_t *position)
+{
+    FOR_EACH (block, function->blocks)
+        for (*position = 0; *position < block->instructions.count; ++*position)
+            if (block->instructions.items[*position] == instruction)
+                return block;
+    return NULL;
+}

@@ -7,6 +7,12 @@ unsigned successor_count(const Block *block);
 
 // Every instruction of the function, with those inside spawns.
 InstructionList all_instructions(Arena *arena, const Function *function);
+InstructionList find_parallel_loops(Arena *arena, const Function *function);
+// The block that holds the instruction, and its place there.
+Block *find_instruction(const Function *function, const Instruction *instruction, size_t *position);
+
+// Those of its arguments that match the callee's parameters.
+ExpressionList callee_arguments(const Instruction *call);
 
 // Visitors see every node of every tree, operands first. Assigned places are included, and so is
 // the code inside a spawn.

@@ -4,6 +4,9 @@
 
 #include "ir/ir.h"
 
+// Replaces each parallel_for by a call of a recursion that halves its range.
+void lower_parallel_loops(Program *program);
+
 // Gives each entry a root: a function that unpacks the host's arguments and stores the result.
 void add_roots(Program *program);
 Function *make_root(Program *program, Function *entry);

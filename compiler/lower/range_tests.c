@@ -6,7 +6,6 @@
 #include "ir/walk.h"
 #include "lower/passes.h"
 #include "lower/regions.h"
-#include "target/loops/builder.h"
 
 // A larger function is not worth the compiler's time, nor a loop with more tests the kernel's.
 enum { MAX_BLOCKS = 512, MAX_TESTS = 32 };
@@ -225,8 +224,8 @@ Extents extents_at_site(Arena *arena, const Instruction *site, const Function *b
     Expression *const *arguments = site->arguments.items;
     Cloner cloner = start_cloning(arena, body, NULL);
     FOR_EACH (parameter, body->parameters)
-        cloner.values[parameter->index] = arguments[SITE_FIRST + parameter_index];
-    Expression *last = make_binary(arena, OPERATOR_SUBTRACT, arguments[SITE_COUNT],
+        cloner.values[parameter->index] = arguments[LOOP_FIRST + parameter_index];
+    Expression *last = make_binary(arena, OPERATOR_SUBTRACT, arguments[LOOP_COUNT],
                                    make_integer(arena, ulong_type, 1));
     Extents at_site = {0};
     FOR_EACH (extent, *extents) {
@@ -237,10 +236,10 @@ Extents extents_at_site(Arena *arena, const Instruction *site, const Function *b
         if (extent.step)
             repeat(arena, &extent,
                    make_binary(arena, OPERATOR_MULTIPLY, extent.step,
-                               make_convert(arena, long_type, arguments[SITE_STRIDE])),
+                               make_convert(arena, long_type, arguments[LOOP_STRIDE])),
                    last);
         extent.runs =
-            make_conjunction(arena, make_truth(arena, arguments[SITE_COUNT]), extent.runs);
+            make_conjunction(arena, make_truth(arena, arguments[LOOP_COUNT]), extent.runs);
         extent.step = NULL;
         LIST_PUSH(arena, at_site, extent);
     }

@@ -20,7 +20,7 @@ typedef struct {
 
 typedef LIST(Extent) Extents;
 
-// For loop kernels, whose tests move out of the whole nest. A site is as in builder.h.
+// For loop kernels, whose tests move out of the whole nest.
 
 // Takes the checks from the accesses whose extents a site of this body can cover, and adds those.
 void cover_body(const Program *program, Function *body, Extents *extents);

@@ -127,7 +127,7 @@ static void add_observed_tasks(const Search *search, const Function *function,
     FOR_EACH (block, function->blocks)
         FOR_EACH (call, block->instructions)
             if (call->callee && search->may_set[call->callee->index] &&
-                (call->kind == INSTRUCTION_SPAWN || call->callee->effects & EFFECT_SPAWNS) &&
+                (call->kind == INSTRUCTION_SPAWN || effects_of(call) & EFFECT_SPAWNS) &&
                 is_read_from(search, function, block, call_index + 1))
                 LIST_PUSH(search->arena, *observed, call->callee);
 }

@@ -45,7 +45,7 @@ void find_drivers(Program *program)
 {
     FunctionList recursions = {0};
     FOR_EACH (function, program->functions)
-        if (function->spawns && function->is_recursive)
+        if ((function->spawns && function->is_recursive) || function->kind == FUNCTION_LOOP_BODY)
             LIST_PUSH(program->arena, recursions, function);
     const bool *is_beneath = find_reachable(program, &recursions);
     FOR_EACH (function, program->functions)

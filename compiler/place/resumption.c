@@ -1,5 +1,6 @@
 #include "place/resumption.h"
 
+#include "analysis/calls.h"
 #include "ir/builder.h"
 #include "ir/passage.h"
 #include "ir/walk.h"
@@ -10,12 +11,9 @@ static bool has_pure_header(Arena *arena, const Function *loop)
     const unsigned effects = EFFECT_WRITES_MEMORY | EFFECT_REQUESTS | EFFECT_ALLOCATES |
                              EFFECT_LOCKS | EFFECT_SPAWNS | EFFECT_USES_VIEWS;
     InstructionList instructions = all_instructions(arena, loop);
-    FOR_EACH (instruction, instructions) {
-        const Function *callee = instruction->callee;
-        if ((callee && callee->kind != FUNCTION_LOOP_RANGE && callee->effects & effects) ||
-            (instruction->primitive && instruction->primitive->effects & effects))
+    FOR_EACH (instruction, instructions)
+        if (instruction->kind != INSTRUCTION_PARALLEL_FOR && effects_of(instruction) & effects)
             return false;
-    }
     return true;
 }
 

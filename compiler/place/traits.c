@@ -1,6 +1,7 @@
 #include "place/traits.h"
 
 #include "analysis/calls.h"
+#include "analysis/loops.h"
 #include "ir/host_form.h"
 #include "ir/walk.h"
 #include "place/lock_holders.h"
@@ -129,7 +130,7 @@ void find_traits(Program *program)
             form->traits |= CLUNK_IS_SELF_CONTAINED;
         if (has_jumping_handler)
             form->traits |= CLUNK_MAY_BE_LEFT;
-        if (form->loop && form->loop->is_light)
+        if (form->loop && is_light(form->loop->body))
             form->traits |= CLUNK_IS_LIGHT;
         if (form->loop && !function->is_outlined)
             form->traits |= CLUNK_IS_SERIAL;

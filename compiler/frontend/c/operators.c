@@ -27,14 +27,6 @@ Expression *as_condition(Body *body, Value value)
                                                      : value.expression;
 }
 
-Expression *reinterpret(Builder *builder, Expression *value, Type type)
-{
-    if (same_type(value->type, type))
-        return value;
-    return build_primitive(builder, primitive(PRIMITIVE_REINTERPRET), type,
-                           ARGUMENTS(builder, value));
-}
-
 static Type promoted(Type type)
 {
     return type.kind == TYPE_INTEGER && type.size < 4 ? int_type : type;

@@ -8,7 +8,7 @@
 static Expression *widened(Builder *builder, Expression *argument)
 {
     if (argument->type.kind == TYPE_POINTER)
-        return reinterpret(builder, argument, ulong_type);
+        return make_reinterpret(builder->arena, ulong_type, argument);
     return argument->type.kind == TYPE_INTEGER ? make_convert(builder->arena, ulong_type, argument)
                                                : argument;
 }
@@ -59,13 +59,13 @@ Value lift_next_argument(Body *body, CXCursor cursor)
     Builder *builder = &body->builder;
     const CType *type = type_of(body, cursor);
     Expression *next = cursor_of(body, last_child(body->syntax, cursor));
-    Expression *slot = reinterpret(builder, next, pointer_type);
+    Expression *slot = make_reinterpret(builder->arena, pointer_type, next);
     Expression *value = build_snapshot(
         builder, make_load(arena, is_data_pointer(type) ? ulong_type : type->ir, slot));
     build_assign(builder, next,
                  make_binary(arena, OPERATOR_ADD, next,
                              make_integer(arena, ulong_type, align_up(type->ir.size, 8))));
-    return (Value){type, reinterpret(builder, value, type->ir)};
+    return (Value){type, make_reinterpret(builder->arena, type->ir, value)};
 }
 
 bool lift_variadic_builtin(Body *body, CXCursor call, const char *name)
@@ -79,7 +79,7 @@ bool lift_variadic_builtin(Body *body, CXCursor call, const char *name)
         build_assign(builder, list, cursor_of(body, clang_Cursor_getArgument(call, 1)));
     } else if (builder->function->is_variadic) {
         Expression *block = make_variable(body->arena, LIST_LAST(builder->function->parameters));
-        build_assign(builder, list, reinterpret(builder, block, ulong_type));
+        build_assign(builder, list, make_reinterpret(builder->arena, ulong_type, block));
     } else {
         unsupported(body, call, "a device cannot start a va_list here");
     }

@@ -1,10 +1,8 @@
-// A cilk_for becomes three functions: the statement, which counts the iterations; a recursion that
-// halves a range of them; and the body. They share what the body captures through one block of
-// memory, which keeps the recursion's frames small. target/loops/copy.c reads that block's layout.
+// A cilk_for becomes two functions: the statement, which counts the iterations and has the
+// parallel_for; and the body.
 #include "frontend/lifter.h"
 #include "ir/host_form.h"
 #include "ir/iterations.h"
-#include "ir/tidy.h"
 #include "ir/walk.h"
 
 static bool names(Body *body, CXCursor expression, CXCursor declaration)
@@ -214,75 +212,6 @@ static Expression *lift_trip_count(Body *body, const LoopHeader *header, Express
                                       make_zero(arena, ulong_type)));
 }
 
-// The shared block has eight bytes for each value. Pointers are integers there, or reading
-// them would make the job seem to follow pointers out of the program's data.
-static Expression *shared_slot(Arena *arena, Expression *shared, size_t index, Type type)
-{
-    return make_load(arena, type.kind == TYPE_POINTER ? ulong_type : type,
-                     make_constant_offset(arena, shared, 8 * index));
-}
-
-// `values` are the body's arguments with the first iteration's variable, then the stride and grain.
-static Expression *fetch(Builder *builder, Expression *shared, ExpressionList values, size_t index)
-{
-    Expression *value = values.items[index];
-    if (value->kind == EXPRESSION_INTEGER)
-        return value;
-    Expression *slot = shared_slot(builder->arena, shared, index, value->type);
-    return build_snapshot(builder, reinterpret(builder, slot, value->type));
-}
-
-static void build_halving(Builder *builder, Expression *grain)
-{
-    Arena *arena = builder->arena;
-    Variable **parameters = builder->function->parameters.items;
-    Expression *low = make_variable(arena, parameters[0]),
-               *high = make_variable(arena, parameters[1]);
-    Expression *length = make_binary(arena, OPERATOR_SUBTRACT, high, low);
-    Block *split = new_block(builder), *leaf = new_block(builder);
-    build_branch(builder, make_binary(arena, OPERATOR_GREATER, length, grain), split, leaf);
-    builder->block = split;
-    Expression *half =
-        make_binary(arena, OPERATOR_SHIFT_RIGHT, length, make_integer(arena, int_type, 1));
-    Expression *middle = build_snapshot(builder, make_binary(arena, OPERATOR_ADD, low, half));
-    Expression *shared = make_variable(arena, parameters[2]);
-    build_spawn(builder, builder->function, ARGUMENTS(builder, low, middle, shared));
-    build_spawn(builder, builder->function, ARGUMENTS(builder, middle, high, shared));
-    build_sync(builder, SYNC_INSERTED, (TokenRange){0});
-    build_return(builder, NULL);
-    builder->block = leaf;
-}
-
-static Function *build_range_function(Body *body, Function *iteration, ExpressionList values)
-{
-    Arena *arena = body->arena;
-    Function *loop = body->builder.function;
-    Function *range = add_function(body->lifter->program, FUNCTION_LOOP_RANGE,
-                                   arena_format(arena, "%s_range", loop->name), loop->location);
-    range->parent = loop;
-    range->spawns = true;
-    Expression *low = make_variable(arena, add_parameter(arena, range, "low", ulong_type));
-    Expression *high = make_variable(arena, add_parameter(arena, range, "high", ulong_type));
-    Expression *shared = make_variable(arena, add_parameter(arena, range, "shared", pointer_type));
-    Builder builder = start_building(arena, range);
-    build_halving(&builder, fetch(&builder, shared, values, values.count - 1));
-
-    ExpressionList arguments = ARGUMENTS(&builder, fetch(&builder, shared, values, 0));
-    for (size_t i = 1; i + 2 < values.count; i++)
-        LIST_PUSH(arena, arguments, fetch(&builder, shared, values, i));
-    Expression *stride = fetch(&builder, shared, values, values.count - 2);
-    arguments.items[0] = value_at_iteration(arena, arguments.items[0], stride, low);
-    Block *next = new_block(&builder), *done = new_block(&builder);
-    build_fall_into(&builder, next);
-    build_call(&builder, iteration, arguments);
-    build_assign(&builder, low,
-                 make_binary(arena, OPERATOR_ADD, low, make_integer(arena, ulong_type, 1)));
-    build_branch(&builder, make_binary(arena, OPERATOR_LESS, low, high), next, done);
-    builder.block = done;
-    build_return(&builder, NULL);
-    return range;
-}
-
 static Closure lift_iteration(Body *body, CXCursor statement, CXCursor variable)
 {
     Body inner;
@@ -302,36 +231,6 @@ static Closure lift_iteration(Body *body, CXCursor statement, CXCursor variable)
     return iteration;
 }
 
-// Whether an iteration is over in a few instructions.
-static bool is_light(Arena *arena, Function *iteration)
-{
-    tidy_blocks(arena, iteration);
-    FOR_EACH (block, iteration->blocks) {
-        FOR_EACH (instruction, block->instructions)
-            if (instruction->primitive ||
-                (instruction->callee && !instruction->callee->monoid.reduce))
-                return false;
-        for (unsigned i = 0; i < successor_count(block); i++)
-            if (block->exit.targets[i]->index <= block->index)
-                return false;
-    }
-    return true;
-}
-
-// The iterations that make one task.
-static Expression *build_grain(Builder *builder, Expression *count, Function *iteration)
-{
-    enum { LIGHT_GRAIN = 32 };
-    Arena *arena = builder->arena;
-    Expression *grain =
-        build_primitive(builder, primitive(PRIMITIVE_GRAIN), ulong_type, ARGUMENTS(builder, count));
-    builder->function->host->loop->is_light = is_light(arena, iteration);
-    if (!builder->function->host->loop->is_light)
-        return grain;
-    Expression *least = make_integer(arena, ulong_type, LIGHT_GRAIN);
-    return make_select(arena, make_binary(arena, OPERATOR_LESS, grain, least), least, grain);
-}
-
 static void lift_counted_loop(Body *body, const LoopHeader *header, CXCursor statement)
 {
     Arena *arena = body->arena;
@@ -345,25 +244,20 @@ static void lift_counted_loop(Body *body, const LoopHeader *header, CXCursor sta
     check_header_effects(body, header, first_block);
     Closure iteration = lift_iteration(body, statement, header->variable);
 
-    ExpressionList values = iteration.captures;
-    LIST_PUSH(arena, values, stride);
-    LIST_PUSH(arena, values, build_grain(builder, count, iteration.function));
+    ExpressionList arguments = ARGUMENTS(builder, count, stride);
+    FOR_EACH (capture, iteration.captures)
+        LIST_PUSH(arena, arguments, capture);
     Block *run = new_block(builder), *done = new_block(builder);
     build_branch(builder, count, run, done);
     builder->block = run;
-    Expression *shared = make_address(
-        arena, add_variable(arena, builder->function, "shared", bytes_type(8 * values.count, 8)));
-    FOR_EACH (value, values) {
-        Expression *slot = shared_slot(arena, shared, value_index, value->type);
-        build_assign(builder, slot, reinterpret(builder, value, slot->type));
-    }
-    build_call(builder, build_range_function(body, iteration.function, values),
-               ARGUMENTS(builder, make_zero(arena, ulong_type), count, shared));
+    build_instruction(builder, (Instruction){.kind = INSTRUCTION_PARALLEL_FOR,
+                                             .callee = iteration.function,
+                                             .arguments = arguments});
     // A variable declared outside ends as a serial loop would leave it.
     if (!range_holds(builder->function->tokens, name_token(body->syntax, header->variable)))
-        store(
-            body, local->place,
-            (Value){local->place.type, value_at_iteration(arena, values.items[0], stride, count)});
+        store(body, local->place,
+              (Value){local->place.type,
+                      value_at_iteration(arena, iteration.captures.items[0], stride, count)});
     build_fall_into(builder, done);
 }
 

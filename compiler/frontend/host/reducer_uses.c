@@ -557,8 +557,7 @@ static void search_function(Search *state, CXCursor definition)
     state->definition = definition;
     state->functions.count = state->jumps.count = state->locals.count = 0;
     FOR_EACH (function, state->lifter->program->functions)
-        if (function->file == state->lifter->file && function->kind != FUNCTION_LOOP_RANGE &&
-            range_holds(tokens, function->tokens.first))
+        if (function->file == state->lifter->file && range_holds(tokens, function->tokens.first))
             LIST_PUSH(syntax->arena, state->functions, function);
     if (!state->functions.count)
         return;

@@ -44,7 +44,7 @@ void add_stores(const Definitions *definitions, const Instruction *instruction, 
 {
     Arena *arena = definitions->arena;
     const Expression *target = instruction->target;
-    if (is_site(instruction)) {
+    if (instruction->kind == INSTRUCTION_PARALLEL_FOR) {
         add_stores_of(arena, instruction->callee, stores);
     } else if (targets_memory(instruction)) {
         Expression *address = target->operands[0];

@@ -1,14 +1,9 @@
 // What the files that make loop kernels share. Each section below names the file behind it.
-//
-// Until it is expanded, a cilk_for is a *site*: a call of its body, with the number of iterations
-// and the stride before the first iteration's arguments.
 #pragma once
 
 #include "analysis/definitions.h"
 #include "ir/builder.h"
 #include "target/loops/loop_kernel.h"
-
-enum { SITE_COUNT, SITE_STRIDE, SITE_FIRST };
 
 typedef struct {
     Arena *arena;
@@ -19,7 +14,7 @@ typedef struct {
 } KernelMaker;
 
 // copy.c
-// A copy with sites in place of loops, and its helpers inlined. If there can be none, sets the
+// A copy with its helpers inlined. If there can be none, sets the
 // loop's obstacle and returns NULL.
 Function *copy_for_loop_kernel(KernelMaker *maker, const Function *source);
 // A copy of such a copy, which the caller may change.
@@ -27,10 +22,6 @@ Function *duplicate_function(KernelMaker *maker, const Function *function);
 
 // sites.c
 enum { SERIAL = -1 };
-bool is_site(const Instruction *instruction);
-InstructionList find_sites(Arena *arena, const Function *function);
-// The block that holds the instruction, and its place there.
-Block *find_instruction(const Function *function, const Instruction *instruction, size_t *position);
 // Makes the site a loop over a work-item's iterations at that level of the nest, or over all.
 // Returns the call of the body.
 Instruction *expand_site(Arena *arena, Function *function, const Instruction *site, int level);
@@ -77,7 +68,7 @@ Expression *share_columns(KernelMaker *maker, Function *body, int level);
 // A copy of an outer body that a work-group runs together, sharing its sites; or NULL.
 Function *form_teams(KernelMaker *maker, const Function *original);
 // The members have to meet after each call of that.
-void meet_after(Arena *arena, Function *function, const Instruction *call);
+void meet_after(Arena *arena, Function *function, Instruction *call);
 
 // views.c
 typedef struct {

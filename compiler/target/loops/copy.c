@@ -2,7 +2,6 @@
 // kernel.
 #include "analysis/loops.h"
 #include "ir/clone.h"
-#include "ir/iterations.h"
 #include "ir/tidy.h"
 #include "ir/walk.h"
 #include "opt/forward.h"
@@ -79,42 +78,6 @@ Function *duplicate_function(KernelMaker *maker, const Function *function)
     return copy;
 }
 
-static bool calls_range(const Instruction *instruction)
-{
-    return instruction->callee && instruction->callee->kind == FUNCTION_LOOP_RANGE;
-}
-
-// The statement has just stored the first iteration's arguments in the block that it shares with
-// the range, and then the stride and the grain.
-static void build_site(KernelMaker *maker, Cloner *cloner, Builder *builder,
-                       const Instruction *call)
-{
-    Arena *arena = maker->arena;
-    Instruction site = {.kind = INSTRUCTION_CALL, .location = call->location};
-    FOR_EACH (callee, call->callee->callees)
-        if (callee->kind == FUNCTION_LOOP_BODY)
-            site.callee = copy_for_loop_kernel(maker, callee);
-    if (!site.callee)
-        return;
-    size_t count = site.callee->parameters.count;
-    InstructionList *stores = &builder->block->instructions;
-    stores->count -= count + 2;
-    Instruction **values = stores->items + stores->count;
-    Expression *low = clone_expression(cloner, call->arguments.items[0]);
-    Expression *high = clone_expression(cloner, call->arguments.items[1]);
-    Expression *stride = values[count]->arguments.items[0];
-    site.arguments = ARGUMENTS(builder, make_binary(arena, OPERATOR_SUBTRACT, high, low), stride);
-    FOR_EACH (parameter, site.callee->parameters) {
-        Expression *value = values[parameter_index]->arguments.items[0];
-        if (parameter->type.kind == TYPE_POINTER)
-            value = value->operands[0];
-        if (parameter_index == 0 && !is_integer_constant(low, 0))
-            value = value_at_iteration(arena, value, stride, low);
-        LIST_PUSH(arena, site.arguments, value);
-    }
-    build_instruction(builder, site);
-}
-
 static bool keeps_track_of_reducers(const Function *callee)
 {
     return strcmp(callee->name, "__clunk_declare_reducer") == 0 ||
@@ -142,8 +105,6 @@ static void copy_instruction(KernelMaker *maker, Cloner *cloner, Builder *builde
         refuse(maker, "it spawns");
     } else if (instruction->primitive && primitive_obstacle(instruction->primitive)) {
         refuse(maker, primitive_obstacle(instruction->primitive));
-    } else if (calls_range(instruction)) {
-        build_site(maker, cloner, builder, instruction);
     } else if (instruction->kind != INSTRUCTION_SYNC &&
                !(instruction->callee && keeps_track_of_reducers(instruction->callee))) {
         clone_instruction(cloner, builder, instruction);
@@ -164,7 +125,7 @@ static bool has_spin(Arena *arena, const Function *function)
 
 static bool wants_inlining(const Instruction *call, size_t size_so_far)
 {
-    if (call->kind != INSTRUCTION_CALL || is_site(call) || call->callee->monoid.reduce)
+    if (call->kind != INSTRUCTION_CALL || call->callee->monoid.reduce)
         return false;
     return call->callee->effects & (EFFECT_SPAWNS | EFFECT_USES_VIEWS) ||
            (size_of_function(call->callee) <= MAX_HELPER_SIZE &&

@@ -36,9 +36,7 @@ static Expression *hoist_load(Expression *load, bool is_certain, void *context)
     if (!is_certain && !is_surely_valid(fixed))
         return load;
 
-    Cloner cloner = start_cloning(arena, body, NULL);
-    FOR_EACH (parameter, body->parameters)
-        cloner.values[parameter->index] = pass->site->arguments.items[SITE_FIRST + parameter_index];
+    Cloner cloner = bind_arguments(arena, pass->site);
     LIST_PUSH(arena, pass->site->arguments, clone_expression(&cloner, fixed));
     const char *name = address->kind == EXPRESSION_OBJECT ? address->object->name : load->member;
     LIST_PUSH(arena, pass->loads, fixed);
@@ -118,7 +116,9 @@ bool can_repeat(Arena *arena, const Function *body)
             bool is_last = instruction == LIST_LAST(block->instructions) &&
                            (next ? next->instructions.count == 0 && next->exit.kind == EXIT_RETURN
                                  : block->exit.kind == EXIT_RETURN);
-            if (is_site(instruction) ? !is_last : instruction->callee || has_effect(instruction))
+            if (instruction->kind == INSTRUCTION_PARALLEL_FOR
+                    ? !is_last
+                    : instruction->callee || has_effect(instruction))
                 return false;
         }
     }

@@ -21,7 +21,7 @@ static Estimates estimate_from_outside(Arena *arena, const Instruction *site, Es
                                        int level)
 {
     for (int i = 0; i <= CLUNK_MAX_DEPTH; i++)
-        inner.counts[i] = i == level ? site->arguments.items[SITE_COUNT]
+        inner.counts[i] = i == level ? site->arguments.items[LOOP_COUNT]
                                      : estimate_count(arena, site, inner.counts[i]);
     return inner;
 }
@@ -30,10 +30,10 @@ static Expression *widest_site(Arena *arena, const Function *body)
 {
     Definitions definitions = find_definitions(arena, body);
     Expression *widest = make_integer(arena, ulong_type, 1);
-    InstructionList sites = find_sites(arena, body);
+    InstructionList sites = find_parallel_loops(arena, body);
     FOR_EACH (site, sites)
         widest = larger_count(
-            arena, widest, in_terms_of_parameters(&definitions, site->arguments.items[SITE_COUNT]));
+            arena, widest, in_terms_of_parameters(&definitions, site->arguments.items[LOOP_COUNT]));
     return widest;
 }
 
@@ -46,7 +46,7 @@ typedef struct {
 static Reach find_reach(KernelMaker *maker, Instruction *site)
 {
     Reach reach = {.body = site->callee};
-    pass_regions(maker->program, site->callee, &site->arguments, SITE_FIRST);
+    pass_regions(maker->program, site->callee, &site->arguments, LOOP_FIRST);
     cover_body(maker->program, site->callee, &reach.extents);
     return reach;
 }
@@ -62,7 +62,7 @@ static Estimates share_nest(KernelMaker *maker, Instruction *site, int level, in
     LoopKernel untouched = *loop;
     Function *body = site->callee = duplicate_function(maker, site->callee);
     hoist_loads(arena, site);
-    InstructionList sites = find_sites(arena, body);
+    InstructionList sites = find_parallel_loops(arena, body);
     Estimates estimates = {0};
     if (sites.count == 1 && level + 1 < depth && can_repeat(arena, body)) {
         Instruction *inner = sites.items[0];
@@ -78,13 +78,13 @@ static Estimates share_nest(KernelMaker *maker, Instruction *site, int level, in
         }
         *reach = find_reach(maker, site);
         Extents at_site = extents_at_site(arena, inner, inner_reach.body, &inner_reach.extents);
-        if (find_sites(arena, body).count)
+        if (find_parallel_loops(arena, body).count)
             cover_site(maker->program, body, inner, &at_site, &reach->extents);
         estimates = estimate_from_outside(arena, inner, estimates, level + 1);
         Definitions definitions = find_definitions(arena, body);
         for (int i = 0; i <= CLUNK_MAX_DEPTH; i++)
             estimates.counts[i] = in_terms_of_parameters(&definitions, estimates.counts[i]);
-        if (find_sites(arena, body).count)
+        if (find_parallel_loops(arena, body).count)
             inline_instruction(arena, body, expand_site(arena, body, inner, level + 1));
         forward_values(arena, body);
         return estimates;
@@ -187,8 +187,8 @@ static Function *make_tile(KernelMaker *maker, const Function *statement, const 
     copy->arguments = NO_ARGUMENTS;
     FOR_EACH (argument, site->arguments) {
         bool is_constant = argument->kind == EXPRESSION_INTEGER;
-        const char *name = argument_index >= SITE_FIRST
-                               ? site->callee->parameters.items[argument_index - SITE_FIRST]->name
+        const char *name = argument_index >= LOOP_FIRST
+                               ? site->callee->parameters.items[argument_index - LOOP_FIRST]->name
                                : NULL;
         if (!is_constant)
             LIST_PUSH(arena, *values, argument);
@@ -198,7 +198,7 @@ static Function *make_tile(KernelMaker *maker, const Function *statement, const 
                       : make_variable(arena, add_parameter(arena, tile, name, argument->type)));
     }
     build_return(&builder, NULL);
-    const Instruction *call = expand_site(arena, tile, copy, 0);
+    Instruction *call = expand_site(arena, tile, copy, 0);
     if (maker->loop->has_teams)
         meet_after(arena, tile, call);
     else
@@ -247,14 +247,12 @@ static Function *make_merge(KernelMaker *maker, const Function *statement, const
 }
 
 // Replaces the site by code that fills in the plan.
-static void build_planning(Builder builder, const Instruction *site, const ExpressionList *values,
-                           const Extents *extents, Estimates estimates)
+static void build_planning(Arena *arena, Function *header, const Instruction *site,
+                           const ExpressionList *values, const Extents *extents,
+                           Estimates estimates)
 {
-    Arena *arena = builder.arena;
-    size_t position = 0;
-    builder.block = find_instruction(builder.function, site, &position);
-    Block *after = split_block(arena, builder.function, builder.block, position + 1);
-    builder.block->instructions.count = position;
+    Block *after = NULL;
+    Builder builder = remove_instruction(arena, header, site, &after);
     FOR_EACH (value, *values)
         record_value(&builder, value_index, value);
     FOR_EACH (extent, *extents)
@@ -273,7 +271,7 @@ static bool has_own_effects(Arena *arena, const Function *header)
 {
     InstructionList instructions = all_instructions(arena, header);
     FOR_EACH (instruction, instructions)
-        if (!is_site(instruction) && has_effect(instruction))
+        if (instruction->kind != INSTRUCTION_PARALLEL_FOR && has_effect(instruction))
             return true;
     return false;
 }
@@ -281,7 +279,7 @@ static bool has_own_effects(Arena *arena, const Function *header)
 // NULL if the loop plainly has no iterations.
 static Instruction *find_own_site(Arena *arena, const Function *entry, const Function *header)
 {
-    InstructionList sites = find_sites(arena, header);
+    InstructionList sites = find_parallel_loops(arena, header);
     FOR_EACH (site, sites)
         if (site->callee->parent == entry)
             return site;
@@ -312,8 +310,7 @@ static void make_parts(KernelMaker *maker, const Function *entry)
     Function *tile = make_tile(maker, entry, site, &values, &reducers);
     if (values.count > CLUNK_MAX_VALUES)
         loop->obstacle = "it uses too many variables from outside";
-    build_planning((Builder){arena, header, NULL, site->location}, site, &values, &extents,
-                   estimates);
+    build_planning(arena, header, site, &values, &extents, estimates);
     forward_values(arena, header);
     loop->plan = make_root(maker->program, header);
     loop->run = make_run(maker, entry, tile);

@@ -9,31 +9,6 @@
 // Such a stride times a work-group's size fits in an int.
 enum { MAX_SMALL_STRIDE = 1 << 16 };
 
-bool is_site(const Instruction *instruction)
-{
-    const Function *callee = instruction->callee;
-    return callee && callee->kind == FUNCTION_LOOP_BODY &&
-           instruction->arguments.count == SITE_FIRST + callee->parameters.count;
-}
-
-InstructionList find_sites(Arena *arena, const Function *function)
-{
-    InstructionList sites = {0}, instructions = all_instructions(arena, function);
-    FOR_EACH (instruction, instructions)
-        if (is_site(instruction))
-            LIST_PUSH(arena, sites, instruction);
-    return sites;
-}
-
-Block *find_instruction(const Function *function, const Instruction *instruction, size_t *position)
-{
-    FOR_EACH (block, function->blocks)
-        for (*position = 0; *position < block->instructions.count; ++*position)
-            if (block->instructions.items[*position] == instruction)
-                return block;
-    return NULL;
-}
-
 void inline_instruction(Arena *arena, Function *function, const Instruction *call)
 {
     size_t position = 0;
@@ -64,18 +39,15 @@ static Expression *stepped(Arena *arena, Expression *variable, Expression *strid
 
 Instruction *expand_site(Arena *arena, Function *function, const Instruction *site, int level)
 {
-    size_t position = 0;
-    Builder builder = {arena, function, find_instruction(function, site, &position),
-                       site->location};
-    Block *after = split_block(arena, function, builder.block, position + 1);
-    builder.block->instructions.count = position;
+    Block *after = NULL;
+    Builder builder = remove_instruction(arena, function, site, &after);
     ExpressionList values = make_arguments(arena, site->arguments.items, site->arguments.count);
     FOR_EACH (value, values)
         values.items[value_index] = build_snapshot(&builder, value);
 
     Expression *one = make_integer(arena, ulong_type, 1), *step = one;
-    Expression *trips = values.items[SITE_COUNT], *stride = values.items[SITE_STRIDE];
-    Expression *first = values.items[SITE_FIRST];
+    Expression *trips = values.items[LOOP_COUNT], *stride = values.items[LOOP_STRIDE];
+    Expression *first = values.items[LOOP_FIRST];
     if (level != SERIAL) {
         Expression *which = make_integer(arena, int_type, (uint64_t)level);
         trips = build_support(&builder, QUERY("clunk_trips"), ulong_type,
@@ -91,9 +63,9 @@ Instruction *expand_site(Arena *arena, Function *function, const Instruction *si
     Expression *left = make_variable(arena, add_variable(arena, function, "left", ulong_type));
     build_assign(&builder, variable, first);
     build_assign(&builder, left, trips);
-    values.items[SITE_FIRST] = variable;
+    values.items[LOOP_FIRST] = variable;
     ExpressionList arguments =
-        make_arguments(arena, values.items + SITE_FIRST, values.count - SITE_FIRST);
+        make_arguments(arena, values.items + LOOP_FIRST, values.count - LOOP_FIRST);
     if (level != SERIAL)
         build_interleaved_loop(&builder, site->callee, (Stepping){left, stride, step}, &arguments);
     Block *body = new_block(&builder), *next = new_block(&builder);
@@ -113,7 +85,7 @@ void serialise_sites(Arena *arena, Function *function, const Instruction *kept)
 {
     for (bool has_changed = true; has_changed;) {
         has_changed = false;
-        InstructionList sites = find_sites(arena, function);
+        InstructionList sites = find_parallel_loops(arena, function);
         FOR_EACH (site, sites)
             if (site != kept) {
                 inline_instruction(arena, function, expand_site(arena, function, site, SERIAL));
@@ -154,13 +126,11 @@ Expression *estimate_count(Arena *arena, const Instruction *outer, Expression *i
         return NULL;
     inner_count = rewrite_expression(arena, inner_count, guard_division, arena);
     Expression *const *values = outer->arguments.items;
-    Cloner cloner = start_cloning(arena, outer->callee, NULL);
-    FOR_EACH (parameter, outer->callee->parameters)
-        cloner.values[parameter->index] = values[SITE_FIRST + parameter_index];
+    Cloner cloner = bind_arguments(arena, outer);
     Expression *at_first = clone_expression(&cloner, inner_count);
-    Expression *last = make_binary(arena, OPERATOR_SUBTRACT, values[SITE_COUNT],
+    Expression *last = make_binary(arena, OPERATOR_SUBTRACT, values[LOOP_COUNT],
                                    make_integer(arena, ulong_type, 1));
     cloner.values[outer->callee->parameters.items[0]->index] =
-        value_at_iteration(arena, values[SITE_FIRST], values[SITE_STRIDE], last);
+        value_at_iteration(arena, values[LOOP_FIRST], values[LOOP_STRIDE], last);
     return larger_count(arena, at_first, clone_expression(&cloner, inner_count));
 }

@@ -188,16 +188,16 @@ static void build_for_leader(Builder *builder, Instruction *instruction)
 static bool *find_common_blocks(Arena *arena, Function *body, const Shifts *shifts)
 {
     FOR_EACH (shift, *shifts) {
-        size_t position = 0;
-        Builder builder = {arena, body, find_instruction(body, shift.site, &position),
-                           shift.site->location};
-        build_jump(&builder, split_block(arena, body, builder.block, position + 1));
+        Block *after = NULL;
+        Builder builder = split_after(arena, body, shift.site, &after);
+        build_jump(&builder, after);
     }
     bool *is_common = NEW_ARRAY(arena, bool, body->blocks.count);
     for (bool has_changed = true; has_changed;) {
         has_changed = false;
         FOR_EACH (block, body->blocks) {
-            bool is = block->instructions.count && is_site(LIST_LAST(block->instructions));
+            bool is = block->instructions.count &&
+                      LIST_LAST(block->instructions)->kind == INSTRUCTION_PARALLEL_FOR;
             for (unsigned i = 0; i < successor_count(block); i++)
                 is |= is_common[block->exit.targets[i]->index];
             has_changed |= is != is_common[block->index];
@@ -236,9 +236,9 @@ static void rebuild_common_block(Builder builder, const Shifts *shifts, const bo
         FOR_EACH (shift, *shifts)
             if (shift.site == instruction)
                 build_shift(&builder, &shift, to_inline);
-        if (!is_site(instruction) && has_effect(instruction))
+        if (instruction->kind != INSTRUCTION_PARALLEL_FOR && has_effect(instruction))
             build_for_leader(&builder, instruction);
-        else if (!is_site(instruction))
+        else if (instruction->kind != INSTRUCTION_PARALLEL_FOR)
             LIST_PUSH(builder.arena, builder.block->instructions, instruction);
     }
     builder.block->exit = original.exit;
@@ -256,7 +256,7 @@ Function *form_teams(KernelMaker *maker, const Function *original)
     Function *body = duplicate_function(maker, original);
     use_reducers_directly(arena, body, false);
     Shifts shifts = {0};
-    InstructionList sites = find_sites(arena, body), to_inline = {0};
+    InstructionList sites = find_parallel_loops(arena, body), to_inline = {0};
     FOR_EACH (site, sites) {
         Shift shift = {.site = site};
         if (!make_share(maker, &shift))
@@ -278,12 +278,10 @@ Function *form_teams(KernelMaker *maker, const Function *original)
     return has_escaping_variable(body) ? NULL : body;
 }
 
-void meet_after(Arena *arena, Function *function, const Instruction *call)
+void meet_after(Arena *arena, Function *function, Instruction *call)
 {
-    size_t position = 0;
-    Builder builder = {arena, function, find_instruction(function, call, &position),
-                       call->location};
-    Block *after = split_block(arena, function, builder.block, position + 1);
+    Block *after = NULL;
+    Builder builder = split_after(arena, function, call, &after);
     build_meeting(&builder);
     build_jump(&builder, after);
 }

@@ -73,10 +73,7 @@ static Expression *part_of(Arena *arena, Variable *frame, uint64_t offset, Type 
 
 static void move(Builder *builder, Expression *place, Expression *value)
 {
-    if (!same_type(place->type, value->type))
-        value = make_primitive(builder->arena, place->type, primitive(PRIMITIVE_REINTERPRET),
-                               &value, 1);
-    build_assign(builder, place, value);
+    build_assign(builder, place, make_reinterpret(builder->arena, place->type, value));
 }
 
 static void move_variables(Copy *copy, const Block *cut, Variable *frame, bool is_saving)
