@@ -17,6 +17,8 @@ add_compile_options(-Wall -Wextra $<$<BOOL:${CLUNK_WERROR}>:-Werror>)
 
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/tools/cmake")
 find_package(LibClang 18 REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LibElf REQUIRED IMPORTED_TARGET libelf)
 # Only the headers: the runtime loads the library when it needs it.
 find_path(OpenCL_INCLUDE_DIR CL/cl.h REQUIRED)
 

@@ -25,7 +25,7 @@ add_layer(target/host clunk_place clunk_tasks clunk_loops clunk_levels)
 add_layer(emit clunk_host)
 add_layer(driver clunk_frontend clunk_emit)
 
-target_link_libraries(clunk_driver PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(clunk_driver PUBLIC PkgConfig::LibElf PRIVATE ${CMAKE_DL_LIBS})
 target_link_libraries(clunk_frontend PRIVATE LibClang::LibClang)
 target_compile_definitions(clunk_support PUBLIC
     CLUNK_CLANG="${CLUNK_CLANG}" CLUNK_VERSION="${PROJECT_VERSION}")

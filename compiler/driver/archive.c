@@ -1,63 +1,66 @@
 #include "driver/archive.h"
 
-#include "driver/paths.h"
+#include "support/process.h"
 
 #include <ar.h>
-#include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
-static const char thin_magic[] = "!<thin>\n";
-
-// A long name is an offset into a table, where it ends with "/\n". Other names end with a slash.
-static const char *member_name(Arena *arena, const struct ar_hdr *header, const char *long_names)
+// libelf does not read these. Their members are files of their own, which `ar` lists.
+static MemberList read_thin_archive(Arena *arena, const char *path)
 {
-    const char *field = arena_copy_text(arena, header->ar_name, sizeof header->ar_name);
-    if (field[0] != '/' || !isdigit((unsigned char)field[1]))
-        return arena_copy_text(arena, field, strcspn(field, "/"));
-    const char *name = long_names + strnlen(long_names, strtoul(field + 1, NULL, 10));
-    const char *end = strstr(name, "/\n");
-    return end ? arena_copy_text(arena, name, (size_t)(end - name)) : name;
+    MemberList members = {0};
+    const char *command[] = {"ar", "t", "--", path};
+    char *paths = NULL;
+    if (!run_process(arena, &(TextList){command, 4, 4}, &paths, NULL))
+        return members;
+    for (const char *member = NULL; (member = strsep(&paths, "\n")) && *member;)
+        LIST_PUSH(arena, members, (Member){basename(member), map_file(member)});
+    return members;
 }
 
 MemberList read_archive(Arena *arena, const char *path, Bytes file)
 {
+    if (file.size >= SARMAG && memcmp(file.data, "!<thin>\n", SARMAG) == 0)
+        return read_thin_archive(arena, path);
     MemberList members = {0};
-    bool is_thin = file.size >= SARMAG && memcmp(file.data, thin_magic, SARMAG) == 0;
-    if (!is_thin && (file.size < SARMAG || memcmp(file.data, ARMAG, SARMAG) != 0))
-        return members;
-    const char *long_names = "";
-    for (size_t at = SARMAG; at + sizeof(struct ar_hdr) <= file.size; at += at % 2) {
-        const struct ar_hdr *header = (const void *)(file.data + at);
-        at += sizeof *header;
-        size_t size =
-            strtoul(arena_copy_text(arena, header->ar_size, sizeof header->ar_size), NULL, 10);
-        Member member = {
-            member_name(arena, header, long_names), (const char *)header, {file.data + at, size}};
-        if (is_thin && *member.name)
-            member.content = map_file(path_from(arena, path_folder(arena, path), member.name));
-        else if (size <= file.size - at)
-            at += size;
-        else
-            return (MemberList){0};
-        bool is_name_table = memcmp(header->ar_name, "//", 2) == 0;
-        if (is_name_table)
-            long_names = arena_copy_text(arena, member.content.data, size);
-        if (is_name_table || *member.name)
-            LIST_PUSH(arena, members, member);
+    Elf *archive = open_elf(file);
+    Elf_Cmd next = elf_kind(archive) == ELF_K_AR ? ELF_C_READ_MMAP : ELF_C_NULL;
+    for (Elf *member = NULL; (member = elf_begin(-1, next, archive)); elf_end(member)) {
+        const Elf_Arhdr *header = elf_getarhdr(member);
+        Bytes content = {0};
+        content.data = elf_rawfile(member, &content.size);
+        // The names of the index and of the table of long names start with a slash.
+        if (header && header->ar_name[0] != '/')
+            LIST_PUSH(arena, members,
+                      (Member){arena_format(arena, "%s", header->ar_name), content});
+        next = elf_next(member);
     }
-    return members;
+    elf_end(archive);
+    return next == ELF_C_NULL ? members : (MemberList){0};
 }
 
-void write_archive(FILE *out, const MemberList *members)
+static void write_header(FILE *out, const char *name, size_t size)
 {
+    fprintf(out, "%-16s%-12d%-6d%-6d%-8o%-10zu%s", name, 0, 0, 0, 0644, size, ARFMAG);
+}
+
+// Each name is an offset into the table of long names. Each part starts at an even offset.
+void write_archive(Arena *arena, FILE *out, const MemberList *members)
+{
+    static const char name_end[] = "/\n";
+    size_t names_size = 0, offset = 0;
+    FOR_EACH (member, *members)
+        names_size += strlen(member.name) + strlen(name_end);
     fputs(ARMAG, out);
+    write_header(out, "//", names_size + names_size % 2);
+    FOR_EACH (member, *members)
+        fprintf(out, "%s%s", member.name, name_end);
+    fputs(names_size % 2 ? "\n" : "", out);
     FOR_EACH (member, *members) {
-        fwrite(member.header, 1, offsetof(struct ar_hdr, ar_size), out);
-        fprintf(out, "%-10zu%s", member.content.size, ARFMAG);
+        write_header(out, arena_format(arena, "/%zu", offset), member.content.size);
+        offset += strlen(member.name) + strlen(name_end);
         if (member.content.size)
             fwrite(member.content.data, 1, member.content.size, out);
-        if (member.content.size % 2)
-            fputc('\n', out);
+        fputs(member.content.size % 2 ? "\n" : "", out);
     }
 }

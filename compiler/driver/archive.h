@@ -6,15 +6,14 @@
 #include <stdio.h>
 
 typedef struct {
-    const char *name;   // Empty for the table of long names.
-    const char *header; // As it is in the archive.
+    const char *name;
     Bytes content;
 } Member;
 
 typedef LIST(Member) MemberList;
 
-// Leaves out the symbol index. The list is empty unless `file`, found at `path`, is an archive.
+// The list is empty unless `file`, found at `path`, is an archive that can be read.
 MemberList read_archive(Arena *arena, const char *path, Bytes file);
 
 // Never a thin one, and without an index, which ranlib adds.
-void write_archive(FILE *out, const MemberList *members);
+void write_archive(Arena *arena, FILE *out, const MemberList *members);

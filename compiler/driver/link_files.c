@@ -110,7 +110,7 @@ static const char *write_copy(const Driver *driver, const LinkFile *file)
         return path && write_bytes(driver, path, file->members.items[0].content) ? path : NULL;
     TextStream text;
     text_stream_open(&text);
-    write_archive(text.file, &file->members);
+    write_archive(driver->arena, text.file, &file->members);
     const char *archive = text_stream_close(driver->arena, &text), *ranlib[] = {"ranlib", path};
     bool is_written = write_bytes(driver, path, (Bytes){archive, text.size}) &&
                       run_process(driver->arena, &(TextList){ranlib, 2, 2}, NULL, NULL);

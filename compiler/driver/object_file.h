@@ -1,7 +1,10 @@
-// Reads 64-bit ELF files, and adds sections to objects. Anything else reads as an empty file.
+// Reads ELF files and adds sections to objects, through libelf. Anything else, and whatever is
+// damaged, reads as empty: the linker has the last word on those.
 #pragma once
 
 #include "support/list.h"
+
+#include <libelf.h>
 
 typedef struct {
     const char *data; // NULL if there is no such file or section. May be unaligned.
@@ -10,6 +13,11 @@ typedef struct {
 
 // The mapping lasts as long as the process.
 Bytes map_file(const char *path);
+
+// To be passed to elf_end. It may be NULL, which libelf takes for a file with nothing in it.
+Elf *open_elf(Bytes file);
+
+bool is_relocatable(Bytes file);
 
 Bytes find_section(Bytes file, const char *name);
 
@@ -27,7 +35,5 @@ typedef struct {
     bool is_dropped; // By the linker, which otherwise copies it to a place that is never loaded.
 } NewSection;
 
-// `file` is the content of `path`. What is there stays as it is, and so does a file that is not an
-// object. Returns false with errno set.
-bool append_sections(Arena *arena, const char *path, Bytes file, const NewSection *sections,
-                     size_t count);
+// `path` is a relocatable object. Returns what went wrong, or NULL.
+const char *append_sections(const char *path, const NewSection *sections, size_t count);

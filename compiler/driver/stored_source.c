@@ -103,18 +103,18 @@ static StoredSource *decode(Arena *arena, Bytes rest)
     return source;
 }
 
-bool store_source(Arena *arena, const char *object_path, const StoredSource *source,
-                  bool is_unfinished)
+const char *store_source(Arena *arena, const char *object_path, const StoredSource *source,
+                         bool is_unfinished)
 {
     Bytes object = map_file(object_path), stored = encode(arena, source);
-    // The host compiler has left an old object alone, as it does under -###.
-    if (read_marks(arena, object).count > 0)
-        return true;
+    // The host compiler may write bitcode, or leave an old object alone, as it does under -###.
+    if (!is_relocatable(object) || read_marks(arena, object).count > 0)
+        return NULL;
     Mark mark = {STORED_FORMAT, is_unfinished, source->has_cilk, identify(stored),
                  hash_symbols(arena, object)};
     const NewSection sections[] = {{source_section, stored, .is_dropped = true},
                                    {mark_section, {(const char *)&mark, sizeof mark}, false}};
-    return append_sections(arena, object_path, object, sections, COUNT_OF(sections));
+    return append_sections(object_path, sections, COUNT_OF(sections));
 }
 
 MarkList read_marks(Arena *arena, Bytes file)

@@ -29,9 +29,9 @@ typedef struct {
 
 typedef LIST(Mark) MarkList;
 
-// Returns false with errno set.
-bool store_source(Arena *arena, const char *object_path, const StoredSource *source,
-                  bool is_unfinished);
+// Returns what went wrong, or NULL.
+const char *store_source(Arena *arena, const char *object_path, const StoredSource *source,
+                         bool is_unfinished);
 
 MarkList read_marks(Arena *arena, Bytes file);
 bool holds_cilk(Arena *arena, Bytes file);

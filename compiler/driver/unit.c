@@ -348,6 +348,8 @@ bool store_unit(Unit *unit)
     LIST_PUSH(driver->arena, source.words, input->kind == INPUT_CILK5 ? "-xcilk" : "-xc");
     LIST_PUSH(driver->arena, source.words, input->path);
     const char *path = output_path(driver, input);
-    return store_source(driver->arena, path, &source, input->is_unfinished) ||
-           fail_on_file(driver, "write", path);
+    const char *fault = store_source(driver->arena, path, &source, input->is_unfinished);
+    if (fault)
+        report_error(driver->diagnostics, (Location){0}, "cannot write '%s': %s", path, fault);
+    return !fault;
 }
