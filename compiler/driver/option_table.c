@@ -239,7 +239,7 @@ void print_help(FILE *out)
           "  -c, -S, -E         Stop at an object, at assembly, or after preprocessing\n"
           "  -fsyntax-only      Check the sources and write nothing\n"
           "  --emit=DIR         Write NAME.cl and NAME.spec.c; stop there without -o or -c\n"
-          "  --explain          Say where each spawning function runs, and why\n"
+          "  --explain          Say where each spawning function runs, and what would speed it up\n"
           "  --strict           Make a broken restriction an error\n"
           "  -fapprox-func      Let a GPU run tasks that call cos, exp and the like\n"
           "  --schedule=NAME    rounds (the default) or levels, which implies --strict\n"

@@ -15,9 +15,9 @@ void first_is_conditional(int n)
 }
 
 // EXPLAIN-LABEL: 'variable_array'
-// EXPLAIN-NEXT: constant spawn count: broken at line [[@LINE+7]]
-// EXPLAIN-NEXT: trailing sync: kept
-// EXPLAIN-NEXT: additive-style reduction: not judged
+// EXPLAIN: restrictions: constant spawn count broken at line [[@LINE+7]],
+// EXPLAIN-SAME: trailing sync kept,
+// EXPLAIN-SAME: additive-style reduction not judged
 int variable_array(int n)
 {
     int results[8], sum = 0;
