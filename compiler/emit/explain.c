@@ -171,7 +171,7 @@ static void advise_on_scheduling(const Subject *subject, TaskSize size)
     if (is_recursion && !subject->leads_to_spawn[function->index])
         advise(subject, "do something between a spawn and its sync; as it is, a call is serial");
     else if (is_recursion && !function->is_join_free && !function->warp_stack)
-        advise(subject, "spare a GPU the joins: spawn only itself, pass no address of a local, and "
+        advise(subject, "spare a GPU the joins. Spawn only itself, pass no address of a local, and "
                         "either return an integer sum, maximum or minimum of the results, or do "
                         "nothing after the sync");
     if (function->loop_kernel && !has_loop_kernel(function))

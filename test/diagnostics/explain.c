@@ -78,13 +78,10 @@ void loops(double *a, int n)
     // CHECK-NEXT: to go faster: avoid the obstacle at line [[@LINE+2]]
     cilk_for (int i = 0; i < n; i++)
         a[i] = clock();
-
-    // CHECK: :[[@LINE+2]]:5: cilk_for runs on {{.*}}one of the host's cores
-    // CHECK-NEXT: to go faster: let the host's cores share it; {{.*}} (line [[@LINE+5]])
-    cilk_for (int i = 0; i < n; i++)
-#ifdef __clang__
-        a[i] = 1;
-#else
-        a[i] = (_Float128)2;
-#endif
 }
+
+// RUN: %clunkcc --explain -w -fsyntax-only %root/test/threads/code-serial.c \
+// RUN:   | FileCheck %s --check-prefix=SERIAL
+// SERIAL-DAG: cilk_for runs on {{.*}}one of the host's cores
+// SERIAL-DAG: to go faster: let the host's cores share it; they cannot, because {{.*}} (line [[#]])
+// SERIAL-DAG: to go faster: rewrite the spawn at line [[#]]; on the host it is only a call, because
