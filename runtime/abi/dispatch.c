@@ -6,7 +6,7 @@
 #include "jobs/hold.h"
 #include "os/crashes.h"
 #include "os/float_state.h"
-#include "os/signal_masks.h"
+#include "os/signal_handlers.h"
 #include "os/threads.h"
 #include "policy/report.h"
 #include "support/settings.h"
@@ -170,7 +170,7 @@ void clunk_release_held_children(void)
 
 void clunk_release_held_children_unless_signalled(void)
 {
-    if (driver.pending && !clunk_may_be_in_handler())
+    if (driver.pending && !clunk_may_be_interrupted())
         clunk_release_held_children();
 }
 

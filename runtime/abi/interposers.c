@@ -6,6 +6,7 @@
 #include "os/crashes.h"
 #include "os/interruptions.h"
 #include "os/jumps.h"
+#include "os/signal_handlers.h"
 #include "os/threads.h"
 #include "support/symbols.h"
 #include "threads/process.h"
@@ -74,7 +75,9 @@ static void own_thread_exit(void *result)
 static int own_raise(int number)
 {
     clunk_find_interposed();
+    clunk_set_raised_signal(number);
     int status = library_raise(number);
+    clunk_set_raised_signal(0);
     if (status == 0 && number != 0)
         clunk_threads_take_signal(number);
     return status;

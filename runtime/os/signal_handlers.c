@@ -6,6 +6,7 @@
 #include "support/range.h"
 #include "support/symbols.h"
 
+#include <clunk/holds.h>
 #include <errno.h>
 #include <link.h>
 #include <pthread.h>
@@ -59,11 +60,23 @@ static ClunkHandler *_Atomic handlers[NSIG];
 static _Atomic uint64_t handled, with_information;
 static pid_t process;
 
+static CLUNK_THREAD_LOCAL struct {
+    volatile int raised;
+    volatile uint64_t
+        interrupting; // Signals whose handlers have been called, and have not returned.
+} thread;
+
 static void relay(int number, siginfo_t *information, void *context)
 {
+    uint64_t outer = thread.interrupting & ~clunk_signal_bit(number);
+    thread.interrupting = outer | (thread.raised == number ? 0 : clunk_signal_bit(number));
+    thread.raised = 0;
+    bool is_taken =
+        clunk_take_signal(&(ClunkSignal){handlers[number], number, information, context});
+    thread.interrupting = outer;
     Action action;
-    if (clunk_take_signal(&(ClunkSignal){handlers[number], number, information, context}) ||
-        library.sigaction(number, NULL, &action) != 0 || !(action.sa_flags & SA_RESETHAND))
+    if (is_taken || library.sigaction(number, NULL, &action) != 0 ||
+        !(action.sa_flags & SA_RESETHAND))
         return;
     // The handler has not had its one call yet.
     action.sa_sigaction = relay;
@@ -131,6 +144,28 @@ bool clunk_program_has_timer_handlers(void)
 {
     return may_handle(clunk_signal_bit(SIGALRM) | clunk_signal_bit(SIGVTALRM) |
                       clunk_signal_bit(SIGPROF));
+}
+
+void clunk_set_raised_signal(int number)
+{
+    thread.raised = number;
+}
+
+// A handler that has jumped has not returned either, but its signal is seldom still blocked.
+bool clunk_may_be_interrupted(void)
+{
+    int program_errno = errno;
+    find_library();
+    uint64_t suspects = library.stands_in_front ? thread.interrupting : UINT64_MAX;
+    sigset_t mask = clunk_signal_mask();
+    bool is_handled = false;
+    for (int number = 1; number < NSIG && !is_handled; number++) {
+        Action action;
+        is_handled = suspects & clunk_signal_bit(number) && sigismember(&mask, number) == 1 &&
+                     library.sigaction(number, NULL, &action) == 0 && is_function(&action);
+    }
+    errno = program_errno;
+    return is_handled;
 }
 
 // ==== The driver's handlers ====

@@ -17,3 +17,9 @@ bool clunk_program_has_timer_handlers(void);
 // These bracket the use of the driver, on any number of threads.
 void clunk_lend_signals(void);
 void clunk_reclaim_signals(void);
+
+// Names the signal that this thread is sending to itself; 0 once it has.
+void clunk_set_raised_signal(int number);
+
+// Whether this thread may be in a handler, other than of a signal that it has raised.
+bool clunk_may_be_interrupted(void);

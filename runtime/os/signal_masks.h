@@ -1,4 +1,4 @@
-// What a thread's mask of signals tells, and how a worker makes an exception to its own.
+// A thread's mask of signals, and how a worker makes an exception to its own.
 #pragma once
 
 #include <signal.h>
@@ -12,9 +12,6 @@ static inline uint64_t clunk_signal_bit(int number)
 }
 
 sigset_t clunk_signal_mask(void);
-
-// A guess: a signal is blocked while its handler runs, and seldom otherwise if it has one.
-bool clunk_may_be_in_handler(void);
 
 // Lets the calling thread take this signal, if it is pending.
 void clunk_admit_signal(int number);

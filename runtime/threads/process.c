@@ -1,6 +1,7 @@
 #include "threads/process.h"
 
 #include "os/crashes.h"
+#include "os/signal_handlers.h"
 #include "os/signal_masks.h"
 #include "threads/frames.h"
 #include "threads/host_job.h"
@@ -17,7 +18,7 @@ static bool catch_up_with_driver(void)
 {
     const ClunkWorker *worker = clunk_worker;
     bool waits = worker && !clunk_in_task && worker->frames && !worker->is_scheduling &&
-                 !clunk_may_be_in_handler();
+                 !clunk_may_be_interrupted();
     if (waits)
         clunk_finish_drivers_children();
     return waits;

@@ -11,6 +11,10 @@
 // ThreadSanitizer has a thread of its own, which would outlive main.
 // RUN: %if !races %{ %run_threads %t main_ends | FileCheck %s --check-prefix=MAIN %}
 // RUN: %if !races %{ %run_threads %t driver_ends | FileCheck %s --check-prefix=DRIVER %}
+//
+// It also keeps the runtime from relaying signals.
+// RUN: %if !races %{ %run_threads %t raised_exits | FileCheck %s --check-prefix=DRIVER %}
+// RUN: %if !races %{ %run_threads %t masked_exits | FileCheck %s --check-prefix=DRIVER %}
 #include "Inputs/scenes.h"
 
 #include <pthread.h>
@@ -205,6 +209,23 @@ static void handler_exits(void)
     printf("%ld\n", result);
 }
 
+// One that the driver raises is a call like any other.
+static void raised_exits(void)
+{
+    signal(SIGUSR1, exit_at_once);
+    cilk_spawn print_late();
+    raise(SIGUSR1);
+}
+
+static void masked_exits(void)
+{
+    sigset_t all;
+    sigfillset(&all);
+    signal(SIGUSR1, exit_at_once);
+    pthread_sigmask(SIG_BLOCK, &all, NULL);
+    driver_exits();
+}
+
 static pthread_t server;
 static atomic_int is_closing;
 
@@ -235,6 +256,6 @@ int main(int count, char **names)
     while (++names, --count) {
         SCENE(forks), SCENE(forked_task_returns), SCENE(threads), SCENE(main_ends);
         SCENE(task_ends), SCENE(task_exits), SCENE(driver_exits), SCENE(driver_ends);
-        SCENE(handler_exits), SCENE(exit_joins);
+        SCENE(handler_exits), SCENE(raised_exits), SCENE(masked_exits), SCENE(exit_joins);
     }
 }
