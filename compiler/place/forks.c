@@ -7,6 +7,7 @@
 #include "ir/host_form.h"
 #include "ir/token_ranges.h"
 #include "ir/walk.h"
+#include "place/late_locks.h"
 #include "place/stale_copies.h"
 
 #include <clunk/traits.h>
@@ -269,6 +270,7 @@ void plan_forks(Program *program)
 {
     analyse_calls(program);
     plan_loops(program);
+    check_late_locks(program);
     const bool *leads_to_wait = find_leading_to(program, may_wait);
     FOR_EACH (function, program->functions) {
         HostForm *form = function->host;
