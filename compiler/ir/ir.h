@@ -374,6 +374,7 @@ typedef struct Program {
     bool may_approximate;      // -fapprox-func
     bool is_profiled;          // -fprofile-generate
     bool runs_by_levels;       // --schedule=levels
+    TextList library_names;    // The C library's functions that the device's stand in for.
     LIST(Edit) elision;        // Makes the source its serial elision.
     struct Reducers *reducers; // NULL if the file has none; see ir/reducers.h.
     // The device library's functions that lowering calls; NULL if there are no reducers.

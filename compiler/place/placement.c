@@ -7,6 +7,7 @@
 #include "ir/walk.h"
 #include "place/errno_reads.h"
 #include "place/host_lists.h"
+#include "place/imports.h"
 #include "place/loop_headers.h"
 #include "place/numbered_waits.h"
 #include "place/stale_copies.h"
@@ -208,17 +209,20 @@ void place_functions(Program *program)
             place_spawns(program, function, leads_to_driver);
 
     FunctionList entries = {0};
+    const bool *calls_pointer = find_pointer_callers(program);
     FOR_EACH (function, program->functions) {
         if (!function->is_entry)
             continue;
         LIST_PUSH(program->arena, entries, function);
-        function->host_effects = function->effects;
+        function->host_effects =
+            function->effects | (calls_pointer[function->index] ? EFFECT_GIVES_UP : 0);
         FOR_EACH (parameter, function->parameters)
             LIST_PUSH(program->arena, function->host_parameters, parameter);
     }
     const bool *is_reached = find_reachable(program, &entries);
     FOR_EACH (function, program->functions)
         function->is_on_device = is_reached[function->index];
+    list_library_names(program);
 }
 
 const Function *find_cause(const Function *function, Location *location)

@@ -64,7 +64,9 @@ typedef struct ClunkModule {
     unsigned clunk_object_count, clunk_used_count;
     const struct ClunkStaticLocal *clunk_statics, *clunk_statics_end;
     const char *const *clunk_files; /* Those whose lines the kernel names, then a null pointer. */
-    void *clunk_state;              /* The runtime's. */
+    /* Likewise the C library's functions of which the kernel has its own version. */
+    const char *const *clunk_library_names;
+    void *clunk_state; /* The runtime's. */
 } ClunkModule;
 
 /* A static local has no name outside its block, so it leaves its address in a section. */

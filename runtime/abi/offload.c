@@ -95,7 +95,8 @@ typedef struct {
 static bool minds_outsiders(const ClunkJob *job)
 {
     const ClunkDevice *device = clunk_device_context()->device;
-    return !device || !device->shares_memory || clunk_job_needs(job) & CLUNK_TAKES_LOCKS;
+    return !device || !device->shares_memory || clunk_job_needs_copy(job) ||
+           clunk_job_needs(job) & CLUNK_TAKES_LOCKS;
 }
 
 static void run_job(void *argument)

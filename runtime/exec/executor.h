@@ -62,7 +62,7 @@ typedef enum {
     CLUNK_PAST_DEADLINE,
     CLUNK_FORM_MISSING,
     CLUNK_OUTPUT_HELD_UP,
-    CLUNK_NO_ROOM // For the job's data.
+    CLUNK_NO_ROOM // For the job's data, or for its first tasks.
 } ClunkInterruption;
 
 typedef struct {

@@ -15,6 +15,7 @@ typedef struct Built {
     struct Built *next;
     ClunkForm form;
     unsigned workers;
+    bool shares_memory;
     ClunkKernels kernels;
     char *failure; // NULL if the kernels are sound.
 } Built;
@@ -121,7 +122,9 @@ static const Built *find_form(ModuleState *state, const ClunkBuild *build)
 {
     unsigned workers = clunk_module_workers(build->module);
     const Built *built = state->forms;
-    while (built && !(clunk_forms_are_equal(built->form, build->form) && built->workers == workers))
+    while (built &&
+           !(clunk_forms_are_equal(built->form, build->form) && built->workers == workers &&
+             built->shares_memory == build->device->shares_memory))
         built = built->next;
     return built;
 }
@@ -133,8 +136,10 @@ static const Built *add_form(ModuleState *state, ClunkBuild *build)
         clunk_fail(build->error, "out of memory");
         return NULL;
     }
-    *built = (Built){
-        .next = state->forms, .form = build->form, .workers = clunk_module_workers(build->module)};
+    *built = (Built){.next = state->forms,
+                     .form = build->form,
+                     .workers = clunk_module_workers(build->module),
+                     .shares_memory = build->device->shares_memory};
     build->programs = &state->programs;
     bool is_built = build_kernels(build, &built->kernels);
     // The program has chosen another count meanwhile, and the kernels may have either.

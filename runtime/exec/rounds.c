@@ -171,9 +171,11 @@ static bool prepare_rounds(ClunkRun *run, ClunkError *error)
     if (!map_window(buffers, error) || !size_queue(run, entries, error) ||
         !size_pool(run, run->pool_bytes + 2 * root_bytes, 0, error))
         return false;
-    if (run->pool_bytes < root_bytes)
+    if (run->pool_bytes < root_bytes) {
+        run->interruption = CLUNK_NO_ROOM;
         return clunk_fail(error,
                           "the scheduler has no room for the job; is CLUNK_MAX_MEMORY too small?");
+    }
 
     ClunkPolicy *policy = &run->launch.policy;
     *policy = run->kernels->policy;

@@ -8,6 +8,7 @@
 #include "support/array.h"
 #include "support/numbers.h"
 #include "support/profile.h"
+#include "support/settings.h"
 
 #include <string.h>
 
@@ -19,9 +20,30 @@ unsigned clunk_job_needs(const ClunkJob *job)
     return needs;
 }
 
-ClunkAttempt clunk_new_attempt(ClunkDeviceContext *context, const ClunkJob *job, ClunkError *error)
+bool clunk_may_need_threads(unsigned needs)
+{
+    return needs & CLUNK_MAY_GIVE_UP || clunk_settings()->max_memory;
+}
+
+bool clunk_job_needs_copy(const ClunkJob *job)
+{
+    unsigned needs = clunk_job_needs(job);
+    return needs & (CLUNK_WRITES_MEMORY | CLUNK_MAKES_REQUESTS) && clunk_may_need_threads(needs);
+}
+
+static ClunkDevice *device_for(ClunkDeviceContext *context, const ClunkJob *job)
 {
     ClunkDevice *device = context->device;
+    if (!device->shares_memory || !clunk_job_needs_copy(job))
+        return device;
+    context->copying_device = *device;
+    context->copying_device.shares_memory = false;
+    return &context->copying_device;
+}
+
+ClunkAttempt clunk_new_attempt(ClunkDeviceContext *context, const ClunkJob *job, ClunkError *error)
+{
+    ClunkDevice *device = device_for(context, job);
     ClunkRun run = {
         .device = device,
         .module = job->entries[0]->clunk_module,

@@ -25,6 +25,12 @@ typedef struct {
 
 unsigned clunk_job_needs(const ClunkJob *job);
 
+// Whether such a job may find, half way, that the device cannot finish it.
+bool clunk_may_need_threads(unsigned needs);
+// Whether it gets a copy even on a device that shares the host's memory, where the threads could
+// not take it over.
+bool clunk_job_needs_copy(const ClunkJob *job);
+
 // It has neither kernels nor an image yet.
 ClunkAttempt clunk_new_attempt(ClunkDeviceContext *context, const ClunkJob *job, ClunkError *error);
 // Chooses the kernels, and builds them on first use if the run's effort allows.

@@ -14,6 +14,7 @@ typedef struct {
 struct ClunkDeviceContext {
     ClunkDevice *_Atomic device; // NULL until it is open.
     pthread_mutex_t lock;        // The lock on jobs, which guards the rest.
+    ClunkDevice copying_device;  // The same, for jobs that must not share the host's memory.
     ClunkBuffers buffers;
     ClunkJournal journal;
     ClunkTable directory, regions;

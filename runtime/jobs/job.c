@@ -236,6 +236,10 @@ static ClunkOutcome run_afresh(ClunkAttempt *attempt, ClunkRequest *ending)
 // What this returns for an interrupted run does not count, unless it is CLUNK_JOB_FAILED.
 static ClunkOutcome run_attempt(ClunkAttempt *attempt, ClunkRequest *ending)
 {
+    if (attempt->run.device != attempt->context->device && attempt->run.effort == CLUNK_IF_LOADED) {
+        clunk_fail(attempt->error, "the job needs a copy, and the builder's kernels share memory");
+        return CLUNK_JOB_UNSUITED;
+    }
     if (!clunk_check_deadline(&attempt->run, attempt->error) || !take_fitting_form(attempt))
         return CLUNK_JOB_DEVICE_FAILED;
     if (!suits_device(attempt))
@@ -280,11 +284,11 @@ ClunkOutcome clunk_run_job(const ClunkJob *job, ClunkRequest *ending, ClunkError
     if (!context)
         return CLUNK_JOB_DEVICE_FAILED;
     ClunkTraffic before = clunk_thread_traffic();
+    pthread_mutex_lock(&context->lock);
     ClunkAttempt attempt = clunk_new_attempt(context, job, error);
     attempt.run.effort = may_wait ? CLUNK_FROM_SOURCE : CLUNK_IF_LOADED;
     ClunkReplay replay;
     clunk_replay_begin(attempt.replay = &replay, &attempt.run, job);
-    pthread_mutex_lock(&context->lock);
     ClunkOutcome outcome = run_attempt(&attempt, ending);
     clunk_replay_release(&replay);
     if (attempt.run.interruption && outcome != CLUNK_JOB_FAILED)

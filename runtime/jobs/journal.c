@@ -242,8 +242,8 @@ ClunkJournalOutcome clunk_journal_run(ClunkAttempt *attempt)
 // streams that may be in it.
 static bool may_stay(const ClunkAttempt *attempt)
 {
-    return attempt->job->is_held && !attempt->run.status.stop &&
-           !attempt->run.status.last_request &&
+    return attempt->job->is_held && !attempt->context->device->shares_memory &&
+           !attempt->run.status.stop && !attempt->run.status.last_request &&
            !(attempt->run.module->clunk_needs & CLUNK_RUNS_BY_LEVELS) &&
            !(attempt->needs & CLUNK_ALLOCATES) &&
            !clunk_attempt_has_region(attempt, clunk_outsiders_may_read);

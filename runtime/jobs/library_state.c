@@ -63,7 +63,17 @@ static void lend_characters(void)
 typedef struct {
     const ClunkModule *module;
     bool tests_float_flags, has_system_mutexes;
+    const char *redefined; // A function of which the kernel has the library's version, or NULL.
 } Habits;
+
+// clunkcc deals with those that it can see when it links.
+static const char *find_redefined(const ClunkModule *module)
+{
+    const char *const *name = module->clunk_library_names;
+    while (*name && !clunk_program_redefines(*name))
+        name++;
+    return *name;
+}
 
 static const Habits *habits_of(const ClunkModule *module)
 {
@@ -74,7 +84,8 @@ static const Habits *habits_of(const ClunkModule *module)
                             clunk_program_imports(module, "fegetexceptflag"),
                         clunk_program_imports(module, "pthread_mutexattr_setpshared") ||
                             clunk_program_imports(module, "pthread_mutexattr_setrobust") ||
-                            clunk_program_imports(module, "pthread_mutexattr_setprotocol")};
+                            clunk_program_imports(module, "pthread_mutexattr_setprotocol"),
+                        find_redefined(module)};
     return &last;
 }
 
@@ -89,14 +100,14 @@ static const char *what_is_lacking(const ClunkJob *job)
         return "tasks use floating point, and the program tests its exception flags";
     if (is_final && habits->has_system_mutexes && names_object(job, &clunk_thread_for_device))
         return "tasks may lock a robust, shared or prioritised mutex";
-    if (is_final && needs & CLUNK_MAY_GIVE_UP && needs & CLUNK_WRITES_MEMORY)
-        return "tasks may print with a conversion, or call through a pointer to a function, "
-               "that the device does not have";
     return NULL;
 }
 
 bool clunk_lend_library_state(const ClunkJob *job, ClunkError *error)
 {
+    const char *redefined = habits_of(job->entries[0]->clunk_module)->redefined;
+    if (redefined)
+        return clunk_fail(error, "tasks may call '%s', which the program has redefined", redefined);
     const char *lack = what_is_lacking(job);
     if (lack)
         return clunk_fail(error, "%s", lack);

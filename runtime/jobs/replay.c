@@ -240,10 +240,10 @@ static void find_due_output(ClunkReplay *replay, size_t first, double now_ms)
 
 static bool may_show_early(const ClunkReplay *replay)
 {
-    const unsigned may_leave = CLUNK_ALLOCATES | CLUNK_MAY_GIVE_UP;
     const unsigned may_differ =
         CLUNK_TAKES_LOCKS | CLUNK_SYNCHRONIZES | CLUNK_MAY_VARY | CLUNK_NEEDS_WORKER_NUMBERS;
-    return replay->run->deadline_ms == 0 && !(replay->needs & (may_leave | may_differ));
+    return replay->run->deadline_ms == 0 && !clunk_may_need_threads(replay->needs) &&
+           !(replay->needs & (CLUNK_ALLOCATES | may_differ));
 }
 
 static bool serve_due(ClunkReplay *replay, double now_ms, ClunkError *error)

@@ -3,7 +3,7 @@
 // Note [Early output]
 // A long job's output is shown between launches. With shared memory that is all there is to it.
 // With copied memory, what has been shown cannot be taken back with the rest of the job. So output
-// waits unless the stream would pass it on at once, and it is shown only if the job is sure to stay
+// waits unless the stream would pass it on at once, and it is shown only if the job should stay
 // on the device, and to print the same should it start again there. Any other job that goes on
 // after an fflush is given up while it has shown nothing, and the threads run it.
 #pragma once

@@ -3,6 +3,7 @@
 #include "support/range.h"
 
 #include <dlfcn.h>
+#include <gnu/lib-names.h>
 #include <link.h>
 #include <string.h>
 
@@ -33,4 +34,17 @@ bool clunk_program_imports(const void *address, const char *name)
     while (executable->l_prev)
         executable = executable->l_prev;
     return names_symbol(object, name) || names_symbol(executable, name);
+}
+
+// The stand-ins of the runtime and of sanitizers are weak, or aliases of other names.
+bool clunk_program_redefines(const char *name)
+{
+    void *libraries = dlopen(LIBM_SO, RTLD_LAZY); // It brings the C library along.
+    const void *original = libraries ? dlsym(libraries, name) : NULL;
+    const void *used = original ? dlsym(RTLD_DEFAULT, name) : NULL;
+    Dl_info place;
+    const ElfW(Sym) *symbol = NULL;
+    return used && used != original && dladdr1(used, &place, (void **)&symbol, RTLD_DL_SYMENT) &&
+           symbol && strcmp(place.dli_sname, name) == 0 && symbol->st_shndx != SHN_UNDEF &&
+           ELF64_ST_BIND(symbol->st_info) == STB_GLOBAL;
 }

@@ -40,8 +40,9 @@ static Function *find_once(Function *_Atomic *known, const char *name)
     return function;
 }
 
-// Defines `own_NAME`, whose body can call `library_NAME()`. As in abi/interposers.c, the stand-in
-// is hidden and weak.
+// Defines `own_NAME`, whose body can call `library_NAME()`. The stand-in is weak, so that a
+// sanitizer may have its own. It is protected, so that it serves other shared objects if it comes
+// before the C library, and its own in any case.
 #define STAND_IN(type, name, parameters) \
     static __typeof__(name) *library_##name(void) \
     { \
@@ -50,7 +51,7 @@ static Function *find_once(Function *_Atomic *known, const char *name)
     } \
     static type own_##name parameters; \
     type clunk_##name parameters __asm__(#name) \
-        __attribute__((weak, visibility("hidden"), alias("own_" #name))); \
+        __attribute__((weak, visibility("protected"), alias("own_" #name))); \
     static type own_##name parameters
 
 // The kind is read first, since a mutex may be destroyed as soon as it is unlocked.

@@ -19,12 +19,19 @@
 // AGAIN-COUNT-2: same
 // AGAIN-NEXT: end 1
 //
+// Nor does one that the threads take over because its pool may not grow.
+// RUN: env CLUNK_DEVICE=cpu CLUNK_MAX_MEMORY=20M %t again | FileCheck %s --check-prefix=AGAIN
+// RUN: env CLUNK_DEVICE=cpu CLUNK_MAX_MEMORY=20M CLUNK_MEMORY=copy %t again | FileCheck %s --check-prefix=AGAIN
+//
 // With shared memory, what has been printed takes no more room.
-// RUN: env CLUNK_DEVICE=cpu CLUNK_MAX_MEMORY=20M CLUNK_TUNE=width=4 %t many | wc -c | FileCheck %s --check-prefix=MANY
-// MANY: 3000000
+// RUN: env CLUNK_DEVICE=cpu CLUNK_TUNE=width=4 %t many 2>%t.log | wc -c | FileCheck %s --check-prefix=MANY
+// RUN: FileCheck %s --check-prefix=ROOM --implicit-check-not=warning < %t.log
+// MANY: 3000001
+// ROOM: grew by less than 64 MiB: 1
 #include <cilk/cilk.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 
 static void report(unsigned long number)
 {
@@ -60,6 +67,16 @@ static unsigned long grind(unsigned long state, unsigned long steps)
 unsigned long results[2];
 void *blocks[2];
 
+// Returns the most memory that the process has had, in KiB.
+static long print_dots(int count)
+{
+    cilk_for (int i = 0; i < count; i++)
+        putchar('.');
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_maxrss;
+}
+
 int main(int count, char **words)
 {
     char how = words[count - 1][0];
@@ -83,6 +100,8 @@ int main(int count, char **words)
         puts("same");
         printf("end %d\n", scratch[results[i] % 1000]);
     }
-    cilk_for (int i = 0; i < (how == 'm' ? 3000000 : 0); i++)
-        putchar('.');
+    if (how == 'm') {
+        long before = print_dots(1), after = print_dots(3000000);
+        fprintf(stderr, "grew by less than 64 MiB: %d\n", after - before < 64 << 10);
+    }
 }

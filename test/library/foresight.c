@@ -1,8 +1,8 @@
-// On a device that shares the host's memory a job cannot start again, so what it could not finish
-// there is known beforehand, or has an answer.
+// A job that shares the host's memory cannot start again, so what it could not finish is known
+// beforehand, or has an answer.
 // RUN: %clunkcc -O2 %s -lm -ldl -o %t 2>&1 | FileCheck %s --check-prefix=BUILD
 // RUN: env CLUNK_DEVICE=cpu %t 2>&1 | FileCheck %s
-// CHECK: warning: {{.*}} call through a pointer
+// CHECK: warning: {{.*}} called through a pointer
 // CHECK: warning: {{.*}} the program tests its exception flags
 // CHECK: 4950, overflow 1, refused 2, 10 iterations
 #include <cilk/cilk.h>

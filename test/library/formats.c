@@ -8,10 +8,11 @@
 // RUN: %clunkcc -O2 -Wno-format %s -o %t 2>&1 | FileCheck %s --implicit-check-not=warning:
 // RUN: env CLUNK_DEVICE=cpu %t 2>&1 | FileCheck %s --check-prefix=HOST
 // RUN: env CLUNK_DEVICE=cpu CLUNK_MEMORY=copy %t 2>&1 | FileCheck %s --check-prefix=HOST
-// HOST-COUNT-3: warning: {{.*}} running this job on the host
+// HOST-COUNT-4: warning: {{.*}} running this job on the host
 // HOST: literal 7, (nil)
 // HOST-NEXT: counted 7
 // HOST-NEXT: wide
+// HOST-NEXT: also wide
 // HOST-NEXT: 0x10
 #include <cilk/cilk.h>
 #include <errno.h>
@@ -28,6 +29,15 @@ static void say(const char *format, ...)
     va_list arguments;
     va_start(arguments, format);
     vprintf(format, arguments);
+    va_end(arguments);
+}
+
+static void say_if(const char *format, int is_wanted, ...)
+{
+    va_list arguments;
+    va_start(arguments, is_wanted);
+    if (is_wanted)
+        vprintf(format, arguments);
     va_end(arguments);
 }
 
@@ -62,6 +72,8 @@ int main(void)
     printf(" %d\n", roots[0]);
     cilk_for (int i = 0; i < 1; i++)
         printf(formats[1], wide);
+    cilk_for (int i = 0; i < 1; i++)
+        say_if("also %ls\n", ++roots[i], wide);
     cilk_for (int i = 0; i < 1; i++)
         sprintf(text, formats[2], (void *)16);
     puts(text);

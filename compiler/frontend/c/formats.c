@@ -1,7 +1,7 @@
 // A device has every conversion for streams but %n and %ls, and only the common ones for strings;
-// see runtime/library/stdio.c and format.c. Any other stops the job, which is too late where a job
-// cannot start again. So a literal format is checked here, and a call with any other is marked if
-// its arguments would suit such a conversion.
+// see runtime/library/stdio.c and format.c. Any other stops the job, for which the runtime has to
+// be prepared. So a literal format is checked here, and a call with any other is marked if its
+// arguments would suit such a conversion. So is a call of the program's own variadic functions.
 #include "frontend/lifter.h"
 
 #include <string.h>
@@ -104,18 +104,17 @@ void check_format(Body *body, CXCursor call, const Function *callee,
     size_t index = callee->parameters.count - 2;
     if ((!is_printf && !callee->is_variadic) || index >= (size_t)clang_Cursor_getNumArguments(call))
         return;
-    const CType *character = integer_behind(body, call, index);
-    if (!character || character->ir.size != 1)
-        return;
     bool makes_string =
         is_printf && (strstr(callee->name, "_sprintf") || strstr(callee->name, "_snprintf"));
     FormatVerdict verdict =
-        judge_format(body, clang_Cursor_getArgument(call, (unsigned)index), makes_string, 0);
+        is_printf
+            ? judge_format(body, clang_Cursor_getArgument(call, (unsigned)index), makes_string, 0)
+            : FORMAT_UNKNOWN;
     if (makes_string && passes_float(arguments))
         unsupported(body, call, "a device cannot format a float into a string");
-    else if (is_printf && verdict == FORMAT_UNSUPPORTED)
+    else if (verdict == FORMAT_UNSUPPORTED)
         unsupported(body, call, "a device lacks a conversion that this format has");
-    else if (verdict != FORMAT_SUPPORTED)
+    else if (verdict == FORMAT_UNKNOWN)
         body->builder.function->may_give_up |=
             makes_string || passes_counter(body, call, index + 1, arguments->count);
 }

@@ -410,6 +410,12 @@ static void write_kernel_module(HostWriter *writer, Writer *out, const char *ker
     write_line(out, "0");
     write_close(out, ";");
 
+    write_open(out, "static const char *const clunk_library_names[] =");
+    FOR_EACH (name, writer->program->library_names)
+        write_line(out, "\"%s\",", name);
+    write_line(out, "0");
+    write_close(out, ";");
+
     Measures measures = measure_program(writer->program);
     const char *path = writer->stream->path;
     write_blank_line(out);
@@ -426,9 +432,9 @@ static void write_kernel_module(HostWriter *writer, Writer *out, const char *ker
     Measures preemptible_measures = preemptible ? measure_program(preemptible) : (Measures){0};
     write_line(out, "/* likewise in the preemptible form */ %u, %u,",
                preemptible_measures.frame_words, preemptible_measures.start_words);
-    write_line(out,
-               "clunk_objects, %zu, %zu, clunk_statics_begin, clunk_statics_end, clunk_files, 0",
+    write_line(out, "clunk_objects, %zu, %zu, clunk_statics_begin, clunk_statics_end,",
                writer->program->objects.count, used);
+    write_line(out, "clunk_files, clunk_library_names, 0");
     write_close(out, ";");
 }
 
