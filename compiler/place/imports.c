@@ -76,7 +76,9 @@ void list_library_names(Program *program)
         visit_function(function, add_math_name, program);
         FOR_EACH (callee, function->callees) {
             size_t skipped = strncmp(callee->name, prefix, strlen(prefix)) ? 0 : strlen(prefix);
-            if (callee->kind == FUNCTION_LIBRARY && !(callee->effects & EFFECT_ALLOCATES))
+            if (callee->kind == FUNCTION_LIBRARY &&
+                (skipped || function->kind == FUNCTION_DISPATCH) &&
+                !(callee->effects & EFFECT_ALLOCATES))
                 add_library_name(program, callee->name + skipped);
         }
     }

@@ -18,6 +18,7 @@ typedef struct {
 } Intrusion;
 
 static void (*settle_for_handler)(void);
+static bool (*scheduler_postpones)(void);
 
 static CLUNK_THREAD_LOCAL struct {
     ClunkInterruptions *volatile job;
@@ -35,6 +36,11 @@ bool clunk_is_fault(int number)
 void clunk_call_before_handlers(void (*settle)(void))
 {
     settle_for_handler = settle;
+}
+
+void clunk_ask_before_handlers(bool (*postpones)(void))
+{
+    scheduler_postpones = postpones;
 }
 
 bool clunk_has_interrupted_runtime(void)
@@ -80,6 +86,10 @@ static void postpone(const ClunkSignal *signal)
 
 bool clunk_take_signal(const ClunkSignal *signal)
 {
+    if (!clunk_is_fault(signal->number) && scheduler_postpones && scheduler_postpones()) {
+        postpone(signal);
+        return false;
+    }
     if (!clunk_thread_is_in_runtime()) {
         if (settle_for_handler)
             settle_for_handler();

@@ -6,6 +6,7 @@
 //
 //   The signal finds its thread        The handler runs
 //   in the program                     at once, when what jobs left on the device has come back;
+//   in the threads' scheduler          when the thread leaves that;
 //   in a job that admits handlers      at once, and a jump out of it waits for the job to stop;
 //   anywhere else in the runtime       when the thread leaves the runtime.
 //
@@ -36,10 +37,13 @@ bool clunk_take_signal(const ClunkSignal *signal);
 // Names the function that brings the host's memory up to date.
 void clunk_call_before_handlers(void (*settle)(void));
 
+// Names one that tells whether a signal has to wait, and then arranges for the thread to take it.
+void clunk_ask_before_handlers(bool (*postpones)(void));
+
 // Whether the thread is in a handler that has interrupted the runtime, whose locks it may hold.
 bool clunk_has_interrupted_runtime(void);
 
-// For a thread that has left the runtime.
+// For a thread that has left the runtime or the scheduler.
 void clunk_take_postponed_signals(void);
 
 // What signals may do to a job on a device, and what they have done.

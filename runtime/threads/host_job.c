@@ -143,7 +143,7 @@ void clunk_host_job_begin(ClunkJobPlan plan, const ClunkLoop *loop)
     bool forces_steals = clunk_settings()->forces_steals;
     bool is_tiny = !forces_steals && (loop ? clunk_loop_starts_closed(loop, job->serial + 1)
                                            : is_expected_to_be_tiny(plan.site));
-    worker->masks_signals = traits & CLUNK_MAY_BE_LEFT;
+    worker->signals = traits & CLUNK_MAY_BE_LEFT ? CLUNK_MASKS_SIGNALS : 0;
     clunk_enter_scheduler(worker);
     clunk_pool_resize(size, clunk_search);
     clunk_is_alone = false;

@@ -202,7 +202,7 @@ void clunk_pool_resize(unsigned worker_count, ClunkSearch *search)
     if (pool.worker_count != worker_count) {
         end_members();
         pool.search = search;
-        bool is_masked = clunk_worker && clunk_worker->masks_signals;
+        bool is_masked = clunk_worker && clunk_worker->signals & CLUNK_MASKS_SIGNALS;
         pool.program_mask = is_masked ? clunk_worker->program_mask : clunk_signal_mask();
         set_size(worker_count - 1);
         pool.worker_count = worker_count;

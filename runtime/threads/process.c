@@ -1,6 +1,7 @@
 #include "threads/process.h"
 
 #include "os/crashes.h"
+#include "os/interruptions.h"
 #include "os/signal_handlers.h"
 #include "os/signal_masks.h"
 #include "threads/frames.h"
@@ -66,6 +67,7 @@ static void after_fork_in_child(void)
 static void register_handlers(void)
 {
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+    clunk_ask_before_handlers(clunk_scheduler_postpones_signal);
     clunk_end_pool_with_program();
 }
 

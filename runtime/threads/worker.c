@@ -1,5 +1,6 @@
 #include "threads/worker.h"
 
+#include "os/interruptions.h"
 #include "support/own_threads.h"
 #include "threads/cells.h"
 #include "threads/count.h"
@@ -88,6 +89,23 @@ void clunk_mask_signals(ClunkWorker *worker)
 {
     sigset_t signals = clunk_asynchronous_signals();
     pthread_sigmask(SIG_BLOCK, &signals, &worker->program_mask);
+}
+
+bool clunk_scheduler_postpones_signal(void)
+{
+    ClunkWorker *worker = clunk_worker;
+    if (!worker || worker->number > 0 || !worker->is_scheduling)
+        return false;
+    worker->signals |= CLUNK_HAS_POSTPONED_SIGNALS;
+    return true;
+}
+
+void clunk_unmask_signals(ClunkWorker *worker)
+{
+    worker->signals &= CLUNK_MASKS_SIGNALS;
+    if (worker->signals)
+        pthread_sigmask(SIG_SETMASK, &worker->program_mask, NULL);
+    clunk_take_postponed_signals();
 }
 
 void clunk_forget_other_workers(void)

@@ -166,9 +166,9 @@ struct ClunkWorker {
     ClunkQueue private_queue;
     unsigned depth; // Of the innermost frame.
     uint64_t random;
-    bool has_met_shelter;        // In its latest look for a task.
-    volatile bool is_scheduling; // Its data may be half changed.
-    bool masks_signals;          // While it is.
+    bool has_met_shelter;           // In its latest look for a task.
+    volatile bool is_scheduling;    // Its data may be half changed.
+    volatile unsigned char signals; // What becomes of them while it is.
     sigset_t program_mask;
     ClunkWindow window;
     unsigned long forks, nested_loops;
@@ -242,11 +242,17 @@ static inline void clunk_dequeue(ClunkQueue *queue, ClunkChild *child)
 
 // ==== The line between the program's code and the scheduler's ====
 
+// A handler may jump, so none runs in the scheduler. Masking takes system calls, but serves also
+// where the runtime cannot relay signals.
+enum { CLUNK_MASKS_SIGNALS = 1, CLUNK_HAS_POSTPONED_SIGNALS = 2 };
+
 void clunk_mask_signals(ClunkWorker *worker);
+bool clunk_scheduler_postpones_signal(void);
+void clunk_unmask_signals(ClunkWorker *worker);
 
 static inline void clunk_enter_scheduler(ClunkWorker *worker)
 {
-    if (__builtin_expect(worker->masks_signals, 0))
+    if (__builtin_expect(worker->signals & CLUNK_MASKS_SIGNALS, 0))
         clunk_mask_signals(worker);
     worker->is_scheduling = true;
     atomic_signal_fence(memory_order_seq_cst);
@@ -256,8 +262,8 @@ static inline void clunk_leave_scheduler(ClunkWorker *worker)
 {
     atomic_signal_fence(memory_order_seq_cst);
     worker->is_scheduling = false;
-    if (__builtin_expect(worker->masks_signals, 0))
-        pthread_sigmask(SIG_SETMASK, &worker->program_mask, NULL);
+    if (__builtin_expect(worker->signals, 0))
+        clunk_unmask_signals(worker);
 }
 
 static inline void clunk_call_program(ClunkWorker *worker, void (*function)(void *), void *argument)
