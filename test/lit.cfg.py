@@ -3,6 +3,7 @@
 Besides FileCheck, not and split-file, a RUN line may use:
 
   %clunkcc                  the compiler under test
+  %opt --passes=A,B FILE    runs those passes on the IR's text, and prints the result
   %cc, %clang, %cmake       the programs that the build found; also %python
   %build, %root             the build tree and the source tree
   %run PROGRAM ARGS...      runs on the CPU device with shared and with copied memory
@@ -39,7 +40,7 @@ build = Path(config.build_root)
 
 config.name = "OpenCLunk"
 config.test_format = lit.formats.ShTest()
-config.suffixes = [".c", ".cilk", ".test"]
+config.suffixes = [".c", ".cilk", ".ir", ".test"]
 config.excludes = ["Inputs", "support", "unit"]
 config.test_source_root = str(source)
 config.test_exec_root = str(build / "test" / "output")
@@ -111,6 +112,7 @@ if "races" in lit_config.params:
     checker.append("--no-device")  # The sanitizer cannot see how an OpenCL driver synchronises.
 commands = {
     "clunkcc": [clunkcc],
+    "opt": [str(build / "test" / "clunk-opt")],
     "cc": [cc],
     "clang": [clang],
     "cmake": [config.cmake],

@@ -1,4 +1,4 @@
-// The passes that lead from a lifted program to an OpenCL kernel.
+// The steps that lead from a lifted program to an OpenCL kernel.
 #pragma once
 
 #include "ir/ir.h"
@@ -10,7 +10,7 @@ typedef struct {
     TextList preprocessor;   // clang and its options, for preprocess().
     TextList parser_options; // Those that change the meaning of C: -std=, -funsigned-char, ...
     const char *preamble;    // Written first in the host file: -D and -U as directives.
-    const char *dump_after;  // --dump-ir=PASS, or NULL.
+    const char *dump_after;  // --dump-ir=PASS[:FORM], or NULL.
     Schedule schedule;
     bool serial, explain, strict, may_approximate;
     bool is_profiled; // The host compiler makes some of its code count executions.

@@ -4,13 +4,14 @@
 
 typedef struct {
     const Function *function;
-    const char *fault;
+    Location location; // Of what is being looked at.
+    Fault fault;
 } Verifier;
 
 static void require(Verifier *verifier, bool holds, const char *fault)
 {
-    if (!holds && !verifier->fault)
-        verifier->fault = fault;
+    if (!holds && !verifier->fault.what)
+        verifier->fault = (Fault){fault, verifier->location};
 }
 
 static bool is_scalar(Type type)
@@ -142,14 +143,20 @@ static void verify_exit(Verifier *verifier, const Block *block)
         verify_arguments(verifier, exit->suspension->callee, &exit->suspension->arguments);
 }
 
-const char *verify_function(Arena *arena, const Function *function)
+Fault verify_function(Arena *arena, const Function *function)
 {
-    Verifier verifier = {function, NULL};
+    Verifier verifier = {.function = function};
     InstructionList instructions = all_instructions(arena, function);
-    FOR_EACH (instruction, instructions)
+    FOR_EACH (instruction, instructions) {
+        verifier.location = instruction->location;
         verify_instruction(&verifier, instruction);
-    FOR_EACH (block, function->blocks)
+        visit_instruction(instruction, verify_expression, &verifier);
+    }
+    FOR_EACH (block, function->blocks) {
+        verifier.location = block->exit.location;
+        require(&verifier, block->index == block_index, "a block with the wrong index");
         verify_exit(&verifier, block);
-    visit_function(function, verify_expression, &verifier);
+        visit_exit(&block->exit, verify_expression, &verifier);
+    }
     return verifier.fault;
 }

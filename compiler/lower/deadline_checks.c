@@ -97,7 +97,7 @@ static void check_together(Arena *arena, Function *function)
     }
 }
 
-static void add_checks_to_program(Program *program)
+void add_deadline_checks(Program *program)
 {
     const bool *has_loops = find_functions_with_loops(program);
     FOR_EACH (function, program->functions)
@@ -112,11 +112,4 @@ static void add_checks_to_program(Program *program)
             if (function->effects & EFFECT_MEETS)
                 check_together(program->arena, function);
         }
-}
-
-void add_deadline_checks(Program *program)
-{
-    add_checks_to_program(program);
-    if (program->loop_kernels)
-        add_checks_to_program(program->loop_kernels);
 }

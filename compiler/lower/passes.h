@@ -27,9 +27,8 @@ uint64_t locals_size_of(const Program *program, Function *entry);
 // Puts the objects that device code uses first in the program's list.
 void number_objects(Program *program);
 
-// Prepares the accesses of each form of the program for a device with its own memory; see Note
-// [Regions] in regions.h.
-void translate_accesses(Program *program);
+// Prepares the accesses for a device with its own memory; see Note [Regions] in regions.h.
+void translate_accesses(Program *form);
 
 // Where a root finds its entry's parameter `index`; one past the last, the size of them all.
 uint64_t argument_offset(const VariableList *parameters, size_t index);

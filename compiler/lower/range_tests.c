@@ -191,21 +191,12 @@ static void test_ranges_in(const Program *program, Function *function)
             build_range_test(&(Builder){arena, function, block, extent.location}, &extent);
 }
 
-static void translate_form(const Program *form)
+void translate_accesses(Program *form)
 {
     assign_regions(form);
     FOR_EACH (function, form->functions)
         if (function->is_on_device && function->blocks.count <= MAX_BLOCKS)
             test_ranges_in(form, function);
-}
-
-void translate_accesses(Program *program)
-{
-    translate_form(program);
-    if (program->loop_kernels)
-        translate_form(program->loop_kernels);
-    if (program->preemptible && program->preemptible != program)
-        translate_form(program->preemptible);
 }
 
 // ==== Loop kernels ====

@@ -368,8 +368,11 @@ void make_loop_kernels(Program *program)
             keep_code_of(kernels, entry->loop_kernel);
             program->loop_kernels = kernels;
         }
-    move_escaping_variables(kernels);
+}
+
+void hoist_serial_loads(Program *kernels)
+{
     FOR_EACH (function, kernels->functions)
         if (function->is_on_device)
-            hoist_from_serial_loops(arena, function);
+            hoist_from_serial_loops(kernels->arena, function);
 }

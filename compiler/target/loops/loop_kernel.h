@@ -29,3 +29,6 @@ static inline bool has_loop_kernel(const Function *entry)
 // Gives each cilk_for that the host sends a kernel without the scheduler too, if its body never
 // suspends. That code is a program of its own, `program->loop_kernels`.
 void make_loop_kernels(Program *program);
+
+// Moves loads out of the serial loops of that program.
+void hoist_serial_loads(Program *kernels);

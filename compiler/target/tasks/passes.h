@@ -20,8 +20,10 @@ void poll_spawn_loops(Program *program);
 // Makes a task pause in loops that may be waiting for another, and where it acquires memory.
 void add_pauses(Program *program);
 
-// Makes a second form of the program, in which every long loop yields, and lowers that to the end.
+// Makes a second form of the program, in which every long loop yields.
 void make_preemptible_form(Program *program);
+// Once its frames are laid out: drops that form if it exceeds a limit of the scheduler's.
+void limit_preemptible_form(Program *program);
 // After lowering: whether the entry's jobs take that form at once, because a loop that does not
 // yield would hold up output that they flush.
 bool starts_preemptible(const Program *program, const Function *entry);

@@ -6,7 +6,6 @@
 #include "ir/tidy.h"
 #include "ir/walk.h"
 #include "lower/long_loops.h"
-#include "lower/passes.h"
 #include "lower/polls.h"
 #include "target/tasks/passes.h"
 
@@ -63,15 +62,14 @@ void make_preemptible_form(Program *program)
             LIST_PUSH(program->arena, roots, function);
     Program *preemptible = clone_program(program, find_reachable(program, &roots));
     size_t yields = add_yields(preemptible);
-    if (yields == 0)
-        program->preemptible = program;
-    if (yields == 0 || yields > MAX_YIELDS)
-        return;
-    find_coroutines(preemptible);
-    move_escaping_variables(preemptible);
-    make_suspensions(preemptible);
-    lay_out_frames(preemptible);
-    program->preemptible = find_excess(preemptible).reason ? NULL : preemptible;
+    if (yields <= MAX_YIELDS)
+        program->preemptible = yields ? preemptible : program;
+}
+
+void limit_preemptible_form(Program *program)
+{
+    if (program->preemptible && find_excess(program->preemptible).reason)
+        program->preemptible = NULL;
 }
 
 static bool flushes(Arena *arena, const Function *function)

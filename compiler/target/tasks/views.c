@@ -2,6 +2,7 @@
 // or not. So views are grouped by the spawn tree alone, and floats round alike on every run.
 #include "analysis/calls.h"
 #include "ir/builder.h"
+#include "ir/tidy.h"
 #include "ir/walk.h"
 #include "target/tasks/passes.h"
 
@@ -135,5 +136,6 @@ void thread_views(Program *program)
         prepend_entry_block(program->arena, function);
         FOR_EACH (block, function->blocks)
             thread_block(&(Builder){program->arena, function, block, function->location}, views);
+        order_blocks(program->arena, function);
     }
 }
