@@ -157,3 +157,16 @@ bool uses_views(const Program *program)
 {
     return program->merge_views && program->merge_views->is_on_device;
 }
+
+bool may_stop(const Instruction *instruction)
+{
+    return effects_of(instruction) & EFFECT_STOPS;
+}
+
+bool has_effect(const Instruction *instruction)
+{
+    unsigned effects = effects_of(instruction);
+    return instruction->kind == INSTRUCTION_PRIMITIVE ||
+           effects & (EFFECT_WRITES_MEMORY | EFFECT_STOPS | EFFECT_USES_ATOMICS) ||
+           targets_memory(instruction);
+}

@@ -30,3 +30,8 @@ bool takes_scratch(const Primitive *action);
 
 // Whether any device code needs views of reducers.
 bool uses_views(const Program *program);
+
+// Whether it writes to memory, or may.
+bool has_effect(const Instruction *instruction);
+// Whether control may not get past it, as with a failed assertion.
+bool may_stop(const Instruction *instruction);

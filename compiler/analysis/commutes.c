@@ -1,7 +1,6 @@
-#include "analysis/commutes.h"
+#include "analysis/reductions.h"
 
 #include "analysis/definitions.h"
-#include "analysis/flow.h"
 #include "ir/walk.h"
 
 #include <string.h>
@@ -9,7 +8,6 @@
 typedef struct {
     Definitions definitions;
     const Function *function;
-    const BlockFlow *flow;
     Expression *left, *right; // One member of each view.
 } Match;
 
@@ -24,13 +22,10 @@ static Expression *plain(const Match *match, Expression *value)
 static Expression *operand_of(const Match *match, Expression *value, bool is_logical)
 {
     value = plain(match, value);
-    bool widens = value->kind == EXPRESSION_CONVERT &&
-                  value->type.kind == value->operands[0]->type.kind &&
-                  value->type.size > value->operands[0]->type.size;
     bool tests = is_logical && value->kind == EXPRESSION_BINARY &&
                  value->operation == OPERATOR_NOT_EQUAL &&
                  is_integer_constant(value->operands[1], 0);
-    return widens || tests ? operand_of(match, value->operands[0], is_logical) : value;
+    return is_widening(value) || tests ? operand_of(match, value->operands[0], is_logical) : value;
 }
 
 static bool are_the_members(const Match *match, Expression *const *operands, bool is_logical)
@@ -41,36 +36,22 @@ static bool are_the_members(const Match *match, Expression *const *operands, boo
            (same_expression(a, match->right) && same_expression(b, match->left));
 }
 
-static bool orders_the_members(const Match *match, Expression *condition)
-{
-    condition = plain(match, condition);
-    return condition->kind == EXPRESSION_BINARY && is_ordering(condition->operation) &&
-           are_the_members(match, condition->operands, false);
-}
-
 static bool is_symmetric(const Match *match, Expression *value)
 {
     value = plain(match, value);
-    Operator operation = value->operation;
-    switch (value->kind) {
-    case EXPRESSION_CONVERT:
+    bool is_binary = value->kind == EXPRESSION_BINARY;
+    if (value->kind == EXPRESSION_CONVERT || (is_binary && value->operation == OPERATOR_NOT_EQUAL &&
+                                              is_integer_constant(value->operands[1], 0)))
         return is_symmetric(match, value->operands[0]);
-    case EXPRESSION_SELECT:
-        return orders_the_members(match, value->operands[0]) &&
-               are_the_members(match, value->operands + 1, false);
-    case EXPRESSION_PRIMITIVE:
+    if (is_binary && is_logical(value->operation))
+        return are_the_members(match, value->operands, true);
+    if (value->kind == EXPRESSION_PRIMITIVE)
         return (strcmp(value->primitive->name, "fmin") == 0 ||
                 strcmp(value->primitive->name, "fmax") == 0) &&
                are_the_members(match, value->operands, false);
-    case EXPRESSION_BINARY:
-        if (operation == OPERATOR_NOT_EQUAL && is_integer_constant(value->operands[1], 0))
-            return is_symmetric(match, value->operands[0]);
-        return (operation == OPERATOR_ADD || operation == OPERATOR_MULTIPLY ||
-                is_bitwise(operation) || is_logical(operation)) &&
-               are_the_members(match, value->operands, is_logical(operation));
-    default:
-        return false;
-    }
+    ExpressionList terms = {0};
+    return find_reduction(match->definitions.arena, value, &terms) != NO_REDUCTION &&
+           terms.count == 2 && are_the_members(match, terms.items, false);
 }
 
 static bool aim_at(Match *match, Expression *store)
@@ -87,21 +68,6 @@ static bool aim_at(Match *match, Expression *store)
     return true;
 }
 
-// Whether the block is all that `if (right > left)` guards, in `left = right`.
-static bool keeps_extreme(Match *match, const Block *block)
-{
-    const BlockList *before = &match->flow[block->index].predecessors;
-    if (block->instructions.count != 1 || before->count != 1 || block->exit.kind != EXIT_JUMP)
-        return false;
-    const Exit *test = &before->items[0]->exit;
-    const Instruction *store = block->instructions.items[0];
-    return test->kind == EXIT_BRANCH &&
-           test->targets[test->targets[0] == block] == block->exit.targets[0] &&
-           store->kind == INSTRUCTION_ASSIGN && store->target->kind == EXPRESSION_LOAD &&
-           aim_at(match, store->target) && orders_the_members(match, test->value) &&
-           same_expression(plain(match, store->arguments.items[0]), match->right);
-}
-
 // Whether a value is the same whatever the views hold, as a loop's counter is.
 static bool ignores_views(const Match *match, const Expression *value, int depth)
 {
@@ -114,7 +80,7 @@ static bool ignores_views(const Match *match, const Expression *value, int depth
         return true;
     const Definition *definition = &match->definitions.of[value->variable->index];
     FOR_EACH (write, definition->writes) {
-        const Expression *written = write->arguments.items[0];
+        const Expression *written = write.instruction->arguments.items[0];
         bool steps = written->kind == EXPRESSION_BINARY &&
                      same_expression(written->operands[0], value) &&
                      written->operands[1]->kind == EXPRESSION_INTEGER;
@@ -126,17 +92,13 @@ static bool ignores_views(const Match *match, const Expression *value, int depth
 
 static bool block_commutes(Match *match, const Block *block)
 {
-    if (keeps_extreme(match, block))
-        return true;
     FOR_EACH (instruction, block->instructions)
         if (instruction->target->kind == EXPRESSION_LOAD &&
             !(aim_at(match, instruction->target) &&
               ignores_views(match, instruction->target->operands[0], 0) &&
               is_symmetric(match, instruction->arguments.items[0])))
             return false;
-    const Exit *exit = &block->exit;
-    return exit->kind != EXIT_BRANCH || ignores_views(match, exit->value, 0) ||
-           keeps_extreme(match, exit->targets[0]) || keeps_extreme(match, exit->targets[1]);
+    return block->exit.kind != EXIT_BRANCH || ignores_views(match, block->exit.value, 0);
 }
 
 bool commutes(Arena *arena, const Function *reduce)
@@ -145,9 +107,7 @@ bool commutes(Arena *arena, const Function *reduce)
     FOR_EACH (instruction, instructions)
         if (instruction->kind != INSTRUCTION_ASSIGN)
             return false;
-    Match match = {.definitions = find_definitions(arena, reduce),
-                   .function = reduce,
-                   .flow = find_flow(arena, reduce)};
+    Match match = {.definitions = find_definitions(arena, reduce), .function = reduce};
     FOR_EACH (block, reduce->blocks)
         if (!block_commutes(&match, block))
             return false;

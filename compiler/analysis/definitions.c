@@ -5,6 +5,27 @@
 // Variables share their definitions, so a tree that spells them out may be exponentially large.
 enum { MAX_EXPANDED_NODES = 100 };
 
+static void add_writes(Definitions *definitions, const Instruction *instruction, Position position,
+                       bool is_received)
+{
+    const Spawn *spawn = instruction->spawn;
+    const Variable *variable = spawn ? spawn->result : target_variable(instruction);
+    if (variable && !only_declares(instruction)) {
+        Definition *definition = &definitions->of[variable->index];
+        LIST_PUSH(definitions->arena, definition->writes, (Write){instruction, position});
+        definition->is_received |= is_received || spawn;
+    }
+    if (instruction->kind == INSTRUCTION_TAKE_SLOT)
+        FOR_EACH (captured, spawn->captured) {
+            Definition *definition = &definitions->of[captured->index];
+            LIST_PUSH(definitions->arena, definition->writes, (Write){instruction, position});
+            definition->is_received = true;
+        }
+    for (int part = 0; part < SPAWN_PARTS; part++)
+        FOR_EACH (inner, *spawn_part(instruction, part))
+            add_writes(definitions, inner, position, true);
+}
+
 Definitions find_definitions(Arena *arena, const Function *function)
 {
     size_t count = function->variables.count;
@@ -14,13 +35,22 @@ Definitions find_definitions(Arena *arena, const Function *function)
         definitions.of[i].escapes = escapes[i];
     FOR_EACH (parameter, function->parameters)
         definitions.of[parameter->index].is_parameter = true;
-    InstructionList instructions = all_instructions(arena, function);
-    FOR_EACH (instruction, instructions) {
-        const Variable *variable = target_variable(instruction);
-        if (variable && !only_declares(instruction))
-            LIST_PUSH(arena, definitions.of[variable->index].writes, instruction);
-    }
+    FOR_EACH (block, function->blocks)
+        FOR_EACH (instruction, block->instructions)
+            add_writes(&definitions, instruction, (Position){block, instruction_index}, false);
     return definitions;
+}
+
+Position exit_of(const Block *block)
+{
+    return (Position){block, block->instructions.count};
+}
+
+Expression *assigned_value(const Instruction *instruction)
+{
+    bool is_plain = instruction && instruction->kind == INSTRUCTION_ASSIGN &&
+                    instruction->target->kind == EXPRESSION_VARIABLE;
+    return is_plain ? instruction->arguments.items[0] : NULL;
 }
 
 bool is_fixed_parameter(const Definitions *definitions, const Expression *expression)
@@ -41,14 +71,13 @@ const Instruction *sole_write(const Definitions *definitions, const Expression *
     const Definition *definition = &definitions->of[expression->variable->index];
     if (definition->is_parameter || definition->escapes || definition->writes.count != 1)
         return NULL;
-    const Instruction *write = definition->writes.items[0];
-    return write->target->kind == EXPRESSION_VARIABLE ? write : NULL;
+    const Instruction *write = definition->writes.items[0].instruction;
+    return write->target && write->target->kind == EXPRESSION_VARIABLE ? write : NULL;
 }
 
 Expression *sole_value(const Definitions *definitions, const Expression *expression)
 {
-    const Instruction *write = sole_write(definitions, expression);
-    return write && write->kind == INSTRUCTION_ASSIGN ? write->arguments.items[0] : NULL;
+    return assigned_value(sole_write(definitions, expression));
 }
 
 static Expression *expand(const Definitions *definitions, Expression *expression, int *budget)

@@ -1,20 +1,36 @@
-// Where each variable of a function without spawns gets its value.
+// Where each variable of a function gets its value.
 #pragma once
 
 #include "ir/ir.h"
 
+// Before an instruction of a block or, at one past the last, before its exit.
 typedef struct {
-    InstructionList writes; // Of all of it or a part; not those that only make it undefined.
+    const Block *block;
+    size_t index;
+} Position;
+
+typedef struct {
+    const Instruction *instruction;
+    Position position; // For the code inside a spawn, the spawn's.
+} Write;
+
+typedef struct {
+    LIST(Write) writes; // Of all of it or a part; not those that only make it undefined.
     bool is_parameter, escapes;
+    bool is_received; // A child's result changes it, at a time that the schedule decides.
 } Definition;
 
 typedef struct {
     Arena *arena;
-    Definition *of; // For each of the first `count` variables. Later ones must be parameters.
-    size_t count;
+    Definition *of; // For each of the first `count` variables.
+    size_t count;   // Later ones have to keep their value in the code that is asked about.
 } Definitions;
 
 Definitions find_definitions(Arena *arena, const Function *function);
+
+Position exit_of(const Block *block);
+// NULL unless it is a plain assignment to a whole variable.
+Expression *assigned_value(const Instruction *instruction);
 
 // Whether the expression is a parameter that keeps its first value.
 bool is_fixed_parameter(const Definitions *definitions, const Expression *expression);
@@ -22,6 +38,5 @@ bool is_fixed_parameter(const Definitions *definitions, const Expression *expres
 const Instruction *sole_write(const Definitions *definitions, const Expression *expression);
 // If that is an assignment, its value.
 Expression *sole_value(const Definitions *definitions, const Expression *expression);
-
 // The same value as arithmetic on constants and fixed parameters, or NULL if it is not that.
 Expression *in_terms_of_parameters(const Definitions *definitions, Expression *expression);

@@ -7,13 +7,16 @@
 enum { MAX_COMPARED = 6, MAX_DEPTH = 8, NO_RANK = -1 };
 
 typedef struct {
-    const ExpressionList *compared;
+    Arena *arena;
+    Conversions conversions;
+    ExpressionList *compared;
     int ranks[MAX_COMPARED];
 } Order;
 
-static Expression *unconverted(const Expression *term)
+static Expression *unconverted(const Order *order, const Expression *term)
 {
-    while (term->kind == EXPRESSION_CONVERT)
+    while (term->kind == EXPRESSION_CONVERT &&
+           (order->conversions == IGNORE_NARROWING || is_widening(term)))
         term = term->operands[0];
     return (Expression *)term;
 }
@@ -21,14 +24,16 @@ static Expression *unconverted(const Expression *term)
 // Literals of two types may stand for one number, as in `x > 0 ? x : 0.0`.
 static bool is_same_number(const Expression *a, const Expression *b)
 {
-    return a == b || (a->kind == EXPRESSION_INTEGER && is_integer_constant(b, a->integer)) ||
+    return same_expression(a, b) ||
+           (a->kind == EXPRESSION_INTEGER && is_integer_constant(b, a->integer) &&
+            ((int64_t)a->integer >= 0 || a->type.is_signed == b->type.is_signed)) ||
            (a->kind == EXPRESSION_FLOAT && b->kind == EXPRESSION_FLOAT && a->real == b->real);
 }
 
-static int position_of(const ExpressionList *compared, const Expression *term)
+static int position_of(const Order *order, const Expression *term)
 {
-    FOR_EACH (other, *compared)
-        if (is_same_number(other, unconverted(term)))
+    FOR_EACH (other, *order->compared)
+        if (is_same_number(other, unconverted(order, term)))
             return (int)other_index;
     return NO_RANK;
 }
@@ -39,34 +44,33 @@ static bool is_logic(const Expression *test)
            (test->kind == EXPRESSION_BINARY && is_logical(test->operation));
 }
 
-static bool gather_test(Arena *arena, const Expression *test, ExpressionList *compared, int depth)
+static bool gather_test(const Order *order, const Expression *test, int depth)
 {
-    test = unconverted(test);
+    test = unconverted(order, test);
     bool compares = test->kind == EXPRESSION_BINARY && is_comparison(test->operation);
     if (depth > MAX_DEPTH || (!compares && !is_logic(test)))
         return false;
     for (unsigned i = 0; i < test->operand_count; i++) {
-        if (!compares && !gather_test(arena, test->operands[i], compared, depth + 1))
+        if (!compares && !gather_test(order, test->operands[i], depth + 1))
             return false;
-        if (compares && position_of(compared, test->operands[i]) == NO_RANK)
-            LIST_PUSH(arena, *compared, unconverted(test->operands[i]));
+        if (compares && position_of(order, test->operands[i]) == NO_RANK)
+            LIST_PUSH(order->arena, *order->compared, unconverted(order, test->operands[i]));
     }
-    return compared->count <= MAX_COMPARED;
+    return order->compared->count <= MAX_COMPARED;
 }
 
-static bool gather_choice(Arena *arena, const Expression *term, ExpressionList *compared, int depth)
+static bool gather_choice(const Order *order, const Expression *term, int depth)
 {
-    term = unconverted(term);
-    return position_of(compared, term) != NO_RANK ||
-           (term->kind == EXPRESSION_SELECT &&
-            gather_test(arena, term->operands[0], compared, depth) &&
-            gather_choice(arena, term->operands[1], compared, depth + 1) &&
-            gather_choice(arena, term->operands[2], compared, depth + 1));
+    term = unconverted(order, term);
+    return position_of(order, term) != NO_RANK ||
+           (term->kind == EXPRESSION_SELECT && gather_test(order, term->operands[0], depth) &&
+            gather_choice(order, term->operands[1], depth + 1) &&
+            gather_choice(order, term->operands[2], depth + 1));
 }
 
 static bool holds(const Order *order, const Expression *test)
 {
-    test = unconverted(test);
+    test = unconverted(order, test);
     Expression *const *operands = test->operands;
     if (test->operation == OPERATOR_NOT)
         return !holds(order, operands[0]);
@@ -74,8 +78,8 @@ static bool holds(const Order *order, const Expression *test)
         return holds(order, operands[0]) && holds(order, operands[1]);
     if (test->operation == OPERATOR_LOGICAL_OR)
         return holds(order, operands[0]) || holds(order, operands[1]);
-    int left = order->ranks[position_of(order->compared, operands[0])];
-    int right = order->ranks[position_of(order->compared, operands[1])];
+    int left = order->ranks[position_of(order, operands[0])];
+    int right = order->ranks[position_of(order, operands[1])];
     const bool answers[] = {
         [OPERATOR_LESS] = (left < right),        [OPERATOR_GREATER] = (left > right),
         [OPERATOR_LESS_EQUAL] = (left <= right), [OPERATOR_GREATER_EQUAL] = (left >= right),
@@ -85,11 +89,11 @@ static bool holds(const Order *order, const Expression *test)
 
 static int chosen_rank(const Order *order, const Expression *term)
 {
-    while (position_of(order->compared, term) == NO_RANK) {
-        term = unconverted(term);
+    while (position_of(order, term) == NO_RANK) {
+        term = unconverted(order, term);
         term = term->operands[holds(order, term->operands[0]) ? 1 : 2];
     }
-    return order->ranks[position_of(order->compared, term)];
+    return order->ranks[position_of(order, term)];
 }
 
 // Counts through every assignment of ranks, ties included. Returns false after the last.
@@ -103,11 +107,12 @@ static bool next_order(Order *order)
     return false;
 }
 
-bool is_extreme(Arena *arena, const Expression *selection, ExpressionList *compared)
+Reduction find_extreme(Arena *arena, const Expression *selection, Conversions conversions,
+                       ExpressionList *compared)
 {
-    if (!gather_choice(arena, selection, compared, 0))
-        return false;
-    Order order = {.compared = compared};
+    Order order = {arena, conversions, compared, {0}};
+    if (!gather_choice(&order, selection, 0))
+        return NO_REDUCTION;
     bool is_maximum = true, is_minimum = true;
     do {
         int chosen = chosen_rank(&order, selection);
@@ -115,6 +120,6 @@ bool is_extreme(Arena *arena, const Expression *selection, ExpressionList *compa
             is_maximum &= chosen >= order.ranks[i];
             is_minimum &= chosen <= order.ranks[i];
         }
-    } while (next_order(&order));
-    return is_maximum || is_minimum;
+    } while ((is_maximum || is_minimum) && next_order(&order));
+    return is_maximum ? REDUCE_MAX : is_minimum ? REDUCE_MIN : NO_REDUCTION;
 }

@@ -1,46 +1,17 @@
 #include "analysis/induction.h"
 
-#include "analysis/loops.h"
+#include "ir/expression.h"
 #include "ir/walk.h"
 
 // Variables share their definitions, so a tree that spells them out may be exponentially large.
+// The same number bounds a search through blocks.
 enum { MAX_NODES = 100 };
 
-static void add_write(DataFlow *data, const Variable *variable, Write write)
+DataFlow find_data_flow(Arena *arena, const Function *function)
 {
-    if (variable)
-        LIST_PUSH(data->arena, data->writes[variable->index], write);
-}
-
-static void add_writes_of(DataFlow *data, const Instruction *instruction, Position position)
-{
-    if (only_declares(instruction))
-        return;
-    bool is_plain =
-        instruction->kind == INSTRUCTION_ASSIGN && instruction->target->kind == EXPRESSION_VARIABLE;
-    add_write(data, target_variable(instruction),
-              (Write){position, is_plain ? instruction->arguments.items[0] : NULL});
-    if (instruction->kind != INSTRUCTION_TAKE_SLOT)
-        return;
-    add_write(data, instruction->spawn->result, (Write){position, NULL});
-    FOR_EACH (variable, instruction->spawn->captured)
-        add_write(data, variable, (Write){position, NULL});
-}
-
-DataFlow find_data_flow(const Program *program, const Function *function)
-{
-    Arena *arena = program->arena;
-    DataFlow data = {.arena = arena,
-                     .function = function,
-                     .flow = find_flow(arena, function),
-                     .writes = NEW_ARRAY(arena, Writes, function->variables.count),
-                     .escapes = find_escaping_variables(arena, function),
-                     .count = function->variables.count,
-                     .signed_overflow_wraps = program->signed_overflow_wraps};
-    FOR_EACH (block, function->blocks)
-        FOR_EACH (instruction, block->instructions)
-            add_writes_of(&data, instruction, (Position){block, instruction_index});
-    return data;
+    const BlockFlow *flow = find_flow(arena, function);
+    return (DataFlow){arena, function, find_definitions(arena, function), flow,
+                      find_loop_facts(arena, function, flow)};
 }
 
 bool precedes(const DataFlow *data, Position first, Position second)
@@ -51,7 +22,76 @@ bool precedes(const DataFlow *data, Position first, Position second)
 
 bool is_in_loop(const Loop *loop, const Block *block)
 {
-    return !loop->header || loop_contains(loop->data->flow, loop->header, block);
+    const BlockFlow *flow = loop->data->flow;
+    return loop->header ? loop_contains(flow, loop->header, block) : block != loop->since;
+}
+
+bool is_unwrapping(const Function *function, Type type)
+{
+    return type.kind == TYPE_POINTER ||
+           (type.is_signed && type.size >= 4 && !function->program->signed_overflow_wraps);
+}
+
+bool is_exact(const Function *function, Type type)
+{
+    return is_unwrapping(function, type) || (type.kind == TYPE_INTEGER && type.size == 8);
+}
+
+// ==== Reaching definitions ====
+
+// Returns how many writes of the variable the loop has, and sets `last` to one of them.
+static size_t count_writes(const Loop *loop, const Variable *variable, Write *last)
+{
+    size_t count = 0;
+    FOR_EACH (write, loop->data->definitions.of[variable->index].writes)
+        if (is_in_loop(loop, write.position.block)) {
+            *last = write;
+            count++;
+        }
+    return count;
+}
+
+static Write last_write_before(Position end, const Variable *variable)
+{
+    while (end.index-- > 0) {
+        const Instruction *instruction = end.block->instructions.items[end.index];
+        if (target_variable(instruction) == variable && !only_declares(instruction))
+            return (Write){instruction, end};
+    }
+    return (Write){0};
+}
+
+// Finds the write whose value the variable has on every way to the position. It has no instruction
+// if that value is the one from the start of the iteration.
+static bool find_reaching_write(const Loop *loop, const Variable *variable, Position where,
+                                Write *found)
+{
+    Position ends[MAX_NODES] = {where};
+    bool has_found = false;
+    for (size_t next = 0, count = 1; next < count; next++) {
+        const Block *block = ends[next].block;
+        const BlockList *predecessors = &loop->data->flow[block->index].predecessors;
+        Write write = block == loop->since ? (Write){0} : last_write_before(ends[next], variable);
+        bool is_top = block == loop->header || block == loop->since;
+        if (write.instruction || is_top || block->index == 0) {
+            if (has_found && write.instruction != found->instruction)
+                return false;
+            has_found = true;
+            *found = write;
+        } else if (predecessors->count == 0) {
+            return false; // A coroutine resumes here.
+        }
+        for (size_t i = 0; !write.instruction && !is_top && i < predecessors->count; i++) {
+            size_t seen = 1;
+            while (seen < count && ends[seen].block != predecessors->items[i])
+                seen++;
+            if (seen == MAX_NODES)
+                return false;
+            count += seen == count;
+            ends[seen] = exit_of(predecessors->items[i]);
+        }
+    }
+    return has_found;
 }
 
 // ==== Recurrences ====
@@ -64,14 +104,6 @@ typedef struct {
 
 static bool evaluate(Evaluator *evaluator, const Expression *value, Position where,
                      Recurrence *found);
-
-// Arithmetic in such a type can be done in longs instead.
-static bool is_exact(const Loop *loop, Type type)
-{
-    return type.kind == TYPE_POINTER ||
-           (type.kind == TYPE_INTEGER && (type.size == 8 || (type.size == 4 && type.is_signed &&
-                                                             !loop->data->signed_overflow_wraps)));
-}
 
 static Expression *widened(Arena *arena, Expression *value)
 {
@@ -95,20 +127,39 @@ static Recurrence scaled(Arena *arena, Recurrence varying, Expression *factor)
                         make_binary(arena, OPERATOR_MULTIPLY, varying.step, factor)};
 }
 
+// Whether a value that varies in this type is still a recurrence, if only by an assumption.
+static bool may_vary(const Loop *loop, Type type)
+{
+    return is_exact(loop->data->function, type) ||
+           (loop->assumptions && type.kind == TYPE_INTEGER && type.size == 4);
+}
+
+// Sums and products in 32 bits agree with those in longs in their low bits. So an assumption is
+// needed only where the high bits come to matter.
+static bool can_convert(const Loop *loop, const Expression *conversion, Position where)
+{
+    Expression *operand = conversion->operands[0];
+    Type to = conversion->type, from = operand->type;
+    if (to.kind != TYPE_INTEGER || from.kind != TYPE_INTEGER || !may_vary(loop, to))
+        return false;
+    const Function *function = loop->data->function;
+    bool is_whole = is_exact(function, from) || !loop->assumptions ||
+                    (loop->counter && variable_of(operand) == loop->counter);
+    if (!is_exact(function, to) || (to.size == 8 && is_whole))
+        return true;
+    if (loop->assumptions)
+        LIST_PUSH(loop->data->arena, *loop->assumptions, (Assumption){operand, where});
+    return loop->assumptions;
+}
+
 // At least one of the operands varies.
 static bool combine(const Evaluator *evaluator, const Expression *value, const Recurrence *operands,
                     Recurrence *found)
 {
     Arena *arena = evaluator->arena;
     Recurrence left = operands[0], right = operands[1];
-    Type type = value->type, from = value->operands[0]->type;
-    if (value->kind == EXPRESSION_CONVERT) {
-        *found = left;
-        return type.kind == TYPE_INTEGER && from.kind == TYPE_INTEGER &&
-               (type.size == 8 || (type.is_signed && type.size > from.size));
-    }
-    if (value->kind != EXPRESSION_BINARY || !is_exact(evaluator->loop, type) ||
-        from.kind != type.kind)
+    if (value->kind != EXPRESSION_BINARY || !may_vary(evaluator->loop, value->type) ||
+        value->operands[0]->type.kind != value->type.kind)
         return false;
     Operator operation = value->operation;
     if (operation == OPERATOR_ADD || operation == OPERATOR_SUBTRACT)
@@ -121,85 +172,127 @@ static bool combine(const Evaluator *evaluator, const Expression *value, const R
         *found = scaled(arena, left, make_integer(arena, long_type, 1ul << right.start->integer));
     else
         return false;
+    if (is_integer_constant(found->step, 0))
+        *found = (Recurrence){make_convert(arena, value->type, found->start), NULL};
     return true;
 }
 
-// Whether the write is `variable = variable + x`, or goes by way of a copy as `variable++` does.
-static bool is_update(const DataFlow *data, const Expression *variable, Write write)
+static bool is_followed(const DataFlow *data, const Variable *variable)
 {
-    const Expression *sum = write.value;
-    if (sum->kind != EXPRESSION_BINARY || sum->operands[0]->kind != EXPRESSION_VARIABLE ||
-        (sum->operation != OPERATOR_ADD && sum->operation != OPERATOR_SUBTRACT))
-        return false;
-    size_t index = sum->operands[0]->variable->index;
-    if (index == variable->variable->index || index >= data->count ||
-        data->writes[index].count != 1)
-        return index == variable->variable->index;
-    Write copy = data->writes[index].items[0];
-    return copy.value && same_expression(copy.value, variable) && !data->escapes[index] &&
-           copy.position.block == write.position.block &&
-           precedes(data, copy.position, write.position);
+    const Definition *definition = &data->definitions.of[variable->index];
+    return !definition->escapes && !definition->is_received;
 }
 
-// The step of such an update, if each iteration runs it once; else NULL.
-static Expression *find_step(Evaluator *evaluator, Write write)
+// Looks through a temporary of the same block, such as ++ makes, and moves `where` to its write.
+static const Expression *look_through(const DataFlow *data, const Expression *value,
+                                      Position *where)
+{
+    bool is_temporary = value && value->kind == EXPRESSION_VARIABLE && !value->variable->name &&
+                        value->variable->index < data->definitions.count &&
+                        is_followed(data, value->variable);
+    Write write = is_temporary ? last_write_before(*where, value->variable) : (Write){0};
+    if (!write.instruction)
+        return value;
+    *where = write.position;
+    return assigned_value(write.instruction);
+}
+
+static bool is_old_value(const DataFlow *data, const Expression *operand, Position where,
+                         const Expression *variable)
+{
+    const Expression *copied = look_through(data, operand, &where);
+    return same_expression(operand, variable) || (copied && same_expression(copied, variable));
+}
+
+// `update` is the loop's only write of its variable.
+static Expression *evaluate_step(Evaluator *evaluator, Write update)
 {
     const Loop *loop = evaluator->loop;
-    const BlockFlow *flow = loop->data->flow;
-    const Expression *sum = write.value;
-    const Block *block = write.position.block;
-    Recurrence step;
-    if (!loop->header || flow[block->index].loop != loop->header ||
-        !runs_in_each_iteration(flow, loop->header, block) ||
-        !evaluate(evaluator, sum->operands[1], write.position, &step) || step.step)
+    const DataFlow *data = loop->data;
+    Position where = update.position;
+    const Expression *variable = update.instruction->target;
+    const Expression *sum = look_through(data, assigned_value(update.instruction), &where);
+    const Block *block = update.position.block;
+    if (!sum || sum->kind != EXPRESSION_BINARY || sum->type.kind == TYPE_FLOAT ||
+        (sum->operation != OPERATOR_ADD && sum->operation != OPERATOR_SUBTRACT) || !loop->header ||
+        data->flow[block->index].loop != loop->header ||
+        data->facts[loop->header->index].is_irreducible ||
+        !runs_in_each_iteration(data->flow, loop->header, block))
         return NULL;
+    bool is_second =
+        sum->operation == OPERATOR_ADD && is_old_value(data, sum->operands[1], where, variable);
+    Recurrence step;
+    if (!is_old_value(data, sum->operands[is_second], where, variable) ||
+        !evaluate(evaluator, sum->operands[!is_second], where, &step) || step.step)
+        return NULL;
+    // `j += -1` has a huge step if j is unsigned.
+    if (step.start->kind == EXPRESSION_INTEGER)
+        step.start =
+            make_convert(evaluator->arena, integer_type(step.start->type.size, true), step.start);
     return add(evaluator->arena, NULL, sum->operation, step.start);
+}
+
+Expression *find_step(const Loop *loop, const Variable *variable)
+{
+    Write write;
+    if (variable->index >= loop->data->definitions.count || !is_followed(loop->data, variable) ||
+        count_writes(loop, variable, &write) != 1)
+        return NULL;
+    return evaluate_step(&(Evaluator){loop, loop->data->arena, MAX_NODES}, write);
+}
+
+// A variable that has the value with which it entered the loop, or the function.
+static bool evaluate_incoming(const Loop *loop, const Expression *value, Recurrence *found)
+{
+    Arena *arena = loop->data->arena;
+    *found = (Recurrence){(Expression *)value, NULL};
+    if (loop->header || loop->since)
+        return true;
+    if (value->variable == loop->counter)
+        *found = (Recurrence){widened(arena, found->start), make_integer(arena, long_type, 1)};
+    return loop->data->definitions.of[value->variable->index].is_parameter;
 }
 
 static bool evaluate_variable(Evaluator *evaluator, const Expression *value, Position where,
                               Recurrence *found)
 {
     const Loop *loop = evaluator->loop;
-    const DataFlow *data = loop->data;
-    Arena *arena = evaluator->arena;
     const Variable *variable = value->variable;
-    if (variable->index >= data->count || data->escapes[variable->index])
-        return false;
-    const Write *only = NULL;
-    FOR_EACH (write, data->writes[variable->index]) {
-        if (!is_in_loop(loop, write.position.block))
-            continue;
-        if (only || !write.value)
-            return false;
-        only = &data->writes[variable->index].items[write_index];
-    }
     *found = (Recurrence){(Expression *)value, NULL};
-    if (!only && !loop->header) {
-        if (variable == loop->counter)
-            *found = (Recurrence){widened(arena, found->start), make_integer(arena, long_type, 1)};
-        FOR_EACH (parameter, data->function->parameters)
-            if (parameter == variable)
-                return true;
-        return false;
-    }
-    if (!only)
+    if (variable->index >= loop->data->definitions.count)
         return true;
-    bool is_after = precedes(data, only->position, where);
-    if (!is_update(data, value, *only))
-        return is_after && evaluate(evaluator, only->value, only->position, found);
-    found->step = find_step(evaluator, *only);
-    found->start = add(arena, found->start, OPERATOR_ADD, is_after ? found->step : NULL);
-    return found->step && (variable == loop->counter || is_exact(loop, variable->type));
+    Write write;
+    size_t count = count_writes(loop, variable, &write);
+    if (!is_followed(loop->data, variable) || (count && value->kind == EXPRESSION_PART))
+        return false;
+    if (count == 0)
+        return evaluate_incoming(loop, value, found);
+    bool is_after = count == 1 && !loop->since && precedes(loop->data, write.position, where);
+    if (count == 1 && (found->step = evaluate_step(evaluator, write))) {
+        found->start =
+            add(evaluator->arena, found->start, OPERATOR_ADD, is_after ? found->step : NULL);
+        return variable == loop->counter || may_vary(loop, variable->type);
+    }
+    if (!is_after && !find_reaching_write(loop, variable, where, &write))
+        return false;
+    if (!write.instruction)
+        return !loop->header && evaluate_incoming(loop, value, found);
+    const Expression *assigned = assigned_value(write.instruction);
+    return assigned && evaluate(evaluator, assigned, write.position, found);
 }
 
 static bool evaluate(Evaluator *evaluator, const Expression *value, Position where,
                      Recurrence *found)
 {
+    const Loop *loop = evaluator->loop;
     if (--evaluator->nodes_left < 0)
         return false;
-    if (value->kind == EXPRESSION_VARIABLE)
+    bool is_member = value->kind == EXPRESSION_PART && (loop->header || loop->since) &&
+                     value->operands[0]->kind == EXPRESSION_INTEGER;
+    if (value->kind == EXPRESSION_VARIABLE || is_member)
         return evaluate_variable(evaluator, value, where, found);
-    if (is_place(value) || value->kind == EXPRESSION_ADDRESS || may_divide_badly(value) ||
+    if (is_place(value) || value->kind == EXPRESSION_ADDRESS ||
+        (!loop->may_trap && may_divide_badly(value)) ||
         (value->kind == EXPRESSION_PRIMITIVE && value->primitive->kind != PRIMITIVE_PURE))
         return false;
     Recurrence operands[MAX_OPERANDS] = {0};
@@ -211,10 +304,13 @@ static bool evaluate(Evaluator *evaluator, const Expression *value, Position whe
         starts[i] = operands[i].start;
         varies |= operands[i].step != NULL;
     }
-    if (varies)
-        return combine(evaluator, value, operands, found);
-    *found = (Recurrence){remake_expression(evaluator->arena, value, starts), NULL};
-    return true;
+    if (!varies) {
+        *found = (Recurrence){remake_expression(evaluator->arena, value, starts), NULL};
+        return true;
+    }
+    *found = operands[0];
+    return value->kind == EXPRESSION_CONVERT ? can_convert(loop, value, where)
+                                             : combine(evaluator, value, operands, found);
 }
 
 bool find_recurrence(const Loop *loop, const Expression *value, Position where, Recurrence *found)
@@ -226,80 +322,6 @@ Expression *find_invariant(const Loop *loop, const Expression *value, Position w
 {
     Recurrence found;
     return find_recurrence(loop, value, where, &found) && !found.step ? found.start : NULL;
-}
-
-// ==== Trip counts ====
-
-static Position exit_of(const Block *block)
-{
-    return (Position){block, block->instructions.count};
-}
-
-// By how much the left side gains on the right in each iteration; 0 unless that is a constant.
-static int64_t find_gain(Arena *arena, const Recurrence *sides)
-{
-    const Expression *gain = add(arena, sides[0].step, OPERATOR_SUBTRACT, sides[1].step);
-    return gain->kind == EXPRESSION_INTEGER && gain->integer != UINT64_C(1) << 63
-               ? (int64_t)gain->integer
-               : 0;
-}
-
-// Whether the sides close in on each other, and neither can wrap round before they meet.
-static bool is_sure_to_end(const Loop *loop, const Expression *test, const Recurrence *sides,
-                           int64_t gain)
-{
-    Operator operation = test->operation;
-    Type type = test->operands[0]->type;
-    bool is_unit = (gain == 1 || gain == -1) && !(sides[0].step && sides[1].step);
-    bool is_strict = operation == OPERATOR_LESS || operation == OPERATOR_GREATER;
-    bool rises = operation == OPERATOR_LESS || operation == OPERATOR_LESS_EQUAL;
-    if (operation == OPERATOR_NOT_EQUAL)
-        return is_unit && is_exact(loop, type);
-    if (gain == 0 || rises != (gain > 0))
-        return false;
-    if (is_exact(loop, type) && (type.is_signed || type.kind == TYPE_POINTER))
-        return true;
-    // A step that leaves the counter short of the limit has not wrapped.
-    const Block *header = loop->header;
-    return is_strict && is_unit && (type.size == 8 || header->instructions.count == 0);
-}
-
-bool find_trip_count(Loop *loop, TripCount *found)
-{
-    const DataFlow *data = loop->data;
-    Arena *arena = data->arena;
-    const Block *header = loop->header;
-    const Expression *test = header->exit.value;
-    if (header->exit.kind != EXIT_BRANCH || is_in_loop(loop, header->exit.targets[1]) ||
-        test->kind != EXPRESSION_BINARY ||
-        !(is_ordering(test->operation) || test->operation == OPERATOR_NOT_EQUAL) ||
-        test->operands[0]->type.kind == TYPE_FLOAT ||
-        !ends_only_at_header(data->flow, header, &data->function->blocks))
-        return false;
-    Recurrence sides[2];
-    for (int i = 0; i < 2; i++) {
-        Loop trusting = {data, header, variable_of(test->operands[i])};
-        if (!find_recurrence(&trusting, test->operands[i], exit_of(header), &sides[i]))
-            return false;
-        loop->counter = sides[i].step ? trusting.counter : loop->counter;
-    }
-    int64_t gain = find_gain(arena, sides);
-    if (!is_sure_to_end(loop, test, sides, gain))
-        return false;
-
-    Type type = test->operands[0]->type;
-    found->runs = make_binary(arena, test->operation, make_convert(arena, type, sides[0].start),
-                              make_convert(arena, type, sides[1].start));
-    Expression *distance = make_binary(arena, OPERATOR_SUBTRACT,
-                                       make_convert(arena, ulong_type, sides[gain > 0].start),
-                                       make_convert(arena, ulong_type, sides[gain < 0].start));
-    bool reaches_limit =
-        test->operation == OPERATOR_LESS_EQUAL || test->operation == OPERATOR_GREATER_EQUAL;
-    distance = make_binary(arena, OPERATOR_SUBTRACT, distance,
-                           make_integer(arena, ulong_type, !reaches_limit));
-    found->last = make_binary(arena, OPERATOR_DIVIDE, distance,
-                              make_integer(arena, ulong_type, (uint64_t)(gain < 0 ? -gain : gain)));
-    return true;
 }
 
 // ==== Conditions ====

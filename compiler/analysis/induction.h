@@ -1,43 +1,47 @@
-// Induction variables: how a value changes from one iteration of a loop to the next, and how many
-// iterations there are. It works on what the code computes, so the loop's spelling does not matter.
+// Induction variables: how a value changes from one iteration of a loop to the next. It works on
+// what the code computes, so a loop's spelling does not matter.
 #pragma once
 
-#include "analysis/flow.h"
-
-// Before an instruction of a block or, at one past the last, before its exit.
-typedef struct {
-    const Block *block;
-    size_t index;
-} Position;
-
-typedef struct {
-    Position position;
-    const Expression *value; // NULL unless it is a plain assignment to the whole variable.
-} Write;
-
-typedef LIST(Write) Writes;
+#include "analysis/definitions.h"
+#include "analysis/loops.h"
 
 // Of a function that is in order. It stays true when code is appended to blocks.
 typedef struct {
     Arena *arena;
     const Function *function;
+    Definitions definitions;
     const BlockFlow *flow;
-    Writes *writes; // For each of the first `count` variables.
-    const bool *escapes;
-    size_t count;
-    bool signed_overflow_wraps;
+    const LoopFacts *facts;
 } DataFlow;
 
-DataFlow find_data_flow(const Program *program, const Function *function);
+DataFlow find_data_flow(Arena *arena, const Function *function);
 
 // Whether every way to the second passes the first.
 bool precedes(const DataFlow *data, Position first, Position second);
 
-// A loop, or without a header the body of a cilk_for, whose first parameter counts in steps of one.
+// Whether a correct program never overflows the type.
+bool is_unwrapping(const Function *function, Type type);
+// Whether sums and products in the type give what they would in longs.
+bool is_exact(const Function *function, Type type);
+
+// A value that has been worked out as if it did not wrap round in 32 bits. That is right if it
+// always lies between 0 and INT_MAX.
+typedef struct {
+    Expression *value;
+    Position position;
+} Assumption;
+typedef LIST(Assumption) Assumptions;
+
+// The code in whose terms values are wanted: a loop or, without a header, a whole function.
 typedef struct {
     const DataFlow *data;
     const Block *header;
-    const Variable *counter; // Known not to wrap round, whatever its type. May be NULL.
+    const Block *since; // Without a header: only the code after this block, if it is set.
+    // Known not to wrap round, whatever its type. Without a header, it is a parameter that counts
+    // in steps of one, as in the body of a cilk_for. May be NULL.
+    const Variable *counter;
+    bool may_trap;            // Values will be computed only where the program computes them too.
+    Assumptions *assumptions; // If set, some may be made, and are added here.
 } Loop;
 
 bool is_in_loop(const Loop *loop, const Block *block);
@@ -49,18 +53,14 @@ typedef struct {
     Expression *step; // NULL if it does not vary.
 } Recurrence;
 
-// Returns false if the value is not of that form, or loads, or may trap.
+// Returns false if the value is not of that form, or loads.
 bool find_recurrence(const Loop *loop, const Expression *value, Position where, Recurrence *found);
 // The start of a value that does not vary; otherwise NULL.
 Expression *find_invariant(const Loop *loop, const Expression *value, Position where);
 
-typedef struct {
-    Expression *runs; // Whether any iteration gets past the header's test.
-    Expression *last; // If so, the number of the last that does, as an unsigned long.
-} TripCount;
+// If the loop changes the variable only by adding an invariant once in each iteration, that step.
+Expression *find_step(const Loop *loop, const Variable *variable);
 
-// For a loop that only its header's test can end. Sets its counter.
-bool find_trip_count(Loop *loop, TripCount *found);
-
-// An invariant that tells whether all of those iterations get to the block, or none; else NULL.
+// An invariant that tells whether all iterations that pass the header's test get to the block, or
+// none; else NULL.
 Expression *find_condition(const Loop *loop, const Block *block);

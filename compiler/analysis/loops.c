@@ -1,65 +1,63 @@
 #include "analysis/loops.h"
 
 #include "analysis/calls.h"
+#include "ir/builder.h"
+#include "ir/tidy.h"
 #include "ir/walk.h"
 
 static void note_access(const Expression *expression, void *context)
 {
     LoopFacts *facts = context;
-    facts->reads_memory |= expression->kind == EXPRESSION_LOAD;
+    if (expression->kind == EXPRESSION_LOAD)
+        facts->effects |= EFFECT_READS_MEMORY | (expression->is_volatile ? EFFECT_POLLS : 0);
     facts->indexes_variables |=
         expression->kind == EXPRESSION_PART && expression->operands[0]->kind != EXPRESSION_INTEGER;
 }
 
-static void add_block_to(LoopFacts *facts, const Block *block)
+static void add_block_to(LoopFacts *facts, const BlockFlow *flow, const Block *block)
 {
-    facts->size += block->instructions.count + 1;
+    const Block *innermost = flow[block->index].loop;
+    LoopFacts *own = &facts[innermost->index];
+    own->size += block->instructions.count + 1;
     FOR_EACH (instruction, block->instructions) {
-        facts->reads_memory |= (effects_of(instruction) & EFFECT_READS_MEMORY) != 0;
-        facts->calls |= instruction->kind != INSTRUCTION_ASSIGN;
-        facts->writes |= targets_memory(instruction);
-        visit_instruction(instruction, note_access, facts);
+        own->effects |=
+            effects_of(instruction) | (targets_memory(instruction) ? EFFECT_WRITES_MEMORY : 0);
+        own->calls |= instruction->kind != INSTRUCTION_ASSIGN;
+        visit_instruction(instruction, note_access, own);
     }
-    visit_exit(&block->exit, note_access, facts);
+    visit_exit(&block->exit, note_access, own);
+    for (unsigned i = 0; i < successor_count(block); i++) {
+        const Block *next = block->exit.targets[i], *loop = innermost;
+        for (; loop && !loop_contains(flow, loop, next); loop = flow[loop->index].outer_loop)
+            facts[loop->index].has_side_exit |= loop != block;
+        if (loop && next->index <= block->index && !dominates(flow, next, block))
+            facts[loop->index].is_irreducible = true;
+    }
 }
 
-const Expression *find_loop_test(const BlockFlow *flow, const Block *header)
+LoopFacts *find_loop_facts(Arena *arena, const Function *function, const BlockFlow *flow)
 {
-    const Exit *exit = &header->exit;
-    if (exit->kind != EXIT_BRANCH || !loop_contains(flow, header, exit->targets[0]) ||
-        loop_contains(flow, header, exit->targets[1]))
-        return NULL;
-    const Expression *test = exit->value;
-    return test->kind == EXPRESSION_BINARY && is_ordering(test->operation) &&
-                   test->operands[0]->kind == EXPRESSION_VARIABLE &&
-                   test->operands[0]->type.kind == TYPE_INTEGER
-               ? test
-               : NULL;
-}
-
-bool ends_only_at_header(const BlockFlow *flow, const Block *header, const BlockList *blocks)
-{
-    FOR_EACH (block, *blocks) {
-        if (block == header || !loop_contains(flow, header, block))
+    LoopFacts *facts = NEW_ARRAY(arena, LoopFacts, function->blocks.count);
+    // An inner loop's blocks come after the header of the loop around it.
+    for (size_t index = function->blocks.count; index-- > 0;) {
+        if (flow[index].loop)
+            add_block_to(facts, flow, function->blocks.items[index]);
+        if (!flow[index].outer_loop)
             continue;
-        for (unsigned i = 0; i < successor_count(block); i++)
-            if (!loop_contains(flow, header, block->exit.targets[i]))
-                return false;
+        LoopFacts *outer = &facts[flow[index].outer_loop->index];
+        outer->size += facts[index].size;
+        outer->effects |= facts[index].effects;
+        outer->indexes_variables |= facts[index].indexes_variables;
+        outer->calls |= facts[index].calls;
+        outer->has_inner_loop = true;
     }
-    return true;
+    return facts;
 }
 
-Block *find_way_in(const BlockFlow *flow, const Block *header)
+bool is_quiet(const LoopFacts *facts)
 {
-    Block *entry = NULL;
-    FOR_EACH (predecessor, flow[header->index].predecessors) {
-        if (loop_contains(flow, header, predecessor))
-            continue;
-        if (entry || predecessor->exit.kind != EXIT_JUMP)
-            return NULL;
-        entry = predecessor;
-    }
-    return entry;
+    return !(facts->effects & (EFFECT_STOPS | EFFECT_REQUESTS | EFFECT_POLLS | EFFECT_LOCKS |
+                               EFFECT_USES_ATOMICS | EFFECT_ABORTS));
 }
 
 bool runs_in_each_iteration(const BlockFlow *flow, const Block *header, const Block *block)
@@ -72,157 +70,59 @@ bool runs_in_each_iteration(const BlockFlow *flow, const Block *header, const Bl
     return true;
 }
 
-const Expression *constant_step(const Instruction *instruction, Operator direction)
+Expression *staying_condition(Arena *arena, const BlockFlow *flow, const Block *header,
+                              const Block *block)
 {
-    const Expression *value =
-        instruction->kind == INSTRUCTION_ASSIGN ? instruction->arguments.items[0] : NULL;
-    bool steps = value && value->kind == EXPRESSION_BINARY && value->operation == direction &&
-                 same_expression(value->operands[0], instruction->target) &&
-                 value->operands[1]->kind == EXPRESSION_INTEGER;
-    return steps ? value->operands[1] : NULL;
+    const Exit *exit = &block->exit;
+    if (exit->kind != EXIT_BRANCH)
+        return NULL;
+    bool stays = loop_contains(flow, header, exit->targets[0]);
+    if (stays == loop_contains(flow, header, exit->targets[1]))
+        return NULL;
+    Expression *test = exit->value;
+    for (; test->kind == EXPRESSION_UNARY && test->operation == OPERATOR_NOT; stays = !stays)
+        test = test->operands[0];
+    test = make_truth(arena, test);
+    return stays ? test : make_unary(arena, OPERATOR_NOT, test);
 }
 
-bool steps_by_one(const Instruction *instruction, Operator direction)
+Block *find_preheader(const BlockFlow *flow, const Block *header)
 {
-    const Expression *step = constant_step(instruction, direction);
-    return step && is_integer_constant(step, 1);
-}
-
-static bool raises(const Instruction *instruction, const Expression *variable)
-{
-    const Expression *step = constant_step(instruction, OPERATOR_ADD);
-    return step && (int64_t)step->integer > 0 && same_expression(instruction->target, variable);
-}
-
-static uint64_t bound_of(const BlockFlow *flow, const Block *header, const BlockList *body)
-{
-    const Expression *test = find_loop_test(flow, header);
-    if (!test || test->operands[1]->kind != EXPRESSION_INTEGER ||
-        (test->operation != OPERATOR_LESS && test->operation != OPERATOR_LESS_EQUAL))
-        return 0;
-    bool rises = false;
-    FOR_EACH (block, *body)
-        FOR_EACH (instruction, block->instructions) {
-            if (target_variable(instruction) != test->operands[0]->variable)
-                continue;
-            if (!raises(instruction, test->operands[0]))
-                return 0;
-            rises |= runs_in_each_iteration(flow, header, block);
-        }
-    return rises ? test->operands[1]->integer + (test->operation == OPERATOR_LESS_EQUAL) : 0;
-}
-
-// A store or a call may change a variable whose address escapes.
-static bool may_change_unseen(const Expression *value, const void *escapes)
-{
-    const Variable *variable = variable_of(value);
-    return value->kind == EXPRESSION_LOAD || (variable && ((const bool *)escapes)[variable->index]);
-}
-
-static bool is_counted(const BlockFlow *flow, const Block *header, const BlockList *body,
-                       const bool *escapes)
-{
-    const Expression *test = find_loop_test(flow, header);
-    if (!test || find_in_expression(test, may_change_unseen, escapes) ||
-        !ends_only_at_header(flow, header, body))
-        return false;
-    // An unsigned variable would wrap round, and never pass the last value of its type.
-    bool is_strict = test->operation == OPERATOR_LESS || test->operation == OPERATOR_GREATER;
-    if (!is_strict && !test->operands[0]->type.is_signed)
-        return false;
-    bool rises = test->operation == OPERATOR_LESS || test->operation == OPERATOR_LESS_EQUAL;
-    unsigned steps = 0;
-    FOR_EACH (block, *body)
-        FOR_EACH (instruction, block->instructions) {
-            const Variable *target = target_variable(instruction);
-            if (!target || !mentions_variable(test, target))
-                continue;
-            if (mentions_variable(test->operands[1], target) ||
-                !runs_in_each_iteration(flow, header, block) ||
-                !steps_by_one(instruction, rises ? OPERATOR_ADD : OPERATOR_SUBTRACT))
-                return false;
-            steps++;
-        }
-    return steps == 1;
-}
-
-LoopFacts *find_loop_facts(Arena *arena, const Function *function, const BlockFlow *flow)
-{
-    LoopFacts *facts = NEW_ARRAY(arena, LoopFacts, function->blocks.count);
-    BlockList *bodies = NEW_ARRAY(arena, BlockList, function->blocks.count);
-    const bool *escapes = find_escaping_variables(arena, function);
-    // An inner loop's blocks come after the header of the loop around it.
-    for (size_t index = function->blocks.count; index-- > 0;) {
-        Block *block = function->blocks.items[index], *loop = flow[index].loop;
-        if (!loop)
+    Block *entry = NULL;
+    FOR_EACH (predecessor, flow[header->index].predecessors) {
+        if (loop_contains(flow, header, predecessor))
             continue;
-        add_block_to(&facts[loop->index], block);
-        LIST_PUSH(arena, bodies[loop->index], block);
-        if (loop != block)
+        if (entry || predecessor->exit.kind != EXIT_JUMP)
+            return NULL;
+        entry = predecessor;
+    }
+    return entry;
+}
+
+void redirect_edges(const BlockFlow *flow, const Block *header, bool from_inside, Block *target)
+{
+    FOR_EACH (from, flow[header->index].predecessors)
+        for (unsigned i = 0; i < successor_count(from); i++)
+            if (from->exit.targets[i] == header && loop_contains(flow, header, from) == from_inside)
+                from->exit.targets[i] = target;
+}
+
+void add_preheaders(Arena *arena, Function *function)
+{
+    const BlockFlow *flow = find_flow(arena, function);
+    size_t count = function->blocks.count;
+    for (size_t index = 1; index < count; index++) {
+        Block *header = function->blocks.items[index];
+        if (flow[index].loop != header || find_preheader(flow, header))
             continue;
-        facts[index].bound = bound_of(flow, block, &bodies[index]);
-        facts[index].is_counted =
-            !facts[index].has_inner_loop && is_counted(flow, block, &bodies[index], escapes);
-        if (!flow[index].outer_loop)
-            continue;
-        LoopFacts *outer = &facts[flow[index].outer_loop->index];
-        outer->size += facts[index].size;
-        outer->reads_memory |= facts[index].reads_memory;
-        outer->indexes_variables |= facts[index].indexes_variables;
-        outer->writes |= facts[index].writes;
-        outer->calls |= facts[index].calls;
-        outer->has_inner_loop = true;
+        Builder builder = {arena, function, add_block(arena, function), header->exit.location};
+        build_jump(&builder, header);
+        redirect_edges(flow, header, false, builder.block);
     }
-    return facts;
-}
-
-static bool block_polls(const Block *block)
-{
-    FOR_EACH (instruction, block->instructions)
-        if (effects_of(instruction) & EFFECT_POLLS)
-            return true;
-    return find_in_block(block, is_volatile_load, NULL);
-}
-
-// The variable of `i = i + constant`, or NULL.
-static const Variable *stepped_variable(const Instruction *instruction)
-{
-    bool steps =
-        constant_step(instruction, OPERATOR_ADD) || constant_step(instruction, OPERATOR_SUBTRACT);
-    return steps && instruction->target->kind == EXPRESSION_VARIABLE ? instruction->target->variable
-                                                                     : NULL;
-}
-
-static bool ends_by_comparing(const Function *function, const BlockFlow *flow, const Block *header,
-                              const Variable *counter)
-{
-    FOR_EACH (block, function->blocks) {
-        const Exit *exit = &block->exit;
-        if (exit->kind == EXIT_BRANCH && runs_in_each_iteration(flow, header, block) &&
-            loop_contains(flow, header, exit->targets[0]) !=
-                loop_contains(flow, header, exit->targets[1]) &&
-            exit->value->kind == EXPRESSION_BINARY && is_comparison(exit->value->operation) &&
-            (variable_of(exit->value->operands[0]) == counter ||
-             variable_of(exit->value->operands[1]) == counter))
-            return true;
-    }
-    return false;
-}
-
-// A loop that counts its way to an end waits for nobody.
-bool may_spin(const Function *function, const BlockFlow *flow, const Block *header)
-{
-    bool polls = false;
-    FOR_EACH (block, function->blocks) {
-        polls |= loop_contains(flow, header, block) && block_polls(block);
-        FOR_EACH (instruction, block->instructions) {
-            const Variable *counter = stepped_variable(instruction);
-            if (counter && runs_in_each_iteration(flow, header, block) &&
-                ends_by_comparing(function, flow, header, counter))
-                return false;
-        }
-    }
-    return polls;
+    if (flow[0].loop)
+        prepend_entry_block(arena, function);
+    if (function->blocks.count > count)
+        order_blocks(arena, function);
 }
 
 bool is_light(const Function *body)

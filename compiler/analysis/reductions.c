@@ -1,67 +1,135 @@
 #include "analysis/reductions.h"
 
+#include "analysis/extremes.h"
 #include "ir/expression.h"
+#include "ir/walk.h"
+
+static const struct {
+    const char *name;
+    Operator operation; // For an extreme, the comparison by which a term wins.
+} reductions[] = {[REDUCE_SUM] = {"add", OPERATOR_ADD},
+                  [REDUCE_MAX] = {"max", OPERATOR_GREATER},
+                  [REDUCE_MIN] = {"min", OPERATOR_LESS},
+                  [REDUCE_AND] = {"and", OPERATOR_AND},
+                  [REDUCE_OR] = {"or", OPERATOR_OR},
+                  [REDUCE_XOR] = {"xor", OPERATOR_XOR},
+                  [REDUCE_PRODUCT] = {"mul", OPERATOR_MULTIPLY}};
+
+const char *reduction_name(Reduction reduction)
+{
+    return reductions[reduction].name;
+}
+
+bool is_extreme(Reduction reduction)
+{
+    return reduction == REDUCE_MAX || reduction == REDUCE_MIN;
+}
+
+bool are_too_many(const ExpressionList *terms, Reduction reduction)
+{
+    enum { MAX_EXTREME_TERMS = 6 };
+    return is_extreme(reduction) && terms->count > MAX_EXTREME_TERMS;
+}
 
 Expression *reduction_identity(Arena *arena, Reduction reduction, Type type)
 {
     uint64_t lowest = type.is_signed ? UINT64_C(1) << (8 * type.size - 1) : 0;
-    const uint64_t identities[] = {[REDUCE_SUM] = 0, [REDUCE_MAX] = lowest, [REDUCE_MIN] = ~lowest};
+    const uint64_t identities[NO_REDUCTION] = {[REDUCE_MAX] = lowest,
+                                               [REDUCE_MIN] = ~lowest,
+                                               [REDUCE_AND] = UINT64_MAX,
+                                               [REDUCE_PRODUCT] = 1};
     return make_integer(arena, type, identities[reduction]);
 }
 
 Expression *reduce(Arena *arena, Reduction reduction, Expression *total, Expression *term)
 {
-    if (reduction != REDUCE_SUM) {
-        Operator beats = reduction == REDUCE_MAX ? OPERATOR_GREATER : OPERATOR_LESS;
-        return make_select(arena, make_binary(arena, beats, term, total), term, total);
+    Operator operation = reductions[reduction].operation;
+    if (is_extreme(reduction)) {
+        term = make_convert(arena, total->type, term);
+        return make_select(arena, make_binary(arena, operation, term, total), term, total);
     }
-    // A regrouped sum may overflow where the original did not.
+    // Regrouped, it may overflow where the original did not.
     Type wrapping = integer_type(total->type.size, false);
     return make_convert(arena, total->type,
-                        make_binary(arena, OPERATOR_ADD, make_convert(arena, wrapping, total),
+                        make_binary(arena, operation, make_convert(arena, wrapping, total),
                                     make_convert(arena, wrapping, term)));
 }
 
-bool selects_extreme(const Expression *select, Reduction reduction)
+Reduction find_reduction(Arena *arena, const Expression *value, ExpressionList *terms)
 {
-    const Expression *test = select->operands[0];
-    if (test->kind != EXPRESSION_BINARY || !is_ordering(test->operation))
-        return false;
-    bool tests_greater =
-        test->operation == OPERATOR_GREATER || test->operation == OPERATOR_GREATER_EQUAL;
-    int chosen = tests_greater == (reduction == REDUCE_MAX) ? 0 : 1;
-    return same_expression(test->operands[chosen], select->operands[1]) &&
-           same_expression(test->operands[!chosen], select->operands[2]);
+    if (value->kind == EXPRESSION_SELECT)
+        return find_extreme(arena, value, KEEP_NARROWING, terms);
+    for (Reduction reduction = 0; value->kind == EXPRESSION_BINARY && reduction < NO_REDUCTION;
+         reduction++)
+        if (!is_extreme(reduction) && value->operation == reductions[reduction].operation) {
+            LIST_PUSH(arena, *terms, value->operands[0]);
+            LIST_PUSH(arena, *terms, value->operands[1]);
+            return reduction;
+        }
+    return NO_REDUCTION;
 }
 
-Expression *without_conversion(Expression *value)
+// An extreme needs all the bits of its terms. Any other reduction gives the same low bits in any
+// type that has them.
+static bool serves(Type type, Reduction reduction, Type wanted)
 {
-    bool converts =
-        value->kind == EXPRESSION_CONVERT && value->operands[0]->type.kind == TYPE_INTEGER;
-    return converts && value->type.kind == TYPE_INTEGER ? value->operands[0] : value;
+    return type.kind == TYPE_INTEGER &&
+           (is_extreme(reduction) ? same_type(type, wanted) : type.size >= wanted.size);
 }
 
-static bool is_total(const Expression *value, const Variable *total)
+static void add_terms(Arena *arena, Expression *value, Reduction reduction, Type type,
+                      ExpressionList *terms)
 {
-    return value->kind == EXPRESSION_VARIABLE && value->variable == total;
+    ExpressionList parts = {0};
+    bool splits = serves(value->type, reduction, type);
+    if (splits && value->kind == EXPRESSION_CONVERT &&
+        serves(value->operands[0]->type, reduction, type)) {
+        add_terms(arena, value->operands[0], reduction, type, terms);
+    } else if (splits && reduction == REDUCE_SUM && value->kind == EXPRESSION_BINARY &&
+               value->operation == OPERATOR_SUBTRACT &&
+               value->operands[0]->type.kind == TYPE_INTEGER) {
+        add_terms(arena, value->operands[0], reduction, type, terms);
+        Expression *subtracted =
+            make_convert(arena, integer_type(type.size, false), value->operands[1]);
+        LIST_PUSH(arena, *terms, make_unary(arena, OPERATOR_NEGATE, subtracted));
+    } else if (splits && find_reduction(arena, value, &parts) == reduction) {
+        FOR_EACH (part, parts)
+            add_terms(arena, part, reduction, type, terms);
+    } else {
+        LIST_PUSH(arena, *terms, value);
+    }
 }
 
-Expression *find_term(Arena *arena, Expression *value, const Variable *total, Reduction *reduction)
+ExpressionList find_terms(Arena *arena, Expression *value, Reduction reduction, Type type)
 {
-    if (total->type.kind != TYPE_INTEGER || total->type.size < 4)
-        return NULL;
-    const Expression *sum = without_conversion(value);
-    for (int side = 0; side < 2; side++) {
-        *reduction = REDUCE_SUM;
-        if (sum->kind == EXPRESSION_BINARY && sum->operation == OPERATOR_ADD &&
-            sum->type.size >= total->type.size &&
-            is_total(without_conversion(sum->operands[side]), total))
-            return make_convert(arena, total->type, sum->operands[!side]);
-        if (value->kind != EXPRESSION_SELECT || !is_total(value->operands[1 + side], total))
-            continue;
-        *reduction = selects_extreme(value, REDUCE_MAX) ? REDUCE_MAX : REDUCE_MIN;
-        if (selects_extreme(value, *reduction))
-            return value->operands[2 - side];
+    ExpressionList terms = {0};
+    add_terms(arena, value, reduction, type, &terms);
+    return terms;
+}
+
+static bool is_same(const Expression *expression, const void *other)
+{
+    return same_expression(expression, other);
+}
+
+Expression *find_term(Arena *arena, Expression *value, const Expression *total,
+                      Reduction *reduction)
+{
+    Type type = total->type;
+    for (*reduction = 0; type.kind == TYPE_INTEGER && type.size >= 4 && *reduction < NO_REDUCTION;
+         ++*reduction) {
+        ExpressionList terms = find_terms(arena, value, *reduction, type);
+        Expression *rest = NULL;
+        size_t totals = 0;
+        FOR_EACH (term, terms) {
+            if (same_expression(term, total))
+                totals++;
+            else
+                rest =
+                    rest ? reduce(arena, *reduction, rest, term) : make_convert(arena, type, term);
+        }
+        if (totals == 1 && rest && !are_too_many(&terms, *reduction))
+            return find_in_expression(rest, is_same, total) ? NULL : rest;
     }
     return NULL;
 }

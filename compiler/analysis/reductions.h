@@ -1,16 +1,31 @@
-// Integer sums, maxima and minima, which may be regrouped and reordered freely.
+// Recognises and builds reductions: sums, products, maxima, minima and bitwise operations.
 #pragma once
 
 #include "ir/ir.h"
 
+// The one that the value's outermost operation is, whatever its type. Adds the terms that it
+// combines to `terms`, which starts empty.
+Reduction find_reduction(Arena *arena, const Expression *value, ExpressionList *terms);
+
+// The terms whose reduction in an integer type gives the value, converted to that type. Any value
+// is at least its own only term.
+ExpressionList find_terms(Arena *arena, Expression *value, Reduction reduction, Type type);
+
+// If the value is the integer `total` combined with a term that does not mention it, returns that
+// term and sets `reduction`.
+Expression *find_term(Arena *arena, Expression *value, const Expression *total,
+                      Reduction *reduction);
+
+// Each term of a maximum or a minimum doubles the size of the expression that `reduce` builds.
+bool are_too_many(const ExpressionList *terms, Reduction reduction);
+
+bool is_extreme(Reduction reduction);
 Expression *reduction_identity(Arena *arena, Reduction reduction, Type type);
 Expression *reduce(Arena *arena, Reduction reduction, Expression *total, Expression *term);
+// As in the names of OpenCL's atomic functions.
+const char *reduction_name(Reduction reduction);
 
-// The operand, if the value converts one integer to another; otherwise the value.
-Expression *without_conversion(Expression *value);
-
-// Whether the selection is the maximum, or the minimum, of its two choices.
-bool selects_extreme(const Expression *select, Reduction reduction);
-
-// If `value` is `total` combined with one term, returns that term and sets `reduction`.
-Expression *find_term(Arena *arena, Expression *value, const Variable *total, Reduction *reduction);
+// Whether a reducer's `reduce(left, right)` plainly gives the same for its views in either order:
+// it combines them member by member, each by a reduction or a logical operation. The function is
+// tidy, its helpers are inlined, and its extremes are selections.
+bool commutes(Arena *arena, const Function *reduce);

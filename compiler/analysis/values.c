@@ -58,9 +58,32 @@ void find_values_at_exit(Values *values, const Block *block)
         step_values(values, instruction);
 }
 
-bool is_successor(const Expression *value, const Variable *variable)
+static bool is_small_constant(const Expression *value)
 {
-    return value && value->kind == EXPRESSION_BINARY && value->operation == OPERATOR_ADD &&
-           value->operands[0]->kind == EXPRESSION_VARIABLE &&
-           value->operands[0]->variable == variable && is_integer_constant(value->operands[1], 1);
+    return value->kind == EXPRESSION_INTEGER && value->integer + UINT16_MAX <= 2 * UINT16_MAX;
+}
+
+Offset split_offset(Expression *value)
+{
+    if (is_widening(value))
+        return split_offset(value->operands[0]);
+    if (is_small_constant(value) && (value->type.is_signed || (int64_t)value->integer >= 0))
+        return (Offset){NULL, (int64_t)value->integer};
+    bool adds = value->kind == EXPRESSION_BINARY && value->operation == OPERATOR_ADD;
+    bool subtracts = value->kind == EXPRESSION_BINARY && value->operation == OPERATOR_SUBTRACT;
+    bool is_first = adds && is_small_constant(value->operands[0]);
+    if ((!adds && !subtracts) || !is_small_constant(value->operands[!is_first]))
+        return (Offset){value, 0};
+    Offset offset = split_offset(value->operands[is_first]);
+    offset.constant += (adds ? 1 : -1) * (int64_t)value->operands[!is_first]->integer;
+    return offset;
+}
+
+int64_t find_move(const Values *values, const Variable *variable)
+{
+    Expression *held = values->held[variable->index];
+    Offset offset = held ? split_offset(held) : (Offset){0};
+    bool is_own = offset.base && offset.base->kind == EXPRESSION_VARIABLE &&
+                  offset.base->variable == variable;
+    return is_own ? offset.constant : 0;
 }

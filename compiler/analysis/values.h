@@ -19,5 +19,14 @@ void step_values(Values *values, const Instruction *instruction);
 void find_values_at_exit(Values *values, const Block *block);
 Expression *value_now(const Values *values, Expression *expression);
 
-// Whether the value is the variable plus one.
-bool is_successor(const Expression *value, const Variable *variable);
+// An integer as `base + constant`, in arithmetic that may wrap round. Conversions that keep its
+// value are left out.
+typedef struct {
+    Expression *base; // NULL if it is a constant.
+    int64_t constant;
+} Offset;
+
+Offset split_offset(Expression *value);
+
+// The constant that has been added to the variable; 0 if it has changed in another way.
+int64_t find_move(const Values *values, const Variable *variable);

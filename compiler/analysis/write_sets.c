@@ -2,7 +2,9 @@
 // out of memory or out of an integer may point anywhere.
 #include "analysis/write_sets.h"
 
+#include "analysis/aliases.h"
 #include "analysis/calls.h"
+#include "analysis/outstanding.h"
 #include "ir/walk.h"
 
 #include <string.h>
@@ -15,7 +17,7 @@ typedef struct {
     Arena *arena;
     Function *function;
     InstructionList instructions;
-    ObjectSet *pointees; // By variable.
+    Definitions definitions;
     bool *has_changed;
 } Tracker;
 
@@ -47,44 +49,6 @@ static void merge(const Tracker *tracker, ObjectSet *set, const ObjectSet *more)
     note_fact(tracker, &set->is_unknown, more->is_unknown);
     FOR_EACH (object, more->objects)
         add_object(tracker, set, object);
-}
-
-static void add_pointees(const Tracker *tracker, ObjectSet *set, const Expression *pointer)
-{
-    switch (pointer->type.kind == TYPE_POINTER ? pointer->kind : EXPRESSION_LOAD) {
-    case EXPRESSION_UNDEFINED:
-    case EXPRESSION_ADDRESS:
-        break;
-    case EXPRESSION_INTEGER:
-        note_fact(tracker, &set->is_unknown, pointer->integer != 0);
-        break;
-    case EXPRESSION_OBJECT:
-        add_object(tracker, set, pointer->object);
-        break;
-    case EXPRESSION_VARIABLE:
-        merge(tracker, set, &tracker->pointees[pointer->variable->index]);
-        break;
-    case EXPRESSION_BINARY:
-        add_pointees(tracker, set, pointer->operands[0]);
-        break;
-    case EXPRESSION_SELECT:
-        add_pointees(tracker, set, pointer->operands[1]);
-        add_pointees(tracker, set, pointer->operands[2]);
-        break;
-    default:
-        merge(tracker, set, &anything);
-    }
-}
-
-// Adds a set of the callee's, in the caller's terms.
-static void add_translated(const Tracker *tracker, ObjectSet *set, ObjectSet callees,
-                           const ExpressionList *arguments)
-{
-    FOR_EACH (argument, *arguments)
-        if (argument_index < MAX_TRACKED_PARAMETERS && callees.parameters >> argument_index & 1)
-            add_pointees(tracker, set, argument);
-    callees.parameters = 0;
-    merge(tracker, set, &callees);
 }
 
 static bool is_library_function(const Function *function, const char *name)
@@ -125,73 +89,92 @@ static WriteSet callee_write_set(const Tracker *tracker, const Instruction *call
     return *call->callee->write_set;
 }
 
-static void track_call(const Tracker *tracker, const Instruction *call, ObjectSet *result)
+// Gathers what some pointers may lead to.
+typedef struct {
+    const Tracker *tracker;
+    ObjectSet *set;
+    InstructionList followed; // The calls whose results have been added.
+} Gatherer;
+
+static void add_pointees(Gatherer *gatherer, const Expression *pointer);
+
+// Adds a set of the callee's, in the caller's terms.
+static void add_translated(Gatherer *gatherer, ObjectSet callees, const Instruction *call)
 {
-    WriteSet *own = tracker->function->write_set, callees = callee_write_set(tracker, call);
     ExpressionList arguments = callee_arguments(call);
-    add_translated(tracker, &own->written, callees.written, &arguments);
-    if (result)
-        add_translated(tracker, result, callees.returned, &arguments);
-    note_fact(tracker, &own->has_other_effects, callees.has_other_effects);
+    FOR_EACH (argument, arguments)
+        if (argument_index < MAX_TRACKED_PARAMETERS && callees.parameters >> argument_index & 1)
+            add_pointees(gatherer, argument);
+    callees.parameters = 0;
+    merge(gatherer->tracker, gatherer->set, &callees);
 }
 
-static void track_primitive(const Tracker *tracker, const Instruction *call, ObjectSet *result)
+static void add_result(Gatherer *gatherer, const Instruction *call)
 {
-    WriteSet *own = tracker->function->write_set;
-    const Primitive *action = call->primitive;
-    bool yields_local = action == primitive(PRIMITIVE_RESERVE) || takes_scratch(action);
-    if (result && !yields_local)
-        merge(tracker, result, &anything);
-    if (action->effects & EFFECT_WRITES_MEMORY)
-        add_pointees(tracker, &own->written, call->arguments.items[0]);
-    note_fact(tracker, &own->has_other_effects,
-              action->effects & (EFFECT_REQUESTS | EFFECT_ALLOCATES | EFFECT_LOCKS) ||
-                  action == primitive(PRIMITIVE_UNKNOWN_FUNCTION));
+    const Tracker *tracker = gatherer->tracker;
+    if (contains_instruction(&gatherer->followed, call))
+        return;
+    LIST_PUSH(tracker->arena, gatherer->followed, (Instruction *)call);
+    if (call->callee)
+        add_translated(gatherer, callee_write_set(tracker, call).returned, call);
+    else if (call->primitive != primitive(PRIMITIVE_RESERVE) && !takes_scratch(call->primitive))
+        merge(tracker, gatherer->set, &anything);
 }
 
-static void track_instruction(const Tracker *tracker, const Instruction *instruction)
+static ObjectSet pointees_of(const Function *function, const Expression *origin)
 {
-    const Expression *target = instruction->target;
-    const Variable *variable =
-        instruction->spawn ? instruction->spawn->result : target_variable(instruction);
-    ObjectSet *result = variable && variable->type.kind == TYPE_POINTER
-                            ? &tracker->pointees[variable->index]
-                            : NULL;
-    if (targets_memory(instruction))
-        add_pointees(tracker, &tracker->function->write_set->written, target->operands[0]);
-    if (instruction->callee) {
-        track_call(tracker, instruction, result);
-    } else if (instruction->primitive) {
-        track_primitive(tracker, instruction, result);
-    } else if (result) {
-        add_pointees(tracker, result, instruction->arguments.items[0]);
+    FOR_EACH (parameter, function->parameters)
+        if (origin->kind == EXPRESSION_VARIABLE && origin->variable == parameter &&
+            parameter_index < MAX_TRACKED_PARAMETERS)
+            return (ObjectSet){.parameters = UINT64_C(1) << parameter_index};
+    bool is_harmless = origin->kind == EXPRESSION_ADDRESS || is_integer_constant(origin, 0);
+    return is_harmless ? (ObjectSet){0} : anything;
+}
+
+static void add_pointees(Gatherer *gatherer, const Expression *pointer)
+{
+    const Tracker *tracker = gatherer->tracker;
+    Trace trace;
+    trace_pointer(&tracker->definitions, NULL, pointer, &trace);
+    note_fact(tracker, &gatherer->set->is_unknown,
+              trace.is_lost || pointer->type.kind != TYPE_POINTER);
+    for (size_t i = 0; i < trace.origin_count; i++) {
+        Origin origin = trace.origins[i];
+        if (origin.call) {
+            add_result(gatherer, origin.call);
+        } else if (origin.value->kind == EXPRESSION_OBJECT) {
+            add_object(tracker, gatherer->set, origin.value->object);
+        } else {
+            ObjectSet more = pointees_of(tracker->function, origin.value);
+            merge(tracker, gatherer->set, &more);
+        }
     }
 }
 
 static void track_function(const Tracker *tracker)
 {
-    FOR_EACH (instruction, tracker->instructions)
-        track_instruction(tracker, instruction);
+    WriteSet *own = tracker->function->write_set;
+    Gatherer written = {tracker, &own->written, {0}}, returned = {tracker, &own->returned, {0}};
+    FOR_EACH (instruction, tracker->instructions) {
+        const Primitive *action = instruction->primitive;
+        written.followed.count = 0;
+        if (targets_memory(instruction))
+            add_pointees(&written, instruction->target->operands[0]);
+        if (instruction->callee) {
+            WriteSet callees = callee_write_set(tracker, instruction);
+            add_translated(&written, callees.written, instruction);
+            note_fact(tracker, &own->has_other_effects, callees.has_other_effects);
+        } else if (action) {
+            if (action->effects & EFFECT_WRITES_MEMORY)
+                add_pointees(&written, instruction->arguments.items[0]);
+            note_fact(tracker, &own->has_other_effects,
+                      action->effects & (EFFECT_REQUESTS | EFFECT_ALLOCATES | EFFECT_LOCKS) ||
+                          action == primitive(PRIMITIVE_UNKNOWN_FUNCTION));
+        }
+    }
     FOR_EACH (block, tracker->function->blocks)
         if (block->exit.kind == EXIT_RETURN && block->exit.value)
-            add_pointees(tracker, &tracker->function->write_set->returned, block->exit.value);
-}
-
-static Tracker start_tracking(Program *program, Function *function, bool *has_changed)
-{
-    Arena *arena = program->arena;
-    ObjectSet *pointees = NEW_ARRAY(arena, ObjectSet, function->variables.count);
-    const bool *escapes = find_escaping_variables(arena, function);
-    FOR_EACH (variable, function->variables)
-        pointees[variable->index].is_unknown = escapes[variable->index];
-    FOR_EACH (parameter, function->parameters) {
-        if (parameter_index < MAX_TRACKED_PARAMETERS)
-            pointees[parameter->index].parameters = UINT64_C(1) << parameter_index;
-        else
-            pointees[parameter->index].is_unknown = true;
-    }
-    return (Tracker){program,  arena,      function, all_instructions(arena, function),
-                     pointees, has_changed};
+            add_pointees(&returned, block->exit.value);
 }
 
 bool has_side_effects(const WriteSet *write_set)
@@ -203,6 +186,7 @@ bool has_side_effects(const WriteSet *write_set)
 
 void find_some_write_sets(Program *program, const bool *is_wanted)
 {
+    Arena *arena = program->arena;
     bool has_changed = true;
     LIST(Tracker) trackers = {0};
     // In this order, only recursion takes more than a round or two.
@@ -214,7 +198,9 @@ void find_some_write_sets(Program *program, const bool *is_wanted)
         if (!is_wanted[index])
             continue;
         function->write_set = NEW(program->arena, WriteSet);
-        LIST_PUSH(program->arena, trackers, start_tracking(program, function, &has_changed));
+        LIST_PUSH(arena, trackers,
+                  (Tracker){program, arena, function, all_instructions(arena, function),
+                            find_definitions(arena, function), &has_changed});
     }
     while (has_changed) {
         has_changed = false;

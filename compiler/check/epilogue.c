@@ -2,6 +2,7 @@
 // unroll and helpers are run in line, so every spelling of a maximum comes out as the same term.
 #include "check/epilogue.h"
 
+#include "analysis/aliases.h"
 #include "analysis/calls.h"
 #include "ir/builder.h"
 #include "ir/walk.h"

@@ -39,7 +39,7 @@ static const char *find_parts(const Judge *judge, Expression *term, ExpressionLi
     if (!is_number(term->type))
         return "the results are not numbers";
     if (term->kind == EXPRESSION_SELECT && has_child(judge, term->operands[0]))
-        return is_extreme(judge->arena, term, parts)
+        return find_extreme(judge->arena, term, IGNORE_NARROWING, parts) != NO_REDUCTION
                    ? NULL
                    : "this chooses by a child's result, but not a maximum or a minimum";
     if (term->kind == EXPRESSION_PRIMITIVE && strcmp(term->primitive->name, "fmax") != 0 &&
@@ -157,7 +157,7 @@ static Expression *judge_value(Judge *judge, Expression *value, Location locatio
     return judge->verdict.fault ? value : abstract(judge, value, location);
 }
 
-Verdict find_reduction(Terms *terms, Function *function, const SpawnPath *path, Join *join)
+Verdict judge_join(Terms *terms, Function *function, const SpawnPath *path, Join *join)
 {
     Epilogue epilogue = evaluate_epilogue(terms, function, path);
     Judge judge = {

@@ -4,4 +4,4 @@
 #include "check/spawn_paths.h"
 
 // Fills in the join if the rule is kept.
-Verdict find_reduction(Terms *terms, Function *function, const SpawnPath *path, Join *join);
+Verdict judge_join(Terms *terms, Function *function, const SpawnPath *path, Join *join);

@@ -1,7 +1,8 @@
 #include "check/level_limits.h"
 
+#include "analysis/aliases.h"
 #include "analysis/calls.h"
-#include "analysis/local_addresses.h"
+#include "check/local_addresses.h"
 #include "check/restrictions.h"
 #include "check/terms.h"
 #include "ir/walk.h"

@@ -66,7 +66,7 @@ static Verdict check_reductions(Terms *terms, Function *function, const SpawnPat
         return paths->early_use;
     FOR_EACH (path, paths->ends) {
         Join join = {.sync = path->sync};
-        Verdict verdict = find_reduction(terms, function, path, &join);
+        Verdict verdict = judge_join(terms, function, path, &join);
         if (verdict.fault)
             return verdict;
         LIST_PUSH(terms->arena, function->shape->joins, join);

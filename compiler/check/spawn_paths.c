@@ -3,6 +3,7 @@
 // matters.
 #include "check/spawn_paths.h"
 
+#include "analysis/aliases.h"
 #include "analysis/flow.h"
 #include "analysis/outstanding.h"
 #include "ir/builder.h"

@@ -89,39 +89,3 @@ bool is_constant(const Expression *expression)
 {
     return expression->kind == EXPRESSION_INTEGER || expression->kind == EXPRESSION_FLOAT;
 }
-
-Object *object_at(const Expression *address)
-{
-    address = without_offset(address);
-    return address->kind == EXPRESSION_OBJECT ? address->object : NULL;
-}
-
-bool find_place_offset(const Expression *place, uint64_t *offset)
-{
-    *offset = 0;
-    const Expression *operand = place->operands[0];
-    if (place->kind == EXPRESSION_LOAD && !object_at(operand))
-        return false;
-    if (place->kind == EXPRESSION_LOAD)
-        operand = operand->operands[1];
-    if (operand && operand->kind == EXPRESSION_INTEGER)
-        *offset = operand->integer;
-    return !operand || operand->kind == EXPRESSION_INTEGER;
-}
-
-static const void *home_of(const Expression *place)
-{
-    if (place->kind == EXPRESSION_LOAD)
-        return object_at(place->operands[0]);
-    return variable_of(place);
-}
-
-bool places_overlap(const Expression *a, const Expression *b)
-{
-    if (!home_of(a) || home_of(a) != home_of(b))
-        return false;
-    uint64_t a_start = 0, b_start = 0;
-    if (!find_place_offset(a, &a_start) || !find_place_offset(b, &b_start))
-        return true;
-    return a_start < b_start + b->type.size && b_start < a_start + a->type.size;
-}

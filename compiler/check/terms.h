@@ -27,10 +27,3 @@ Expression *child_term(Terms *terms, unsigned rank, Type type);
 Expression *own_term(Terms *terms, Type type);
 
 bool is_constant(const Expression *expression);
-
-// The global or string that an address is known to point into, or NULL.
-Object *object_at(const Expression *address);
-// The place's offset in its variable or object, or false if that is not a constant.
-bool find_place_offset(const Expression *place, uint64_t *offset);
-// Whether two places may share bytes of one variable or named object. Pointers are not followed.
-bool places_overlap(const Expression *a, const Expression *b);

@@ -1,5 +1,6 @@
 // Puts NAME.cl together.
 #include "emit/kernel.h"
+#include "analysis/reductions.h"
 #include "print/kernel_writer.h"
 #include "target/loops/print.h"
 #include "target/tasks/measures.h"
@@ -47,10 +48,10 @@ static void write_totals(KernelWriter *writer, Writer *out)
     const char *list = "";
     FOR_EACH (total, writer->program->totals) {
         Type type = total.identity->type;
-        list =
-            arena_format(writer->arena, "%s X(%zu, %s, %s, %zu, %s_%s)", list, total_index,
-                         type_text(writer, type), expression_text(writer, total.identity),
-                         total.object->index, type.size == 8 ? "atom" : "atomic", total.operation);
+        list = arena_format(writer->arena, "%s X(%zu, %s, %s, %zu, %s_%s)", list, total_index,
+                            type_text(writer, type), expression_text(writer, total.identity),
+                            total.object->index, type.size == 8 ? "atom" : "atomic",
+                            reduction_name(total.reduction));
     }
     write_line(out, "#define CLUNK_TOTALS(X)%s", list);
 }

@@ -241,6 +241,17 @@ static Operator opposite_comparison(Operator operation)
     return opposites[operation];
 }
 
+Operator mirrored_comparison(Operator operation)
+{
+    static const Operator mirrors[] = {[OPERATOR_LESS] = OPERATOR_GREATER,
+                                       [OPERATOR_GREATER] = OPERATOR_LESS,
+                                       [OPERATOR_LESS_EQUAL] = OPERATOR_GREATER_EQUAL,
+                                       [OPERATOR_GREATER_EQUAL] = OPERATOR_LESS_EQUAL,
+                                       [OPERATOR_EQUAL] = OPERATOR_EQUAL,
+                                       [OPERATOR_NOT_EQUAL] = OPERATOR_NOT_EQUAL};
+    return mirrors[operation];
+}
+
 Expression *make_unary(Arena *arena, Operator operation, Expression *operand)
 {
     Type type = operation == OPERATOR_NOT ? int_type : operand->type;
@@ -445,6 +456,14 @@ bool may_divide_badly(const Expression *value)
             (int64_t)value->operands[1]->integer <= 0);
 }
 
+bool is_widening(const Expression *value)
+{
+    if (value->kind != EXPRESSION_CONVERT)
+        return false;
+    Type to = value->type, from = value->operands[0]->type;
+    return to.kind == from.kind && to.size > from.size && (to.is_signed || !from.is_signed);
+}
+
 bool is_place(const Expression *expression)
 {
     return expression->kind == EXPRESSION_VARIABLE || expression->kind == EXPRESSION_PART ||
@@ -467,6 +486,8 @@ static bool same_payload(const Expression *a, const Expression *b)
 
 bool same_expression(const Expression *a, const Expression *b)
 {
+    if (a == b)
+        return true;
     if (a->kind != b->kind || !same_type(a->type, b->type) || !same_payload(a, b))
         return false;
     // A load is the same whatever its region.

@@ -18,6 +18,8 @@ bool is_comparison(Operator operation);
 bool is_ordering(Operator operation); // <, >, <= or >=
 bool is_bitwise(Operator operation);  // &, ^ or |
 bool is_logical(Operator operation);  // && or ||
+// The one that says the same of its operands in the other order.
+Operator mirrored_comparison(Operator operation);
 
 Expression *make_integer(Arena *arena, Type type, uint64_t value);
 Expression *make_float(Arena *arena, Type type, double value);
@@ -64,6 +66,8 @@ Expression *remake_expression(Arena *arena, const Expression *model, Expression 
 bool is_unchanging(const Expression *expression);
 // Whether the node itself may divide an integer by 0 or -1.
 bool may_divide_badly(const Expression *value);
+// Whether it is a conversion that keeps every value of an integer, or of a float.
+bool is_widening(const Expression *value);
 bool is_place(const Expression *expression);
 bool is_integer_constant(const Expression *expression, uint64_t value);
 bool same_expression(const Expression *a, const Expression *b);

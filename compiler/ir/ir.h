@@ -259,7 +259,17 @@ typedef enum {
     FUNCTION_WARP_STEP, // A part of a Warp.
 } FunctionKind;
 
-typedef enum { REDUCE_SUM, REDUCE_MAX, REDUCE_MIN, REDUCTION_COUNT } Reduction;
+// Operations on integers whose terms may be regrouped and reordered freely.
+typedef enum {
+    REDUCE_SUM,
+    REDUCE_MAX,
+    REDUCE_MIN,
+    REDUCE_AND,
+    REDUCE_OR,
+    REDUCE_XOR,
+    REDUCE_PRODUCT,
+    NO_REDUCTION
+} Reduction;
 
 // An entry that needs no joins, cut into plain functions; see target/tasks/warp_stacks.c.
 typedef struct {
@@ -362,7 +372,7 @@ typedef struct {
 // A reducer of which each worker keeps a running total, in place of views.
 typedef struct {
     Object *object;
-    const char *operation; // As in the names of OpenCL's atomic functions.
+    Reduction reduction;
     Expression *identity;
 } Total;
 

@@ -1,8 +1,6 @@
 #include "ir/walk.h"
 
-enum { SPAWN_PARTS = 3 };
-
-static const InstructionList *spawn_part(const Instruction *instruction, int index)
+const InstructionList *spawn_part(const Instruction *instruction, int index)
 {
     static const InstructionList nothing;
     if (instruction->kind != INSTRUCTION_SPAWN)
@@ -107,6 +105,38 @@ void rewrite_block(Arena *arena, Block *block, RewriteRule *rule, void *context)
     FOR_EACH (instruction, block->instructions)
         rewrite_instruction(arena, instruction, rule, context);
     rewrite_exit(arena, &block->exit, rule, context);
+}
+
+static Expression *rewrite_operands(LoadRewriter rewriter, Expression *expression, bool is_certain)
+{
+    if (!expression)
+        return NULL;
+    bool chooses = expression->kind == EXPRESSION_SELECT ||
+                   (expression->kind == EXPRESSION_BINARY && is_logical(expression->operation));
+    Expression *operands[MAX_OPERANDS] = {0};
+    bool changed = false;
+    for (unsigned i = 0; i < expression->operand_count; i++) {
+        operands[i] =
+            rewrite_loads_in(rewriter, expression->operands[i], is_certain && !(chooses && i));
+        changed |= operands[i] != expression->operands[i];
+    }
+    return changed ? remake_expression(rewriter.arena, expression, operands) : expression;
+}
+
+Expression *rewrite_loads_in(LoadRewriter rewriter, Expression *expression, bool is_certain)
+{
+    expression = rewrite_operands(rewriter, expression, is_certain);
+    return expression && expression->kind == EXPRESSION_LOAD
+               ? rewriter.rule(expression, is_certain, rewriter.context)
+               : expression;
+}
+
+void rewrite_loads(LoadRewriter rewriter, Instruction *instruction, bool is_certain)
+{
+    FOR_EACH (argument, instruction->arguments)
+        instruction->arguments.items[argument_index] =
+            rewrite_loads_in(rewriter, argument, is_certain);
+    instruction->target = rewrite_operands(rewriter, instruction->target, is_certain);
 }
 
 const Expression *find_in_expression(const Expression *expression, ExpressionTest *test,
@@ -235,15 +265,6 @@ bool has_escaping_variable(const Function *function)
     return find_in_function(function, has_kind, &(ExpressionKind){EXPRESSION_ADDRESS});
 }
 
-bool may_overlap(const bool *escapes, const Expression *a, const Expression *b)
-{
-    const Variable *first = variable_of(a), *second = variable_of(b);
-    if (first && second)
-        return first == second;
-    const Variable *named = first ? first : second;
-    return (!named || escapes[named->index]) && same_type(a->type, b->type);
-}
-
 ExpressionList callee_arguments(const Instruction *call)
 {
     ExpressionList all = call->arguments;
@@ -269,4 +290,10 @@ Block *find_instruction(const Function *function, const Instruction *instruction
             if (block->instructions.items[*position] == instruction)
                 return block;
     return NULL;
+}
+
+void count_mention(const Expression *expression, void *counts)
+{
+    if (variable_of(expression))
+        ((unsigned *)counts)[expression->variable->index]++;
 }

@@ -5,6 +5,10 @@
 
 unsigned successor_count(const Block *block);
 
+// The lists of code inside a spawn. Those of any other instruction are empty.
+enum { SPAWN_PARTS = 3 };
+const InstructionList *spawn_part(const Instruction *instruction, int index);
+
 // Every instruction of the function, with those inside spawns.
 InstructionList all_instructions(Arena *arena, const Function *function);
 InstructionList find_parallel_loops(Arena *arena, const Function *function);
@@ -22,6 +26,9 @@ void visit_instruction(const Instruction *instruction, ExpressionVisitor *visit,
 void visit_exit(const Exit *exit, ExpressionVisitor *visit, void *context);
 void visit_function(const Function *function, ExpressionVisitor *visit, void *context);
 
+// A visitor whose context is an unsigned for each variable by index.
+void count_mention(const Expression *expression, void *counts);
+
 // A rule sees each node after its operands have been rewritten, and returns it or a replacement.
 typedef Expression *RewriteRule(Expression *expression, void *context);
 Expression *rewrite_expression(Arena *arena, Expression *expression, RewriteRule *rule,
@@ -29,6 +36,17 @@ Expression *rewrite_expression(Arena *arena, Expression *expression, RewriteRule
 void rewrite_instruction(Arena *arena, Instruction *instruction, RewriteRule *rule, void *context);
 void rewrite_exit(Arena *arena, Exit *exit, RewriteRule *rule, void *context);
 void rewrite_block(Arena *arena, Block *block, RewriteRule *rule, void *context);
+
+// Rewrites the loads that an instruction or an exit makes, operands first, but not a target itself.
+// `is_certain` says that the load is made whenever the code runs, if that was so of the code.
+typedef Expression *LoadRule(Expression *load, bool is_certain, void *context);
+typedef struct {
+    Arena *arena;
+    LoadRule *rule;
+    void *context;
+} LoadRewriter;
+void rewrite_loads(LoadRewriter rewriter, Instruction *instruction, bool is_certain);
+Expression *rewrite_loads_in(LoadRewriter rewriter, Expression *expression, bool is_certain);
 
 // Searches see the same nodes as visitors, and return one that passes the test, or NULL.
 typedef bool ExpressionTest(const Expression *expression, const void *context);
@@ -61,6 +79,4 @@ bool contains_kind(const Expression *expression, ExpressionKind kind);
 // reach it, so its mentions do not tell who reads or writes it. This is for each variable by index.
 bool *find_escaping_variables(Arena *arena, const Function *function);
 
-// Of two places. Those in memory are told apart only by their types.
-bool may_overlap(const bool *escapes, const Expression *a, const Expression *b);
 bool has_escaping_variable(const Function *function);

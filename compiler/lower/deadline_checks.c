@@ -18,20 +18,15 @@ static void add_checks(Arena *arena, Function *function, const bool *has_loops)
 {
     LongLoops loops = find_long_loops(arena, function, has_loops);
     Strips strips = {make_integer(arena, uint_type, MAX_SHORT_BOUND),
-                     make_primitive(arena, int_type, primitive(PRIMITIVE_HAS_DEADLINE), NULL, 0)};
-    BlockList entrances = detach_loops(arena, function, loops.flow, &loops.headers);
-    FOR_EACH (header, loops.headers) {
-        Builder builder = {arena, function, NULL, header->exit.location};
-        Block *poll = new_block(&builder);
-        Block *again = add_poll(&builder, loops.flow, header, poll,
-                                suits_strips(&loops, header) ? &strips : NULL);
-        builder.block = entrances.items[header_index];
-        build_jump(&builder, again);
-        builder.block = poll;
-        // The emitter looks for faults only in what it writes as a loop statement.
-        bool may_span_segments = function->is_coroutine && !loops.is_tight[header->index];
-        build_check(&builder, may_span_segments ? PRIMITIVE_IS_ASTRAY : PRIMITIVE_IS_OVERDUE,
-                    again);
+                     make_primitive(arena, int_type, primitive(PRIMITIVE_HAS_DEADLINE), NULL, 0),
+                     loops.is_tight};
+    Polls polls = add_polls(function, &loops.data, &loops.headers, strips);
+    FOR_EACH (loop, polls) {
+        build_jump(&loop.entrance, loop.again);
+        // The printer looks for faults only in what it writes as a loop statement.
+        bool may_span_segments = function->is_coroutine && !loops.is_tight[loop.header->index];
+        build_check(&loop.poll, may_span_segments ? PRIMITIVE_IS_ASTRAY : PRIMITIVE_IS_OVERDUE,
+                    loop.again);
     }
     FOR_EACH (block, loops.returns)
         build_check(&(Builder){arena, function, block, block->exit.location}, PRIMITIVE_IS_ASTRAY,

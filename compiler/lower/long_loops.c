@@ -30,9 +30,9 @@ static bool *find_tight_loops(Arena *arena, const Function *function, const Long
 {
     bool *is_tight = NEW_ARRAY(arena, bool, function->blocks.count);
     FOR_EACH (block, function->blocks) {
-        const Block *header = loops->flow[block->index].loop;
+        const Block *header = loops->data.flow[block->index].loop;
         if (header == block)
-            is_tight[block->index] = !loops->facts[block->index].has_inner_loop;
+            is_tight[block->index] = !loops->data.facts[block->index].has_inner_loop;
         FOR_EACH (instruction, block->instructions)
             if (header && (may_suspend(instruction) ||
                            (instruction->callee && has_loops[instruction->callee->index])))
@@ -41,26 +41,11 @@ static bool *find_tight_loops(Arena *arena, const Function *function, const Long
     return is_tight;
 }
 
-// A signed counter may start far below zero.
-static bool starts_near_zero(const BlockFlow *flow, const Block *header)
-{
-    const Expression *counter = header->exit.value->operands[0];
-    const Block *way_in = find_way_in(flow, header);
-    for (size_t i = way_in && counter->type.is_signed ? way_in->instructions.count : 0; i-- > 0;) {
-        const Instruction *start = way_in->instructions.items[i];
-        if (target_variable(start) == counter->variable)
-            return start->kind == INSTRUCTION_ASSIGN &&
-                   start->arguments.items[0]->kind == EXPRESSION_INTEGER &&
-                   (int64_t)start->arguments.items[0]->integer >= -MAX_SHORT_BOUND;
-    }
-    return !counter->type.is_signed;
-}
-
 static bool is_short(const LongLoops *loops, const Block *header)
 {
-    uint64_t bound = loops->facts[header->index].bound;
-    return loops->is_tight[header->index] && bound && bound <= MAX_SHORT_BOUND &&
-           starts_near_zero(loops->flow, header);
+    LoopLength length =
+        loops->is_tight[header->index] ? find_loop_length(&loops->data, header) : (LoopLength){0};
+    return length.bound && length.bound <= MAX_SHORT_BOUND && length.is_bound_sure;
 }
 
 static BlockList find_headers(Arena *arena, const Function *function, const LongLoops *loops)
@@ -69,14 +54,15 @@ static BlockList find_headers(Arena *arena, const Function *function, const Long
     FOR_EACH (block, function->blocks) {
         if (begins_strip(block))
             is_harmless[block->exit.targets[0]->index] = true;
-        const Block *header = loops->flow[block->index].loop;
+        const Block *header = loops->data.flow[block->index].loop;
         FOR_EACH (instruction, block->instructions)
             if (header && !is_harmless[header->index] && looks_at_time(instruction))
-                is_harmless[header->index] = runs_in_each_iteration(loops->flow, header, block);
+                is_harmless[header->index] =
+                    runs_in_each_iteration(loops->data.flow, header, block);
     }
     BlockList headers = {0};
     FOR_EACH (block, function->blocks)
-        if (loops->flow[block->index].loop == block && !is_harmless[block->index] &&
+        if (loops->data.flow[block->index].loop == block && !is_harmless[block->index] &&
             !is_short(loops, block))
             LIST_PUSH(arena, headers, block);
     return headers;
@@ -125,20 +111,11 @@ LongLoops find_long_loops(Arena *arena, Function *function, const bool *has_loop
     // The function itself may start with a loop.
     prepend_entry_block(arena, function);
     order_blocks(arena, function);
-    LongLoops loops = {.flow = find_flow(arena, function)};
-    loops.returns = split_returning_edges(arena, function, loops.flow);
-    if (loops.returns.count) {
-        order_blocks(arena, function);
-        loops.flow = find_flow(arena, function);
-    }
-    loops.facts = find_loop_facts(arena, function, loops.flow);
+    LongLoops loops = {.returns =
+                           split_returning_edges(arena, function, find_flow(arena, function))};
+    order_blocks(arena, function);
+    loops.data = find_data_flow(arena, function);
     loops.is_tight = find_tight_loops(arena, function, &loops, has_loops);
     loops.headers = find_headers(arena, function, &loops);
     return loops;
-}
-
-bool suits_strips(const LongLoops *loops, const Block *header)
-{
-    return loops->is_tight[header->index] &&
-           can_run_in_strips(&loops->facts[header->index], header);
 }

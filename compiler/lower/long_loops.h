@@ -2,11 +2,10 @@
 // scheduler a turn.
 #pragma once
 
-#include "analysis/loops.h"
+#include "analysis/induction.h"
 
 typedef struct {
-    const BlockFlow *flow;
-    const LoopFacts *facts;
+    DataFlow data;
     const bool *is_tight; // By header: it neither suspends nor has a loop in it or its callees.
     BlockList headers;    // Outer loops come first.
     // A cycle with several ways in has no header. Each of these blocks only jumps, and closes one.
@@ -18,6 +17,3 @@ const bool *find_functions_with_loops(Program *program);
 
 // Adds empty blocks to the function, which the caller tidies away.
 LongLoops find_long_loops(Arena *arena, Function *function, const bool *has_loops);
-
-// Whether a strip of its iterations takes only a moment, so that it need not poll after each.
-bool suits_strips(const LongLoops *loops, const Block *header);

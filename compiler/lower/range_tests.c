@@ -1,7 +1,6 @@
 #include "lower/range_tests.h"
 
-#include "analysis/induction.h"
-#include "analysis/loops.h"
+#include "analysis/trip_counts.h"
 #include "ir/clone.h"
 #include "ir/walk.h"
 #include "lower/passes.h"
@@ -67,14 +66,15 @@ static bool move_out(const Loop *loop, Position where, Extent *extent)
 static Position widen(const DataFlow *data, Position where, Extent *extent)
 {
     for (const Block *header; (header = data->flow[where.block->index].loop);) {
-        const Block *way_in = find_way_in(data->flow, header);
-        Loop loop = {data, header, NULL};
+        const Block *preheader = find_preheader(data->flow, header);
+        Loop loop = {.data = data, .header = header};
         TripCount trips;
-        if (!way_in || !find_trip_count(&loop, &trips) || !move_out(&loop, where, extent))
+        if (!preheader || data->facts[header->index].has_side_exit ||
+            !find_trip_count(&loop, header, &trips) || !move_out(&loop, where, extent))
             break;
         extent->runs = make_conjunction(data->arena, trips.runs, extent->runs);
         repeat(data->arena, extent, extent->step, trips.last);
-        where = (Position){way_in, way_in->instructions.count};
+        where = exit_of(preheader);
     }
     return where;
 }
@@ -109,7 +109,7 @@ static bool cover(const Coverer *pass, Extent extent)
     if (!pass->of_body)
         return where.block != pass->position.block &&
                add_extent(pass->arena, &pass->before_loop[where.block->index], extent);
-    Loop body = {&pass->data, NULL, pass->data.function->parameters.items[0]};
+    Loop body = {.data = &pass->data, .counter = pass->data.function->parameters.items[0]};
     return !pass->data.flow[where.block->index].loop && move_out(&body, where, &extent) &&
            add_extent(pass->arena, pass->of_body, extent);
 }
@@ -133,37 +133,24 @@ static Expression *cover_access(const Coverer *pass, Expression *load, bool is_s
     return cover(pass, extent) ? make_load_in(arena, load, region_of(load), true) : load;
 }
 
-// Leaves alone the operands that are evaluated only sometimes.
-static Expression *cover_expression(const Coverer *pass, Expression *expression, bool is_store)
+static Expression *cover_load(Expression *load, bool is_certain, void *pass)
 {
-    if (!expression || !expression->operand_count)
-        return expression;
-    bool chooses = expression->kind == EXPRESSION_SELECT ||
-                   (expression->kind == EXPRESSION_BINARY && is_logical(expression->operation));
-    Expression *operands[MAX_OPERANDS] = {0};
-    bool has_changed = false;
-    for (unsigned i = 0; i < expression->operand_count; i++) {
-        Expression *operand = expression->operands[i];
-        operands[i] = i && chooses ? operand : cover_expression(pass, operand, false);
-        has_changed |= operands[i] != operand;
-    }
-    if (has_changed)
-        expression = remake_expression(pass->arena, expression, operands);
-    return cover_access(pass, expression, is_store);
+    return is_certain ? cover_access(pass, load, false) : load;
 }
 
 static void cover_block(Coverer *pass, Block *block)
 {
+    LoadRewriter rewriter = {pass->arena, cover_load, pass};
     FOR_EACH (instruction, block->instructions) {
         pass->position = (Position){block, instruction_index};
         pass->location = instruction->location;
-        FOR_EACH (argument, instruction->arguments)
-            instruction->arguments.items[argument_index] = cover_expression(pass, argument, false);
-        instruction->target = cover_expression(pass, instruction->target, true);
+        rewrite_loads(rewriter, instruction, true);
+        if (instruction->target)
+            instruction->target = cover_access(pass, instruction->target, true);
     }
-    pass->position = (Position){block, block->instructions.count};
+    pass->position = exit_of(block);
     pass->location = block->exit.location;
-    block->exit.value = cover_expression(pass, block->exit.value, false);
+    block->exit.value = rewrite_loads_in(rewriter, block->exit.value, true);
 }
 
 void build_range_test(Builder *builder, const Extent *extent)
@@ -181,7 +168,7 @@ void build_range_test(Builder *builder, const Extent *extent)
 static void test_ranges_in(const Program *program, Function *function)
 {
     Arena *arena = program->arena;
-    Coverer pass = {arena, find_data_flow(program, function),
+    Coverer pass = {arena, find_data_flow(program->arena, function),
                     .before_loop = NEW_ARRAY(arena, Extents, function->blocks.count)};
     FOR_EACH (block, function->blocks)
         if (pass.data.flow[block->index].loop)
@@ -203,19 +190,18 @@ void translate_accesses(Program *form)
 
 void cover_body(const Program *program, Function *body, Extents *extents)
 {
-    Coverer pass = {program->arena, find_data_flow(program, body), .of_body = extents};
+    Coverer pass = {program->arena, find_data_flow(program->arena, body), .of_body = extents};
     FOR_EACH (block, body->blocks)
         if (body->blocks.count <= MAX_BLOCKS)
             cover_block(&pass, block);
 }
 
-Extents extents_at_site(Arena *arena, const Instruction *site, const Function *body,
+Extents extents_at_site(Arena *arena, const Instruction *site, Function *body,
                         const Extents *extents)
 {
     Expression *const *arguments = site->arguments.items;
-    Cloner cloner = start_cloning(arena, body, NULL);
-    FOR_EACH (parameter, body->parameters)
-        cloner.values[parameter->index] = arguments[LOOP_FIRST + parameter_index];
+    Cloner cloner = bind_arguments(
+        arena, &(Instruction){site->kind, .arguments = site->arguments, .callee = body});
     Expression *last = make_binary(arena, OPERATOR_SUBTRACT, arguments[LOOP_COUNT],
                                    make_integer(arena, ulong_type, 1));
     Extents at_site = {0};
@@ -241,7 +227,7 @@ void cover_site(const Program *program, Function *body, const Instruction *site,
                 const Extents *at_site, Extents *extents)
 {
     Arena *arena = program->arena;
-    Coverer pass = {arena, find_data_flow(program, body), .of_body = extents};
+    Coverer pass = {arena, find_data_flow(program->arena, body), .of_body = extents};
     Block *block = find_instruction(body, site, &pass.position.index);
     pass.position.block = block;
     Builder tests = start_fragment(arena, body, site->location);

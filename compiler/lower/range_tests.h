@@ -25,7 +25,7 @@ typedef LIST(Extent) Extents;
 // Takes the checks from the accesses whose extents a site of this body can cover, and adds those.
 void cover_body(const Program *program, Function *body, Extents *extents);
 // Puts a body's extents in the terms of its site, and over all the site's iterations.
-Extents extents_at_site(Arena *arena, const Instruction *site, const Function *body,
+Extents extents_at_site(Arena *arena, const Instruction *site, Function *body,
                         const Extents *extents);
 // Adds those at a site that the body round it can cover in turn, and tests the rest before the
 // site.

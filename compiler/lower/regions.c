@@ -1,5 +1,6 @@
 #include "lower/regions.h"
 
+#include "analysis/aliases.h"
 #include "analysis/induction.h"
 #include "analysis/liveness.h"
 #include "analysis/loops.h"
@@ -7,8 +8,6 @@
 #include "ir/tidy.h"
 #include "ir/walk.h"
 
-// A pointer with a longer history is looked up where it is used.
-enum { MAX_TRACED_VARIABLES = 32, MAX_TRACED_WRITES = 64 };
 // Of a pointer's earlier lookups, only the last few are considered.
 enum { MAX_TRIES = 3 };
 
@@ -50,23 +49,6 @@ static Expression *make_lookup(Arena *arena, Expression *pointer)
     return make_primitive(arena, region_type, primitive(PRIMITIVE_FIND_REGION), &pointer, 1);
 }
 
-// ==== Origins ====
-
-// Looks for the one value, from before a loop or the function, that a pointer is an offset from.
-typedef struct {
-    const Assigner *pass;
-    Loop scope;
-    const Variable *visited[MAX_TRACED_VARIABLES];
-    size_t visited_count, write_count;
-    const Expression *origin;
-} Tracer;
-
-static bool meet_origin(Tracer *tracer, const Expression *origin)
-{
-    tracer->origin = tracer->origin ? tracer->origin : origin;
-    return same_expression(tracer->origin, origin);
-}
-
 static size_t parameter_position(const Function *function, const Variable *variable)
 {
     FOR_EACH (parameter, function->parameters)
@@ -75,53 +57,32 @@ static size_t parameter_position(const Function *function, const Variable *varia
     return SIZE_MAX;
 }
 
-static bool trace(Tracer *tracer, const Expression *pointer);
-
-static bool trace_variable(Tracer *tracer, const Expression *pointer)
+static bool meet_base(const Assigner *pass, const Expression **base, const Expression *value)
 {
-    const Assigner *pass = tracer->pass;
-    const Variable *variable = pointer->variable;
-    for (size_t i = 0; i < tracer->visited_count; i++)
-        if (tracer->visited[i] == variable)
-            return true;
-    if (tracer->visited_count == MAX_TRACED_VARIABLES || variable->index >= pass->data.count ||
-        pass->data.escapes[variable->index])
-        return false;
-    tracer->visited[tracer->visited_count++] = variable;
-    FOR_EACH (write, pass->data.writes[variable->index])
-        if (is_in_loop(&tracer->scope, write.position.block) &&
-            (!write.value || ++tracer->write_count > MAX_TRACED_WRITES ||
-             !trace(tracer, write.value)))
-            return false;
-    const Block *header = tracer->scope.header;
-    bool comes_in = header ? may_be_read(&pass->liveness, header, variable)
-                           : parameter_position(pass->function, variable) != SIZE_MAX;
-    return !comes_in || meet_origin(tracer, pointer);
+    *base = *base ? *base : value;
+    bool is_known =
+        value->kind == EXPRESSION_VARIABLE && value->variable->index < pass->data.definitions.count;
+    return (is_known || value->kind == EXPRESSION_OBJECT) && same_expression(*base, value);
 }
 
-static bool trace(Tracer *tracer, const Expression *pointer)
+// The one value, from before the loop or, without a header, the function, that a pointer is an
+// offset from. NULL if there are several or none.
+static Expression *find_base(const Assigner *pass, const Block *header, const Expression *pointer)
 {
-    pointer = without_offset(pointer);
-    switch (pointer->kind) {
-    case EXPRESSION_INTEGER:
-        return true;
-    case EXPRESSION_OBJECT:
-        return meet_origin(tracer, pointer);
-    case EXPRESSION_SELECT:
-        return trace(tracer, pointer->operands[1]) && trace(tracer, pointer->operands[2]);
-    case EXPRESSION_VARIABLE:
-        return pointer->variable->is_storage ? meet_origin(tracer, pointer)
-                                             : trace_variable(tracer, pointer);
-    default:
-        return false;
+    Trace trace;
+    Loop loop = {.data = &pass->data, .header = header};
+    trace_pointer(&pass->data.definitions, header ? &loop : NULL, pointer, &trace);
+    const Expression *base = NULL;
+    bool is_plain = !trace.is_lost;
+    for (size_t i = 0; i < trace.origin_count; i++) {
+        const Expression *value = trace.origins[i].value;
+        if (!value || value->kind != EXPRESSION_INTEGER)
+            is_plain = is_plain && value && meet_base(pass, &base, value);
     }
-}
-
-// Within the loop or, without a header, the function. NULL if there are several or none.
-static Expression *find_origin(const Assigner *pass, const Block *header, const Expression *pointer)
-{
-    Tracer tracer = {.pass = pass, .scope = {&pass->data, header, NULL}};
-    return trace(&tracer, pointer) ? (Expression *)tracer.origin : NULL;
+    for (size_t i = 0; header && i < trace.variable_count; i++)
+        if (may_be_read(&pass->liveness, header, trace.variables[i]->variable))
+            is_plain = is_plain && meet_base(pass, &base, trace.variables[i]);
+    return is_plain ? (Expression *)base : NULL;
 }
 
 // ==== Where a region comes from ====
@@ -143,7 +104,7 @@ static Expression *remember(Assigner *pass, Lookup lookup)
 // One that holds throughout the function, or NULL.
 static Expression *region_from_outside(Assigner *pass, const Expression *pointer)
 {
-    const Expression *origin = find_origin(pass, NULL, pointer);
+    const Expression *origin = find_base(pass, NULL, pointer);
     if (!origin)
         return NULL;
     if (origin->kind == EXPRESSION_OBJECT)
@@ -169,7 +130,7 @@ static Expression *region_before_loop(Assigner *pass, const Expression *pointer)
     Expression *origin = NULL;
     for (const Block *loop = flow[pass->position.block->index].loop; loop;
          loop = flow[loop->index].outer_loop) {
-        Expression *found = find_way_in(flow, loop) ? find_origin(pass, loop, pointer) : NULL;
+        Expression *found = find_preheader(flow, loop) ? find_base(pass, loop, pointer) : NULL;
         if (!found || found->kind != EXPRESSION_VARIABLE)
             break;
         header = loop;
@@ -183,7 +144,7 @@ static Expression *region_before_loop(Assigner *pass, const Expression *pointer)
     Builder builder = start_fragment(pass->arena, pass->function, header->exit.location);
     Expression *region = new_region(pass, origin->variable, false);
     build_assign(&builder, region, make_lookup(pass->arena, origin));
-    LIST_PUSH(pass->arena, pass->appendices[find_way_in(flow, header)->index],
+    LIST_PUSH(pass->arena, pass->appendices[find_preheader(flow, header)->index],
               builder.block->instructions.items[0]);
     return remember(pass, (Lookup){origin->variable, header, {0}, region});
 }
@@ -210,10 +171,11 @@ static bool still_holds(const Assigner *pass, const Lookup *lookup)
     if (!then.block || !dominates(flow, then.block, now.block) ||
         flow[then.block->index].loop != flow[now.block->index].loop)
         return false;
-    FOR_EACH (write, pass->data.writes[lookup->pointer->index]) {
+    FOR_EACH (write, pass->data.definitions.of[lookup->pointer->index].writes) {
+        const Expression *value = assigned_value(write.instruction);
         Position written = seen_from(flow, now.block, write.position);
         if (!is_before(written, then) && is_before(written, now) &&
-            !(write.value && variable_of(without_offset(write.value)) == lookup->pointer))
+            !(value && variable_of(without_offset(value)) == lookup->pointer))
             return false;
     }
     return true;
@@ -221,7 +183,8 @@ static bool still_holds(const Assigner *pass, const Lookup *lookup)
 
 static Expression *region_on_the_spot(Assigner *pass, Expression *pointer)
 {
-    if (pointer->kind != EXPRESSION_VARIABLE || pointer->variable->index >= pass->data.count)
+    if (pointer->kind != EXPRESSION_VARIABLE ||
+        pointer->variable->index >= pass->data.definitions.count)
         return NULL;
     for (size_t i = pass->known.count, tries = 0; i-- > 0 && tries < MAX_TRIES;) {
         const Lookup *lookup = &pass->known.items[i];
@@ -287,7 +250,7 @@ void pass_regions(const Program *program, Function *callee, ExpressionList *argu
     for (size_t i = 0; i < callee->parameters.count; i++)
         may_receive[i] = !contains_kind(arguments->items[first + i], EXPRESSION_ADDRESS);
     tidy_blocks(arena, callee);
-    Assigner pass = {arena, callee, find_data_flow(program, callee), .may_receive = may_receive};
+    Assigner pass = {arena, callee, find_data_flow(arena, callee), .may_receive = may_receive};
     assign_in_function(&pass);
     append_lookups(arena, &pass.received, arguments, first);
 }
@@ -299,32 +262,6 @@ typedef struct {
     bool *is_called, *is_done; // For each function by index.
     IndexList *received;       // Likewise.
 } Assignment;
-
-// Gives each loop that touches memory a block that leads only there.
-static void add_preheaders(Arena *arena, Function *function)
-{
-    const BlockFlow *flow = find_flow(arena, function);
-    const LoopFacts *loops = find_loop_facts(arena, function, flow);
-    BlockList blocks = function->blocks;
-    bool starts_with_loop = flow[0].loop != NULL;
-    for (size_t index = 1; index < blocks.count; index++) {
-        Block *header = blocks.items[index];
-        if (flow[index].loop != header || !(loops[index].reads_memory || loops[index].calls) ||
-            find_way_in(flow, header))
-            continue;
-        Builder builder = {arena, function, add_block(arena, function), header->exit.location};
-        build_jump(&builder, header);
-        FOR_EACH (predecessor, flow[index].predecessors)
-            for (unsigned i = 0; i < successor_count(predecessor); i++)
-                if (predecessor->exit.targets[i] == header &&
-                    !loop_contains(flow, header, predecessor))
-                    predecessor->exit.targets[i] = builder.block;
-    }
-    if (starts_with_loop)
-        prepend_entry_block(arena, function);
-    if (function->blocks.count > blocks.count)
-        order_blocks(arena, function);
-}
 
 static void assign_callees_first(const Assignment *all, Function *function);
 
@@ -380,7 +317,7 @@ static void assign_callees_first(const Assignment *all, Function *function)
                          function->kind != FUNCTION_WARP_STEP;
     Assigner pass = {arena,
                      function,
-                     find_data_flow(all->program, function),
+                     find_data_flow(arena, function),
                      find_liveness(arena, function),
                      may_receive,
                      .is_final = true,

@@ -1,8 +1,8 @@
 // Join-free reductions.
 //
 // Suppose that every result of a recursive call, and every term that the function adds of its
-// own, ends up exactly once in the value that it returns, and is used for nothing else. Integer
-// +, max and min can be regrouped freely, so the function may as well take a running total, add
+// own, ends up exactly once in the value that it returns, and is used for nothing else. An
+// integer reduction can be regrouped freely, so the function may as well take a running total, add
 // its own terms to it and hand it to each child in turn. Nothing is then kept in the frame for
 // after the sync, and the last child is a tail call. A continuation that is stolen starts a total
 // of its own, and the two meet at the sync.
@@ -10,9 +10,6 @@
 #include "ir/builder.h"
 #include "ir/walk.h"
 #include "opt/passes.h"
-
-// Each term of a maximum or minimum doubles the size of the new total's expression.
-enum { MAX_EXTREME_TERMS = 6 };
 
 // What may be true of a variable that carries results.
 enum { HOLDS_TERMS = 1, IS_SPENT = 2 };
@@ -32,33 +29,12 @@ static bool fits(const Accumulator *pass, Type type)
 {
     Type result = pass->function->result;
     return type.kind == TYPE_INTEGER && type.size == result.size &&
-           (pass->reduction == REDUCE_SUM || type.is_signed == result.is_signed);
-}
-
-static void split_terms(const Accumulator *pass, Expression *value, ExpressionList *terms)
-{
-    Expression **operands = value->operands;
-    bool is_sum = pass->reduction == REDUCE_SUM;
-    if (fits(pass, value->type) && value->kind == EXPRESSION_CONVERT &&
-        fits(pass, operands[0]->type)) {
-        split_terms(pass, operands[0], terms);
-    } else if (is_sum && value->kind == EXPRESSION_BINARY && value->operation == OPERATOR_ADD) {
-        split_terms(pass, operands[0], terms);
-        split_terms(pass, operands[1], terms);
-    } else if (!is_sum && value->kind == EXPRESSION_SELECT &&
-               selects_extreme(value, pass->reduction)) {
-        split_terms(pass, operands[1], terms);
-        split_terms(pass, operands[2], terms);
-    } else {
-        LIST_PUSH(pass->arena, *terms, value);
-    }
+           (!is_extreme(pass->reduction) || type.is_signed == result.is_signed);
 }
 
 static ExpressionList terms_of(const Accumulator *pass, Expression *value)
 {
-    ExpressionList terms = {0};
-    split_terms(pass, value, &terms);
-    return terms;
+    return find_terms(pass->arena, value, pass->reduction, pass->function->result);
 }
 
 static bool is_carrier(const Accumulator *pass, const Expression *expression)
@@ -74,7 +50,10 @@ static Expression *identity(const Accumulator *pass)
 
 static bool is_identity(const Accumulator *pass, const Expression *term)
 {
-    return term->kind == EXPRESSION_UNDEFINED || is_integer_constant(term, identity(pass)->integer);
+    return term->kind == EXPRESSION_UNDEFINED ||
+           (term->kind == EXPRESSION_INTEGER &&
+            same_expression(make_integer(pass->arena, pass->function->result, term->integer),
+                            identity(pass)));
 }
 
 // The variable that receives a child's result, or NULL.
@@ -118,7 +97,7 @@ static bool consume(Accumulator *pass, uint8_t *states, Expression *value)
 {
     bool holds_terms = false;
     ExpressionList terms = terms_of(pass, value);
-    pass->is_valid &= pass->reduction == REDUCE_SUM || terms.count <= MAX_EXTREME_TERMS;
+    pass->is_valid &= !are_too_many(&terms, pass->reduction);
     FOR_EACH (term, terms) {
         if (!is_carrier(pass, term)) {
             pass->is_valid &= !find_in_expression(term, names_carrier, pass);
@@ -306,7 +285,7 @@ void accumulate_results(Program *program)
     FOR_EACH (function, program->functions) {
         if (!is_candidate(program->arena, function))
             continue;
-        for (Reduction reduction = 0; reduction < REDUCTION_COUNT && !function->is_join_free;
+        for (Reduction reduction = 0; reduction < NO_REDUCTION && !function->is_join_free;
              reduction++) {
             Accumulator pass = {.arena = program->arena,
                                 .function = function,

@@ -1,7 +1,7 @@
 #include "opt/folds.h"
 
-#include "analysis/loops.h"
 #include "analysis/reductions.h"
+#include "ir/iterations.h"
 #include "ir/walk.h"
 
 static Variable *as_variable(const Expression *expression)
@@ -16,23 +16,34 @@ Variable *array_of(const Expression *place)
     return as_variable(without_offset(place->operands[0]));
 }
 
-Variable *index_of(const Expression *place)
+Offset index_of(const Expression *place)
 {
-    const Expression *offset = place->operands[0];
+    Expression *offset = place->operands[0];
     if (place->kind == EXPRESSION_LOAD) {
         if (offset->kind != EXPRESSION_BINARY)
-            return NULL;
+            return (Offset){0};
         offset = offset->operands[1];
     }
     if (place->type.size > 1) {
         if (offset->kind != EXPRESSION_BINARY || offset->operation != OPERATOR_MULTIPLY ||
             !is_integer_constant(offset->operands[1], place->type.size))
-            return NULL;
+            return (Offset){0};
         offset = offset->operands[0];
     }
-    Variable *index =
-        as_variable(offset->kind == EXPRESSION_CONVERT ? offset->operands[0] : offset);
-    return index && index->type.kind == TYPE_INTEGER && index->type.size >= 4 ? index : NULL;
+    Offset index = split_offset(offset->kind == EXPRESSION_CONVERT ? offset->operands[0] : offset);
+    bool is_plain = index.base && as_variable(index.base) &&
+                    index.base->type.kind == TYPE_INTEGER && index.base->type.size >= 4;
+    return is_plain ? index : (Offset){0};
+}
+
+// `n - 1` is less than n only if it cannot wrap round.
+Offset as_bound(const Function *function, Expression *value, int64_t more)
+{
+    Offset bound = split_offset(value);
+    if (bound.base && bound.constant && !is_unwrapping(function, bound.base->type))
+        bound = (Offset){value, 0};
+    bound.constant += more;
+    return bound;
 }
 
 // Whether the expression depends on nothing but one element, which the fold learns.
@@ -41,7 +52,8 @@ static bool find_element(Fold *fold, Expression *expression)
     if (array_of(expression)) {
         fold->element = fold->element ? fold->element : expression;
         return same_expression(fold->element, expression) && !expression->is_volatile &&
-               expression->type.kind == TYPE_INTEGER && index_of(expression) == fold->index;
+               expression->type.kind == TYPE_INTEGER && index_of(expression).base &&
+               index_of(expression).base->variable == fold->index;
     }
     for (unsigned i = 0; i < expression->operand_count; i++)
         if (!find_element(fold, expression->operands[i]))
@@ -64,45 +76,62 @@ static bool find_body(Values *values, const Liveness *liveness, Fold *fold)
             return false;
         fold->total = variable;
     }
-    if (!fold->total || !is_successor(values->held[fold->index->index], fold->index) ||
-        mentions_variable(fold->bound, fold->total) || mentions_variable(fold->bound, fold->index))
+    if (!fold->total)
         return false;
-    fold->term =
-        find_term(values->arena, values->held[fold->total->index], fold->total, &fold->reduction);
+    fold->term = find_term(values->arena, values->held[fold->total->index],
+                           make_variable(values->arena, fold->total), &fold->reduction);
     return fold->term && find_element(fold, fold->term) && fold->element;
 }
 
-// An inlined helper has its bound in a variable of its own.
-static void look_through_copy(const Values *values, Fold *fold)
+// The start of an index, or the limit of an inlined helper, has been set just before the loop.
+static Expression *look_through_copy(const Values *values, const Fold *fold, Expression *value)
 {
-    Expression *original = value_now(values, fold->bound);
+    Expression *original = value_now(values, value);
     FOR_EACH (variable, values->assigned)
         if (mentions_variable(original, variable))
-            return;
-    if (!contains_kind(original, EXPRESSION_UNDEFINED) && !mentions_variable(original, fold->total))
-        fold->bound = original;
+            return value;
+    return contains_kind(original, EXPRESSION_UNDEFINED) || mentions_variable(original, fold->total)
+               ? value
+               : original;
 }
 
-bool find_fold(Values *values, const BlockFlow *flow, const Liveness *liveness, Block *header,
+// The limit is in memory as a rule, so this reads the canonical form without asking for a trip
+// count. The caller has to show that the limit stays the same.
+bool find_fold(const DataFlow *data, const Liveness *liveness, Values *values, Block *header,
                Fold *fold)
 {
-    const Expression *test = find_loop_test(flow, header);
-    const BlockList *ways_in = &flow[header->index].predecessors;
-    if (!test || test->operation != OPERATOR_LESS || header->instructions.count ||
-        ways_in->count != 2)
+    const BlockList *ways_in = &data->flow[header->index].predecessors;
+    Expression *test = header->exit.value;
+    if (data->flow[header->index].loop != header || header->exit.kind != EXIT_BRANCH ||
+        header->instructions.count || ways_in->count != 2 ||
+        ways_in->items[1] != header->exit.targets[0] || test->kind != EXPRESSION_BINARY ||
+        !is_ordering(test->operation))
         return false;
-    *fold = (Fold){.header = header,
-                   .body = header->exit.targets[0],
-                   .index = test->operands[0]->variable,
-                   .bound = test->operands[1]};
-    if (fold->body->exit.kind != EXIT_JUMP || fold->body->exit.targets[0] != header ||
-        flow[fold->body->index].predecessors.count != 1 || !find_body(values, liveness, fold))
+    *fold = (Fold){
+        .header = header, .body = ways_in->items[1], .index = compared_variable(test->operands[0])};
+    Expression *limit = test->operands[1];
+    bool rises = test->operation == OPERATOR_LESS || test->operation == OPERATOR_LESS_EQUAL;
+    const Expression *step =
+        fold->index ? find_step(&(Loop){.data = data, .header = header}, fold->index) : NULL;
+    if (!step || !is_integer_constant(step, rises ? 1 : UINT64_MAX) ||
+        fold->body->exit.kind != EXIT_JUMP || !find_body(values, liveness, fold))
         return false;
+    FOR_EACH (variable, values->assigned)
+        if (mentions_variable(limit, variable))
+            return false;
     fold->array = array_of(fold->element);
-    find_values_at_exit(values, ways_in->items[ways_in->items[0] == fold->body]);
-    look_through_copy(values, fold);
-    const Expression *first = values->held[fold->index->index];
-    return first && is_integer_constant(first, 0);
+    Arena *arena = data->arena;
+    int64_t shift = index_of(fold->element).constant, extra = reaches_limit(test);
+    Expression *index = make_variable(arena, fold->index);
+    Expression *end =
+        make_step(arena, limit, rises, make_integer(arena, int_type, (uint64_t)extra));
+    fold->last_index = make_select(arena, test, make_convert(arena, index->type, end), index);
+    find_values_at_exit(values, ways_in->items[0]);
+    Expression *first = look_through_copy(values, fold, index);
+    limit = look_through_copy(values, fold, limit);
+    Offset low = as_bound(data->function, rises ? first : limit, shift + (!rises && !extra));
+    fold->bound = as_bound(data->function, rises ? limit : first, shift + (!rises || extra));
+    return !low.base && low.constant == 0 && !mentions_variable(fold->bound.base, fold->index);
 }
 
 static Expression *replace_element(Expression *expression, void *value)

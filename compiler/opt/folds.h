@@ -1,26 +1,31 @@
-// Recognises `for (index = 0; index < bound; index++) total += term(array[index])`, and the same
-// with a maximum or a minimum.
+// Recognises a loop that reduces the first elements of an array, in either order, as in
+// `for (index = 0; index < bound; index++) total += term(array[index])`.
 #pragma once
 
-#include "analysis/flow.h"
 #include "analysis/liveness.h"
+#include "analysis/trip_counts.h"
 #include "analysis/values.h"
 
 typedef struct {
     Block *header, *body;
     Variable *index, *total;
     Variable *array; // The array itself, or a pointer to it.
-    Expression *bound, *element, *term;
+    Offset bound;    // The number of elements.
+    Expression *element, *term;
+    Expression *last_index; // What the loop leaves there, in terms of values before it.
     Reduction reduction;
 } Fold;
 
-bool find_fold(Values *values, const BlockFlow *flow, const Liveness *liveness, Block *header,
+bool find_fold(const DataFlow *data, const Liveness *liveness, Values *values, Block *header,
                Fold *fold);
 
 // The variable that a place is in or is reached from, or NULL.
 Variable *array_of(const Expression *place);
-// The variable by which a place indexes its array, or NULL.
-Variable *index_of(const Expression *place);
+// The subscript of a place. Its base is an integer variable, or NULL if it is not of that form.
+Offset index_of(const Expression *place);
+
+// The value plus `more`, in a form in which bounds can be compared.
+Offset as_bound(const Function *function, Expression *value, int64_t more);
 
 // The fold's term for an element that has this value.
 Expression *term_for(Arena *arena, const Fold *fold, Expression *value);

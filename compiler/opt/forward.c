@@ -6,7 +6,7 @@
 
 typedef struct {
     Definitions definitions;
-    size_t *reads; // For each variable by index.
+    unsigned *reads; // For each variable by index.
     bool has_changed;
 } Forwarding;
 
@@ -29,12 +29,6 @@ static Expression *forward(Expression *expression, void *context)
     return value;
 }
 
-static void count_read(const Expression *expression, void *context)
-{
-    if (variable_of(expression))
-        ((Forwarding *)context)->reads[expression->variable->index]++;
-}
-
 static bool sets_variable(const Instruction *instruction)
 {
     return instruction->target && instruction->target->kind == EXPRESSION_VARIABLE;
@@ -47,15 +41,16 @@ static void forward_in_block(Forwarding *pass, Block *block)
         FOR_EACH (argument, instruction->arguments) {
             instruction->arguments.items[argument_index] =
                 rewrite_expression(arena, argument, forward, pass);
-            visit_expression(instruction->arguments.items[argument_index], count_read, pass);
+            visit_expression(instruction->arguments.items[argument_index], count_mention,
+                             pass->reads);
         }
         if (!sets_variable(instruction)) {
             instruction->target = rewrite_expression(arena, instruction->target, forward, pass);
-            visit_expression(instruction->target, count_read, pass);
+            visit_expression(instruction->target, count_mention, pass->reads);
         }
     }
     block->exit.value = rewrite_expression(arena, block->exit.value, forward, pass);
-    visit_expression(block->exit.value, count_read, pass);
+    visit_expression(block->exit.value, count_mention, pass->reads);
 }
 
 static void drop_unread(Forwarding *pass, Block *block)
@@ -75,7 +70,7 @@ void forward_values(Arena *arena, Function *function)
     for (bool has_changed = true; has_changed;) {
         tidy_blocks(arena, function);
         Forwarding pass = {.definitions = find_definitions(arena, function),
-                           .reads = NEW_ARRAY(arena, size_t, function->variables.count)};
+                           .reads = NEW_ARRAY(arena, unsigned, function->variables.count)};
         FOR_EACH (block, function->blocks)
             forward_in_block(&pass, block);
         FOR_EACH (block, function->blocks)

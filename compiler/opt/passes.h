@@ -7,11 +7,12 @@
 // A global integer reducer that is only added to, or the like, gets a total for each worker.
 void keep_totals(Program *program);
 
-// Turns `if (x > best) best = x` on integers into a selection, and moves a constant past a base
-// case that does not use it.
-void prepare_reductions(Program *program);
+// Gives counted loops the form that is_canonical asks for. Makes each maximum or minimum a
+// selection, and each update of a view one instruction. Moves a fixed value past a base case that
+// does not use it.
+void canonicalise(Program *program);
 
-// An array that only gathers results for a sum, a maximum or a minimum becomes one variable.
+// An array that only gathers results for a reduction becomes one variable.
 void gather_result_arrays(Program *program);
 
 // Inlines the helpers that are handed the address of a variable.
@@ -27,7 +28,7 @@ void call_last_spawns(Program *program);
 // Makes a function sync before it changes a variable on which ordered implicit inlets are due.
 void order_updates(Program *program);
 
-// A function that returns an integer sum, maximum or minimum of its children's results and its
+// A function that returns an integer reduction of its children's results and its
 // own terms instead passes one running total from child to child.
 void accumulate_results(Program *program);
 

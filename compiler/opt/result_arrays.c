@@ -1,6 +1,6 @@
-// An array that only gathers results for a loop that sums them becomes one variable, to which each
-// store adds. That is right if no element is stored twice, and the loop covers every store. Both
-// follow from how the stores' index, the counter, moves.
+// An array that only gathers results for a loop that reduces them becomes one variable, to which
+// each store adds its term. That is right if no element is stored twice, and the loop covers every
+// store. Both follow from how the stores' index, the counter, moves.
 #include "analysis/calls.h"
 #include "analysis/reductions.h"
 #include "ir/builder.h"
@@ -20,8 +20,10 @@ enum {
     HOLDS_TERMS = 2,
     COUNTER_IS_USED = 4, // The element at the counter holds a term.
     COUNTER_IS_LOST = 8, // So may those beyond it.
-    IS_UNGUARDED = 16,   // The counter is not known to be below the fold's bound.
-    EXCEEDS_BOUND = 32,  // A term may lie beyond the bound.
+    IS_UNGUARDED = 16,   // That element is not known to be below the fold's bound,
+    IS_FAR_OUT = 32,     // nor even to be at it.
+    EXCEEDS_BOUND = 64,  // A term may lie beyond the bound.
+    IS_ANYWHERE = IS_UNGUARDED | IS_FAR_OUT,
 };
 
 typedef enum { USE_NONE, USE_DROP, USE_RENEW, USE_CLEAR, USE_STORE, USE_OTHER } Use;
@@ -33,6 +35,8 @@ typedef struct {
     Values values;
     bool *is_alias; // For each variable by index: the array, or a temporary that points into it.
     Variable *counter;
+    int64_t shift;                 // From the counter to the subscript of a store.
+    int64_t direction;             // Of the counter's steps: 1 or -1.
     const Instruction *allocation; // The latest.
     bool is_valid, writes_elsewhere;
 } Gathering;
@@ -164,13 +168,17 @@ static bool adds_nothing(const Gathering *pass, Expression *value)
 static unsigned check_store(Gathering *pass, const Instruction *store, unsigned state)
 {
     Expression *place = value_now(&pass->values, store->target);
-    Variable *index = array_of(place) == pass->fold.array ? index_of(place) : NULL;
+    Offset index = array_of(place) == pass->fold.array ? index_of(place) : (Offset){0};
     bool is_empty = adds_nothing(pass, store->arguments.items[0]);
     if (is_empty && !(state & HOLDS_TERMS))
         return state;
-    pass->counter = pass->counter ? pass->counter : index;
-    pass->is_valid &=
-        index && index == pass->counter && !(state & (COUNTER_IS_USED | COUNTER_IS_LOST));
+    if (!pass->counter && index.base) {
+        pass->counter = index.base->variable;
+        pass->shift = index.constant;
+    }
+    pass->is_valid &= index.base && index.base->variable == pass->counter &&
+                      index.constant == pass->shift &&
+                      !(state & (COUNTER_IS_USED | COUNTER_IS_LOST));
     return is_empty
                ? state
                : state | HOLDS_TERMS | COUNTER_IS_USED | (state & IS_UNGUARDED ? EXCEEDS_BOUND : 0);
@@ -198,7 +206,36 @@ static unsigned check_instruction(Gathering *pass, Instruction *instruction, uns
     }
     if (use == USE_STORE)
         return check_store(pass, effect_of(instruction), state);
-    return use == USE_RENEW ? state & (IS_REACHED | IS_UNGUARDED) : state;
+    return use == USE_RENEW ? state & (IS_REACHED | IS_ANYWHERE) : state;
+}
+
+// The state, where the counter is known to be at most `value + more`.
+static unsigned bounded_by(const Gathering *pass, Expression *value, int64_t more, Offset bound,
+                           unsigned state)
+{
+    Offset most = as_bound(pass->function, value, more + pass->shift);
+    if (most.base && bound.base ? !same_expression(most.base, bound.base) : most.base != bound.base)
+        return state;
+    return state & ~((most.constant < bound.constant ? IS_UNGUARDED : 0) |
+                     (most.constant <= bound.constant ? IS_FAR_OUT : 0));
+}
+
+static unsigned move_counter(const Gathering *pass, unsigned state)
+{
+    if (find_move(&pass->values, pass->counter) == pass->direction) {
+        state &= ~COUNTER_IS_USED;
+        if (pass->direction > 0)
+            return state | IS_ANYWHERE;
+        return state & IS_FAR_OUT ? state : state & ~IS_UNGUARDED;
+    }
+    state |= IS_ANYWHERE | (state & HOLDS_TERMS ? COUNTER_IS_LOST : 0);
+    // Both are in terms of the block's start.
+    Expression *value = pass->values.held[pass->counter->index];
+    Offset bound = pass->fold.bound;
+    if (bound.base)
+        bound = as_bound(pass->function, value_now(&pass->values, bound.base), bound.constant);
+    return contains_kind(value, EXPRESSION_UNDEFINED) ? state
+                                                      : bounded_by(pass, value, 0, bound, state);
 }
 
 // Indices are in terms of the block's start, so the counter moves at its end.
@@ -211,39 +248,38 @@ static unsigned check_block(Gathering *pass, const Block *block, unsigned state)
         step(pass, instruction);
     }
     pass->is_valid &= !mentions_array(pass, block->exit.value);
-    FOR_EACH (variable, pass->values.assigned) {
-        if (variable == pass->counter && is_successor(pass->values.held[variable->index], variable))
-            state = (state & ~COUNTER_IS_USED) | IS_UNGUARDED;
-        else if (variable == pass->counter)
-            state |= IS_UNGUARDED | (state & HOLDS_TERMS ? COUNTER_IS_LOST : 0);
-        if (mentions_variable(pass->fold.bound, variable))
-            state |= IS_UNGUARDED | (state & HOLDS_TERMS ? EXCEEDS_BOUND : 0);
-    }
+    FOR_EACH (variable, pass->values.assigned)
+        if (mentions_variable(pass->fold.bound.base, variable))
+            state |= IS_ANYWHERE | (state & HOLDS_TERMS ? EXCEEDS_BOUND : 0);
+    if (pass->counter && pass->values.held[pass->counter->index])
+        state = move_counter(pass, state);
     return state;
 }
 
-static bool guards_counter(const Gathering *pass, const Exit *exit)
+// The state on a branch's first way.
+static unsigned pass_guard(const Gathering *pass, const Exit *exit, unsigned state)
 {
     const Expression *test = exit->value;
-    return exit->kind == EXIT_BRANCH && test->kind == EXPRESSION_BINARY &&
-           test->operation == OPERATOR_LESS && test->operands[0]->kind == EXPRESSION_VARIABLE &&
-           test->operands[0]->variable == pass->counter &&
-           same_expression(test->operands[1], pass->fold.bound);
+    bool guards = exit->kind == EXIT_BRANCH && test->kind == EXPRESSION_BINARY &&
+                  (test->operation == OPERATOR_LESS || test->operation == OPERATOR_LESS_EQUAL) &&
+                  compared_variable(test->operands[0]) == pass->counter;
+    return guards ? bounded_by(pass, test->operands[1], reaches_limit(test) - 1, pass->fold.bound,
+                               state)
+                  : state;
 }
 
 // Returns the state at the fold.
 static unsigned follow_counter(Gathering *pass)
 {
     unsigned *states = NEW_ARRAY(pass->arena, unsigned, pass->function->blocks.count);
-    states[0] = IS_REACHED | IS_UNGUARDED;
+    states[0] = IS_REACHED | IS_ANYWHERE;
     for (bool changed = true; changed && pass->is_valid;) {
         changed = false;
         FOR_EACH (block, pass->function->blocks) {
             unsigned state = check_block(pass, block, states[block->index]);
             for (unsigned i = 0; i < successor_count(block); i++) {
                 unsigned *next = &states[block->exit.targets[i]->index];
-                unsigned sent =
-                    i == 0 && guards_counter(pass, &block->exit) ? state & ~IS_UNGUARDED : state;
+                unsigned sent = i == 0 ? pass_guard(pass, &block->exit, state) : state;
                 changed |= (sent & ~*next) != 0;
                 *next |= sent;
             }
@@ -267,13 +303,15 @@ static bool covers_each_store_once(Gathering *pass)
     unsigned state = pass->counter ? follow_counter(pass) : 0;
     if (!pass->counter || !pass->is_valid)
         return false;
-    if (fold->bound->kind == EXPRESSION_VARIABLE && fold->bound->variable == pass->counter)
-        return !(state & (COUNTER_IS_USED | COUNTER_IS_LOST));
-    if (fold->array->type.kind == TYPE_BYTES &&
-        is_integer_constant(fold->bound, fold->array->type.size / fold->element->type.size))
+    const Expression *base = fold->bound.base;
+    if (base && base->kind == EXPRESSION_VARIABLE && base->variable == pass->counter)
+        return pass->direction > 0 && fold->bound.constant == pass->shift &&
+               !(state & (COUNTER_IS_USED | COUNTER_IS_LOST));
+    if (fold->array->type.kind == TYPE_BYTES && !base &&
+        (uint64_t)fold->bound.constant == fold->array->type.size / fold->element->type.size)
         return true;
     return !(state & EXCEEDS_BOUND) &&
-           !(pass->writes_elsewhere && contains_kind(fold->bound, EXPRESSION_LOAD));
+           !(pass->writes_elsewhere && contains_kind(base, EXPRESSION_LOAD));
 }
 
 // The array must be the activation's own, and everything that the proof follows must be private.
@@ -285,7 +323,7 @@ static bool is_private(const Gathering *pass, const Liveness *liveness)
             return false;
     FOR_EACH (variable, pass->function->variables) {
         bool is_followed = variable == pass->counter || variable == fold->index ||
-                           variable == fold->total || mentions_variable(fold->bound, variable);
+                           variable == fold->total || mentions_variable(fold->bound.base, variable);
         if (pass->values.escapes[variable->index] && is_followed)
             return false;
         if (pass->is_alias[variable->index] && variable != fold->array)
@@ -351,10 +389,9 @@ static void gather(Gathering *pass)
 
     Exit exit = fold->header->exit;
     Builder builder = {arena, pass->function, fold->header, exit.location};
-    Expression *index = make_variable(arena, fold->index);
     build_set(&builder, fold->total,
               reduce(arena, fold->reduction, make_variable(arena, fold->total), gathered));
-    build_assign(&builder, index, make_select(arena, exit.value, fold->bound, index));
+    build_set(&builder, fold->index, fold->last_index);
     build_jump(&builder, exit.targets[1]);
     builder.block = prepend_entry_block(arena, pass->function);
     build_assign(&builder, gathered, reduction_identity(arena, fold->reduction, gathered->type));
@@ -364,20 +401,27 @@ static void gather(Gathering *pass)
 // Returns whether it has replaced one.
 static bool gather_one_array(Arena *arena, Function *function, int *attempts)
 {
-    const BlockFlow *flow = find_flow(arena, function);
+    DataFlow data = find_data_flow(arena, function);
     Liveness liveness = find_liveness(arena, function);
     Values values = start_values(arena, function);
     InstructionList instructions = all_instructions(arena, function);
     FOR_EACH (block, function->blocks) {
-        Gathering pass = {.arena = arena, .function = function, .is_valid = true};
-        if (!find_fold(&values, flow, &liveness, block, &pass.fold) || (*attempts)++ >= MAX_FOLDS)
+        Fold fold;
+        if (!find_fold(&data, &liveness, &values, block, &fold) || (*attempts)++ >= MAX_FOLDS)
             continue;
-        pass.values = start_values(arena, function);
-        pass.is_alias = NEW_ARRAY(arena, bool, function->variables.count);
-        find_aliases(&pass, &instructions);
-        if (covers_each_store_once(&pass) && is_private(&pass, &liveness)) {
-            gather(&pass);
-            return true;
+        for (int direction = 1; direction >= -1; direction -= 2) {
+            Gathering pass = {arena,
+                              function,
+                              fold,
+                              start_values(arena, function),
+                              NEW_ARRAY(arena, bool, function->variables.count),
+                              .direction = direction,
+                              .is_valid = true};
+            find_aliases(&pass, &instructions);
+            if (covers_each_store_once(&pass) && is_private(&pass, &liveness)) {
+                gather(&pass);
+                return true;
+            }
         }
     }
     return false;

@@ -1,4 +1,5 @@
 // Small changes around syncs.
+#include "analysis/aliases.h"
 #include "analysis/outstanding.h"
 #include "ir/builder.h"
 #include "ir/tidy.h"

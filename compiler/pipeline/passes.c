@@ -37,6 +37,7 @@ static const Pass analysis[] = {
 };
 
 static const Pass lowering[] = {
+    {"canonicalise", canonicalise, .forms = USUAL},
     {"make-loop-kernels", make_loop_kernels, .forms = USUAL, .makes = FORM_LOOP_KERNELS},
     {"move-escaping-variables", move_escaping_variables, .forms = LOOP_KERNELS,
      .reaches = IR_ADDRESSLESS},
@@ -44,10 +45,9 @@ static const Pass lowering[] = {
     {"lower-parallel-loops", lower_parallel_loops, .forms = USUAL, .reaches = IR_TASKS},
     {"keep-totals", keep_totals, .forms = USUAL},
     // Inlining hides an array's memset, but may reveal the loop that sums it.
-    {"prepare-reductions", prepare_reductions, .forms = USUAL},
     {"gather-arrays", gather_result_arrays, .forms = USUAL},
     {"inline-helpers", inline_helpers, .forms = USUAL},
-    {"prepare-inlined-reductions", prepare_reductions, .forms = USUAL},
+    {"canonicalise-inlined", canonicalise, .forms = USUAL},
     {"gather-inlined-arrays", gather_result_arrays, .forms = USUAL},
     {"add-roots", add_roots, .forms = USUAL},
     // Before any pass moves the syncs, whose places in the source it needs.

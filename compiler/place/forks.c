@@ -1,8 +1,9 @@
 #include "place/forks.h"
 
+#include "analysis/aliases.h"
 #include "analysis/calls.h"
-#include "analysis/loops.h"
 #include "analysis/outstanding.h"
+#include "analysis/trip_counts.h"
 #include "analysis/write_sets.h"
 #include "ir/host_form.h"
 #include "ir/token_ranges.h"
@@ -247,9 +248,10 @@ static bool may_wait(Arena *arena, const Function *function)
             return true;
     if (function->kind == FUNCTION_LIBRARY || !(function->effects & EFFECT_POLLS))
         return false;
-    const BlockFlow *flow = find_flow(arena, function);
+    DataFlow data = find_data_flow(arena, function);
+    const BlockFlow *flow = data.flow;
     FOR_EACH (block, function->blocks)
-        if (flow[block->index].loop == block && may_spin(function, flow, block) &&
+        if (flow[block->index].loop == block && may_spin(&data, block) &&
             !loop_has_effect(function, flow, block))
             return true;
     return false;

@@ -1,7 +1,7 @@
 #include "place/lock_holders.h"
 
 #include "analysis/calls.h"
-#include "analysis/loops.h"
+#include "analysis/trip_counts.h"
 #include "ir/walk.h"
 
 #include <string.h>
@@ -127,12 +127,13 @@ static bool spins_on_own_lock(Arena *arena, const Function *function, const bool
 {
     if (!leads_to_try[function->index])
         return false;
-    const BlockFlow *flow = find_flow(arena, function);
+    DataFlow data = find_data_flow(arena, function);
+    const BlockFlow *flow = data.flow;
     FOR_EACH (block, function->blocks)
         FOR_EACH (instruction, block->instructions)
             if ((may_take_lock(instruction) ||
                  (instruction->callee && leads_to_try[instruction->callee->index])) &&
-                flow[block->index].loop && may_spin(function, flow, flow[block->index].loop))
+                flow[block->index].loop && may_spin(&data, flow[block->index].loop))
                 return true;
     return false;
 }

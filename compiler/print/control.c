@@ -205,26 +205,29 @@ static void write_block(Structure *structure, const Block *block, const Block *n
 }
 
 // A small array is in registers only if all its indices are constants.
-static bool is_worth_unrolling(const LoopFacts *loop)
+static bool is_worth_unrolling(const LoopFacts *loop, uint64_t bound)
 {
     enum { MAX_ITERATIONS = 128, MAX_UNROLLED_SIZE = 2048 };
-    return loop->indexes_variables && !loop->has_inner_loop && !loop->reads_memory && loop->bound &&
-           loop->bound <= MAX_ITERATIONS && loop->bound * loop->size <= MAX_UNROLLED_SIZE;
+    return loop->indexes_variables && !loop->has_inner_loop &&
+           !(loop->effects & EFFECT_READS_MEMORY) && bound && bound <= MAX_ITERATIONS &&
+           bound * loop->size <= MAX_UNROLLED_SIZE;
 }
 
 static void open_loop(Structure *structure, const Block *header)
 {
     KernelWriter *writer = structure->writer;
     Writer *out = &writer->out;
-    const LoopFacts *loop = &writer->names[writer->function->index].loops[header->index];
+    const DataFlow *data = &writer->names[writer->function->index].data;
+    const LoopFacts *loop = &data->facts[header->index];
+    LoopLength length = find_loop_length(data, header);
     // A faulty read yields nonsense, on which a loop might never end.
-    bool checks_inside = loop->reads_memory && !loop->is_counted;
+    bool checks_inside = loop->effects & EFFECT_READS_MEMORY && !length.is_counted;
     if (writer->function->effects & EFFECT_READS_MEMORY && !checks_inside)
         write_bail_out(writer, "clunk_has_faulted(w)");
-    if (is_worth_unrolling(loop))
+    if (is_worth_unrolling(loop, length.bound))
         write_line(out, "#pragma unroll");
-    else if (loop->is_counted && loop->reads_memory && !loop->writes && !loop->calls &&
-             loop->size <= MAX_OVERLAPPED_SIZE)
+    else if (length.is_counted && (loop->effects & EFFECT_UPDATES) == EFFECT_READS_MEMORY &&
+             !loop->calls && loop->size <= MAX_OVERLAPPED_SIZE)
         write_line(out, "CLUNK_OVERLAP_LOADS");
     write_open(out, "for (;;)");
     if (checks_inside)
@@ -260,7 +263,7 @@ void write_segment(KernelWriter *writer, const Block *head)
     if (is_first)
         names->placements = NEW_ARRAY(writer->arena, Placement, count + 1);
     Structure structure = {.writer = writer,
-                           .flow = names->flow,
+                           .flow = names->data.flow,
                            .placements = names->placements,
                            .end = {.index = count}};
     if (is_first)

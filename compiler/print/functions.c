@@ -28,8 +28,7 @@ static void name_functions(KernelWriter *writer)
         if (!function->is_on_device)
             continue;
         FunctionNames *names = &writer->names[function->index];
-        names->flow = find_flow(writer->arena, function);
-        names->loops = find_loop_facts(writer->arena, function, names->flow);
+        names->data = find_data_flow(writer->arena, function);
         if (is_plain(function))
             names->name = claim_name(&writer->file_scope, function->name);
     }

@@ -1,7 +1,7 @@
 // What the files that print the kernel share. Each section below names the file behind it.
 #pragma once
 
-#include "analysis/loops.h"
+#include "analysis/trip_counts.h"
 #include "ir/expression.h"
 #include "print/names.h"
 #include "support/writer.h"
@@ -11,8 +11,7 @@ typedef struct {
     const char *name;
     const char **variables; // By index; NULL for one that is never mentioned.
     const char **points;    // By block index, for the heads of a coroutine's segments.
-    const BlockFlow *flow;
-    const LoopFacts *loops;
+    DataFlow data;
     struct Placement *placements; // For control.c, which finds them once for all segments.
 } FunctionNames;
 

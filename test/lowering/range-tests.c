@@ -33,7 +33,7 @@ LOOP(bumping, long, (const long *at = a; at < a + n;), *at++)
 // CHECK-DAG: AT(ushort,{{.*}}FROM
 LOOP(wrapping, unsigned short, (unsigned i = 0; i < (unsigned)n; i++), a[i * 2654435761u])
 // CHECK-DAG: AT(uint,{{.*}}FROM
-LOOP(endless, unsigned, (size_t i = 0; i <= (size_t)n; i++), a[i])
+LOOP(leaping, unsigned, (size_t i = 0; i < (size_t)n; i += 3), a[i])
 // CHECK-DAG: AT(double,{{.*}}FROM
 LOOP(sometimes, double, (int i = 0; i < n; i++), i ? a[i - 1] : 0)
 
@@ -42,6 +42,6 @@ void all(long *sums, const void *const *rows, int n)
     cilk_for (int k = 0; k < n; k++) {
         const void *a = rows[k];
         sums[k] = upwards(a, n) + mirrored(a, n) + unequal(a, n) + downwards(a, n) + narrow(a, n) +
-                  bumping(a, n) + wrapping(a, n) + endless(a, n) + sometimes(a, n);
+                  bumping(a, n) + wrapping(a, n) + leaping(a, n) + sometimes(a, n);
     }
 }

@@ -1,6 +1,7 @@
 // The host's half of a task under --schedule=levels: its reduction as a C function, and the calls
 // of the spec API that describe its kernel. See include/clunk/spec.h.
 #include "target/levels/levels.h"
+#include "analysis/aliases.h"
 #include "check/terms.h"
 #include "lower/passes.h"
 #include "target/host/host_writer.h"

@@ -1,5 +1,6 @@
 #include "target/levels/levels.h"
 
+#include "analysis/aliases.h"
 #include "analysis/calls.h"
 #include "analysis/outstanding.h"
 #include "check/terms.h"

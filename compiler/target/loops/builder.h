@@ -62,7 +62,7 @@ void hoist_from_serial_loops(Arena *arena, Function *function);
 // shared_loops.c
 // Shares out the serial loops over columns in a body without sites, as that level of the nest, and
 // returns an estimate for it; or returns NULL.
-Expression *share_columns(KernelMaker *maker, Function *body, int level);
+Expression *share_columns(Arena *arena, Function *body, int level);
 
 // teams.c
 // A copy of an outer body that a work-group runs together, sharing its sites; or NULL.

@@ -1,9 +1,10 @@
 // Copies a loop's code to the loop kernels' program, and finds out on the way whether it can have a
 // kernel.
-#include "analysis/loops.h"
+#include "analysis/trip_counts.h"
 #include "ir/clone.h"
 #include "ir/tidy.h"
 #include "ir/walk.h"
+#include "opt/canonical_forms.h"
 #include "opt/forward.h"
 #include "opt/inline.h"
 #include "target/loops/builder.h"
@@ -116,9 +117,10 @@ static void copy_instruction(KernelMaker *maker, Cloner *cloner, Builder *builde
 
 static bool has_spin(Arena *arena, const Function *function)
 {
-    const BlockFlow *flow = find_flow(arena, function);
+    DataFlow data = find_data_flow(arena, function);
+    const BlockFlow *flow = data.flow;
     FOR_EACH (block, function->blocks)
-        if (flow[block->index].loop == block && may_spin(function, flow, block))
+        if (flow[block->index].loop == block && may_spin(&data, block))
             return true;
     return false;
 }
@@ -157,7 +159,12 @@ static Function *copy_view_finder(KernelMaker *maker, const Function *source)
         return refuse(maker, "a reducer's own functions are parallel");
     Function *copy = add_function(maker->program, source->kind, source->name, source->location);
     copy->monoid.identity = copy_for_loop_kernel(maker, monoid.identity);
-    copy->monoid.reduce = copy_for_loop_kernel(maker, monoid.reduce);
+    Function *reduce = copy_for_loop_kernel(maker, monoid.reduce);
+    if (reduce) {
+        // This copy gets only views, so it may store to them where the original would not.
+        copy->monoid.reduce = duplicate_function(maker, reduce);
+        select_extremes(maker->arena, copy->monoid.reduce, true);
+    }
     return copy;
 }
 

@@ -2,12 +2,13 @@
 //
 // In a race-free loop no iteration writes what another reads. So a load sees what was there before
 // the loop, unless its own iteration has stored there first.
+#include "analysis/aliases.h"
+#include "analysis/calls.h"
 #include "analysis/flow.h"
 #include "ir/clone.h"
 #include "ir/walk.h"
 #include "lower/regions.h"
 #include "opt/forward.h"
-#include "target/loops/aliases.h"
 #include "target/loops/builder.h"
 
 typedef struct {

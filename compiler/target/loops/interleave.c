@@ -1,11 +1,11 @@
 // A GPU's work-item waits for its loads before it stores, and its compiler moves no load above an
 // earlier iteration's store. Iterations are independent, though. So a short body runs for several
 // at once, with all their stores at the end, which keeps more loads in flight.
+#include "analysis/aliases.h"
 #include "analysis/calls.h"
 #include "ir/clone.h"
 #include "ir/iterations.h"
 #include "ir/walk.h"
-#include "target/loops/aliases.h"
 #include "target/loops/builder.h"
 
 enum { MAX_INSTRUCTIONS = 40, MAX_LOADS_AT_ONCE = 12, MAX_ITERATIONS_AT_ONCE = 4 };

@@ -1,5 +1,6 @@
 // Makes the functions of each loop kernel; see loop_kernel.h.
 #include "target/loops/loop_kernel.h"
+#include "analysis/aliases.h"
 #include "analysis/calls.h"
 #include "ir/clone.h"
 #include "ir/walk.h"
@@ -8,7 +9,6 @@
 #include "lower/range_tests.h"
 #include "lower/regions.h"
 #include "opt/forward.h"
-#include "target/loops/aliases.h"
 #include "target/loops/builder.h"
 
 // Of the iterations at each level of a nest, and last of those that a work-item runs serially.
@@ -39,7 +39,7 @@ static Expression *widest_site(Arena *arena, const Function *body)
 
 // What a site's body reaches in one iteration, and leaves to a test before the site.
 typedef struct {
-    const Function *body;
+    Function *body;
     Extents extents;
 } Reach;
 
@@ -96,7 +96,7 @@ static Estimates share_nest(KernelMaker *maker, Instruction *site, int level, in
         *reach = find_reach(maker, site);
     }
     Expression *columns =
-        sites.count == 0 && level + 1 < depth ? share_columns(maker, body, level + 1) : NULL;
+        sites.count == 0 && level + 1 < depth ? share_columns(arena, body, level + 1) : NULL;
     if (columns) {
         loop->depth = (unsigned)level + 2;
         estimates.counts[level + 1] = columns;

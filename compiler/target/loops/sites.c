@@ -6,9 +6,6 @@
 #include "opt/inline.h"
 #include "target/loops/builder.h"
 
-// Such a stride times a work-group's size fits in an int.
-enum { MAX_SMALL_STRIDE = 1 << 16 };
-
 void inline_instruction(Arena *arena, Function *function, const Instruction *call)
 {
     size_t position = 0;
@@ -21,20 +18,6 @@ Expression *build_support(Builder *builder, Primitive model, Type result, Expres
     Primitive *support = NEW(builder->arena, Primitive);
     *support = model;
     return build_primitive(builder, support, result, arguments);
-}
-
-// Where it can, this steps in the variable's own type, so that the device's compiler may rely on
-// there being no overflow when it widens the variable or vectorises the loop.
-static Expression *stepped(Arena *arena, Expression *variable, Expression *stride, Expression *step)
-{
-    bool is_small = stride->kind == EXPRESSION_INTEGER &&
-                    stride->integer + MAX_SMALL_STRIDE <= UINT64_C(2) * MAX_SMALL_STRIDE;
-    Type type = variable->type;
-    if (!is_small || type.kind != TYPE_INTEGER || type.size < 4)
-        return value_at_iteration(arena, variable, stride, step);
-    return make_binary(arena, OPERATOR_ADD, variable,
-                       make_binary(arena, OPERATOR_MULTIPLY, make_convert(arena, type, step),
-                                   make_convert(arena, type, stride)));
 }
 
 Instruction *expand_site(Arena *arena, Function *function, const Instruction *site, int level)

@@ -1,307 +1,256 @@
 // An address that is linear in the loops' counters has its extremes where they have theirs.
 #include "target/loops/spans.h"
 
+#include "analysis/aliases.h"
 #include "ir/walk.h"
-#include "target/loops/aliases.h"
 
-enum { MAX_COUNTERS = 4, MAX_PAIRS = 48, MAX_STEPS = 300 };
-
-// The counters in whose terms an address is wanted, and the values to give them.
-typedef struct {
-    const Row *row;
-    CountedLoop loops[MAX_COUNTERS];
-    Expression *values[MAX_COUNTERS];
-    unsigned count;
-    unsigned uses; // A bit for each counter that has been met.
-    int steps_left;
-} Corner;
-
-// Works in longs, so it needs arithmetic that does not wrap round in fewer bits.
-static Expression *evaluate_varying(Corner *corner, const Expression *value,
-                                    Expression *const *operands, unsigned varying)
-{
-    Arena *arena = corner->row->arena;
-    Type type = value->type;
-    if (type.kind == TYPE_POINTER)
-        return value->kind == EXPRESSION_BINARY ? make_offset(arena, operands[0], operands[1])
-                                                : NULL;
-    if (type.kind != TYPE_INTEGER || (!type.is_signed && type.size < 8))
-        return NULL;
-    if (value->kind == EXPRESSION_CONVERT)
-        return value->operands[0]->type.kind == TYPE_INTEGER &&
-                       value->operands[0]->type.size <= type.size
-                   ? operands[0]
-                   : NULL;
-    bool is_linear = value->kind == EXPRESSION_BINARY && operands[0]->type.kind == TYPE_INTEGER &&
-                     (value->operation == OPERATOR_ADD || value->operation == OPERATOR_SUBTRACT ||
-                      (value->operation == OPERATOR_MULTIPLY && varying == 1));
-    return is_linear
-               ? make_binary(arena, value->operation, make_convert(arena, long_type, operands[0]),
-                             make_convert(arena, long_type, operands[1]))
-               : NULL;
-}
-
-// In terms of what does not vary in the row; NULL if that cannot be.
-static Expression *evaluate(Corner *corner, Expression *value)
-{
-    const Row *row = corner->row;
-    if (!value || --corner->steps_left < 0)
-        return NULL;
-    for (unsigned i = 0; i < corner->count; i++)
-        if (same_expression(value, corner->loops[i].variable)) {
-            corner->uses |= 1u << i;
-            return corner->values[i];
-        }
-    if (variable_of(value) && row->varies[value->variable->index])
-        return row->is_carried[value->variable->index]
-                   ? NULL
-                   : evaluate(corner, sole_value(&row->definitions, value));
-    if (value->kind == EXPRESSION_LOAD || value->kind == EXPRESSION_PART || may_divide_badly(value))
-        return NULL;
-    Expression *operands[MAX_OPERANDS] = {0};
-    unsigned uses = corner->uses, varying = 0;
-    for (unsigned i = 0; i < value->operand_count; i++) {
-        corner->uses = 0;
-        operands[i] = evaluate(corner, value->operands[i]);
-        if (!operands[i])
-            return NULL;
-        varying += corner->uses != 0;
-        uses |= corner->uses;
-    }
-    corner->uses = uses;
-    return varying ? evaluate_varying(corner, value, operands, varying)
-                   : remake_expression(row->arena, value, operands);
-}
-
-static Expression *fixed_long(const Row *row, Expression *value)
-{
-    value = evaluate(&(Corner){.row = row, .steps_left = MAX_STEPS}, value);
-    return value ? make_convert(row->arena, long_type, value) : NULL;
-}
-
-static Instruction *last_write(const Block *block, const Expression *variable)
-{
-    for (size_t i = block->instructions.count; i-- > 0;)
-        if (target_variable(block->instructions.items[i]) == variable->variable)
-            return block->instructions.items[i];
-    return NULL;
-}
-
-// The latch ends with the step, and nothing but the start sets the variable too.
-static bool counts_up(const Row *row, const CountedLoop *loop, const Block *latch)
-{
-    return row->definitions.of[loop->variable->variable->index].writes.count == 2 && loop->step &&
-           loop->step == LIST_LAST(latch->instructions) && latch->exit.kind == EXIT_JUMP &&
-           loop->step->target->kind == EXPRESSION_VARIABLE &&
-           steps_by_one(loop->step, OPERATOR_ADD);
-}
-
-bool measure_loop(const Row *row, Block *header, CountedLoop *found)
-{
-    const BlockList *before = &row->flow[header->index].predecessors;
-    const Expression *test = find_loop_test(row->flow, header);
-    if (before->count != 2 || header->instructions.count || !test ||
-        (test->operation != OPERATOR_LESS && test->operation != OPERATOR_LESS_EQUAL))
-        return false;
-    *found = (CountedLoop){
-        .header = header, .way_in = find_way_in(row->flow, header), .variable = test->operands[0]};
-    Type type = found->variable->type;
-    if (!found->way_in || type.size < (type.is_signed ? 4 : 8))
-        return false;
-    found->step = last_write(before->items[1], found->variable);
-    const Instruction *start = last_write(found->way_in, found->variable);
-    if (!start || start->kind != INSTRUCTION_ASSIGN || start->target->kind != EXPRESSION_VARIABLE ||
-        !counts_up(row, found, before->items[1]))
-        return false;
-    found->start = start->arguments.items[0];
-    // The first loop's counter still has its first value where the test is made.
-    found->first = header == row->header ? make_convert(row->arena, long_type, found->variable)
-                                         : fixed_long(row, found->start);
-    found->last = fixed_long(row, test->operands[1]);
-    if (found->last && test->operation == OPERATOR_LESS)
-        found->last = make_binary(row->arena, OPERATOR_SUBTRACT, found->last,
-                                  make_integer(row->arena, long_type, 1));
-    return found->first && found->last;
-}
+enum { MAX_PAIRS = 48, MAX_ASSUMPTIONS = 32 };
 
 bool is_in_row(const Row *row, const Block *block)
 {
-    return dominates(row->flow, row->header, block);
+    return dominates(row->data.flow, row->header, block);
 }
 
-// Every counted loop round the block at its first iteration.
-static Corner first_corner(const Row *row, const Block *block)
+// ==== Spans ====
+
+// The least and the greatest distance from a first value.
+typedef struct {
+    Expression *below, *above;
+} Reach;
+
+// The values that an expression takes in the whole row.
+typedef struct {
+    Expression *first;
+    Reach whole;
+    const Block *header; // The outermost loop that moves it, or NULL.
+    Expression *step;    // In that loop.
+    Reach each;          // In one iteration of that loop.
+} Span;
+
+static Reach widen(Arena *arena, Reach reach, Expression *step, Expression *last)
 {
-    Corner corner = {.row = row, .steps_left = MAX_STEPS};
-    for (Block *loop = row->flow[block->index].loop; loop && corner.count < MAX_COUNTERS;
-         loop = row->flow[loop->index].outer_loop)
-        corner.count += loop != block && measure_loop(row, loop, &corner.loops[corner.count]);
-    for (unsigned i = 0; i < corner.count; i++)
-        corner.values[i] = corner.loops[i].first;
-    return corner;
+    // What a loop without iterations would reach does not matter.
+    Expression *zero = make_zero(arena, long_type);
+    Expression *falls = make_binary(arena, OPERATOR_LESS, step, zero);
+    Expression *far =
+        make_binary(arena, OPERATOR_MULTIPLY, make_convert(arena, long_type, last), step);
+    return (Reach){
+        make_binary(arena, OPERATOR_ADD, reach.below, make_select(arena, falls, far, zero)),
+        make_binary(arena, OPERATOR_ADD, reach.above, make_select(arena, falls, zero, far))};
 }
 
-bool find_indexing_loop(const Row *row, const Block *block, Expression *address, CountedLoop *found)
+// Puts all but the first value in terms of what comes before the loop.
+static bool move_out(const Loop *loop, Position where, Span *span)
 {
-    Corner corner = first_corner(row, block);
-    if (!evaluate(&corner, address) || __builtin_popcount(corner.uses) != 1)
-        return false;
-    *found = corner.loops[__builtin_ctz(corner.uses)];
+    Expression **parts[] = {&span->whole.below, &span->whole.above, &span->step, &span->each.below,
+                            &span->each.above};
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (!(*parts[i] = find_invariant(loop, *parts[i], where)))
+            return false;
     return true;
 }
 
-// The bytes that one access touches in the whole row, as offsets from its base.
+static bool find_span(const Row *row, Expression *value, Position where, Assumptions *assumptions,
+                      Span *span)
+{
+    const DataFlow *data = &row->data;
+    Expression *zero = make_zero(data->arena, long_type);
+    *span = (Span){value, {zero, zero}, NULL, zero, {zero, zero}};
+    for (const Block *header; (header = data->flow[where.block->index].loop);) {
+        Loop loop = {.data = data, .header = header, .assumptions = assumptions};
+        TripCount trips;
+        Recurrence first;
+        bool is_counted = find_trip_count(&loop, header, &trips) && where.block != header;
+        // A side exit may hide a limit so large that the span would overflow.
+        is_counted = is_counted && (!data->facts[header->index].has_side_exit ||
+                                    trips.test->operands[0]->type.size < 8);
+        loop.counter = is_counted ? loop.counter : NULL;
+        if (!find_recurrence(&loop, span->first, where, &first) || !move_out(&loop, where, span) ||
+            (first.step && !is_counted))
+            return false;
+        span->first = first.start;
+        if (first.step)
+            *span = (Span){first.start, widen(data->arena, span->whole, first.step, trips.last),
+                           header, first.step, span->whole};
+        where = exit_of(find_preheader(data->flow, header));
+    }
+    Loop before = {.data = data, .since = row->preheader};
+    span->first = find_invariant(&before, span->first, where);
+    return span->first && move_out(&before, where, span);
+}
+
+const Block *find_indexing_loop(const Row *row, Expression *address, Position where)
+{
+    Span span;
+    return find_span(row, address, where, &(Assumptions){0}, &span) ? span.header : NULL;
+}
+
+// ==== The test ====
+
 typedef struct {
     const Expression *place;
-    const Block *block;
+    Position position;
     bool is_store;
-    Expression *base;         // NULL until it has been measured.
-    Expression *first, *step; // `step` is NULL unless only a column loop moves the address.
-    Expression *low, *high;
-} Span;
+    Span span; // Of its bytes, from the first to the last. Zeroed until it has been measured.
+} Access;
 
 typedef struct {
     Builder *builder;
     const Row *row;
-    const Instruction *instruction; // The one being searched,
-    const Block *block;             // and its block.
-    LIST(Span) spans;
+    Position position; // Of the code being searched.
+    LIST(Access) accesses;
+    Assumptions assumptions;
+    Expression *verdict;
 } Survey;
 
 static Expression *combine(const Survey *survey, Expression *a, Operator operation, Expression *b)
 {
-    return make_binary(survey->row->arena, operation, a, b);
+    return make_binary(survey->builder->arena, operation, a, b);
 }
 
-static Expression *offset_at(const Survey *survey, Corner *corner, Span *span)
+static void require(Survey *survey, Expression *condition)
 {
-    corner->steps_left = MAX_STEPS;
-    corner->uses = 0;
-    Expression *address = evaluate(corner, span->place->operands[0]);
-    if (!address)
-        return NULL;
-    span->base = without_offset(address);
-    return span->base == address ? make_zero(survey->row->arena, long_type)
-                                 : build_snapshot(survey->builder, address->operands[1]);
+    survey->verdict =
+        build_snapshot(survey->builder, combine(survey, survey->verdict, OPERATOR_AND, condition));
 }
 
-static bool measure(const Survey *survey, Span *span)
+static void add_access(Survey *survey, const Expression *place, bool is_store)
 {
-    if (span->base)
-        return true;
-    Arena *arena = survey->row->arena;
-    Corner corner = first_corner(survey->row, span->block);
-    span->low = span->high = span->first = offset_at(survey, &corner, span);
-    if (!span->first)
-        return false;
-    unsigned uses = corner.uses;
-    Expression *zero = make_zero(arena, long_type);
-    for (unsigned i = 0; i < corner.count; i++) {
-        if (!(uses >> i & 1))
+    if (place->kind != EXPRESSION_LOAD || is_in_view(place, &survey->row->data.definitions))
+        return;
+    FOR_EACH (known, survey->accesses)
+        if (known.position.block == survey->position.block &&
+            known.position.index == survey->position.index && same_expression(known.place, place))
+            return;
+    LIST_PUSH(survey->builder->arena, survey->accesses,
+              (Access){.place = place, .position = survey->position, .is_store = is_store});
+}
+
+static void add_load(const Expression *place, void *survey)
+{
+    add_access(survey, place, false);
+}
+
+static void find_accesses(Survey *survey)
+{
+    FOR_EACH (block, survey->row->data.function->blocks) {
+        if (!is_in_row(survey->row, block))
             continue;
-        corner.values[i] = corner.loops[i].last;
-        Expression *reach =
-            combine(survey, offset_at(survey, &corner, span), OPERATOR_SUBTRACT, span->first);
-        Expression *falls = combine(survey, reach, OPERATOR_LESS, zero);
-        span->low =
-            combine(survey, span->low, OPERATOR_ADD, make_select(arena, falls, reach, zero));
-        span->high =
-            combine(survey, span->high, OPERATOR_ADD, make_select(arena, falls, zero, reach));
-        corner.values[i] =
-            combine(survey, corner.loops[i].first, OPERATOR_ADD, make_integer(arena, long_type, 1));
-        FOR_EACH (column, survey->row->columns)
-            if (uses == 1u << i && column.header == corner.loops[i].header)
-                span->step = combine(survey, offset_at(survey, &corner, span), OPERATOR_SUBTRACT,
-                                     span->first);
-        corner.values[i] = corner.loops[i].first;
+        FOR_EACH (instruction, block->instructions) {
+            survey->position = (Position){block, instruction_index};
+            if (instruction->target)
+                add_access(survey, instruction->target, true);
+            visit_instruction(instruction, add_load, survey);
+        }
+        survey->position = exit_of(block);
+        visit_exit(&block->exit, add_load, survey);
     }
-    span->low = build_snapshot(survey->builder, span->low);
-    span->high = build_snapshot(survey->builder,
-                                combine(survey, span->high, OPERATOR_ADD,
-                                        make_integer(arena, long_type, span->place->type.size)));
+}
+
+static bool measure(Survey *survey, Access *access)
+{
+    Span *span = &access->span;
+    if (span->first)
+        return true;
+    if (!find_span(survey->row, access->place->operands[0], access->position, &survey->assumptions,
+                   span))
+        return false;
+    Builder *builder = survey->builder;
+    Expression *size = make_integer(builder->arena, long_type, access->place->type.size);
+    span->first = build_snapshot(builder, span->first);
+    span->whole.below = build_snapshot(builder, span->whole.below);
+    span->whole.above =
+        build_snapshot(builder, combine(survey, span->whole.above, OPERATOR_ADD, size));
+    span->each.above = combine(survey, span->each.above, OPERATOR_ADD, size);
     return true;
 }
 
-static void note_access(const Expression *place, void *context)
+static bool moves_with_column(const Row *row, const Span *span)
 {
-    Survey *survey = context;
-    if (place->kind != EXPRESSION_LOAD ||
-        leads_to_view(&survey->row->definitions, place->operands[0]))
-        return;
-    bool is_store = survey->instruction && place == survey->instruction->target;
-    FOR_EACH (span, survey->spans)
-        if (span.block == survey->block && same_expression(span.place, place)) {
-            survey->spans.items[span_index].is_store |= is_store;
-            return;
-        }
-    LIST_PUSH(survey->row->arena, survey->spans,
-              (Span){.place = place, .block = survey->block, .is_store = is_store});
+    FOR_EACH (column, row->columns)
+        if (column == span->header)
+            return true;
+    return false;
 }
 
-static Expression *magnitude(const Survey *survey, Expression *value)
+// By how much the end of one reach passes the start of another, which begins `lead` bytes later.
+static Expression *overhang(const Survey *survey, Reach one, Reach other, Expression *lead)
 {
-    static const Primitive absolute = {"abs", PRIMITIVE_PURE, 0};
-    Arena *arena = survey->row->arena;
-    return make_convert(arena, long_type, make_primitive(arena, ulong_type, &absolute, &value, 1));
+    return combine(survey, one.above, OPERATOR_SUBTRACT,
+                   combine(survey, lead, OPERATOR_ADD, other.below));
 }
 
 // Two accesses keep out of each other's way if their spans lie apart, or if they move side by side
 // within one step of each other.
 static Expression *keep_apart(const Survey *survey, const Span *store, const Span *other)
 {
-    Arena *arena = survey->row->arena;
-    Expression *gap = combine(survey, other->base, OPERATOR_SUBTRACT, store->base);
-    Expression *above = combine(survey, combine(survey, gap, OPERATOR_ADD, other->low),
-                                OPERATOR_GREATER_EQUAL, store->high);
-    Expression *below = combine(survey, combine(survey, gap, OPERATOR_ADD, other->high),
-                                OPERATOR_LESS_EQUAL, store->low);
-    Expression *are_apart = combine(survey, above, OPERATOR_OR, below);
-    if (!other->step)
+    Arena *arena = survey->builder->arena;
+    Expression *zero = make_zero(arena, long_type);
+    Expression *lead = build_snapshot(
+        survey->builder, combine(survey, other->first, OPERATOR_SUBTRACT, store->first));
+    Expression *lag = make_unary(arena, OPERATOR_NEGATE, lead);
+    Expression *are_apart =
+        combine(survey,
+                combine(survey, overhang(survey, store->whole, other->whole, lead),
+                        OPERATOR_LESS_EQUAL, zero),
+                OPERATOR_OR,
+                combine(survey, overhang(survey, other->whole, store->whole, lag),
+                        OPERATOR_LESS_EQUAL, zero));
+    if (!moves_with_column(survey->row, other))
         return are_apart;
-    uint64_t a = store->place->type.size, b = other->place->type.size;
-    Expression *lead = combine(survey, combine(survey, gap, OPERATOR_ADD, other->first),
-                               OPERATOR_SUBTRACT, store->first);
-    Expression *width = combine(survey, magnitude(survey, lead), OPERATOR_ADD,
-                                make_integer(arena, long_type, a > b ? a : b));
+    Expression *step = store->step;
+    Expression *width = make_select(arena, combine(survey, step, OPERATOR_LESS, zero),
+                                    make_unary(arena, OPERATOR_NEGATE, step), step);
     Expression *are_abreast =
-        combine(survey, combine(survey, store->step, OPERATOR_EQUAL, other->step), OPERATOR_AND,
-                combine(survey, width, OPERATOR_LESS_EQUAL, magnitude(survey, store->step)));
+        combine(survey,
+                combine(survey, overhang(survey, store->each, other->each, lead),
+                        OPERATOR_LESS_EQUAL, width),
+                OPERATOR_AND,
+                combine(survey, overhang(survey, other->each, store->each, lag),
+                        OPERATOR_LESS_EQUAL, width));
+    are_abreast = combine(survey, are_abreast, OPERATOR_AND,
+                          combine(survey, step, OPERATOR_EQUAL, other->step));
     return combine(survey, are_apart, OPERATOR_OR, are_abreast);
 }
 
-static void find_accesses(Survey *survey)
+// To measure one may add more.
+static bool test_assumptions(Survey *survey)
 {
-    const Row *row = survey->row;
-    FOR_EACH (block, row->function->blocks) {
-        if (!is_in_row(row, block))
-            continue;
-        survey->block = block;
-        FOR_EACH (instruction, block->instructions) {
-            survey->instruction = instruction;
-            visit_instruction(instruction, note_access, survey);
-        }
-        visit_exit(&block->exit, note_access, survey);
+    Arena *arena = survey->builder->arena;
+    FOR_EACH (assumption, survey->assumptions) {
+        Span span;
+        if (assumption_index == MAX_ASSUMPTIONS ||
+            !find_span(survey->row, assumption.value, assumption.position, &survey->assumptions,
+                       &span))
+            return false;
+        Expression *first =
+            build_snapshot(survey->builder, make_convert(arena, long_type, span.first));
+        Expression *bits =
+            combine(survey, combine(survey, first, OPERATOR_ADD, span.whole.below), OPERATOR_OR,
+                    combine(survey, first, OPERATOR_ADD, span.whole.above));
+        require(survey, combine(survey, make_convert(arena, ulong_type, bits), OPERATOR_LESS_EQUAL,
+                                make_integer(arena, ulong_type, INT32_MAX)));
     }
+    return true;
 }
 
 Expression *build_independence_test(Builder *builder, const Row *row)
 {
-    Survey survey = {.builder = builder, .row = row};
+    Survey survey = {builder, row, .verdict = make_integer(builder->arena, int_type, 1)};
     find_accesses(&survey);
-    Expression *verdict = make_integer(row->arena, int_type, 1);
-    Span *spans = survey.spans.items, *end = spans + survey.spans.count;
+    Access *accesses = survey.accesses.items, *end = accesses + survey.accesses.count;
     int pairs = 0;
-    for (Span *store = spans; store < end; store++) {
+    for (Access *store = accesses; store < end; store++) {
         Store target = {without_offset(store->place->operands[0]), store->place};
-        for (Span *other = spans; store->is_store && other < end; other++) {
-            if (!other->is_store && !may_be_overwritten(other->place, &(Stores){&target, 1, 1}))
+        for (Access *other = accesses; store->is_store && other < end; other++) {
+            if (other->is_store ? other < store
+                                : !may_be_overwritten(other->place, &(Stores){&target, 1, 1}))
                 continue;
-            if (++pairs > MAX_PAIRS || !measure(&survey, store) || !store->step ||
-                !measure(&survey, other))
+            if (++pairs > MAX_PAIRS || !measure(&survey, store) ||
+                !moves_with_column(row, &store->span) || !measure(&survey, other))
                 return NULL;
-            verdict = build_snapshot(builder, combine(&survey, verdict, OPERATOR_AND,
-                                                      keep_apart(&survey, store, other)));
+            require(&survey, keep_apart(&survey, &store->span, &other->span));
         }
     }
-    return verdict;
+    return test_assumptions(&survey) ? survey.verdict : NULL;
 }

@@ -6,12 +6,12 @@
 // compute the same, so that each has every variable, but only the leader has effects. They meet at
 // a barrier before and after each effect and each inner loop, whose iterations they share. Once no
 // inner loop lies ahead, the leader finishes alone.
+#include "analysis/aliases.h"
 #include "analysis/calls.h"
-#include "analysis/commutes.h"
+#include "analysis/reductions.h"
 #include "ir/clone.h"
 #include "ir/walk.h"
 #include "opt/forward.h"
-#include "target/loops/aliases.h"
 #include "target/loops/builder.h"
 
 // Variables whose address an inner loop gets are passed to it as copies.

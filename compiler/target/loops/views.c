@@ -1,7 +1,7 @@
 // Reducers in a loop kernel. A work-item has a view of each from the start of a tile to its end, in
 // registers if possible. It leaves them in a set in memory, where the kernel merges them.
 #include "analysis/calls.h"
-#include "analysis/commutes.h"
+#include "analysis/reductions.h"
 #include "ir/walk.h"
 #include "opt/forward.h"
 #include "target/loops/builder.h"

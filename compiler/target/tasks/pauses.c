@@ -2,7 +2,7 @@
 // lock step or one after another. So such loops pause now and then; see
 // runtime/kernel/tasks/pauses.cl.
 #include "analysis/calls.h"
-#include "analysis/loops.h"
+#include "analysis/trip_counts.h"
 #include "ir/builder.h"
 #include "ir/tidy.h"
 #include "ir/walk.h"
@@ -37,11 +37,12 @@ static void add_pauses_to_block(Arena *arena, Function *function, Block *block, 
 static void add_pauses_to(Arena *arena, Function *function)
 {
     tidy_blocks(arena, function);
-    const BlockFlow *flow = find_flow(arena, function);
+    DataFlow data = find_data_flow(arena, function);
+    const BlockFlow *flow = data.flow;
     size_t count = function->blocks.count;
     bool *spins = NEW_ARRAY(arena, bool, count);
     FOR_EACH (block, function->blocks)
-        spins[block->index] = flow[block->index].loop == block && may_spin(function, flow, block);
+        spins[block->index] = flow[block->index].loop == block && may_spin(&data, block);
     for (size_t i = 0; i < count; i++)
         add_pauses_to_block(arena, function, function->blocks.items[i], spins[i]);
     tidy_blocks(arena, function);

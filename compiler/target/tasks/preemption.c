@@ -16,19 +16,13 @@ enum { MAX_YIELDS = 1024 };
 
 static void yield_in(Arena *arena, Function *function, const LongLoops *loops)
 {
-    Strips strips = short_strips(arena);
-    BlockList entrances = detach_loops(arena, function, loops->flow, &loops->headers);
-    FOR_EACH (header, loops->headers) {
-        Builder builder = {arena, function, NULL, header->exit.location};
-        Block *poll = new_block(&builder), *entrance = entrances.items[header_index];
-        Block *again = add_poll(&builder, loops->flow, header, poll,
-                                suits_strips(loops, header) ? &strips : NULL);
+    Polls polls =
+        add_polls(function, &loops->data, &loops->headers, short_strips(arena, loops->is_tight));
+    FOR_EACH (loop, polls) {
         // It resumes outside the loop, which so stays in one segment.
-        builder.block = entrance;
-        build_primitive(&builder, primitive(PRIMITIVE_ENTER_LOOP), void_type, NO_ARGUMENTS);
-        build_jump(&builder, again);
-        builder.block = poll;
-        build_yield(&builder, PRIMITIVE_BURST_IS_OVER, entrance, again);
+        build_primitive(&loop.entrance, primitive(PRIMITIVE_ENTER_LOOP), void_type, NO_ARGUMENTS);
+        build_jump(&loop.entrance, loop.again);
+        build_yield(&loop.poll, PRIMITIVE_BURST_IS_OVER, loop.entrance.block, loop.again);
     }
     FOR_EACH (block, loops->returns) {
         Builder builder = {arena, function, block, block->exit.location};

@@ -245,7 +245,7 @@ static void find_segments(KernelWriter *writer, const Function *function, Segmen
             resumed->suspension = block->exit.suspension;
             resumed->is_cold = i || !block->exit.suspension->callee;
         }
-    const BlockFlow *flow = writer->names[function->index].flow;
+    const BlockFlow *flow = writer->names[function->index].data.flow;
     BlockList heads = order_heads(writer->arena, function, flow, by_head);
     FOR_EACH (head, heads)
         LIST_PUSH(writer->arena, *segments, by_head[head->index]);

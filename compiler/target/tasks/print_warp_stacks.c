@@ -25,12 +25,11 @@ void write_warp_measures(Writer *out, const Program *program)
 
 static void write_reduction(KernelWriter *writer, const Function *entry)
 {
-    static const char *const names[] = {
-        [REDUCE_SUM] = "SUM", [REDUCE_MAX] = "MAXIMUM", [REDUCE_MIN] = "MINIMUM"};
     Writer *out = &writer->out;
     const VariableList *parameters = &entry->host_parameters;
     Expression *identity = reduction_identity(writer->arena, entry->reduction, entry->result);
-    write_line(out, "#define CLUNK_REDUCTION CLUNK_%s", names[entry->reduction]);
+    write_line(out, "#define clunk_combine clunk_reduce_%s", reduction_name(entry->reduction));
+    write_line(out, "#define clunk_combine_atomically atom_%s", reduction_name(entry->reduction));
     write_line(out, "#define CLUNK_IDENTITY %s", expression_text(writer, identity));
     write_line(out, "#define CLUNK_RESULT_OFFSET %" PRIu64,
                align_up(argument_offset(parameters, parameters->count), 8));
@@ -43,7 +42,7 @@ static bool is_brief(const KernelWriter *writer, Function *step)
     FOR_EACH (function, writer->program->functions)
         FOR_EACH (block, function->blocks)
             if (is_reached[function->index] &&
-                writer->names[function->index].flow[block->index].loop)
+                writer->names[function->index].data.flow[block->index].loop)
                 return false;
     return !(step->effects & EFFECT_STOPS);
 }

@@ -1,9 +1,9 @@
-// Cuts long loops into slices of time. After each, a lane goes round the coroutines' loop, so that
-// the lanes that were waiting for it can move on. At the end of a burst it yields to the scheduler,
-// which can then give its older frames away, or end the round.
+// A *safepoint* ends each slice of time that a task spends in a long loop. There a lane goes round
+// the coroutines' loop, so that the lanes that were waiting for it can move on. At the end of a
+// burst it yields to the scheduler, which can then give its older frames away, or end the round.
 //
-// Only the outermost loop of a nest is sliced, and the loops inside it stay as tight as they were.
-// Those get a deadline check instead; see deadline_checks.c.
+// Only the outermost loop of a nest has one, and the loops inside it stay as tight as they were.
+// Those get a deadline check instead; see lower/deadline_checks.c.
 #include "analysis/calls.h"
 #include "analysis/liveness.h"
 #include "analysis/loops.h"
@@ -21,9 +21,7 @@ enum { MAX_YIELD_WORDS = 32 };
 typedef enum { LENGTH_UNKNOWN, LENGTH_SHORT, LENGTH_LONG } Length;
 
 typedef struct {
-    Function *function;
-    const BlockFlow *flow;
-    const LoopFacts *facts;
+    DataFlow data;
     bool *has_children; // For each loop by its header's index.
 } Loops;
 
@@ -36,15 +34,12 @@ static bool starts_child(const Instruction *instruction)
 
 static Loops find_loops(Arena *arena, Function *function)
 {
-    Loops loops = {.function = function,
-                   .flow = find_flow(arena, function),
-                   .has_children = NEW_ARRAY(arena, bool, function->blocks.count)};
-    loops.facts = find_loop_facts(arena, function, loops.flow);
+    Loops loops = {find_data_flow(arena, function), NEW_ARRAY(arena, bool, function->blocks.count)};
     FOR_EACH (block, function->blocks)
         FOR_EACH (instruction, block->instructions)
-            for (const Block *loop = loops.flow[block->index].loop;
+            for (const Block *loop = loops.data.flow[block->index].loop;
                  loop && !loops.has_children[loop->index] && starts_child(instruction);
-                 loop = loops.flow[loop->index].outer_loop)
+                 loop = loops.data.flow[loop->index].outer_loop)
                 loops.has_children[loop->index] = true;
     return loops;
 }
@@ -55,15 +50,20 @@ static bool is_loose(const Loops *loops, const Block *loop)
     return !loop || loops->has_children[loop->index];
 }
 
+static bool is_short(const Loops *loops, const Block *header)
+{
+    uint64_t bound = find_loop_length(&loops->data, header).bound;
+    return bound && bound <= MAX_SHORT_BOUND;
+}
+
 // A loop over a private array is short as a rule, and a frame has no room for the array.
 static bool wants_safepoint(const Loops *loops, const Block *block)
 {
-    const BlockFlow *flow = &loops->flow[block->index];
-    const LoopFacts *facts = &loops->facts[block->index];
-    bool is_short =
-        facts->bound && facts->bound <= MAX_SHORT_BOUND && !facts->has_inner_loop && !facts->calls;
+    const BlockFlow *flow = &loops->data.flow[block->index];
+    const LoopFacts *facts = &loops->data.facts[block->index];
     return flow->loop == block && !is_loose(loops, block) && is_loose(loops, flow->outer_loop) &&
-           !is_short && !facts->indexes_variables;
+           !facts->indexes_variables &&
+           (facts->has_inner_loop || facts->calls || !is_short(loops, block));
 }
 
 // Inlining must not give the caller anything that it would have to move to the pool.
@@ -79,7 +79,7 @@ static bool can_inline(const Function *helper)
     return true;
 }
 
-// Whether inlining it would bring in a loop to slice. `lengths` is by function index.
+// Whether inlining it would bring in a loop that wants a safepoint. `lengths` is by function index.
 static bool is_long_helper(Arena *arena, Function *helper, Length *lengths)
 {
     if (lengths[helper->index] == LENGTH_UNKNOWN) {
@@ -108,7 +108,7 @@ static size_t inline_long_helpers(Arena *arena, Function *function, Length *leng
         Block *block = function->blocks.items[index];
         for (size_t i = block->instructions.count; i-- > 0 && growth < room;) {
             const Instruction *call = block->instructions.items[i];
-            if (call->kind == INSTRUCTION_CALL && is_loose(&loops, loops.flow[index].loop) &&
+            if (call->kind == INSTRUCTION_CALL && is_loose(&loops, loops.data.flow[index].loop) &&
                 is_long_helper(arena, call->callee, lengths)) {
                 growth += size_of_function(call->callee);
                 inline_call(arena, function, block, i);
@@ -129,22 +129,16 @@ static bool fits_a_frame(const Function *function, const Liveness *liveness, con
     return words <= MAX_YIELD_WORDS;
 }
 
-static void add_safepoint(Arena *arena, const Loops *loops, Block *header, Block *begin)
+static void add_safepoint(Poll loop)
 {
-    Builder builder = {arena, loops->function, NULL, header->exit.location};
-    Block *poll = new_block(&builder), *over = new_block(&builder);
-    Strips strips = short_strips(arena);
-    bool has_strips = can_run_in_strips(&loops->facts[header->index], header);
-    Block *again = add_poll(&builder, loops->flow, header, poll, has_strips ? &strips : NULL);
-    builder.block = begin;
-    build_primitive(&builder, primitive(PRIMITIVE_BEGIN_SLICE), void_type, NO_ARGUMENTS);
-    build_jump(&builder, again);
-    builder.block = poll;
+    Block *begin = loop.entrance.block, *over = new_block(&loop.poll);
+    build_primitive(&loop.entrance, primitive(PRIMITIVE_BEGIN_SLICE), void_type, NO_ARGUMENTS);
+    build_jump(&loop.entrance, loop.again);
     Expression *is_over =
-        build_primitive(&builder, primitive(PRIMITIVE_SLICE_IS_OVER), int_type, NO_ARGUMENTS);
-    build_branch(&builder, is_over, over, again);
-    builder.block = over;
-    build_yield(&builder, PRIMITIVE_BURST_IS_OVER, begin, begin);
+        build_primitive(&loop.poll, primitive(PRIMITIVE_SLICE_IS_OVER), int_type, NO_ARGUMENTS);
+    build_branch(&loop.poll, is_over, over, loop.again);
+    loop.poll.block = over;
+    build_yield(&loop.poll, PRIMITIVE_BURST_IS_OVER, begin, begin);
 }
 
 static void add_safepoints_to(Arena *arena, Function *function)
@@ -159,9 +153,9 @@ static void add_safepoints_to(Arena *arena, Function *function)
         if (headers.count < MAX_SAFEPOINTS && wants_safepoint(&loops, block) &&
             fits_a_frame(function, &liveness, block))
             LIST_PUSH(arena, headers, block);
-    BlockList begins = detach_loops(arena, function, loops.flow, &headers);
-    FOR_EACH (header, headers)
-        add_safepoint(arena, &loops, header, begins.items[header_index]);
+    Polls polls = add_polls(function, &loops.data, &headers, short_strips(arena, NULL));
+    FOR_EACH (poll, polls)
+        add_safepoint(poll);
     tidy_blocks(arena, function);
 }
 
@@ -200,14 +194,13 @@ void add_safepoints(Program *program)
 // Whether a lane can go round the loop without passing the start of a function, where it yields.
 static bool can_skip_children(const Loops *loops, const Block *header)
 {
-    FOR_EACH (block, loops->function->blocks)
+    FOR_EACH (block, loops->data.function->blocks)
         FOR_EACH (instruction, block->instructions)
             if (instruction->callee && starts_child(instruction) &&
-                loops->flow[block->index].loop == header &&
-                runs_in_each_iteration(loops->flow, header, block))
+                loops->data.flow[block->index].loop == header &&
+                runs_in_each_iteration(loops->data.flow, header, block))
                 return false;
-    const LoopFacts *facts = &loops->facts[header->index];
-    return !facts->bound || facts->bound > MAX_SHORT_BOUND;
+    return !is_short(loops, header);
 }
 
 void poll_spawn_loops(Program *program)

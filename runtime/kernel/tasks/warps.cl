@@ -1,25 +1,9 @@
-// The scheduler for a job that needs no joins. A warp is a warp, or one work-item of a CPU. Its
-// lanes share a stack, so after every step each lane has a frame for as long as the warp has any.
-// Towards the queue and the round's counters a warp acts as one worker.
+// The scheduler for a job that needs no joins. The lanes of a warp, which on a CPU is one
+// work-item, share a stack, so after every step each lane has a frame for as long as the warp has
+// any. Towards the queue and the round's counters a warp acts as one worker.
 #if CLUNK_WARP_ENTRY
 
-#ifdef CLUNK_REDUCTION
-#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
-#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable
-#define CLUNK_SUM 1
-#define CLUNK_MAXIMUM 2
-#define CLUNK_MINIMUM 3
-#if CLUNK_REDUCTION == CLUNK_SUM
-#define clunk_combine(a, b) ((ClunkTotal)((ulong)(a) + (ulong)(b)))
-#define clunk_combine_atomically atom_add
-#elif CLUNK_REDUCTION == CLUNK_MAXIMUM
-#define clunk_combine max
-#define clunk_combine_atomically atom_max
-#else
-#define clunk_combine min
-#define clunk_combine_atomically atom_min
-#endif
-#else
+#ifndef clunk_combine
 #define CLUNK_IDENTITY 0
 #define CLUNK_RESULT_OFFSET 0
 #endif
@@ -36,12 +20,12 @@ CLUNK_INLINE Pointer clunk_warp_task(const Worker *w, const WarpStack *stack)
 // Adds the lanes' totals to the result of their root.
 CLUNK_INLINE void clunk_hand_in_totals(Worker *w, WarpStack *stack)
 {
-#ifdef CLUNK_REDUCTION
+#ifdef clunk_combine
     ClunkTotal total = stack->total;
     for (uint distance = 1; distance < CLUNK_LANES; distance *= 2) {
         uint low = clunk_from_lane(w, (uint)total, CLUNK_LANE(w) ^ distance);
         uint high = clunk_from_lane(w, (uint)((ulong)total >> 32), CLUNK_LANE(w) ^ distance);
-        total = clunk_combine(total, (ClunkTotal)upsample(high, low));
+        total = (ClunkTotal)clunk_combine(total, (ClunkTotal)upsample(high, low));
     }
     if (clunk_is_leader(w) && total != CLUNK_IDENTITY)
         clunk_combine_atomically(CLUNK_WARP_RESULT(w, stack), total);
@@ -64,7 +48,7 @@ CLUNK_INLINE void clunk_warp_adopt(Worker *w, WarpStack *stack, ClunkBlock block
         CLUNK_COPY_FRAME(first, &CLUNK_FRAME_WORD(frame, 0));
         clunk_free_frame(w, block, CLUNK_WARP_POINT);
     } else if (clunk_is_leader(w)) {
-#ifdef CLUNK_REDUCTION
+#ifdef clunk_combine
         *CLUNK_WARP_RESULT(w, stack) = CLUNK_IDENTITY;
 #endif
         w->has_kept[0] = false;

@@ -1,6 +1,6 @@
 // Neither the order of statements nor the caller is taken into account, so the answer errs towards
 // finding an escape.
-#include "analysis/local_addresses.h"
+#include "check/local_addresses.h"
 
 #include "analysis/calls.h"
 #include "ir/walk.h"

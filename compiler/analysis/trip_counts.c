@@ -1,0 +1,161 @@
+#include "analysis/trip_counts.h"
+
+#include "ir/expression.h"
+#include "ir/walk.h"
+
+static uint64_t magnitude(int64_t gain)
+{
+    return gain < 0 ? -(uint64_t)gain : (uint64_t)gain;
+}
+
+bool reaches_limit(const Expression *test)
+{
+    return test->operation == OPERATOR_LESS_EQUAL || test->operation == OPERATOR_GREATER_EQUAL;
+}
+
+// By how much the left side gains on the right in each iteration; 0 unless that is a constant.
+static int64_t find_gain(const Recurrence *sides)
+{
+    int64_t steps[2] = {0};
+    for (int i = 0; i < 2; i++) {
+        const Expression *step = sides[i].step;
+        if (step && (step->kind != EXPRESSION_INTEGER || magnitude(step->integer) > INT32_MAX))
+            return 0;
+        steps[i] = step ? (int64_t)step->integer : 0;
+    }
+    return steps[0] - steps[1];
+}
+
+// Whether the sides close in on each other, and neither can wrap round before they meet.
+static bool is_sure_to_end(const Loop *loop, const Block *block, const TripCount *trips)
+{
+    const Expression *test = trips->test;
+    Type type = test->operands[0]->type;
+    const LoopFacts *facts = &loop->data->facts[loop->header->index];
+    uint64_t gain = trips->sides[0].step && trips->sides[1].step ? 0 : magnitude(trips->gain);
+    bool must_end_here = is_quiet(facts) && !facts->has_side_exit;
+    bool cannot_wrap = is_unwrapping(loop->data->function, type);
+    if (test->operation == OPERATOR_NOT_EQUAL)
+        return gain == 1 || (trips->gain && cannot_wrap && must_end_here);
+    bool rises = test->operation == OPERATOR_LESS || test->operation == OPERATOR_LESS_EQUAL;
+    if (trips->gain == 0 || rises != (trips->gain > 0))
+        return false;
+    if (cannot_wrap)
+        return true;
+    // A step before the first test may wrap, and one that leaves the counter short of the limit
+    // does not. Other powers of two that wrapped would never end the loop, and C11 6.8.5p6 lets us
+    // assume that a quiet one ends.
+    if (type.size < 8 && (block != loop->header || block->instructions.count))
+        return false;
+    return (gain == 1 && !reaches_limit(test)) ||
+           (__builtin_popcountll(gain) == 1 && must_end_here &&
+            compared_variable(test->operands[!trips->sides[0].step]));
+}
+
+bool find_trip_count(Loop *loop, const Block *block, TripCount *found)
+{
+    Arena *arena = loop->data->arena;
+    Expression *test = staying_condition(arena, loop->data->flow, loop->header, block);
+    if (!test || test->kind != EXPRESSION_BINARY || !is_comparison(test->operation) ||
+        test->operation == OPERATOR_EQUAL || test->operands[0]->type.kind == TYPE_FLOAT)
+        return false;
+    *found = (TripCount){.test = test};
+    Recurrence *sides = found->sides;
+    const Variable *counter = NULL;
+    for (int i = 0; i < 2; i++) {
+        Loop trusting = {loop->data, loop->header, .counter = variable_of(test->operands[i]),
+                         .may_trap = true};
+        if (!find_recurrence(&trusting, test->operands[i], exit_of(block), &sides[i]))
+            return false;
+        counter = sides[i].step ? trusting.counter : counter;
+    }
+    int64_t gain = found->gain = find_gain(sides);
+    if (!is_sure_to_end(loop, block, found))
+        return false;
+    Type type = test->operands[0]->type;
+    found->runs = make_binary(arena, test->operation, make_convert(arena, type, sides[0].start),
+                              make_convert(arena, type, sides[1].start));
+    // On its way to a limit that it only has to equal, a narrow counter may wrap round.
+    bool may_wrap = !is_ordering(test->operation) && !is_exact(loop->data->function, type);
+    loop->counter = may_wrap ? NULL : counter;
+    Type measure = may_wrap ? uint_type : ulong_type;
+    Expression *distance =
+        make_binary(arena, OPERATOR_SUBTRACT, make_convert(arena, measure, sides[gain > 0].start),
+                    make_convert(arena, measure, sides[gain < 0].start));
+    distance = make_binary(arena, OPERATOR_SUBTRACT, make_convert(arena, ulong_type, distance),
+                           make_integer(arena, ulong_type, !reaches_limit(test)));
+    found->last = make_binary(arena, OPERATOR_DIVIDE, distance,
+                              make_integer(arena, ulong_type, magnitude(gain)));
+    return true;
+}
+
+bool is_canonical(const Loop *loop, const TripCount *trips)
+{
+    const Block *header = loop->header;
+    return header->instructions.count == 0 && header->exit.value == trips->test &&
+           is_in_loop(loop, header->exit.targets[0]) && !trips->sides[1].step &&
+           !loop->data->facts[header->index].has_side_exit;
+}
+
+Expression *find_constant_start(const Loop *loop, Expression *start)
+{
+    const Block *entry = NULL;
+    FOR_EACH (predecessor, loop->data->flow[loop->header->index].predecessors)
+        if (!is_in_loop(loop, predecessor))
+            entry = entry ? loop->header : predecessor;
+    if (entry && entry != loop->header)
+        start = find_invariant(&(Loop){.data = loop->data}, start, exit_of(entry));
+    return start && start->kind == EXPRESSION_INTEGER ? start : NULL;
+}
+
+LoopLength find_loop_length(const DataFlow *data, const Block *header)
+{
+    Loop loop = {.data = data, .header = header};
+    TripCount trips;
+    if (!find_trip_count(&loop, header, &trips))
+        return (LoopLength){0};
+    const LoopFacts *facts = &data->facts[header->index];
+    LoopLength length = {.is_counted = !facts->has_inner_loop && !facts->has_side_exit};
+    const Expression *high = find_constant_start(&loop, trips.sides[trips.gain > 0].start);
+    const Expression *low = find_constant_start(&loop, trips.sides[trips.gain < 0].start);
+    uint64_t distance = high ? high->integer - (low ? low->integer : 0) : 0;
+    if (!high || distance > INT32_MAX)
+        return length;
+    uint64_t gain = magnitude(trips.gain);
+    length.bound = (distance + reaches_limit(trips.test) + gain - 1) / gain;
+    length.is_bound_sure =
+        low || (!trips.test->operands[0]->type.is_signed && is_ordering(trips.test->operation));
+    return length;
+}
+
+static bool is_stepped(const Loop *loop, const Expression *operand)
+{
+    const Expression *step =
+        operand->kind == EXPRESSION_VARIABLE ? find_step(loop, operand->variable) : NULL;
+    return step && step->kind == EXPRESSION_INTEGER && step->integer;
+}
+
+// A loop that counts its way to an end waits for nobody.
+bool may_spin(const DataFlow *data, const Block *header)
+{
+    if (!(data->facts[header->index].effects & EFFECT_POLLS))
+        return false;
+    Loop loop = {.data = data, .header = header};
+    FOR_EACH (block, data->function->blocks) {
+        const Expression *test = runs_in_each_iteration(data->flow, header, block)
+                                     ? staying_condition(data->arena, data->flow, header, block)
+                                     : NULL;
+        if (test && test->kind == EXPRESSION_BINARY && is_comparison(test->operation) &&
+            (is_stepped(&loop, test->operands[0]) || is_stepped(&loop, test->operands[1])))
+            return false;
+    }
+    return true;
+}
+
+Variable *compared_variable(const Expression *side)
+{
+    if (side->kind == EXPRESSION_CONVERT && side->type.kind == TYPE_INTEGER &&
+        side->type.size == 8 && side->operands[0]->type.kind == TYPE_INTEGER)
+        side = side->operands[0];
+    return side->kind == EXPRESSION_VARIABLE ? side->variable : NULL;
+}

@@ -1,0 +1,225 @@
+// Every spelling of a counted loop becomes `while (counter < limit)`, or the same with another
+// comparison, in a header that does nothing else.
+#include "analysis/trip_counts.h"
+#include "analysis/values.h"
+#include "ir/builder.h"
+#include "ir/clone.h"
+#include "ir/iterations.h"
+#include "ir/tidy.h"
+#include "ir/walk.h"
+#include "opt/canonical_forms.h"
+
+// Enough for `while (n--)`.
+enum { MAX_SUNK_INSTRUCTIONS = 3 };
+
+static void set_test(const BlockFlow *flow, Block *header, Expression *test)
+{
+    Block **targets = header->exit.targets;
+    bool stays = loop_contains(flow, header, targets[0]);
+    Block *inside = targets[!stays], *outside = targets[stays];
+    targets[0] = inside;
+    targets[1] = outside;
+    header->exit.value = test;
+}
+
+// ==== Steps in the test ====
+
+static bool is_unfollowed(const Expression *value, const void *unused)
+{
+    (void)unused;
+    return value->kind == EXPRESSION_UNDEFINED ||
+           (is_place(value) && value->kind != EXPRESSION_VARIABLE);
+}
+
+// `if (n--) A; else B;` becomes `if (n) { n--; A; } else { n--; B; }`.
+static bool sink_steps(Function *function, const BlockFlow *flow, Values *values, Block *header)
+{
+    Arena *arena = values->arena;
+    InstructionList steps = header->instructions;
+    Expression *test = staying_condition(arena, flow, header, header);
+    if (!test || steps.count > MAX_SUNK_INSTRUCTIONS || header->exit.targets[0] == header ||
+        header->exit.targets[1] == header)
+        return false;
+    FOR_EACH (step, steps)
+        if (!assigned_value(step))
+            return false;
+    find_values_at_exit(values, header);
+    test = value_now(values, test);
+    bool counts = false;
+    FOR_EACH (variable, values->assigned)
+        counts |= find_move(values, variable) && mentions_variable(test, variable);
+    if (!counts || find_in_expression(test, is_unfollowed, NULL))
+        return false;
+    set_test(flow, header, test);
+    header->instructions = (InstructionList){0};
+    for (int i = 0; i < 2; i++) {
+        Builder arm = {arena, function, add_block(arena, function), header->exit.location};
+        build_copies(&arm, &steps);
+        build_jump(&arm, header->exit.targets[i]);
+        header->exit.targets[i] = arm.block;
+    }
+    return true;
+}
+
+// ==== The comparison ====
+
+// `counter operation limit`
+typedef struct {
+    Expression *counter, *limit;
+    Operator operation;
+    bool rises;
+} Comparison;
+
+static bool find_side(const Loop *loop, const Block *block, const Expression *test, int side,
+                      Comparison *found)
+{
+    Expression *counter = test->operands[side], *limit = test->operands[!side];
+    // `++i < n` compares the temporary that i has just been set from.
+    const Instruction *last = block->instructions.count ? LIST_LAST(block->instructions) : NULL;
+    if (assigned_value(last) && counter->kind == EXPRESSION_VARIABLE &&
+        same_expression(assigned_value(last), counter))
+        counter = last->target;
+    // In `--n >= 0`, the constant moves to the other side.
+    Offset offset = split_offset(counter), bound = split_offset(limit);
+    if (offset.base && same_type(offset.base->type, counter->type) && !bound.base &&
+        counter->type.kind == TYPE_INTEGER && is_unwrapping(loop->data->function, counter->type)) {
+        counter = offset.base;
+        limit = make_integer(loop->data->arena, counter->type,
+                             (uint64_t)(bound.constant - offset.constant));
+    }
+    const Variable *variable = compared_variable(counter);
+    const Expression *step = variable ? find_step(loop, variable) : NULL;
+    if (!step || step->kind != EXPRESSION_INTEGER)
+        return false;
+    *found =
+        (Comparison){counter, limit, side ? mirrored_comparison(test->operation) : test->operation,
+                     (int64_t)step->integer > 0};
+    return true;
+}
+
+// Returns false unless the block stays in the loop by comparing an induction variable.
+static bool find_comparison(const Loop *loop, const Block *block, Comparison *found)
+{
+    const Expression *test =
+        staying_condition(loop->data->arena, loop->data->flow, loop->header, block);
+    return test && test->kind == EXPRESSION_BINARY && is_comparison(test->operation) &&
+           (find_side(loop, block, test, 0, found) || find_side(loop, block, test, 1, found));
+}
+
+// Whether a counter that has to equal its limit cannot start beyond it.
+static bool starts_before_limit(Loop *loop, const Comparison *test)
+{
+    const DataFlow *data = loop->data;
+    TripCount trips;
+    if (!find_trip_count(loop, loop->header, &trips) ||
+        (trips.sides[0].step && trips.sides[1].step))
+        return false;
+    const LoopFacts *facts = &data->facts[loop->header->index];
+    if (is_unwrapping(data->function, test->counter->type))
+        return is_quiet(facts) && !facts->has_side_exit;
+    const Expression *low = test->rises ? find_constant_start(loop, test->counter) : test->limit;
+    return !test->counter->type.is_signed && low && is_integer_constant(low, 0);
+}
+
+static void simplify(Loop *loop, Comparison *test)
+{
+    Arena *arena = loop->data->arena;
+    Operator strict = test->rises ? OPERATOR_LESS : OPERATOR_GREATER;
+    if (test->operation == OPERATOR_NOT_EQUAL && starts_before_limit(loop, test))
+        test->operation = strict;
+    if (test->operation == OPERATOR_LESS_EQUAL && test->limit->kind == EXPRESSION_INTEGER &&
+        test->limit->integer < INT32_MAX && test->limit->type.kind == TYPE_INTEGER) {
+        test->operation = OPERATOR_LESS;
+        test->limit = make_integer(arena, test->limit->type, test->limit->integer + 1);
+    }
+}
+
+static Expression *make_test(Arena *arena, Comparison test)
+{
+    return make_binary(arena, test.operation, test.counter, test.limit);
+}
+
+// ==== Tests at the end ====
+
+// The one block that leads back to the header, if it is also the only way out; otherwise NULL.
+static Block *find_testing_latch(const Loop *loop)
+{
+    const DataFlow *data = loop->data;
+    const BlockList *predecessors = &data->flow[loop->header->index].predecessors;
+    Block *latch = predecessors->count == 2 && loop->header->index ? predecessors->items[1] : NULL;
+    if (!latch || latch->exit.kind != EXIT_BRANCH || !is_quiet(&data->facts[loop->header->index]))
+        return NULL;
+    FOR_EACH (block, data->function->blocks)
+        for (unsigned i = 0; block != latch && i < successor_count(block); i++)
+            if (is_in_loop(loop, block) && !is_in_loop(loop, block->exit.targets[i]))
+                return NULL;
+    return latch;
+}
+
+// A limit that lets the first iteration run, whatever the old one says.
+static Expression *limit_for_one(Arena *arena, Comparison test, Expression *start)
+{
+    bool is_strict = test.operation == OPERATOR_LESS || test.operation == OPERATOR_GREATER;
+    Expression *next = make_step(arena, start, test.rises, make_integer(arena, int_type, 1));
+    return make_select(arena, make_binary(arena, test.operation, start, test.limit), test.limit,
+                       is_strict ? next : start);
+}
+
+// `do A; while (++i < n);` becomes `for (m = i < n ? n : i + 1; i < m; ++i) A;`.
+static bool rotate(Function *function, Loop *loop)
+{
+    Arena *arena = loop->data->arena;
+    Block *latch = find_testing_latch(loop), *body = (Block *)loop->header;
+    TripCount trips;
+    Comparison test;
+    if (!latch || !find_trip_count(loop, latch, &trips) || !find_comparison(loop, latch, &test))
+        return false;
+    test.limit = find_invariant(loop, test.limit, exit_of(latch));
+    Expression *start = find_constant_start(loop, test.counter);
+    bool cannot_wrap = is_unwrapping(function, test.counter->type) ||
+                       (start && is_integer_constant(start, 0) && test.operation == OPERATOR_LESS);
+    if (!test.limit || !cannot_wrap)
+        return false;
+    Builder builder = {arena, function, add_block(arena, function), latch->exit.location};
+    redirect_edges(loop->data->flow, body, false, builder.block);
+    if (is_ordering(test.operation))
+        test.limit =
+            build_snapshot(&builder, limit_for_one(arena, test, start ? start : test.counter));
+    Block *header = new_block(&builder);
+    build_fall_into(&builder, header);
+    build_branch(&builder, make_test(arena, test), body,
+                 latch->exit.targets[latch->exit.targets[0] == body]);
+    builder.block = latch;
+    build_jump(&builder, header);
+    return true;
+}
+
+// ==== All loops ====
+
+void canonicalise_loops(Arena *arena, Function *function)
+{
+    enum { MAX_REBUILDS = 32 }; // Each costs a few walks of the function.
+    Values values = start_values(arena, function);
+    DataFlow data = find_data_flow(arena, function);
+    for (size_t index = 0, rebuilds = 0; index < function->blocks.count; index++) {
+        Block *header = function->blocks.items[index];
+        if (data.flow[index].loop != header)
+            continue;
+        Loop loop = {.data = &data, .header = header};
+        if (rebuilds < MAX_REBUILDS &&
+            (sink_steps(function, data.flow, &values, header) || rotate(function, &loop))) {
+            tidy_blocks(arena, function);
+            values = start_values(arena, function);
+            data = find_data_flow(arena, function);
+            rebuilds++;
+            index = SIZE_MAX;
+            continue;
+        }
+        Comparison test;
+        if (header->instructions.count == 0 && find_comparison(&loop, header, &test)) {
+            simplify(&loop, &test);
+            set_test(data.flow, header, make_test(arena, test));
+        }
+    }
+    tidy_blocks(arena, function);
+}

@@ -1,0 +1,212 @@
+// Gives the usual spellings of a counted loop, and of a reduction, the one form that later passes
+// look for.
+#include "analysis/aliases.h"
+#include "analysis/calls.h"
+#include "analysis/liveness.h"
+#include "analysis/reductions.h"
+#include "analysis/values.h"
+#include "ir/builder.h"
+#include "ir/clone.h"
+#include "ir/tidy.h"
+#include "ir/walk.h"
+#include "opt/canonical_forms.h"
+#include "opt/passes.h"
+
+// ==== Helpers such as max(a, b) ====
+
+// What a function returns, if that is all it does and is a reduction of integer parameters.
+static Expression *find_combination(Arena *arena, const Function *function)
+{
+    if (function->blocks.count != 1 || function->result.kind != TYPE_INTEGER ||
+        function->blocks.items[0]->exit.kind != EXIT_RETURN)
+        return NULL;
+    const Block *block = function->blocks.items[0];
+    FOR_EACH (instruction, block->instructions)
+        if (!assigned_value(instruction) ||
+            find_in_instruction(instruction, is_volatile_load, NULL))
+            return NULL;
+    Values values = start_values(arena, function);
+    find_values_at_exit(&values, block);
+    Expression *result = value_now(&values, block->exit.value);
+    ExpressionList terms = {0};
+    if (find_reduction(arena, result, &terms) == NO_REDUCTION)
+        return NULL;
+    FOR_EACH (term, terms) {
+        bool is_parameter = false;
+        FOR_EACH (parameter, function->parameters)
+            is_parameter |= term->kind == EXPRESSION_VARIABLE && term->variable == parameter;
+        if (!is_parameter)
+            return NULL;
+    }
+    return result;
+}
+
+static void inline_combinations(Builder builder, Expression *const *combinations)
+{
+    InstructionList instructions = builder.block->instructions;
+    builder.block->instructions = (InstructionList){0};
+    FOR_EACH (call, instructions) {
+        if (call->kind != INSTRUCTION_CALL || !call->target || !combinations[call->callee->index]) {
+            LIST_PUSH(builder.arena, builder.block->instructions, call);
+            continue;
+        }
+        builder.location = call->location;
+        FOR_EACH (argument, call->arguments)
+            if (argument->kind != EXPRESSION_VARIABLE)
+                call->arguments.items[argument_index] = build_snapshot(&builder, argument);
+        Cloner cloner = bind_arguments(builder.arena, call);
+        build_assign(&builder, call->target,
+                     clone_expression(&cloner, combinations[call->callee->index]));
+    }
+}
+
+// ==== Updates of views ====
+
+typedef struct {
+    const Variable *variable;
+    Expression *value;
+    unsigned count;
+} Substitution;
+
+static Expression *substitute(Expression *expression, void *context)
+{
+    Substitution *substitution = context;
+    if (expression->kind != EXPRESSION_VARIABLE || expression->variable != substitution->variable)
+        return expression;
+    substitution->count++;
+    return substitution->value;
+}
+
+// A larger expression is no plain update.
+enum { MAX_UPDATE_HEIGHT = 6 };
+
+// Moves the definition of a temporary into the store, if nothing else uses it. `mentions` counts
+// those of each variable in the function.
+static bool move_into(Arena *arena, Instruction *store, const Instruction *definition,
+                      unsigned *mentions)
+{
+    Expression *value = assigned_value(definition), **stored = store->arguments.items;
+    const Variable *temporary = value ? definition->target->variable : NULL;
+    if (!value || temporary->name || value->type.kind != TYPE_INTEGER ||
+        (*stored)->height > MAX_UPDATE_HEIGHT || value->kind == EXPRESSION_UNDEFINED ||
+        find_in_expression(value, is_volatile_load, NULL))
+        return false;
+    Substitution substitution = {temporary, value, 0};
+    Expression *joined = rewrite_expression(arena, *stored, substitute, &substitution);
+    if (!substitution.count || substitution.count + 1 != mentions[temporary->index])
+        return false;
+    // The store now has a copy of the value for each of those mentions.
+    for (unsigned i = 1; i < substitution.count; i++)
+        visit_expression(value, count_mention, mentions);
+    *stored = joined;
+    return true;
+}
+
+// Makes each update of a view one instruction. To find a view changes nothing that it reads.
+static void join_view_updates(Arena *arena, Function *function)
+{
+    Definitions definitions = find_definitions(arena, function);
+    unsigned *mentions = NEW_ARRAY(arena, unsigned, function->variables.count);
+    visit_function(function, count_mention, mentions);
+    FOR_EACH (block, function->blocks) {
+        Instruction *store = NULL, **code = block->instructions.items;
+        size_t count = block->instructions.count, first = count;
+        for (size_t i = count; i-- > 0;) {
+            if (store && move_into(arena, store, code[i], mentions))
+                continue;
+            if (code[i]->kind == INSTRUCTION_ASSIGN && is_in_view(code[i]->target, &definitions))
+                store = code[i];
+            else if (!finds_view(code[i]))
+                store = NULL;
+            code[--first] = code[i];
+        }
+        if (first)
+            block->instructions = (InstructionList){code + first, count - first, count - first};
+    }
+}
+
+// ==== Values that a base case does not use ====
+
+static bool sets_integer(const Instruction *instruction)
+{
+    return instruction->kind == INSTRUCTION_ASSIGN &&
+           instruction->target->kind == EXPRESSION_VARIABLE &&
+           instruction->target->type.kind == TYPE_INTEGER;
+}
+
+static bool is_used_from(const Block *block, size_t position, const Variable *variable)
+{
+    for (; position < block->instructions.count; position++)
+        if (instruction_mentions(block->instructions.items[position], variable))
+            return true;
+    return mentions_variable(block->exit.value, variable);
+}
+
+static bool is_fixed(const Definitions *definitions, const Expression *value)
+{
+    return value->kind == EXPRESSION_CONVERT
+               ? is_fixed(definitions, value->operands[0])
+               : value->kind == EXPRESSION_INTEGER || is_fixed_parameter(definitions, value);
+}
+
+// In `best = -1; if (is_leaf) return value;`, the first is no term of what the second returns.
+static void sink_fixed_values(Arena *arena, Function *function)
+{
+    enum { MAX_BLOCK_LENGTH = 64 };
+    const BlockFlow *flow = find_flow(arena, function);
+    Liveness liveness = find_liveness(arena, function);
+    Definitions definitions = find_definitions(arena, function);
+    FOR_EACH (block, function->blocks) {
+        InstructionList instructions = block->instructions, kept = {0};
+        if (block->exit.kind != EXIT_BRANCH || instructions.count > MAX_BLOCK_LENGTH)
+            continue;
+        FOR_EACH (instruction, instructions) {
+            const Variable *variable =
+                sets_integer(instruction) ? instruction->target->variable : NULL;
+            Block *const *arms = block->exit.targets, *user = NULL;
+            for (int i = 0; variable && i < 2; i++)
+                if (!may_be_read(&liveness, arms[!i], variable))
+                    user = arms[i];
+            if (!user || !is_fixed(&definitions, assigned_value(instruction)) ||
+                flow[user->index].predecessors.count != 1 || user->index == 0 ||
+                is_used_from(block, instruction_index + 1, variable)) {
+                LIST_PUSH(arena, kept, instruction);
+            } else if (may_be_read(&liveness, user, variable)) {
+                InstructionList rest = user->instructions;
+                user->instructions = (InstructionList){0};
+                LIST_PUSH(arena, user->instructions, instruction);
+                FOR_EACH (later, rest)
+                    LIST_PUSH(arena, user->instructions, later);
+            }
+        }
+        block->instructions = kept;
+    }
+}
+
+void canonicalise(Program *program)
+{
+    Arena *arena = program->arena;
+    Expression **combinations = NEW_ARRAY(arena, Expression *, program->functions.count);
+    // Callees come first, so that a helper is in its form before it is inlined.
+    Graph calls = make_call_graph(program);
+    Nodes callees_first = successors_first(&calls);
+    FOR_EACH (index, callees_first) {
+        Function *function = program->functions.items[index];
+        if (!function->is_on_device)
+            continue;
+        tidy_blocks(arena, function);
+        FOR_EACH (block, function->blocks)
+            if (function->spawns || function->effects & EFFECT_USES_VIEWS)
+                inline_combinations((Builder){arena, function, block, function->location},
+                                    combinations);
+        if (!(function->effects & EFFECT_POLLS))
+            select_extremes(arena, function, false);
+        if (function->effects & EFFECT_USES_VIEWS)
+            join_view_updates(arena, function);
+        canonicalise_loops(arena, function);
+        if (function->spawns && function->is_recursive && !(function->effects & EFFECT_POLLS))
+            sink_fixed_values(arena, function);
+        combinations[index] = find_combination(arena, function);
+    }
+    analyse_calls(program);
+}

@@ -1,0 +1,104 @@
+// `if (x > best) best = x;` becomes `best = x > best ? x : best;`, as do its other spellings.
+#include "analysis/aliases.h"
+#include "analysis/calls.h"
+#include "analysis/reductions.h"
+#include "ir/builder.h"
+#include "ir/tidy.h"
+#include "ir/walk.h"
+#include "opt/canonical_forms.h"
+
+// One way on from a branch, which at most makes one assignment or returns.
+typedef struct {
+    Arena *arena;
+    const Instruction *finder;  // The last instruction before the branch, if it finds a view.
+    const Variable *repeated;   // The result of the same call in the arm.
+    Expression *target, *value; // A return has no target, and an empty arm has neither.
+    Block *next;
+} Arm;
+
+static Expression *use_earlier_view(Expression *expression, void *context)
+{
+    const Arm *arm = context;
+    bool is_repeated =
+        expression->kind == EXPRESSION_VARIABLE && expression->variable == arm->repeated;
+    return is_repeated ? arm->finder->target : expression;
+}
+
+static bool repeats_finder(const Arm *arm, const Instruction *call)
+{
+    bool is_same = arm->finder && finds_view(call) && call->callee == arm->finder->callee;
+    FOR_EACH (argument, call->arguments)
+        is_same =
+            is_same && same_expression(argument, arm->finder->arguments.items[argument_index]);
+    return is_same;
+}
+
+// A block that does more is where an empty arm leads.
+static Arm describe_arm(Arena *arena, const BlockFlow *flow, const Block *branch, Block *block)
+{
+    const InstructionList *before = &branch->instructions, *code = &block->instructions;
+    Arm arm = {arena, .next = block};
+    arm.finder = before->count && finds_view(LIST_LAST(*before)) ? LIST_LAST(*before) : NULL;
+    size_t first = code->count && repeats_finder(&arm, code->items[0]);
+    arm.repeated = first ? code->items[0]->target->variable : NULL;
+    if (flow[block->index].predecessors.count != 1 || block->index == 0)
+        return arm;
+    if (code->count == 0 && block->exit.kind == EXIT_RETURN)
+        return (Arm){.value = block->exit.value};
+    const Instruction *step = code->count == first + 1 ? code->items[first] : NULL;
+    if (!step || step->kind != INSTRUCTION_ASSIGN || block->exit.kind != EXIT_JUMP)
+        return arm;
+    arm.target = rewrite_expression(arena, step->target, use_earlier_view, &arm);
+    arm.value = rewrite_expression(arena, step->arguments.items[0], use_earlier_view, &arm);
+    arm.next = block->exit.targets[0];
+    return arm;
+}
+
+static bool select_extreme(Builder builder, const BlockFlow *flow, const Definitions *definitions,
+                           bool may_store_anywhere)
+{
+    Arena *arena = builder.arena;
+    Exit exit = builder.block->exit;
+    Arm yes = describe_arm(arena, flow, builder.block, exit.targets[0]);
+    Arm no = describe_arm(arena, flow, builder.block, exit.targets[1]);
+    Expression *target = yes.target ? yes.target : no.target;
+    bool is_triangle = !yes.target != !no.target;
+    if (yes.next != no.next ||
+        (yes.target && no.target && !same_expression(yes.target, no.target)) ||
+        (is_triangle && target->kind == EXPRESSION_LOAD && !may_store_anywhere &&
+         !is_in_view(target, definitions)))
+        return false;
+    Expression *choices[] = {yes.value ? yes.value : target, no.value ? no.value : target};
+    if (!choices[0] || !choices[1])
+        return false;
+    Expression *selection = make_select(arena, exit.value, choices[0], choices[1]);
+    if (selection->kind != EXPRESSION_SELECT ||
+        find_in_expression(selection, is_volatile_load, NULL) ||
+        find_reduction(arena, selection, &(ExpressionList){0}) == NO_REDUCTION)
+        return false;
+    if (target) {
+        build_assign(&builder, target, selection);
+        build_jump(&builder, yes.next);
+    } else {
+        build_return(&builder, selection);
+    }
+    return true;
+}
+
+void select_extremes(Arena *arena, Function *function, bool may_store_anywhere)
+{
+    // An inner choice that has become a selection may leave an outer one plain.
+    enum { MAX_NESTING = 3 };
+    bool has_changed = true;
+    for (int round = 0; round < MAX_NESTING && has_changed; round++) {
+        const BlockFlow *flow = find_flow(arena, function);
+        Definitions definitions = find_definitions(arena, function);
+        has_changed = false;
+        FOR_EACH (block, function->blocks)
+            if (block->exit.kind == EXIT_BRANCH)
+                has_changed |=
+                    select_extreme((Builder){arena, function, block, block->exit.location}, flow,
+                                   &definitions, may_store_anywhere);
+        tidy_blocks(arena, function);
+    }
+}
