@@ -140,8 +140,9 @@ bool may_spin(const DataFlow *data, const Block *header)
 {
     if (!(data->facts[header->index].effects & EFFECT_POLLS))
         return false;
-    Loop loop = {.data = data, .header = header};
     FOR_EACH (block, data->function->blocks) {
+        // A safepoint makes a loop round the one that counts.
+        Loop loop = {.data = data, .header = data->flow[block->index].loop};
         const Expression *test = runs_in_each_iteration(data->flow, header, block)
                                      ? staying_condition(data->arena, data->flow, header, block)
                                      : NULL;

@@ -1,10 +1,11 @@
-"""Functions that return a sum, maximum or minimum of their children's results, or nearly do.
+"""Functions that return a reduction of their children's results, or nearly do.
 
 The compiler gives the true ones a running total, and must leave the near misses alone."""
 from random import Random
 
 from .code import Program, Style, block
 from .expressions import Expressions, Scope, Variable
+from .loops import counted
 from .statements import Signature
 
 RESULTS = ["int", "unsigned", "long", "unsigned long", "short"]
@@ -14,20 +15,23 @@ def fold_body(random: Random, function: Signature) -> list[str]:
     pick = random.choice
     expressions = Expressions(random)
     scope = Scope((Variable("depth", "int"), Variable("p0", "unsigned")), ())
-    reduction = pick("++><")
+    reduction = pick("+++><|&^*")
     spawn, sync = ("spawn ", "sync;") if function.is_task else ("", ";")
 
     def usually(right: str, *misses: str) -> str:
         return pick(misses) if random.random() < 0.08 else right
 
     def term() -> str:
-        return f"({function.result})(signed char){expressions.integer(scope, 1)}"
+        value = f"({function.result})(signed char){expressions.integer(scope, 1)}"
+        return f"({value} | 1)" if reduction == "*" else value
 
     def child() -> str:
         return f"{function.name}(depth - 1, p0 * {random.randrange(3, 99, 2)} + (p0 >> 3) + 1)"
 
     def combine(a: str, b: str) -> str:
-        operator = usually(reduction, *"+-^><")
+        operator = usually(reduction, *"+-^|><")
+        if operator == "*":
+            return f"({function.result})((unsigned long){a} * {b})"
         if operator not in "<>":
             return f"({a} {operator} {b})"
         opposite = "<" if operator == ">" else ">"
@@ -48,8 +52,8 @@ def fold_body(random: Random, function: Signature) -> list[str]:
             filling = [f"{skip} {store}"]
         read = combine("all", usually("part[i]", "(part[i] >> i)", "part[0]"))
         return [f"{usually(function.result, *RESULTS)} part[{pick(['3', '8'])}]{start};",
-                "int n = 0;", *block("for (int i = 0; i < 3; i++)", filling), sync,
-                *block(f"for (int i = {usually('0', '1')}; i < {count}; i++)", [f"all = {read};"]),
+                "int n = 0;", *counted(random, "i", "3", filling), sync,
+                *counted(random, "i", usually(count, f"{count} / 2"), [f"all = {read};"]),
                 usually(";", f"if ({count}) all += part[0];")]
 
     def step() -> list[str]:
