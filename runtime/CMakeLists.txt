@@ -20,7 +20,7 @@ endforeach()
 # These run inside malloc, which a sanitizer calls before instrumented code can work.
 set_source_files_properties(
     heap/adopted.c heap/allocator.c heap/block_map.c heap/blocks.c heap/filter.c
-    heap/heap.c os/threads.c threads/owned_locks.c
+    heap/heap.c os/in_runtime.c os/interpose/threads.c threads/owned_locks.c
     PROPERTIES COMPILE_OPTIONS -fno-sanitize=address,thread)
 
 # Each shared library with Cilk has a copy of the runtime. Programs use the first, but its malloc

@@ -6,14 +6,13 @@
 /* A guard may name a pointer that is unset or freed where the code behind it does not use it. */
 #pragma GCC system_header
 
-#define CLUNK_THREAD_LOCAL __thread __attribute__((__tls_model__("initial-exec")))
+#include <clunk/thread.h>
 
 /* Under a hold, the host touches no memory without a word, apart from its stack and variables that
  * are smaller than this. So a job may leave all else on the device. */
 #define CLUNK_SMALL_OBJECT 4096
 
 enum { CLUNK_IS_HOLDING = 1, CLUNK_HAS_RESIDENTS = 2 };
-extern CLUNK_THREAD_LOCAL int clunk_hold_state;
 
 /* Ends the hold, and brings back what is on the device. */
 void clunk_settle(void);
@@ -21,11 +20,11 @@ void clunk_settle(void);
  * would warn if the object had no value yet. */
 void clunk_touch(unsigned long clunk_start, unsigned long clunk_end);
 
-#define CLUNK_HOLD() ((void)(clunk_hold_state |= CLUNK_IS_HOLDING))
-#define CLUNK_SETTLE() (clunk_hold_state ? clunk_settle() : (void)0)
+#define CLUNK_HOLD() ((void)(clunk_thread.clunk_residency |= CLUNK_IS_HOLDING))
+#define CLUNK_SETTLE() (clunk_thread.clunk_residency ? clunk_settle() : (void)0)
 #define CLUNK_OFFSET(variable, factor, constant) ((unsigned long)(variable) * (factor) + (constant))
 #define CLUNK_TOUCH(pointer, start, end) \
-    (clunk_hold_state & CLUNK_HAS_RESIDENTS \
+    (clunk_thread.clunk_residency & CLUNK_HAS_RESIDENTS \
          ? clunk_touch((unsigned long)(pointer) + (start), (unsigned long)(pointer) + (end)) \
          : (void)0)
 
@@ -42,6 +41,6 @@ static __inline__ __attribute__((__unused__)) void clunk_leave_guarded(const int
 /* Starts a function that holds. Its hold outlasts it only if its caller was holding too. */
 #define CLUNK_GUARDED \
     signed clunk_outer __attribute__((__cleanup__(clunk_leave_guarded), __unused__)) = \
-        clunk_hold_state;
+        clunk_thread.clunk_residency;
 
 #endif

@@ -23,20 +23,12 @@ typedef struct ClunkSite {
     struct ClunkProfile *clunk_profile;
 } ClunkSite;
 
-/* ==== The state of this thread ==== */
+/* ==== When to fork ==== */
 
-/* It is running a task, and not a driver. */
-extern CLUNK_THREAD_LOCAL char clunk_in_task;
-/* Its job has no other thread, so a cilk_for in it is a plain loop. */
-extern CLUNK_THREAD_LOCAL char clunk_is_alone;
-/* Spawns should fork: it is in a driver, or few tasks are on offer. Thieves set this too. */
-extern CLUNK_THREAD_LOCAL char clunk_wants_tasks;
-/* Functions with one of these traits always fork, so that they round alike on every run. */
-extern CLUNK_THREAD_LOCAL char clunk_grouping;
-
-#define CLUNK_FORKS_IF(wants, traits) __builtin_expect((wants) || clunk_grouping & (traits), 0)
+#define CLUNK_FORKS_IF(wants, traits) \
+    __builtin_expect((wants) || clunk_thread.clunk_grouping & (traits), 0)
 #define CLUNK_SHOULD_FORK(traits) \
-    CLUNK_FORKS_IF(__atomic_load_n(&clunk_wants_tasks, __ATOMIC_RELAXED), traits)
+    CLUNK_FORKS_IF(__atomic_load_n(&clunk_thread.clunk_wants_tasks, __ATOMIC_RELAXED), traits)
 
 /* At the start of a recursive function. An old value only puts off a fork, and with a plain load
  * the host compiler can test once for all the calls that it inlines. That halves the time of fib.
@@ -44,7 +36,7 @@ extern CLUNK_THREAD_LOCAL char clunk_grouping;
 #if defined __SANITIZE_THREAD__ || defined __clang__
 #define CLUNK_CALL_SHOULD_FORK CLUNK_SHOULD_FORK
 #else
-#define CLUNK_CALL_SHOULD_FORK(traits) CLUNK_FORKS_IF(clunk_wants_tasks, traits)
+#define CLUNK_CALL_SHOULD_FORK(traits) CLUNK_FORKS_IF(clunk_thread.clunk_wants_tasks, traits)
 #endif
 
 /* ==== Spawns ==== */

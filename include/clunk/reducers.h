@@ -4,10 +4,7 @@
 #define CLUNK_REDUCERS_H
 #pragma GCC system_header
 
-#include <clunk/holds.h>
-
-/* The running strand's. Null in the leftmost strand, whose views are the reducers themselves. */
-extern CLUNK_THREAD_LOCAL struct ClunkViews *clunk_views;
+#include <clunk/thread.h>
 
 typedef struct ClunkMonoid {
     void (*clunk_identity)(void *clunk_view);
@@ -22,7 +19,7 @@ void *clunk_find_view(unsigned long clunk_reducer, const ClunkMonoid *clunk_mono
 void clunk_own(unsigned long clunk_address, unsigned long clunk_size);
 
 #define CLUNK_VIEW(pointer, monoid) \
-    (clunk_views \
+    (clunk_thread.clunk_views \
          ? (__typeof__(pointer))clunk_find_view((unsigned long)(pointer), &(monoid), \
                                                 sizeof *(pointer), __alignof__(*(pointer))) \
          : (pointer))
@@ -30,7 +27,8 @@ void clunk_own(unsigned long clunk_address, unsigned long clunk_size);
 /* Ends a declarator, so that it can stand wherever the variable's own does. */
 #define CLUNK_OWN(number, variable) \
     clunk_owned_##number __attribute__((__unused__)) = \
-        (clunk_views ? clunk_own((unsigned long)&(variable), sizeof(variable)) : (void)0, \
+        (clunk_thread.clunk_views ? clunk_own((unsigned long)&(variable), sizeof(variable)) \
+                                  : (void)0, \
          (void *)0)
 
 /* A module calls these before main, if it has a reducer whose result may depend on how updates are

@@ -37,16 +37,21 @@ enum {
 /* An entry that needs no joins adds this to its needs for each word of its frames. */
 #define CLUNK_WARP_FRAME_WORD (1u << 24)
 
-/* Objects that the device library names; see runtime/library/state.h. */
-extern struct ClunkRandom clunk_random;
-extern struct ClunkCharacters clunk_characters;
-extern int clunk_workers_for_device, clunk_thread_for_device;
+/* The kinds of objects. The runtime has the library's; see runtime/jobs/library_state.h. */
+enum {
+    CLUNK_DATA_OBJECT,
+    CLUNK_FUNCTION_OBJECT,
+    CLUNK_LIBRARY_RANDOM,
+    CLUNK_LIBRARY_CHARACTERS,
+    CLUNK_LIBRARY_WORKERS,
+    CLUNK_LIBRARY_THREAD
+};
 
 /* A variable with static storage, a string literal or a function. */
 typedef struct ClunkObject {
-    const volatile void *clunk_address; /* Null for a static local; see ClunkStaticLocal. */
+    const volatile void *clunk_address; /* Null at first for a static local, or the library's. */
     unsigned long clunk_size;           /* 0 if unknown. */
-    int clunk_is_function;
+    int clunk_kind;
 } ClunkObject;
 
 struct ClunkStaticLocal;

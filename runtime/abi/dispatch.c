@@ -2,12 +2,13 @@
 // job, which runs on the host's threads, on a device, or first on one and then on the other.
 #include "abi/dispatch.h"
 
+#include "abi/context.h"
 #include "abi/offload.h"
 #include "jobs/hold.h"
-#include "os/crashes.h"
 #include "os/float_state.h"
-#include "os/signal_handlers.h"
-#include "os/threads.h"
+#include "os/in_runtime.h"
+#include "os/interpose/signal_handlers.h"
+#include "os/signals/crashes.h"
 #include "policy/report.h"
 #include "support/settings.h"
 #include "threads/frames.h"
@@ -17,26 +18,6 @@
 
 // A driver's children are kept for a device only if they are this long on average, in nanoseconds.
 enum { LEAST_CHILD = 20000 };
-
-// A ClunkHeadway in integers, since the thread's floating-point flags are the program's.
-typedef struct {
-    uint64_t spent;           // In nanoseconds.
-    unsigned long ran, count; // Of a loop's iterations.
-} Progress;
-
-// The calling thread's job, while it is a driver's.
-static CLUNK_THREAD_LOCAL struct {
-    ClunkBatch *pending;   // Children that are held back for a device.
-    ClunkFloatState modes; // Those under which its tasks were spawned.
-    ClunkProfile *profile;
-    size_t offered; // Children that a device could have had, if the threads have them.
-    bool is_watched;
-
-    // Of a loop that the threads have left half way, until its rest has been offered and has run.
-    ClunkSite *loop;
-    Progress progress;
-    bool was_holding; // The hold has ended for the threads' sake, and resumes if the loop moves.
-} driver;
 
 // ==== Jobs on the threads ====
 
@@ -68,7 +49,7 @@ static void begin_on_threads(ClunkProfile *profile, bool is_watched, const Clunk
         plan.can_stop = loop && traits & CLUNK_CAN_RESUME;
         plan.is_restartable = !loop && traits & CLUNK_IS_RESTARTABLE;
     }
-    driver.was_holding |= clunk_hold_suspend();
+    clunk_driver.was_holding |= clunk_hold_suspend();
     clunk_host_job_begin(plan, loop);
 }
 
@@ -76,7 +57,7 @@ static void begin_on_threads(ClunkProfile *profile, bool is_watched, const Clunk
 static uint64_t end_on_threads(ClunkProfile *profile)
 {
     uint64_t spent = clunk_host_job_end();
-    clunk_count_host_job(profile, spent);
+    clunk_count_host_job(&clunk_driver.last_count, profile, spent);
     return spent;
 }
 
@@ -88,10 +69,11 @@ static bool is_policys(bool is_watched)
 // ==== Batches ====
 
 // Code on a device raises no floating-point flags, and nor may the runtime's work for it.
-static bool offload(ClunkBatch *batch, ClunkProfile *profile, Progress progress)
+static bool offload(ClunkBatch *batch, ClunkProfile *profile, ClunkJobProgress progress)
 {
     unsigned flags = clunk_float_flags();
-    volatile Progress copy = progress; // Keeps the arithmetic after the flags have been read.
+    volatile ClunkJobProgress copy =
+        progress; // Keeps the arithmetic after the flags have been read.
     double done = copy.count ? (double)copy.ran / (double)copy.count : 0;
     bool has_run = clunk_offload(batch, profile, (ClunkHeadway){1e-6 * (double)copy.spent, done});
     clunk_set_float_state(clunk_float_state(), flags);
@@ -137,80 +119,74 @@ static ClunkFloatState switch_float_modes(ClunkFloatState modes)
 // Returns false if a loop is left to the caller.
 static bool run_pending(void)
 {
-    ClunkBatch *batch = driver.pending;
-    ClunkProfile *profile = driver.profile;
-    driver.pending = NULL;
-    ClunkFloatState modes = switch_float_modes(driver.modes);
-    if (!offload(batch, profile, (Progress){0}))
+    ClunkBatch *batch = clunk_driver.pending;
+    ClunkProfile *profile = clunk_driver.profile;
+    clunk_driver.pending = NULL;
+    ClunkFloatState modes = switch_float_modes(clunk_driver.modes);
+    if (!offload(batch, profile, (ClunkJobProgress){0}))
         run_batch_on_threads(batch, profile);
     switch_float_modes(modes);
     bool is_finished = batch->finished == batch->count;
-    clunk_batch_release(batch);
+    clunk_batch_release(&clunk_driver.spare_batch, batch);
     return is_finished;
 }
 
 void clunk_sync(void)
 {
-    if (driver.pending)
+    if (clunk_driver.pending)
         run_pending();
 }
 
 void clunk_release_held_children(void)
 {
-    ClunkBatch *batch = driver.pending;
+    ClunkBatch *batch = clunk_driver.pending;
     if (!batch || clunk_thread_is_in_runtime())
         return;
-    driver.pending = NULL;
-    driver.profile->reason = "its driver could not wait for the sync";
-    ClunkFloatState modes = switch_float_modes(driver.modes);
-    run_batch_on_threads(batch, driver.profile);
+    clunk_driver.pending = NULL;
+    clunk_driver.profile->reason = "its driver could not wait for the sync";
+    ClunkFloatState modes = switch_float_modes(clunk_driver.modes);
+    run_batch_on_threads(batch, clunk_driver.profile);
     switch_float_modes(modes);
-    clunk_batch_release(batch);
+    clunk_batch_release(&clunk_driver.spare_batch, batch);
 }
 
 void clunk_release_held_children_unless_signalled(void)
 {
-    if (driver.pending && !clunk_may_be_interrupted())
+    if (clunk_driver.pending && !clunk_may_be_interrupted())
         clunk_release_held_children();
-}
-
-static void register_handler(void)
-{
-    pthread_atfork(clunk_release_held_children_unless_signalled, NULL, NULL);
 }
 
 void clunk_prepare_dispatch(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, register_handler);
+    pthread_atfork(clunk_release_held_children_unless_signalled, NULL, NULL);
 }
 
 void clunk_spawn(const ClunkEntry *entry, void *arguments, volatile void *target,
                  ClunkDelivery *deliver)
 {
     ClunkFloatState modes = clunk_float_state();
-    if (driver.pending && !(clunk_batch_has_room(driver.pending, entry) &&
-                            clunk_same_float_modes(driver.modes, modes)))
+    if (clunk_driver.pending && !(clunk_batch_has_room(clunk_driver.pending, entry) &&
+                                  clunk_same_float_modes(clunk_driver.modes, modes)))
         run_pending();
-    driver.modes = modes;
-    if (!driver.pending)
-        driver.pending = clunk_batch_take();
-    clunk_batch_add(driver.pending, entry, arguments, (ClunkDestination){target, deliver});
+    clunk_driver.modes = modes;
+    if (!clunk_driver.pending)
+        clunk_driver.pending = clunk_batch_take(&clunk_driver.spare_batch);
+    clunk_batch_add(clunk_driver.pending, entry, arguments, (ClunkDestination){target, deliver});
 }
 
 int clunk_device_takes(ClunkSite *site, const ClunkEntry *entry, int can_wait)
 {
-    if (driver.pending && can_wait)
+    if (clunk_driver.pending && can_wait)
         return true;
     if (clunk_host_job_is_active()) {
-        driver.offered += can_wait && driver.profile->site == site;
+        clunk_driver.offered += can_wait && clunk_driver.profile->site == site;
         return false;
     }
     clunk_sync();
-    ClunkProfile *profile = driver.profile = clunk_profile_of(site);
+    ClunkProfile *profile = clunk_driver.profile = clunk_profile_of(site);
     if (can_wait && !site->clunk_entry)
         atomic_store_explicit(&profile->entry, entry, memory_order_relaxed);
-    driver.offered = can_wait != 0;
+    clunk_driver.offered = can_wait != 0;
     if (clunk_device_is_demanded() || clunk_forced_move())
         return true;
     if (can_wait && !clunk_device_has_failed() && clunk_is_promising(profile))
@@ -221,12 +197,12 @@ int clunk_device_takes(ClunkSite *site, const ClunkEntry *entry, int can_wait)
 
 // ==== Calls ====
 
-static bool offload_call(ClunkProfile *profile, ClunkTask call, Progress progress)
+static bool offload_call(ClunkProfile *profile, ClunkTask call, ClunkJobProgress progress)
 {
-    ClunkBatch *batch = clunk_batch_take();
+    ClunkBatch *batch = clunk_batch_take(&clunk_driver.spare_batch);
     clunk_batch_add(batch, call.entry, call.arguments, (ClunkDestination){call.result, NULL});
     bool has_run = offload(batch, profile, progress);
-    clunk_batch_release(batch);
+    clunk_batch_release(&clunk_driver.spare_batch, batch);
     return has_run;
 }
 
@@ -255,12 +231,12 @@ static void call_function(ClunkProfile *profile, ClunkTask call)
 {
     bool is_watched = may_move(profile);
     if (is_worth_offering(profile, is_watched, CLUNK_IS_RESTARTABLE)) {
-        if (offload_call(profile, call, (Progress){0}))
+        if (offload_call(profile, call, (ClunkJobProgress){0}))
             return;
         is_watched &= !profile->is_unsuited;
     }
     for (bool may_stop = is_watched;; may_stop = false) {
-        driver.was_holding = false;
+        clunk_driver.was_holding = false;
         begin_on_threads(profile, may_stop, NULL);
         bool has_ended = clunk_host_job_call(run_task, &call);
         uint64_t spent = end_on_threads(profile);
@@ -268,8 +244,8 @@ static void call_function(ClunkProfile *profile, ClunkTask call)
             clunk_note_host_job(profile, spent, spent, has_ended);
         if (has_ended)
             return;
-        clunk_hold_resume(driver.was_holding);
-        if (offload_call(profile, call, (Progress){.spent = spent}))
+        clunk_hold_resume(clunk_driver.was_holding);
+        if (offload_call(profile, call, (ClunkJobProgress){.spent = spent}))
             return;
     }
 }
@@ -277,19 +253,19 @@ static void call_function(ClunkProfile *profile, ClunkTask call)
 static bool offer_loop(ClunkProfile *profile, ClunkTask call)
 {
     ClunkSite *site = profile->site;
-    if (driver.loop == site) {
-        clunk_hold_resume(driver.was_holding);
-        if (offload_call(profile, call, driver.progress)) {
-            driver.loop = NULL;
+    if (clunk_driver.loop == site) {
+        clunk_hold_resume(clunk_driver.was_holding);
+        if (offload_call(profile, call, clunk_driver.progress)) {
+            clunk_driver.loop = NULL;
             return true;
         }
     } else if (is_worth_offering(profile, may_move(profile), CLUNK_CAN_RESUME) &&
-               offload_call(profile, call, (Progress){0})) {
+               offload_call(profile, call, (ClunkJobProgress){0})) {
         return true;
     }
-    driver.was_holding = clunk_hold_suspend();
+    clunk_driver.was_holding = clunk_hold_suspend();
     if (site->clunk_traits & CLUNK_IS_SERIAL)
-        clunk_count_host_job(profile, 0);
+        clunk_count_host_job(&clunk_driver.last_count, profile, 0);
     return false;
 }
 
@@ -298,7 +274,7 @@ int clunk_call(const ClunkEntry *entry, void *arguments, void *result)
     ClunkTask call = {entry, arguments, result};
     bool is_loop = !entry->clunk_run_on_host;
     if (clunk_host_job_is_active()) {
-        if (!is_loop && clunk_in_task)
+        if (!is_loop && clunk_thread.clunk_in_task)
             run_task(&call);
         else if (!is_loop)
             clunk_host_job_call(run_task, &call);
@@ -306,7 +282,7 @@ int clunk_call(const ClunkEntry *entry, void *arguments, void *result)
     }
     clunk_explain_overflows();
     // It runs beside the children that are held back.
-    if (driver.pending && (!is_loop || clunk_device_is_demanded())) {
+    if (clunk_driver.pending && (!is_loop || clunk_device_is_demanded())) {
         clunk_spawn(entry, arguments, result, NULL);
         return run_pending();
     }
@@ -345,9 +321,9 @@ static unsigned long run_outermost_loop(ClunkLoop loop)
 {
     ClunkProfile *profile = clunk_profile_of(loop.site);
     unsigned long count = loop.count;
-    bool is_rest = driver.loop == loop.site, is_watched = !is_rest && may_move(profile);
-    uint64_t earlier = is_rest ? driver.progress.spent : 0;
-    driver.loop = NULL;
+    bool is_rest = clunk_driver.loop == loop.site, is_watched = !is_rest && may_move(profile);
+    uint64_t earlier = is_rest ? clunk_driver.progress.spent : 0;
+    clunk_driver.loop = NULL;
     if (is_watched && clunk_forced_move() && profile->entry->clunk_traits & CLUNK_CAN_RESUME &&
         count > (unsigned long)clunk_forced_move())
         loop.count = (unsigned long)clunk_forced_move();
@@ -358,8 +334,8 @@ static unsigned long run_outermost_loop(ClunkLoop loop)
     if (is_policys(is_watched || is_rest))
         clunk_note_host_job(profile, spent, earlier + whole, true);
     if (ran < count) {
-        driver.loop = loop.site;
-        driver.progress = (Progress){spent, ran, count};
+        clunk_driver.loop = loop.site;
+        clunk_driver.progress = (ClunkJobProgress){spent, ran, count};
     }
     return ran;
 }
@@ -368,7 +344,7 @@ unsigned long clunk_run_loop(ClunkSite *site, ClunkLoopBody *body, const void *c
                              unsigned long count)
 {
     ClunkLoop loop = {site, body, closure, count};
-    if (clunk_in_task) {
+    if (clunk_thread.clunk_in_task) {
         clunk_run_nested_loop(&loop);
     } else if (clunk_host_job_is_active()) {
         clunk_host_job_loop(&loop, false);
@@ -389,9 +365,9 @@ static __attribute__((noinline)) bool begin_drivers_job(ClunkSite *site)
         return false;
     clunk_sync();
     ClunkProfile *profile = clunk_profile_of(site);
-    driver.offered *= driver.profile == profile;
-    driver.profile = profile;
-    driver.is_watched = may_move(profile) && driver.offered;
+    clunk_driver.offered *= clunk_driver.profile == profile;
+    clunk_driver.profile = profile;
+    clunk_driver.is_watched = may_move(profile) && clunk_driver.offered;
     begin_on_threads(profile, false, NULL);
     return true;
 }
@@ -404,17 +380,17 @@ int clunk_fork(ClunkFrame **frame, const ClunkSpawn *spawn, const void *record)
 
 static __attribute__((noinline)) void end_drivers_job(void)
 {
-    ClunkProfile *profile = driver.profile;
+    ClunkProfile *profile = clunk_driver.profile;
     uint64_t spent = end_on_threads(profile);
-    if (!is_policys(driver.is_watched))
+    if (!is_policys(clunk_driver.is_watched))
         return;
-    bool are_long = spent * clunk_usable_workers() > LEAST_CHILD * driver.offered;
+    bool are_long = spent * clunk_usable_workers() > LEAST_CHILD * clunk_driver.offered;
     clunk_note_host_job(profile, spent, are_long ? spent : 0, true);
 }
 
 void clunk_join(ClunkFrame *frame)
 {
-    if (clunk_in_task) {
+    if (clunk_thread.clunk_in_task) {
         clunk_frame_join(frame);
         return;
     }

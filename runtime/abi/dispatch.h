@@ -1,7 +1,7 @@
 // Apart from these, dispatch.c has what <clunk/runtime.h> declares.
 #pragma once
 
-// Called before main.
+// Called once, before main.
 void clunk_prepare_dispatch(void);
 
 // Runs the children that the calling driver is holding back for a device, on the threads. The

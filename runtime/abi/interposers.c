@@ -3,11 +3,11 @@
 #include "abi/interposers.h"
 
 #include "abi/dispatch.h"
-#include "os/crashes.h"
-#include "os/interruptions.h"
-#include "os/jumps.h"
-#include "os/signal_handlers.h"
-#include "os/threads.h"
+#include "os/in_runtime.h"
+#include "os/interpose/signal_handlers.h"
+#include "os/signals/crashes.h"
+#include "os/signals/interruptions.h"
+#include "os/signals/jumps.h"
 #include "support/symbols.h"
 #include "threads/process.h"
 

@@ -1,13 +1,14 @@
 #include "abi/offload.h"
 
+#include "abi/context.h"
 #include "jobs/context.h"
 #include "jobs/hold.h"
 #include "jobs/replay.h"
-#include "os/driver_use.h"
-#include "os/exit_handlers.h"
-#include "os/interruptions.h"
-#include "os/outsiders.h"
-#include "os/threads.h"
+#include "os/in_runtime.h"
+#include "os/interpose/exit_handlers.h"
+#include "os/process/opencl_use.h"
+#include "os/process/outsiders.h"
+#include "os/signals/interruptions.h"
 #include "policy/report.h"
 #include "support/clock.h"
 #include "support/profile.h"
@@ -17,23 +18,23 @@
 
 enum { LEAST_PATIENCE = 50000000 }; // In nanoseconds.
 
-static atomic_bool device_has_failed;
-
 bool clunk_device_is_demanded(void)
 {
     const ClunkSettings *settings = clunk_settings();
     return settings->waits_for_builds && !settings->host_only && !settings->move_after &&
-           !device_has_failed;
+           !clunk_jobs.candidate.has_failed;
 }
 
 long clunk_forced_move(void)
 {
-    return clunk_settings()->host_only || device_has_failed ? 0 : clunk_settings()->move_after;
+    return clunk_settings()->host_only || clunk_jobs.candidate.has_failed
+               ? 0
+               : clunk_settings()->move_after;
 }
 
 bool clunk_device_has_failed(void)
 {
-    return device_has_failed;
+    return clunk_jobs.candidate.has_failed;
 }
 
 static void give_up_device(ClunkProfile *profile, const ClunkError *error)
@@ -41,7 +42,7 @@ static void give_up_device(ClunkProfile *profile, const ClunkError *error)
     if (clunk_settings()->device && !clunk_device_is_lost_to_fork())
         clunk_die("%s", error->message);
     profile->reason = "the device has failed";
-    if (!atomic_exchange(&device_has_failed, true))
+    if (!atomic_exchange(&clunk_jobs.candidate.has_failed, true))
         clunk_warn("%s; running on the host", error->message);
 }
 
@@ -94,7 +95,7 @@ typedef struct {
 
 static bool minds_outsiders(const ClunkJob *job)
 {
-    const ClunkDevice *device = clunk_device_context()->device;
+    const ClunkDevice *device = clunk_jobs.candidate.device;
     return !device || !device->shares_memory || clunk_job_needs_copy(job) ||
            clunk_job_needs(job) & CLUNK_TAKES_LOCKS;
 }
@@ -106,20 +107,19 @@ static void run_job(void *argument)
         clunk_survey_outsiders();
     offload->outcome = clunk_run_job(&offload->job, &offload->ending, &offload->error);
     clunk_postpone_handlers();
-    clunk_trim_device_context();
+    clunk_trim_device_context(&clunk_jobs.candidate);
 }
 
 // Stopping a job loses the results that are only on the device, and the jobs that gave them have to
 // run again. So a signal waits about as long as that would take.
 static ClunkInterruptions plan_interruptions(void)
 {
-    static CLUNK_THREAD_LOCAL uint64_t withheld_since;
     uint64_t now = clunk_nanoseconds();
     bool is_current = !clunk_hold_withholds_results();
     if (is_current)
-        withheld_since = now;
+        clunk_driver.withheld_since = now;
     return (ClunkInterruptions){.admits_handlers = is_current,
-                                .patience = LEAST_PATIENCE + now - withheld_since};
+                                .patience = LEAST_PATIENCE + now - clunk_driver.withheld_since};
 }
 
 static void run_among_signals(Offload *offload)
@@ -149,10 +149,17 @@ static __attribute__((noinline)) ClunkOutcome run_on_device(ClunkBatch *batch,
            !interruptions->jump);
     handle_outcome(batch, profile, offload.outcome, &offload.ending, &offload.error);
     if (interruptions->jump) {
-        clunk_batch_release(batch);
+        clunk_batch_release(&clunk_driver.spare_batch, batch);
         clunk_make_postponed_jump(interruptions);
     }
     return offload.outcome;
+}
+
+static size_t take_new_bytes_to_host(void)
+{
+    size_t bytes = clunk_thread_traffic().bytes_to_host - clunk_driver.charged_bytes;
+    clunk_driver.charged_bytes += bytes;
+    return bytes;
 }
 
 // Not inlined, so that its own frame is below the job's stack floor and the program's are above.
@@ -170,12 +177,12 @@ __attribute__((noinline)) bool clunk_offload(ClunkBatch *batch, ClunkProfile *pr
     if (is_chosen && allowance_ms == 0)
         return false;
     if (is_chosen)
-        clunk_note_device_start();
+        clunk_note_device_start(take_new_bytes_to_host());
     else
         profile->reason = clunk_settings()->move_after || !clunk_settings()->device
                               ? "CLUNK_MOVE is set"
                               : "CLUNK_DEVICE names it";
-    clunk_count_recall();
+    clunk_count_recall(&clunk_driver.last_count);
     double start_ms = clunk_profile_now();
     job.deadline_ms = is_chosen ? start_ms + allowance_ms : 0;
     job.costs = &costs;
@@ -183,10 +190,12 @@ __attribute__((noinline)) bool clunk_offload(ClunkBatch *batch, ClunkProfile *pr
     while (outcome == CLUNK_JOB_DONE && batch->finished < batch->count)
         clunk_batch_deliver_next(batch);
     double total_ms = clunk_profile_now() - start_ms;
-    if (is_chosen)
+    if (is_chosen) {
+        take_new_bytes_to_host(); // The job's own transfers are in its time.
         clunk_note_device_job(profile, outcome, total_ms, costs, 1 - headway.done);
+    }
     if (outcome == CLUNK_JOB_DONE)
-        clunk_count_job(profile, true, total_ms);
+        clunk_count_job(&clunk_driver.last_count, profile, true, total_ms);
     errno = job.program_errno;
     return outcome == CLUNK_JOB_DONE;
 }

@@ -1,16 +1,18 @@
 // What a module tells the runtime before main.
+#include "abi/context.h"
 #include "abi/dispatch.h"
 #include "abi/interposers.h"
+#include "jobs/context.h"
 #include "jobs/hold.h"
 #include "jobs/readiness.h"
-#include "os/address_space.h"
-#include "os/crashes.h"
-#include "os/driver_children.h"
-#include "os/driver_random.h"
-#include "os/exit_handlers.h"
-#include "os/last_thread.h"
+#include "os/context.h"
+#include "os/interpose/exit_handlers.h"
+#include "os/interpose/opencl_children.h"
+#include "os/interpose/opencl_random.h"
+#include "os/memory/address_space.h"
+#include "os/process/last_thread.h"
+#include "os/signals/crashes.h"
 #include "policy/history.h"
-#include "residency/image.h"
 #include "support/error.h"
 #include "support/profile.h"
 #include "threads/process.h"
@@ -19,6 +21,7 @@
 #include <dlfcn.h>
 #include <link.h>
 #include <pthread.h>
+#include <stdlib.h>
 
 // The runtime keeps pointers into a module's library, which may hold the runtime's own code too.
 static void keep_loaded(const ClunkModule *module)
@@ -27,6 +30,14 @@ static void keep_loaded(const ClunkModule *module)
     struct link_map *library = NULL;
     if (dladdr1(module, &place, (void **)&library, RTLD_DL_LINKMAP) && *library->l_name)
         dlopen(library->l_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+}
+
+static void finish_process(void)
+{
+    if (clunk_history_is_inherited() || clunk_thread_is_in_runtime())
+        return;
+    clunk_store_history();
+    clunk_print_report(&clunk_driver.last_count);
 }
 
 static void prepare_process(void)
@@ -42,6 +53,7 @@ static void prepare_process(void)
     clunk_prepare_exit_handlers(clunk_begin_exit);
     clunk_prepare_readiness();
     clunk_prepare_history();
+    atexit(finish_process);
     clunk_prepare_threads();
     clunk_prepare_dispatch();
 }
@@ -53,17 +65,20 @@ void clunk_register(ClunkModule *module)
             "this program has a module of format %u, but its runtime library reads format %u; "
             "compile it again",
             module->clunk_format, CLUNK_MODULE_FORMAT);
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     keep_loaded(module);
-    pthread_once(&once, prepare_process);
+    pthread_once(&clunk_os.hooks_once, prepare_process);
     clunk_explain_crashes();
     for (const ClunkStaticLocal *local = module->clunk_statics; local < module->clunk_statics_end;
          local++)
         if (local->clunk_module == module)
             module->clunk_objects[local->clunk_index].clunk_address = local->clunk_address;
     for (unsigned i = 0; i < module->clunk_object_count; i++) {
-        const ClunkObject *object = &module->clunk_objects[i];
+        ClunkObject *object = &module->clunk_objects[i];
+        const void *in_library = clunk_library_object(&clunk_jobs.library, object->clunk_kind);
+        if (in_library)
+            object->clunk_address = in_library;
         if (object->clunk_size && object->clunk_address)
-            clunk_register_object((const void *)object->clunk_address, object->clunk_size);
+            clunk_register_object(&clunk_jobs.statics, (const void *)object->clunk_address,
+                                  object->clunk_size);
     }
 }

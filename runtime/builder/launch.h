@@ -3,7 +3,7 @@
 #pragma once
 
 #include "builder/request.h"
-#include "os/detached.h"
+#include "os/process/detached.h"
 
 // The present environment, with the settings that bear on a build as the runtime has read them. It
 // lasts as long as the process. Returns NULL when out of memory.

@@ -8,11 +8,14 @@
 #include "support/profile.h"
 #include "support/range.h"
 
-static _Thread_local ClunkTraffic traffic;
+void clunk_set_rehearsing(bool is_rehearsing)
+{
+    clunk_device_thread.is_rehearsing = is_rehearsing;
+}
 
 ClunkTraffic clunk_thread_traffic(void)
 {
-    return traffic;
+    return clunk_device_thread.traffic;
 }
 
 // Drivers allocate at a buffer's first use. Using it now makes a lack of memory show while the old
@@ -35,8 +38,8 @@ bool clunk_buffer_reserve(ClunkDevice *device, ClunkBuffer *buffer, size_t size,
         return true;
     double start_ms = clunk_profile_now();
     cl_int status;
-    cl_mem memory =
-        clunk_opencl.clCreateBuffer(device->context, CL_MEM_READ_WRITE, size, NULL, &status);
+    cl_mem memory = clunk_devices.opencl.clCreateBuffer(device->context, CL_MEM_READ_WRITE, size,
+                                                        NULL, &status);
     if (!clunk_check(status, "clCreateBuffer", error))
         return clunk_fail(error, "%s for %zu bytes", error->message, size);
     size_t precious = buffer->precious;
@@ -119,8 +122,9 @@ bool clunk_buffer_write(ClunkDevice *device, const ClunkBuffer *buffer, size_t o
             return false;
         done += piece.size;
     }
-    traffic.bytes_to_device += size;
-    clunk_profile_transfer(true, size, start_ms);
+    clunk_device_thread.traffic.bytes_to_device += size;
+    if (!clunk_device_thread.is_rehearsing)
+        clunk_profile_transfer(true, size, start_ms);
     return true;
 }
 
@@ -137,8 +141,9 @@ bool clunk_buffer_read(ClunkDevice *device, const ClunkBuffer *buffer, size_t of
             return false;
         done += piece.size;
     }
-    traffic.bytes_to_host += size;
-    clunk_profile_transfer(false, size, start_ms);
+    clunk_device_thread.traffic.bytes_to_host += size;
+    if (!clunk_device_thread.is_rehearsing)
+        clunk_profile_transfer(false, size, start_ms);
     return clunk_timing_collect(device->timer, error);
 }
 

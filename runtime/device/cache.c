@@ -2,6 +2,7 @@
 // readers need no lock; its header catches whatever a crash or a full disk leaves behind.
 #include "device/cache.h"
 
+#include "device/context.h"
 #include "device/eviction.h"
 #include "support/error.h"
 
@@ -83,8 +84,7 @@ static int open_private_directory(const char *path)
     if (fstat(directory, &status) == 0 && status.st_uid == geteuid() &&
         !(status.st_mode & (S_IWGRP | S_IWOTH)))
         return directory;
-    static atomic_flag has_warned = ATOMIC_FLAG_INIT;
-    if (!atomic_flag_test_and_set(&has_warned))
+    if (!atomic_flag_test_and_set(&clunk_devices.cache.has_warned))
         clunk_warn("not keeping kernels in '%s', which another user can write to", path);
     close(directory);
     return -1;

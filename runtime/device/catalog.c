@@ -162,7 +162,7 @@ bool clunk_catalog_load(ClunkCatalog *catalog, ClunkError *error)
     ClunkError cause = {.message = "no OpenCL driver is installed"};
     cl_platform_id platforms[MAX_PLATFORMS];
     cl_uint count = 0;
-    cl_int status = clunk_opencl.clGetPlatformIDs(MAX_PLATFORMS, platforms, &count);
+    cl_int status = clunk_devices.opencl.clGetPlatformIDs(MAX_PLATFORMS, platforms, &count);
     if (status != CL_PLATFORM_NOT_FOUND_KHR && clunk_check(status, "clGetPlatformIDs", &cause)) {
         for (cl_uint i = 0; i < count && i < MAX_PLATFORMS; i++)
             add_platform(catalog, platforms[i], &cause);

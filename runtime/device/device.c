@@ -1,9 +1,9 @@
-// Opens the process's one device. It stays open until exit, when drivers unload in an order that
-// makes releasing it unsafe.
+// Opens devices. They stay open until exit, when drivers unload in an order that makes releasing
+// them unsafe.
 #include "device/device.h"
 
 #include "device/catalog.h"
-#include "device/driver_thread.h"
+#include "device/opencl_thread.h"
 #include "device/sharing.h"
 #include "device/staging.h"
 #include "device/status.h"
@@ -15,19 +15,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// The one try at opening a device, and what came of it.
-typedef struct {
-    ClunkDevice device;
-    bool is_tried, is_open;
-    char *failure;
-} Opening;
-
-// At most one of the two is open.
-static struct {
-    pthread_mutex_t lock;
-    Opening candidate, substitute;
-    bool was_forked;
-} process = {.lock = PTHREAD_MUTEX_INITIALIZER};
+static ClunkOpenings *const openings = &clunk_devices.openings;
 
 static bool create_queue(const ClunkCandidate *candidate, ClunkDevice *device, ClunkError *error)
 {
@@ -35,11 +23,13 @@ static bool create_queue(const ClunkCandidate *candidate, ClunkDevice *device, C
     const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
                                                 (cl_context_properties)candidate->platform, 0};
     cl_int status;
-    device->context = clunk_opencl.clCreateContext(properties, 1, &device->id, NULL, NULL, &status);
+    device->context =
+        clunk_devices.opencl.clCreateContext(properties, 1, &device->id, NULL, NULL, &status);
     if (!clunk_check(status, "clCreateContext", error))
         return false;
     cl_command_queue_properties timed = clunk_profile_is_on() ? CL_QUEUE_PROFILING_ENABLE : 0;
-    device->queue = clunk_opencl.clCreateCommandQueue(device->context, device->id, timed, &status);
+    device->queue =
+        clunk_devices.opencl.clCreateCommandQueue(device->context, device->id, timed, &status);
     if (clunk_check(status, "clCreateCommandQueue", error))
         return true;
     CLUNK_RELEASE(clReleaseContext, device->context);
@@ -80,7 +70,7 @@ static bool open_best(ClunkCatalog *catalog, const char *wanted, ClunkDevice *de
 
 static void note_fork(void)
 {
-    process.was_forked = true;
+    openings->was_forked = true;
 }
 
 static bool open_device(const char *wanted, ClunkDevice *device, ClunkError *error)
@@ -101,7 +91,7 @@ static bool open_device(const char *wanted, ClunkDevice *device, ClunkError *err
 }
 
 typedef struct {
-    Opening *opening;
+    ClunkOpening *opening;
     const char *wanted;
     ClunkError *error;
 } Request;
@@ -109,7 +99,7 @@ typedef struct {
 static void try_opening(void *argument)
 {
     const Request *request = argument;
-    Opening *opening = request->opening;
+    ClunkOpening *opening = request->opening;
     opening->is_tried = true;
     opening->is_open = open_device(request->wanted, &opening->device, request->error);
     opening->failure = opening->is_open ? NULL : strdup(request->error->message);
@@ -120,19 +110,18 @@ static void watch_forks(void)
     pthread_atfork(NULL, NULL, note_fork);
 }
 
-static ClunkDevice *open_once(Opening *opening, const char *wanted, ClunkError *error)
+ClunkDevice *clunk_device_open_once(ClunkOpening *opening, const char *wanted, ClunkError *error)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, watch_forks);
+    pthread_once(&openings->once, watch_forks);
     // The driver's threads are not copied into a child, so its calls would wait for ever.
-    if (process.was_forked) {
+    if (openings->was_forked) {
         clunk_fail(error, "OpenCL cannot be used after a fork from a process that has used it");
         return NULL;
     }
-    pthread_mutex_lock(&process.lock);
+    pthread_mutex_lock(&openings->lock);
     if (!opening->is_tried)
         clunk_run_on_driver_thread(try_opening, &(Request){opening, wanted, error});
-    pthread_mutex_unlock(&process.lock);
+    pthread_mutex_unlock(&openings->lock);
     if (opening->is_open)
         return &opening->device;
     clunk_fail(error, "%s", opening->failure ? opening->failure : "out of memory");
@@ -141,14 +130,14 @@ static ClunkDevice *open_once(Opening *opening, const char *wanted, ClunkError *
 
 bool clunk_device_is_lost_to_fork(void)
 {
-    return process.was_forked;
+    return openings->was_forked;
 }
 
 ClunkDevice *clunk_device_open(ClunkError *error)
 {
     const ClunkSettings *settings = clunk_settings();
     if (!settings->host_only)
-        return open_once(&process.candidate, settings->candidate, error);
+        return clunk_device_open_once(&openings->candidate, settings->candidate, error);
     clunk_fail(error, "%s=host rules out every device",
                settings->device ? "CLUNK_DEVICE" : "CLUNK_CANDIDATE");
     return NULL;
@@ -157,6 +146,7 @@ ClunkDevice *clunk_device_open(ClunkError *error)
 ClunkDevice *clunk_device_open_any(ClunkError *error)
 {
     ClunkDevice *device = clunk_device_open(error);
-    return device || clunk_settings()->device ? device
-                                              : open_once(&process.substitute, NULL, error);
+    return device || clunk_settings()->device
+               ? device
+               : clunk_device_open_once(&openings->substitute, NULL, error);
 }

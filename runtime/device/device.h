@@ -1,4 +1,4 @@
-// The process's OpenCL device, and checked calls on it. A function that returns false has set
+// An OpenCL device, and checked calls on it. A function that returns false has set
 // `error` to the name of the call that failed and of its error code.
 #pragma once
 
@@ -25,6 +25,23 @@ typedef struct {
     struct ClunkStaging *staging;
     struct ClunkTimer *timer;
 } ClunkDevice;
+
+// The one try at opening a device, and what came of it. A zeroed one has not been made yet.
+typedef struct {
+    ClunkDevice device;
+    bool is_tried, is_open;
+    char *failure;
+} ClunkOpening;
+
+typedef struct {
+    pthread_once_t once;
+    pthread_mutex_t lock;
+    ClunkOpening candidate, substitute; // At most one of the two is open.
+    bool was_forked;
+} ClunkOpenings;
+
+// Opens the best device that fits `wanted`, a value of CLUNK_DEVICE or NULL. It lives in `opening`.
+ClunkDevice *clunk_device_open_once(ClunkOpening *opening, const char *wanted, ClunkError *error);
 
 // Opens the best device that the settings' candidate allows. Later calls repeat the first answer.
 ClunkDevice *clunk_device_open(ClunkError *error);

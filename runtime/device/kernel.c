@@ -7,7 +7,7 @@
 bool clunk_kernel_create(cl_program program, const char *name, cl_kernel *kernel, ClunkError *error)
 {
     cl_int status;
-    *kernel = clunk_opencl.clCreateKernel(program, name, &status);
+    *kernel = clunk_devices.opencl.clCreateKernel(program, name, &status);
     return clunk_check(status, "clCreateKernel", error) ||
            clunk_fail(error, "%s for '%s'", error->message, name);
 }
@@ -28,6 +28,7 @@ bool clunk_kernel_launch(ClunkDevice *device, cl_kernel kernel, const char *name
     if (!CLUNK_CALL(error, clEnqueueNDRangeKernel, device->queue, kernel, 1, NULL, &width,
                     group_size ? &group_size : NULL, 0, NULL, is_timed ? &event : NULL))
         return false;
-    clunk_profile_launch();
+    if (!clunk_device_thread.is_rehearsing)
+        clunk_profile_launch();
     return !is_timed || clunk_timing_watch(device->timer, event, name, queued_ms, error);
 }

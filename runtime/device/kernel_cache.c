@@ -1,6 +1,7 @@
 #include "device/kernel_cache.h"
 
 #include "device/cache.h"
+#include "device/context.h"
 #include "support/settings.h"
 
 #include <dirent.h>
@@ -9,17 +10,15 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static char *_Atomic temporary;
-
 const char *clunk_kernel_cache(void)
 {
-    const char *path = temporary;
+    const char *path = clunk_devices.cache.temporary;
     return path ? path : clunk_settings()->cache_path;
 }
 
 bool clunk_kernel_cache_is_temporary(void)
 {
-    return temporary != NULL;
+    return clunk_devices.cache.temporary != NULL;
 }
 
 bool clunk_make_temporary_cache(void)
@@ -30,12 +29,12 @@ bool clunk_make_temporary_cache(void)
         return false;
     bool is_made = mkdtemp(path) != NULL;
     if (is_made && clunk_cache_is_writable(path) &&
-        atomic_compare_exchange_strong(&temporary, &(char *){NULL}, path))
+        atomic_compare_exchange_strong(&clunk_devices.cache.temporary, &(char *){NULL}, path))
         return true;
     if (is_made)
         rmdir(path);
     free(path);
-    return temporary != NULL; // Another thread may have come first.
+    return clunk_devices.cache.temporary != NULL; // Another thread may have come first.
 }
 
 void clunk_remove_temporary_cache(const char *path)

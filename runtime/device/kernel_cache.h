@@ -2,7 +2,13 @@
 // that, a temporary one.
 #pragma once
 
+#include <stdatomic.h>
 #include <stdbool.h>
+
+typedef struct {
+    char *_Atomic temporary; // NULL unless there is one.
+    atomic_flag has_warned;  // Of a folder that others can write to.
+} ClunkCacheFolders;
 
 // NULL if there is none.
 const char *clunk_kernel_cache(void);

@@ -1,5 +1,6 @@
 #include "device/machine.h"
 
+#include "device/context.h"
 #include "os/small_file.h"
 
 #include <dirent.h>
@@ -110,8 +111,6 @@ bool clunk_may_have_gpu(void)
     return survey.count > 0 || has_preloads();
 }
 
-static ClunkCacheKey machine_key;
-
 static void make_machine_key(void)
 {
     Survey survey = {0};
@@ -122,15 +121,14 @@ static void make_machine_key(void)
     for (char **variable = environ; variable && *variable; variable++)
         if (matches(driver_variables, *variable))
             add_item(&survey, *variable, 0);
-    machine_key = survey.sum;
+    clunk_devices.machine.key = survey.sum;
 }
 
 // Drivers add to the environment and to /dev once they are loaded, so the first answer stands.
 ClunkCacheKey clunk_machine_key(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, make_machine_key);
-    return machine_key;
+    pthread_once(&clunk_devices.machine.once, make_machine_key);
+    return clunk_devices.machine.key;
 }
 
 void clunk_add_libraries_to_key(ClunkCacheKey *key)

@@ -3,7 +3,13 @@
 
 #include "device/cache.h"
 
+#include <pthread.h>
 #include <stdbool.h>
+
+typedef struct {
+    pthread_once_t once;
+    ClunkCacheKey key;
+} ClunkMachine;
 
 // Both are false only if there is certainly none.
 bool clunk_may_have_drivers(void);

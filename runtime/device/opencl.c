@@ -1,12 +1,13 @@
 #include "device/opencl.h"
 
+#include "device/context.h"
+
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
-ClunkOpenCL clunk_opencl;
-static char failure[512];
+static ClunkOpenCL *const opencl = &clunk_devices.opencl;
 
 // `function` is the address of a pointer. Returns false if there is no such symbol.
 static bool find(void *function, const char *name)
@@ -21,20 +22,20 @@ static bool find(void *function, const char *name)
 static void load(void)
 {
     if (!dlopen("libOpenCL.so.1", RTLD_NOW | RTLD_GLOBAL))
-        snprintf(failure, sizeof failure, "%s", dlerror());
+        snprintf(opencl->failure, sizeof opencl->failure, "%s", dlerror());
     const char *missing = NULL;
-#define X(name) missing = find((void *)&clunk_opencl.name, #name) ? missing : #name;
+#define X(name) missing = find((void *)&opencl->name, #name) ? missing : #name;
     CLUNK_OPENCL_FUNCTIONS(X)
 #undef X
     if (!missing)
-        failure[0] = '\0';
-    else if (!failure[0])
-        snprintf(failure, sizeof failure, "libOpenCL.so.1 has no %s", missing);
+        opencl->failure[0] = '\0';
+    else if (!opencl->failure[0])
+        snprintf(opencl->failure, sizeof opencl->failure, "libOpenCL.so.1 has no %s", missing);
 }
 
 bool clunk_opencl_load(ClunkError *error)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load);
-    return !failure[0] || clunk_fail(error, "cannot load the OpenCL library: %s", failure);
+    pthread_once(&opencl->once, load);
+    return !opencl->failure[0] ||
+           clunk_fail(error, "cannot load the OpenCL library: %s", opencl->failure);
 }

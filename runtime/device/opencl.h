@@ -5,6 +5,7 @@
 
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
+#include <pthread.h>
 
 #define CLUNK_OPENCL_FUNCTIONS(X) \
     X(clBuildProgram) \
@@ -41,14 +42,14 @@
     X(clSetKernelArg) \
     X(clWaitForEvents)
 
+// Filled by clunk_opencl_load, as it has been for whoever holds a device.
 typedef struct {
+    pthread_once_t once;
+    char failure[512]; // Empty if it has loaded.
 #define X(name) __typeof__(name) *(name);
     CLUNK_OPENCL_FUNCTIONS(X)
 #undef X
 } ClunkOpenCL;
-
-// Filled by clunk_opencl_load, as it has been for whoever holds a device.
-extern ClunkOpenCL clunk_opencl;
 
 // Later calls repeat the first answer.
 bool clunk_opencl_load(ClunkError *error);

@@ -3,8 +3,8 @@
 #include "device/assembly.h"
 #include "device/cache.h"
 #include "device/catalog.h"
-#include "device/driver_thread.h"
 #include "device/kernel_cache.h"
+#include "device/opencl_thread.h"
 #include "device/status.h"
 #include "support/profile.h"
 
@@ -70,12 +70,12 @@ static bool compute_key(const Recipe *recipe, ClunkCacheKey *key)
 static void append_build_log(cl_program program, cl_device_id device, ClunkError *error)
 {
     size_t size;
-    if (clunk_opencl.clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size) !=
-        CL_SUCCESS)
+    if (clunk_devices.opencl.clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, 0, NULL,
+                                                   &size) != CL_SUCCESS)
         return;
     char *log = calloc(size + 1, 1);
-    if (log && clunk_opencl.clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, size, log,
-                                                  NULL) == CL_SUCCESS)
+    if (log && clunk_devices.opencl.clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG,
+                                                          size, log, NULL) == CL_SUCCESS)
         clunk_fail(error, "%s\n%s", error->message, log);
     free(log);
 }
@@ -94,9 +94,9 @@ static bool compile(const Recipe *recipe, cl_program program, ClunkError *error)
 static bool build_from_source(const Recipe *recipe, cl_program *program, ClunkError *error)
 {
     cl_int status;
-    cl_program created =
-        clunk_opencl.clCreateProgramWithSource(recipe->device->context, recipe->source_count,
-                                               (const char **)recipe->sources, NULL, &status);
+    cl_program created = clunk_devices.opencl.clCreateProgramWithSource(
+        recipe->device->context, recipe->source_count, (const char **)recipe->sources, NULL,
+        &status);
     if (!clunk_check(status, "clCreateProgramWithSource", error) ||
         !compile(recipe, created, error))
         return false;
@@ -108,7 +108,7 @@ static bool build_from_binary(const Recipe *recipe, const unsigned char *binary,
                               cl_program *program, ClunkError *error)
 {
     cl_int status;
-    cl_program created = clunk_opencl.clCreateProgramWithBinary(
+    cl_program created = clunk_devices.opencl.clCreateProgramWithBinary(
         recipe->device->context, 1, &recipe->device->id, &size, &binary, NULL, &status);
     if (!clunk_check(status, "clCreateProgramWithBinary", error) ||
         !compile(recipe, created, error))

@@ -20,7 +20,7 @@ static bool finds_page_in_place(ClunkDevice *device, cl_kernel kernel, ClunkErro
         return false;
     memset(page, 0, PAGE);
     cl_int status;
-    cl_mem buffer = clunk_opencl.clCreateBuffer(
+    cl_mem buffer = clunk_devices.opencl.clCreateBuffer(
         device->context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, PAGE, page, &status);
     if (!clunk_check(status, "clCreateBuffer", error)) {
         free(page);

@@ -37,13 +37,13 @@ static bool pin(ClunkDevice *device, Pinned *pinned, size_t size, ClunkError *er
     if (pinned->memory)
         return true;
     cl_int status;
-    cl_mem memory =
-        clunk_opencl.clCreateBuffer(device->context, CL_MEM_ALLOC_HOST_PTR, size, NULL, &status);
+    cl_mem memory = clunk_devices.opencl.clCreateBuffer(device->context, CL_MEM_ALLOC_HOST_PTR,
+                                                        size, NULL, &status);
     if (!clunk_check(status, "clCreateBuffer", error))
         return false;
-    char *bytes =
-        clunk_opencl.clEnqueueMapBuffer(device->queue, memory, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
-                                        0, size, 0, NULL, NULL, &status);
+    char *bytes = clunk_devices.opencl.clEnqueueMapBuffer(device->queue, memory, CL_TRUE,
+                                                          CL_MAP_READ | CL_MAP_WRITE, 0, size, 0,
+                                                          NULL, NULL, &status);
     if (clunk_check(status, "clEnqueueMapBuffer", error)) {
         *pinned = (Pinned){memory, bytes};
         return true;

@@ -61,8 +61,9 @@ static bool report(const Launch *launch, ClunkError *error)
         return false;
     // The moment of enqueueing is known on both clocks, and so links them.
     double waited_ms = 1e-6 * (double)(cl_long)(started - queued);
-    clunk_profile_kernel(launch->name, launch->queued_ms + waited_ms,
-                         1e-6 * (double)(ended - started));
+    if (!clunk_device_thread.is_rehearsing)
+        clunk_profile_kernel(launch->name, launch->queued_ms + waited_ms,
+                             1e-6 * (double)(ended - started));
     return true;
 }
 

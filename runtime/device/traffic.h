@@ -1,6 +1,7 @@
 // Counts the bytes that cross between the host and the device, whether or not a profile is kept.
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 typedef struct {
@@ -9,3 +10,7 @@ typedef struct {
 
 // All that the calling thread has moved so far, in jobs and in recalling their data.
 ClunkTraffic clunk_thread_traffic(void);
+
+// While this thread rehearses, its launches and transfers are not the program's, and are left out
+// of the profile.
+void clunk_set_rehearsing(bool is_rehearsing);

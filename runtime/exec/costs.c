@@ -1,5 +1,6 @@
 #include "exec/costs.h"
 
+#include "device/traffic.h"
 #include "exec/run.h"
 #include "support/numbers.h"
 #include "support/profile.h"
@@ -46,10 +47,10 @@ static bool measure_transfers(ClunkDevice *device, ClunkDeviceCosts *costs, Clun
     if (!bytes)
         return clunk_fail(error, "out of memory");
     ClunkBuffer buffer = {0};
-    clunk_profile_rehearse(true);
+    clunk_set_rehearsing(true);
     bool is_measured = clunk_buffer_reserve(device, &buffer, size, 0, error) &&
                        time_transfers(device, &buffer, bytes, costs, error);
-    clunk_profile_rehearse(false);
+    clunk_set_rehearsing(false);
     clunk_buffer_release(&buffer);
     free(bytes);
     return is_measured;

@@ -8,6 +8,7 @@
 #include "exec/tuning.h"
 #include "kernel/protocol.h"
 #include "residency/layout.h"
+#include "support/progress.h"
 
 // How far a caller is prepared to go for kernels. Each includes those before it.
 typedef enum { CLUNK_IF_LOADED, CLUNK_IF_CACHED, CLUNK_FROM_SOURCE } ClunkEffort;
@@ -48,10 +49,11 @@ typedef struct {
 // Kept from job to job, and used by one run at a time.
 typedef struct {
     ClunkBuffer control, memory, queue, states, spills, directory, regions;
-    void *window;        // Host addresses for the pool; with shared memory, the pool itself.
-    size_t window_size;  // What is left of it,
-    size_t window_spent; // and what has gone to the host's heap.
-    bool queue_is_empty; // As a job that finishes leaves it.
+    void *window;            // Host addresses for the pool; with shared memory, the pool itself.
+    size_t window_size;      // What is left of it,
+    size_t window_spent;     // and what has gone to the host's heap.
+    const void *kept_window; // If it is `window`, that is not to be given back between jobs.
+    bool queue_is_empty;     // As a job that finishes leaves it.
     ClunkBuffer loop_status, loop_plan;
     void *loop_window; // As `window`, for loop kernels.
 } ClunkBuffers;
@@ -80,8 +82,10 @@ typedef struct {
     bool must_finish;          // However long a launch takes.
     ClunkLaunch launch;        // The caller sets what describes the tasks and the image.
     ClunkStatus status;        // At the end.
+    bool is_declined;          // By a loop kernel, which has then done nothing.
     ClunkRequest ending;       // Of a loop kernel, which has no list of requests.
     ClunkAttendant *attendant; // May be NULL.
+    ClunkProgressLine progress;
     ClunkInterruption interruption;
     ClunkForm missing_form;
 } ClunkRun;
@@ -90,8 +94,7 @@ struct ClunkExecutor {
     bool (*build)(ClunkBuild *build, const ClunkTuning *tuning, ClunkKernels *kernels);
     // Sizes the buffers. The contents of the memory buffer are lost, apart from its precious part.
     bool (*prepare)(ClunkRun *run, ClunkError *error);
-    // Returns true also if the kernel has stopped the job; `status` then says why. It may hand the
-    // run over to other kernels.
+    // Returns true also if the kernel has stopped the job; `status` then says why.
     bool (*run)(ClunkRun *run, ClunkError *error);
 };
 

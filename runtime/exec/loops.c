@@ -5,7 +5,6 @@
 #include "exec/tiling.h"
 #include "support/numbers.h"
 #include "support/profile.h"
-#include "support/settings.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -24,12 +23,6 @@ typedef struct ClunkLoopKernel {
     uint64_t tiles_per_launch;
 } ClunkLoopKernel;
 
-static size_t within_allowance(size_t bytes)
-{
-    size_t allowed = clunk_settings()->max_memory;
-    return allowed ? clunk_smaller(allowed / 64 * 64, bytes) : bytes;
-}
-
 static ClunkFloor floor_of(const ClunkDevice *device, unsigned group_size)
 {
     bool is_wide = !device->is_cpu && group_size < GPU_ITEMS_PER_UNIT;
@@ -38,7 +31,7 @@ static ClunkFloor floor_of(const ClunkDevice *device, unsigned group_size)
                         .units = device->compute_units,
                         .groups_at_once = (uint64_t)device->compute_units *
                                           (is_wide ? GPU_ITEMS_PER_UNIT / group_size : 1),
-                        .half_pool = within_allowance(POOL_BYTES) / 2};
+                        .half_pool = clunk_within_allowance(POOL_BYTES) / 2};
 }
 
 static bool build_loop(ClunkBuild *build, const ClunkTuning *tuning, ClunkKernels *kernels)
@@ -76,8 +69,8 @@ static bool prepare_loop(ClunkRun *run, ClunkError *error)
         buffers->loop_window = window;
     }
     ClunkDevice *device = run->device;
-    return clunk_place_pool(run, (uintptr_t)buffers->loop_window, within_allowance(POOL_BYTES),
-                            run->pool_offset, error) &&
+    return clunk_place_pool(run, (uintptr_t)buffers->loop_window,
+                            clunk_within_allowance(POOL_BYTES), run->pool_offset, error) &&
            clunk_buffer_reserve(device, &buffers->loop_status, sizeof(ClunkLoopStatus), 0, error) &&
            clunk_buffer_reserve(device, &buffers->loop_plan, sizeof(ClunkPlan), 0, error);
 }
@@ -178,22 +171,6 @@ static bool fit_loop_to(ClunkLoopKernel *loop, const ClunkLoopStatus *status)
     return false;
 }
 
-static bool hand_to_scheduler(ClunkRun *run, ClunkError *error)
-{
-    ClunkForm form = {.kind = CLUNK_GENERAL_FORM, .is_checked = run->kernels->form.is_checked};
-    const ClunkKernels *kernels = clunk_kernels_for_run(run, form, error);
-    if (!kernels)
-        return false;
-    clunk_use_kernels(run, kernels);
-    // The image is in place, so the buffer must not have to grow.
-    size_t bytes =
-        clunk_smaller(within_allowance(run->pool_bytes + 4096), clunk_room_for_pool(run));
-    if (!clunk_place_pool(run, run->launch.pool, bytes, run->pool_offset, error))
-        return false;
-    run->pool_bytes = kernels->pool_bytes;
-    return kernels->executor->prepare(run, error) && kernels->executor->run(run, error);
-}
-
 static bool run_loop(ClunkRun *run, ClunkError *error)
 {
     ClunkLoopKernel *loop = run->kernels->loop;
@@ -214,8 +191,9 @@ static bool run_loop(ClunkRun *run, ClunkError *error)
         slice.end = 0;
         status.is_declined = !fit_loop_to(loop, &status);
     }
-    if (status.is_declined)
-        return hand_to_scheduler(run, error);
+    run->is_declined = status.is_declined;
+    if (run->is_declined)
+        return true;
     slice.is_guess = false;
     while (has_work && !status.stop && slice.end < loop->tiling.tile_count)
         if (!clunk_check_deadline(run, error) || !run_slice(run, &slice, &status, error))

@@ -1,7 +1,9 @@
 #include "exec/module.h"
 
+#include "exec/run.h"
 #include "exec/source.h"
 #include "support/array.h"
+#include "support/numbers.h"
 #include "support/settings.h"
 #include "threads/count.h"
 
@@ -13,6 +15,7 @@
 // Never changes once it is in its module's list.
 typedef struct Built {
     struct Built *next;
+    cl_context context; // Of its device.
     ClunkForm form;
     unsigned workers;
     bool shares_memory;
@@ -123,7 +126,8 @@ static const Built *find_form(ModuleState *state, const ClunkBuild *build)
     unsigned workers = clunk_module_workers(build->module);
     const Built *built = state->forms;
     while (built &&
-           !(clunk_forms_are_equal(built->form, build->form) && built->workers == workers &&
+           !(built->context == build->device->context &&
+             clunk_forms_are_equal(built->form, build->form) && built->workers == workers &&
              built->shares_memory == build->device->shares_memory))
         built = built->next;
     return built;
@@ -137,6 +141,7 @@ static const Built *add_form(ModuleState *state, ClunkBuild *build)
         return NULL;
     }
     *built = (Built){.next = state->forms,
+                     .context = build->device->context,
                      .form = build->form,
                      .workers = clunk_module_workers(build->module),
                      .shares_memory = build->device->shares_memory};
@@ -171,6 +176,40 @@ const ClunkKernels *clunk_obtain_kernels(ClunkBuild *build)
     if (built && built->failure)
         clunk_fail(build->error, "%s", built->failure);
     return built && !built->failure ? &built->kernels : NULL;
+}
+
+const ClunkKernels *clunk_kernels_for_run(ClunkRun *run, ClunkForm form, ClunkError *error)
+{
+    ClunkBuild build = {run->device, run->module, form, run->effort, .error = error};
+    const ClunkKernels *kernels = clunk_obtain_kernels(&build);
+    if (build.is_missing) {
+        run->interruption = CLUNK_FORM_MISSING;
+        run->missing_form = form;
+    }
+    return kernels;
+}
+
+static bool hand_to_scheduler(ClunkRun *run, ClunkError *error)
+{
+    ClunkForm form = {.kind = CLUNK_GENERAL_FORM, .is_checked = run->kernels->form.is_checked};
+    const ClunkKernels *kernels = clunk_kernels_for_run(run, form, error);
+    if (!kernels)
+        return false;
+    clunk_use_kernels(run, kernels);
+    // The image is in place, so the buffer must not have to grow.
+    size_t bytes =
+        clunk_smaller(clunk_within_allowance(run->pool_bytes + 4096), clunk_room_for_pool(run));
+    if (!clunk_place_pool(run, run->launch.pool, bytes, run->pool_offset, error))
+        return false;
+    run->pool_bytes = kernels->pool_bytes;
+    return kernels->executor->prepare(run, error) && kernels->executor->run(run, error);
+}
+
+bool clunk_execute(ClunkRun *run, ClunkError *error)
+{
+    run->is_declined = false;
+    return run->kernels->executor->run(run, error) &&
+           (!run->is_declined || hand_to_scheduler(run, error));
 }
 
 bool clunk_may_need_form(const ClunkDevice *device, const ClunkModule *module, ClunkForm form)

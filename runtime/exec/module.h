@@ -1,4 +1,4 @@
-// A module as the device has it: the kernels of each form, and which form suits a job.
+// A module as devices have it: the kernels of each form, and which form suits a job.
 #pragma once
 
 #include "exec/executor.h"
@@ -6,6 +6,12 @@
 // Returns NULL on failure, and does not try a failed build again. Any thread may call this, and
 // one that asks only for loaded kernels never waits.
 const ClunkKernels *clunk_obtain_kernels(ClunkBuild *build);
+
+// Of the run's module. Interrupts the run if they would take more than its effort.
+const ClunkKernels *clunk_kernels_for_run(ClunkRun *run, ClunkForm form, ClunkError *error);
+
+// Runs a prepared run with its executor, or with the scheduler if that declines.
+bool clunk_execute(ClunkRun *run, ClunkError *error);
 
 // The count that its kernels' worker numbers stay below; 0 if they use none. Each count has kernels
 // of its own.

@@ -2,7 +2,7 @@
 
 #include "exec/run.h"
 #include "exec/source.h"
-#include "os/address_space.h"
+#include "os/memory/address_space.h"
 #include "support/numbers.h"
 #include "support/profile.h"
 #include "support/progress.h"
@@ -248,14 +248,15 @@ static bool make_room_and_resume(ClunkRun *run, ClunkRound *last, ClunkError *er
            set_buffers(run, run->kernels->run_round, error);
 }
 
-static void report_progress(const ClunkRun *run, const ClunkRound *last)
+static void report_progress(ClunkRun *run, const ClunkRound *last)
 {
     int64_t queued = backlog(last),
             busy = (int64_t)run->width + (queued < 0 ? queued * run->kernels->lanes : 0);
     clunk_profile_counter("queued tasks", queued > 0 ? (double)queued : 0);
     clunk_profile_counter("busy work-items", run->status.roots_left ? (double)busy : 0);
     if (run->status.roots_left)
-        clunk_progress_update(run->launch.round, busy > 0 ? (double)busy / (double)run->width : 0);
+        clunk_progress_update(&run->progress, run->launch.round,
+                              busy > 0 ? (double)busy / (double)run->width : 0);
 }
 
 static bool launch_batch(ClunkRun *run, ClunkError *error)
@@ -303,9 +304,9 @@ static bool run_rounds(ClunkRun *run, ClunkError *error)
 
 static bool run_showing_progress(ClunkRun *run, ClunkError *error)
 {
-    clunk_progress_begin(run->device->name);
+    clunk_progress_begin(&run->progress, run->device->name);
     bool has_run = run_rounds(run, error);
-    clunk_progress_end();
+    clunk_progress_end(&run->progress);
     return has_run;
 }
 

@@ -1,9 +1,10 @@
 #include "exec/run.h"
 
-#include "exec/module.h"
-#include "os/interruptions.h"
+#include "device/traffic.h"
+#include "os/signals/interruptions.h"
 #include "support/numbers.h"
 #include "support/profile.h"
+#include "support/settings.h"
 
 // Shorter launches would spend much of their time on starting and ending.
 #define SHORTEST_LAUNCH_MS 1.0
@@ -16,17 +17,6 @@ void clunk_use_kernels(ClunkRun *run, const ClunkKernels *kernels)
     run->kernels = kernels;
     run->width = kernels->width;
     run->pool_bytes = kernels->pool_bytes;
-}
-
-const ClunkKernels *clunk_kernels_for_run(ClunkRun *run, ClunkForm form, ClunkError *error)
-{
-    ClunkBuild build = {run->device, run->module, form, run->effort, .error = error};
-    const ClunkKernels *kernels = clunk_obtain_kernels(&build);
-    if (build.is_missing) {
-        run->interruption = CLUNK_FORM_MISSING;
-        run->missing_form = form;
-    }
-    return kernels;
 }
 
 bool clunk_check_deadline(ClunkRun *run, ClunkError *error)
@@ -48,6 +38,12 @@ double clunk_launch_allowance_ms(const ClunkRun *run, double usual_ms)
     if (left_ms < SHORTEST_LAUNCH_MS)
         left_ms = SHORTEST_LAUNCH_MS;
     return left_ms < usual_ms ? left_ms : usual_ms;
+}
+
+size_t clunk_within_allowance(size_t bytes)
+{
+    size_t allowed = clunk_settings()->max_memory;
+    return allowed ? clunk_smaller(allowed / 64 * 64, bytes) : bytes;
 }
 
 bool clunk_place_pool(ClunkRun *run, uintptr_t pool, size_t bytes, size_t kept, ClunkError *error)
@@ -98,11 +94,11 @@ bool clunk_rehearse(ClunkDevice *device, ClunkModule *module, const ClunkKernels
 {
     ClunkRun run = {.device = device, .module = module, .buffers = buffers};
     clunk_use_kernels(&run, kernels);
-    clunk_profile_rehearse(true);
+    clunk_set_rehearsing(true);
     bool has_run =
         clunk_buffer_reserve(device, &buffers->directory, sizeof(ClunkDirectory), 0, error) &&
         clunk_buffer_reserve(device, &buffers->regions, 1, 0, error) &&
         kernels->executor->prepare(&run, error) && kernels->executor->run(&run, error);
-    clunk_profile_rehearse(false);
+    clunk_set_rehearsing(false);
     return has_run;
 }

@@ -6,14 +6,14 @@
 // Takes their width and pool too.
 void clunk_use_kernels(ClunkRun *run, const ClunkKernels *kernels);
 
-// Of the run's module. Interrupts the run if they would take more than its effort.
-const ClunkKernels *clunk_kernels_for_run(ClunkRun *run, ClunkForm form, ClunkError *error);
-
 // Interrupts the run, and fails, if its deadline has passed.
 bool clunk_check_deadline(ClunkRun *run, ClunkError *error);
 
 // How long the next launch should take: `usual_ms`, or less for the deadline or the attendant.
 double clunk_launch_allowance_ms(const ClunkRun *run, double usual_ms);
+
+// So many bytes, or as many as CLUNK_MAX_MEMORY allows.
+size_t clunk_within_allowance(size_t bytes);
 
 // Sizes the memory buffer for the image and a pool that `pool` stands for, and tells the kernel.
 // Interrupts the run if the device has no room.

@@ -10,6 +10,7 @@
 #include <string.h>
 
 struct ClunkProgram {
+    cl_context context; // Of its device.
     char *options;
     cl_program program;
 };
@@ -59,7 +60,8 @@ bool clunk_build_module(ClunkBuild *build, const char *options, cl_program *prog
 {
     ClunkProgramList *programs = build->programs;
     for (size_t i = 0; i < programs->count; i++) {
-        if (strcmp(programs->items[i].options, options) == 0) {
+        if (programs->items[i].context == build->device->context &&
+            strcmp(programs->items[i].options, options) == 0) {
             *program = programs->items[i].program;
             return true;
         }
@@ -68,6 +70,7 @@ bool clunk_build_module(ClunkBuild *build, const char *options, cl_program *prog
         return false;
     char *copy = CLUNK_MAKE_ROOM(programs) ? strdup(options) : NULL;
     if (copy)
-        programs->items[programs->count++] = (struct ClunkProgram){copy, *program};
+        programs->items[programs->count++] =
+            (struct ClunkProgram){build->device->context, copy, *program};
     return true;
 }

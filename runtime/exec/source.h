@@ -3,8 +3,8 @@
 
 #include "exec/executor.h"
 
-// The programs that a module's source has given so far. Forms with the same options share one, as
-// all its loop kernels do.
+// The programs that a module's source has given so far. Forms with the same device and options
+// share one, as all its loop kernels do.
 typedef struct ClunkProgramList {
     struct ClunkProgram *items;
     size_t count, capacity;

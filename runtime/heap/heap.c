@@ -5,7 +5,7 @@
 #include "heap/adopted.h"
 #include "heap/allocator.h"
 #include "heap/blocks.h"
-#include "os/threads.h"
+#include "os/in_runtime.h"
 #include "support/numbers.h"
 
 #include <dlfcn.h>

@@ -1,7 +1,7 @@
 #include "jobs/adoption.h"
 
 #include "heap/heap.h"
-#include "os/address_space.h"
+#include "os/memory/address_space.h"
 #include "support/array.h"
 #include "support/numbers.h"
 #include "support/range.h"
@@ -124,15 +124,14 @@ bool clunk_adopt_blocks(const ClunkRun *run, ClunkError *error)
 // One that has been split stays, so that the next blocks lie beside the last.
 void clunk_release_scarce_window(ClunkBuffers *buffers)
 {
-    static const void *kept;
-    if (!buffers->window || buffers->window == kept)
+    if (!buffers->window || buffers->window == buffers->kept_window)
         return;
     if (buffers->window_spent || clunk_mappable_bytes() == SIZE_MAX) {
-        kept = buffers->window;
+        buffers->kept_window = buffers->window;
         return;
     }
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
     munmap((char *)buffers->window - page, buffers->window_size + 2 * page);
     buffers->window = NULL;
-    kept = NULL;
+    buffers->kept_window = NULL;
 }

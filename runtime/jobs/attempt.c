@@ -2,9 +2,9 @@
 
 #include "exec/module.h"
 #include "jobs/adoption.h"
-#include "jobs/context.h"
+#include "jobs/device_context.h"
 #include "jobs/roots.h"
-#include "os/crashes.h"
+#include "os/signals/crashes.h"
 #include "support/array.h"
 #include "support/numbers.h"
 #include "support/profile.h"
@@ -181,7 +181,7 @@ bool clunk_attempt_launch(ClunkAttempt *attempt)
     double start_ms = clunk_profile_now();
     attempt->has_started = true;
     clunk_set_shared_job(attempt->image ? NULL : attempt->job->entries[0]->clunk_name);
-    bool has_run = run->kernels->executor->run(run, attempt->error);
+    bool has_run = clunk_execute(run, attempt->error);
     clunk_set_shared_job(NULL);
     if (attempt->job->costs)
         attempt->job->costs->running_ms += clunk_profile_now() - start_ms;

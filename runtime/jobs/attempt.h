@@ -8,8 +8,6 @@
 
 enum { CLUNK_FIRST_MAPPABLE_ADDRESS = 4096 };
 
-typedef struct ClunkDeviceContext ClunkDeviceContext;
-
 typedef struct {
     ClunkDeviceContext *context;
     const ClunkJob *job;

@@ -1,7 +1,8 @@
 #include "jobs/batch.h"
 
 #include "jobs/hold.h"
-#include "os/threads.h"
+#include "os/in_runtime.h"
+#include "os/interpose/threads.h"
 #include "support/numbers.h"
 
 #include <errno.h>
@@ -12,8 +13,6 @@
 enum { MAX_BATCH_BYTES = 1 << 28, MAX_SPARE_BYTES = 1 << 24 };
 // A job's image has whole multiples of this, so that the next job's tasks mostly fit it too.
 enum { ROOM_BYTES = 256 };
-
-static CLUNK_THREAD_LOCAL ClunkBatch *spare;
 
 static size_t record_size(const ClunkEntry *entry)
 {
@@ -39,20 +38,20 @@ static void free_tasks(ClunkBatch *batch)
     free(batch->tasks);
 }
 
-ClunkBatch *clunk_batch_take(void)
+ClunkBatch *clunk_batch_take(ClunkBatch **spare)
 {
     ClunkBatch *batch =
-        spare ? spare : memset(reallocate(NULL, 1, sizeof *batch), 0, sizeof *batch);
-    spare = NULL;
+        *spare ? *spare : memset(reallocate(NULL, 1, sizeof *batch), 0, sizeof *batch);
+    *spare = NULL;
     return batch;
 }
 
 // A thread that ends would leak its spare.
-void clunk_batch_release(ClunkBatch *batch)
+void clunk_batch_release(ClunkBatch **spare, ClunkBatch *batch)
 {
-    if (!spare && batch->task_bytes <= MAX_SPARE_BYTES && !clunk_program_has_live_threads()) {
+    if (!*spare && batch->task_bytes <= MAX_SPARE_BYTES && !clunk_program_has_live_threads()) {
         batch->count = batch->stride = batch->finished = batch->entry_count = 0;
-        spare = batch;
+        *spare = batch;
         return;
     }
     free_tasks(batch);

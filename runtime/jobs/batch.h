@@ -26,9 +26,9 @@ typedef struct {
     void *arguments, *result;
 } ClunkTask;
 
-// Batches are recycled, so that most jobs allocate nothing.
-ClunkBatch *clunk_batch_take(void);
-void clunk_batch_release(ClunkBatch *batch);
+// Batches are recycled by way of the calling thread's spare, so that most jobs allocate nothing.
+ClunkBatch *clunk_batch_take(ClunkBatch **spare);
+void clunk_batch_release(ClunkBatch **spare, ClunkBatch *batch);
 
 // False if the batch has to run before a task of this entry is added.
 bool clunk_batch_has_room(const ClunkBatch *batch, const ClunkEntry *entry);

@@ -1,8 +1,8 @@
 #include "jobs/faults.h"
 
 #include "exec/module.h"
-#include "os/crashes.h"
-#include "os/mappings.h"
+#include "os/memory/mappings.h"
+#include "os/signals/crashes.h"
 
 #include <inttypes.h>
 #include <limits.h>

@@ -1,22 +1,19 @@
 #include "jobs/hold.h"
 
 #include "jobs/context.h"
-#include "jobs/job.h"
-#include "os/driver_use.h"
-#include "os/interruptions.h"
-#include "os/threads.h"
+#include "os/in_runtime.h"
+#include "os/process/opencl_use.h"
+#include "os/signals/interruptions.h"
 
 #include <errno.h>
-
-CLUNK_THREAD_LOCAL int clunk_hold_state;
 
 static void recall_data(void *unused)
 {
     (void)unused;
     ClunkError error;
     // A handler may have come first.
-    bool is_sound = !clunk_has_residents() || clunk_recall_data(&error);
-    clunk_hold_state = 0;
+    bool is_sound = !clunk_has_residents() || clunk_end_residency(&clunk_jobs.candidate, &error);
+    clunk_thread.clunk_residency = 0;
     if (!is_sound)
         clunk_die("the results of earlier jobs are lost on the device: %s", error.message);
 }
@@ -25,7 +22,7 @@ static void recall_data(void *unused)
 void clunk_settle(void)
 {
     if (!clunk_has_residents()) {
-        clunk_hold_state = 0;
+        clunk_thread.clunk_residency = 0;
     } else if (!clunk_has_interrupted_runtime()) {
         int program_errno = errno;
         clunk_use_driver(recall_data, NULL);
@@ -50,7 +47,7 @@ void clunk_touch(unsigned long start, unsigned long end)
     if (clunk_has_interrupted_runtime())
         return;
     clunk_enter_runtime();
-    bool is_withheld = clunk_journal_withholds(&clunk_device_context()->journal,
+    bool is_withheld = clunk_journal_withholds(&clunk_jobs.candidate.journal,
                                                (ClunkRange){start, end > start ? end : start + 1});
     clunk_leave_runtime();
     if (is_withheld)
@@ -59,15 +56,15 @@ void clunk_touch(unsigned long start, unsigned long end)
 
 bool clunk_hold_withholds_results(void)
 {
-    return clunk_has_residents() && clunk_device_context()->journal.records.count > 0;
+    return clunk_has_residents() && clunk_jobs.candidate.journal.records.count > 0;
 }
 
 void clunk_hold_note_job(bool has_left_image)
 {
     if (has_left_image)
-        clunk_hold_state |= CLUNK_HAS_RESIDENTS;
+        clunk_thread.clunk_residency |= CLUNK_HAS_RESIDENTS;
     else
-        clunk_hold_state &= ~CLUNK_HAS_RESIDENTS;
+        clunk_thread.clunk_residency &= ~CLUNK_HAS_RESIDENTS;
 }
 
 bool clunk_hold_suspend(void)

@@ -18,12 +18,12 @@
 
 static inline bool clunk_is_holding(void)
 {
-    return clunk_hold_state & CLUNK_IS_HOLDING;
+    return clunk_thread.clunk_residency & CLUNK_IS_HOLDING;
 }
 
 static inline bool clunk_has_residents(void)
 {
-    return clunk_hold_state & CLUNK_HAS_RESIDENTS;
+    return clunk_thread.clunk_residency & CLUNK_HAS_RESIDENTS;
 }
 
 // Called before main. From then on, a thread settles before it runs a signal handler.

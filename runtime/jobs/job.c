@@ -18,8 +18,8 @@
 #include "jobs/replay.h"
 #include "jobs/roots.h"
 #include "os/float_state.h"
-#include "os/interruptions.h"
-#include "os/outsiders.h"
+#include "os/process/outsiders.h"
+#include "os/signals/interruptions.h"
 #include "support/settings.h"
 
 #include <inttypes.h>
@@ -139,7 +139,7 @@ static ClunkOutcome commit(ClunkAttempt *attempt, ClunkRequest *ending)
         !clunk_replay_finish(attempt->replay, ending, attempt->error) ||
         !clunk_adopt_blocks(run, attempt->error))
         return CLUNK_JOB_FAILED;
-    clunk_reclaim_library_state(attempt->job);
+    clunk_reclaim_library_state(&clunk_jobs.library, attempt->job);
     return run->status.stop ? CLUNK_JOB_ENDS_PROGRAM : CLUNK_JOB_DONE;
 }
 
@@ -218,13 +218,14 @@ static bool suits_device(const ClunkAttempt *attempt)
 {
     const char *reason = reason_to_stay_on_host(attempt->needs, attempt->run.device);
     return reason ? clunk_fail(attempt->error, "%s", reason)
-                  : clunk_lend_library_state(attempt->job, attempt->error);
+                  : clunk_lend_library_state(&clunk_jobs.library, attempt->context->device,
+                                             attempt->job, attempt->error);
 }
 
 static ClunkOutcome run_afresh(ClunkAttempt *attempt, ClunkRequest *ending)
 {
     if (!attempt->run.device->shares_memory &&
-        !(attempt->image = clunk_image_create(attempt->job->stack_floor))) {
+        !(attempt->image = clunk_image_create(&clunk_jobs.statics, attempt->job->stack_floor))) {
         clunk_fail(attempt->error, "out of memory");
         return CLUNK_JOB_DEVICE_FAILED;
     }
@@ -272,21 +273,16 @@ static void add_traffic(ClunkJobCosts *costs, ClunkTraffic before)
     costs->bytes_to_host += now.bytes_to_host - before.bytes_to_host;
 }
 
-ClunkOutcome clunk_run_job(const ClunkJob *job, ClunkRequest *ending, ClunkError *error)
+ClunkOutcome clunk_run_job_in(ClunkDeviceContext *context, const ClunkJob *job,
+                              ClunkRequest *ending, ClunkError *error)
 {
-    bool may_wait = clunk_settings()->waits_for_builds;
-    if (!may_wait && (!clunk_device_context()->device || clunk_opener_is_closed())) {
-        clunk_request_form(job->entries[0], clunk_entry_form(job->entries[0]));
-        clunk_fail(error, "no device is open");
-        return CLUNK_JOB_NOT_READY;
-    }
-    ClunkDeviceContext *context = clunk_open_device_context(error);
-    if (!context)
-        return CLUNK_JOB_DEVICE_FAILED;
+    CLUNK_ASSERT(context->device);
+    // Guards write back only what the candidate has.
+    CLUNK_ASSERT(context == &clunk_jobs.candidate || !(job->is_held || clunk_has_residents()));
     ClunkTraffic before = clunk_thread_traffic();
-    pthread_mutex_lock(&context->lock);
+    clunk_lock_jobs(context);
     ClunkAttempt attempt = clunk_new_attempt(context, job, error);
-    attempt.run.effort = may_wait ? CLUNK_FROM_SOURCE : CLUNK_IF_LOADED;
+    attempt.run.effort = clunk_settings()->waits_for_builds ? CLUNK_FROM_SOURCE : CLUNK_IF_LOADED;
     ClunkReplay replay;
     clunk_replay_begin(attempt.replay = &replay, &attempt.run, job);
     ClunkOutcome outcome = run_attempt(&attempt, ending);
@@ -294,7 +290,7 @@ ClunkOutcome clunk_run_job(const ClunkJob *job, ClunkRequest *ending, ClunkError
     if (attempt.run.interruption && outcome != CLUNK_JOB_FAILED)
         outcome = withdraw(&attempt);
     clunk_hold_note_job(clunk_journal_exists(&context->journal));
-    pthread_mutex_unlock(&context->lock);
+    clunk_unlock_jobs(context);
     if (job->costs)
         add_traffic(job->costs, before);
     if (outcome == CLUNK_JOB_NOT_READY)
@@ -302,21 +298,25 @@ ClunkOutcome clunk_run_job(const ClunkJob *job, ClunkRequest *ending, ClunkError
     return outcome;
 }
 
-bool clunk_recall_data(ClunkError *error)
+ClunkOutcome clunk_run_job(const ClunkJob *job, ClunkRequest *ending, ClunkError *error)
 {
-    ClunkDeviceContext *context = clunk_device_context();
-    pthread_mutex_lock(&context->lock);
-    bool is_sound = clunk_journal_end(&context->journal, error);
-    pthread_mutex_unlock(&context->lock);
-    return is_sound;
+    ClunkDeviceContext *context = &clunk_jobs.candidate;
+    if (!clunk_settings()->waits_for_builds && (!context->device || clunk_opener_is_closed())) {
+        clunk_request_form(job->entries[0], clunk_entry_form(job->entries[0]));
+        clunk_fail(error, "no device is open");
+        return CLUNK_JOB_NOT_READY;
+    }
+    return clunk_open_device_context(context, error) ? clunk_run_job_in(context, job, ending, error)
+                                                     : CLUNK_JOB_DEVICE_FAILED;
 }
 
 size_t clunk_measure_job(const ClunkJob *job)
 {
     ClunkError ignored;
-    const ClunkDevice *device = clunk_device_context()->device;
-    ClunkImage *image =
-        device && device->shares_memory ? NULL : clunk_image_create(job->stack_floor);
+    const ClunkDevice *device = clunk_jobs.candidate.device;
+    ClunkImage *image = device && device->shares_memory
+                            ? NULL
+                            : clunk_image_create(&clunk_jobs.statics, job->stack_floor);
     if (!image)
         return 0;
     clunk_job_add_roots(job, image);

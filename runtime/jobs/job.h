@@ -42,13 +42,15 @@ typedef enum {
     CLUNK_JOB_FAILED,
 } ClunkOutcome;
 
-// Any thread may call this; jobs run one at a time. `ending` receives the request of a task that
-// ends the program.
-ClunkOutcome clunk_run_job(const ClunkJob *job, ClunkRequest *ending, ClunkError *error);
+typedef struct ClunkDeviceContext ClunkDeviceContext;
 
-// Brings back what jobs have left on the device, as must be done before the host runs one. The
-// bytes count towards clunk_thread_traffic (device/traffic.h), as those of jobs do.
-bool clunk_recall_data(ClunkError *error);
+// On the candidate device. Any thread may call this; jobs run one at a time. `ending` receives the
+// request of a task that ends the program.
+ClunkOutcome clunk_run_job(const ClunkJob *job, ClunkRequest *ending, ClunkError *error);
+// Likewise on any device that is open. The C library's state can be lent to only one job at a time,
+// so jobs in different contexts must take turns.
+ClunkOutcome clunk_run_job_in(ClunkDeviceContext *context, const ClunkJob *job,
+                              ClunkRequest *ending, ClunkError *error);
 
 // How many bytes the job would send to the device. One that is not open is taken to need a copy.
 size_t clunk_measure_job(const ClunkJob *job);

@@ -4,9 +4,9 @@
 // image.
 #include "jobs/journal.h"
 
-#include "jobs/context.h"
+#include "jobs/device_context.h"
 #include "jobs/roots.h"
-#include "os/outsiders.h"
+#include "os/process/outsiders.h"
 #include "residency/resident.h"
 #include "support/array.h"
 

@@ -1,8 +1,7 @@
 #include "jobs/library_state.h"
 
-#include "jobs/context.h"
-#include "library/state.h"
-#include "os/imports.h"
+#include "jobs/attempt.h"
+#include "os/process/imports.h"
 #include "threads/count.h"
 
 #include <ctype.h>
@@ -10,17 +9,28 @@
 #include <string.h>
 #include <unistd.h>
 
-struct ClunkRandom clunk_random;
-struct ClunkCharacters clunk_characters;
-int clunk_workers_for_device, clunk_thread_for_device;
+void *clunk_library_object(ClunkLibraryState *library, int kind)
+{
+    switch (kind) {
+    case CLUNK_LIBRARY_RANDOM:
+        return &library->random;
+    case CLUNK_LIBRARY_CHARACTERS:
+        return &library->characters;
+    case CLUNK_LIBRARY_WORKERS:
+        return &library->workers;
+    case CLUNK_LIBRARY_THREAD:
+        return &library->thread;
+    default:
+        return NULL;
+    }
+}
 
-static bool names_object(const ClunkJob *job, const void *address)
+static bool names_object(const ClunkJob *job, int kind)
 {
     for (size_t i = 0; i < job->entry_count; i++) {
         const ClunkEntry *entry = job->entries[i];
         for (unsigned k = 0; k < entry->clunk_object_count; k++)
-            if (entry->clunk_module->clunk_objects[entry->clunk_objects[k]].clunk_address ==
-                address)
+            if (entry->clunk_module->clunk_objects[entry->clunk_objects[k]].clunk_kind == kind)
                 return true;
     }
     return false;
@@ -28,28 +38,28 @@ static bool names_object(const ClunkJob *job, const void *address)
 
 // Switching to another generator makes glibc save its position before its table, and reveal where
 // that is. setstate switches back.
-static char *set_generator_aside(void)
+static char *set_generator_aside(ClunkLibraryState *library)
 {
-    static unsigned other[2];
-    return initstate(1, (char *)other, sizeof other);
+    return initstate(1, (char *)library->other_generator, sizeof library->other_generator);
 }
 
-static bool lend_generator(ClunkError *error)
+static bool lend_generator(ClunkLibraryState *library, ClunkError *error)
 {
-    char *state = set_generator_aside();
-    clunk_random = (struct ClunkRandom){0};
-    memcpy(&clunk_random.position, state, sizeof clunk_random.position);
-    bool is_default = clunk_random.position % CLUNK_RANDOM_TYPES == CLUNK_RANDOM_TYPE;
+    char *state = set_generator_aside(library);
+    library->random = (struct ClunkRandom){0};
+    memcpy(&library->random.position, state, sizeof library->random.position);
+    bool is_default = library->random.position % CLUNK_RANDOM_TYPES == CLUNK_RANDOM_TYPE;
     if (is_default)
-        memcpy(clunk_random.table, state + sizeof clunk_random.position, sizeof clunk_random.table);
+        memcpy(library->random.table, state + sizeof library->random.position,
+               sizeof library->random.table);
     setstate(state);
     return is_default ||
            clunk_fail(error, "tasks call rand, and initstate has changed the kind of generator");
 }
 
-static void lend_characters(void)
+static void lend_characters(ClunkLibraryState *library)
 {
-    struct ClunkCharacters *copy = &clunk_characters;
+    struct ClunkCharacters *copy = &library->characters;
     const int before = CLUNK_NEGATIVE_CHARACTERS;
     memcpy(copy->class_table, *__ctype_b_loc() - before, sizeof copy->class_table);
     memcpy(copy->lower_table, *__ctype_tolower_loc() - before, sizeof copy->lower_table);
@@ -58,13 +68,6 @@ static void lend_characters(void)
     copy->lower = copy->lower_table + before;
     copy->upper = copy->upper_table + before;
 }
-
-// What the program's calls of the C library, in any of its files, say about it.
-typedef struct {
-    const ClunkModule *module;
-    bool tests_float_flags, has_system_mutexes;
-    const char *redefined; // A function of which the kernel has the library's version, or NULL.
-} Habits;
 
 // clunkcc deals with those that it can see when it links.
 static const char *find_redefined(const ClunkModule *module)
@@ -75,57 +78,60 @@ static const char *find_redefined(const ClunkModule *module)
     return *name;
 }
 
-static const Habits *habits_of(const ClunkModule *module)
+static const ClunkHabits *habits_of(ClunkLibraryState *library, const ClunkModule *module)
 {
-    static Habits last;
-    if (last.module != module)
-        last = (Habits){module,
-                        clunk_program_imports(module, "fetestexcept") ||
-                            clunk_program_imports(module, "fegetexceptflag"),
-                        clunk_program_imports(module, "pthread_mutexattr_setpshared") ||
-                            clunk_program_imports(module, "pthread_mutexattr_setrobust") ||
-                            clunk_program_imports(module, "pthread_mutexattr_setprotocol"),
-                        find_redefined(module)};
-    return &last;
+    if (library->habits.module != module)
+        library->habits =
+            (ClunkHabits){module,
+                          clunk_program_imports(module, "fetestexcept") ||
+                              clunk_program_imports(module, "fegetexceptflag"),
+                          clunk_program_imports(module, "pthread_mutexattr_setpshared") ||
+                              clunk_program_imports(module, "pthread_mutexattr_setrobust") ||
+                              clunk_program_imports(module, "pthread_mutexattr_setprotocol"),
+                          find_redefined(module)};
+    return &library->habits;
 }
 
 // NULL if there is nothing.
-static const char *what_is_lacking(const ClunkJob *job)
+static const char *what_is_lacking(ClunkLibraryState *library, const ClunkDevice *device,
+                                   const ClunkJob *job)
 {
     unsigned needs = clunk_job_needs(job);
-    const Habits *habits = habits_of(job->entries[0]->clunk_module);
+    const ClunkHabits *habits = habits_of(library, job->entries[0]->clunk_module);
     // With copied memory the job can be tried.
-    bool is_final = clunk_device_context()->device->shares_memory;
+    bool is_final = device->shares_memory;
     if (needs & (CLUNK_NEEDS_FLOATS | CLUNK_NEEDS_DOUBLES) && habits->tests_float_flags)
         return "tasks use floating point, and the program tests its exception flags";
-    if (is_final && habits->has_system_mutexes && names_object(job, &clunk_thread_for_device))
+    if (is_final && habits->has_system_mutexes && names_object(job, CLUNK_LIBRARY_THREAD))
         return "tasks may lock a robust, shared or prioritised mutex";
     return NULL;
 }
 
-bool clunk_lend_library_state(const ClunkJob *job, ClunkError *error)
+bool clunk_lend_library_state(ClunkLibraryState *library, const ClunkDevice *device,
+                              const ClunkJob *job, ClunkError *error)
 {
-    const char *redefined = habits_of(job->entries[0]->clunk_module)->redefined;
+    const char *redefined = habits_of(library, job->entries[0]->clunk_module)->redefined;
     if (redefined)
         return clunk_fail(error, "tasks may call '%s', which the program has redefined", redefined);
-    const char *lack = what_is_lacking(job);
+    const char *lack = what_is_lacking(library, device, job);
     if (lack)
         return clunk_fail(error, "%s", lack);
     if (clunk_job_needs(job) & CLUNK_TAKES_LOCKS)
-        clunk_thread_for_device = gettid();
+        library->thread = gettid();
     clunk_fix_worker_count();
-    clunk_workers_for_device = clunk_worker_count();
-    if (names_object(job, &clunk_characters))
-        lend_characters();
-    return !names_object(job, &clunk_random) || lend_generator(error);
+    library->workers = clunk_worker_count();
+    if (names_object(job, CLUNK_LIBRARY_CHARACTERS))
+        lend_characters(library);
+    return !names_object(job, CLUNK_LIBRARY_RANDOM) || lend_generator(library, error);
 }
 
-void clunk_reclaim_library_state(const ClunkJob *job)
+void clunk_reclaim_library_state(ClunkLibraryState *library, const ClunkJob *job)
 {
-    if (!names_object(job, &clunk_random))
+    if (!names_object(job, CLUNK_LIBRARY_RANDOM))
         return;
-    char *state = set_generator_aside();
-    memcpy(state, &clunk_random.position, sizeof clunk_random.position);
-    memcpy(state + sizeof clunk_random.position, clunk_random.table, sizeof clunk_random.table);
+    char *state = set_generator_aside(library);
+    memcpy(state, &library->random.position, sizeof library->random.position);
+    memcpy(state + sizeof library->random.position, library->random.table,
+           sizeof library->random.table);
     setstate(state);
 }

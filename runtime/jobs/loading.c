@@ -6,25 +6,25 @@
 ClunkLoad clunk_load_form(ClunkModule *module, ClunkForm form)
 {
     ClunkError ignored;
-    ClunkDeviceContext *context = clunk_open_device_context(&ignored);
-    if (!context)
+    ClunkDeviceContext *context = &clunk_jobs.candidate;
+    if (!clunk_open_device_context(context, &ignored))
         return CLUNK_LOAD_FAILED;
     ClunkBuild build = {context->device, module, form, CLUNK_IF_CACHED, .error = &ignored};
     const ClunkKernels *kernels = clunk_obtain_kernels(&build);
     if (!kernels)
         return build.is_missing ? CLUNK_LOAD_MISSING : CLUNK_LOAD_FAILED;
-    pthread_mutex_lock(&context->lock);
+    clunk_lock_jobs(context);
     // A rehearsal would spoil an image that has stayed.
     bool is_sound = clunk_journal_exists(&context->journal) ||
                     clunk_rehearse(context->device, module, kernels, &context->buffers, &ignored);
-    pthread_mutex_unlock(&context->lock);
+    clunk_unlock_jobs(context);
     return is_sound ? CLUNK_LOADED : CLUNK_LOAD_FAILED;
 }
 
 void clunk_load_fallback(ClunkModule *module, ClunkForm form)
 {
     ClunkError ignored;
-    ClunkDevice *device = clunk_device_context()->device;
+    ClunkDevice *device = clunk_jobs.candidate.device;
     if (device && clunk_may_need_form(device, module, form))
         clunk_obtain_kernels(
             &(ClunkBuild){device, module, form, CLUNK_IF_CACHED, .error = &ignored});

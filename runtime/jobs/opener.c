@@ -1,17 +1,17 @@
 // The program may exit while the driver is starting up or compiling, and does not wait for it; see
-// Note [Exit] in os/exit_handlers.h.
+// Note [Exit] in os/interpose/exit_handlers.h.
 #include "jobs/opener.h"
 
-#include "os/driver_use.h"
-#include "os/exit_handlers.h"
+#include "jobs/context.h"
 #include "os/float_state.h"
+#include "os/interpose/exit_handlers.h"
+#include "os/process/opencl_use.h"
 #include "support/own_threads.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
 
-static atomic_bool has_been_asked; // Otherwise any driver is one that jobs have waited for.
-static atomic_bool is_closed;
+static ClunkOpener *const opener = &clunk_jobs.opener;
 
 typedef struct {
     void (*function)(void *);
@@ -21,7 +21,7 @@ typedef struct {
 // The child has none of the driver's threads.
 static void close_in_child(void)
 {
-    is_closed = has_been_asked;
+    opener->is_closed = opener->has_been_asked;
 }
 
 void clunk_opener_prepare(void)
@@ -31,19 +31,18 @@ void clunk_opener_prepare(void)
 
 static void *run_work(void *argument)
 {
-    static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
     Work work = *(Work *)argument;
     free(argument);
     clunk_reset_float_state();
-    pthread_mutex_lock(&turn);
+    pthread_mutex_lock(&opener->turn);
     clunk_use_driver(work.function, work.argument);
-    pthread_mutex_unlock(&turn);
+    pthread_mutex_unlock(&opener->turn);
     return NULL;
 }
 
 bool clunk_opener_start(void (*function)(void *), void *argument)
 {
-    has_been_asked = true;
+    opener->has_been_asked = true;
     Work *work = clunk_can_omit_exit_handlers() ? malloc(sizeof *work) : NULL;
     if (!work)
         return false;
@@ -59,5 +58,5 @@ bool clunk_opener_start(void (*function)(void *), void *argument)
 
 bool clunk_opener_is_closed(void)
 {
-    return is_closed || (has_been_asked && clunk_driver_has_exited());
+    return opener->is_closed || (opener->has_been_asked && clunk_driver_has_exited());
 }

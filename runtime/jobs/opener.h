@@ -1,7 +1,15 @@
 // Lets another thread use the driver while the program goes on, and even exits or forks.
 #pragma once
 
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stdbool.h>
+
+typedef struct {
+    atomic_bool has_been_asked; // Otherwise any driver is one that jobs have waited for.
+    atomic_bool is_closed;
+    pthread_mutex_t turn;
+} ClunkOpener;
 
 // Call this once, before the next.
 void clunk_opener_prepare(void);

@@ -4,12 +4,13 @@
 #include "device/kernel_cache.h"
 #include "device/machine.h"
 #include "exec/module.h"
+#include "jobs/context.h"
 #include "jobs/loading.h"
 #include "jobs/opener.h"
-#include "os/address_space.h"
-#include "os/driver_use.h"
-#include "os/last_thread.h"
-#include "os/threads.h"
+#include "os/in_runtime.h"
+#include "os/memory/address_space.h"
+#include "os/process/last_thread.h"
+#include "os/process/opencl_use.h"
 #include "support/array.h"
 #include "support/own_threads.h"
 #include "support/profile.h"
@@ -23,12 +24,12 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { BUCKETS = 251, LOOK_EVERY_MS = 20, MAX_EXIT_WAIT_MS = 200, MAX_AWAIT_MS = 1 << 30 };
+enum { LOOK_EVERY_MS = 20, MAX_EXIT_WAIT_MS = 200, MAX_AWAIT_MS = 1 << 30 };
 
 // One for each entry that has been asked about. Never freed.
-typedef struct Record {
+typedef struct ClunkReadinessRecord {
     const ClunkEntry *entry;
-    struct Record *next_in_bucket, *earlier;
+    struct ClunkReadinessRecord *next_in_bucket, *earlier;
     ClunkLedger ledger;
     // Changed only under the lock.
     _Atomic ClunkReadiness state;
@@ -39,37 +40,26 @@ typedef struct Record {
     atomic_bool is_handed_over;  // No launch needs this process to live on.
 } Record;
 
-static struct {
-    Record *_Atomic buckets[BUCKETS], *_Atomic latest;
-    pthread_mutex_t lock; // Never held while a driver is called.
-    pthread_cond_t changed;
-    bool is_surveyed, lacks_device;
-    bool is_awaited; // A job has waited for the device to open.
-    ClunkLedger ledger;
-    char **environment;      // The builder's; NULL if there can be none.
-    _Atomic double delay_ms; // For the next builder.
-    ClunkDeviceCosts costs;
-    atomic_bool has_costs; // They never change after that.
-} board = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+static ClunkReadinessBoard *const board = &clunk_jobs.board;
 
 static void lock_board(void)
 {
-    pthread_mutex_lock(&board.lock);
+    pthread_mutex_lock(&board->lock);
 }
 
 static void unlock_board(void)
 {
-    pthread_mutex_unlock(&board.lock);
+    pthread_mutex_unlock(&board->lock);
 }
 
 // The child has none of the threads. It can still follow a builder's progress.
 static void unlock_in_child(void)
 {
-    for (Record *record = board.latest; record; record = record->earlier) {
+    for (Record *record = board->latest; record; record = record->earlier) {
         record->is_launching = false;
         record->is_handed_over = true;
     }
-    board.changed = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+    board->changed = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
     unlock_board();
 }
 
@@ -106,7 +96,7 @@ static void leave(Caller caller)
 static void set_state(Record *record, ClunkReadiness state)
 {
     record->state = state;
-    pthread_cond_broadcast(&board.changed);
+    pthread_cond_broadcast(&board->changed);
 }
 
 // Without a cache, each run would start a builder to find out, which is not worth a long shot.
@@ -117,21 +107,21 @@ static bool is_worth_a_builder(void)
 
 static void survey_machine(void)
 {
-    board.is_surveyed = true;
+    board->is_surveyed = true;
     // A driver reserves gigabytes, and may abort if it cannot.
     if (clunk_has_address_limit() || !clunk_may_have_drivers())
         return;
-    board.ledger = clunk_ledger_for_machine();
+    board->ledger = clunk_ledger_for_machine();
     // Copied now, so that the builder sees the devices that the ledger is about.
-    if (clunk_kernel_cache() ? !clunk_ledger_lacks_device(&board.ledger) : is_worth_a_builder())
-        board.environment = clunk_builder_environment();
+    if (clunk_kernel_cache() ? !clunk_ledger_lacks_device(&board->ledger) : is_worth_a_builder())
+        board->environment = clunk_builder_environment();
 }
 
 static void set_costs(ClunkDeviceCosts costs)
 {
-    if (!board.has_costs) {
-        board.costs = costs;
-        board.has_costs = true;
+    if (!board->has_costs) {
+        board->costs = costs;
+        board->has_costs = true;
     }
 }
 
@@ -158,21 +148,21 @@ static ClunkReadiness first_state(Record *record)
     const ClunkSettings *settings = clunk_settings();
     if (settings->host_only || settings->waits_for_builds)
         return settings->host_only ? CLUNK_NO_DEVICE : CLUNK_READY;
-    if (!board.is_surveyed)
+    if (!board->is_surveyed)
         survey_machine();
-    if (board.lacks_device || !board.environment)
+    if (board->lacks_device || !board->environment)
         return CLUNK_NO_DEVICE;
-    const Record *sibling = board.latest;
+    const Record *sibling = board->latest;
     while (sibling && !are_siblings(sibling, record))
         sibling = sibling->earlier;
     record->ledger = sibling ? sibling->ledger
-                             : clunk_ledger_for_module(board.ledger, record->entry->clunk_module);
+                             : clunk_ledger_for_module(board->ledger, record->entry->clunk_module);
     return consult_ledger(record);
 }
 
 static Record *_Atomic *bucket_of(const ClunkEntry *entry)
 {
-    return &board.buckets[(uintptr_t)entry % BUCKETS];
+    return &board->buckets[(uintptr_t)entry % CLUNK_READINESS_BUCKETS];
 }
 
 // Needs no lock.
@@ -192,11 +182,11 @@ static Record *record_of(const ClunkEntry *entry)
         return record;
     *record = (Record){.entry = entry,
                        .next_in_bucket = *bucket_of(entry),
-                       .earlier = board.latest,
+                       .earlier = board->latest,
                        .wanted = clunk_entry_form(entry),
                        .is_handed_over = true};
     record->state = first_state(record);
-    board.latest = record;
+    board->latest = record;
     *bucket_of(entry) = record;
     return record;
 }
@@ -227,15 +217,15 @@ static void begin_building(Record *record);
 // Only a process's first load opens the device. Beside busy workers that takes longer than it need.
 static void revise_open_time(const Record *record, double open_ms)
 {
-    static bool has_opened;
     ClunkMeasurement stored;
-    if (!has_opened && clunk_kernel_cache() && clunk_ledger_read_costs(&record->ledger, &stored) &&
+    if (!board->has_opened && clunk_kernel_cache() &&
+        clunk_ledger_read_costs(&record->ledger, &stored) &&
         (open_ms < 0.75 * stored.costs.open_ms ||
-         (board.is_awaited && open_ms > 1.5 * stored.costs.open_ms))) {
+         (board->is_awaited && open_ms > 1.5 * stored.costs.open_ms))) {
         stored.costs.open_ms = open_ms;
         clunk_ledger_write_costs(&record->ledger, &stored);
     }
-    has_opened = true;
+    board->has_opened = true;
 }
 
 // Takes the lock. Only the opener loads, so nothing else changes the record meanwhile.
@@ -262,7 +252,7 @@ static void open_module(void *argument)
     Record *record = argument;
     load_wanted(record);
     lock_board();
-    for (Record *other = board.latest; other; other = other->earlier) {
+    for (Record *other = board->latest; other; other = other->earlier) {
         if (other == record || !are_siblings(other, record) || other->state != CLUNK_BUILT)
             continue;
         set_state(other, CLUNK_OPENING);
@@ -306,7 +296,7 @@ static void *launch_builder(void *argument)
     FormList forms = {0};
     lock_board();
     add_form(&forms, record->wanted);
-    for (const Record *other = board.latest; other; other = other->earlier)
+    for (const Record *other = board->latest; other; other = other->earlier)
         if (are_siblings(other, record))
             add_form(&forms, clunk_entry_form(other->entry));
     add_fallbacks(&forms);
@@ -316,13 +306,13 @@ static void *launch_builder(void *argument)
     ClunkBuildRequest request = {.ledger = record->ledger,
                                  .workers = clunk_module_workers(record->entry->clunk_module),
                                  .program = getpid(),
-                                 .delay_ms = board.delay_ms,
+                                 .delay_ms = board->delay_ms,
                                  .form_count = forms.count};
     memcpy(&request.module, record->entry->clunk_module, offsetof(ClunkModule, clunk_state));
     ClunkDetachment result = CLUNK_DETACHED_FAILED;
     if (forms.count > 0 && find_room(&request))
-        result =
-            clunk_launch_builder(&request, forms.items, board.environment, &record->is_handed_over);
+        result = clunk_launch_builder(&request, forms.items, board->environment,
+                                      &record->is_handed_over);
     if (result == CLUNK_DETACHED_FAILED && request.is_temporary)
         clunk_remove_temporary_cache(request.cache);
     free(forms.items);
@@ -368,10 +358,10 @@ static void look_at_builder(Record *record)
     bool is_at_work = record->is_launching || clunk_cache_is_locked(&lock);
     ClunkReadiness state = consult_ledger(record);
     if (state == CLUNK_NOT_BUILT && clunk_ledger_lacks_device(&record->ledger))
-        board.lacks_device = true;
+        board->lacks_device = true;
     if (state != CLUNK_NOT_BUILT)
         set_state(record, state);
-    else if (board.lacks_device || (!is_at_work && record->has_had_builder))
+    else if (board->lacks_device || (!is_at_work && record->has_had_builder))
         set_state(record, CLUNK_NO_DEVICE);
     else if (!is_at_work)
         begin_building(record);
@@ -381,7 +371,7 @@ static void look_at_builder(Record *record)
 __attribute__((destructor)) static void finish_launching(void)
 {
     int waited_ms = 0;
-    for (const Record *record = board.latest; record; record = record->earlier)
+    for (const Record *record = board->latest; record; record = record->earlier)
         while (!record->is_handed_over && waited_ms++ < MAX_EXIT_WAIT_MS)
             nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
 }
@@ -425,7 +415,7 @@ static void take_step(const ClunkEntry *entry, ClunkReadiness from, void (*step)
 
 void clunk_start_building(const ClunkEntry *entry, double delay_ms)
 {
-    board.delay_ms = delay_ms;
+    board->delay_ms = delay_ms;
     take_step(entry, CLUNK_NOT_BUILT, begin_building);
 }
 
@@ -439,7 +429,7 @@ void clunk_await_opening(const ClunkEntry *entry, double most_ms)
     if (clunk_readiness(entry) != CLUNK_OPENING || !(most_ms > 0))
         return;
     Caller caller = enter();
-    board.is_awaited = true;
+    board->is_awaited = true;
     struct timespec end;
     clock_gettime(CLOCK_MONOTONIC, &end);
     long nanoseconds =
@@ -447,14 +437,14 @@ void clunk_await_opening(const ClunkEntry *entry, double most_ms)
     end = (struct timespec){end.tv_sec + nanoseconds / 1000000000, nanoseconds % 1000000000};
     const Record *record = find_record(entry);
     while (record->state == CLUNK_OPENING &&
-           pthread_cond_clockwait(&board.changed, &board.lock, CLOCK_MONOTONIC, &end) == 0)
+           pthread_cond_clockwait(&board->changed, &board->lock, CLOCK_MONOTONIC, &end) == 0)
         continue;
     leave(caller);
 }
 
 ClunkDeviceCosts clunk_device_costs(void)
 {
-    return board.has_costs ? board.costs : (ClunkDeviceCosts){0};
+    return board->has_costs ? board->costs : (ClunkDeviceCosts){0};
 }
 
 void clunk_request_form(const ClunkEntry *entry, ClunkForm form)

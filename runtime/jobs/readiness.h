@@ -12,8 +12,12 @@
 // NO_DEVICE for "host". Any thread may call these functions, and they keep errno.
 #pragma once
 
+#include "builder/ledger.h"
 #include "device/costs.h"
 #include "exec/form.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
 
 typedef enum {
     CLUNK_NO_DEVICE, // There is no candidate, it cannot run the entry, or the build has failed.
@@ -23,6 +27,22 @@ typedef enum {
     CLUNK_OPENING,
     CLUNK_READY, // A job of the entry starts at once.
 } ClunkReadiness;
+
+enum { CLUNK_READINESS_BUCKETS = 251 };
+
+typedef struct {
+    struct ClunkReadinessRecord *_Atomic buckets[CLUNK_READINESS_BUCKETS], *_Atomic latest;
+    pthread_mutex_t lock; // Never held while a driver is called.
+    pthread_cond_t changed;
+    bool is_surveyed, lacks_device;
+    bool is_awaited; // A job has waited for the device to open.
+    bool has_opened;
+    ClunkLedger ledger;
+    char **environment;      // The builder's; NULL if there can be none.
+    _Atomic double delay_ms; // For the next builder.
+    ClunkDeviceCosts costs;
+    atomic_bool has_costs; // They never change after that.
+} ClunkReadinessBoard;
 
 // Called once, before main.
 void clunk_prepare_readiness(void);
@@ -41,7 +61,7 @@ void clunk_start_building(const ClunkEntry *entry, double delay_ms);
 
 // Loads the entry's form, and then what else the cache has for the module. The program may exit or
 // fork meanwhile. Where a thread cannot be made safe against exit, as in a library that came by
-// dlopen (Note [Exit] in os/exit_handlers.h), the caller does the loading.
+// dlopen (Note [Exit] in os/interpose/exit_handlers.h), the caller does the loading.
 void clunk_start_opening(const ClunkEntry *entry);
 
 // Returns once the entry is not OPENING, or after so long.

@@ -205,7 +205,7 @@ static bool serve_all(ClunkReplay *replay, ClunkError *error)
     if (count == 0)
         return true;
     replay->has_shown = true;
-    clunk_progress_end();
+    clunk_progress_end(&replay->run->progress);
     bool is_served = serve_output(replay, count, error);
     serve_frees(replay, count);
     request_in(replay, replay->current.requests.items[count - 1])->kind = CLUNK_REQUEST_SPENT;
@@ -252,7 +252,7 @@ static bool serve_due(ClunkReplay *replay, double now_ms, ClunkError *error)
         return true;
     if (may_show_early(replay)) {
         replay->has_shown = true;
-        clunk_progress_end();
+        clunk_progress_end(&replay->run->progress);
         return serve_output(replay, replay->current.due, error);
     }
     if (replay->current.flushed_ms == 0 || now_ms - replay->current.flushed_ms < PATIENCE_MS)

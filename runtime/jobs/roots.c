@@ -13,7 +13,7 @@ static void add_named_objects(ClunkImage *image, const ClunkEntry *entry)
         const ClunkObject *object = object_of(entry, entry->clunk_objects[i]);
         if (object->clunk_size)
             clunk_image_add_range(image, (const void *)object->clunk_address, object->clunk_size);
-        else if (!object->clunk_is_function)
+        else if (object->clunk_kind != CLUNK_FUNCTION_OBJECT)
             clunk_image_add_pointer(image, (uintptr_t)object->clunk_address);
     }
 }

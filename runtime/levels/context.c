@@ -1,7 +1,7 @@
 // The spec API's contexts: a device and one built program.
 #include "device/status.h"
 #include "levels/spec.h"
-#include "os/driver_use.h"
+#include "os/process/opencl_use.h"
 #include "support/profile.h"
 
 #include <stdlib.h>

@@ -7,7 +7,7 @@
 // slice's children may fill a fixed share of what is left of the host's budget. Slices therefore
 // narrow as the backlog grows, which also starves a flood fill of work-items to repeat itself on.
 #include "levels/group.h"
-#include "os/signal_handlers.h"
+#include "os/interpose/signal_handlers.h"
 #include "support/numbers.h"
 #include "support/profile.h"
 #include "support/settings.h"

@@ -1,5 +1,5 @@
 // The C library's hidden state, which the host lends to a job that names it. Both the device
-// library and runtime/jobs/library_state.c read this, so it has no directives.
+// library and runtime/jobs/library_state.h read this, so it has no directives.
 
 // glibc's default generator: an additive one, whose table follows its type and position.
 enum { CLUNK_RANDOM_DEGREE = 31, CLUNK_RANDOM_SEPARATION = 3 };

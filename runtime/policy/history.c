@@ -5,9 +5,8 @@
 #include "device/cache.h"
 #include "device/machine.h"
 #include "os/float_state.h"
+#include "os/in_runtime.h"
 #include "os/small_file.h"
-#include "os/threads.h"
-#include "policy/report.h"
 #include "support/error.h"
 #include "support/settings.h"
 #include "threads/count.h"
@@ -31,34 +30,48 @@ typedef struct {
     } sites[MAX_STORED_SITES];
 } Stored;
 
-static struct {
+// The state of this layer; see Note [Contexts] in support/context.h.
+typedef struct {
     pthread_mutex_t lock;
+    // Of the thread that has the lock.
+    const ClunkThread *_Atomic lock_owner;
     int program_errno;
     ClunkFloatState program_modes;
     unsigned program_flags;
+
     ClunkHistory history;
     bool has_key, is_forked;
     ClunkCacheKey key;
     Stored stored;
-} state = {.lock = PTHREAD_MUTEX_INITIALIZER};
+} PolicyContext;
+
+static PolicyContext context = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static bool has_lock(void)
+{
+    return atomic_load_explicit(&context.lock_owner, memory_order_relaxed) == &clunk_thread;
+}
 
 // As the runtime's work, so that a signal handler cannot jump away with the lock.
 ClunkHistory *clunk_lock_history(void)
 {
     clunk_enter_runtime();
-    pthread_mutex_lock(&state.lock);
-    state.program_errno = errno;
-    state.program_modes = clunk_float_state();
-    state.program_flags = clunk_float_flags();
+    pthread_mutex_lock(&context.lock);
+    atomic_store_explicit(&context.lock_owner, &clunk_thread, memory_order_relaxed);
+    context.program_errno = errno;
+    context.program_modes = clunk_float_state();
+    context.program_flags = clunk_float_flags();
     clunk_reset_float_state();
-    return &state.history;
+    return &context.history;
 }
 
 void clunk_unlock_history(void)
 {
-    clunk_set_float_state(state.program_modes, state.program_flags);
-    errno = state.program_errno;
-    pthread_mutex_unlock(&state.lock);
+    CLUNK_ASSERT(has_lock());
+    atomic_store_explicit(&context.lock_owner, NULL, memory_order_relaxed);
+    clunk_set_float_state(context.program_modes, context.program_flags);
+    errno = context.program_errno;
+    pthread_mutex_unlock(&context.lock);
     clunk_leave_runtime();
 }
 
@@ -108,36 +121,37 @@ static ClunkCacheKey key_for(const ClunkModule *module)
 static void load(const ClunkModule *module)
 {
     const char *cache = clunk_settings()->cache_path;
-    if (state.has_key || !cache)
+    if (context.has_key || !cache)
         return;
-    state.has_key = true;
-    state.key = key_for(module);
+    context.has_key = true;
+    context.key = key_for(module);
     Stored stored;
-    if (!clunk_cache_read(cache, state.key, &stored, sizeof stored))
+    if (!clunk_cache_read(cache, context.key, &stored, sizeof stored))
         return;
     ClunkCacheKey machine = clunk_machine_key();
     if (machine.low != stored.machine.low || machine.high != stored.machine.high)
         return;
-    state.stored = stored;
-    state.history.expected_work_ms = state.stored.account.work_ms;
-    state.history.account.credit_ms += state.stored.account.credit_ms;
-    state.history.account.setbacks = state.stored.account.setbacks;
+    context.stored = stored;
+    context.history.expected_work_ms = context.stored.account.work_ms;
+    context.history.account.credit_ms += context.stored.account.credit_ms;
+    context.history.account.setbacks = context.stored.account.setbacks;
 }
 
 void clunk_recall_profile(ClunkProfile *profile)
 {
+    CLUNK_ASSERT(has_lock());
     if (profile->has_recalled)
         return;
     profile->has_recalled = true;
     load(profile->entry->clunk_module);
-    for (size_t i = 0; i < state.stored.count && i < MAX_STORED_SITES; i++)
-        if (state.stored.sites[i].name == name_of(profile->site))
-            profile->estimates = state.stored.sites[i].estimates;
+    for (size_t i = 0; i < context.stored.count && i < MAX_STORED_SITES; i++)
+        if (context.stored.sites[i].name == name_of(profile->site))
+            profile->estimates = context.stored.sites[i].estimates;
 }
 
 static void store(const ClunkHistory *history)
 {
-    if (!state.has_key || history->account.work_ms + history->expected_work_ms < LEAST_STORED_MS)
+    if (!context.has_key || history->account.work_ms + history->expected_work_ms < LEAST_STORED_MS)
         return;
     Stored stored;
     memset(&stored, 0, sizeof stored);
@@ -150,46 +164,39 @@ static void store(const ClunkHistory *history)
         stored.sites[stored.count].name = name_of(profile->site);
         stored.sites[stored.count++].estimates = profile->estimates;
     }
-    clunk_cache_store(clunk_settings()->cache_path, state.key, &stored, sizeof stored);
+    clunk_cache_store(clunk_settings()->cache_path, context.key, &stored, sizeof stored);
 }
 
 // ==== The process ====
 
-static void finish(void)
+bool clunk_history_is_inherited(void)
 {
-    if (state.is_forked || clunk_thread_is_in_runtime())
-        return;
-    const ClunkHistory *history = clunk_lock_history();
-    store(history);
-    if (clunk_settings()->reports)
-        clunk_print_report(history->profiles);
+    return context.is_forked;
+}
+
+void clunk_store_history(void)
+{
+    store(clunk_lock_history());
     clunk_unlock_history();
 }
 
 static void before_fork(void)
 {
-    pthread_mutex_lock(&state.lock);
+    pthread_mutex_lock(&context.lock);
 }
 
 static void after_fork(void)
 {
-    pthread_mutex_unlock(&state.lock);
+    pthread_mutex_unlock(&context.lock);
 }
 
 static void after_fork_in_child(void)
 {
-    state.is_forked = true;
+    context.is_forked = true;
     after_fork();
-}
-
-static void register_handlers(void)
-{
-    pthread_atfork(before_fork, after_fork, after_fork_in_child);
-    atexit(finish);
 }
 
 void clunk_prepare_history(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, register_handlers);
+    pthread_atfork(before_fork, after_fork, after_fork_in_child);
 }

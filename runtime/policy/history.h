@@ -59,10 +59,21 @@ typedef struct {
     ClunkAccount account;
     double expected_work_ms; // As in the last run.
     bool has_waited;         // For the device to open.
+
+    // Of the data that is on the device. Only the program's one thread can have any.
+    struct {
+        double transfer_ms; // What it would take to bring it back and send it again.
+        double replay_ms; // Of the jobs since it came, which a job that is given up has to repeat.
+    } resident;
 } ClunkHistory;
 
-// Called before main.
+// Called once, before main.
 void clunk_prepare_history(void);
+
+// Whether this is the child of a fork, which leaves storing and reporting to its parent.
+bool clunk_history_is_inherited(void);
+// For later runs.
+void clunk_store_history(void);
 
 ClunkProfile *clunk_add_profile(ClunkSite *site);
 static inline ClunkProfile *clunk_profile_of(ClunkSite *site)

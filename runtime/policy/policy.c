@@ -5,7 +5,6 @@
 // that runs out is a *setback*, after which it is earned more slowly.
 #include "policy/policy.h"
 
-#include "device/traffic.h"
 #include "jobs/hold.h"
 #include "jobs/readiness.h"
 #include "os/small_file.h"
@@ -36,12 +35,6 @@ enum { MAX_SETBACKS = 5 };
 // The threads run a job again, to see whether it has changed, once the device has spent this many
 // times what that costs.
 enum { RECHECK_FACTOR = 32 };
-
-// The data that is on the device. Only the program's one thread can have any.
-static struct {
-    double transfer_ms; // What it would take to bring it back and send it again.
-    double replay_ms;   // Of the jobs since it came, which a job that is given up has to repeat.
-} resident;
 
 static double larger(double first, double second)
 {
@@ -252,16 +245,19 @@ static double allowance_beside_residents(const ClunkHistory *history, ClunkProfi
 {
     const ClunkEstimates *estimates = &profile->estimates;
     double loss_ms = least_running_ms(estimates) - estimates->host_ms;
-    if (loss_ms > resident.transfer_ms || (loss_ms > 0 && credit_ms(history) < 0))
+    if (loss_ms > history->resident.transfer_ms || (loss_ms > 0 && credit_ms(history) < 0))
         return refuse(profile, "the threads are faster");
     profile->reason = "its data is on the GPU";
-    return larger(2 * estimates->host_ms + resident.transfer_ms, resident.replay_ms) + 1;
+    return larger(2 * estimates->host_ms + history->resident.transfer_ms,
+                  history->resident.replay_ms) +
+           1;
 }
 
-static bool is_recheck_due(const ClunkProfile *profile)
+static bool is_recheck_due(const ClunkHistory *history, const ClunkProfile *profile)
 {
-    double cost_ms = profile->estimates.host_ms +
-                     larger(profile->transfer_ms, clunk_has_residents() ? resident.transfer_ms : 0);
+    double cost_ms =
+        profile->estimates.host_ms +
+        larger(profile->transfer_ms, clunk_has_residents() ? history->resident.transfer_ms : 0);
     return profile->device_spent_ms > cost_ms * RECHECK_FACTOR * (1 << 2 * profile->confirmations);
 }
 
@@ -278,7 +274,7 @@ static double allowance_at_start(ClunkHistory *history, ClunkProfile *profile, c
     }
     if (readiness != CLUNK_READY)
         return 0;
-    if (is_recheck_due(profile))
+    if (is_recheck_due(history, profile))
         return refuse(profile, "to compare the threads with the GPU");
     if (clunk_has_residents())
         return allowance_beside_residents(history, profile);
@@ -290,8 +286,8 @@ static double allowance_at_start(ClunkHistory *history, ClunkProfile *profile, c
 
     measure_transfer(profile, job);
     bool pays_alone = running_ms + profile->transfer_ms < MARGIN * estimates->host_ms;
-    resident.transfer_ms = profile->transfer_ms;
-    resident.replay_ms = 0;
+    history->resident.transfer_ms = profile->transfer_ms;
+    history->resident.replay_ms = 0;
     if (pays_alone && estimates->device_ms > 0) {
         profile->reason = "the GPU is faster";
         return 2 * estimates->host_ms + 1;
@@ -373,8 +369,8 @@ bool clunk_should_move(ClunkSite *site, double elapsed_ms, double done, bool use
 }
 
 // A call has been dropped by now, and a loop's threads have only stopped.
-static double allowance_half_way(const ClunkHistory *history, ClunkProfile *profile,
-                                 const ClunkJob *job, ClunkHeadway headway)
+static double allowance_half_way(ClunkHistory *history, ClunkProfile *profile, const ClunkJob *job,
+                                 ClunkHeadway headway)
 {
     double rest_ms = left_ms(profile, headway);
     profile->reason = "it proved long on the threads";
@@ -386,8 +382,8 @@ static double allowance_half_way(const ClunkHistory *history, ClunkProfile *prof
     measure_transfer(profile, job);
     if (!is_move_cheap(profile, headway, profile->transfer_ms))
         return refuse(profile, "its data would take too long to copy");
-    resident.transfer_ms = profile->transfer_ms;
-    resident.replay_ms = 0;
+    history->resident.transfer_ms = profile->transfer_ms;
+    history->resident.replay_ms = 0;
     double least_ms = 2 * least_running_ms(&profile->estimates);
     return profile->transfer_ms +
            smaller(rest_ms, larger(larger(credit_ms(history), rest_ms / 8), least_ms)) + 1;
@@ -454,19 +450,11 @@ void clunk_note_host_job(ClunkProfile *profile, uint64_t spent, uint64_t whole, 
     clunk_unlock_history();
 }
 
-// Bringing data back is the cost of the jobs that left it there.
-static double recall_ms(void)
-{
-    static _Thread_local size_t counted;
-    size_t bytes = clunk_thread_traffic().bytes_to_host - counted;
-    counted += bytes;
-    return (double)bytes / clunk_device_costs().bytes_per_ms_out;
-}
-
-void clunk_note_device_start(void)
+// Writing data back is the cost of the jobs that left it there.
+void clunk_note_device_start(size_t written_back)
 {
     ClunkHistory *history = clunk_lock_history();
-    add_credit(history, -recall_ms());
+    add_credit(history, -(double)written_back / clunk_device_costs().bytes_per_ms_out);
     clunk_unlock_history();
 }
 
@@ -486,7 +474,6 @@ void clunk_note_device_job(ClunkProfile *profile, ClunkOutcome outcome, double t
     ClunkHistory *history = clunk_lock_history();
     ClunkEstimates *estimates = &profile->estimates;
     ClunkAccount *account = &history->account;
-    recall_ms(); // The job's own transfers are in its time.
     // Finding the data and packing it count as transfers, unless there was next to none.
     bool has_moved_data = round_trip_ms((double)(costs.bytes_to_device + costs.bytes_to_host)) >
                           clunk_device_costs().job_ms;
@@ -498,7 +485,7 @@ void clunk_note_device_job(ClunkProfile *profile, ClunkOutcome outcome, double t
         add_credit(history, saved_ms - total_ms);
         revise_device_estimate(profile, running_ms / share);
         profile->device_spent_ms += total_ms;
-        resident.replay_ms += total_ms;
+        history->resident.replay_ms += total_ms;
     } else {
         add_credit(history, -total_ms);
         was_conclusive = running_ms > estimates->host_ms * share / 2;

@@ -28,8 +28,9 @@ bool clunk_should_move(ClunkSite *site, double elapsed_ms, double done, bool use
 // known.
 void clunk_note_host_job(ClunkProfile *profile, uint64_t spent, uint64_t whole, bool has_ended);
 
-// These bracket a job on the device.
-void clunk_note_device_start(void);
+// These bracket a job on the device. The first is told the bytes that have come back since the
+// last.
+void clunk_note_device_start(size_t written_back);
 // `share` is the part of the job that was sent.
 void clunk_note_device_job(ClunkProfile *profile, ClunkOutcome outcome, double total_ms,
                            ClunkJobCosts costs, double share);

@@ -1,27 +1,21 @@
 #include "policy/report.h"
 
-#include "device/traffic.h"
 #include "support/profile.h"
 #include "support/settings.h"
 
 #include <stdio.h>
 #include <string.h>
 
-static _Thread_local struct {
-    ClunkProfile *profile; // Whose job was last on the device.
-    ClunkTraffic traffic;  // That has been counted.
-} last;
-
-static void count_traffic(ClunkProfile *profile)
+static void count_traffic(ClunkLastCount *last, ClunkProfile *profile)
 {
     ClunkTraffic traffic = clunk_thread_traffic();
-    profile->bytes_to_device += traffic.bytes_to_device - last.traffic.bytes_to_device;
-    profile->bytes_to_host += traffic.bytes_to_host - last.traffic.bytes_to_host;
-    last.traffic = traffic;
+    profile->bytes_to_device += traffic.bytes_to_device - last->traffic.bytes_to_device;
+    profile->bytes_to_host += traffic.bytes_to_host - last->traffic.bytes_to_host;
+    last->traffic = traffic;
 }
 
 // Needs the lock.
-static void count_job(ClunkProfile *profile, bool on_device, double ms)
+static void count_job(ClunkLastCount *last, ClunkProfile *profile, bool on_device, double ms)
 {
     if (clunk_profile_is_on())
         clunk_profile_job(on_device, clunk_profile_now() - ms);
@@ -31,8 +25,8 @@ static void count_job(ClunkProfile *profile, bool on_device, double ms)
     tally->jobs++;
     tally->ms += ms;
     tally->reason = profile->reason;
-    last.profile = on_device ? profile : last.profile;
-    count_traffic(last.profile ? last.profile : profile);
+    last->profile = on_device ? profile : last->profile;
+    count_traffic(last, last->profile ? last->profile : profile);
 }
 
 static bool counts_jobs(void)
@@ -40,30 +34,30 @@ static bool counts_jobs(void)
     return clunk_profile_is_on() || clunk_settings()->reports;
 }
 
-void clunk_count_job(ClunkProfile *profile, bool on_device, double ms)
+void clunk_count_job(ClunkLastCount *last, ClunkProfile *profile, bool on_device, double ms)
 {
     if (!counts_jobs())
         return;
     clunk_lock_history();
-    count_job(profile, on_device, ms);
+    count_job(last, profile, on_device, ms);
     clunk_unlock_history();
 }
 
-void clunk_count_host_job(ClunkProfile *profile, uint64_t nanoseconds)
+void clunk_count_host_job(ClunkLastCount *last, ClunkProfile *profile, uint64_t nanoseconds)
 {
     if (!counts_jobs())
         return;
     clunk_lock_history();
-    count_job(profile, false, 1e-6 * (double)nanoseconds);
+    count_job(last, profile, false, 1e-6 * (double)nanoseconds);
     clunk_unlock_history();
 }
 
-void clunk_count_recall(void)
+void clunk_count_recall(ClunkLastCount *last)
 {
-    if (!clunk_settings()->reports || !last.profile)
+    if (!clunk_settings()->reports || !last->profile)
         return;
     clunk_lock_history();
-    count_traffic(last.profile);
+    count_traffic(last, last->profile);
     clunk_unlock_history();
 }
 
@@ -96,10 +90,13 @@ static void print_rows(const ClunkProfile *profile, int width)
     print_row(profile, true, width);
 }
 
-void clunk_print_report(const ClunkProfile *profiles)
+void clunk_print_report(ClunkLastCount *last)
 {
-    if (last.profile)
-        count_traffic(last.profile);
+    if (!clunk_settings()->reports)
+        return;
+    const ClunkProfile *profiles = clunk_lock_history()->profiles;
+    if (last->profile)
+        count_traffic(last, last->profile);
     int width = (int)strlen("site");
     for (const ClunkProfile *profile = profiles; profile; profile = profile->next) {
         int length = name_site(NULL, 0, profile->site);
@@ -108,4 +105,5 @@ void clunk_print_report(const ClunkProfile *profiles)
     fprintf(stderr, "%-*s  %-7s %9s %11s %13s %13s  %s\n", width, "site", "place", "jobs", "ms",
             "bytes in", "bytes out", "why");
     print_rows(profiles, width);
+    clunk_unlock_history();
 }

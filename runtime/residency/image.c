@@ -1,16 +1,16 @@
 #include "residency/image.h"
 
 #include "heap/blocks.h"
-#include "os/threads.h"
+#include "os/in_runtime.h"
 #include "residency/image_parts.h"
 
 #include <stdlib.h>
 
-ClunkImage *clunk_image_create(const void *stack_floor)
+ClunkImage *clunk_image_create(ClunkStaticRegistry *registry, const void *stack_floor)
 {
     clunk_enter_runtime();
     ClunkImage *image = calloc(1, sizeof *image);
-    if (image && !clunk_reach_start(&image->reach, stack_floor)) {
+    if (image && !clunk_reach_start(&image->reach, registry, stack_floor)) {
         free(image);
         image = NULL;
     }

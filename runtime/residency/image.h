@@ -6,15 +6,13 @@
 
 #include "device/device.h"
 #include "residency/layout.h"
-
-// Says where a variable with static storage lies, so that a pointer into it brings in no more.
-void clunk_register_object(const void *start, size_t size);
+#include "residency/statics.h"
 
 typedef struct ClunkImage ClunkImage;
 
 // The calling thread's stack below `stack_floor` belongs to the runtime and is never copied.
 // Returns NULL when out of memory.
-ClunkImage *clunk_image_create(const void *stack_floor);
+ClunkImage *clunk_image_create(ClunkStaticRegistry *registry, const void *stack_floor);
 void clunk_image_destroy(ClunkImage *image);
 
 // Adds exactly these bytes.

@@ -1,7 +1,7 @@
 #include "residency/layout.h"
 
 #include "heap/heap.h"
-#include "os/outsiders.h"
+#include "os/process/outsiders.h"
 #include "support/array.h"
 #include "support/numbers.h"
 #include "support/sanitizer.h"

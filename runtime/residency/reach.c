@@ -4,7 +4,7 @@
 
 #include "heap/blocks.h"
 #include "heap/filter.h"
-#include "os/stack.h"
+#include "os/memory/stack.h"
 #include "support/array.h"
 #include "support/bytes.h"
 #include "support/numbers.h"
@@ -46,9 +46,9 @@ void clunk_reach_set_floor(ClunkReach *reach, const void *stack_floor)
     reach->runtime_stack = (ClunkRange){stack.start, reach->stack.start};
 }
 
-bool clunk_reach_start(ClunkReach *reach, const void *stack_floor)
+bool clunk_reach_start(ClunkReach *reach, ClunkStaticRegistry *registry, const void *stack_floor)
 {
-    *reach = (ClunkReach){.statics = clunk_statics_acquire()};
+    *reach = (ClunkReach){.registry = registry, .statics = clunk_statics_acquire(registry)};
     clunk_reach_set_floor(reach, stack_floor);
     return reach->statics != NULL;
 }

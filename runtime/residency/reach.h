@@ -2,7 +2,7 @@
 // would. Adding and following need a hold on the heap's blocks; image.h says what they do.
 #pragma once
 
-#include "os/mappings.h"
+#include "os/memory/mappings.h"
 #include "residency/objects.h"
 #include "residency/statics.h"
 
@@ -11,6 +11,7 @@ typedef struct {
     const char *failure; // Why `objects` is incomplete, or NULL.
 
     ClunkRange stack, runtime_stack; // Above and below the floor.
+    ClunkStaticRegistry *registry;
     ClunkStatics *statics;
     ClunkMappings system_mappings;
     struct {
@@ -21,7 +22,7 @@ typedef struct {
 } ClunkReach;
 
 // Returns false when out of memory.
-bool clunk_reach_start(ClunkReach *reach, const void *stack_floor);
+bool clunk_reach_start(ClunkReach *reach, ClunkStaticRegistry *registry, const void *stack_floor);
 void clunk_reach_release(ClunkReach *reach);
 void clunk_reach_set_floor(ClunkReach *reach, const void *stack_floor);
 

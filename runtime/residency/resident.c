@@ -151,7 +151,8 @@ bool clunk_resident_suffices(ClunkImage *image, bool follow_pointers)
 
 ClunkImage *clunk_resident_extend(const ClunkImage *image, const void *stack_floor)
 {
-    ClunkImage *extended = image->reach.failure ? NULL : clunk_image_create(stack_floor);
+    ClunkImage *extended =
+        image->reach.failure ? NULL : clunk_image_create(image->reach.registry, stack_floor);
     if (extended)
         extended->reach.misses = image->reach.misses;
     for (size_t i = 0; extended && i < image->reach.objects.count; i++) {

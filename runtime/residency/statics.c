@@ -4,8 +4,7 @@
 #include "residency/statics.h"
 
 #include "heap/filter.h"
-#include "os/threads.h"
-#include "residency/image.h"
+#include "os/in_runtime.h"
 #include "support/array.h"
 
 #include <link.h>
@@ -14,6 +13,7 @@
 #include <string.h>
 
 struct ClunkStatics {
+    const ClunkStaticRegistry *registry;
     ClunkPiece *items; // Sorted.
     size_t count, capacity;
     atomic_uint references;
@@ -21,48 +21,40 @@ struct ClunkStatics {
     unsigned long long loader_changes;
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static ClunkStatics *current; // NULL when out of date.
-
-// Sorted. They may overlap, since linkers merge constants.
-static struct {
-    ClunkRange *items;
-    size_t count, capacity;
-} variables;
-
-static size_t variable_rank(uintptr_t address)
+static size_t variable_rank(const ClunkStaticRegistry *registry, uintptr_t address)
 {
-    return clunk_range_rank(variables.items, variables.count, sizeof *variables.items, address);
+    return clunk_range_rank(registry->variables.items, registry->variables.count,
+                            sizeof *registry->variables.items, address);
 }
 
-static void discard_current(void)
+static void discard_current(ClunkStaticRegistry *registry)
 {
-    clunk_statics_release(current);
-    current = NULL;
+    clunk_statics_release(registry->current);
+    registry->current = NULL;
 }
 
 // Without memory the variable stays a part of a larger piece, which is slower but still right.
-static void add_variable(ClunkRange variable)
+static void add_variable(ClunkStaticRegistry *registry, ClunkRange variable)
 {
-    size_t rank = variable_rank(variable.start);
-    if (rank > 0 && variables.items[rank - 1].end >= variable.end)
+    size_t rank = variable_rank(registry, variable.start);
+    if (rank > 0 && registry->variables.items[rank - 1].end >= variable.end)
         return;
-    if (!CLUNK_MAKE_ROOM(&variables))
+    if (!CLUNK_MAKE_ROOM(&registry->variables))
         return;
-    ClunkRange *slot = &variables.items[rank];
-    memmove(slot + 1, slot, (variables.count++ - rank) * sizeof *slot);
+    ClunkRange *slot = &registry->variables.items[rank];
+    memmove(slot + 1, slot, (registry->variables.count++ - rank) * sizeof *slot);
     *slot = variable;
-    discard_current();
+    discard_current(registry);
 }
 
-void clunk_register_object(const void *start, size_t size)
+void clunk_register_object(ClunkStaticRegistry *registry, const void *start, size_t size)
 {
     if (size == 0)
         return;
     clunk_enter_runtime();
-    pthread_mutex_lock(&lock);
-    add_variable(clunk_range(start, size));
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_lock(&registry->lock);
+    add_variable(registry, clunk_range(start, size));
+    pthread_mutex_unlock(&registry->lock);
     clunk_leave_runtime();
 }
 
@@ -83,13 +75,17 @@ static void add_segment(ClunkStatics *statics, ClunkRange segment, bool is_writa
 {
     if (segment.start >= segment.end)
         return;
+    const ClunkStaticRegistry *registry = statics->registry;
     ClunkPiece rest = {segment, false, is_writable, is_program_data};
-    size_t next = segment.start ? variable_rank(segment.start - 1) : 0;
-    while (next < variables.count && variables.items[next].start < segment.end) {
-        ClunkRange variable = variables.items[next++];
-        for (; next < variables.count && variables.items[next].start < variable.end; next++) {
-            if (variables.items[next].end > variable.end)
-                variable.end = variables.items[next].end;
+    size_t next = segment.start ? variable_rank(registry, segment.start - 1) : 0;
+    while (next < registry->variables.count &&
+           registry->variables.items[next].start < segment.end) {
+        ClunkRange variable = registry->variables.items[next++];
+        for (; next < registry->variables.count &&
+               registry->variables.items[next].start < variable.end;
+             next++) {
+            if (registry->variables.items[next].end > variable.end)
+                variable.end = registry->variables.items[next].end;
         }
         variable = clunk_range_overlap(variable, segment);
         ClunkPiece before = rest;
@@ -113,7 +109,7 @@ static ClunkRange segment_range(const struct dl_phdr_info *info, int index)
     return (ClunkRange){start, start + info->dlpi_phdr[index].p_memsz};
 }
 
-static Module describe_module(const struct dl_phdr_info *info)
+static Module describe_module(const ClunkStaticRegistry *registry, const struct dl_phdr_info *info)
 {
     Module module = {.is_program = !info->dlpi_name || !info->dlpi_name[0]};
     for (int i = 0; i < info->dlpi_phnum; i++) {
@@ -122,18 +118,19 @@ static Module describe_module(const struct dl_phdr_info *info)
             module.relocated = range;
         if (info->dlpi_phdr[i].p_type != PT_LOAD)
             continue;
-        size_t rank = variable_rank(range.end - 1);
-        module.is_program |= clunk_range_has(range, (uintptr_t)&lock) ||
-                             (rank > 0 && variables.items[rank - 1].start >= range.start);
+        size_t rank = variable_rank(registry, range.end - 1);
+        module.is_program |= clunk_range_has(range, (uintptr_t)registry) ||
+                             (rank > 0 && registry->variables.items[rank - 1].start >= range.start);
         module.has_pure_code |= info->dlpi_phdr[i].p_flags == PF_R;
     }
     return module;
 }
 
-static int add_module(struct dl_phdr_info *info, size_t size, void *statics)
+static int add_module(struct dl_phdr_info *info, size_t size, void *argument)
 {
     (void)size;
-    Module module = describe_module(info);
+    ClunkStatics *statics = argument;
+    Module module = describe_module(statics->registry, info);
     for (int i = 0; i < info->dlpi_phnum; i++) {
         unsigned flags = info->dlpi_phdr[i].p_flags;
         if (info->dlpi_phdr[i].p_type != PT_LOAD || !(flags & PF_R))
@@ -152,21 +149,22 @@ static int add_module(struct dl_phdr_info *info, size_t size, void *statics)
 }
 
 // The variables of an unloaded library must not cut up the next one at that address.
-static void drop_unloaded_variables(const ClunkStatics *statics)
+static void drop_unloaded_variables(ClunkStaticRegistry *registry, const ClunkStatics *statics)
 {
     size_t kept = 0;
-    for (size_t i = 0; i < variables.count; i++) {
-        if (clunk_statics_find(statics, variables.items[i].start))
-            variables.items[kept++] = variables.items[i];
+    for (size_t i = 0; i < registry->variables.count; i++) {
+        if (clunk_statics_find(statics, registry->variables.items[i].start))
+            registry->variables.items[kept++] = registry->variables.items[i];
     }
-    variables.count = kept;
+    registry->variables.count = kept;
 }
 
-static ClunkStatics *build(unsigned long long loader_changes)
+static ClunkStatics *build(ClunkStaticRegistry *registry, unsigned long long loader_changes)
 {
     ClunkStatics *statics = calloc(1, sizeof *statics);
     if (!statics)
         return NULL;
+    statics->registry = registry;
     statics->references = 1;
     statics->loader_changes = loader_changes;
     dl_iterate_phdr(add_module, statics);
@@ -175,7 +173,7 @@ static ClunkStatics *build(unsigned long long loader_changes)
         return NULL;
     }
     qsort(statics->items, statics->count, sizeof *statics->items, clunk_range_compare);
-    drop_unloaded_variables(statics);
+    drop_unloaded_variables(registry, statics);
     return statics;
 }
 
@@ -186,19 +184,19 @@ static int count_loader_changes(struct dl_phdr_info *info, size_t size, void *co
     return 1;
 }
 
-ClunkStatics *clunk_statics_acquire(void)
+ClunkStatics *clunk_statics_acquire(ClunkStaticRegistry *registry)
 {
     unsigned long long loader_changes = 0;
     dl_iterate_phdr(count_loader_changes, &loader_changes);
-    pthread_mutex_lock(&lock);
-    if (!current || current->loader_changes != loader_changes) {
-        discard_current();
-        current = build(loader_changes);
+    pthread_mutex_lock(&registry->lock);
+    if (!registry->current || registry->current->loader_changes != loader_changes) {
+        discard_current(registry);
+        registry->current = build(registry, loader_changes);
     }
-    ClunkStatics *statics = current;
+    ClunkStatics *statics = registry->current;
     if (statics)
         statics->references++;
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&registry->lock);
     return statics;
 }
 

@@ -3,6 +3,8 @@
 
 #include "support/range.h"
 
+#include <pthread.h>
+
 typedef struct {
     ClunkRange range;
     bool is_variable; // Exactly a registered object, not a stretch of unknown ones.
@@ -13,8 +15,22 @@ typedef struct {
 // Never changes, whatever is registered or loaded later.
 typedef struct ClunkStatics ClunkStatics;
 
+// It has static storage itself, in the executable or library that holds the runtime.
+typedef struct {
+    pthread_mutex_t lock;
+    ClunkStatics *current; // NULL when out of date.
+    // Sorted. They may overlap, since linkers merge constants.
+    struct {
+        ClunkRange *items;
+        size_t count, capacity;
+    } variables;
+} ClunkStaticRegistry;
+
+// Says where a variable with static storage lies, so that a pointer into it brings in no more.
+void clunk_register_object(ClunkStaticRegistry *registry, const void *start, size_t size);
+
 // Returns NULL when out of memory.
-ClunkStatics *clunk_statics_acquire(void);
+ClunkStatics *clunk_statics_acquire(ClunkStaticRegistry *registry);
 void clunk_statics_release(ClunkStatics *statics);
 
 // The piece that has the address, or NULL.

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 bool clunk_fail(ClunkError *error, const char *format, ...)
 {
@@ -42,4 +43,12 @@ _Noreturn void clunk_die(const char *format, ...)
     report("error", format, arguments);
     va_end(arguments);
     exit(1);
+}
+
+_Noreturn void clunk_fail_assertion(const char *function, const char *condition)
+{
+    char line[512];
+    snprintf(line, sizeof line, "clunk: internal error: %s expects %s\n", function, condition);
+    ssize_t ignored __attribute__((unused)) = write(STDERR_FILENO, line, strlen(line));
+    abort();
 }

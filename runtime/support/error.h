@@ -14,3 +14,10 @@ bool clunk_fail(ClunkError *error, const char *format, ...) __attribute__((forma
 // Both print `clunk: warning: ...` or `clunk: error: ...` on stderr; the second exits with 1.
 void clunk_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
 _Noreturn void clunk_die(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+// For the runtime's own protocols, in every build: a broken one could give a wrong result. It takes
+// no lock, so it may be used in a signal handler. Keep it off the paths of each fork and sync.
+#define CLUNK_ASSERT(condition) \
+    (__builtin_expect(!(condition), 0) ? clunk_fail_assertion(__func__, #condition) : (void)0)
+_Noreturn void clunk_fail_assertion(const char *function, const char *condition)
+    __attribute__((cold));

@@ -2,8 +2,26 @@
 // a forked child, reports are ignored.
 #pragma once
 
+#include "support/trace.h"
+
+#include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
+
+typedef struct {
+    char device[256];
+    size_t launches, bytes_to_device, bytes_to_host, jobs, host_jobs, cache_hits;
+    double kernel_ms, job_ms, host_job_ms, build_ms;
+} ClunkTotals;
+
+typedef struct {
+    pthread_once_t once;
+    bool is_on, is_tracing;
+    double origin_ms;
+    pthread_mutex_t lock; // Over the rest.
+    ClunkTotals totals;
+    ClunkTrace trace;
+} ClunkProfiler;
 
 // Arranges for the files to be written, even if nothing is reported. May be called again.
 void clunk_profile_start(void);
@@ -16,9 +34,6 @@ double clunk_profile_now(void);
 void clunk_profile_span(const char *name, double start_ms);
 void clunk_profile_counter(const char *name, double value);
 void clunk_profile_job(bool on_device, double start_ms);
-
-// While this thread rehearses, its launches and transfers are not the program's and do not count.
-void clunk_profile_rehearse(bool is_rehearsal);
 
 // Reports of the device layer.
 void clunk_profile_open(const char *device_name, double start_ms);

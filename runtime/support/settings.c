@@ -1,5 +1,6 @@
 #include "support/settings.h"
 
+#include "support/context.h"
 #include "support/error.h"
 
 #include <ctype.h>
@@ -13,7 +14,7 @@
 #include <strings.h>
 #include <unistd.h>
 
-static ClunkSettings settings;
+static ClunkSettings *const settings = &clunk_support.settings.values;
 
 static const char *variable(const char *name)
 {
@@ -95,13 +96,13 @@ static ClunkProgress choose_progress(void)
 
 static void choose_device(void)
 {
-    settings.device = copy(variable("CLUNK_DEVICE"));
-    settings.waits_for_builds = settings.device || variable("CLUNK_MOVE");
-    settings.candidate = settings.device ? settings.device : copy(variable("CLUNK_CANDIDATE"));
+    settings->device = copy(variable("CLUNK_DEVICE"));
+    settings->waits_for_builds = settings->device || variable("CLUNK_MOVE");
+    settings->candidate = settings->device ? settings->device : copy(variable("CLUNK_CANDIDATE"));
     // A CPU device would only compete with the host's threads for their cores.
-    if (!settings.candidate && !settings.waits_for_builds)
-        settings.candidate = "gpu";
-    settings.host_only = settings.candidate && strcasecmp(settings.candidate, "host") == 0;
+    if (!settings->candidate && !settings->waits_for_builds)
+        settings->candidate = "gpu";
+    settings->host_only = settings->candidate && strcasecmp(settings->candidate, "host") == 0;
 }
 
 static void read_settings(void)
@@ -112,44 +113,44 @@ static void read_settings(void)
     const char *memory = variable("CLUNK_MEMORY");
     if (memory && strcasecmp(memory, "copy") != 0)
         clunk_die("CLUNK_MEMORY is '%s'; it must be 'copy' or unset", memory);
-    settings.copy_memory = memory != NULL;
+    settings->copy_memory = memory != NULL;
 
     const char *steals = variable("CLUNK_STEALS");
     if (steals && strcasecmp(steals, "forced") != 0)
         clunk_die("CLUNK_STEALS is '%s'; it must be 'forced' or unset", steals);
-    settings.forces_steals = steals != NULL;
+    settings->forces_steals = steals != NULL;
 
     const char *report = variable("CLUNK_REPORT");
     if (report && strcmp(report, "0") != 0 && strcmp(report, "1") != 0)
         clunk_die("CLUNK_REPORT is '%s'; it must be 1, 0 or unset", report);
-    settings.reports = report && *report == '1';
+    settings->reports = report && *report == '1';
 
     const char *limit = variable("CLUNK_MAX_MEMORY");
-    if (limit && !parse_size(limit, &settings.max_memory))
+    if (limit && !parse_size(limit, &settings->max_memory))
         clunk_die("CLUNK_MAX_MEMORY is '%s'; it must be a size such as 256M or 2G", limit);
 
     const char *move = variable("CLUNK_MOVE");
     char *end = NULL;
-    if (move && ((settings.move_after = strtol(move, &end, 10)) < 0 || *end))
+    if (move && ((settings->move_after = strtol(move, &end, 10)) < 0 || *end))
         clunk_die("CLUNK_MOVE is '%s'; it must be a number of forks or iterations", move);
-    settings.moves_at_once = move && settings.move_after == 0;
+    settings->moves_at_once = move && settings->move_after == 0;
 
-    settings.stats_path = absolute(variable("CLUNK_STATS"));
-    settings.trace_path = absolute(variable("CLUNK_TRACE"));
-    settings.cache_path = find_cache();
-    settings.kernel_path = absolute(variable("CLUNK_KERNELS"));
-    settings.tuning = copy(variable("CLUNK_TUNE"));
-    settings.progress = choose_progress();
+    settings->stats_path = absolute(variable("CLUNK_STATS"));
+    settings->trace_path = absolute(variable("CLUNK_TRACE"));
+    settings->cache_path = find_cache();
+    settings->kernel_path = absolute(variable("CLUNK_KERNELS"));
+    settings->tuning = copy(variable("CLUNK_TUNE"));
+    settings->progress = choose_progress();
     errno = saved_errno;
 }
 
 const ClunkSettings *clunk_settings(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    static atomic_bool are_read; // Each job asks several times.
-    if (!atomic_load_explicit(&are_read, memory_order_acquire)) {
-        pthread_once(&once, read_settings);
-        are_read = true;
+    ClunkSettingsCache *cache = &clunk_support.settings;
+    // Pairs with the store below.
+    if (!atomic_load_explicit(&cache->are_read, memory_order_acquire)) {
+        pthread_once(&cache->once, read_settings);
+        cache->are_read = true;
     }
-    return &settings;
+    return settings;
 }

@@ -1,6 +1,8 @@
 // The CLUNK_* environment variables, read once. A malformed value ends the program.
 #pragma once
 
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -24,5 +26,11 @@ typedef struct {
     long move_after;         // CLUNK_MOVE; 0 when unset.
     bool moves_at_once;      // CLUNK_MOVE=0
 } ClunkSettings;
+
+typedef struct {
+    pthread_once_t once;
+    atomic_bool are_read; // Quicker to test than `once`, and each job asks several times.
+    ClunkSettings values;
+} ClunkSettingsCache;
 
 const ClunkSettings *clunk_settings(void);

@@ -8,7 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-typedef struct {
+typedef struct ClunkTraceEvent {
     char name[64];
     bool is_counter;
     ClunkLane lane;
@@ -17,45 +17,43 @@ typedef struct {
     double value; // Of a counter, or else the duration in milliseconds.
 } Event;
 
-// Mapped, not allocated, so that a job never mistakes them for the program's data.
-static Event *events;
-static size_t event_count, event_capacity;
-
-static bool make_room(void)
+static bool make_room(ClunkTrace *trace)
 {
-    if (event_count < event_capacity)
+    if (trace->count < trace->capacity)
         return true;
-    size_t capacity = events ? 2 * event_capacity : 4096;
-    size_t size = capacity * sizeof *events;
+    size_t capacity = trace->events ? 2 * trace->capacity : 4096;
+    size_t size = capacity * sizeof *trace->events;
     void *grown =
-        events ? mremap(events, event_capacity * sizeof *events, size, MREMAP_MAYMOVE)
-               : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        trace->events
+            ? mremap(trace->events, trace->capacity * sizeof *trace->events, size, MREMAP_MAYMOVE)
+            : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (grown == MAP_FAILED)
         return false;
-    events = grown;
-    event_capacity = capacity;
+    trace->events = grown;
+    trace->capacity = capacity;
     return true;
 }
 
-static void append(Event event, const char *name)
+static void append(ClunkTrace *trace, Event event, const char *name)
 {
     size_t length = strnlen(name, sizeof event.name - 1);
     while (length > 0 && ((unsigned char)name[length] & 0xC0) == 0x80)
         length--; // Do not cut a UTF-8 sequence in two.
     memcpy(event.name, name, length);
     event.thread = event.lane == CLUNK_LANE_HOST ? gettid() : 0;
-    if (isfinite(event.value) && make_room())
-        events[event_count++] = event;
+    if (isfinite(event.value) && make_room(trace))
+        trace->events[trace->count++] = event;
 }
 
-void clunk_trace_span(ClunkLane lane, const char *name, double start_ms, double duration_ms)
+void clunk_trace_span(ClunkTrace *trace, ClunkLane lane, const char *name, double start_ms,
+                      double duration_ms)
 {
-    append((Event){.lane = lane, .time_ms = start_ms, .value = duration_ms}, name);
+    append(trace, (Event){.lane = lane, .time_ms = start_ms, .value = duration_ms}, name);
 }
 
-void clunk_trace_counter(const char *name, double time_ms, double value)
+void clunk_trace_counter(ClunkTrace *trace, const char *name, double time_ms, double value)
 {
-    append((Event){.is_counter = true, .time_ms = time_ms, .value = value}, name);
+    append(trace, (Event){.is_counter = true, .time_ms = time_ms, .value = value}, name);
 }
 
 // Each lane is a process in the format's terms, and those count from one.
@@ -77,15 +75,15 @@ static void print_event(FILE *out, const Event *event)
         fprintf(out, "\"ph\":\"X\",\"dur\":%.3f}", 1e3 * event->value);
 }
 
-void clunk_trace_print(FILE *out)
+void clunk_trace_print(const ClunkTrace *trace, FILE *out)
 {
     fputs("{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n", out);
     print_lane(out, CLUNK_LANE_HOST, "host");
     fputs(",\n", out);
     print_lane(out, CLUNK_LANE_DEVICE, "device");
-    for (size_t i = 0; i < event_count; i++) {
+    for (size_t i = 0; i < trace->count; i++) {
         fputs(",\n", out);
-        print_event(out, &events[i]);
+        print_event(out, &trace->events[i]);
     }
     fputs("\n]}\n", out);
 }

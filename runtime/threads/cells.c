@@ -2,16 +2,13 @@
 
 #include "heap/allocator.h"
 #include "support/error.h"
+#include "threads/context.h"
 
 #include <pthread.h>
 
 enum { MAX_FREE_CELLS = 4096 };
 
-CLUNK_THREAD_LOCAL ClunkCellList clunk_free_cells;
-
-static CLUNK_THREAD_LOCAL bool has_list;
-static pthread_key_t list_key;
-static bool has_key;
+static ClunkCellLists *const lists = &clunk_scheduler.cell_lists;
 
 void *clunk_allocate_aligned(size_t size, size_t alignment)
 {
@@ -24,29 +21,31 @@ void *clunk_allocate_aligned(size_t size, size_t alignment)
 static void empty_list(void *unused)
 {
     (void)unused;
-    while (clunk_free_cells.first)
+    while (clunk_thread.clunk_free_cells)
         clunk_allocator()->free(clunk_cell_take());
-    clunk_free_cells.room = 0;
+    clunk_thread.clunk_cell_room = 0;
 }
 
+// Another copy of the runtime may have come first.
 __attribute__((constructor(101))) static void create_key(void)
 {
-    has_key = pthread_key_create(&list_key, empty_list) == 0;
+    if (!lists->empty_list && pthread_key_create(&lists->key, empty_list) == 0)
+        lists->empty_list = empty_list;
 }
 
 // After dlclose, a thread that ends would call code that is gone.
 __attribute__((destructor)) static void delete_key(void)
 {
-    if (has_key)
-        pthread_key_delete(list_key);
+    if (lists->empty_list == empty_list)
+        pthread_key_delete(lists->key);
 }
 
 void clunk_cell_release_slowly(void *cell)
 {
     clunk_allocator()->free(cell);
-    if (has_list || !has_key)
+    if (clunk_thread.clunk_has_cell_list || !lists->empty_list)
         return;
-    has_list = true;
-    if (pthread_setspecific(list_key, &clunk_free_cells) == 0)
-        clunk_free_cells.room = MAX_FREE_CELLS;
+    clunk_thread.clunk_has_cell_list = true;
+    if (pthread_setspecific(lists->key, &clunk_thread) == 0)
+        clunk_thread.clunk_cell_room = MAX_FREE_CELLS;
 }

@@ -2,7 +2,8 @@
 // and none shares a cache line with another. All of this may be called from within malloc.
 #pragma once
 
-#include <clunk/holds.h>
+#include <clunk/thread.h>
+#include <pthread.h>
 #include <stddef.h>
 
 enum { CLUNK_CELL_SIZE = 128, CLUNK_CELL_ALIGNMENT = 64 };
@@ -11,12 +12,12 @@ typedef struct ClunkCell {
     struct ClunkCell *next;
 } ClunkCell;
 
+// The list starts at clunk_thread.clunk_free_cells. Its room is 0 also until the thread has
+// arranged to empty it when it ends, which is what this is for.
 typedef struct {
-    ClunkCell *first;
-    unsigned room; // 0 also until the thread has arranged to empty the list when it ends.
-} ClunkCellList;
-
-extern CLUNK_THREAD_LOCAL ClunkCellList clunk_free_cells;
+    pthread_key_t key;
+    void (*empty_list)(void *); // NULL if there is no key.
+} ClunkCellLists;
 
 // From the allocator beneath ours. Never returns NULL.
 void *clunk_allocate_aligned(size_t size, size_t alignment);
@@ -24,21 +25,21 @@ void clunk_cell_release_slowly(void *cell);
 
 static inline void *clunk_cell_take(void)
 {
-    ClunkCell *cell = clunk_free_cells.first;
+    ClunkCell *cell = clunk_thread.clunk_free_cells;
     if (!cell)
         return clunk_allocate_aligned(CLUNK_CELL_SIZE, CLUNK_CELL_ALIGNMENT);
-    clunk_free_cells.first = cell->next;
-    clunk_free_cells.room++;
+    clunk_thread.clunk_free_cells = cell->next;
+    clunk_thread.clunk_cell_room++;
     return cell;
 }
 
 static inline void clunk_cell_release(void *cell)
 {
-    if (!clunk_free_cells.room) {
+    if (!clunk_thread.clunk_cell_room) {
         clunk_cell_release_slowly(cell);
         return;
     }
-    ((ClunkCell *)cell)->next = clunk_free_cells.first;
-    clunk_free_cells.first = cell;
-    clunk_free_cells.room--;
+    ((ClunkCell *)cell)->next = clunk_thread.clunk_free_cells;
+    clunk_thread.clunk_free_cells = cell;
+    clunk_thread.clunk_cell_room--;
 }

@@ -3,6 +3,7 @@
 #include "os/processors.h"
 #include "support/error.h"
 #include "support/settings.h"
+#include "threads/context.h"
 
 #include <errno.h>
 #include <stdatomic.h>
@@ -13,33 +14,21 @@
 // program that is sent to a device has this many, however few the host's cores.
 enum { DEVICE_WORKERS = 64 };
 
-// One word, so that it needs no lock, which a fork could leave held. It guards no other data, so
-// all accesses are relaxed.
-typedef struct {
-    unsigned workers : 15; // What the program is told. 0 until it is first needed.
-    unsigned threads : 15; // At most as many.
-    unsigned is_chosen : 1, is_fixed : 1;
-} Count;
-
 _Static_assert(CLUNK_MAX_WORKERS < 1 << 15, "the fields of Count are too narrow");
 
-static _Atomic Count shared_count;
-
-__thread unsigned clunk_thread_number __attribute__((tls_model("initial-exec")));
-
-static Count load_count(void)
+static ClunkWorkerCount load_count(void)
 {
-    return atomic_load_explicit(&shared_count, memory_order_relaxed);
+    return atomic_load_explicit(&clunk_scheduler.count, memory_order_relaxed);
 }
 
 // On failure, `expected` becomes the current count.
-static bool replace_count(Count *expected, Count count)
+static bool replace_count(ClunkWorkerCount *expected, ClunkWorkerCount count)
 {
-    return atomic_compare_exchange_strong_explicit(&shared_count, expected, count,
+    return atomic_compare_exchange_strong_explicit(&clunk_scheduler.count, expected, count,
                                                    memory_order_relaxed, memory_order_relaxed);
 }
 
-static Count default_count(void)
+static ClunkWorkerCount default_count(void)
 {
     const ClunkSettings *settings = clunk_settings();
     bool is_for_device = (settings->device && !settings->host_only) || settings->move_after ||
@@ -47,11 +36,12 @@ static Count default_count(void)
     unsigned most = is_for_device ? DEVICE_WORKERS : CLUNK_MAX_WORKERS;
     unsigned processors = clunk_usable_processors();
     unsigned threads = processors < most ? processors : most;
-    return (Count){.workers = is_for_device ? DEVICE_WORKERS : threads, .threads = threads};
+    return (ClunkWorkerCount){.workers = is_for_device ? DEVICE_WORKERS : threads,
+                              .threads = threads};
 }
 
 // As in every dialect, 0 asks for the default.
-static int parse_count(const char *text, Count *count)
+static int parse_count(const char *text, ClunkWorkerCount *count)
 {
     char *end;
     int saved_errno = errno;
@@ -61,15 +51,15 @@ static int parse_count(const char *text, Count *count)
         return CLUNK_PARAMETER_INVALID;
     if (number < 0 || number > CLUNK_MAX_WORKERS)
         return CLUNK_PARAMETER_OUT_OF_RANGE;
-    *count =
-        number ? (Count){.workers = number, .threads = number, .is_chosen = true} : default_count();
+    *count = number ? (ClunkWorkerCount){.workers = number, .threads = number, .is_chosen = true}
+                    : default_count();
     return CLUNK_PARAMETER_SET;
 }
 
-__attribute__((cold, noinline)) static Count first_count(void)
+__attribute__((cold, noinline)) static ClunkWorkerCount first_count(void)
 {
     const char *text = secure_getenv("CILK_NWORKERS");
-    Count count, current = {0};
+    ClunkWorkerCount count, current = {0};
     if (!text || !*text)
         count = default_count();
     else if (parse_count(text, &count) != CLUNK_PARAMETER_SET)
@@ -78,16 +68,16 @@ __attribute__((cold, noinline)) static Count first_count(void)
     return replace_count(&current, count) ? count : current;
 }
 
-static Count current_count(void)
+static ClunkWorkerCount current_count(void)
 {
-    Count count = load_count();
+    ClunkWorkerCount count = load_count();
     return count.workers ? count : first_count();
 }
 
-static Count set_fixed(Count count, bool is_fixed)
+static ClunkWorkerCount set_fixed(ClunkWorkerCount count, bool is_fixed)
 {
     while (count.is_fixed != is_fixed) {
-        Count changed = count;
+        ClunkWorkerCount changed = count;
         changed.is_fixed = is_fixed;
         if (replace_count(&count, changed))
             return changed;
@@ -97,7 +87,7 @@ static Count set_fixed(Count count, bool is_fixed)
 
 unsigned clunk_thread_count(void)
 {
-    Count count = load_count();
+    ClunkWorkerCount count = load_count();
     return (count.is_fixed ? count : set_fixed(current_count(), true)).threads;
 }
 
@@ -113,7 +103,7 @@ unsigned clunk_get_worker_count(void)
 
 unsigned clunk_get_thread_number(void)
 {
-    return clunk_thread_number;
+    return clunk_thread.clunk_number;
 }
 
 void clunk_fix_worker_count(void)
@@ -128,7 +118,7 @@ void clunk_reopen_worker_count(void)
 
 static int choose_count(const char *text)
 {
-    Count chosen, current = load_count();
+    ClunkWorkerCount chosen, current = load_count();
     int status = parse_count(text, &chosen);
     while (!current.is_fixed)
         if (status != CLUNK_PARAMETER_SET || replace_count(&current, chosen))

@@ -10,6 +10,14 @@
 #include <clunk/workers.h>
 #include <stdbool.h>
 
+// One word, so that it needs no lock, which a fork could leave held. It guards no other data, so
+// all accesses are relaxed.
+typedef struct {
+    unsigned workers : 15; // What the program is told. 0 until it is first needed.
+    unsigned threads : 15; // At most as many.
+    unsigned is_chosen : 1, is_fixed : 1;
+} ClunkWorkerCount;
+
 // Fixes the count, so every job calls this as it starts. It is from 1 to CLUNK_MAX_WORKERS, and
 // includes the calling thread. A malformed CILK_NWORKERS ends the program.
 unsigned clunk_thread_count(void);
@@ -17,4 +25,4 @@ unsigned clunk_thread_count(void);
 // Whether the user has chosen that number. If it is 1, all work then runs in the serial order.
 bool clunk_thread_count_is_chosen(void);
 
-// <clunk/workers.h> declares clunk_thread_number, which is 0 on the program's own threads.
+// The worker's number, in clunk_thread, is 0 on the program's own threads.

@@ -95,7 +95,7 @@ static void finish_abortable_child(ClunkChild *child)
     ClunkFrame *frame = child->frame;
     clunk_spin_lock(&frame->lock);
     if (frame->is_parent_waiting)
-        deliver(clunk_worker, child);
+        deliver(clunk_thread.clunk_worker, child);
     clunk_leave_child(child);
     clunk_spin_unlock(&frame->lock);
 }
@@ -112,7 +112,7 @@ static void set_parent_waiting(ClunkWorker *worker, ClunkFrame *frame, bool is_w
 
 void clunk_abort(ClunkFrame *frame)
 {
-    ClunkWorker *worker = clunk_worker;
+    ClunkWorker *worker = clunk_thread.clunk_worker;
     clunk_enter_scheduler(worker);
     clunk_drop_children(frame);
     clunk_leave_scheduler(worker);
@@ -120,7 +120,7 @@ void clunk_abort(ClunkFrame *frame)
 
 int clunk_has_children(ClunkFrame *frame)
 {
-    ClunkWorker *worker = clunk_worker;
+    ClunkWorker *worker = clunk_thread.clunk_worker;
     // An inlet may ask, and then must not run others.
     if (!frame->is_delivering && !(frame->traits & CLUNK_GROUPS_RESULTS)) {
         clunk_enter_scheduler(worker);
@@ -141,10 +141,10 @@ static inline ClunkChild *append_child(ClunkFrame *frame, const ClunkSpawn *spaw
     ClunkChild *child = clunk_allocate_child(spawn);
     *child = (ClunkChild){.frame = frame,
                           .spawn = spawn,
-                          .views = clunk_views,
+                          .views = clunk_thread.clunk_views,
                           .modes = clunk_float_state(),
                           .pending = 1};
-    clunk_views = CLUNK_NO_VIEWS;
+    clunk_thread.clunk_views = CLUNK_NO_VIEWS;
     *(frame->last ? &frame->last->sibling : &frame->first) = child;
     frame->last = child;
     CLUNK_POKE(frame->child_count, CLUNK_PEEK(frame->child_count) + 1);
@@ -161,12 +161,12 @@ static inline __attribute__((always_inline)) void run_in_current_modes(ClunkWork
         return;
     }
     // The child is not in a strand of its own, so the parent's views wait in its place.
-    ClunkViews *own = clunk_views;
-    clunk_views = child->views;
+    ClunkViews *own = clunk_thread.clunk_views;
+    clunk_thread.clunk_views = child->views;
     child->views = own;
     clunk_call_program(worker, child->spawn->clunk_run, clunk_record_of(child));
-    child->views = clunk_views;
-    clunk_views = own;
+    child->views = clunk_thread.clunk_views;
+    clunk_thread.clunk_views = own;
     CLUNK_POKE(child->pending, 0);
 }
 
@@ -188,15 +188,15 @@ static void do_nothing(void *unused)
     (void)unused;
 }
 
-static ClunkSite nowhere;
-static const ClunkSpawn empty_spawn = {&nowhere, do_nothing, NULL, 0, 1};
+static const ClunkSite nowhere;
+static const ClunkSpawn empty_spawn = {(ClunkSite *)&nowhere, do_nothing, NULL, 0, 1};
 
 // A child that starts with an empty queue forks all the way down. Where the grain is fine, it most
 // likely is tiny, so an empty task takes its place. If it is not, the theft of that makes it fork.
 static __attribute__((noinline)) void leave_decoy(ClunkWorker *worker, ClunkFrame *frame)
 {
-    if (clunk_in_task && !clunk_queued_children(worker) && !frame->finish_child &&
-        !(clunk_grouping & frame->traits))
+    if (clunk_thread.clunk_in_task && !clunk_queued_children(worker) && !frame->finish_child &&
+        !(clunk_thread.clunk_grouping & frame->traits))
         clunk_offer_child(worker, append_child(frame, &empty_spawn));
 }
 
@@ -244,7 +244,7 @@ static void run_oldest_child(void *argument)
 // A driver runs its children on the stack for tasks.
 static inline void as_task(ClunkWorker *worker, void (*function)(void *), void *argument)
 {
-    if (clunk_in_task)
+    if (clunk_thread.clunk_in_task)
         function(argument);
     else
         clunk_run_on_root(worker, function, argument);
@@ -294,7 +294,7 @@ static __attribute__((noinline)) void follow_up(ClunkWorker *worker, ClunkFrame 
     if (worker->job->forces_steals &&
         (worker->forks <= FORCED_FORKS || worker->forks % FORCED_INTERVAL == 0))
         hand_over(worker, child, FORCED_NANOSECONDS);
-    if (frame->traits & CLUNK_MAY_WAIT && clunk_in_task) {
+    if (frame->traits & CLUNK_MAY_WAIT && clunk_thread.clunk_in_task) {
         hand_over(worker, child, HAND_OVER_NANOSECONDS);
         if (CLUNK_PEEK(child->queueing))
             run_oldest_child(frame);
@@ -311,10 +311,10 @@ static inline __attribute__((always_inline)) void join(ClunkWorker *worker, Clun
     as_task(worker, finish_children, frame);
     while (frame->first)
         retire(worker, frame, frame->first, NULL);
-    ClunkViews *own = clunk_views;
-    clunk_views = CLUNK_NO_VIEWS;
+    ClunkViews *own = clunk_thread.clunk_views;
+    clunk_thread.clunk_views = CLUNK_NO_VIEWS;
     clunk_append_views(worker, &frame->views, own);
-    clunk_views = frame->views;
+    clunk_thread.clunk_views = frame->views;
     clunk_close_frame(worker, frame);
 }
 
@@ -337,7 +337,7 @@ static void add_child(ClunkWorker *worker, ClunkFrame *frame, const ClunkSpawn *
     clunk_announce_fork(worker, frame);
     bool is_plain =
         !(frame->traits & (CLUNK_MAY_WAIT | CLUNK_ABORTS)) && !worker->job->forces_steals;
-    if (is_plain && clunk_in_task && clunk_may_stay_private(worker))
+    if (is_plain && clunk_thread.clunk_in_task && clunk_may_stay_private(worker))
         clunk_enqueue(&worker->private_queue, child, CLUNK_PRIVATE);
     else
         clunk_offer_child(worker, child);
@@ -349,19 +349,20 @@ static void add_child(ClunkWorker *worker, ClunkFrame *frame, const ClunkSpawn *
 
 static bool should_fork(const ClunkWorker *worker, const ClunkFrame *frame, unsigned traits)
 {
-    if (clunk_is_alone)
+    if (clunk_thread.clunk_is_alone)
         return false;
-    if (clunk_grouping & traits || (frame && traits & (CLUNK_ORDERS_RESULTS | CLUNK_ABORTS)))
+    if (clunk_thread.clunk_grouping & traits ||
+        (frame && traits & (CLUNK_ORDERS_RESULTS | CLUNK_ABORTS)))
         return true;
     // A driver's job needs a frame, whose sync ends it.
     if (__builtin_expect(clunk_owned_locks & traits, 0))
-        return !clunk_in_task;
+        return !clunk_thread.clunk_in_task;
     return worker->depth < CLUNK_MAX_FORKING_DEPTH && !clunk_has_surplus(worker, SURPLUS);
 }
 
 bool clunk_frame_fork(ClunkFrame **slot, const ClunkSpawn *spawn, const void *record)
 {
-    ClunkWorker *worker = clunk_worker;
+    ClunkWorker *worker = clunk_thread.clunk_worker;
     ClunkHostJob *job = worker->job;
     unsigned traits = spawn->clunk_site->clunk_traits;
     clunk_enter_scheduler(worker);
@@ -392,7 +393,7 @@ void clunk_frame_join(ClunkFrame *frame)
 
 void clunk_finish_drivers_children(void)
 {
-    ClunkWorker *worker = clunk_worker;
+    ClunkWorker *worker = clunk_thread.clunk_worker;
     clunk_enter_scheduler(worker);
     for (ClunkFrame *frame = worker->frames; frame; frame = frame->outer)
         clunk_run_on_root(worker, finish_children, frame);

@@ -2,14 +2,14 @@
 // if its site's last ones were tiny, until the watcher finds that it has gone on for a while.
 #include "threads/host_job.h"
 
-#include "os/alternate_stack.h"
-#include "os/crashes.h"
+#include "os/memory/alternate_stack.h"
+#include "os/signals/crashes.h"
 #include "support/clock.h"
 #include "support/error.h"
 #include "support/settings.h"
+#include "threads/context.h"
 #include "threads/count.h"
 #include "threads/pool.h"
-#include "threads/process.h"
 #include "threads/steal.h"
 #include "threads/strand.h"
 #include "threads/watcher.h"
@@ -25,69 +25,63 @@ enum { FIRST_SHARED_JOBS = 2, SHARED_JOBS = 256 };
 // Starting the pool and ending it take about this long, so a process first lives as long without.
 enum { YOUTH = 2000000 };
 
-static uint64_t end_of_youth;
+static ClunkRoots *const roots = &clunk_scheduler.roots;
 
+// Another copy of the runtime may have come first.
 __attribute__((constructor)) static void note_birth(void)
 {
-    end_of_youth = clunk_nanoseconds() + YOUTH;
+    if (!roots->end_of_youth)
+        roots->end_of_youth = clunk_nanoseconds() + YOUTH;
 }
 
 // ==== Roots ====
-
-static struct {
-    pthread_mutex_t lock;
-    pthread_key_t key;
-    bool has_key, has_main_ended;
-    unsigned count;
-} roots = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 // The process ends with its last thread, so the runtime's must not outlast the program's.
 static void end_root(void *unused)
 {
     (void)unused;
-    pthread_mutex_lock(&roots.lock);
-    roots.has_main_ended |= gettid() == getpid();
-    if (clunk_worker) {
+    pthread_mutex_lock(&roots->lock);
+    roots->has_main_ended |= gettid() == getpid();
+    if (clunk_thread.clunk_worker) {
         // One that ends inside a job stays taken, since thieves may still be at its queue.
-        if (!clunk_worker->job)
-            clunk_worker->is_taken = false;
+        if (!clunk_thread.clunk_worker->job)
+            clunk_thread.clunk_worker->is_taken = false;
         clunk_cease_to_be_worker();
         clunk_release_alternate_stack();
-        roots.count--;
+        roots->count--;
     }
-    if (roots.count == 0 && roots.has_main_ended) {
+    if (roots->count == 0 && roots->has_main_ended) {
         clunk_end_watcher();
         clunk_pool_resize(1, clunk_search);
     }
-    pthread_mutex_unlock(&roots.lock);
+    pthread_mutex_unlock(&roots->lock);
 }
 
 static void create_key(void)
 {
-    roots.has_key = pthread_key_create(&roots.key, end_root) == 0;
-    roots.has_main_ended = gettid() != getpid(); // Nothing would tell.
+    roots->has_key = pthread_key_create(&roots->key, end_root) == 0;
+    roots->has_main_ended = gettid() != getpid(); // Nothing would tell.
 }
 
 void clunk_end_pool_with_program(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, create_key);
-    if (roots.has_key)
-        pthread_setspecific(roots.key, &roots);
+    pthread_once(&roots->once, create_key);
+    if (roots->has_key)
+        pthread_setspecific(roots->key, roots);
 }
 
 void clunk_forget_other_roots(void)
 {
-    pthread_mutex_init(&roots.lock, NULL);
-    roots.count = clunk_worker && clunk_worker->number == 0;
-    roots.has_main_ended = false;
+    pthread_mutex_init(&roots->lock, NULL);
+    roots->count = clunk_thread.clunk_worker && clunk_thread.clunk_worker->number == 0;
+    roots->has_main_ended = false;
 }
 
 static __attribute__((noinline)) ClunkWorker *become_root(void)
 {
     clunk_end_pool_with_program();
     clunk_explain_overflows();
-    pthread_mutex_lock(&roots.lock);
+    pthread_mutex_lock(&roots->lock);
     ClunkWorker *worker = NULL;
     for (unsigned i = clunk_listed_workers(); i-- > 0 && !worker;)
         if (clunk_worker_at(i)->number == 0 && !clunk_worker_at(i)->is_taken)
@@ -95,8 +89,8 @@ static __attribute__((noinline)) ClunkWorker *become_root(void)
     if (!worker && !(worker = clunk_add_worker(0)))
         clunk_die("more than %d of the program's threads run jobs", CLUNK_MAX_WORKERS);
     worker->is_taken = true;
-    roots.count++;
-    pthread_mutex_unlock(&roots.lock);
+    roots->count++;
+    pthread_mutex_unlock(&roots->lock);
     clunk_become_worker(worker);
     return worker;
 }
@@ -137,7 +131,7 @@ static void note_duration(ClunkSite *site, uint64_t duration, bool was_closed)
 
 void clunk_host_job_begin(ClunkJobPlan plan, const ClunkLoop *loop)
 {
-    ClunkWorker *worker = clunk_worker ? clunk_worker : become_root();
+    ClunkWorker *worker = clunk_thread.clunk_worker ? clunk_thread.clunk_worker : become_root();
     ClunkHostJob *job = &worker->own_job;
     unsigned size = clunk_usable_workers(), traits = plan.site->clunk_traits;
     bool forces_steals = clunk_settings()->forces_steals;
@@ -146,24 +140,26 @@ void clunk_host_job_begin(ClunkJobPlan plan, const ClunkLoop *loop)
     worker->signals = traits & CLUNK_MAY_BE_LEFT ? CLUNK_MASKS_SIGNALS : 0;
     clunk_enter_scheduler(worker);
     clunk_pool_resize(size, clunk_search);
-    clunk_is_alone = false;
-    clunk_grouping = (char)(size == 1 ? 0
-                                      : CLUNK_GROUPS_RESULTS |
-                                            (clunk_has_inexact_reducers ? CLUNK_GROUPS_VIEWS : 0));
+    clunk_thread.clunk_is_alone = false;
+    clunk_thread.clunk_grouping =
+        (char)(size == 1 ? 0
+                         : CLUNK_GROUPS_RESULTS |
+                               (clunk_has_inexact_reducers() ? CLUNK_GROUPS_VIEWS : 0));
     uint64_t now = clunk_nanoseconds();
 
     clunk_spin_lock(&worker->lock);
     job->plan = plan;
     job->worker_count = size;
-    job->grouping = clunk_grouping;
+    job->grouping = clunk_thread.clunk_grouping;
     job->is_self_contained = traits & CLUNK_IS_SELF_CONTAINED;
     job->forces_steals = forces_steals;
     job->is_loop = loop != NULL;
     job->needs_reminders = size > 1 && traits & CLUNK_USES_STREAMS;
     job->serial++;
     job->start = now;
-    bool is_young = now < end_of_youth && size > 1 && !forces_steals && !(traits & CLUNK_MAY_WAIT);
-    job->wakes_at = is_young ? end_of_youth : 0;
+    bool is_young =
+        now < roots->end_of_youth && size > 1 && !forces_steals && !(traits & CLUNK_MAY_WAIT);
+    job->wakes_at = is_young ? roots->end_of_youth : 0;
     job->forks = 0;
     job->jump.function = NULL;
     CLUNK_POKE(job->is_cancelled, false);
@@ -189,7 +185,7 @@ void clunk_host_job_begin(ClunkJobPlan plan, const ClunkLoop *loop)
 
 bool clunk_host_job_is_finished(void)
 {
-    return !clunk_in_task && !clunk_worker->frames;
+    return !clunk_thread.clunk_in_task && !clunk_thread.clunk_worker->frames;
 }
 
 static uint64_t end_job(ClunkWorker *worker)
@@ -198,7 +194,7 @@ static uint64_t end_job(ClunkWorker *worker)
     uint64_t duration = clunk_nanoseconds() - job->start;
     CLUNK_POKE(worker->is_in_job, false);
     worker->job = NULL;
-    clunk_grouping = 0;
+    clunk_thread.clunk_grouping = 0;
     if (!job->is_loop)
         note_duration(job->plan.site, duration, job->began_closed);
     return duration;
@@ -206,7 +202,7 @@ static uint64_t end_job(ClunkWorker *worker)
 
 uint64_t clunk_host_job_end(void)
 {
-    return end_job(clunk_worker);
+    return end_job(clunk_thread.clunk_worker);
 }
 
 // ==== The root's tasks ====
@@ -229,15 +225,15 @@ bool clunk_run_on_root(ClunkWorker *worker, void (*function)(void *), void *argu
 {
     ClunkHostJob *job = worker->job;
     RootTask task = {worker, function, argument, false};
-    clunk_in_task = true;
-    clunk_is_alone = (char)(job->worker_count == 1);
+    clunk_thread.clunk_in_task = true;
+    clunk_thread.clunk_is_alone = (char)(job->worker_count == 1);
     clunk_spin_lock(&worker->lock);
     clunk_set_wants_tasks(worker, CLUNK_PEEK(worker->is_open) || CLUNK_PEEK(worker->must_check) ||
                                       job->plan.fork_limit);
     clunk_spin_unlock(&worker->lock);
     clunk_run_on_alternate_stack(run_root_task, &task);
-    clunk_in_task = clunk_is_alone = false;
-    __atomic_store_n(&clunk_wants_tasks, true, __ATOMIC_RELAXED);
+    clunk_thread.clunk_in_task = clunk_thread.clunk_is_alone = false;
+    __atomic_store_n(&clunk_thread.clunk_wants_tasks, true, __ATOMIC_RELAXED);
     if (task.has_finished)
         return true;
 
@@ -248,7 +244,7 @@ bool clunk_run_on_root(ClunkWorker *worker, void (*function)(void *), void *argu
     // A job that stops for a device has no driver, and so no frames by now.
     if (jump.function && !clunk_unwind_drivers(worker, jump))
         end_job(worker);
-    clunk_views = NULL;
+    clunk_thread.clunk_views = NULL;
     if (jump.function) {
         clunk_leave_scheduler(worker);
         jump.function(jump.place, jump.value);
@@ -264,12 +260,12 @@ typedef struct {
 static void run_call(void *argument)
 {
     const Call *call = argument;
-    clunk_call_program(clunk_worker, call->function, call->argument);
+    clunk_call_program(clunk_thread.clunk_worker, call->function, call->argument);
 }
 
 bool clunk_host_job_call(void (*function)(void *), void *argument)
 {
-    ClunkWorker *worker = clunk_worker;
+    ClunkWorker *worker = clunk_thread.clunk_worker;
     clunk_enter_scheduler(worker);
     bool has_finished = clunk_run_on_root(worker, run_call, &(Call){function, argument});
     clunk_leave_scheduler(worker);
@@ -285,9 +281,9 @@ typedef struct {
 static void run_loop(void *argument)
 {
     LoopRun *run = argument;
-    ClunkWorker *worker = clunk_worker;
+    ClunkWorker *worker = clunk_thread.clunk_worker;
     const ClunkLoop *loop = run->loop;
-    if (!clunk_is_alone || worker->job->plan.can_stop) {
+    if (!clunk_thread.clunk_is_alone || worker->job->plan.can_stop) {
         run->ran = clunk_share_loop(worker, loop, run->is_whole_job);
         return;
     }
@@ -298,7 +294,7 @@ static void run_loop(void *argument)
 
 unsigned long clunk_host_job_loop(const ClunkLoop *loop, bool is_whole_job)
 {
-    ClunkWorker *worker = clunk_worker;
+    ClunkWorker *worker = clunk_thread.clunk_worker;
     LoopRun run = {loop, is_whole_job, 0};
     clunk_enter_scheduler(worker);
     clunk_run_on_root(worker, run_loop, &run);

@@ -4,9 +4,23 @@
 
 #include "threads/loops.h"
 
+#include <pthread.h>
+
+// The program's threads that have started jobs.
+typedef struct {
+    uint64_t end_of_youth; // No job wakes the pool before this time.
+    pthread_once_t once;
+    pthread_key_t key;
+    bool has_key;
+    pthread_mutex_t lock; // Over the rest.
+    bool has_main_ended;
+    unsigned count;
+} ClunkRoots;
+
 static inline bool clunk_host_job_is_active(void)
 {
-    return clunk_worker && (clunk_in_task || clunk_worker->job);
+    return clunk_thread.clunk_worker &&
+           (clunk_thread.clunk_in_task || clunk_thread.clunk_worker->job);
 }
 
 // How many workers a job would have.

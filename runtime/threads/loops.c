@@ -102,7 +102,7 @@ bool clunk_loop_starts_closed(const ClunkLoop *loop, unsigned long job_serial)
 
 static bool is_grouped(const ClunkLoop *loop)
 {
-    return clunk_grouping & loop->site->clunk_traits & CLUNK_GROUPS_VIEWS;
+    return clunk_thread.clunk_grouping & loop->site->clunk_traits & CLUNK_GROUPS_VIEWS;
 }
 
 static unsigned long choose_chunk_size(const Team *team, const ClunkHostJob *job)
@@ -128,18 +128,18 @@ static unsigned long choose_chunk_size(const Team *team, const ClunkHostJob *job
 
 static void end_run(Member *member)
 {
-    if (clunk_views == CLUNK_NO_VIEWS)
+    if (clunk_thread.clunk_views == CLUNK_NO_VIEWS)
         return;
     Team *team = member->team;
     if (member->first_chunk == 0) {
-        team->shared.child.views = clunk_views;
+        team->shared.child.views = clunk_thread.clunk_views;
     } else {
         Run *run = clunk_cell_take();
-        *run = (Run){team->runs, member->first_chunk, clunk_views};
+        *run = (Run){team->runs, member->first_chunk, clunk_thread.clunk_views};
         while (!atomic_compare_exchange_weak(&team->runs, &run->next, run))
             continue;
     }
-    clunk_views = CLUNK_NO_VIEWS;
+    clunk_thread.clunk_views = CLUNK_NO_VIEWS;
 }
 
 static void run_chunk(Member *member, unsigned long chunk)
@@ -210,7 +210,7 @@ static void help(void *argument)
 {
     Team *team = argument;
     ClunkChild *child = &team->shared.child;
-    Member member = {.team = team, .worker = clunk_worker};
+    Member member = {.team = team, .worker = clunk_thread.clunk_worker};
     take_part(&member, member.worker->number % team->share_count);
     if (!CLUNK_PEEK(child->queueing))
         return;
@@ -283,7 +283,7 @@ static void lead(ClunkWorker *worker, Team *team)
     frame->first = child;
     frame->discard_loop = discard_runs;
     clunk_admit_thieves(worker);
-    if (team->chunk_count > 1 && !clunk_is_alone &&
+    if (team->chunk_count > 1 && !clunk_thread.clunk_is_alone &&
         !(clunk_owned_locks & team->loop.site->clunk_traits))
         clunk_offer_child(worker, child);
     if (worker->job->forces_steals && team->chunk_count > 1 &&
@@ -300,7 +300,7 @@ static void lead(ClunkWorker *worker, Team *team)
     clunk_check_strand_after_sync(worker);
     clunk_inherit_errors(child);
     merge_runs(worker, team);
-    clunk_views = child->views;
+    clunk_thread.clunk_views = child->views;
     clunk_close_frame(worker, frame);
 }
 
@@ -362,8 +362,8 @@ static unsigned long run_closed(ClunkWorker *worker, const ClunkLoop *loop)
 unsigned long clunk_share_loop(ClunkWorker *worker, const ClunkLoop *loop, bool is_outermost)
 {
     const ClunkHostJob *job = worker->job;
-    bool is_closed = is_outermost && job->began_closed && !clunk_is_alone && !is_grouped(loop) &&
-                     !(loop->site->clunk_traits & CLUNK_MAY_WAIT);
+    bool is_closed = is_outermost && job->began_closed && !clunk_thread.clunk_is_alone &&
+                     !is_grouped(loop) && !(loop->site->clunk_traits & CLUNK_MAY_WAIT);
     unsigned long low = is_closed ? run_closed(worker, loop) : 0;
     if (low == loop->count)
         return low;
@@ -374,11 +374,11 @@ unsigned long clunk_share_loop(ClunkWorker *worker, const ClunkLoop *loop, bool 
 
 void clunk_run_nested_loop(const ClunkLoop *loop)
 {
-    ClunkWorker *worker = clunk_worker;
+    ClunkWorker *worker = clunk_thread.clunk_worker;
     uint64_t expected = expected_nanoseconds(loop);
-    bool is_short =
-        expected > 0 && expected < SHORT_LOOP &&
-        (expected < TINY_LOOP || !(clunk_hungry_workers() || CLUNK_PEEK(clunk_pool.spare)));
+    bool is_short = expected > 0 && expected < SHORT_LOOP &&
+                    (expected < TINY_LOOP ||
+                     !(clunk_hungry_workers() || CLUNK_PEEK(clunk_scheduler.idle.spare)));
     bool is_timed = ++worker->nested_loops % NESTED_SAMPLING == 0;
     if (is_grouped(loop) || (loop->count > 1 && (!is_short || worker->job->forces_steals))) {
         clunk_enter_scheduler(worker);

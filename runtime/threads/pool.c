@@ -1,44 +1,24 @@
 #include "threads/pool.h"
 
-#include "os/alternate_stack.h"
-#include "os/crashes.h"
 #include "os/futex.h"
-#include "os/signal_masks.h"
-#include "os/threads.h"
+#include "os/in_runtime.h"
+#include "os/memory/alternate_stack.h"
+#include "os/signals/crashes.h"
+#include "os/signals/signal_masks.h"
 #include "support/numbers.h"
 #include "support/own_threads.h"
+#include "threads/context.h"
 #include "threads/count.h"
 
 #include <limits.h>
 #include <pthread.h>
 #include <sys/mman.h>
 
-ClunkPoolCounts clunk_pool;
-
-typedef struct {
-    ClunkWorker *worker;
-    pthread_t thread;
-    bool is_running;
-} Member;
-
-static struct {
-    atomic_uint worker_count;
-    ClunkSearch *search;
-    pthread_mutex_t resizing;
-    sigset_t program_mask; // Of the root that has set the size.
-    atomic_bool is_ending;
-    atomic_uint living;  // Threads, including those that are being created.
-    atomic_uint tickets; // Each lets one sleeper go.
-
-    ClunkSpinLock lock; // Over these, and changes to the spare count.
-    unsigned asleep, started, size;
-    atomic_uint starting; // Threads that are being created.
-    Member members[CLUNK_MAX_WORKERS];
-} pool = {.resizing = PTHREAD_MUTEX_INITIALIZER};
+static ClunkPool *const pool = &clunk_scheduler.pool;
 
 static void count_spares(void)
 {
-    CLUNK_POKE(clunk_pool.spare, pool.asleep + pool.size - pool.started);
+    CLUNK_POKE(clunk_scheduler.idle.spare, pool->asleep + pool->size - pool->started);
 }
 
 static bool has_tasks_for(const ClunkWorker *thief)
@@ -56,29 +36,29 @@ static bool has_tasks_for(const ClunkWorker *thief)
 
 static void sleep_until_needed(const ClunkWorker *worker)
 {
-    clunk_spin_lock(&pool.lock);
-    pool.asleep++;
+    clunk_spin_lock(&pool->lock);
+    pool->asleep++;
     count_spares();
-    clunk_pool.searching--;
-    clunk_spin_unlock(&pool.lock);
-    if (pool.is_ending || has_tasks_for(worker))
+    clunk_scheduler.idle.searching--;
+    clunk_spin_unlock(&pool->lock);
+    if (pool->is_ending || has_tasks_for(worker))
         clunk_pool_wake(1);
-    for (unsigned tickets = pool.tickets;
-         !tickets || !atomic_compare_exchange_weak(&pool.tickets, &tickets, tickets - 1);
-         tickets = pool.tickets)
+    for (unsigned tickets = pool->tickets;
+         !tickets || !atomic_compare_exchange_weak(&pool->tickets, &tickets, tickets - 1);
+         tickets = pool->tickets)
         if (!tickets)
-            clunk_futex_wait(&pool.tickets, 0, 0);
+            clunk_futex_wait(&pool->tickets, 0, 0);
 }
 
 const sigset_t *clunk_program_signal_mask(void)
 {
-    return &pool.program_mask;
+    return &pool->program_mask;
 }
 
 void clunk_reset_signal_mask(void)
 {
     sigset_t mask = clunk_asynchronous_signals();
-    sigorset(&mask, &mask, &pool.program_mask);
+    sigorset(&mask, &mask, &pool->program_mask);
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
 }
 
@@ -91,19 +71,19 @@ static void *run_member(void *argument)
     // What tasks allocate, and the threads that they start, are the program's.
     if (clunk_thread_is_in_runtime())
         clunk_leave_runtime();
-    clunk_in_task = true;
+    clunk_thread.clunk_in_task = true;
     clunk_enter_scheduler(worker);
-    for (pool.search(worker); !pool.is_ending; pool.search(worker))
+    for (pool->search(worker); !pool->is_ending; pool->search(worker))
         sleep_until_needed(worker);
-    clunk_pool.searching--;
-    pool.living--;
+    clunk_scheduler.idle.searching--;
+    pool->living--;
     clunk_cease_to_be_worker();
     return NULL;
 }
 
 static bool start_member(unsigned number)
 {
-    Member *member = &pool.members[number];
+    ClunkPoolMember *member = &pool->members[number];
     if (!member->worker)
         member->worker = clunk_add_worker(number);
     ClunkRange *stack = &member->worker->stack;
@@ -129,36 +109,36 @@ static void start_members(unsigned first, unsigned count)
     while (started < count && start_member(first + started))
         started++;
     if (started < count) {
-        clunk_spin_lock(&pool.lock);
-        pool.size = pool.started;
+        clunk_spin_lock(&pool->lock);
+        pool->size = pool->started;
         count_spares();
-        clunk_pool.searching -= count - started;
-        pool.living -= count - started;
-        clunk_spin_unlock(&pool.lock);
+        clunk_scheduler.idle.searching -= count - started;
+        pool->living -= count - started;
+        clunk_spin_unlock(&pool->lock);
     }
-    pool.starting -= count;
+    pool->starting -= count;
     errno = program_errno;
 }
 
 void clunk_pool_wake(unsigned count)
 {
-    clunk_spin_lock(&pool.lock);
-    unsigned woken = (unsigned)clunk_smaller(count, pool.asleep), first = pool.started + 1;
+    clunk_spin_lock(&pool->lock);
+    unsigned woken = (unsigned)clunk_smaller(count, pool->asleep), first = pool->started + 1;
     // Starting a thread takes ten times as long as waking one, so the new ones share that work.
     unsigned fresh =
-        (unsigned)clunk_smaller(clunk_smaller(count - woken, 2), pool.size - pool.started);
-    pool.asleep -= woken;
-    pool.started += fresh;
+        (unsigned)clunk_smaller(clunk_smaller(count - woken, 2), pool->size - pool->started);
+    pool->asleep -= woken;
+    pool->started += fresh;
     if (fresh) {
-        pool.starting += fresh;
-        pool.living += fresh;
+        pool->starting += fresh;
+        pool->living += fresh;
     }
-    clunk_pool.searching += woken + fresh;
+    clunk_scheduler.idle.searching += woken + fresh;
     count_spares();
-    clunk_spin_unlock(&pool.lock);
+    clunk_spin_unlock(&pool->lock);
     if (woken) {
-        pool.tickets += woken;
-        clunk_futex_wake(&pool.tickets, (int)woken);
+        pool->tickets += woken;
+        clunk_futex_wake(&pool->tickets, (int)woken);
     }
     if (fresh)
         start_members(first, fresh);
@@ -166,64 +146,66 @@ void clunk_pool_wake(unsigned count)
 
 bool clunk_pool_is_empty(void)
 {
-    return !CLUNK_PEEK(pool.living) && !CLUNK_PEEK(clunk_pool.spare);
+    return !CLUNK_PEEK(pool->living) && !CLUNK_PEEK(clunk_scheduler.idle.spare);
 }
 
 static void set_size(unsigned size)
 {
-    clunk_spin_lock(&pool.lock);
-    pool.size = size;
-    pool.started = 0;
+    clunk_spin_lock(&pool->lock);
+    pool->size = size;
+    pool->started = 0;
     count_spares();
-    clunk_spin_unlock(&pool.lock);
+    clunk_spin_unlock(&pool->lock);
 }
 
 static void end_members(void)
 {
     set_size(0);
-    pool.is_ending = true;
-    while (pool.starting)
+    pool->is_ending = true;
+    while (pool->starting)
         sched_yield();
     clunk_pool_wake(UINT_MAX);
-    for (unsigned number = 1; number < pool.worker_count; number++) {
-        Member *member = &pool.members[number];
+    for (unsigned number = 1; number < pool->worker_count; number++) {
+        ClunkPoolMember *member = &pool->members[number];
         if (member->is_running)
             pthread_join(member->thread, NULL);
         member->is_running = false;
     }
-    pool.is_ending = false;
+    pool->is_ending = false;
 }
 
 void clunk_pool_resize(unsigned worker_count, ClunkSearch *search)
 {
-    if (atomic_load_explicit(&pool.worker_count, memory_order_acquire) == worker_count)
+    if (atomic_load_explicit(&pool->worker_count, memory_order_acquire) == worker_count)
         return;
-    pthread_mutex_lock(&pool.resizing);
-    if (pool.worker_count != worker_count) {
+    pthread_mutex_lock(&pool->resizing);
+    if (pool->worker_count != worker_count) {
         end_members();
-        pool.search = search;
-        bool is_masked = clunk_worker && clunk_worker->signals & CLUNK_MASKS_SIGNALS;
-        pool.program_mask = is_masked ? clunk_worker->program_mask : clunk_signal_mask();
+        pool->search = search;
+        bool is_masked =
+            clunk_thread.clunk_worker && clunk_thread.clunk_worker->signals & CLUNK_MASKS_SIGNALS;
+        pool->program_mask =
+            is_masked ? clunk_thread.clunk_worker->program_mask : clunk_signal_mask();
         set_size(worker_count - 1);
-        pool.worker_count = worker_count;
+        pool->worker_count = worker_count;
     }
-    pthread_mutex_unlock(&pool.resizing);
+    pthread_mutex_unlock(&pool->resizing);
 }
 
 // A task may be on one of the stacks, and its ancestors' variables on others.
 void clunk_pool_forget(void)
 {
-    for (unsigned number = 1; number < pool.worker_count; number++) {
-        Member *member = &pool.members[number];
-        if (member->is_running && !clunk_in_task)
+    for (unsigned number = 1; number < pool->worker_count; number++) {
+        ClunkPoolMember *member = &pool->members[number];
+        if (member->is_running && !clunk_thread.clunk_in_task)
             munmap(clunk_pointer(member->worker->stack.start),
                    clunk_range_size(member->worker->stack));
-        *member = (Member){0};
+        *member = (ClunkPoolMember){0};
     }
-    pthread_mutex_init(&pool.resizing, NULL);
-    pool.lock = (ClunkSpinLock){0};
-    pool.living = pool.tickets = pool.starting = pool.asleep = 0;
-    pool.is_ending = false;
-    clunk_pool.searching = 0;
-    set_size(pool.worker_count ? pool.worker_count - 1 : 0);
+    pthread_mutex_init(&pool->resizing, NULL);
+    pool->lock = (ClunkSpinLock){0};
+    pool->living = pool->tickets = pool->starting = pool->asleep = 0;
+    pool->is_ending = false;
+    clunk_scheduler.idle.searching = 0;
+    set_size(pool->worker_count ? pool->worker_count - 1 : 0);
 }

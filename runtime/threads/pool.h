@@ -2,7 +2,10 @@
 // running one, or asleep.
 #pragma once
 
+#include "threads/count.h"
 #include "threads/worker.h"
+
+#include <pthread.h>
 
 typedef struct {
     // A searcher that gives up lowers this and then looks into each queue under its lock. Whoever
@@ -11,21 +14,29 @@ typedef struct {
     atomic_uint spare;                               // Asleep, or not yet started.
 } ClunkPoolCounts;
 
-extern ClunkPoolCounts clunk_pool;
-
-static inline unsigned clunk_hungry_workers(void)
-{
-    return CLUNK_PEEK(clunk_pool.searching);
-}
-
-// Whether a task that is queued now would go unnoticed.
-static inline bool clunk_pool_needs_waking(void)
-{
-    return CLUNK_PEEK(clunk_pool.searching) == 0 && CLUNK_PEEK(clunk_pool.spare) > 0;
-}
-
 // Runs tasks until it has found none for a while. The thread counts as searching before and after.
 typedef void ClunkSearch(ClunkWorker *worker);
+
+typedef struct {
+    ClunkWorker *worker;
+    pthread_t thread;
+    bool is_running;
+} ClunkPoolMember;
+
+typedef struct {
+    atomic_uint worker_count;
+    ClunkSearch *search;
+    pthread_mutex_t resizing;
+    sigset_t program_mask; // Of the root that has set the size.
+    atomic_bool is_ending;
+    atomic_uint living;  // Threads, including those that are being created.
+    atomic_uint tickets; // Each lets one sleeper go.
+
+    ClunkSpinLock lock; // Over these, and changes to the spare count.
+    unsigned asleep, started, size;
+    atomic_uint starting; // Threads that are being created.
+    ClunkPoolMember members[CLUNK_MAX_WORKERS];
+} ClunkPool;
 
 // Makes the pool one smaller than `worker_count`. Quick if it is; otherwise waits for its threads.
 void clunk_pool_resize(unsigned worker_count, ClunkSearch *search);

@@ -1,9 +1,9 @@
 #include "threads/process.h"
 
-#include "os/crashes.h"
-#include "os/interruptions.h"
-#include "os/signal_handlers.h"
-#include "os/signal_masks.h"
+#include "os/interpose/signal_handlers.h"
+#include "os/signals/crashes.h"
+#include "os/signals/interruptions.h"
+#include "os/signals/signal_masks.h"
 #include "threads/frames.h"
 #include "threads/host_job.h"
 #include "threads/pool.h"
@@ -17,9 +17,9 @@
 // Returns whether it has waited.
 static bool catch_up_with_driver(void)
 {
-    const ClunkWorker *worker = clunk_worker;
-    bool waits = worker && !clunk_in_task && worker->frames && !worker->is_scheduling &&
-                 !clunk_may_be_interrupted();
+    const ClunkWorker *worker = clunk_thread.clunk_worker;
+    bool waits = worker && !clunk_thread.clunk_in_task && worker->frames &&
+                 !worker->is_scheduling && !clunk_may_be_interrupted();
     if (waits)
         clunk_finish_drivers_children();
     return waits;
@@ -30,30 +30,30 @@ static bool catch_up_with_driver(void)
 // A signal handler that has interrupted the scheduler may have the lock already.
 static bool needs_lock_to_fork(void)
 {
-    return clunk_worker && !clunk_worker->is_scheduling;
+    return clunk_thread.clunk_worker && !clunk_thread.clunk_worker->is_scheduling;
 }
 
 static void before_fork(void)
 {
     catch_up_with_driver();
     if (needs_lock_to_fork())
-        clunk_spin_lock(&clunk_worker->lock);
+        clunk_spin_lock(&clunk_thread.clunk_worker->lock);
 }
 
 static void after_fork_in_parent(void)
 {
     if (needs_lock_to_fork())
-        clunk_spin_unlock(&clunk_worker->lock);
+        clunk_spin_unlock(&clunk_thread.clunk_worker->lock);
 }
 
 static void after_fork_in_child(void)
 {
-    ClunkWorker *worker = clunk_worker;
+    ClunkWorker *worker = clunk_thread.clunk_worker;
     if (worker) {
         clunk_note_lost_thieves(worker);
         // New threads would repeat the queued tasks of the old process.
-        worker->is_open =
-            worker->job && worker->job->worker_count > 1 && !worker->queue.oldest && !clunk_in_task;
+        worker->is_open = worker->job && worker->job->worker_count > 1 && !worker->queue.oldest &&
+                          !clunk_thread.clunk_in_task;
         worker->own_job.wakes_at = 0;
         if (worker->number > 0)
             pthread_sigmask(SIG_SETMASK, clunk_program_signal_mask(), NULL);
@@ -64,17 +64,11 @@ static void after_fork_in_child(void)
     clunk_pool_forget();
 }
 
-static void register_handlers(void)
+void clunk_prepare_threads(void)
 {
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
     clunk_ask_before_handlers(clunk_scheduler_postpones_signal);
     clunk_end_pool_with_program();
-}
-
-void clunk_prepare_threads(void)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, register_handlers);
 }
 
 // ==== exit ====
@@ -86,21 +80,21 @@ void clunk_threads_prepare_exit(void)
     if (!clunk_host_job_is_active())
         return;
     catch_up_with_driver();
-    if (!clunk_stop_other_tasks(clunk_worker))
+    if (!clunk_stop_other_tasks(clunk_thread.clunk_worker))
         for (;;)
             pause();
     // The jobs of exit handlers run here, serially.
-    clunk_worker->strand = NULL;
-    clunk_in_task = clunk_is_alone = true;
-    __atomic_store_n(&clunk_wants_tasks, false, __ATOMIC_RELAXED);
-    clunk_grouping = 0;
-    clunk_views = NULL;
+    clunk_thread.clunk_worker->strand = NULL;
+    clunk_thread.clunk_in_task = clunk_thread.clunk_is_alone = true;
+    __atomic_store_n(&clunk_thread.clunk_wants_tasks, false, __ATOMIC_RELAXED);
+    clunk_thread.clunk_grouping = 0;
+    clunk_thread.clunk_views = NULL;
     clunk_ignore_other_crashes();
 }
 
 void clunk_threads_prepare_thread_exit(void)
 {
-    if (clunk_in_task && !clunk_is_alone)
+    if (clunk_thread.clunk_in_task && !clunk_thread.clunk_is_alone)
         clunk_end_at_once("a task has called pthread_exit; let it return instead");
     catch_up_with_driver();
 }
@@ -109,7 +103,7 @@ void clunk_threads_prepare_thread_exit(void)
 
 void clunk_threads_take_signal(int number)
 {
-    if (clunk_worker && clunk_worker->number > 0 &&
+    if (clunk_thread.clunk_worker && clunk_thread.clunk_worker->number > 0 &&
         sigismember(clunk_program_signal_mask(), number) == 0)
         clunk_admit_signal(number);
 }
@@ -158,23 +152,17 @@ static _Noreturn void leave_job(ClunkWorker *worker, ClunkJump jump)
     __builtin_unreachable();
 }
 
-static bool abandons_frame(const ClunkWorker *worker, uintptr_t target)
-{
-    const ClunkFrame *floor = worker->strand ? worker->strand->frames : NULL;
-    return worker->frames != floor && (uintptr_t)worker->frames->place < target;
-}
-
 void clunk_threads_prepare_jump(ClunkJump jump)
 {
-    ClunkWorker *worker = clunk_worker;
+    ClunkWorker *worker = clunk_thread.clunk_worker;
     uintptr_t target = jump.target;
     if (!target || !worker || !worker->job)
         return;
     bool stays = stays_in_strand(worker, target);
     bool has_waited = catch_up_with_driver();
-    if (stays && !abandons_frame(worker, target))
+    if (stays && !clunk_abandons_frame(worker, target))
         return;
-    while (has_waited && abandons_frame(worker, target))
+    while (has_waited && clunk_abandons_frame(worker, target))
         clunk_frame_join(worker->frames);
     if (worker->is_scheduling)
         clunk_end_at_once(
@@ -184,39 +172,9 @@ void clunk_threads_prepare_jump(ClunkJump jump)
     clunk_enter_scheduler(worker);
     if (!stays)
         leave_job(worker, jump);
-    while (abandons_frame(worker, target))
+    while (clunk_abandons_frame(worker, target))
         clunk_drop_frame(worker);
     if (clunk_host_job_is_finished())
         clunk_host_job_end();
     clunk_leave_scheduler(worker);
-}
-
-// A child that its parent had taken back has no strand of its own.
-static bool was_running_child(const ClunkFrame *frame)
-{
-    for (const ClunkChild *child = frame->first; child; child = child->sibling)
-        if (!child->queueing && !child->thief && child->pending)
-            return true;
-    return false;
-}
-
-bool clunk_unwind_drivers(ClunkWorker *root, ClunkJump jump)
-{
-    while (abandons_frame(root, jump.target))
-        clunk_drop_frame(root);
-    ClunkFrame *landing = root->frames;
-    if (!landing)
-        return false;
-    for (const ClunkFrame *frame = landing; frame; frame = frame->outer)
-        if (frame->first &&
-            (frame != landing || (frame != jump.origin && !was_running_child(frame))))
-            clunk_end_at_once("a task has jumped out of its job, which would drop children that "
-                              "were spawned before the setjmp; sync them first");
-    clunk_empty_frame(root);
-    ClunkHostJob *job = root->job;
-    clunk_spin_lock(&root->lock);
-    job->jump.function = NULL;
-    job->is_cancelled = false;
-    clunk_spin_unlock(&root->lock);
-    return true;
 }

@@ -3,7 +3,7 @@
 
 #include "threads/worker.h"
 
-// Called before main.
+// Called once, before main.
 void clunk_prepare_threads(void);
 
 // Before a call of exit. Does not return if another task is exiting already.
@@ -18,7 +18,3 @@ void clunk_threads_take_signal(int number);
 // Drops the tasks that the jump would abandon. If it leaves the job, the root makes it, and this
 // does not return.
 void clunk_threads_prepare_jump(ClunkJump jump);
-
-// For a root that is about to make such a jump, within the scheduler. Drops all its children, and
-// returns whether the job goes on, because the jump lands in a driver that has yet to sync.
-bool clunk_unwind_drivers(ClunkWorker *root, ClunkJump jump);

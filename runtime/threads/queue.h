@@ -17,11 +17,11 @@ static inline void clunk_update_wants(ClunkWorker *worker)
 {
     bool is_short = !clunk_has_surplus(worker, 0) && CLUNK_PEEK(worker->is_open) &&
                     worker->depth < CLUNK_MAX_FORKING_DEPTH;
-    bool wants = __builtin_expect(is_short, 1) || !clunk_in_task ||
+    bool wants = __builtin_expect(is_short, 1) || !clunk_thread.clunk_in_task ||
                  CLUNK_PEEK(worker->must_check) ||
                  (worker->number == 0 && worker->job->plan.fork_limit);
     worker->has_enough = !wants;
-    __atomic_store_n(&clunk_wants_tasks, (char)wants, __ATOMIC_RELAXED);
+    __atomic_store_n(&clunk_thread.clunk_wants_tasks, (char)wants, __ATOMIC_RELAXED);
 }
 
 // Needs the lock.
@@ -38,7 +38,7 @@ static inline bool clunk_may_stay_private(const ClunkWorker *worker)
 {
     return CLUNK_PEEK(worker->queue.length) >= worker->window.public_reserve &&
            clunk_queued_children(worker) + 1 < CLUNK_PEEK(worker->limit) &&
-           __atomic_load_n(&clunk_wants_tasks, __ATOMIC_RELAXED);
+           __atomic_load_n(&clunk_thread.clunk_wants_tasks, __ATOMIC_RELAXED);
 }
 
 // Queues a child in public, and sees to it that a thief will come.

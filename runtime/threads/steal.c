@@ -7,7 +7,7 @@
 
 #include "os/futex.h"
 #include "support/clock.h"
-#include "threads/pool.h"
+#include "threads/context.h"
 #include "threads/queue.h"
 #include "threads/strand.h"
 
@@ -131,16 +131,16 @@ static void run_stolen(ClunkWorker *worker, ClunkChild *child)
     errno = 0;
     worker->job = frame->job;
     worker->depth = frame->depth;
-    clunk_grouping = frame->job->grouping;
-    __atomic_store_n(&clunk_wants_tasks, true, __ATOMIC_RELAXED);
+    clunk_thread.clunk_grouping = frame->job->grouping;
+    __atomic_store_n(&clunk_thread.clunk_wants_tasks, true, __ATOMIC_RELAXED);
     clunk_set_float_state(child->modes, 0);
     if (child->spawn) {
         clunk_run_child_in_strand(worker, child);
     } else {
-        ClunkViews *own = clunk_views;
-        clunk_views = CLUNK_NO_VIEWS;
+        ClunkViews *own = clunk_thread.clunk_views;
+        clunk_thread.clunk_views = CLUNK_NO_VIEWS;
         clunk_run_strand(worker, child, ((ClunkSharedLoop *)child)->help, child);
-        clunk_views = own;
+        clunk_thread.clunk_views = own;
     }
     unsigned raised = clunk_float_flags();
     if (raised & ~CLUNK_PEEK(child->float_flags))
@@ -167,8 +167,8 @@ static void pause_briefly(ClunkWorker *worker, uint64_t idle)
 // Others may have seen this thread searching, and so have woken nobody.
 static void stop_searching(unsigned tasks_left)
 {
-    unsigned others = --clunk_pool.searching;
-    if (others <= tasks_left && CLUNK_PEEK(clunk_pool.spare))
+    unsigned others = --clunk_scheduler.idle.searching;
+    if (others <= tasks_left && CLUNK_PEEK(clunk_scheduler.idle.spare))
         clunk_pool_wake(tasks_left - others + 1);
 }
 
@@ -201,7 +201,7 @@ void clunk_search(ClunkWorker *worker)
         uint64_t taken = is_one_of_many ? clunk_nanoseconds() : 0;
         run_stolen(worker, loot.child);
         abstention = is_one_of_many ? abstain(abstention, taken) : 0;
-        clunk_pool.searching++;
+        clunk_scheduler.idle.searching++;
         since = clunk_nanoseconds();
         idle = 0;
     }
@@ -320,8 +320,8 @@ static ClunkChild *earliest_overtaken(const ClunkWorker *worker)
 
 void clunk_catch_up(ClunkWorker *worker)
 {
-    if (!atomic_exchange(&worker->is_reminded, false) || !clunk_in_task || clunk_is_alone ||
-        !has_small_stack(worker))
+    if (!atomic_exchange(&worker->is_reminded, false) || !clunk_thread.clunk_in_task ||
+        clunk_thread.clunk_is_alone || !has_small_stack(worker))
         return;
     ClunkChild *child = earliest_overtaken(worker);
     if (!child || !clunk_reclaim_child(worker, child))

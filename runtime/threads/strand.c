@@ -1,9 +1,10 @@
 #include "threads/strand.h"
 
-#include "os/crashes.h"
 #include "os/futex.h"
-#include "os/jumps.h"
+#include "os/signals/crashes.h"
+#include "os/signals/jumps.h"
 #include "support/error.h"
+#include "threads/context.h"
 #include "threads/queue.h"
 
 #include <limits.h>
@@ -12,8 +13,7 @@ enum { LOST_THIEF = USHRT_MAX };
 
 _Static_assert(sizeof(ClunkFrame) <= CLUNK_CELL_SIZE, "a frame is a cell");
 
-// In the child of a fork, the innermost task whose parent has stayed in the old process.
-static const ClunkChild *orphan;
+static ClunkDepartures *const departures = &clunk_scheduler.departures;
 
 // ==== Frames and children ====
 
@@ -71,14 +71,14 @@ bool clunk_run_strand(ClunkWorker *worker, ClunkChild *child, void (*function)(v
     if (sigsetjmp(strand.exit, false)) {
         worker->strand = strand.outer;
         CLUNK_POKE(worker->must_check, true); // The strand beneath may have been dropped too.
-        clunk_views = discard_views(clunk_views);
+        clunk_thread.clunk_views = discard_views(clunk_thread.clunk_views);
         return false;
     }
     worker->strand = &strand;
     if (is_dropped(worker->job, &strand))
         clunk_jump_unseen(strand.exit);
     function(argument);
-    if (child && child == orphan)
+    if (child && child == departures->orphan)
         clunk_end_at_once("a task has called fork, and returns in the new process; let it call "
                           "exec or _exit");
     clunk_drop_strays(worker, strand.frames);
@@ -89,18 +89,18 @@ bool clunk_run_strand(ClunkWorker *worker, ClunkChild *child, void (*function)(v
 static void run_child(void *argument)
 {
     ClunkChild *child = argument;
-    clunk_call_program(clunk_worker, child->spawn->clunk_run, clunk_record_of(child));
+    clunk_call_program(clunk_thread.clunk_worker, child->spawn->clunk_run, clunk_record_of(child));
 }
 
 void clunk_run_child_in_strand(ClunkWorker *worker, ClunkChild *child)
 {
-    ClunkViews *own = clunk_views;
-    clunk_views = child->views;
+    ClunkViews *own = clunk_thread.clunk_views;
+    clunk_thread.clunk_views = child->views;
     child->views = child->views ? CLUNK_NO_VIEWS : NULL;
     if (!clunk_run_strand(worker, child, run_child, child))
         child->is_dropped = true;
-    child->views = clunk_views;
-    clunk_views = own;
+    child->views = clunk_thread.clunk_views;
+    clunk_thread.clunk_views = own;
 }
 
 // ==== Dropping ====
@@ -111,10 +111,11 @@ void clunk_note_lost_thieves(ClunkWorker *worker)
         for (ClunkChild *child = frame->first; child; child = child->sibling)
             if (child->thief && child->pending)
                 child->thief = LOST_THIEF;
-    orphan = NULL;
-    for (const ClunkStrand *strand = worker->strand; strand && !orphan; strand = strand->outer)
+    departures->orphan = NULL;
+    for (const ClunkStrand *strand = worker->strand; strand && !departures->orphan;
+         strand = strand->outer)
         if (strand->child && strand->child->frame->owner != worker)
-            orphan = strand->child;
+            departures->orphan = strand->child;
 }
 
 void clunk_check_thief(const ClunkChild *child)
@@ -173,8 +174,8 @@ void clunk_empty_frame(ClunkWorker *worker)
             frame->discard_loop(child);
     }
     if (is_leftmost) {
-        discard_views(clunk_views);
-        clunk_views = NULL;
+        discard_views(clunk_thread.clunk_views);
+        clunk_thread.clunk_views = NULL;
     }
     frame->first = frame->last = NULL;
     frame->views = CLUNK_NO_VIEWS;
@@ -187,16 +188,12 @@ void clunk_drop_frame(ClunkWorker *worker)
     clunk_close_frame(worker, worker->frames);
 }
 
-static const ClunkWorker *_Atomic exiting_worker;
-// Other jobs go on, since an exit handler may wait for their threads.
-static const ClunkHostJob *_Atomic exiting_job;
-
 bool clunk_stop_other_tasks(const ClunkWorker *worker)
 {
     const ClunkWorker *first = NULL;
-    if (!atomic_compare_exchange_strong(&exiting_worker, &first, worker))
+    if (!atomic_compare_exchange_strong(&departures->exiting_worker, &first, worker))
         return first == worker;
-    exiting_job = worker->job;
+    departures->exiting_job = worker->job;
     // A signal handler may have interrupted it while it held the lock of a queue.
     if (!worker->is_scheduling)
         clunk_alert_workers();
@@ -208,7 +205,7 @@ void clunk_leave_if_dropped(ClunkWorker *worker)
     clunk_spin_lock(&worker->lock);
     CLUNK_POKE(worker->must_check, false);
     clunk_spin_unlock(&worker->lock);
-    while (exiting_job == worker->job && exiting_worker != worker)
+    while (departures->exiting_job == worker->job && departures->exiting_worker != worker)
         pause();
     ClunkStrand *strand = worker->strand;
     if (!strand || !is_dropped(worker->job, strand))
@@ -222,4 +219,36 @@ void clunk_cancel_job(ClunkHostJob *job)
 {
     job->is_cancelled = true;
     clunk_alert_workers();
+}
+
+// ==== Jumps ====
+
+// A child that its parent had taken back has no strand of its own.
+static bool was_running_child(const ClunkFrame *frame)
+{
+    for (const ClunkChild *child = frame->first; child; child = child->sibling)
+        if (!child->queueing && !child->thief && child->pending)
+            return true;
+    return false;
+}
+
+bool clunk_unwind_drivers(ClunkWorker *root, ClunkJump jump)
+{
+    while (clunk_abandons_frame(root, jump.target))
+        clunk_drop_frame(root);
+    ClunkFrame *landing = root->frames;
+    if (!landing)
+        return false;
+    for (const ClunkFrame *frame = landing; frame; frame = frame->outer)
+        if (frame->first &&
+            (frame != landing || (frame != jump.origin && !was_running_child(frame))))
+            clunk_end_at_once("a task has jumped out of its job, which would drop children that "
+                              "were spawned before the setjmp; sync them first");
+    clunk_empty_frame(root);
+    ClunkHostJob *job = root->job;
+    clunk_spin_lock(&root->lock);
+    job->jump.function = NULL;
+    job->is_cancelled = false;
+    clunk_spin_unlock(&root->lock);
+    return true;
 }

@@ -9,6 +9,15 @@
 #include "threads/cells.h"
 #include "threads/worker.h"
 
+// What a task's call of exit or fork means for the others.
+typedef struct {
+    const ClunkWorker *_Atomic exiting_worker;
+    // Other jobs go on, since an exit handler may wait for their threads.
+    const ClunkHostJob *_Atomic exiting_job;
+    // In the child of a fork, the innermost task whose parent has stayed in the old process.
+    const ClunkChild *orphan;
+} ClunkDepartures;
+
 // All of these are called within the scheduler.
 
 // `place` is in the activation that the frame belongs to.
@@ -120,3 +129,14 @@ bool clunk_stop_other_tasks(const ClunkWorker *worker);
 // returns to one.
 void clunk_note_lost_thieves(ClunkWorker *worker);
 void clunk_check_thief(const ClunkChild *child);
+
+// Whether a jump to this stack pointer leaves the activation of the worker's innermost frame.
+static inline bool clunk_abandons_frame(const ClunkWorker *worker, uintptr_t target)
+{
+    const ClunkFrame *floor = worker->strand ? worker->strand->frames : NULL;
+    return worker->frames != floor && (uintptr_t)worker->frames->place < target;
+}
+
+// For a root that is about to make such a jump, within the scheduler. Drops all its children, and
+// returns whether the job goes on, because the jump lands in a driver that has yet to sync.
+bool clunk_unwind_drivers(ClunkWorker *root, ClunkJump jump);

@@ -67,7 +67,7 @@ static void consider_trial(ClunkWorker *worker, Review review)
 {
     ClunkWindow *window = &worker->window;
     if (!review.is_starved || review.needs_thieves || review.interval > CONTENDED_FORK ||
-        !clunk_in_task || ++window->starved_windows < window->next_trial)
+        !clunk_thread.clunk_in_task || ++window->starved_windows < window->next_trial)
         return;
     window->starved_windows = 0;
     window->next_trial = (unsigned)clunk_smaller(2UL * window->next_trial, RAREST_TRIAL);

@@ -21,7 +21,7 @@
 // the first child of its empty queue for a moment.
 #pragma once
 
-#include "threads/pool.h"
+#include "threads/context.h"
 
 enum { CLUNK_WINDOW = 64 };
 

@@ -9,6 +9,7 @@
 #include "heap/allocator.h"
 #include "heap/heap.h"
 #include "threads/cells.h"
+#include "threads/context.h"
 #include "threads/range_set.h"
 
 #include <clunk/reducer_api.h>
@@ -48,16 +49,12 @@ struct ClunkViews {
 
 _Static_assert(sizeof(ClunkViews) <= CLUNK_CELL_SIZE, "a table must fit in a cell");
 
-CLUNK_THREAD_LOCAL ClunkViews *clunk_views;
-bool clunk_has_inexact_reducers;
-static bool has_heap_reducers;
-
 // ==== The table ====
 
 static inline ClunkViews *current_table(void)
 {
-    if (clunk_views != CLUNK_NO_VIEWS)
-        return clunk_views;
+    if (clunk_thread.clunk_views != CLUNK_NO_VIEWS)
+        return clunk_thread.clunk_views;
     ClunkViews *views = clunk_cell_take();
     views->buckets = memset(views->inline_buckets, 0, sizeof views->inline_buckets);
     views->mask = INLINE_BUCKETS - 1;
@@ -67,7 +64,7 @@ static inline ClunkViews *current_table(void)
     views->owned = NULL;
     views->postponed = NULL;
     views->operands = (Operands){0};
-    return clunk_views = views;
+    return clunk_thread.clunk_views = views;
 }
 
 static void free_buckets(ClunkViews *views)
@@ -197,7 +194,9 @@ static __attribute__((noinline)) void *add_view(uintptr_t reducer, const ClunkMo
 void *clunk_find_view(unsigned long clunk_reducer, const ClunkMonoid *clunk_monoid,
                       unsigned long clunk_size, unsigned long clunk_alignment)
 {
-    void *value = clunk_views == CLUNK_NO_VIEWS ? NULL : find_value(clunk_views, clunk_reducer);
+    void *value = clunk_thread.clunk_views == CLUNK_NO_VIEWS
+                      ? NULL
+                      : find_value(clunk_thread.clunk_views, clunk_reducer);
     return value ? value : add_view(clunk_reducer, clunk_monoid, clunk_size, clunk_alignment);
 }
 
@@ -227,7 +226,7 @@ static inline void free_table(ClunkViews *views)
 // gcc takes it that free reads no variable of ours, and would drop a plain store before it.
 static inline ClunkViews *switch_to(ClunkViews *views)
 {
-    ClunkViews *volatile *current = &clunk_views;
+    ClunkViews *volatile *current = &clunk_thread.clunk_views;
     ClunkViews *previous = *current;
     *current = views;
     return previous;
@@ -276,7 +275,7 @@ void clunk_views_discard(ClunkViews *views)
 // For reducers that will not be there at the next merge.
 static void reduce_early(ClunkRange range)
 {
-    ClunkViews *views = clunk_views;
+    ClunkViews *views = clunk_thread.clunk_views;
     if (!views || views == CLUNK_NO_VIEWS || owns(views, range.start))
         return;
     for (View *view = extract(views, range), *next; view; view = next) {
@@ -311,20 +310,20 @@ void clunk_unregister_reducer(void *reducer)
 
 WITHIN_MALLOC static void own_block(void *block)
 {
-    if (clunk_views)
+    if (clunk_thread.clunk_views)
         clunk_own((uintptr_t)block, clunk_heap_block_size(block));
 }
 
 // The views are keyed by addresses that are about to change.
 WITHIN_MALLOC static void reduce_into_block(void *block)
 {
-    if (clunk_views)
+    if (clunk_thread.clunk_views)
         reduce_early(clunk_range(block, clunk_heap_block_size(block)));
 }
 
 WITHIN_MALLOC static bool postpone_free(void *block)
 {
-    if (!clunk_views)
+    if (!clunk_thread.clunk_views)
         return false;
     ClunkViews *views = current_table();
     if (owns(views, (uintptr_t)block))
@@ -338,16 +337,21 @@ WITHIN_MALLOC static bool postpone_free(void *block)
 void clunk_expect_heap_reducers(void)
 {
     static const ClunkHeapWatcher watcher = {own_block, reduce_into_block, postpone_free};
-    has_heap_reducers = true;
+    clunk_scheduler.reducers.may_be_in_heap = true;
     clunk_heap_watch(&watcher);
+}
+
+bool clunk_has_inexact_reducers(void)
+{
+    return clunk_scheduler.reducers.are_inexact;
 }
 
 bool clunk_has_untracked_reducers(void)
 {
-    return has_heap_reducers && !clunk_heap_can_adopt();
+    return clunk_scheduler.reducers.may_be_in_heap && !clunk_heap_can_adopt();
 }
 
 void clunk_expect_inexact_reducers(void)
 {
-    clunk_has_inexact_reducers = true;
+    clunk_scheduler.reducers.are_inexact = true;
 }

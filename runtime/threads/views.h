@@ -20,8 +20,14 @@ ClunkViews *clunk_views_merge(ClunkViews *earlier, ClunkViews *later);
 // For a strand that is dropped, and whose reducers may be gone.
 void clunk_views_discard(ClunkViews *views);
 
+// What the program's modules have said of their reducers.
+typedef struct {
+    bool are_inexact;
+    bool may_be_in_heap;
+} ClunkReducerKinds;
+
 // Whether the program has a reducer whose result may depend on how its updates are grouped.
-extern bool clunk_has_inexact_reducers;
+bool clunk_has_inexact_reducers(void);
 
 // Whether it may have reducers in heap blocks whose allocation we do not see, because it has its
 // own malloc or has loaded us with dlopen. Only the serial order is then safe.

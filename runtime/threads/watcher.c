@@ -1,10 +1,10 @@
 #include "threads/watcher.h"
 
 #include "os/futex.h"
-#include "os/threads.h"
+#include "os/in_runtime.h"
 #include "support/clock.h"
 #include "support/own_threads.h"
-#include "threads/pool.h"
+#include "threads/context.h"
 #include "threads/strand.h"
 
 // In nanoseconds.
@@ -13,9 +13,7 @@ enum { REMIND_AFTER = 100000000 };
 
 enum { ABSENT, AWAKE, ASLEEP, ENDING, IMPOSSIBLE };
 
-// A root begins its job and reads this under its own lock. The watcher sets ASLEEP and then looks
-// at each root under that lock, so one of the two notices the other.
-static atomic_uint state;
+static ClunkWatcher *const watcher = &clunk_scheduler.watcher;
 
 static void consult_monitor(ClunkWorker *root, uint64_t now)
 {
@@ -25,7 +23,8 @@ static void consult_monitor(ClunkWorker *root, uint64_t now)
     double elapsed_ms = 1e-6 * (double)(now - job->start);
     double done =
         root->loop_progress ? (double)*root->loop_progress / (double)root->loop_chunks : 0;
-    bool is_busy = 2 * (clunk_pool.searching + clunk_pool.spare) < job->worker_count;
+    bool is_busy =
+        2 * (clunk_scheduler.idle.searching + clunk_scheduler.idle.spare) < job->worker_count;
     bool is_loop = root->loop_progress != NULL;
     clunk_spin_unlock(&root->lock);
     bool stops = plan.monitor(plan.site, elapsed_ms, done, is_busy);
@@ -82,7 +81,7 @@ static uint64_t inspect_roots(void)
 
 static bool change_state(unsigned from, unsigned to)
 {
-    return atomic_compare_exchange_strong(&state, &from, to);
+    return atomic_compare_exchange_strong(&watcher->state, &from, to);
 }
 
 static void *watch(void *unused)
@@ -92,9 +91,9 @@ static void *watch(void *unused)
     while (!change_state(ENDING, ABSENT)) {
         uint64_t tick = inspect_roots();
         if (tick)
-            clunk_futex_wait(&state, AWAKE, tick);
+            clunk_futex_wait(&watcher->state, AWAKE, tick);
         else if (change_state(AWAKE, ASLEEP) && !inspect_roots())
-            clunk_futex_wait(&state, ASLEEP, 0);
+            clunk_futex_wait(&watcher->state, ASLEEP, 0);
         change_state(ASLEEP, AWAKE);
     }
     return NULL;
@@ -102,13 +101,13 @@ static void *watch(void *unused)
 
 bool clunk_watcher_is_awake(void)
 {
-    return CLUNK_PEEK(state) == AWAKE;
+    return CLUNK_PEEK(watcher->state) == AWAKE;
 }
 
 bool clunk_wake_watcher(void)
 {
     if (change_state(ASLEEP, AWAKE)) {
-        clunk_futex_wake(&state, 1);
+        clunk_futex_wake(&watcher->state, 1);
     } else if (change_state(ABSENT, AWAKE)) {
         int program_errno = errno;
         pthread_t thread;
@@ -116,21 +115,21 @@ bool clunk_wake_watcher(void)
         if (clunk_start_thread(&thread, watch, NULL))
             pthread_detach(thread);
         else
-            state = IMPOSSIBLE;
+            watcher->state = IMPOSSIBLE;
         clunk_leave_runtime();
         errno = program_errno;
     }
-    return state == AWAKE || state == ASLEEP;
+    return watcher->state == AWAKE || watcher->state == ASLEEP;
 }
 
 void clunk_end_watcher(void)
 {
-    while (state == AWAKE || state == ASLEEP)
+    while (watcher->state == AWAKE || watcher->state == ASLEEP)
         if (change_state(AWAKE, ENDING) || change_state(ASLEEP, ENDING))
-            clunk_futex_wake(&state, 1);
+            clunk_futex_wake(&watcher->state, 1);
 }
 
 void clunk_forget_watcher(void)
 {
-    state = ABSENT;
+    watcher->state = ABSENT;
 }

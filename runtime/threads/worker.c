@@ -1,66 +1,56 @@
 #include "threads/worker.h"
 
-#include "os/interruptions.h"
+#include "os/in_runtime.h"
 #include "support/own_threads.h"
 #include "threads/cells.h"
+#include "threads/context.h"
 #include "threads/count.h"
 
 #include <string.h>
 
-// The pool's, and as many for the program's own threads.
-enum { MAX_LISTED = 2 * CLUNK_MAX_WORKERS };
-
-CLUNK_THREAD_LOCAL ClunkWorker *clunk_worker;
-CLUNK_THREAD_LOCAL char clunk_is_alone, clunk_grouping, clunk_wants_tasks = 1;
-
-static struct {
-    ClunkSpinLock lock;
-    atomic_uint count; // Releases the entries below it.
-    atomic_uint roots;
-    ClunkWorker *items[MAX_LISTED];
-} list;
+static ClunkWorkerList *const list = &clunk_scheduler.workers;
 
 ClunkWorker *clunk_add_worker(unsigned number)
 {
-    if (number == 0 && list.roots++ >= MAX_LISTED - CLUNK_MAX_WORKERS)
+    if (number == 0 && list->roots++ >= CLUNK_MAX_LISTED - CLUNK_MAX_WORKERS)
         return NULL;
     ClunkWorker *worker = clunk_allocate_aligned(sizeof *worker, alignof(ClunkWorker));
     memset(worker, 0, sizeof *worker);
     worker->number = number;
     worker->is_open = number > 0;
     worker->own_job.root = worker;
-    clunk_spin_lock(&list.lock);
-    worker->index = list.count;
+    clunk_spin_lock(&list->lock);
+    worker->index = list->count;
     worker->random = worker->index;
-    list.items[worker->index] = worker;
-    list.count++;
-    clunk_spin_unlock(&list.lock);
+    list->items[worker->index] = worker;
+    list->count++;
+    clunk_spin_unlock(&list->lock);
     return worker;
 }
 
 unsigned clunk_listed_workers(void)
 {
-    return atomic_load_explicit(&list.count, memory_order_acquire);
+    return atomic_load_explicit(&list->count, memory_order_acquire);
 }
 
 ClunkWorker *clunk_worker_at(unsigned index)
 {
-    return list.items[index];
+    return list->items[index];
 }
 
 void clunk_become_worker(ClunkWorker *worker)
 {
-    clunk_worker = worker;
-    clunk_thread_number = worker->number;
+    clunk_thread.clunk_worker = worker;
+    clunk_thread.clunk_number = worker->number;
     clunk_spin_lock(&worker->lock);
-    worker->wants_tasks = &clunk_wants_tasks;
+    worker->wants_tasks = &clunk_thread.clunk_wants_tasks;
     clunk_spin_unlock(&worker->lock);
 }
 
 void clunk_cease_to_be_worker(void)
 {
-    ClunkWorker *worker = clunk_worker;
-    clunk_worker = NULL;
+    ClunkWorker *worker = clunk_thread.clunk_worker;
+    clunk_thread.clunk_worker = NULL;
     clunk_spin_lock(&worker->lock);
     worker->wants_tasks = NULL;
     clunk_spin_unlock(&worker->lock);
@@ -93,7 +83,7 @@ void clunk_mask_signals(ClunkWorker *worker)
 
 bool clunk_scheduler_postpones_signal(void)
 {
-    ClunkWorker *worker = clunk_worker;
+    ClunkWorker *worker = clunk_thread.clunk_worker;
     if (!worker || worker->number > 0 || !worker->is_scheduling)
         return false;
     worker->signals |= CLUNK_HAS_POSTPONED_SIGNALS;
@@ -110,14 +100,14 @@ void clunk_unmask_signals(ClunkWorker *worker)
 
 void clunk_forget_other_workers(void)
 {
-    list.lock = (ClunkSpinLock){0};
+    list->lock = (ClunkSpinLock){0};
     // A task that goes on may still come to the queue of its loop's owner.
-    for (unsigned i = 0; i < list.count; i++)
-        list.items[i]->lock = (ClunkSpinLock){0};
-    list.count = 0;
-    list.roots = clunk_worker != NULL;
-    if (clunk_worker) {
-        clunk_worker->index = 0;
-        list.items[list.count++] = clunk_worker;
+    for (unsigned i = 0; i < list->count; i++)
+        list->items[i]->lock = (ClunkSpinLock){0};
+    list->count = 0;
+    list->roots = clunk_thread.clunk_worker != NULL;
+    if (clunk_thread.clunk_worker) {
+        clunk_thread.clunk_worker->index = 0;
+        list->items[list->count++] = clunk_thread.clunk_worker;
     }
 }

@@ -16,6 +16,7 @@
 #include "os/float_state.h"
 #include "os/spin_lock.h"
 #include "support/range.h"
+#include "threads/count.h"
 #include "threads/views.h"
 
 #include <clunk/host.h>
@@ -181,8 +182,15 @@ struct ClunkWorker {
     unsigned long loop_chunks;
 };
 
-// NULL on a thread of the program's until it starts a job.
-extern CLUNK_THREAD_LOCAL ClunkWorker *clunk_worker;
+// The pool's, and as many for the program's own threads.
+enum { CLUNK_MAX_LISTED = 2 * CLUNK_MAX_WORKERS };
+
+typedef struct {
+    ClunkSpinLock lock;
+    atomic_uint count; // Releases the entries below it to clunk_listed_workers.
+    atomic_uint roots;
+    ClunkWorker *items[CLUNK_MAX_LISTED];
+} ClunkWorkerList;
 
 // Workers are never freed. Returns NULL if there is no room for another.
 ClunkWorker *clunk_add_worker(unsigned number);

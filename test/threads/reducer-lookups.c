@@ -15,8 +15,8 @@
 // Not inlined, since the compiler takes it that malloc leaves the views alone.
 __attribute__((noinline)) static ClunkViews *switch_strand(ClunkViews *next)
 {
-    ClunkViews *ended = clunk_views;
-    clunk_views = next;
+    ClunkViews *ended = clunk_thread.clunk_views;
+    clunk_thread.clunk_views = next;
     return ended;
 }
 
@@ -168,7 +168,7 @@ int main(void)
     exercise_pool();
     // CHECK-NEXT: xyz
     clunk_views_merge(NULL, switch_strand(NULL));
-    printf("%d %d\n", exercised, clunk_has_inexact_reducers);
+    printf("%d %d\n", exercised, clunk_has_inexact_reducers());
     // CHECK-NEXT: 54 0
     return 0;
 }

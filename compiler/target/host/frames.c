@@ -176,7 +176,7 @@ static const char *entry_test(HostWriter *writer, const Function *function)
         arena_format(arena, "__attribute__((__noinline__)) %s", call_signature(writer, function)));
     const char *call = arena_format(arena, "%s(%s)", stub_name(writer, "call", function),
                                     device_arguments(writer, function));
-    return arena_format(arena, "CLUNK_QUIET if (!clunk_in_task) %s CLUNK_LOUD ",
+    return arena_format(arena, "CLUNK_QUIET if (!clunk_thread.clunk_in_task) %s CLUNK_LOUD ",
                         return_text(arena, function, call));
 }
 
@@ -270,7 +270,7 @@ static const char *clone_function(HostWriter *writer, const Function *function)
     if (!function->offloads_calls)
         write_call_record(writer, function, lists);
     write_open_function(out, enter_signature);
-    write_open(out, "if (!clunk_in_task)");
+    write_open(out, "if (!clunk_thread.clunk_in_task)");
     write_job_start(writer, function, lists);
     write_close(out, "");
     write_line(out, "%s%s(%s);", returns, clone, append_item(arena, "1", lists.numbers));

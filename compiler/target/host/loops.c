@@ -129,7 +129,7 @@ static void write_loop_stub(const LoopEditor *editor, Closure closure, const cha
     declare(writer, editor->function, signature);
     write_blank_line(out);
     write_open_function(out, signature);
-    write_open(out, "if (clunk_is_alone)");
+    write_open(out, "if (clunk_thread.clunk_is_alone)");
     write_line(out, "const %s clunk_closure = {%s};", closure.type, values);
     write_line(out, "%s(&clunk_closure, 0, clunk_count);", body);
     write_line(out, "return clunk_count;");
@@ -303,7 +303,7 @@ void edit_loop(HostWriter *writer, const Function *function)
     if (function->offloads_calls) {
         declare(writer, function, call_signature(writer, function));
         wrap(writer, function->tokens, WRAPS_CILK,
-             arena_format(writer->arena, "{ %sif (clunk_in_task || !%s) ",
+             arena_format(writer->arena, "{ %sif (clunk_thread.clunk_in_task || !%s) ",
                           mention_addresses(&editor), offer_text(&editor, false)),
              " }");
     }

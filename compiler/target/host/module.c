@@ -333,6 +333,21 @@ static void write_stubs(const HostWriter *writer, Writer *out, const Function *e
     write_close(out, "");
 }
 
+// NULL unless it is one of the device library's variables, whose address the runtime supplies.
+static const char *library_kind(const Object *object)
+{
+    static const struct {
+        const char *name, *kind;
+    } variables[] = {{"clunk_random", "CLUNK_LIBRARY_RANDOM"},
+                     {"clunk_characters", "CLUNK_LIBRARY_CHARACTERS"},
+                     {"clunk_workers_for_device", "CLUNK_LIBRARY_WORKERS"},
+                     {"clunk_thread_for_device", "CLUNK_LIBRARY_THREAD"}};
+    for (size_t i = 0; object->is_runtimes && i < sizeof variables / sizeof *variables; i++)
+        if (strcmp(object->name, variables[i].name) == 0)
+            return variables[i].kind;
+    return NULL;
+}
+
 // Returns how many the kernel uses.
 static size_t write_objects(const HostWriter *writer, Writer *out)
 {
@@ -345,12 +360,14 @@ static size_t write_objects(const HostWriter *writer, Writer *out)
     write_open(out, "static ClunkObject clunk_objects[] =");
     FOR_EACH (object, writer->program->objects) {
         const char *address = arena_format(arena, "(const volatile void *)&%s", object->name);
-        if (object->kind == OBJECT_STATIC_LOCAL || object->file != 0)
+        const char *kind = library_kind(object);
+        if (object->kind == OBJECT_STATIC_LOCAL || object->file != 0 || kind)
             address = arena_format(arena, "0 /* %s */", object->name);
         if (object->kind == OBJECT_STRING)
             address = quote_bytes(arena, object->name, object->size - 1);
-        write_line(out, "{%s, %" PRIu64 ", %d},", address, object->size,
-                   object->kind == OBJECT_FUNCTION);
+        if (!kind)
+            kind = object->kind == OBJECT_FUNCTION ? "CLUNK_FUNCTION_OBJECT" : "CLUNK_DATA_OBJECT";
+        write_line(out, "{%s, %" PRIu64 ", %s},", address, object->size, kind);
         used += object->is_used;
     }
     write_line(out, "{0, 0, 0}");

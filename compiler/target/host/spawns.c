@@ -218,7 +218,8 @@ static void write_device_spawn(const Spawner *spawner)
     Arena *arena = writer->arena;
     const Fork *fork = spawner->fork;
     const char *arguments = list_arguments(spawner, "");
-    write_open(writer->stubs, "if (!clunk_in_task && clunk_device_takes(&%s, &%s, %d))",
+    write_open(writer->stubs,
+               "if (!clunk_thread.clunk_in_task && clunk_device_takes(&%s, &%s, %d))",
                site_name(writer, spawner->parent), stub_name(writer, "entry", fork->entry),
                fork->is_deferred);
     if (fork->is_deferred) {

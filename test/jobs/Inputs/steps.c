@@ -1,9 +1,9 @@
 // Takes the steps that its arguments name on the entries of entries.c, and prints what it finds.
+#include "os/in_runtime.h"
 #include "entries.spec.c"
 
 #include "jobs/job.h"
 #include "jobs/readiness.h"
-#include "os/threads.h"
 
 #include <dlfcn.h>
 #include <errno.h>

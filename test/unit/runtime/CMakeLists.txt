@@ -29,7 +29,7 @@ foreach(name block_map heap image own_malloc threads transfer)
 endforeach()
 
 add_runtime_test(views runtime_os runtime_heap)
-foreach(name cells range_set views)
+foreach(name cells context range_set views)
     target_sources(runtime_views_test PRIVATE "${PROJECT_SOURCE_DIR}/runtime/threads/${name}.c")
 endforeach()
 

@@ -1,7 +1,7 @@
 #include "heap/blocks.h"
 #include "heap/heap.h"
 #include "job_fixture.h"
-#include "os/threads.h"
+#include "os/in_runtime.h"
 #include "support/bytes.h"
 
 #include <malloc.h>

@@ -1,7 +1,7 @@
 // What an image takes in, and where it puts it. No device is needed.
 #include "heap/heap.h"
 #include "job_fixture.h"
-#include "os/threads.h"
+#include "os/in_runtime.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -119,9 +119,9 @@ static struct {
 static void statics_are_cut_at_registered_objects(void **state)
 {
     (void)state;
-    clunk_register_object(statics.second, LARGE);
-    clunk_register_object(statics.first, LARGE);
-    clunk_register_object(statics.first, LARGE);
+    clunk_register_object(&registry, statics.second, LARGE);
+    clunk_register_object(&registry, statics.first, LARGE);
+    clunk_register_object(&registry, statics.first, LARGE);
 
     Job job = job_from_word(statics.first + 1);
     assert_true(job_has(&job, statics.first, LARGE));

@@ -1,11 +1,12 @@
 #include "job_fixture.h"
-
-#include "os/threads.h"
+#include "os/in_runtime.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+ClunkStaticRegistry registry = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static _Thread_local ClunkError error;
 
@@ -31,7 +32,7 @@ static void leave_driver(bool succeeded)
 
 __attribute__((noinline)) Job start_job(void)
 {
-    Job job = {.image = clunk_image_create(__builtin_frame_address(0))};
+    Job job = {.image = clunk_image_create(&registry, __builtin_frame_address(0))};
     assert_non_null(job.image);
     return job;
 }

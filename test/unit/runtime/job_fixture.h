@@ -4,6 +4,8 @@
 #include "fixture.h"
 #include "residency/image.h"
 
+extern ClunkStaticRegistry registry;
+
 enum { PAGE = 4096, LARGE = 1 << 20, FIRST_OFFSET = 1000 };
 
 typedef struct {

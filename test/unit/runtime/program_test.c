@@ -1,4 +1,5 @@
 // Builds for an NVIDIA device, through a mock of its driver whose assembly text is the source.
+#include "device/context.h"
 #include "device/device.h"
 #include "fixture.h"
 
@@ -155,13 +156,13 @@ static void only_sound_text_is_run_or_kept(void **state)
 
 int main(void)
 {
-    clunk_opencl = (ClunkOpenCL){.clCreateProgramWithSource = create_with_source,
-                                 .clCreateProgramWithBinary = create_with_binary,
-                                 .clBuildProgram = build_program,
-                                 .clGetProgramInfo = get_program_info,
-                                 .clReleaseProgram = release_program,
-                                 .clGetDeviceInfo = get_device_info,
-                                 .clGetPlatformInfo = get_platform_info};
+    clunk_devices.opencl = (ClunkOpenCL){.clCreateProgramWithSource = create_with_source,
+                                         .clCreateProgramWithBinary = create_with_binary,
+                                         .clBuildProgram = build_program,
+                                         .clGetProgramInfo = get_program_info,
+                                         .clReleaseProgram = release_program,
+                                         .clGetDeviceInfo = get_device_info,
+                                         .clGetPlatformInfo = get_platform_info};
     const struct CMUnitTest tests[] = {SCRATCH_TEST(only_sound_text_is_run_or_kept)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,7 @@
 // The first case needs a program that has started no thread yet.
 #include "job_fixture.h"
-#include "os/threads.h"
+#include "os/in_runtime.h"
+#include "os/interpose/threads.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

@@ -1,6 +1,6 @@
 // Uploads and downloads in a program that starts no thread.
 #include "job_fixture.h"
-#include "os/threads.h"
+#include "os/interpose/threads.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -74,7 +74,7 @@ static struct {
 static void large_objects_travel_between_small_ones(void **state)
 {
     (void)state;
-    clunk_register_object(variables.large, LARGE);
+    clunk_register_object(&registry, variables.large, LARGE);
     Job job = start_job();
     clunk_image_add_range(job.image, variables.before + 50, 50);
     clunk_image_add_range(job.image, variables.large, LARGE);
@@ -124,11 +124,11 @@ static void read_only_memory_is_never_written(void **state)
 {
     (void)state;
     static const unsigned char table[LARGE] = {[5] = 1};
-    clunk_register_object(table, sizeof table);
+    clunk_register_object(&registry, table, sizeof table);
     assert_round_trip(table, 5, 1);
 
     static const unsigned char *const relocated[LARGE / 8] = {table};
-    clunk_register_object(relocated, sizeof relocated);
+    clunk_register_object(&registry, relocated, sizeof relocated);
     assert_round_trip((const unsigned char *)relocated, 8, 0);
 
     unsigned char *block = aligned_alloc(LARGE, 2 * LARGE);

@@ -38,7 +38,7 @@ static void say(Word *reducer, const char *letters)
 // Returns the views of the strand that ends. The access is volatile since malloc may change them.
 static ClunkViews *switch_strand(ClunkViews *next)
 {
-    ClunkViews *volatile *current = &clunk_views;
+    ClunkViews *volatile *current = &clunk_thread.clunk_views;
     ClunkViews *ended = *current;
     *current = next;
     return ended;
@@ -121,7 +121,7 @@ static void concatenate_busily(void *left, void *right)
     say(left, CLUNK_VIEW((Word *)right, words)->letters);
     say(&history, "1");
     ClunkViews *continuation = strand_saying(&history, "2");
-    clunk_views = clunk_views_merge(clunk_views, continuation);
+    clunk_thread.clunk_views = clunk_views_merge(clunk_thread.clunk_views, continuation);
 }
 
 static void callbacks_may_use_reducers(void **state)

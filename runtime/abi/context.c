@@ -1,0 +1,3 @@
+#include "abi/context.h"
+
+CLUNK_THREAD_LOCAL ClunkDriver clunk_driver;

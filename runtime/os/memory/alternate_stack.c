@@ -1,0 +1,155 @@
+#include "os/memory/alternate_stack.h"
+
+#include "os/context.h"
+#include "os/memory/address_space.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <sys/mman.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+enum { SHARE_BYTES = 1 << 30, MAX_SHARES = 4, GUARD_BYTES = 1 << 20, SHALLOW_BYTES = 2 << 20 };
+// Under a limit on the address space, each stack takes this part of it, or else the usual size.
+enum { LIMITED_SHARES = 256, LEAST_BYTES = 9 << 20 };
+
+// AddressSanitizer has to know the stack, in order to clean it after a jump.
+void __sanitizer_start_switch_fiber(void **fake_stack, const void *bottom, size_t size) // NOLINT
+    __attribute__((weak));
+void __sanitizer_finish_switch_fiber(void *fake_stack, const void **bottom, size_t *size) // NOLINT
+    __attribute__((weak));
+
+static size_t within_limit(size_t bytes)
+{
+    size_t share = clunk_mappable_bytes() / LIMITED_SHARES / GUARD_BYTES * GUARD_BYTES;
+    if (share >= bytes)
+        return bytes;
+    return share > LEAST_BYTES ? share : LEAST_BYTES;
+}
+
+// An endless recursion is to fail before it has taken all memory.
+static size_t stack_bytes(void)
+{
+    ClunkTaskStacks *stacks = &clunk_os.task_stacks;
+    if (!stacks->bytes) {
+        size_t shares = (size_t)sysconf(_SC_PHYS_PAGES) / 4 * (size_t)getpagesize() / SHARE_BYTES;
+        size_t wanted = (shares < 1 ? 1 : shares < MAX_SHARES ? shares : MAX_SHARES) * SHARE_BYTES;
+        stacks->bytes = within_limit(wanted);
+    }
+    return stacks->bytes;
+}
+
+ClunkRange clunk_map_task_stack(void)
+{
+    int program_errno = errno;
+    char *stack = mmap(NULL, stack_bytes(), PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+    if (stack != MAP_FAILED) {
+        mprotect(stack, GUARD_BYTES, PROT_NONE);
+        // Page faults are most of what a very deep recursion costs.
+        madvise(stack, stack_bytes() - SHALLOW_BYTES, MADV_HUGEPAGE);
+    }
+    errno = program_errno;
+    return stack == MAP_FAILED ? (ClunkRange){0} : clunk_range(stack, stack_bytes());
+}
+
+#ifdef __x86_64__
+
+// swapcontext makes system calls, which take longer than a small job.
+void clunk_call_on_stack(void *argument, void (*function)(void *), char *bottom, size_t size);
+__asm__(".pushsection .text\n"
+        ".globl clunk_call_on_stack\n"
+        ".hidden clunk_call_on_stack\n"
+        ".type clunk_call_on_stack, @function\n"
+        "clunk_call_on_stack:\n"
+        ".cfi_startproc\n"
+        "push %rbp\n"
+        ".cfi_def_cfa_offset 16\n"
+        ".cfi_offset %rbp, -16\n"
+        "mov %rsp, %rbp\n"
+        ".cfi_def_cfa_register %rbp\n"
+        "lea (%rdx, %rcx), %rsp\n"
+        "call *%rsi\n"
+        "leave\n"
+        ".cfi_def_cfa %rsp, 8\n"
+        "ret\n"
+        ".cfi_endproc\n"
+        ".size clunk_call_on_stack, . - clunk_call_on_stack\n"
+        ".popsection");
+
+#else
+
+static void start_function(void)
+{
+    clunk_os_thread.alternate_stack.function(clunk_os_thread.alternate_stack.argument);
+}
+
+static void clunk_call_on_stack(void *argument, void (*function)(void *), char *bottom, size_t size)
+{
+    ucontext_t caller, callee;
+    getcontext(&callee);
+    callee.uc_stack = (stack_t){.ss_sp = bottom, .ss_size = size};
+    callee.uc_link = &caller;
+    clunk_os_thread.alternate_stack.function = function;
+    clunk_os_thread.alternate_stack.argument = argument;
+    makecontext(&callee, start_function, 0);
+    swapcontext(&caller, &callee);
+}
+
+#endif
+
+typedef struct {
+    void (*function)(void *);
+    void *argument;
+} Call;
+
+static void call_under_sanitizer(void *argument)
+{
+    const Call *call = argument;
+    const void *bottom;
+    size_t size;
+    __sanitizer_finish_switch_fiber(NULL, &bottom, &size);
+    call->function(call->argument);
+    __sanitizer_start_switch_fiber(NULL, bottom, size);
+}
+
+static void call_on(char *stack, void (*function)(void *), void *argument)
+{
+    if (!__sanitizer_start_switch_fiber) {
+        clunk_call_on_stack(argument, function, stack, stack_bytes());
+        return;
+    }
+    void *fake_stack;
+    __sanitizer_start_switch_fiber(&fake_stack, stack, stack_bytes());
+    clunk_call_on_stack(&(Call){function, argument}, call_under_sanitizer, stack, stack_bytes());
+    __sanitizer_finish_switch_fiber(fake_stack, NULL, NULL);
+}
+
+void clunk_run_on_alternate_stack(void (*function)(void *), void *argument)
+{
+    ClunkAlternateStack *own = &clunk_os_thread.alternate_stack;
+    if (!own->bottom)
+        own->bottom = clunk_pointer(clunk_map_task_stack().start);
+    if (!own->bottom || own->is_in_use) {
+        function(argument);
+        return;
+    }
+    own->is_in_use = true;
+    call_on(own->bottom, function, argument);
+    own->is_in_use = false;
+}
+
+void clunk_release_alternate_stack(void)
+{
+    ClunkAlternateStack *own = &clunk_os_thread.alternate_stack;
+    if (!own->bottom || own->is_in_use)
+        return;
+    munmap(own->bottom, stack_bytes());
+    own->bottom = NULL;
+}
+
+ClunkRange clunk_alternate_stack(void)
+{
+    ClunkAlternateStack *own = &clunk_os_thread.alternate_stack;
+    return own->is_in_use ? clunk_range(own->bottom, stack_bytes()) : (ClunkRange){0};
+}

@@ -1,0 +1,75 @@
+#include "os/process/last_thread.h"
+
+#include "os/context.h"
+#include "os/in_runtime.h"
+#include "os/interpose/threads.h"
+#include "os/process/census.h"
+#include "os/signals/signal_masks.h"
+#include "os/small_file.h"
+#include "support/own_threads.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAIN_HAS_ENDED = 1, HAS_LASTING_THREADS = 2, LOOK_EVERY_MICROSECONDS = 10000 };
+
+static ClunkLastThread *const last = &clunk_os.last_thread;
+
+// It runs other destructors after ours. The state follows the name; see proc(5).
+static bool main_is_gone(void)
+{
+    char text[128];
+    clunk_read_small_file("/proc/self/stat", text, sizeof text);
+    const char *name_end = strrchr(text, ')');
+    return name_end && name_end[1] && name_end[2] == 'Z';
+}
+
+static bool program_is_gone(void)
+{
+    if (clunk_program_has_live_threads() || !main_is_gone())
+        return false;
+    ClunkCensus census = clunk_take_census();
+    return !census.has_unknown && !census.has_ending && !clunk_program_has_live_threads();
+}
+
+static void *await_last_thread(void *unused)
+{
+    (void)unused;
+    while (!program_is_gone())
+        usleep(LOOK_EVERY_MICROSECONDS);
+    clunk_leave_runtime();
+    pthread_sigmask(SIG_SETMASK, &last->main_mask, NULL);
+    exit(0);
+}
+
+static void note_event(unsigned event)
+{
+    pthread_t thread;
+    if (!(last->events & event) &&
+        atomic_fetch_or(&last->events, event) == ((MAIN_HAS_ENDED | HAS_LASTING_THREADS) ^ event) &&
+        clunk_start_thread(&thread, await_last_thread, NULL))
+        pthread_detach(thread);
+}
+
+static void end_main(void *unused)
+{
+    (void)unused;
+    last->main_mask = clunk_signal_mask();
+    clunk_enter_runtime();
+    note_event(MAIN_HAS_ENDED);
+    clunk_leave_runtime();
+}
+
+void clunk_watch_main_thread(void)
+{
+    pthread_key_t key;
+    if (clunk_sees_thread_starts() && gettid() == getpid() &&
+        pthread_key_create(&key, end_main) == 0)
+        pthread_setspecific(key, &last->events);
+}
+
+void clunk_note_lasting_threads(void)
+{
+    note_event(HAS_LASTING_THREADS);
+}

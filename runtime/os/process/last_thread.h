@@ -1,0 +1,17 @@
+// A process whose main thread has called pthread_exit ends with its last thread. The driver's never
+// end, so a thread of ours then waits for the program's, and exits in their place.
+#pragma once
+
+#include <signal.h>
+#include <stdatomic.h>
+
+typedef struct {
+    atomic_uint events; // Our thread starts once both have happened.
+    sigset_t main_mask; // The exit handlers run with it.
+} ClunkLastThread;
+
+// Called on the main thread.
+void clunk_watch_main_thread(void);
+
+// Called from within the runtime, before it or the driver starts a thread that may never end.
+void clunk_note_lasting_threads(void);

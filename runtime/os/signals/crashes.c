@@ -1,0 +1,96 @@
+// Tasks that run on the host, or on a device that shares its memory, follow pointers unchecked.
+#include "os/signals/crashes.h"
+
+#include "os/context.h"
+#include "os/in_runtime.h"
+#include "os/interpose/signal_handlers.h"
+#include "os/signals/signal_stack.h"
+
+#include <clunk/runtime.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { FIRST_MAPPABLE_ADDRESS = 4096, MESSAGE_BYTES = 256 };
+
+static ClunkCrashes *const crashes = &clunk_os.crashes;
+
+_Noreturn void clunk_end_at_once(const char *message)
+{
+    // Workers often fault together, and the first speaks for all.
+    if (atomic_flag_test_and_set(&crashes->is_ending)) {
+        sleep(1);
+        _exit(1);
+    }
+    char line[2 * MESSAGE_BYTES];
+    snprintf(line, sizeof line, "clunk: error: %s\n", message);
+    ssize_t ignored __attribute__((unused)) = write(STDERR_FILENO, line, strlen(line));
+    // Exit handlers would run beside the other workers, but the output so far should not be lost.
+    if (ftrylockfile(stdout) == 0)
+        fflush(stdout);
+    _exit(1);
+}
+
+static _Noreturn void end_with(const char *job, const char *cause)
+{
+    char message[MESSAGE_BYTES];
+    snprintf(message, sizeof message, "%s%.100s%sa task followed %s", job ? "in '" : "",
+             job ? job : "", job ? "': " : "", cause);
+    clunk_end_at_once(message);
+}
+
+static void on_fault(int number, siginfo_t *fault, void *context)
+{
+    (void)context;
+    const char *job = clunk_thread_is_in_runtime() ? crashes->shared_job : NULL;
+    bool was_sent = fault->si_code <= 0;
+    if (was_sent || (!job && !clunk_thread.clunk_in_task)) {
+        clunk_system_sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+        if (was_sent) // A true fault repeats by itself.
+            raise(number);
+        return;
+    }
+    while (crashes->exiting_thread && crashes->exiting_thread != gettid())
+        pause();
+    if (fault->si_code != SI_KERNEL && (uintptr_t)fault->si_addr < FIRST_MAPPABLE_ADDRESS)
+        end_with(job, "a null pointer");
+    end_with(job, job ? "a bad pointer" : "a bad pointer, or its recursion is endless");
+}
+
+void clunk_ignore_other_crashes(void)
+{
+    crashes->exiting_thread = gettid();
+}
+
+void clunk_set_shared_job(const char *name)
+{
+    crashes->shared_job = name;
+}
+
+void clunk_explain_crashes(void)
+{
+    struct sigaction action;
+    if (clunk_system_sigaction(SIGSEGV, NULL, &action) != 0 || action.sa_handler != SIG_DFL)
+        return;
+    action = (struct sigaction){.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK};
+    crashes->has_handler = clunk_system_sigaction(SIGSEGV, &action, NULL) == 0;
+}
+
+void clunk_explain_overflows(void)
+{
+    if (clunk_os_thread.explains_overflows)
+        return;
+    clunk_os_thread.explains_overflows = true;
+    if (crashes->has_handler)
+        clunk_provide_signal_stack();
+}
+
+bool clunk_program_handles_crashes(void)
+{
+    struct sigaction action;
+    return clunk_system_sigaction(SIGSEGV, NULL, &action) == 0 && action.sa_handler != SIG_DFL &&
+           action.sa_sigaction != on_fault;
+}

@@ -1,0 +1,34 @@
+// Turns what would crash or hang a job into a message.
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+#include <clunk/host.h>
+
+typedef struct {
+    atomic_bool has_handler;
+    const char *_Atomic shared_job;
+    atomic_int exiting_thread; // 0 if none is.
+    atomic_flag is_ending;     // With a message.
+} ClunkCrashes;
+
+// From now on, a segmentation fault in a task ends the program with a message and status 1. Other
+// faults take their usual course, and so do all if the program has a handler of its own.
+void clunk_explain_crashes(void);
+
+// Extends that to an overflow of this thread's stack. Cheap after the first call.
+void clunk_explain_overflows(void);
+
+// The calling thread is ending the program, and its exit handlers may free what other tasks use.
+// One that faults from now on just stops.
+void clunk_ignore_other_crashes(void);
+
+// Like clunk_die, but for a signal handler: no exit handler runs.
+_Noreturn void clunk_end_at_once(const char *message);
+
+// Names the job whose kernels are following the host's pointers; NULL once none is.
+void clunk_set_shared_job(const char *name);
+
+// Whether it has a handler of its own for SIGSEGV.
+bool clunk_program_handles_crashes(void);
