@@ -23,7 +23,7 @@ typedef enum {
     EFFECT_USES_ATOMICS = 1 << 17,
     EFFECT_YIELDS = 1 << 18,       // Suspends only to give the scheduler a turn.
     EFFECT_OVERRUNS = 1 << 19,     // May find the launch too long. The caller must then return too.
-    EFFECT_MEETS = 1 << 20,        // Waits for the rest of a team.
+    EFFECT_BARRIER = 1 << 20,      // Waits for the rest of a team.
     EFFECT_VARIES = 1 << 21,       // Can tell the schedule: by an inlet, or by SYNCHED.
     EFFECT_APPROXIMATES = 1 << 22, // A device may round it otherwise than the C library does.
     EFFECT_GIVES_UP = 1 << 23,     // May find, half way, that only the host can go on.

@@ -34,19 +34,19 @@ static void add_checks(Arena *arena, Function *function, const bool *has_loops)
     tidy_blocks(arena, function);
 }
 
-static bool meets(const Function *function, const Instruction *instruction)
+static bool has_barrier(const Function *function, const Instruction *instruction)
 {
     (void)function;
-    return effects_of(instruction) & EFFECT_MEETS;
+    return effects_of(instruction) & EFFECT_BARRIER;
 }
 
 // A coroutine that overruns leaves all coroutines at once. The members of a team leave together,
-// after their next meeting.
+// after their next barrier.
 static bool needs_check(const Instruction *call, const Instruction *next)
 {
     return call->kind == INSTRUCTION_CALL && call->callee->effects & EFFECT_OVERRUNS &&
            !call->callee->is_coroutine &&
-           !(next && next->primitive && effects_of(next) & EFFECT_MEETS);
+           !(next && next->primitive && effects_of(next) & EFFECT_BARRIER);
 }
 
 // The result of a function that has overrun is nonsense.
@@ -79,12 +79,12 @@ static void check_together(Arena *arena, Function *function)
 {
     static const Primitive check = {"clunk_is_team_overdue", PRIMITIVE_ACTION,
                                     EFFECT_OVERRUNS | EFFECT_STOPS};
-    const bool *is_before_meeting = find_blocks_before(arena, function, meets);
+    const bool *is_before_barrier = find_blocks_before(arena, function, has_barrier);
     FOR_EACH (block, function->blocks) {
-        bool is_ahead = is_before_meeting[block->index];
+        bool is_ahead = is_before_barrier[block->index];
         for (size_t i = block->instructions.count; i-- > 0;) {
             Instruction *instruction = block->instructions.items[i];
-            is_ahead |= meets(function, instruction);
+            is_ahead |= has_barrier(function, instruction);
             if (is_ahead && (instruction->primitive == primitive(PRIMITIVE_IS_OVERDUE) ||
                              instruction->primitive == primitive(PRIMITIVE_HAS_OVERRUN)))
                 instruction->primitive = &check;
@@ -104,7 +104,7 @@ void add_deadline_checks(Program *program)
             FOR_EACH (block, function->blocks)
                 check_calls(program->arena, function, &block->instructions,
                             instruction_after(block));
-            if (function->effects & EFFECT_MEETS)
+            if (function->effects & EFFECT_BARRIER)
                 check_together(program->arena, function);
         }
 }

@@ -16,7 +16,7 @@ static bool looks_at_time(const Instruction *instruction)
             return true;
     return instruction->callee
                ? may_suspend(instruction)
-               : instruction->primitive && instruction->primitive->effects & EFFECT_MEETS;
+               : instruction->primitive && instruction->primitive->effects & EFFECT_BARRIER;
 }
 
 static bool begins_strip(const Block *block)

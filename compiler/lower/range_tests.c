@@ -196,15 +196,16 @@ void cover_body(const Program *program, Function *body, Extents *extents)
             cover_block(&pass, block);
 }
 
-Extents extents_at_site(Arena *arena, const Instruction *site, Function *body,
+Extents extents_outside(Arena *arena, const Instruction *parallel_for, Function *body,
                         const Extents *extents)
 {
-    Expression *const *arguments = site->arguments.items;
-    Cloner cloner = bind_arguments(
-        arena, &(Instruction){site->kind, .arguments = site->arguments, .callee = body});
+    Expression *const *arguments = parallel_for->arguments.items;
+    Cloner cloner =
+        bind_arguments(arena, &(Instruction){parallel_for->kind,
+                                             .arguments = parallel_for->arguments, .callee = body});
     Expression *last = make_binary(arena, OPERATOR_SUBTRACT, arguments[LOOP_COUNT],
                                    make_integer(arena, ulong_type, 1));
-    Extents at_site = {0};
+    Extents outside = {0};
     FOR_EACH (extent, *extents) {
         Expression **parts[] = {&extent.runs,  &extent.region,  &extent.first, &extent.below,
                                 &extent.above, &extent.strides, &extent.step};
@@ -218,22 +219,22 @@ Extents extents_at_site(Arena *arena, const Instruction *site, Function *body,
         extent.runs =
             make_conjunction(arena, make_truth(arena, arguments[LOOP_COUNT]), extent.runs);
         extent.step = NULL;
-        LIST_PUSH(arena, at_site, extent);
+        LIST_PUSH(arena, outside, extent);
     }
-    return at_site;
+    return outside;
 }
 
-void cover_site(const Program *program, Function *body, const Instruction *site,
-                const Extents *at_site, Extents *extents)
+void cover_inner_loop(const Program *program, Function *body, const Instruction *parallel_for,
+                      const Extents *outside, Extents *extents)
 {
     Arena *arena = program->arena;
     Coverer pass = {arena, find_data_flow(program->arena, body), .of_body = extents};
-    Block *block = find_instruction(body, site, &pass.position.index);
+    Block *block = find_instruction(body, parallel_for, &pass.position.index);
     pass.position.block = block;
-    Builder tests = start_fragment(arena, body, site->location);
+    Builder tests = start_fragment(arena, body, parallel_for->location);
     for (size_t i = 0; i < pass.position.index; i++)
         LIST_PUSH(arena, tests.block->instructions, block->instructions.items[i]);
-    FOR_EACH (extent, *at_site)
+    FOR_EACH (extent, *outside)
         if (!cover(&pass, extent))
             build_range_test(&tests, &extent);
     for (size_t i = pass.position.index; i < block->instructions.count; i++)

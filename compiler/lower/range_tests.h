@@ -22,14 +22,16 @@ typedef LIST(Extent) Extents;
 
 // For loop kernels, whose tests move out of the whole nest.
 
-// Takes the checks from the accesses whose extents a site of this body can cover, and adds those.
+// Takes the checks from the accesses whose extents a parallel_for of this body can cover, and adds
+// those.
 void cover_body(const Program *program, Function *body, Extents *extents);
-// Puts a body's extents in the terms of its site, and over all the site's iterations.
-Extents extents_at_site(Arena *arena, const Instruction *site, Function *body,
+// Puts a body's extents in the terms of its parallel_for, and over all the parallel_for's
+// iterations.
+Extents extents_outside(Arena *arena, const Instruction *parallel_for, Function *body,
                         const Extents *extents);
-// Adds those at a site that the body round it can cover in turn, and tests the rest before the
-// site.
-void cover_site(const Program *program, Function *body, const Instruction *site,
-                const Extents *at_site, Extents *extents);
+// Adds those at a parallel_for that the body round it can cover in turn, and tests the rest before
+// the parallel_for.
+void cover_inner_loop(const Program *program, Function *body, const Instruction *parallel_for,
+                      const Extents *outside, Extents *extents);
 
 void build_range_test(Builder *builder, const Extent *extent);

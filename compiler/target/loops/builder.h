@@ -20,16 +20,17 @@ Function *copy_for_loop_kernel(KernelMaker *maker, const Function *source);
 // A copy of such a copy, which the caller may change.
 Function *duplicate_function(KernelMaker *maker, const Function *function);
 
-// sites.c
+// expand.c
 enum { SERIAL = -1 };
-// Makes the site a loop over a work-item's iterations at that level of the nest, or over all.
-// Returns the call of the body.
-Instruction *expand_site(Arena *arena, Function *function, const Instruction *site, int level);
+// Makes the parallel_for a loop over a work-item's iterations at that level of the nest, or over
+// all. Returns the call of the body.
+Instruction *expand_parallel_for(Arena *arena, Function *function, const Instruction *parallel_for,
+                                 int level);
 void inline_instruction(Arena *arena, Function *function, const Instruction *call);
-// Makes every site but `kept` a serial loop.
-void serialise_sites(Arena *arena, Function *function, const Instruction *kept);
+// Makes every parallel_for but `kept` a serial loop.
+void serialise_parallel_fors(Arena *arena, Function *function, const Instruction *kept);
 // Estimates are counts of iterations, or NULL if unknown. This takes one in terms of the parameters
-// of a site's body to one in terms of the site's arguments.
+// of a parallel_for's body to one in terms of the parallel_for's arguments.
 Expression *estimate_count(Arena *arena, const Instruction *outer, Expression *inner_count);
 Expression *larger_count(Arena *arena, Expression *a, Expression *b);
 
@@ -39,9 +40,10 @@ Expression *build_support(Builder *builder, Primitive model, Type result, Expres
 #define ACTION(name, effects) ((Primitive){name, PRIMITIVE_ACTION, effects})
 
 // hoist.c
-// Moves the loads that give every iteration the same from the site's body to its arguments.
-void hoist_loads(Arena *arena, Instruction *site);
-// Whether several work-items may each run the body for one iteration, to share its only site.
+// Moves the loads that give every iteration the same from the parallel_for's body to its arguments.
+void hoist_loads(Arena *arena, Instruction *parallel_for);
+// Whether several work-items may each run the body for one iteration, to share its only
+// parallel_for.
 bool can_repeat(Arena *arena, const Function *body);
 
 // interleave.c
@@ -60,15 +62,15 @@ void build_interleaved_loop(Builder *builder, const Function *body, Stepping ste
 void hoist_from_serial_loops(Arena *arena, Function *function);
 
 // shared_loops.c
-// Shares out the serial loops over columns in a body without sites, as that level of the nest, and
-// returns an estimate for it; or returns NULL.
+// Shares out the serial loops over columns in a body without parallel_fors, as that level of the
+// nest, and returns an estimate for it; or returns NULL.
 Expression *share_columns(Arena *arena, Function *body, int level);
 
 // teams.c
-// A copy of an outer body that a work-group runs together, sharing its sites; or NULL.
+// A copy of an outer body that a work-group runs together, sharing its parallel_fors; or NULL.
 Function *form_teams(KernelMaker *maker, const Function *original);
 // The members have to meet after each call of that.
-void meet_after(Arena *arena, Function *function, Instruction *call);
+void add_barrier_after(Arena *arena, Function *function, Instruction *call);
 
 // views.c
 typedef struct {

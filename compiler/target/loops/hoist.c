@@ -13,7 +13,7 @@
 
 typedef struct {
     Definitions definitions;
-    Instruction *site;
+    Instruction *parallel_for;
     Stores earlier;         // In the iteration.
     ExpressionList loads;   // Those that have been hoisted, in the body's terms.
     ExpressionList results; // The parameter for each.
@@ -23,7 +23,7 @@ static Expression *hoist_load(Expression *load, bool is_certain, void *context)
 {
     Hoisting *pass = context;
     Arena *arena = pass->definitions.arena;
-    Function *body = pass->site->callee;
+    Function *body = pass->parallel_for->callee;
     Expression *address = in_terms_of_parameters(&pass->definitions, load->operands[0]);
     if (!address || mentions_variable(address, body->parameters.items[0]) || load->is_volatile ||
         load->type.kind == TYPE_BYTES)
@@ -37,8 +37,8 @@ static Expression *hoist_load(Expression *load, bool is_certain, void *context)
     if (!is_certain && !is_surely_valid(fixed))
         return load;
 
-    Cloner cloner = bind_arguments(arena, pass->site);
-    LIST_PUSH(arena, pass->site->arguments, clone_expression(&cloner, fixed));
+    Cloner cloner = bind_arguments(arena, pass->parallel_for);
+    LIST_PUSH(arena, pass->parallel_for->arguments, clone_expression(&cloner, fixed));
     const char *name = address->kind == EXPRESSION_OBJECT ? address->object->name : load->member;
     LIST_PUSH(arena, pass->loads, fixed);
     LIST_PUSH(arena, pass->results,
@@ -68,7 +68,7 @@ static void add_stores_of_cycles(Hoisting *pass, const BlockFlow *flow, const Bl
 {
     const Block *end = last_latch(flow, head);
     for (size_t index = head->index; end && index <= end->index; index++) {
-        const Block *block = pass->site->callee->blocks.items[index];
+        const Block *block = pass->parallel_for->callee->blocks.items[index];
         const Block *latch = last_latch(flow, block);
         end = latch && latch->index > end->index ? latch : end;
         FOR_EACH (instruction, block->instructions)
@@ -76,13 +76,13 @@ static void add_stores_of_cycles(Hoisting *pass, const BlockFlow *flow, const Bl
     }
 }
 
-void hoist_loads(Arena *arena, Instruction *site)
+void hoist_loads(Arena *arena, Instruction *parallel_for)
 {
-    Function *body = site->callee;
+    Function *body = parallel_for->callee;
     // Iterations that synchronise may read what others have written.
     if (body->effects & EFFECT_POLLS)
         return;
-    Hoisting pass = {.definitions = find_definitions(arena, body), .site = site};
+    Hoisting pass = {.definitions = find_definitions(arena, body), .parallel_for = parallel_for};
     const BlockFlow *flow = find_flow(arena, body);
     LoadRewriter rewriter = {arena, hoist_load, &pass};
     bool goes_on = true;

@@ -16,108 +16,112 @@ typedef struct {
     Expression *counts[CLUNK_MAX_DEPTH + 1];
 } Estimates;
 
-// From the terms of the site's body to those of its arguments.
-static Estimates estimate_from_outside(Arena *arena, const Instruction *site, Estimates inner,
-                                       int level)
+// From the terms of the parallel_for's body to those of its arguments.
+static Estimates estimate_from_outside(Arena *arena, const Instruction *parallel_for,
+                                       Estimates inner, int level)
 {
     for (int i = 0; i <= CLUNK_MAX_DEPTH; i++)
-        inner.counts[i] = i == level ? site->arguments.items[LOOP_COUNT]
-                                     : estimate_count(arena, site, inner.counts[i]);
+        inner.counts[i] = i == level ? parallel_for->arguments.items[LOOP_COUNT]
+                                     : estimate_count(arena, parallel_for, inner.counts[i]);
     return inner;
 }
 
-static Expression *widest_site(Arena *arena, const Function *body)
+static Expression *widest_inner_loop(Arena *arena, const Function *body)
 {
     Definitions definitions = find_definitions(arena, body);
     Expression *widest = make_integer(arena, ulong_type, 1);
-    InstructionList sites = find_parallel_loops(arena, body);
-    FOR_EACH (site, sites)
+    InstructionList parallel_fors = find_parallel_loops(arena, body);
+    FOR_EACH (parallel_for, parallel_fors)
         widest = larger_count(
-            arena, widest, in_terms_of_parameters(&definitions, site->arguments.items[LOOP_COUNT]));
+            arena, widest,
+            in_terms_of_parameters(&definitions, parallel_for->arguments.items[LOOP_COUNT]));
     return widest;
 }
 
-// What a site's body reaches in one iteration, and leaves to a test before the site.
+// What a parallel_for's body reaches in one iteration, and leaves to a test before the
+// parallel_for.
 typedef struct {
     Function *body;
     Extents extents;
 } Reach;
 
-static Reach find_reach(KernelMaker *maker, Instruction *site)
+static Reach find_reach(KernelMaker *maker, Instruction *parallel_for)
 {
-    Reach reach = {.body = site->callee};
-    pass_regions(maker->program, site->callee, &site->arguments, LOOP_FIRST);
-    cover_body(maker->program, site->callee, &reach.extents);
+    Reach reach = {.body = parallel_for->callee};
+    pass_regions(maker->program, parallel_for->callee, &parallel_for->arguments, LOOP_FIRST);
+    cover_body(maker->program, parallel_for->callee, &reach.extents);
     return reach;
 }
 
-// Gives the site a body without sites, which shares out the inner levels if it can. Returns the
-// estimates for those, in terms of the body's parameters.
-static Estimates share_nest(KernelMaker *maker, Instruction *site, int level, int depth,
+// Gives the parallel_for a body without parallel_fors, which shares out the inner levels if it can.
+// Returns the estimates for those, in terms of the body's parameters.
+static Estimates share_nest(KernelMaker *maker, Instruction *parallel_for, int level, int depth,
                             Reach *reach)
 {
     Arena *arena = maker->arena;
     LoopKernel *loop = maker->loop;
-    Instruction original = *site;
+    Instruction original = *parallel_for;
     LoopKernel untouched = *loop;
-    Function *body = site->callee = duplicate_function(maker, site->callee);
-    hoist_loads(arena, site);
-    InstructionList sites = find_parallel_loops(arena, body);
+    Function *body = parallel_for->callee = duplicate_function(maker, parallel_for->callee);
+    hoist_loads(arena, parallel_for);
+    InstructionList parallel_fors = find_parallel_loops(arena, body);
     Estimates estimates = {0};
-    if (sites.count == 1 && level + 1 < depth && can_repeat(arena, body)) {
-        Instruction *inner = sites.items[0];
+    if (parallel_fors.count == 1 && level + 1 < depth && can_repeat(arena, body)) {
+        Instruction *inner = parallel_fors.items[0];
         Reach inner_reach;
         estimates = share_nest(maker, inner, level + 1, depth, &inner_reach);
-        hoist_loads(arena, site);
-        // The inner site's hoisted loads are now in this body. An only iteration of that site may
-        // store there, which is harmless unless several work-items share that iteration.
+        hoist_loads(arena, parallel_for);
+        // The inner parallel_for's hoisted loads are now in this body. An only iteration of that
+        // parallel_for may store there, which is harmless unless several work-items share that
+        // iteration.
         if (loop->depth > (unsigned)level + 2 && !can_repeat(arena, body)) {
-            *site = original;
+            *parallel_for = original;
             *loop = untouched;
-            return share_nest(maker, site, level, level + 2, reach);
+            return share_nest(maker, parallel_for, level, level + 2, reach);
         }
-        *reach = find_reach(maker, site);
-        Extents at_site = extents_at_site(arena, inner, inner_reach.body, &inner_reach.extents);
+        *reach = find_reach(maker, parallel_for);
+        Extents outside = extents_outside(arena, inner, inner_reach.body, &inner_reach.extents);
         if (find_parallel_loops(arena, body).count)
-            cover_site(maker->program, body, inner, &at_site, &reach->extents);
+            cover_inner_loop(maker->program, body, inner, &outside, &reach->extents);
         estimates = estimate_from_outside(arena, inner, estimates, level + 1);
         Definitions definitions = find_definitions(arena, body);
         for (int i = 0; i <= CLUNK_MAX_DEPTH; i++)
             estimates.counts[i] = in_terms_of_parameters(&definitions, estimates.counts[i]);
         if (find_parallel_loops(arena, body).count)
-            inline_instruction(arena, body, expand_site(arena, body, inner, level + 1));
+            inline_instruction(arena, body, expand_parallel_for(arena, body, inner, level + 1));
         forward_values(arena, body);
         return estimates;
     }
     *reach = (Reach){.body = body};
-    if (sites.count == 0) {
+    if (parallel_fors.count == 0) {
         if (!has_escaping_variable(body))
             hoist_from_serial_loops(arena, body);
-        *reach = find_reach(maker, site);
+        *reach = find_reach(maker, parallel_for);
     }
-    Expression *columns =
-        sites.count == 0 && level + 1 < depth ? share_columns(arena, body, level + 1) : NULL;
+    Expression *columns = parallel_fors.count == 0 && level + 1 < depth
+                              ? share_columns(arena, body, level + 1)
+                              : NULL;
     if (columns) {
         loop->depth = (unsigned)level + 2;
         estimates.counts[level + 1] = columns;
         estimates.counts[CLUNK_MAX_DEPTH] = make_integer(arena, ulong_type, 1);
         return estimates;
     }
-    Function *team_body = level == 0 && sites.count ? form_teams(maker, body) : NULL;
+    Function *team_body = level == 0 && parallel_fors.count ? form_teams(maker, body) : NULL;
     loop->has_teams = team_body != NULL;
     loop->depth = (unsigned)level + 1 + loop->has_teams;
     estimates.counts[CLUNK_MAX_DEPTH] = make_integer(arena, ulong_type, 1);
-    estimates.counts[team_body ? 1 : CLUNK_MAX_DEPTH] = widest_site(arena, body);
+    estimates.counts[team_body ? 1 : CLUNK_MAX_DEPTH] = widest_inner_loop(arena, body);
     if (team_body) {
         Cloner renaming = start_cloning(arena, body, team_body);
         FOR_EACH (parameter, body->parameters)
             renaming.copies[parameter->index] = team_body->parameters.items[parameter_index];
         estimates.counts[1] = clone_expression(&renaming, estimates.counts[1]);
-        site->callee = team_body;
+        parallel_for->callee = team_body;
     } else {
         loop->view_bytes = 0;
-        serialise_sites(arena, body, NULL);
-        hoist_loads(arena, site);
+        serialise_parallel_fors(arena, body, NULL);
+        hoist_loads(arena, parallel_for);
     }
     return estimates;
 }
@@ -176,20 +180,23 @@ static Expression *pass_object(Expression *expression, void *context)
     return make_variable(pass->arena, add_parameter(pass->arena, pass->tile, name, pointer_type));
 }
 
-// A work-item's iterations, as a function of `values`: those of the site's arguments that vary.
-static Function *make_tile(KernelMaker *maker, const Function *statement, const Instruction *site,
-                           ExpressionList *values, Reducers *reducers)
+// A work-item's iterations, as a function of `values`: those of the parallel_for's arguments that
+// vary.
+static Function *make_tile(KernelMaker *maker, const Function *statement,
+                           const Instruction *parallel_for, ExpressionList *values,
+                           Reducers *reducers)
 {
     Arena *arena = maker->arena;
     Builder builder = start_part(maker, statement, "tile");
     Function *tile = builder.function;
-    Instruction *copy = build_instruction(&builder, *site);
+    Instruction *copy = build_instruction(&builder, *parallel_for);
     copy->arguments = NO_ARGUMENTS;
-    FOR_EACH (argument, site->arguments) {
+    FOR_EACH (argument, parallel_for->arguments) {
         bool is_constant = argument->kind == EXPRESSION_INTEGER;
-        const char *name = argument_index >= LOOP_FIRST
-                               ? site->callee->parameters.items[argument_index - LOOP_FIRST]->name
-                               : NULL;
+        const char *name =
+            argument_index >= LOOP_FIRST
+                ? parallel_for->callee->parameters.items[argument_index - LOOP_FIRST]->name
+                : NULL;
         if (!is_constant)
             LIST_PUSH(arena, *values, argument);
         LIST_PUSH(arena, copy->arguments,
@@ -198,9 +205,9 @@ static Function *make_tile(KernelMaker *maker, const Function *statement, const 
                       : make_variable(arena, add_parameter(arena, tile, name, argument->type)));
     }
     build_return(&builder, NULL);
-    Instruction *call = expand_site(arena, tile, copy, 0);
+    Instruction *call = expand_parallel_for(arena, tile, copy, 0);
     if (maker->loop->has_teams)
-        meet_after(arena, tile, call);
+        add_barrier_after(arena, tile, call);
     else
         inline_instruction(arena, tile, call);
     forward_values(arena, tile);
@@ -246,13 +253,13 @@ static Function *make_merge(KernelMaker *maker, const Function *statement, const
     return merge;
 }
 
-// Replaces the site by code that fills in the plan.
-static void build_planning(Arena *arena, Function *header, const Instruction *site,
+// Replaces the parallel_for by code that fills in the plan.
+static void build_planning(Arena *arena, Function *header, const Instruction *parallel_for,
                            const ExpressionList *values, const Extents *extents,
                            Estimates estimates)
 {
     Block *after = NULL;
-    Builder builder = remove_instruction(arena, header, site, &after);
+    Builder builder = remove_instruction(arena, header, parallel_for, &after);
     FOR_EACH (value, *values)
         record_value(&builder, value_index, value);
     FOR_EACH (extent, *extents)
@@ -277,12 +284,12 @@ static bool has_own_effects(Arena *arena, const Function *header)
 }
 
 // NULL if the loop plainly has no iterations.
-static Instruction *find_own_site(Arena *arena, const Function *entry, const Function *header)
+static Instruction *find_own_loop(Arena *arena, const Function *entry, const Function *header)
 {
-    InstructionList sites = find_parallel_loops(arena, header);
-    FOR_EACH (site, sites)
-        if (site->callee->parent == entry)
-            return site;
+    InstructionList parallel_fors = find_parallel_loops(arena, header);
+    FOR_EACH (parallel_for, parallel_fors)
+        if (parallel_for->callee->parent == entry)
+            return parallel_for;
     return NULL;
 }
 
@@ -291,10 +298,10 @@ static void make_parts(KernelMaker *maker, const Function *entry)
     Arena *arena = maker->arena;
     LoopKernel *loop = maker->loop;
     Function *header = duplicate_function(maker, maker->copies[entry->index]);
-    serialise_sites(arena, header, find_own_site(arena, entry, header));
+    serialise_parallel_fors(arena, header, find_own_loop(arena, entry, header));
     use_reducers_directly(arena, header, true);
-    Instruction *site = find_own_site(arena, entry, header);
-    if (!site) {
+    Instruction *parallel_for = find_own_loop(arena, entry, header);
+    if (!parallel_for) {
         loop->obstacle = "it has no iterations";
         return;
     }
@@ -302,15 +309,15 @@ static void make_parts(KernelMaker *maker, const Function *entry)
         loop->obstacle = "its header takes the address of a variable that it declares";
     loop->may_decline = !has_own_effects(arena, header);
     Reach reach;
-    Estimates estimates = share_nest(maker, site, 0, CLUNK_MAX_DEPTH, &reach);
-    estimates = estimate_from_outside(arena, site, estimates, 0);
-    Extents extents = extents_at_site(arena, site, reach.body, &reach.extents);
+    Estimates estimates = share_nest(maker, parallel_for, 0, CLUNK_MAX_DEPTH, &reach);
+    estimates = estimate_from_outside(arena, parallel_for, estimates, 0);
+    Extents extents = extents_outside(arena, parallel_for, reach.body, &reach.extents);
     ExpressionList values = {0};
     Reducers reducers = {0};
-    Function *tile = make_tile(maker, entry, site, &values, &reducers);
+    Function *tile = make_tile(maker, entry, parallel_for, &values, &reducers);
     if (values.count > CLUNK_MAX_VALUES)
         loop->obstacle = "it uses too many variables from outside";
-    build_planning(arena, header, site, &values, &extents, estimates);
+    build_planning(arena, header, parallel_for, &values, &extents, estimates);
     forward_values(arena, header);
     loop->plan = make_root(maker->program, header);
     loop->run = make_run(maker, entry, tile);

@@ -19,16 +19,16 @@ enum { MAX_COPIED_BYTES = 256 };
 
 // One inner loop.
 typedef struct {
-    Instruction *site;
+    Instruction *parallel_for;
     Function *share;   // A member's iterations.
     Reducers reducers; // Variables of the outer body.
-} Shift;
+} InnerLoop;
 
-typedef LIST(Shift) Shifts;
+typedef LIST(InnerLoop) InnerLoops;
 
-static void build_meeting(Builder *builder)
+static void build_barrier(Builder *builder)
 {
-    build_support(builder, ACTION("clunk_meet_team", EFFECT_STOPS | EFFECT_MEETS), void_type,
+    build_support(builder, ACTION("clunk_meet_team", EFFECT_STOPS | EFFECT_BARRIER), void_type,
                   NO_ARGUMENTS);
 }
 
@@ -37,7 +37,7 @@ static Expression *is_leader(Builder *builder)
     return build_support(builder, QUERY("clunk_is_leader"), int_type, NO_ARGUMENTS);
 }
 
-// What a member passes for one of a site's arguments.
+// What a member passes for one of a parallel_for's arguments.
 static Expression *passed_value(Arena *arena, Expression *argument)
 {
     return argument->kind == EXPRESSION_ADDRESS ? make_variable(arena, argument->variable)
@@ -45,24 +45,24 @@ static Expression *passed_value(Arena *arena, Expression *argument)
 }
 
 // A copy of a reducer serves as the member's view of it.
-static bool start_view(KernelMaker *maker, Shift *shift, const Instruction *finder)
+static bool start_view(KernelMaker *maker, InnerLoop *loop, const Instruction *finder)
 {
     Arena *arena = maker->arena;
-    Function *share = shift->share;
+    Function *share = loop->share;
     Expression *view = finder->arguments.items[0];
     if (view->kind != EXPRESSION_ADDRESS || !is_integer_constant(finder->arguments.items[2], 0))
         return false;
     size_t index = view->variable->index;
     if (index >= share->parameters.count)
         return true;
-    FOR_EACH (reducer, shift->reducers)
-        if (reducer.address == shift->site->arguments.items[index])
+    FOR_EACH (reducer, loop->reducers)
+        if (reducer.address == loop->parallel_for->arguments.items[index])
             return true;
     Monoid monoid = finder->callee->monoid;
     Type type = view->variable->type;
-    Reducer reducer = {shift->site->arguments.items[index], monoid, type.size,
+    Reducer reducer = {loop->parallel_for->arguments.items[index], monoid, type.size,
                        add_view_slot(maker->loop, type.size), view};
-    LIST_PUSH(arena, shift->reducers, reducer);
+    LIST_PUSH(arena, loop->reducers, reducer);
     FOR_EACH (block, share->blocks) {
         Builder end = {arena, share, block, share->location};
         if (block->exit.kind == EXIT_RETURN)
@@ -75,13 +75,13 @@ static bool start_view(KernelMaker *maker, Shift *shift, const Instruction *find
     return commutes(arena, monoid.reduce);
 }
 
-static bool changes_only_views(Arena *arena, const Shift *shift)
+static bool changes_only_views(Arena *arena, const InnerLoop *loop)
 {
-    Definitions definitions = find_definitions(arena, shift->share);
-    FOR_EACH (argument, shift->site->arguments) {
+    Definitions definitions = find_definitions(arena, loop->share);
+    FOR_EACH (argument, loop->parallel_for->arguments) {
         const Definition *copy = &definitions.of[argument_index];
         bool is_view = false;
-        FOR_EACH (reducer, shift->reducers)
+        FOR_EACH (reducer, loop->reducers)
             is_view |= reducer.address == argument;
         if (copy->escapes || (copy->writes.count && !is_view))
             return false;
@@ -89,38 +89,38 @@ static bool changes_only_views(Arena *arena, const Shift *shift)
     return true;
 }
 
-static bool make_share(KernelMaker *maker, Shift *shift)
+static bool make_share(KernelMaker *maker, InnerLoop *loop)
 {
     Arena *arena = maker->arena;
-    Instruction *site = shift->site;
-    site->callee = duplicate_function(maker, site->callee);
-    serialise_sites(arena, site->callee, NULL);
-    hoist_loads(arena, site);
-    shift->share =
-        add_function(maker->program, FUNCTION_LOOP_RANGE,
-                     arena_format(arena, "%s_share", site->callee->name), site->location);
-    Builder builder = start_building(arena, shift->share);
-    Instruction *inner = build_instruction(&builder, *site);
+    Instruction *parallel_for = loop->parallel_for;
+    parallel_for->callee = duplicate_function(maker, parallel_for->callee);
+    serialise_parallel_fors(arena, parallel_for->callee, NULL);
+    hoist_loads(arena, parallel_for);
+    loop->share = add_function(maker->program, FUNCTION_LOOP_RANGE,
+                               arena_format(arena, "%s_share", parallel_for->callee->name),
+                               parallel_for->location);
+    Builder builder = start_building(arena, loop->share);
+    Instruction *inner = build_instruction(&builder, *parallel_for);
     inner->arguments = NO_ARGUMENTS;
-    FOR_EACH (argument, site->arguments) {
+    FOR_EACH (argument, parallel_for->arguments) {
         Type type = passed_value(arena, argument)->type;
         if (type.size > MAX_COPIED_BYTES)
             return false;
-        Variable *parameter = add_parameter(arena, shift->share, NULL, type);
+        Variable *parameter = add_parameter(arena, loop->share, NULL, type);
         LIST_PUSH(arena, inner->arguments,
                   argument->kind == EXPRESSION_ADDRESS   ? make_address(arena, parameter)
                   : argument->kind == EXPRESSION_INTEGER ? argument
                                                          : make_variable(arena, parameter));
     }
     build_return(&builder, NULL);
-    inline_instruction(arena, shift->share, expand_site(arena, shift->share, inner, 1));
-    forward_values(arena, shift->share);
-    InstructionList instructions = all_instructions(arena, shift->share);
+    inline_instruction(arena, loop->share, expand_parallel_for(arena, loop->share, inner, 1));
+    forward_values(arena, loop->share);
+    InstructionList instructions = all_instructions(arena, loop->share);
     FOR_EACH (instruction, instructions)
-        if (finds_view(instruction) && !start_view(maker, shift, instruction))
+        if (finds_view(instruction) && !start_view(maker, loop, instruction))
             return false;
-    use_reducers_directly(arena, shift->share, false);
-    return changes_only_views(arena, shift);
+    use_reducers_directly(arena, loop->share, false);
+    return changes_only_views(arena, loop);
 }
 
 // Merges the members' views in pairs. Then each member merges the total into its own variable.
@@ -144,7 +144,7 @@ static void build_reduction(Builder *builder, Reducer reducer, InstructionList *
                ARGUMENTS(builder, view_slot(builder, reducer.offset),
                          make_constant_offset(arena, partner, reducer.offset)));
     build_fall_into(builder, next);
-    build_meeting(builder);
+    build_barrier(builder);
     build_assign(builder, span, make_binary(arena, OPERATOR_ADD, span, span));
     build_jump(builder, test);
 
@@ -160,36 +160,37 @@ static void build_reduction(Builder *builder, Reducer reducer, InstructionList *
     LIST_PUSH(arena, *to_inline, LIST_LAST(builder->block->instructions));
 }
 
-static void build_shift(Builder *builder, const Shift *shift, InstructionList *to_inline)
+static void build_inner_loop(Builder *builder, const InnerLoop *loop, InstructionList *to_inline)
 {
     ExpressionList arguments = {0};
-    FOR_EACH (argument, shift->site->arguments)
+    FOR_EACH (argument, loop->parallel_for->arguments)
         LIST_PUSH(builder->arena, arguments,
                   build_snapshot(builder, passed_value(builder->arena, argument)));
-    build_meeting(builder);
-    build_call(builder, shift->share, arguments);
-    build_meeting(builder);
-    FOR_EACH (reducer, shift->reducers)
+    build_barrier(builder);
+    build_call(builder, loop->share, arguments);
+    build_barrier(builder);
+    FOR_EACH (reducer, loop->reducers)
         build_reduction(builder, reducer, to_inline);
 }
 
 static void build_for_leader(Builder *builder, Instruction *instruction)
 {
     Block *act = new_block(builder), *after = new_block(builder);
-    build_meeting(builder);
+    build_barrier(builder);
     build_branch(builder, is_leader(builder), act, after);
     builder->block = act;
     LIST_PUSH(builder->arena, act->instructions, instruction);
     build_fall_into(builder, after);
-    build_meeting(builder);
+    build_barrier(builder);
 }
 
-// For each block by index, whether a site lies in it or ahead. Each site ends its block afterwards.
-static bool *find_common_blocks(Arena *arena, Function *body, const Shifts *shifts)
+// For each block by index, whether a parallel_for lies in it or ahead. Each parallel_for ends its
+// block afterwards.
+static bool *find_common_blocks(Arena *arena, Function *body, const InnerLoops *loops)
 {
-    FOR_EACH (shift, *shifts) {
+    FOR_EACH (loop, *loops) {
         Block *after = NULL;
-        Builder builder = split_after(arena, body, shift.site, &after);
+        Builder builder = split_after(arena, body, loop.parallel_for, &after);
         build_jump(&builder, after);
     }
     bool *is_common = NEW_ARRAY(arena, bool, body->blocks.count);
@@ -220,22 +221,22 @@ static bool can_run_in_common(const Block *block)
 static Block *gate_to(Builder builder, Block *target)
 {
     Block *gate = builder.block = new_block(&builder), *end = new_block(&builder);
-    build_meeting(&builder);
+    build_barrier(&builder);
     build_branch(&builder, is_leader(&builder), target, end);
     builder.block = end;
     build_return(&builder, NULL);
     return gate;
 }
 
-static void rebuild_common_block(Builder builder, const Shifts *shifts, const bool *is_common,
+static void rebuild_common_block(Builder builder, const InnerLoops *loops, const bool *is_common,
                                  InstructionList *to_inline)
 {
     Block original = *builder.block;
     builder.block->instructions = (InstructionList){0};
     FOR_EACH (instruction, original.instructions) {
-        FOR_EACH (shift, *shifts)
-            if (shift.site == instruction)
-                build_shift(&builder, &shift, to_inline);
+        FOR_EACH (loop, *loops)
+            if (loop.parallel_for == instruction)
+                build_inner_loop(&builder, &loop, to_inline);
         if (instruction->kind != INSTRUCTION_PARALLEL_FOR && has_effect(instruction))
             build_for_leader(&builder, instruction);
         else if (instruction->kind != INSTRUCTION_PARALLEL_FOR)
@@ -250,26 +251,26 @@ static void rebuild_common_block(Builder builder, const Shifts *shifts, const bo
 Function *form_teams(KernelMaker *maker, const Function *original)
 {
     Arena *arena = maker->arena;
-    // Members that stop, or see different values, would miss a meeting.
+    // Members that stop, or see different values, would miss a barrier.
     if (original->effects & (EFFECT_STOPS | EFFECT_POLLS))
         return NULL;
     Function *body = duplicate_function(maker, original);
     use_reducers_directly(arena, body, false);
-    Shifts shifts = {0};
-    InstructionList sites = find_parallel_loops(arena, body), to_inline = {0};
-    FOR_EACH (site, sites) {
-        Shift shift = {.site = site};
-        if (!make_share(maker, &shift))
+    InnerLoops loops = {0};
+    InstructionList parallel_fors = find_parallel_loops(arena, body), to_inline = {0};
+    FOR_EACH (parallel_for, parallel_fors) {
+        InnerLoop loop = {.parallel_for = parallel_for};
+        if (!make_share(maker, &loop))
             return NULL;
-        LIST_PUSH(arena, shifts, shift);
+        LIST_PUSH(arena, loops, loop);
     }
-    const bool *is_common = find_common_blocks(arena, body, &shifts);
+    const bool *is_common = find_common_blocks(arena, body, &loops);
     for (size_t i = 0, count = body->blocks.count; i < count; i++) {
         Builder builder = {arena, body, body->blocks.items[i], body->location};
         if (is_common[i] && !can_run_in_common(builder.block))
             return NULL;
         if (is_common[i])
-            rebuild_common_block(builder, &shifts, is_common, &to_inline);
+            rebuild_common_block(builder, &loops, is_common, &to_inline);
     }
     FOR_EACH (call, to_inline)
         inline_instruction(arena, body, call);
@@ -278,10 +279,10 @@ Function *form_teams(KernelMaker *maker, const Function *original)
     return has_escaping_variable(body) ? NULL : body;
 }
 
-void meet_after(Arena *arena, Function *function, Instruction *call)
+void add_barrier_after(Arena *arena, Function *function, Instruction *call)
 {
     Block *after = NULL;
     Builder builder = split_after(arena, function, call, &after);
-    build_meeting(&builder);
+    build_barrier(&builder);
     build_jump(&builder, after);
 }

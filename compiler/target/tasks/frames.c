@@ -73,7 +73,7 @@ void lay_out_frames(Program *program)
 
 Obstacle find_excess(const Program *program)
 {
-    // The emitter numbers up to four points for each suspension.
+    // The printer numbers up to four resume points for each suspension.
     enum { MAX_SUSPENSIONS = CLUNK_MAX_POINTS / 4 };
     FOR_EACH (function, program->functions) {
         if (largest_frame_words(function) > CLUNK_MAX_FRAME_WORDS)

@@ -1,4 +1,4 @@
-// Turns the sites of cilk_for statements into loops.
+// Turns a parallel_for into a loop over the iterations of one work-item.
 #include "ir/clone.h"
 #include "ir/iterations.h"
 #include "ir/walk.h"
@@ -20,11 +20,13 @@ Expression *build_support(Builder *builder, Primitive model, Type result, Expres
     return build_primitive(builder, support, result, arguments);
 }
 
-Instruction *expand_site(Arena *arena, Function *function, const Instruction *site, int level)
+Instruction *expand_parallel_for(Arena *arena, Function *function, const Instruction *parallel_for,
+                                 int level)
 {
     Block *after = NULL;
-    Builder builder = remove_instruction(arena, function, site, &after);
-    ExpressionList values = make_arguments(arena, site->arguments.items, site->arguments.count);
+    Builder builder = remove_instruction(arena, function, parallel_for, &after);
+    ExpressionList values =
+        make_arguments(arena, parallel_for->arguments.items, parallel_for->arguments.count);
     FOR_EACH (value, values)
         values.items[value_index] = build_snapshot(&builder, value);
 
@@ -41,7 +43,7 @@ Instruction *expand_site(Arena *arena, Function *function, const Instruction *si
                                    build_support(&builder, QUERY("clunk_first_iteration"),
                                                  ulong_type, ARGUMENTS(&builder, which)));
     }
-    const char *name = site->callee->parameters.items[0]->name;
+    const char *name = parallel_for->callee->parameters.items[0]->name;
     Expression *variable = make_variable(arena, add_variable(arena, function, name, first->type));
     Expression *left = make_variable(arena, add_variable(arena, function, "left", ulong_type));
     build_assign(&builder, variable, first);
@@ -50,12 +52,13 @@ Instruction *expand_site(Arena *arena, Function *function, const Instruction *si
     ExpressionList arguments =
         make_arguments(arena, values.items + LOOP_FIRST, values.count - LOOP_FIRST);
     if (level != SERIAL)
-        build_interleaved_loop(&builder, site->callee, (Stepping){left, stride, step}, &arguments);
+        build_interleaved_loop(&builder, parallel_for->callee, (Stepping){left, stride, step},
+                               &arguments);
     Block *body = new_block(&builder), *next = new_block(&builder);
     build_branch(&builder, left, body, after);
 
     builder.block = body;
-    build_call(&builder, site->callee, arguments);
+    build_call(&builder, parallel_for->callee, arguments);
     build_assign(&builder, left, make_binary(arena, OPERATOR_SUBTRACT, left, one));
     build_branch(&builder, left, next, after);
     builder.block = next;
@@ -64,14 +67,15 @@ Instruction *expand_site(Arena *arena, Function *function, const Instruction *si
     return body->instructions.items[0];
 }
 
-void serialise_sites(Arena *arena, Function *function, const Instruction *kept)
+void serialise_parallel_fors(Arena *arena, Function *function, const Instruction *kept)
 {
     for (bool has_changed = true; has_changed;) {
         has_changed = false;
-        InstructionList sites = find_parallel_loops(arena, function);
-        FOR_EACH (site, sites)
-            if (site != kept) {
-                inline_instruction(arena, function, expand_site(arena, function, site, SERIAL));
+        InstructionList parallel_fors = find_parallel_loops(arena, function);
+        FOR_EACH (parallel_for, parallel_fors)
+            if (parallel_for != kept) {
+                inline_instruction(arena, function,
+                                   expand_parallel_for(arena, function, parallel_for, SERIAL));
                 has_changed = true;
             }
     }
