@@ -26,6 +26,7 @@ Besides FileCheck, not and split-file, a RUN line may use:
 import os
 import shlex
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -107,6 +108,16 @@ for name in ("OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "POCL_EXTRA_BUILD_FLAGS"):
         config.environment[name] = os.environ[name]
 
 clunkcc = str(build / "bin" / "clunkcc")
+
+# Reading all of PoCL's built-in functions would treble the time that most kernels take to build.
+pocl, slimmer = Path("/usr/share/pocl"), source / "support" / "slim_pocl.py"
+if pocl.is_dir() and not {"thorough", "sanitized", "races"} & lit_config.params.keys():
+    view = build / "test" / f"pocl-{pocl.stat().st_mtime:.0f}-{slimmer.stat().st_mtime:.0f}"
+    if not view.exists() and subprocess.call([sys.executable, slimmer, clunkcc, view]):
+        lit_config.warning("the tests will use the whole of PoCL, and take longer")
+    libraries = [str(view / "lib" / "slim"), config.environment.get("LD_LIBRARY_PATH")]
+    config.environment["LD_LIBRARY_PATH"] = os.pathsep.join(filter(None, libraries))
+
 checker = [sys.executable, str(source / "support" / "check_program.py")]
 if "races" in lit_config.params:
     checker.append("--no-device")  # The sanitizer cannot see how an OpenCL driver synchronises.
