@@ -15,11 +15,13 @@ Besides FileCheck, not and split-file, a RUN line may use:
   %preemptible COMMAND      as %steals, and every long loop yields
   %optimised COMMAND        runs the command with PoCL's optimiser, which is off by default
   %unoptimised COMMAND      keeps it off even in a thorough run
+  %whole_pocl COMMAND       lets its kernels call built-in functions on vectors, too
   %fuzzer SOURCES...        builds a target for libFuzzer, which `%fuzz PROGRAM` runs
 
 %run, %run_threads, %compare and %threads take the options that support/check_program.py lists.
+Among them, %one_memory stands for --copy-only, except in a thorough run.
 
-`--param thorough` turns the optimiser on and lengthens the tests that take a sample.
+`--param thorough` uses all of PoCL, with its optimiser, and lengthens the tests that take a sample.
 `--param schedule=steals`, `=portable` or `=preemptible` runs every test under that schedule.
 `--param sanitized` and `--param races` are for tools/sanitize.
 """
@@ -110,12 +112,13 @@ for name in ("OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "POCL_EXTRA_BUILD_FLAGS"):
 clunkcc = str(build / "bin" / "clunkcc")
 
 # Reading all of PoCL's built-in functions would treble the time that most kernels take to build.
+library_path = config.environment.get("LD_LIBRARY_PATH", "")
 pocl, slimmer = Path("/usr/share/pocl"), source / "support" / "slim_pocl.py"
 if pocl.is_dir() and not {"thorough", "sanitized", "races"} & lit_config.params.keys():
     view = build / "test" / f"pocl-{pocl.stat().st_mtime:.0f}-{slimmer.stat().st_mtime:.0f}"
     if not view.exists() and subprocess.call([sys.executable, slimmer, clunkcc, view]):
         lit_config.warning("the tests will use the whole of PoCL, and take longer")
-    libraries = [str(view / "lib" / "slim"), config.environment.get("LD_LIBRARY_PATH")]
+    libraries = [str(view / "lib" / "slim"), library_path]
     config.environment["LD_LIBRARY_PATH"] = os.pathsep.join(filter(None, libraries))
 
 checker = [sys.executable, str(source / "support" / "check_program.py")]
@@ -130,6 +133,8 @@ commands = {
     "python": [sys.executable],
     "unoptimised": ["env", f"POCL_EXTRA_BUILD_FLAGS={UNOPTIMISED}"],
     "optimised": ["env", "-u", "POCL_EXTRA_BUILD_FLAGS"],
+    "whole_pocl": ["env", f"LD_LIBRARY_PATH={library_path}"],
+    "one_memory": [] if "thorough" in lit_config.params else ["--copy-only"],
     "build": [str(build)],
     "root": [str(source.parent)],
     "run": [*checker, "run"],

@@ -1,8 +1,11 @@
 // A stack that overflows in a task on the host ends the program with a message, on any thread.
 // RUN: %clunkcc %s -o %t
 // RUN: env CLUNK_DEVICE=host not %t spawn 2>&1 | FileCheck %s
-// RUN: not %t loop 2>&1 | FileCheck %s
-// RUN: env CLUNK_DEVICE=host not %t unpaced 2>&1 | FileCheck %s
+// Filling a stack takes seconds, and a limit on the address space makes the stacks small.
+// RUN: %if !thorough && !sanitized %{ prlimit --as=8000000000 %} \
+// RUN:   not %t loop 2>&1 | FileCheck %s
+// RUN: %if !thorough && !sanitized %{ prlimit --as=8000000000 %} \
+// RUN:   env CLUNK_DEVICE=host not %t unpaced 2>&1 | FileCheck %s
 // CHECK: clunk: error: a task followed a bad pointer, or its recursion is endless
 #include <cilk/cilk.h>
 #include <pthread.h>

@@ -1,6 +1,6 @@
 // The host's spawns, in each form, with both host compilers and without a warning from either.
 // RUN: %compare %s -Wall -Wextra -Werror
-// RUN: %compare %s -Wall -Wextra -Werror --host-cc=%clang
+// RUN: %compare %one_memory %s -Wall -Wextra -Werror --host-cc=%clang
 // RUN: %clunkcc -std=c11 -pedantic -Wall -Wextra -Wcast-qual -Werror %s -o %t
 // RUN: env CLUNK_DEVICE=cpu CLUNK_STATS=%t.json %t together
 // RUN: FileCheck %s < %t.json

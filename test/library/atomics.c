@@ -1,6 +1,6 @@
 // Every family of atomic operations, at every width.
 // RUN: %compare %s -latomic
-// RUN: env CLUNK_TUNE=width=7,burst=1,quantum=0,fence=0 %compare %s -latomic
+// RUN: env CLUNK_TUNE=width=7,burst=1,quantum=0,fence=0 %compare %one_memory %s -latomic
 // RUN: %clunkcc %s -latomic -o %t && env CLUNK_DEVICE=host %t > %t.expected
 // RUN: %steals CLUNK_DEVICE=cpu %t | diff %t.expected -
 // RUN: env CLUNK_DEVICE=cpu CLUNK_TUNE=width=7,burst=1,quantum=0,budget=3000 %t | diff %t.expected -

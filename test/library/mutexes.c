@@ -1,6 +1,6 @@
 // A lock may be held across a parallel loop, whose tasks must then get past those that wait.
 // RUN: %compare %s -pthread
-// RUN: env CLUNK_TUNE=width=7,burst=1,quantum=0,fence=0 %compare %s -pthread
+// RUN: env CLUNK_TUNE=width=7,burst=1,quantum=0,fence=0 %compare %one_memory %s -pthread
 //
 // A job stays on the host while another thread could be using its mutex.
 // RUN: %clunkcc -O2 %s -pthread -o %t

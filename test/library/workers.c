@@ -1,6 +1,6 @@
 // A strand has its worker's slot to itself, even while it waits for a lock.
 // RUN: %compare %s | FileCheck %s
-// RUN: env CLUNK_TUNE=width=100,burst=1,quantum=0,fence=0 %compare %s
+// RUN: env CLUNK_TUNE=width=100,burst=1,quantum=0,fence=0 %compare %one_memory %s
 // CHECK: 1999000 1999000, 0 clashes
 #include <cilk/cilk.h>
 #include <cilk/cilk_api.h>

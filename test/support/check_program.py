@@ -4,14 +4,14 @@
   run-threads PROGRAM ARGS...     on the host's threads: 1, 2 and 7, and 7 with forced steals
   compare CLUNKCC SOURCE FLAGS... on the device and the threads, against the serial elision
   threads CLUNKCC SOURCE FLAGS... on the threads alone, against the serial elision
-  expect CLUNKCC SOURCE [copy]    on the device and the threads, against SOURCE's .expected file;
-                                  `copy` leaves out shared memory
+  expect CLUNKCC SOURCE           on the device and the threads, against SOURCE's .expected file
 
 All but the last print the program's output, once. These options may stand anywhere:
 
   --allow-host-jobs     in a run on the device, some jobs are meant to run on the host
   --any-line-order      several workers may print the lines in any order
   --schedule-dependent  several workers may print anything, but must exit with 0
+  --copy-only           leaves out the run with shared memory, which costs a build of its own
   --no-device           the threads stand in for the device
 """
 import difflib
@@ -31,8 +31,9 @@ SEVERAL_WORKERS = [{"CILK_NWORKERS": "2"}, {"CILK_NWORKERS": "7"},
 ALLOW_HOST_JOBS = "--allow-host-jobs"
 ANY_LINE_ORDER = "--any-line-order"
 SCHEDULE_DEPENDENT = "--schedule-dependent"
+COPY_ONLY = "--copy-only"
 NO_DEVICE = "--no-device"
-OPTIONS = {ALLOW_HOST_JOBS, ANY_LINE_ORDER, SCHEDULE_DEPENDENT, NO_DEVICE}
+OPTIONS = {ALLOW_HOST_JOBS, ANY_LINE_ORDER, SCHEDULE_DEPENDENT, COPY_ONLY, NO_DEVICE}
 
 
 class Failure(Exception):
@@ -95,6 +96,8 @@ class Checker:
         return output
 
     def run_on_device(self, command: list[str]) -> Output:
+        if COPY_ONLY in self.options:
+            return self.run_once_on_device(command, CLUNK_MEMORY="copy")
         shared = self.run_once_on_device(command)
         require_same(shared, self.run_once_on_device(command, CLUNK_MEMORY="copy"))
         return shared
@@ -126,14 +129,11 @@ class Checker:
         require_same(self.run_serial(clunkcc, *arguments), output)
         return output
 
-    def compare_with_expected(self, clunkcc: str, source: str, only_copy: bool) -> None:
+    def compare_with_expected(self, clunkcc: str, source: str) -> None:
         path = Path(source).with_suffix(".expected")
         expected = Output(str(path), path.read_bytes())
         program = self.build("parallel", clunkcc, "-Werror=host-only", source)
-        if only_copy:
-            require_same(expected, self.run_once_on_device(program, CLUNK_MEMORY="copy"))
-        else:
-            require_same(expected, self.run_on_device(program))
+        require_same(expected, self.run_on_device(program))
         require_same(expected, self.run_on_threads(program))
 
 
@@ -154,8 +154,8 @@ def check(scratch: Path, arguments: list[str]) -> None:
             show(checker.compare_everywhere(clunkcc, source, *flags))
         case ["threads", clunkcc, source, *flags]:
             show(checker.compare_on_threads(clunkcc, source, *flags))
-        case ["expect", clunkcc, source, *memory]:
-            checker.compare_with_expected(clunkcc, source, memory == ["copy"])
+        case ["expect", clunkcc, source]:
+            checker.compare_with_expected(clunkcc, source)
         case _:
             sys.exit(__doc__)
 
