@@ -1,6 +1,7 @@
 // A flood fill at its worst: no task sees what another paints in the same launch, as if all ran in
 // lock step. Whole levels would grow with the number of shortest paths, to 10^14 tasks.
-// RUN: %clunkcc -O2 %s -o %t && env CLUNK_DEVICE=cpu CLUNK_MAX_MEMORY=16M %t | FileCheck %s
+// RUN: %clunkcc -O2 %s -o %t
+// RUN: %whole_pocl CLUNK_DEVICE=cpu CLUNK_MAX_MEMORY=16M %t | FileCheck %s
 // CHECK: painted 2304
 // CHECK: memory is bounded
 #include <clunk/spec.h>
