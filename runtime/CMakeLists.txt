@@ -55,3 +55,5 @@ target_link_libraries(clunk PUBLIC ${CMAKE_DL_LIBS})
 add_library(clunk_devices STATIC
     $<TARGET_OBJECTS:runtime_support> $<TARGET_OBJECTS:runtime_device>)
 target_link_libraries(clunk_devices PUBLIC ${CMAKE_DL_LIBS})
+
+add_subdirectory(tools)

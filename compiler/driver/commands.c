@@ -240,6 +240,25 @@ static void add_runtime(Command *command)
     ADD(command, "-Wl,--push-state,--as-needed", "-lm", "-lpthread", "-ldl", "-Wl,--pop-state");
 }
 
+// All of it, so that a program without a spawn reports too. A shared library uses the program's.
+static void add_tool_library(Command *command)
+{
+    const Driver *driver = command->driver;
+    ADD(command, "-Wl,--whole-archive");
+    add_file(command,
+             arena_format(driver->arena, "%s/libclunk-%s.a",
+                          path_folder(driver->arena, driver->toolchain.runtime_library),
+                          driver->options->tool == TOOL_RACES ? "races" : "span"),
+             NULL);
+    ADD(command, "-Wl,--no-whole-archive", "-Wl,--export-dynamic-symbol=clunk_tool_*", "-pthread");
+}
+
+static bool links_tool(const Options *options)
+{
+    return options->tool && options->stage == STAGE_LINK && options->inputs.count > 0 &&
+           !options->shared_link && !options->no_default_libraries;
+}
+
 static bool links_runtime(const Options *options)
 {
     return options->stage == STAGE_LINK && options->inputs.count > 0 &&
@@ -271,5 +290,7 @@ TextList remainder_command(const Driver *driver)
         ADD(&command, "-o", options->output);
     if (links_runtime(options))
         add_runtime(&command);
+    if (links_tool(options))
+        add_tool_library(&command);
     return command.words;
 }

@@ -86,6 +86,20 @@ static void set_schedule(Parser *parser, const char *name)
                      "unknown schedule '%s'; use 'rounds' or 'levels'", name);
 }
 
+static bool take_option(Parser *parser, const char *word, const char *next);
+
+// The macros are OpenCilk's.
+static void set_tool(Parser *parser, Tool tool)
+{
+    Options *options = parser->options;
+    if (options->tool && options->tool != tool)
+        report_error(parser->diagnostics, (Location){0},
+                     "'-fsanitize=cilk' and '-fcilktool=cilkscale' need separate builds");
+    options->tool = tool;
+    options->serial = true;
+    take_option(parser, tool == TOOL_RACES ? "-D__SANITIZE_CILK__" : "-D__cilkscale__", NULL);
+}
+
 static void stop_at(Options *options, Stage stage)
 {
     if (stage > options->stage)
@@ -136,6 +150,16 @@ static void apply(Parser *parser, const OptionRule *rule, const char *value)
         break;
     case ACTION_SERIAL:
         options->serial = true;
+        break;
+    case ACTION_FIND_RACES:
+        set_tool(parser, TOOL_RACES);
+        break;
+    case ACTION_CILK_TOOL:
+        if (strcmp(value, "cilkscale") == 0)
+            set_tool(parser, TOOL_SPAN);
+        else
+            report_error(parser->diagnostics, (Location){0}, "unknown tool '%s'; use 'cilkscale'",
+                         value);
         break;
     case ACTION_EXPLAIN:
         options->explain = true;
@@ -222,6 +246,9 @@ static void apply(Parser *parser, const OptionRule *rule, const char *value)
         break;
     case ACTION_STATIC:
         options->static_link = true;
+        break;
+    case ACTION_SHARED:
+        options->shared_link = true;
         break;
     case ACTION_NO_DEFAULT_LIBRARIES:
         options->no_default_libraries = true;

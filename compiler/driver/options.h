@@ -31,6 +31,9 @@ typedef enum {
 // What the program is to count.
 typedef enum { COUNTS_NOTHING, COUNTS_PROFILE, COUNTS_COVERAGE } Counting;
 
+// What the instrumented elision reports to.
+typedef enum { TOOL_NONE, TOOL_RACES, TOOL_SPAN } Tool;
+
 typedef enum { INPUT_OTHER, INPUT_C, INPUT_CILK5 } InputKind;
 
 typedef struct {
@@ -78,9 +81,10 @@ typedef struct {
     DependencyOptions dependencies;
     Schedule schedule;
     Severity severity[WARNING_COUNT];
+    Tool tool; // Implies `serial`.
     bool serial, explain, strict, may_approximate;
     bool cilk_everywhere; // -fopencilk: plain C sees __cilk too.
-    bool static_link, no_default_libraries;
+    bool static_link, shared_link, no_default_libraries;
 } Options;
 
 // Returns false once errors have been reported.

@@ -11,6 +11,7 @@
 #include "source/strip.h"
 #include "support/process.h"
 #include "target/tasks/passes.h"
+#include "target/tools/tools.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -168,6 +169,7 @@ bool make_host_code(Unit *unit)
     const Driver *driver = &unit->driver;
     unit->host.stream = unit->stream;
     unit->host.is_serial = driver->options->serial;
+    unit->host.instrument = driver->options->tool ? add_structure_hooks : NULL;
     unit->host.preamble = translation_request(driver, unit->input).preamble;
     const Program *program = unit->program ? unit->program : &(Program){.arena = driver->arena};
     HostRequest request = unit->host;

@@ -83,7 +83,7 @@ static bool names_a_register(const HostWriter *writer, size_t token)
 }
 
 // Stubs take the addresses of variables, which `register` forbids.
-static void drop_register_keywords(HostWriter *writer, const Function *function)
+void drop_register_keywords(HostWriter *writer, const Function *function)
 {
     for (size_t token = function->first_token; token < function->tokens.last; token++) {
         if (!token_is_text(writer, token, "register") || names_a_register(writer, token))
@@ -130,7 +130,7 @@ static int compare_outer_first(const void *a, const void *b)
     return (int)first->depth - (int)second->depth;
 }
 
-static void apply_wrappings(HostWriter *writer)
+void apply_wrappings(HostWriter *writer)
 {
     Wrapping *wrappings = writer->wrappings.items;
     if (!wrappings)

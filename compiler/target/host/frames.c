@@ -49,7 +49,7 @@ static const char *sync_text(const HostWriter *writer, const Function *function)
 }
 
 // Within the braces if there are any, since the children may use what is declared there.
-static void sync_at_end(HostWriter *writer, TokenRange statement, const char *sync)
+void sync_at_end(HostWriter *writer, TokenRange statement, const char *sync)
 {
     Arena *arena = writer->arena;
     size_t first = statement.first, last = statement.last;

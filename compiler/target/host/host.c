@@ -182,6 +182,9 @@ static const char *edit_text(HostWriter *writer, const HostRequest *request)
     if (!request->is_serial) {
         edit_host_code(writer);
         excuse_function_pointers(writer);
+    } else if (request->instrument) {
+        request->instrument(writer);
+        apply_wrappings(writer);
     }
     writer->stubs = NULL;
     return text_stream_close(writer->arena, &stubs);
@@ -215,6 +218,8 @@ const char *emit_host(const Program *program, Diagnostics *diagnostics, HostRequ
     // Its parameters have plain names, which the user's macros could replace.
     if (request.kernel && program->runs_by_levels)
         write_line(&out, "#include <clunk/spec.h>");
+    if (request.instrument)
+        write_line(&out, "#include <clunk/tool.h>");
     hide_runtime_options(&writer, &out);
     const char *stubs = edit_text(&writer, &request);
     fputs(request.preamble, text.file);

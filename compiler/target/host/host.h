@@ -12,6 +12,8 @@ typedef struct {
 
 typedef LIST(Export) ExportList;
 
+struct HostWriter;
+
 typedef struct {
     const TokenStream *stream;
     const char *preamble;
@@ -20,6 +22,7 @@ typedef struct {
     ExportList exports;
     const char *module_symbol; // Set if the kernel names objects of other files.
     const char *notice;        // A warning for the program to print as it starts, or NULL.
+    void (*instrument)(struct HostWriter *writer); // Adds to the elision, or is NULL.
 } HostRequest;
 
 // NAME.spec.c: the user's text with Cilk's keywords replaced, then what describes the kernel to

@@ -30,7 +30,7 @@ typedef struct {
 
 typedef LIST(Wrapping) Wrappings;
 
-typedef struct {
+typedef struct HostWriter {
     Arena *arena;
     const Program *program;
     const TokenStream *stream;
@@ -47,6 +47,8 @@ typedef struct {
 // edits.c
 void edit_host_code(HostWriter *writer);
 void wrap(HostWriter *writer, TokenRange tokens, int depth, const char *before, const char *after);
+void apply_wrappings(HostWriter *writer);
+void drop_register_keywords(HostWriter *writer, const Function *function);
 // Puts the text and a semicolon before the definition that `user` belongs to, once.
 void declare(HostWriter *writer, const Function *user, const char *declaration);
 // Drops the tokens from `first` up to `end`, which is not among them.
@@ -59,11 +61,14 @@ const char *append_item(Arena *arena, const char *list, const char *item);
 // frames.c: a function's frame, its syncs and its two versions.
 void add_frame(HostWriter *writer, const Function *function);
 const char *frame_name(const HostWriter *writer, const Function *function);
+void sync_at_end(HostWriter *writer, TokenRange statement, const char *sync);
 // The condition under which its spawns fork.
 const char *fork_condition(const HostWriter *writer, const Function *function);
 
 // spawns.c
 void edit_spawns(HostWriter *writer, const Function *function);
+// Whether it follows `&&` or `||`, and so needs a value.
+bool is_tested_spawn(const HostWriter *writer, const Fork *fork);
 
 // loops.c
 void edit_loop(HostWriter *writer, const Function *function);

@@ -259,15 +259,12 @@ static void write_call_stub(const Spawner *spawner)
     write_close(out, "");
 }
 
-// A spawn is an expression without a value, except where it initialises or follows `&&` or `||`.
-static const char *value_after(const Spawner *spawner)
+bool is_tested_spawn(const HostWriter *writer, const Fork *fork)
 {
-    size_t before = spawner->fork->tokens.first - 1;
-    while (token_is_text(spawner->writer, before, "("))
+    size_t before = fork->tokens.first - 1;
+    while (token_is_text(writer, before, "("))
         before--;
-    bool is_tested = token_is_text(spawner->writer, before, "&&") ||
-                     token_is_text(spawner->writer, before, "||");
-    return is_tested ? "0" : spawner->fork->declared_name;
+    return token_is_text(writer, before, "&&") || token_is_text(writer, before, "||");
 }
 
 static void edit_call_spawn(const Spawner *spawner)
@@ -275,7 +272,8 @@ static void edit_call_spawn(const Spawner *spawner)
     HostWriter *writer = spawner->writer;
     Arena *arena = writer->arena;
     const Fork *fork = spawner->fork;
-    const char *value = value_after(spawner);
+    // A spawn is an expression without a value, except where it initialises or is tested.
+    const char *value = is_tested_spawn(writer, fork) ? "0" : fork->declared_name;
     const char *opening = arena_format(arena, "%s%s", value ? "(" : "", call_opening(spawner));
     size_t next = fork->tokens.first;
     FOR_EACH (operand, fork->operands) {

@@ -1,0 +1,13 @@
+// What the files that instrument the elision share.
+#pragma once
+
+#include "target/host/host_writer.h"
+#include "target/tools/tools.h"
+
+// structure.c
+// An expression for the record of a place in the function.
+const char *site_text(const HostWriter *writer, const Function *function, Location location);
+
+// calls.c
+// Returns a declaration that the spawn needs in its function's frame.
+const char *instrument_spawned_call(HostWriter *writer, const Function *function, const Fork *fork);

@@ -1,0 +1,16 @@
+# Each folder is the library of one tool, which defines the hooks of <clunk/tool.h>. Only programs
+# that ask for the tool link it, and they do not link the runtime.
+foreach(tool races span)
+    file(GLOB sources CONFIGURE_DEPENDS "${tool}/*.c")
+    if(NOT sources)
+        continue()
+    endif()
+    add_library(clunk-${tool} STATIC ${sources})
+    target_include_directories(clunk-${tool} PRIVATE .. "${PROJECT_SOURCE_DIR}/include")
+    set_target_properties(clunk-${tool} PROPERTIES
+        POSITION_INDEPENDENT_CODE ON ARCHIVE_OUTPUT_DIRECTORY "$<1:${PROJECT_BINARY_DIR}/lib>")
+    # These are linked into the user's programs, however OpenCLunk itself is built.
+    target_compile_options(clunk-${tool} PRIVATE -O2 -fno-sanitize=all -fno-semantic-interposition)
+    add_dependencies(clunk clunk-${tool})
+    install(TARGETS clunk-${tool} ARCHIVE DESTINATION lib)
+endforeach()
