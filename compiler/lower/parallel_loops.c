@@ -58,8 +58,8 @@ static Function *make_range(Program *program, Function *loop, Function *body, Ex
     build_return(&builder, NULL);
 
     builder.block = leaf;
-    ExpressionList arguments = {0};
-    for (size_t i = 0; i < body->parameters.count; i++)
+    ExpressionList arguments = ARGUMENTS(&builder, fetch(&builder, values, 0));
+    for (size_t i = 1; i < body->parameters.count; i++)
         LIST_PUSH(arena, arguments, fetch(&builder, values, i));
     Expression *stride = fetch(&builder, values, values.count - STRIDE_FROM_END);
     arguments.items[0] = value_at_iteration(arena, arguments.items[0], stride, low);
