@@ -104,3 +104,16 @@ Expression *in_terms_of_parameters(const Definitions *definitions, Expression *e
 {
     return expand(definitions, expression, &(int){MAX_EXPANDED_NODES});
 }
+
+Expression *captured_value(Arena *arena, const Function *function, const Expression *expression)
+{
+    if (!function->parent || expression->kind != EXPRESSION_VARIABLE)
+        return NULL;
+    InstructionList instructions = all_instructions(arena, function->parent);
+    for (size_t i = function->kind == FUNCTION_LOOP_BODY; i < function->captures.count; i++)
+        if (function->parameters.items[i] == expression->variable)
+            FOR_EACH (call, instructions)
+                if (call->callee == function)
+                    return callee_arguments(call).items[i];
+    return NULL;
+}

@@ -9,13 +9,17 @@ typedef struct {
     size_t index;
 } Position;
 
+typedef LIST(Position) Positions;
+
 typedef struct {
     const Instruction *instruction;
     Position position; // For the code inside a spawn, the spawn's.
 } Write;
 
+typedef LIST(Write) Writes;
+
 typedef struct {
-    LIST(Write) writes; // Of all of it or a part; not those that only make it undefined.
+    Writes writes; // Of all of it or a part; not those that only make it undefined.
     bool is_parameter, escapes;
     bool is_received; // A child's result changes it, at a time that the schedule decides.
 } Definition;
@@ -40,3 +44,7 @@ const Instruction *sole_write(const Definitions *definitions, const Expression *
 Expression *sole_value(const Definitions *definitions, const Expression *expression);
 // The same value as arithmetic on constants and fixed parameters, or NULL if it is not that.
 Expression *in_terms_of_parameters(const Definitions *definitions, Expression *expression);
+
+// If the expression is a parameter by which an outlined function takes something from its parent,
+// what the parent passes. The control variable of a cilk_for is no such parameter.
+Expression *captured_value(Arena *arena, const Function *function, const Expression *expression);

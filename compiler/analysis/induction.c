@@ -370,3 +370,28 @@ Expression *find_condition(const Loop *loop, const Block *block)
     }
     return condition;
 }
+
+// Whether the header's first test leads to `first` in all iterations of the outer loop, or in none
+// for a reason that only a run can tell.
+static bool is_entered_alike(const Loop *outer, const Block *header, const Block *first)
+{
+    const BlockFlow *flow = outer->data->flow;
+    if (flow[header->index].loop != header || !loop_contains(flow, header, first) ||
+        header->instructions.count)
+        return false;
+    const Block *preheader = find_preheader(flow, header);
+    const Expression *stays = staying_condition(outer->data->arena, flow, header, header);
+    stays = preheader && stays ? find_invariant(outer, stays, exit_of(preheader)) : NULL;
+    return stays && !is_integer_constant(stays, 0);
+}
+
+bool is_reached_by_all(const Loop *loop, const Block *block)
+{
+    const BlockFlow *flow = loop->data->flow;
+    for (const Block *above; (above = flow[block->index].dominator); block = above)
+        if (!leads_to(loop, above, block) &&
+            !((above->exit.targets[0] == block || above->exit.targets[1] == block) &&
+              is_entered_alike(loop, above, block)))
+            return false;
+    return true;
+}

@@ -64,3 +64,7 @@ Expression *find_step(const Loop *loop, const Variable *variable);
 // An invariant that tells whether all iterations that pass the header's test get to the block, or
 // none; else NULL.
 Expression *find_condition(const Loop *loop, const Block *block);
+
+// For the body of a cilk_for: whether every iteration gets to the block, unless a loop around the
+// block is empty in all of them.
+bool is_reached_by_all(const Loop *loop, const Block *block);

@@ -170,6 +170,56 @@ InstructionList instructions_beside(Arena *arena, const Function *function,
     return instructions_during(arena, function, &spawns);
 }
 
+Certainty find_certainty(Arena *arena, const Function *function, const BlockFlow *flow)
+{
+    bool *loop_syncs = NEW_ARRAY(arena, bool, function->blocks.count);
+    FOR_EACH (block, function->blocks)
+        if (run_length(block, 0) < block->instructions.count)
+            for (const Block *loop = flow[block->index].loop; loop && !loop_syncs[loop->index];
+                 loop = flow[loop->index].outer_loop)
+                loop_syncs[loop->index] = true;
+    return (Certainty){function, flow, loop_syncs};
+}
+
+// A function may have thousands of spawns before one sync.
+enum { MAX_SURE_STEPS = 256 };
+
+// `leaves` tells, for each block from the one at `first` on, that the child surely outlasts it.
+static bool surely_enters(const Certainty *certainty, const bool *leaves, size_t first,
+                          const Block *block)
+{
+    FOR_EACH (from, certainty->flow[block->index].predecessors) {
+        bool is_sure = from->index < block->index
+                           ? from->index >= first && leaves[from->index - first]
+                           : loop_contains(certainty->flow, block, from) &&
+                                 !certainty->loop_syncs[block->index];
+        if (!is_sure)
+            return false;
+    }
+    return true;
+}
+
+Positions positions_surely_beside(Arena *arena, const Certainty *certainty, Position spawn)
+{
+    const BlockList *blocks = &certainty->function->blocks;
+    size_t first = spawn.block->index;
+    bool leaves[MAX_SURE_STEPS] = {0};
+    Positions found = {0};
+    for (size_t i = 0; i < MAX_SURE_STEPS && first + i < blocks->count; i++) {
+        const Block *block = blocks->items[first + i];
+        bool is_sure = i == 0 || surely_enters(certainty, leaves, first, block);
+        size_t count = block->instructions.count;
+        for (size_t at = i == 0 ? spawn.index + 1 : 0; is_sure && at <= count; at++) {
+            if (found.count == MAX_SURE_STEPS)
+                return found;
+            LIST_PUSH(arena, found, (Position){block, at});
+            is_sure = at == count || block->instructions.items[at]->kind != INSTRUCTION_SYNC;
+        }
+        leaves[i] = is_sure;
+    }
+    return found;
+}
+
 bool contains_instruction(const InstructionList *list, const Instruction *instruction)
 {
     FOR_EACH (member, *list)

@@ -1,7 +1,8 @@
 // For how long each spawned child may be outstanding.
 #pragma once
 
-#include "ir/ir.h"
+#include "analysis/definitions.h"
+#include "analysis/flow.h"
 #include "support/address_set.h"
 
 typedef struct {
@@ -24,6 +25,19 @@ InstructionList instructions_during(Arena *arena, const Function *function,
 // The same for one spawn.
 InstructionList instructions_beside(Arena *arena, const Function *function,
                                     const Instruction *spawn);
+
+// What positions_surely_beside needs to know of a function.
+typedef struct {
+    const Function *function;
+    const BlockFlow *flow;
+    const bool *loop_syncs; // For each header by index: whether its loop has a sync.
+} Certainty;
+
+Certainty find_certainty(Arena *arena, const Function *function, const BlockFlow *flow);
+
+// Where the spawn's child is outstanding on every way there, up to and including the syncs. They
+// are in the order of the blocks, and only the first few hundred are found.
+Positions positions_surely_beside(Arena *arena, const Certainty *certainty, Position spawn);
 
 bool contains_instruction(const InstructionList *list, const Instruction *instruction);
 

@@ -42,3 +42,6 @@ LoopLength find_loop_length(const DataFlow *data, const Block *header);
 
 // Whether the loop may go on until another task changes something.
 bool may_spin(const DataFlow *data, const Block *header);
+
+// Whether some input is known to give a cilk_for two iterations. It takes the loop's body.
+bool may_repeat(Arena *arena, const Function *body);

@@ -69,7 +69,7 @@ static Severity final_severity(const Parser *parser, Warning warning)
     if (parser->no_warnings || parser->disabled[warning] || is_expected)
         return SEVERITY_IGNORED;
     AsError as_error = parser->as_error[warning];
-    // The others are advice about speed, which should not stop a build that has not asked for that.
+    // The others concern speed or a program's own races, so they stop only a build that names them.
     bool is_error_by_default = parser->warnings_are_errors && warning == WARNING_HOST_ONLY;
     bool is_error = as_error == AS_ERROR_UNSET ? is_error_by_default : as_error == AS_ERROR_YES;
     return is_error ? SEVERITY_ERROR : SEVERITY_WARNING;

@@ -1,5 +1,6 @@
 #include "driver/unit.h"
 
+#include "check/races.h"
 #include "driver/arithmetic.h"
 #include "driver/files.h"
 #include "driver/outputs.h"
@@ -230,6 +231,9 @@ static bool translate_cilk(Unit *unit, SourceReadings source)
     parse_unit(unit, source, &diagnostics);
     Program *program = unit->parsed ? lift_alone(unit, &diagnostics) : NULL;
     if (!program)
+        return false;
+    warn_of_races(program, &diagnostics);
+    if (diagnostics.error_count > driver->diagnostics->error_count)
         return false;
     bool is_unfinished = unit->input->is_unfinished = needs_other_files(driver->options, program);
     if (is_unfinished)

@@ -225,6 +225,8 @@ struct Instruction {
     Spawn *spawn;
     SyncKind sync_kind;
     TokenRange sync_tokens; // The statement that syncs, or the function's closing brace.
+    // The sync of OpenCilk's return, whose operand comes first although the IR reads it later.
+    bool follows_operand;
 };
 
 typedef enum { EXIT_NONE, EXIT_JUMP, EXIT_BRANCH, EXIT_RETURN, EXIT_SUSPEND } ExitKind;

@@ -11,6 +11,7 @@ const char *warning_name(Warning warning)
     static const char *const names[WARNING_COUNT] = {[WARNING_HOST_ONLY] = "host-only",
                                                      [WARNING_INEXACT_MATH] = "inexact-math",
                                                      [WARNING_LARGE_FRAME] = "large-frame",
+                                                     [WARNING_RACE] = "race",
                                                      [WARNING_SERIAL_SPAWNS] = "serial-spawns"};
     return names[warning];
 }

@@ -239,8 +239,10 @@ static void lift_return(Body *body, CXCursor statement)
         build_sync(builder, SYNC_BEFORE_JUMP, tokens);
     CXCursor operand = last_child(body->syntax, statement);
     Value value = clang_Cursor_isNull(operand) ? (Value){0} : lift_value(body, operand);
-    if (!body->syntax->marked.is_cilk5)
+    if (!body->syntax->marked.is_cilk5) {
         build_sync(builder, SYNC_BEFORE_JUMP, tokens);
+        LIST_LAST(builder->block->instructions)->follows_operand = true;
+    }
     if (!body->syntax->marked.is_cilk5 &&
         skip_wrappers(body->syntax, operand).kind == CXCursor_CallExpr)
         LIST_PUSH(body->arena, builder->function->host->returned_calls, tokens.first);
