@@ -4,7 +4,7 @@
 
 #include "ir/ir.h"
 
-// The host may name variables smaller than this at any time; see include/clunk/holds.h.
+// The host may name variables smaller than this at any time; see include/clunk/residency.h.
 enum { SMALL_OBJECT_BYTES = 4096 };
 
 typedef struct Named {

@@ -1,7 +1,7 @@
-// A hold lasts from a passage with a job to the next guard that settles, or to the end of the
-// outermost function that holds. So every passage of such a function must be quiet, which is to
-// touch no memory but the stack and small variables, or else have a guard. A function without jobs
-// has no guards, and its callers answer for it.
+// Data may be resident from a passage with a job to the next guard that writes back, or to the end
+// of the outermost function that has guards. So every passage of such a function must be quiet,
+// which is to touch no memory but the stack and small variables, or else have a guard. A function
+// without jobs has no guards, and its callers answer for it.
 #include "place/guards.h"
 
 #include "place/conduct.h"
@@ -13,7 +13,7 @@ typedef struct {
     GuardFits *fits;
     void *context;
     const Function *function;
-    bool is_settled; // The hold has surely ended at this point.
+    bool is_written_back; // Surely nothing is resident here.
     Guards result;
 } Planner;
 
@@ -25,10 +25,10 @@ static bool same_offset(Offset a, Offset b)
 
 static Guard guard_for(Arena *arena, const Passage *passage, const Conduct *conduct)
 {
-    Guard guard = {.passage = passage, .holds = conduct->has_job};
+    Guard guard = {.passage = passage, .allows_residents = conduct->has_job};
     FOR_EACH (touch, conduct->touches) {
         if (conduct->touches_after_job || !is_foreseeable(conduct, passage, touch))
-            return (Guard){.passage = passage, .settles = true};
+            return (Guard){.passage = passage, .writes_back = true};
         bool is_new = true;
         FOR_EACH (other, guard.touches)
             is_new &= other.variable.declaration != touch.variable.declaration ||
@@ -44,14 +44,15 @@ static Guard guard_for(Arena *arena, const Passage *passage, const Conduct *cond
 static bool add_guard(Planner *planner, const Passage *passage, const Conduct *conduct)
 {
     Guard guard = guard_for(planner->observer.arena, passage, conduct);
-    bool is_needed = guard.holds || (!planner->is_settled && conduct->touches.count);
+    bool is_needed =
+        guard.allows_residents || (!planner->is_written_back && conduct->touches.count);
     if (!is_needed)
         return true;
     if (!planner->fits(passage, planner->context))
         return false;
     guard.function = planner->function;
     LIST_PUSH(planner->observer.arena, planner->result.guards, guard);
-    planner->is_settled = guard.settles;
+    planner->is_written_back = guard.writes_back;
     return true;
 }
 
@@ -64,13 +65,13 @@ static bool guard_parts(Planner *planner, const Passage *passage)
     Conduct own = own_conduct(&planner->observer, planner->function, passage);
     // Only the parts of a block surely run one after another, and then only up to a label.
     bool is_straight = passage->kind == PASSAGE_BLOCK;
-    planner->is_settled &= !passage->has_label;
+    planner->is_written_back &= !passage->has_label;
     bool is_guarded = add_guard(planner, passage, &own);
     FOR_EACH (part, passage->parts) {
-        planner->is_settled &= is_straight;
+        planner->is_written_back &= is_straight;
         is_guarded = is_guarded && guard_passage(planner, part);
     }
-    planner->is_settled &= is_straight;
+    planner->is_written_back &= is_straight;
     if (!is_guarded)
         *planner = before;
     return is_guarded;
@@ -82,7 +83,7 @@ static bool guard_passage(Planner *planner, const Passage *passage)
 {
     Conduct whole = whole_conduct(&planner->observer, planner->function, passage);
     bool is_one_piece = !whole.has_job && !whole.has_label &&
-                        (planner->is_settled || passage->kind == PASSAGE_LOOP);
+                        (planner->is_written_back || passage->kind == PASSAGE_LOOP);
     if (passage->parts.count && !is_one_piece && guard_parts(planner, passage))
         return true;
     return !whole.has_label && add_guard(planner, passage, &whole);
@@ -120,10 +121,11 @@ Guards place_guards(const Program *program, GuardFits *fits, void *context)
             continue;
         LIST_PUSH(program->arena, planner.result.functions, function);
         planner.function = function;
-        planner.is_settled = false;
+        planner.is_written_back = false;
         if (!guard_parts(&planner, function->passage))
-            LIST_PUSH(program->arena, planner.result.guards,
-                      (Guard){.function = function, .passage = function->passage, .settles = true});
+            LIST_PUSH(
+                program->arena, planner.result.guards,
+                (Guard){.function = function, .passage = function->passage, .writes_back = true});
     }
     return planner.result;
 }

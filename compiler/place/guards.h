@@ -1,5 +1,5 @@
-// Decides where the host's code holds data on the device, and where it asks for it back; see
-// include/clunk/holds.h.
+// Decides where the host's code lets data be resident on the device, and where it has it written
+// back; see include/clunk/residency.h.
 #pragma once
 
 #include "ir/passage.h"
@@ -8,14 +8,14 @@
 typedef struct {
     const Function *function;
     const Passage *passage;
-    bool settles;      // If so, nothing else.
+    bool writes_back;  // If so, nothing else.
     Referents touches; // Variables and pointees.
-    bool holds;
+    bool allows_residents;
 } Guard;
 
 typedef struct {
     LIST(Guard) guards;
-    FunctionList functions; // Those that a caller may enter during a hold.
+    FunctionList functions; // Those that a caller may enter while data is resident.
 } Guards;
 
 // Whether text can be put around the passage.

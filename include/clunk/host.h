@@ -3,7 +3,7 @@
 #ifndef CLUNK_HOST_H
 #define CLUNK_HOST_H
 
-#include <clunk/holds.h>
+#include <clunk/residency.h>
 #include <clunk/traits.h>
 
 #define CLUNK_INLINE static __inline__ __attribute__((__always_inline__, __unused__))

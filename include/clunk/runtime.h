@@ -48,11 +48,11 @@ enum {
 };
 
 /* A variable with static storage, a string literal or a function. */
-typedef struct ClunkObject {
+typedef struct ClunkStaticObject {
     const volatile void *clunk_address; /* Null at first for a static local, or the library's. */
     unsigned long clunk_size;           /* 0 if unknown. */
     int clunk_kind;
-} ClunkObject;
+} ClunkStaticObject;
 
 struct ClunkStaticLocal;
 
@@ -65,7 +65,7 @@ typedef struct ClunkModule {
     unsigned clunk_frame_words, clunk_start_words; /* The largest of each. */
     /* Likewise when the kernel is built with CLUNK_PREEMPTIBLE; 0 if it cannot be. */
     unsigned clunk_preemptible_frame_words, clunk_preemptible_start_words;
-    ClunkObject *clunk_objects; /* Those that the kernel uses come first. */
+    ClunkStaticObject *clunk_objects; /* Those that the kernel uses come first. */
     unsigned clunk_object_count, clunk_used_count;
     const struct ClunkStaticLocal *clunk_statics, *clunk_statics_end;
     const char *const *clunk_files; /* Those whose lines the kernel names, then a null pointer. */
@@ -144,7 +144,7 @@ typedef struct ClunkEntry {
     ClunkModule *clunk_module;
     ClunkSite *clunk_site;
     const char *clunk_name;
-    unsigned clunk_point; /* Where the kernel starts it. */
+    unsigned clunk_resume_point; /* Where the kernel starts it. */
     unsigned clunk_needs;
     unsigned long clunk_arguments_size, clunk_result_size;
     const unsigned *clunk_pointer_offsets; /* Of the arguments that are pointers. */

@@ -22,8 +22,9 @@ typedef struct ClunkThread {
     /* Null on a thread of the program's until it starts a job. */
     struct ClunkWorker *clunk_worker;
 
-    /* Each fork writes the rest, so it is kept off the cache line that thieves write. */
-    char clunk_padding[104];
+    /* Each fork writes the rest, so it is kept off the cache line that thieves write. No further:
+     * the libraries that come by dlopen have little room for their thread-local data. */
+    char clunk_padding[48];
 
     /* The running strand's. Null in the leftmost, whose views are the reducers themselves. */
     struct ClunkViews *clunk_views;

@@ -13,7 +13,7 @@ typedef struct {
 
 typedef struct {
     // Of its current job.
-    ClunkBatch *pending;   // Children that are held back for a device.
+    ClunkBatch *pending;   // Children that are batched for a device.
     ClunkFloatState modes; // Those under which its tasks were spawned.
     ClunkProfile *profile;
     size_t offered; // Children that a device could have had, if the threads have them.
@@ -22,12 +22,12 @@ typedef struct {
     // Of a loop that the threads have left half way, until its rest has been offered and has run.
     ClunkSite *loop;
     ClunkJobProgress progress;
-    bool was_holding; // The hold has ended for the threads' sake, and resumes if the loop moves.
+    bool allowed_residents; // Before the threads began; it will again if the loop moves.
 
     // From job to job.
     ClunkBatch *spare_batch;
-    uint64_t withheld_since; // When the host last had all of its jobs' results.
-    size_t charged_bytes;    // Of its traffic to the host: what the policy has been told of.
+    uint64_t current_at;  // When the host last had all of its jobs' results.
+    size_t charged_bytes; // Of its traffic to the host: what the policy has been told of.
     ClunkLastCount last_count;
 } ClunkDriver;
 

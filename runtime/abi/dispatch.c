@@ -4,11 +4,12 @@
 
 #include "abi/context.h"
 #include "abi/offload.h"
-#include "jobs/hold.h"
+#include "jobs/residents.h"
 #include "os/float_state.h"
 #include "os/in_runtime.h"
 #include "os/interpose/signal_handlers.h"
 #include "os/signals/crashes.h"
+#include "os/signals/interruptions.h"
 #include "policy/report.h"
 #include "support/settings.h"
 #include "threads/frames.h"
@@ -49,7 +50,9 @@ static void begin_on_threads(ClunkProfile *profile, bool is_watched, const Clunk
         plan.can_stop = loop && traits & CLUNK_CAN_RESUME;
         plan.is_restartable = !loop && traits & CLUNK_IS_RESTARTABLE;
     }
-    clunk_driver.was_holding |= clunk_hold_suspend();
+    clunk_driver.allowed_residents |= clunk_suspend_residency();
+    // Tasks have no guards.
+    CLUNK_ASSERT(!clunk_has_residents() || clunk_has_interrupted_runtime());
     clunk_host_job_begin(plan, loop);
 }
 
@@ -137,7 +140,7 @@ void clunk_sync(void)
         run_pending();
 }
 
-void clunk_release_held_children(void)
+void clunk_run_batched_children(void)
 {
     ClunkBatch *batch = clunk_driver.pending;
     if (!batch || clunk_thread_is_in_runtime())
@@ -150,15 +153,15 @@ void clunk_release_held_children(void)
     clunk_batch_release(&clunk_driver.spare_batch, batch);
 }
 
-void clunk_release_held_children_unless_signalled(void)
+void clunk_run_batched_children_unless_signalled(void)
 {
     if (clunk_driver.pending && !clunk_may_be_interrupted())
-        clunk_release_held_children();
+        clunk_run_batched_children();
 }
 
 void clunk_prepare_dispatch(void)
 {
-    pthread_atfork(clunk_release_held_children_unless_signalled, NULL, NULL);
+    pthread_atfork(clunk_run_batched_children_unless_signalled, NULL, NULL);
 }
 
 void clunk_spawn(const ClunkEntry *entry, void *arguments, volatile void *target,
@@ -191,7 +194,7 @@ int clunk_device_takes(ClunkSite *site, const ClunkEntry *entry, int can_wait)
         return true;
     if (can_wait && !clunk_device_has_failed() && clunk_is_promising(profile))
         return true;
-    CLUNK_SETTLE(); // The child has no guards.
+    CLUNK_WRITE_BACK(); // The child has no guards.
     return false;
 }
 
@@ -236,7 +239,7 @@ static void call_function(ClunkProfile *profile, ClunkTask call)
         is_watched &= !profile->is_unsuited;
     }
     for (bool may_stop = is_watched;; may_stop = false) {
-        clunk_driver.was_holding = false;
+        clunk_driver.allowed_residents = false;
         begin_on_threads(profile, may_stop, NULL);
         bool has_ended = clunk_host_job_call(run_task, &call);
         uint64_t spent = end_on_threads(profile);
@@ -244,7 +247,7 @@ static void call_function(ClunkProfile *profile, ClunkTask call)
             clunk_note_host_job(profile, spent, spent, has_ended);
         if (has_ended)
             return;
-        clunk_hold_resume(clunk_driver.was_holding);
+        clunk_resume_residency(clunk_driver.allowed_residents);
         if (offload_call(profile, call, (ClunkJobProgress){.spent = spent}))
             return;
     }
@@ -254,7 +257,7 @@ static bool offer_loop(ClunkProfile *profile, ClunkTask call)
 {
     ClunkSite *site = profile->site;
     if (clunk_driver.loop == site) {
-        clunk_hold_resume(clunk_driver.was_holding);
+        clunk_resume_residency(clunk_driver.allowed_residents);
         if (offload_call(profile, call, clunk_driver.progress)) {
             clunk_driver.loop = NULL;
             return true;
@@ -263,7 +266,7 @@ static bool offer_loop(ClunkProfile *profile, ClunkTask call)
                offload_call(profile, call, (ClunkJobProgress){0})) {
         return true;
     }
-    clunk_driver.was_holding = clunk_hold_suspend();
+    clunk_driver.allowed_residents = clunk_suspend_residency();
     if (site->clunk_traits & CLUNK_IS_SERIAL)
         clunk_count_host_job(&clunk_driver.last_count, profile, 0);
     return false;
@@ -281,7 +284,7 @@ int clunk_call(const ClunkEntry *entry, void *arguments, void *result)
         return !is_loop;
     }
     clunk_explain_overflows();
-    // It runs beside the children that are held back.
+    // It runs beside the batched children.
     if (clunk_driver.pending && (!is_loop || clunk_device_is_demanded())) {
         clunk_spawn(entry, arguments, result, NULL);
         return run_pending();

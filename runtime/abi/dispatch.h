@@ -4,8 +4,8 @@
 // Called once, before main.
 void clunk_prepare_dispatch(void);
 
-// Runs the children that the calling driver is holding back for a device, on the threads. The
+// Runs the children that the calling driver has batched for a device, on the threads. The
 // serial elision has run them by the time that it jumps, exits or forks.
-void clunk_release_held_children(void);
+void clunk_run_batched_children(void);
 // A handler's exit is not to wait for them.
-void clunk_release_held_children_unless_signalled(void);
+void clunk_run_batched_children_unless_signalled(void);

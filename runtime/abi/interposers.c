@@ -1,5 +1,6 @@
-// Stands in front of exit, longjmp and their relatives, which may leave a job or a hold half way,
-// and of raise. A signal handler's jump may come at any moment, as when an alarm ends a search.
+// Stands in front of exit, longjmp and their relatives, which may leave a job half way or data on
+// the device, and of raise. A signal handler's jump may come at any moment, as when an alarm ends a
+// search.
 #include "abi/interposers.h"
 
 #include "abi/dispatch.h"
@@ -35,8 +36,8 @@ static void jump_with(ClunkJumpFunction *function, void *place, int value)
                                         : clunk_thread_is_in_runtime())
         clunk_end_at_once("a signal handler jumped out of a job; let it set a flag instead, or run "
                           "with CLUNK_DEVICE=host");
-    clunk_release_held_children();
-    clunk_settle();
+    clunk_run_batched_children();
+    clunk_write_back();
     clunk_threads_prepare_jump((ClunkJump){function, place, value, clunk_jump_target(place), NULL});
     function(place, value);
 }
@@ -53,7 +54,7 @@ static void own_checked_jump(void *place, int value)
 
 void clunk_begin_exit(void)
 {
-    clunk_release_held_children_unless_signalled();
+    clunk_run_batched_children_unless_signalled();
     clunk_threads_prepare_exit();
 }
 
@@ -67,7 +68,7 @@ static void own_exit(int status)
 static void own_thread_exit(void *result)
 {
     clunk_find_interposed();
-    clunk_release_held_children();
+    clunk_run_batched_children();
     clunk_threads_prepare_thread_exit();
     library_thread_exit(result);
 }
@@ -83,7 +84,8 @@ static int own_raise(int number)
     return status;
 }
 
-// Hidden, since the driver's calls are its own affair. Weak, so that a sanitizer may have its own.
+// Hidden, since the OpenCL driver's calls are its own affair. Weak, so that a sanitizer may have
+// its own.
 #define STAND_IN(function) __attribute__((weak, visibility("hidden"), alias(#function)))
 ClunkJumpFunction clunk_longjmp __asm__("longjmp") STAND_IN(own_jump);
 ClunkJumpFunction clunk_bsd_longjmp __asm__("_longjmp") STAND_IN(own_jump);

@@ -2,8 +2,8 @@
 
 #include "abi/context.h"
 #include "jobs/context.h"
-#include "jobs/hold.h"
 #include "jobs/replay.h"
+#include "jobs/residents.h"
 #include "os/in_runtime.h"
 #include "os/interpose/exit_handlers.h"
 #include "os/process/opencl_use.h"
@@ -70,7 +70,7 @@ static void handle_outcome(const ClunkBatch *batch, ClunkProfile *profile, Clunk
                            const ClunkRequest *ending, const ClunkError *error)
 {
     if (outcome != CLUNK_JOB_DONE)
-        clunk_settle();
+        clunk_write_back();
     if (outcome == CLUNK_JOB_ENDS_PROGRAM)
         clunk_end_program(ending);
     if (outcome == CLUNK_JOB_FAILED)
@@ -115,25 +115,25 @@ static void run_job(void *argument)
 static ClunkInterruptions plan_interruptions(void)
 {
     uint64_t now = clunk_nanoseconds();
-    bool is_current = !clunk_hold_withholds_results();
+    bool is_current = !clunk_has_resident_results();
     if (is_current)
-        clunk_driver.withheld_since = now;
+        clunk_driver.current_at = now;
     return (ClunkInterruptions){.admits_handlers = is_current,
-                                .patience = LEAST_PATIENCE + now - clunk_driver.withheld_since};
+                                .patience = LEAST_PATIENCE + now - clunk_driver.current_at};
 }
 
 static void run_among_signals(Offload *offload)
 {
     offload->interruptions = plan_interruptions();
-    offload->job.is_held = clunk_is_holding();
+    offload->job.allows_residents = clunk_allows_residents();
     clunk_enter_runtime();
     clunk_set_interruptions(&offload->interruptions);
-    clunk_use_driver(run_job, offload);
+    clunk_use_opencl(run_job, offload);
     clunk_set_interruptions(NULL);
     clunk_leave_runtime();
     // The device may have an older copy of what the handler has written.
     if (offload->interruptions.has_run_handler)
-        clunk_settle();
+        clunk_write_back();
 }
 
 static __attribute__((noinline)) ClunkOutcome run_on_device(ClunkBatch *batch,
@@ -166,8 +166,8 @@ static size_t take_new_bytes_to_host(void)
 __attribute__((noinline)) bool clunk_offload(ClunkBatch *batch, ClunkProfile *profile,
                                              ClunkHeadway headway)
 {
-    if (clunk_has_interrupted_runtime() || clunk_driver_has_exited()) {
-        profile->reason = "an exit handler has started it, with the driver beyond use";
+    if (clunk_has_interrupted_runtime() || clunk_opencl_has_exited()) {
+        profile->reason = "an exit handler has started it, with OpenCL beyond use";
         return false;
     }
     ClunkJob job = clunk_batch_job(batch, __builtin_frame_address(0));
@@ -182,7 +182,7 @@ __attribute__((noinline)) bool clunk_offload(ClunkBatch *batch, ClunkProfile *pr
         profile->reason = clunk_settings()->move_after || !clunk_settings()->device
                               ? "CLUNK_MOVE is set"
                               : "CLUNK_DEVICE names it";
-    clunk_count_recall(&clunk_driver.last_count);
+    clunk_count_write_back(&clunk_driver.last_count);
     double start_ms = clunk_profile_now();
     job.deadline_ms = is_chosen ? start_ms + allowance_ms : 0;
     job.costs = &costs;

@@ -3,8 +3,8 @@
 #include "abi/dispatch.h"
 #include "abi/interposers.h"
 #include "jobs/context.h"
-#include "jobs/hold.h"
 #include "jobs/readiness.h"
+#include "jobs/residents.h"
 #include "os/context.h"
 #include "os/interpose/exit_handlers.h"
 #include "os/interpose/opencl_children.h"
@@ -48,7 +48,7 @@ static void prepare_process(void)
     clunk_find_child_functions();
     clunk_limit_arenas();
     clunk_watch_main_thread();
-    clunk_prepare_holds();
+    clunk_prepare_residency();
     // Their handlers for fork run from the last to the first, which is the order of their locks.
     clunk_prepare_exit_handlers(clunk_begin_exit);
     clunk_prepare_readiness();
@@ -73,7 +73,7 @@ void clunk_register(ClunkModule *module)
         if (local->clunk_module == module)
             module->clunk_objects[local->clunk_index].clunk_address = local->clunk_address;
     for (unsigned i = 0; i < module->clunk_object_count; i++) {
-        ClunkObject *object = &module->clunk_objects[i];
+        ClunkStaticObject *object = &module->clunk_objects[i];
         const void *in_library = clunk_library_object(&clunk_jobs.library, object->clunk_kind);
         if (in_library)
             object->clunk_address = in_library;

@@ -79,7 +79,7 @@ void clunk_ledger_write_costs(const ClunkLedger *ledger, const ClunkMeasurement 
 // All the loop kernels of a module are in one program.
 static ClunkCacheKey form_key(const ClunkLedger *ledger, ClunkForm form)
 {
-    const unsigned program[] = {form.kind, form.kind == CLUNK_WARP_FORM ? form.point : 0,
+    const unsigned program[] = {form.kind, form.kind == CLUNK_WARP_FORM ? form.resume_point : 0,
                                 form.is_checked};
     ClunkCacheKey key = ledger->module;
     clunk_cache_key_add_bytes(&key, program, sizeof program);

@@ -1,5 +1,6 @@
-// What builders have found out, kept in the cache for programs that have loaded no driver. It is
-// only ever a hint: a kernel itself is found by its source, options, device and driver.
+// What builders have found out, kept in the cache for programs that have loaded no OpenCL driver.
+// It is only ever a hint: a kernel itself is found by its source, options, device and OpenCL
+// driver.
 #pragma once
 
 #include "device/cache.h"

@@ -25,9 +25,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-// A driver that hangs must not keep a lock for ever.
+// An OpenCL driver that hangs must not keep a lock for ever.
 enum { MAX_SECONDS = 3600 };
-// The first opening is slow, since it fills the driver's caches. Programs correct this guess.
+// The first opening is slow, since it fills the OpenCL driver's caches. Programs correct this
+// guess.
 enum { USUAL_OPEN_MS = 300 };
 
 typedef struct {
@@ -52,7 +53,7 @@ static void reset_signals(void)
     sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
-// The driver's threads and children inherit all this.
+// The OpenCL driver's threads and children inherit all this.
 static void keep_out_of_the_way(void)
 {
     prctl(PR_SET_NAME, "clunk-builder");
@@ -204,8 +205,8 @@ static bool measure_if_needed(Builder *builder, ClunkForm form)
     return true;
 }
 
-// What is stored is loaded and run as a program would. That fills the driver's own cache, without
-// which NVIDIA's would assemble the binary, and PoCL compile it, in the program.
+// What is stored is loaded and run as a program would. That fills the OpenCL driver's own cache,
+// without which NVIDIA's would assemble the binary, and PoCL compile it, in the program.
 static ClunkVerdict build_form(Builder *builder, ClunkForm form)
 {
     const ClunkKernels *kernels = obtain(builder, &builder->loaded, form, CLUNK_IF_CACHED);
@@ -237,7 +238,7 @@ int main(void)
     static Builder builder;
     keep_out_of_the_way();
     reset_signals();
-    clunk_become_driver_thread();
+    clunk_become_opencl_thread();
     fcntl(CLUNK_DETACHED_LOCK, F_SETFD, FD_CLOEXEC);
     bool is_sound = read_request(&builder);
     for (size_t i = 0; is_sound && i < builder.form_count; i++) {

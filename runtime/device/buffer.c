@@ -18,8 +18,8 @@ ClunkTraffic clunk_thread_traffic(void)
     return clunk_device_thread.traffic;
 }
 
-// Drivers allocate at a buffer's first use. Using it now makes a lack of memory show while the old
-// buffer still exists.
+// OpenCL drivers allocate at a buffer's first use. Using it now makes a lack of memory show while
+// the old buffer still exists.
 static bool move_in(ClunkDevice *device, const ClunkBuffer *old, cl_mem memory, size_t kept,
                     ClunkError *error)
 {

@@ -1,5 +1,5 @@
-// Opens devices. They stay open until exit, when drivers unload in an order that makes releasing
-// them unsafe.
+// Opens devices. They stay open until exit, when OpenCL drivers unload in an order that makes
+// releasing them unsafe.
 #include "device/device.h"
 
 #include "device/catalog.h"
@@ -113,14 +113,14 @@ static void watch_forks(void)
 ClunkDevice *clunk_device_open_once(ClunkOpening *opening, const char *wanted, ClunkError *error)
 {
     pthread_once(&openings->once, watch_forks);
-    // The driver's threads are not copied into a child, so its calls would wait for ever.
+    // The OpenCL driver's threads are not copied into a child, so its calls would wait for ever.
     if (openings->was_forked) {
         clunk_fail(error, "OpenCL cannot be used after a fork from a process that has used it");
         return NULL;
     }
     pthread_mutex_lock(&openings->lock);
     if (!opening->is_tried)
-        clunk_run_on_driver_thread(try_opening, &(Request){opening, wanted, error});
+        clunk_run_on_opencl_thread(try_opening, &(Request){opening, wanted, error});
     pthread_mutex_unlock(&openings->lock);
     if (opening->is_open)
         return &opening->device;

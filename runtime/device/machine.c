@@ -16,9 +16,9 @@
 static const char *const gpu_files[] = {"nvidia[0-9]*", "nvidiactl", "kfd",   "dxg",     "mali*",
                                         "kgsl*",        "nvgpu",     "nvmap", "galcore", NULL};
 static const char *const render_files[] = {"renderD*", NULL};
-static const char *const driver_files[] = {"*.icd", NULL};
+static const char *const icd_files[] = {"*.icd", NULL};
 static const char *const all_files[] = {"[!.]*", NULL};
-static const char *const driver_variables[] = {"*_VISIBLE_DEVICES=*",
+static const char *const opencl_variables[] = {"*_VISIBLE_DEVICES=*",
                                                "CUDA_DEVICE_ORDER=*",
                                                "GPU_DEVICE_ORDINAL=*",
                                                "ZE_AFFINITY_MASK=*",
@@ -80,27 +80,28 @@ static void add_gpus(Survey *survey)
     add_files(survey, "/dev/dri", render_files);
 }
 
-// Where the loaders of ocl-icd and Khronos look. The first also takes the name of one driver.
-static void add_drivers(Survey *survey)
+// Where the loaders of ocl-icd and Khronos look. The first also takes the name of one OpenCL
+// driver.
+static void add_icds(Survey *survey)
 {
     const char *named = getenv("OCL_ICD_VENDORS"), *usual = getenv("OPENCL_VENDOR_PATH");
     if (!named || !*named)
-        add_files(survey, usual && *usual ? usual : "/etc/OpenCL/vendors", driver_files);
-    else if (!add_files(survey, named, driver_files) && (errno == ENOTDIR || !strchr(named, '/')))
+        add_files(survey, usual && *usual ? usual : "/etc/OpenCL/vendors", icd_files);
+    else if (!add_files(survey, named, icd_files) && (errno == ENOTDIR || !strchr(named, '/')))
         add_item(survey, named, 0);
 }
 
-// A preloaded driver, such as Oclgrind, needs neither a loader nor hardware.
+// A preloaded OpenCL driver, such as Oclgrind, needs neither a loader nor hardware.
 static bool has_preloads(void)
 {
     const char *preloads = getenv("LD_PRELOAD");
     return preloads && *preloads;
 }
 
-bool clunk_may_have_drivers(void)
+bool clunk_may_have_opencl(void)
 {
     Survey survey = {0};
-    add_drivers(&survey);
+    add_icds(&survey);
     return survey.count > 0 || getenv("OCL_ICD_FILENAMES") || has_preloads();
 }
 
@@ -114,17 +115,18 @@ bool clunk_may_have_gpu(void)
 static void make_machine_key(void)
 {
     Survey survey = {0};
-    add_drivers(&survey);
+    add_icds(&survey);
     add_gpus(&survey);
     add_files(&survey, "/proc/driver/nvidia/gpus", all_files);
     add_contents(&survey, "/proc/driver/nvidia/version");
     for (char **variable = environ; variable && *variable; variable++)
-        if (matches(driver_variables, *variable))
+        if (matches(opencl_variables, *variable))
             add_item(&survey, *variable, 0);
     clunk_devices.machine.key = survey.sum;
 }
 
-// Drivers add to the environment and to /dev once they are loaded, so the first answer stands.
+// OpenCL drivers add to the environment and to /dev once they are loaded, so the first answer
+// stands.
 ClunkCacheKey clunk_machine_key(void)
 {
     pthread_once(&clunk_devices.machine.once, make_machine_key);

@@ -17,8 +17,9 @@ static bool find(void *function, const char *name)
     return address != NULL;
 }
 
-// Names are looked up as if the program had been linked with the library. So a preloaded driver,
-// such as Oclgrind, comes first, and one that only wraps some calls finds the library behind it.
+// Names are looked up as if the program had been linked with the library. So a preloaded OpenCL
+// driver, such as Oclgrind, comes first, and one that only wraps some calls finds the library
+// behind it.
 static void load(void)
 {
     if (!dlopen("libOpenCL.so.1", RTLD_NOW | RTLD_GLOBAL))

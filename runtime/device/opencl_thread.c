@@ -9,7 +9,7 @@ typedef struct {
     void *argument;
 } Call;
 
-void clunk_become_driver_thread(void)
+void clunk_become_opencl_thread(void)
 {
     clunk_device_thread.is_opencl_thread = true;
     clunk_reset_float_state();
@@ -18,7 +18,7 @@ void clunk_become_driver_thread(void)
 static void *run_call(void *argument)
 {
     const Call *call = argument;
-    clunk_become_driver_thread();
+    clunk_become_opencl_thread();
     // LLVM installs one of its own, which AddressSanitizer would unmap as the thread ends.
     stack_t signal_stack;
     sigaltstack(NULL, &signal_stack);
@@ -27,7 +27,7 @@ static void *run_call(void *argument)
     return NULL;
 }
 
-void clunk_run_on_driver_thread(void (*function)(void *), void *argument)
+void clunk_run_on_opencl_thread(void (*function)(void *), void *argument)
 {
     Call call = {function, argument};
     pthread_t thread;

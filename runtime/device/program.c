@@ -30,7 +30,7 @@ static char *complete_options(const ClunkDevice *device, const char *options, Cl
     const char *rounding = floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT
                                ? " -cl-fp32-correctly-rounded-divide-sqrt"
                                : "";
-    // Without -w, some drivers count their warnings on the program's stderr.
+    // Without -w, some OpenCL drivers count their warnings on the program's stderr.
     char *complete;
     if (asprintf(&complete, "-cl-std=CL1.2 -w%s %s", rounding, options ? options : "") >= 0)
         return complete;
@@ -256,7 +256,7 @@ static bool place_order(Order *order, const char *options, cl_program *program)
 {
     order->recipe.options = complete_options(order->recipe.device, options, order->error);
     if (order->recipe.options)
-        clunk_run_on_driver_thread(fill_order, order);
+        clunk_run_on_opencl_thread(fill_order, order);
     free(order->recipe.options);
     if (order->is_built)
         *program = order->program;

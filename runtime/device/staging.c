@@ -1,4 +1,4 @@
-// A large transfer is cut into chunks, which a team of threads copy to or from their pinned slots
+// A large transfer is cut into chunks, which several threads copy to or from their pinned slots
 // while the bus carries others. Small ones share one pinned tray, so a write need not wait.
 // Pinning is slow, so the memory is kept until the process ends.
 #include "device/staging.h"
@@ -126,11 +126,11 @@ static void run_lane(void *context, unsigned lane)
 static bool pass_in_chunks(Passage *passage)
 {
     Pinned *lanes = passage->device->staging->lanes;
-    unsigned size = clunk_team_size(passage->size);
+    unsigned size = clunk_parallel_width(passage->size);
     for (unsigned i = 0; i < size; i++)
         if (!pin(passage->device, &lanes[i], (size_t)LANE_SLOTS * CHUNK_BYTES, passage->error))
             return false;
-    clunk_team_run(size, run_lane, passage);
+    clunk_run_in_parallel(size, run_lane, passage);
     return !passage->has_failed;
 }
 

@@ -13,5 +13,5 @@ bool clunk_timing_watch(ClunkTimer *timer, cl_event event, const char *name, dou
                         ClunkError *error);
 
 // Reports the launches that have finished. Call it after waiting for the queue: by the time that
-// the profile is written, the driver may have shut down.
+// the profile is written, the OpenCL driver may have shut down.
 bool clunk_timing_collect(ClunkTimer *timer, ClunkError *error);

@@ -8,7 +8,7 @@ typedef struct {
     size_t bytes_to_device, bytes_to_host;
 } ClunkTraffic;
 
-// All that the calling thread has moved so far, in jobs and in recalling their data.
+// All that the calling thread has moved so far, in jobs and in writing their data back.
 ClunkTraffic clunk_thread_traffic(void);
 
 // While this thread rehearses, its launches and transfers are not the program's, and are left out

@@ -10,7 +10,7 @@
 #include <string.h>
 
 // The sample is large enough for every thread that copies to take part.
-enum { JOB_TRIALS = 16, TRANSFER_TRIALS = 4, SAMPLE_BYTES = 64 << 20 };
+enum { JOB_SAMPLES = 16, TRANSFER_SAMPLES = 4, SAMPLE_BYTES = 64 << 20 };
 
 static void keep_shortest(double *best_ms, double start_ms)
 {
@@ -24,7 +24,7 @@ static bool time_transfers(ClunkDevice *device, const ClunkBuffer *buffer, char 
 {
     double in_ms = HUGE_VAL, out_ms = HUGE_VAL;
     memset(bytes, 1, buffer->size);
-    for (int trial = 0; trial < TRANSFER_TRIALS; trial++) {
+    for (int sample = 0; sample < TRANSFER_SAMPLES; sample++) {
         double start_ms = clunk_profile_now();
         if (!clunk_buffer_write(device, buffer, 0, buffer->size, bytes, error) ||
             !clunk_buffer_read(device, buffer, 0, 1, bytes, error))
@@ -60,7 +60,7 @@ bool clunk_measure_costs(ClunkDevice *device, ClunkModule *module, const ClunkKe
                          ClunkBuffers *buffers, ClunkDeviceCosts *costs, ClunkError *error)
 {
     costs->job_ms = costs->bytes_per_ms_in = costs->bytes_per_ms_out = HUGE_VAL;
-    for (int trial = 0; trial < JOB_TRIALS; trial++) {
+    for (int sample = 0; sample < JOB_SAMPLES; sample++) {
         double start_ms = clunk_profile_now();
         if (!clunk_rehearse(device, module, kernels, buffers, error))
             return false;

@@ -29,8 +29,9 @@ typedef struct ClunkExecutor ClunkExecutor;
 // These last as long as the process.
 typedef struct {
     const ClunkExecutor *executor;
-    ClunkForm form;     // As it was asked for.
-    ClunkWord overtime; // The ticks after which a launch has overrun; 0 if it is not watched.
+    ClunkForm form; // As it was asked for.
+    // The ticks after which a launch has overrun; 0 if it has no deadline checks.
+    ClunkWord overtime;
 
     // For rounds.
     cl_kernel start_job, run_round;

@@ -13,14 +13,14 @@ typedef enum {
 
 typedef struct {
     ClunkFormKind kind;
-    unsigned point;            // Of the entry, if the form is for one; otherwise 0.
+    unsigned resume_point;     // Of the entry, if the form is for one; otherwise 0.
     unsigned warp_frame_words; // The size of a warp's frames; otherwise 0.
     unsigned is_checked;       // It translates any access, however slowly; see kernel/memory.cl.
 } ClunkForm;
 
 static inline bool clunk_forms_are_equal(ClunkForm a, ClunkForm b)
 {
-    return a.kind == b.kind && a.point == b.point && a.is_checked == b.is_checked;
+    return a.kind == b.kind && a.resume_point == b.resume_point && a.is_checked == b.is_checked;
 }
 
 // The form in which a job of one task of the entry starts.
@@ -30,9 +30,9 @@ static inline ClunkForm clunk_entry_form(const ClunkEntry *entry)
     if (entry->clunk_needs & CLUNK_STARTS_PREEMPTIBLE)
         return (ClunkForm){.kind = CLUNK_PREEMPTIBLE_FORM};
     if (entry->clunk_needs & CLUNK_HAS_LOOP_KERNEL)
-        return (ClunkForm){.kind = CLUNK_LOOP_FORM, .point = entry->clunk_point};
+        return (ClunkForm){.kind = CLUNK_LOOP_FORM, .resume_point = entry->clunk_resume_point};
     if (warp_frame_words)
-        return (ClunkForm){CLUNK_WARP_FORM, entry->clunk_point, warp_frame_words,
+        return (ClunkForm){CLUNK_WARP_FORM, entry->clunk_resume_point, warp_frame_words,
                            .is_checked = false};
     return (ClunkForm){.kind = CLUNK_GENERAL_FORM};
 }

@@ -11,11 +11,11 @@
 #include <sys/mman.h>
 
 // The pool's size bears on how a loop is cut, so it must not depend on earlier jobs.
-enum { POOL_BYTES = 64 << 20, GPU_ITEMS_PER_UNIT = 2048, MAX_SLICE_GROWTH = 64, MAX_WAVES = 8 };
+enum { POOL_BYTES = 64 << 20, GPU_ITEMS_PER_UNIT = 2048, MAX_LAUNCH_GROWTH = 64, MAX_WAVES = 8 };
 
 typedef struct ClunkLoopKernel {
     ClunkFloor floor;
-    double slice_ms;
+    double launch_ms;
     cl_kernel kernel;
     // The next job is likely to be like the last, and so is launched without a look at its status.
     ClunkShape shape;
@@ -43,7 +43,7 @@ static bool build_loop(ClunkBuild *build, const ClunkTuning *tuning, ClunkKernel
              "-DCLUNK_COHERENT=%d -DCLUNK_GROUP_SIZE=%u -DCLUNK_CHECKED=%u -DCLUNK_HAS_DEADLINE=%d",
              device->shares_memory, device->is_cpu, device->is_nvidia, tuning->fence != 0,
              tuning->loop_group, build->form.is_checked, tuning->overtime != 0);
-    snprintf(name, sizeof name, "clunk_loop_%u", build->form.point);
+    snprintf(name, sizeof name, "clunk_loop_%u", build->form.resume_point);
     cl_program program = NULL;
     cl_kernel kernel = NULL;
     if (!clunk_build_module(build, options, &program) ||
@@ -52,7 +52,7 @@ static bool build_loop(ClunkBuild *build, const ClunkTuning *tuning, ClunkKernel
     if (!(kernels->loop = malloc(sizeof *kernels->loop)))
         return clunk_fail(build->error, "out of memory");
     *kernels->loop = (ClunkLoopKernel){.floor = floor_of(device, tuning->loop_group),
-                                       .slice_ms = 1e-3 * tuning->loop_time,
+                                       .launch_ms = 1e-3 * tuning->loop_time,
                                        .kernel = kernel};
     return true;
 }
@@ -75,7 +75,7 @@ static bool prepare_loop(ClunkRun *run, ClunkError *error)
            clunk_buffer_reserve(device, &buffers->loop_plan, sizeof(ClunkPlan), 0, error);
 }
 
-// All but the slice.
+// All but the ClunkLoopLaunch.
 static bool set_arguments(const ClunkRun *run, ClunkError *error)
 {
     cl_kernel kernel = run->kernels->loop->kernel;
@@ -88,20 +88,20 @@ static bool set_arguments(const ClunkRun *run, ClunkError *error)
     return is_set && clunk_set_parts(run, kernel, error);
 }
 
-static bool launch(const ClunkRun *run, ClunkSlice slice, size_t groups, ClunkError *error)
+static bool launch(const ClunkRun *run, ClunkLoopLaunch next, size_t groups, ClunkError *error)
 {
     static const char *const names[] = {
         [CLUNK_PLAN] = "plan", [CLUNK_RUN] = "loop", [CLUNK_DELIVER] = "reduce"};
     const ClunkLoopKernel *loop = run->kernels->loop;
     cl_kernel kernel = loop->kernel;
-    bool is_checked = slice.phase == CLUNK_RUN && run->kernels->form.is_checked;
-    const char *name = is_checked ? "checked loop" : names[slice.phase];
+    bool is_checked = next.phase == CLUNK_RUN && run->kernels->form.is_checked;
+    const char *name = is_checked ? "checked loop" : names[next.phase];
     size_t size = loop->floor.group_size;
-    slice.tiling = loop->tiling;
+    next.tiling = loop->tiling;
     // Each group times itself, and a launch may have several waves of them.
     unsigned waves =
         (unsigned)clunk_smaller((groups - 1) / loop->floor.groups_at_once + 1, MAX_WAVES);
-    return clunk_kernel_set(kernel, 1, sizeof slice, &slice, error) &&
+    return clunk_kernel_set(kernel, 1, sizeof next, &next, error) &&
            clunk_set_overtime(run, kernel, waves, error) &&
            clunk_kernel_launch(run->device, kernel, name, groups * size, size, error);
 }
@@ -112,7 +112,7 @@ static bool read_status(const ClunkRun *run, ClunkLoopStatus *status, ClunkError
                              error);
 }
 
-static uint64_t smallest_slice(const ClunkLoopKernel *loop)
+static uint64_t fewest_tiles(const ClunkLoopKernel *loop)
 {
     return loop->floor.groups_at_once * (loop->floor.is_cpu ? 4 : 1);
 }
@@ -120,37 +120,37 @@ static uint64_t smallest_slice(const ClunkLoopKernel *loop)
 static uint64_t affordable_tiles(const ClunkRun *run)
 {
     const ClunkLoopKernel *loop = run->kernels->loop;
-    double allowed_ms = clunk_launch_allowance_ms(run, loop->slice_ms);
-    if (allowed_ms >= loop->slice_ms)
+    double allowed_ms = clunk_launch_allowance_ms(run, loop->launch_ms);
+    if (allowed_ms >= loop->launch_ms)
         return loop->tiles_per_launch;
-    return clunk_larger((uint64_t)((double)loop->tiles_per_launch * allowed_ms / loop->slice_ms),
-                        smallest_slice(loop));
+    return clunk_larger((uint64_t)((double)loop->tiles_per_launch * allowed_ms / loop->launch_ms),
+                        fewest_tiles(loop));
 }
 
-// Runs the tiles after the slice's end, and moves it on. No launch should take long, or it would
-// trip a display's watchdog; so the next has as many tiles as this one's pace allows.
-static bool run_slice(const ClunkRun *run, ClunkSlice *slice, ClunkLoopStatus *status,
+// Runs the tiles after `next->end`, and moves that on. No launch should take long, or it would
+// trip a display's watchdog; so the next has as many tiles as this one's speed allows.
+static bool run_tiles(const ClunkRun *run, ClunkLoopLaunch *next, ClunkLoopStatus *status,
                       ClunkError *error)
 {
     ClunkLoopKernel *loop = run->kernels->loop;
-    size_t tiles = clunk_smaller(affordable_tiles(run), loop->tiling.tile_count - slice->end);
+    size_t tiles = clunk_smaller(affordable_tiles(run), loop->tiling.tile_count - next->end);
     size_t groups =
         clunk_smaller(loop->floor.group_size == 1 ? loop->floor.units : tiles,
                       clunk_smaller(tiles, clunk_most_groups(&loop->floor, loop->shape)));
-    slice->first = slice->end;
-    slice->end += (ClunkWord)tiles;
-    slice->earlier_claims = status->claims;
-    ClunkSlice delivery = {.phase = CLUNK_DELIVER, .is_guess = slice->is_guess};
-    bool delivers = loop->shape.reduces && slice->end == loop->tiling.tile_count;
+    next->first = next->end;
+    next->end += (ClunkWord)tiles;
+    next->earlier_claims = status->claims;
+    ClunkLoopLaunch delivery = {.phase = CLUNK_DELIVER, .is_guess = next->is_guess};
+    bool delivers = loop->shape.reduces && next->end == loop->tiling.tile_count;
     double start_ms = clunk_profile_now();
-    if (!launch(run, *slice, groups, error) || (delivers && !launch(run, delivery, 1, error)) ||
+    if (!launch(run, *next, groups, error) || (delivers && !launch(run, delivery, 1, error)) ||
         !read_status(run, status, error))
         return false;
-    double growth = loop->slice_ms / (clunk_profile_now() - start_ms + 1e-6);
+    double growth = loop->launch_ms / (clunk_profile_now() - start_ms + 1e-6);
     uint64_t fitting =
-        (uint64_t)((double)tiles * (growth < MAX_SLICE_GROWTH ? growth : MAX_SLICE_GROWTH));
-    if (!slice->is_guess || status->is_as_guessed)
-        loop->tiles_per_launch = fitting > smallest_slice(loop) ? fitting : smallest_slice(loop);
+        (uint64_t)((double)tiles * (growth < MAX_LAUNCH_GROWTH ? growth : MAX_LAUNCH_GROWTH));
+    if (!next->is_guess || status->is_as_guessed)
+        loop->tiles_per_launch = fitting > fewest_tiles(loop) ? fitting : fewest_tiles(loop);
     return true;
 }
 
@@ -161,7 +161,7 @@ static bool fit_loop_to(ClunkLoopKernel *loop, const ClunkLoopStatus *status)
     for (int level = 0; level <= CLUNK_MAX_DEPTH; level++)
         has_grown |= status->counts.at[level] > 2 * loop->tiling.most.at[level];
     if (has_grown)
-        loop->tiles_per_launch = smallest_slice(loop);
+        loop->tiles_per_launch = fewest_tiles(loop);
     loop->shape = status->shape;
     loop->tiling = clunk_choose_tiling(&loop->floor, loop->shape, status->counts);
     if (!loop->shape.may_decline ||
@@ -175,28 +175,28 @@ static bool run_loop(ClunkRun *run, ClunkError *error)
 {
     ClunkLoopKernel *loop = run->kernels->loop;
     ClunkLoopStatus status = {0};
-    ClunkSlice slice = {.phase = CLUNK_RUN, .is_guess = true};
+    ClunkLoopLaunch next = {.phase = CLUNK_RUN, .is_guess = true};
     if (!set_arguments(run, error))
         return false;
-    // A rehearsal has no loop to plan, and a slice without tiles does nothing.
+    // A rehearsal has no loop to plan, and a launch without tiles does nothing.
     if (run->launch.task_count == 0)
-        return launch(run, (ClunkSlice){.phase = CLUNK_RUN}, 1, error) &&
+        return launch(run, (ClunkLoopLaunch){.phase = CLUNK_RUN}, 1, error) &&
                read_status(run, &status, error);
-    if (!launch(run, (ClunkSlice){.phase = CLUNK_PLAN}, 1, error) ||
-        !(loop->tiling.tile_count ? run_slice(run, &slice, &status, error)
+    if (!launch(run, (ClunkLoopLaunch){.phase = CLUNK_PLAN}, 1, error) ||
+        !(loop->tiling.tile_count ? run_tiles(run, &next, &status, error)
                                   : read_status(run, &status, error)))
         return false;
     bool has_work = !status.stop && status.counts.at[0];
     if (has_work && !status.is_as_guessed) {
-        slice.end = 0;
+        next.end = 0;
         status.is_declined = !fit_loop_to(loop, &status);
     }
     run->is_declined = status.is_declined;
     if (run->is_declined)
         return true;
-    slice.is_guess = false;
-    while (has_work && !status.stop && slice.end < loop->tiling.tile_count)
-        if (!clunk_check_deadline(run, error) || !run_slice(run, &slice, &status, error))
+    next.is_guess = false;
+    while (has_work && !status.stop && next.end < loop->tiling.tile_count)
+        if (!clunk_check_deadline(run, error) || !run_tiles(run, &next, &status, error))
             return false;
     run->status = (ClunkStatus){.stop = status.stop,
                                 .stop_address = status.stop ? status.stop_address : 0,

@@ -27,17 +27,18 @@ typedef struct Built {
 typedef struct {
     unsigned *items;
     size_t count, capacity;
-} Points;
+} ResumePoints;
 
 typedef struct {
     pthread_mutex_t build_lock; // Held for adding to the next two.
     Built *_Atomic forms;
     ClunkProgramList programs;
-    Points overruns, misses;
+    ResumePoints overruns, misses;
 } ModuleState;
 
 static ModuleState *state_of(ClunkModule *module)
 {
+    // Pairs with the exchange below.
     void *state = __atomic_load_n(&module->clunk_state, __ATOMIC_ACQUIRE);
     if (state)
         return state;
@@ -45,6 +46,7 @@ static ModuleState *state_of(ClunkModule *module)
     if (!fresh)
         clunk_die("out of memory");
     *fresh = (ModuleState){.build_lock = PTHREAD_MUTEX_INITIALIZER};
+    // Pairs with the load above, and with the exchange of a thread that comes second.
     if (__atomic_compare_exchange_n(&module->clunk_state, &state, fresh, false, __ATOMIC_ACQ_REL,
                                     __ATOMIC_ACQUIRE))
         return fresh;
@@ -220,36 +222,36 @@ bool clunk_may_need_form(const ClunkDevice *device, const ClunkModule *module, C
     return !form.is_checked || !device->shares_memory;
 }
 
-static bool has_point(const Points *points, const ClunkEntry *entry)
+static bool has_entry(const ResumePoints *points, const ClunkEntry *entry)
 {
     for (size_t i = 0; i < points->count; i++)
-        if (points->items[i] == entry->clunk_point)
+        if (points->items[i] == entry->clunk_resume_point)
             return true;
     return false;
 }
 
-static void add_points(Points *points, const ClunkTasks *tasks)
+static void add_entries(ResumePoints *points, const ClunkTasks *tasks)
 {
     for (size_t i = 0; i < tasks->entry_count; i++)
-        if (!has_point(points, tasks->entries[i]) && CLUNK_MAKE_ROOM(points))
-            points->items[points->count++] = tasks->entries[i]->clunk_point;
+        if (!has_entry(points, tasks->entries[i]) && CLUNK_MAKE_ROOM(points))
+            points->items[points->count++] = tasks->entries[i]->clunk_resume_point;
 }
 
 void clunk_note_overrun(const ClunkTasks *tasks)
 {
-    add_points(&state_of(tasks->entries[0]->clunk_module)->overruns, tasks);
+    add_entries(&state_of(tasks->entries[0]->clunk_module)->overruns, tasks);
 }
 
 void clunk_note_miss(const ClunkTasks *tasks)
 {
-    add_points(&state_of(tasks->entries[0]->clunk_module)->misses, tasks);
+    add_entries(&state_of(tasks->entries[0]->clunk_module)->misses, tasks);
 }
 
 bool clunk_has_missed(const ClunkTasks *tasks)
 {
     const ModuleState *state = state_of(tasks->entries[0]->clunk_module);
     for (size_t i = 0; i < tasks->entry_count; i++)
-        if (has_point(&state->misses, tasks->entries[i]))
+        if (has_entry(&state->misses, tasks->entries[i]))
             return true;
     return false;
 }
@@ -273,7 +275,7 @@ ClunkForm clunk_choose_form(const ClunkDevice *device, const ClunkTasks *tasks)
         form = (ClunkForm){.kind = CLUNK_GENERAL_FORM};
     for (size_t i = 0; i < tasks->entry_count; i++) {
         const ClunkEntry *entry = tasks->entries[i];
-        if (has_point(&state->overruns, entry) || entry->clunk_needs & CLUNK_STARTS_PREEMPTIBLE)
+        if (has_entry(&state->overruns, entry) || entry->clunk_needs & CLUNK_STARTS_PREEMPTIBLE)
             form = (ClunkForm){.kind = CLUNK_PREEMPTIBLE_FORM};
     }
     form.is_checked = clunk_has_missed(tasks);

@@ -52,7 +52,7 @@ static bool build_scheduler(ClunkBuild *build, const ClunkTuning *tuning, ClunkK
     char options[512], registers[64] = "", warp_stacks[64] = "", steals[64] = "";
     if (tuning->lanes)
         snprintf(warp_stacks, sizeof warp_stacks, " -DCLUNK_WARP_ENTRY=%u -DCLUNK_LANES=%u",
-                 build->form.point, tuning->lanes);
+                 build->form.resume_point, tuning->lanes);
     if (device->is_nvidia && tuning->registers)
         snprintf(registers, sizeof registers, " -cl-nv-maxrregcount=%u", tuning->registers);
     if (tuning->steals)

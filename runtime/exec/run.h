@@ -24,10 +24,11 @@ size_t clunk_room_for_pool(const ClunkRun *run);
 // Gives a checked kernel the later parts of the memory buffer, after its other buffers.
 bool clunk_set_parts(const ClunkRun *run, cl_kernel kernel, ClunkError *error);
 
-// Gives a watched kernel its last argument: one of so many equal parts of a launch's time.
+// Gives a kernel with deadline checks its last argument: one of so many equal parts of a launch's
+// time.
 bool clunk_set_overtime(const ClunkRun *run, cl_kernel kernel, unsigned parts, ClunkError *error);
 
-// Runs the kernels without tasks, since some drivers finish building one only at its first launch.
-// The contents of the memory buffer are lost.
+// Runs the kernels without tasks, since some OpenCL drivers finish building one only at its first
+// launch. The contents of the memory buffer are lost.
 bool clunk_rehearse(ClunkDevice *device, ClunkModule *module, const ClunkKernels *kernels,
                     ClunkBuffers *buffers, ClunkError *error);

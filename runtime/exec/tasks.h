@@ -7,7 +7,7 @@
 
 // A task's record is this, its arguments, and from the next multiple of eight its result.
 typedef struct {
-    uint32_t point;
+    uint32_t resume_point;
     uint32_t entry; // In the job's list.
 } ClunkTaskHeader;
 

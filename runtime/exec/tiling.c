@@ -57,7 +57,7 @@ static uint64_t tiles_wanted(const ClunkFloor *floor, ClunkShape shape, uint64_t
 }
 
 // Neighbours take neighbouring iterations of the innermost loop.
-static void deal_lanes(ClunkLevel *levels, const uint64_t *counts, unsigned bits)
+static void deal_lanes(ClunkTileLevel *levels, const uint64_t *counts, unsigned bits)
 {
     for (int turn = 0; turn < 2; turn++)
         for (int level = CLUNK_MAX_DEPTH - 1; level >= 0; level--) {
@@ -69,7 +69,8 @@ static void deal_lanes(ClunkLevel *levels, const uint64_t *counts, unsigned bits
 }
 
 // Work-items are in serial order if those that share an inner loop have no other.
-static void deal_lanes_in_order(ClunkLevel *levels, uint64_t *counts, unsigned bits, uint64_t tiles)
+static void deal_lanes_in_order(ClunkTileLevel *levels, uint64_t *counts, unsigned bits,
+                                uint64_t tiles)
 {
     int shared = counts[0] <= tiles && counts[1] > UINT64_C(1) << bits;
     levels[shared].lane_bits = (ClunkWord)least(bits, bits_to_count(counts[shared]));
@@ -78,7 +79,8 @@ static void deal_lanes_in_order(ClunkLevel *levels, uint64_t *counts, unsigned b
 }
 
 // A team is a whole group, unless there are many outer iterations and few inner ones.
-static void deal_teams(const ClunkFloor *floor, ClunkLevel *levels, uint64_t *counts, unsigned bits)
+static void deal_teams(const ClunkFloor *floor, ClunkTileLevel *levels, uint64_t *counts,
+                       unsigned bits)
 {
     if (counts[0] >= floor->groups_at_once * floor->group_size / 8 &&
         counts[1] < floor->group_size / 8)
@@ -127,7 +129,7 @@ ClunkTiling clunk_choose_tiling(const ClunkFloor *floor, ClunkShape shape, Clunk
         deal_lanes(tiling.levels, counts, bits);
 
     for (unsigned index = 0; index < shape.depth; index++) {
-        ClunkLevel *level = &tiling.levels[index];
+        ClunkTileLevel *level = &tiling.levels[index];
         uint64_t steps = given.at[index] ? ((counts[index] - 1) >> level->lane_bits) + 1 : 1;
         uint64_t steps_each = divide_up(steps, tiles_left);
         level->chunk = steps_each << level->lane_bits;

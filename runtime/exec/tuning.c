@@ -71,7 +71,7 @@ static void shape_for_nvidia(ClunkTuning *tuning, const ClunkDevice *device,
     tuning->age = 100000;
     tuning->quantum = 200000;
     tuning->patience = tuning->budget = 50000000;
-    // Deadline checks cost time, and the driver itself lets Ctrl-C end a launch.
+    // Deadline checks cost time, and the OpenCL driver itself lets Ctrl-C end a launch.
     tuning->overtime = device->may_have_watchdog ? 500000000 : 0;
 }
 
@@ -163,7 +163,7 @@ static void fit_workers(ClunkTuning *tuning, const ClunkModule *module)
         at_least(tuning->window, 2 * module->clunk_frame_words + module->clunk_start_words + 1);
 }
 
-// A warp is a warp, or else a work-group.
+// Without NVIDIA's warps, a work-group stands in for one.
 static void fit_warps(ClunkTuning *tuning, const ClunkDevice *device, unsigned warp_frame_words)
 {
     unsigned most = device->is_nvidia || tuning->lanes > 32 ? 32 : tuning->lanes;

@@ -71,7 +71,7 @@ static bool insert(Mapping mapping)
     return grown != NULL;
 }
 
-bool clunk_adopted_add(ClunkRange mapping, const ClunkBlock *blocks, size_t count)
+bool clunk_adopted_add(ClunkRange mapping, const ClunkHeapBlock *blocks, size_t count)
 {
     ClunkRange *sorted = clunk_allocator()->calloc(count, sizeof *sorted);
     if (!sorted)

@@ -7,7 +7,7 @@
 // Call once, before other threads can use the rest.
 void clunk_adopted_start(void);
 
-bool clunk_adopted_add(ClunkRange mapping, const ClunkBlock *blocks, size_t count);
+bool clunk_adopted_add(ClunkRange mapping, const ClunkHeapBlock *blocks, size_t count);
 
 // Finds the live block that has the address.
 bool clunk_adopted_find(uintptr_t address, ClunkRange *block);

@@ -9,17 +9,17 @@
 
 enum { LARGE_BLOCK = 64 << 10 };
 
-// Written over the start of a block that was freed during a hold.
+// Written over the start of a block that was freed during a read.
 typedef struct Postponed {
     struct Postponed *next;
 } Postponed;
 
 static ClunkBlockMap program_blocks, runtime_blocks;
 
-// A reader raises `holds` and then looks for a block; free removes the block and then reads
-// `holds`. All four steps are sequentially consistent, so at least one of the two notices the
+// A reader raises `readers` and then looks for a block; free removes the block and then reads
+// `readers`. All four steps are sequentially consistent, so at least one of the two notices the
 // other.
-static atomic_uint holds;
+static atomic_uint readers;
 static Postponed *_Atomic postponed;
 
 static ClunkRange extent(void *block)
@@ -65,7 +65,7 @@ void clunk_blocks_free(void *block)
 {
     bool was_recorded = clunk_blocks_forget(block) != CLUNK_OWNER_NONE;
     bool was_adopted = !was_recorded && clunk_adopted_hide(block);
-    if ((was_recorded || was_adopted) && clunk_blocks_are_held())
+    if ((was_recorded || was_adopted) && clunk_blocks_have_readers())
         postpone(block);
     else if (was_adopted)
         clunk_adopted_release(block);
@@ -73,28 +73,28 @@ void clunk_blocks_free(void *block)
         clunk_allocator()->free(block);
 }
 
-// Their holders are other threads, which a child does not have.
-static void drop_holds(void)
+// They are other threads, which a child does not have.
+static void drop_readers(void)
 {
-    holds = 0;
+    readers = 0;
 }
 
 __attribute__((constructor(101))) static void prepare_for_fork(void)
 {
-    pthread_atfork(NULL, NULL, drop_holds);
+    pthread_atfork(NULL, NULL, drop_readers);
     clunk_adopted_start();
 }
 
-void clunk_blocks_begin_hold(void)
+void clunk_blocks_begin_read(void)
 {
-    holds++;
+    readers++;
 }
 
-void clunk_blocks_end_hold(void)
+void clunk_blocks_end_read(void)
 {
-    // Taken before the hold ends, because a later hold may protect what is postponed after that.
+    // Taken before the read ends, because a later one may protect what is postponed after that.
     Postponed *block = atomic_exchange(&postponed, NULL);
-    bool was_last = --holds == 0;
+    bool was_last = --readers == 0;
     while (block) {
         Postponed *next = block->next;
         if (!was_last)
@@ -105,9 +105,9 @@ void clunk_blocks_end_hold(void)
     }
 }
 
-bool clunk_blocks_are_held(void)
+bool clunk_blocks_have_readers(void)
 {
-    return holds > 0;
+    return readers > 0;
 }
 
 static bool find_in(ClunkBlockMap *map, uintptr_t address, ClunkRange *block)

@@ -6,7 +6,7 @@
 typedef enum {
     CLUNK_OWNER_NONE,
     CLUNK_OWNER_PROGRAM,
-    CLUNK_OWNER_RUNTIME, // Or the driver. Only large blocks are recorded, to steer clear of them.
+    CLUNK_OWNER_RUNTIME, // Or OpenCL. Only large blocks are recorded, to steer clear of them.
     CLUNK_OWNER_TASK,    // The program's too, but adopted.
 } ClunkOwner;
 
@@ -17,13 +17,13 @@ ClunkOwner clunk_blocks_forget(void *block);
 // Frees a block of any owner, or of none.
 void clunk_blocks_free(void *block);
 
-// During a hold, a block that has been found stays readable: if another thread frees it, that takes
-// effect when the last hold ends. Nobody ever waits, so holds cannot deadlock. They nest.
-void clunk_blocks_begin_hold(void);
-void clunk_blocks_end_hold(void);
-bool clunk_blocks_are_held(void);
+// During a *read*, a block that has been found stays readable: if another thread frees it, that
+// takes effect when the last read ends. Nobody ever waits, so reads cannot deadlock. They nest.
+void clunk_blocks_begin_read(void);
+void clunk_blocks_end_read(void);
+bool clunk_blocks_have_readers(void);
 
-// The rest need a hold.
+// The rest are for use during a read.
 
 // Finds the program's block, adopted or not, that has the address.
 ClunkOwner clunk_blocks_find(uintptr_t address, ClunkRange *block);

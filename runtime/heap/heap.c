@@ -127,7 +127,7 @@ static void *own_realloc(void *block, size_t size)
         return record(clunk_allocator()->realloc(block, size), current_owner());
     }
     // Only our free can postpone the end of a block that an image may be reading.
-    if (clunk_blocks_are_held())
+    if (clunk_blocks_have_readers())
         return move(record(block, owner), clunk_allocator()->usable_size(block), size, owner);
     void *resized = clunk_allocator()->realloc(block, size);
     if (!resized && size > 0)
@@ -188,7 +188,8 @@ bool clunk_heap_can_adopt(void)
     return is_recording;
 }
 
-bool clunk_heap_adopt(void *mapping, size_t mapping_size, const ClunkBlock *blocks, size_t count)
+bool clunk_heap_adopt(void *mapping, size_t mapping_size, const ClunkHeapBlock *blocks,
+                      size_t count)
 {
     if (count == 0)
         return munmap(mapping, mapping_size) == 0;

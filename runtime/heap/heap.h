@@ -8,11 +8,12 @@
 typedef struct {
     void *start; // A multiple of 16.
     size_t size;
-} ClunkBlock;
+} ClunkHeapBlock;
 
 // Takes over a mapping in which tasks have allocated `blocks`. From now on they are heap blocks
 // like any other, which free and realloc accept. The mapping is unmapped with the last of them.
-bool clunk_heap_adopt(void *mapping, size_t mapping_size, const ClunkBlock *blocks, size_t count);
+bool clunk_heap_adopt(void *mapping, size_t mapping_size, const ClunkHeapBlock *blocks,
+                      size_t count);
 
 // False if the program's calls do not reach our malloc and free: it has its own, or loaded us with
 // dlopen. Images then copy whole mappings instead of blocks, and clunk_heap_adopt always fails.

@@ -14,7 +14,7 @@
 enum { LEAST_HOLE_BYTES = 256 << 10 };
 
 typedef struct {
-    ClunkBlock *items;
+    ClunkHeapBlock *items;
     size_t count, capacity;
 } Blocks;
 
@@ -37,7 +37,7 @@ static bool find_blocks(const ClunkRun *run, size_t units, Blocks *blocks)
         if (!CLUNK_MAKE_ROOM(blocks))
             return false;
         size_t size = (size_t)header.units * CLUNK_UNIT_BYTES;
-        blocks->items[blocks->count++] = (ClunkBlock){&pool[unit + 1], size};
+        blocks->items[blocks->count++] = (ClunkHeapBlock){&pool[unit + 1], size};
         // As glibc would have it, for clunk_heap_extent in later jobs.
         ((uint64_t *)&pool[unit + 1])[-1] = size + sizeof(uint64_t);
         unit += header.units;
@@ -48,7 +48,7 @@ static bool find_blocks(const ClunkRun *run, size_t units, Blocks *blocks)
 // The pages between two blocks, or between one and an end of the mapping.
 static ClunkRange gap_before(size_t index, ClunkRange mapping, const Blocks *blocks, size_t page)
 {
-    const ClunkBlock *items = blocks->items;
+    const ClunkHeapBlock *items = blocks->items;
     uintptr_t start =
         index ? clunk_range(items[index - 1].start, items[index - 1].size).end : mapping.start;
     uintptr_t end =

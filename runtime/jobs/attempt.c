@@ -43,6 +43,7 @@ static ClunkDevice *device_for(ClunkDeviceContext *context, const ClunkJob *job)
 
 ClunkAttempt clunk_new_attempt(ClunkDeviceContext *context, const ClunkJob *job, ClunkError *error)
 {
+    CLUNK_ASSERT(clunk_has_job_lock(context));
     ClunkDevice *device = device_for(context, job);
     ClunkRun run = {
         .device = device,
@@ -155,6 +156,7 @@ static bool describe_image(ClunkAttempt *attempt)
 
 bool clunk_attempt_prepare(ClunkAttempt *attempt)
 {
+    CLUNK_ASSERT(clunk_has_job_lock(attempt->context));
     ClunkDeviceContext *context = attempt->context;
     ClunkRun *run = &attempt->run;
     run->launch.heap_key = context->heap_key = clunk_next_heap_key(context->heap_key);
@@ -175,6 +177,7 @@ bool clunk_attempt_lay_out(ClunkAttempt *attempt)
 
 bool clunk_attempt_launch(ClunkAttempt *attempt)
 {
+    CLUNK_ASSERT(clunk_has_job_lock(attempt->context));
     ClunkRun *run = &attempt->run;
     if (!clunk_check_deadline(run, attempt->error))
         return false;

@@ -1,6 +1,6 @@
 #include "jobs/batch.h"
 
-#include "jobs/hold.h"
+#include "jobs/residents.h"
 #include "os/in_runtime.h"
 #include "os/interpose/threads.h"
 #include "support/numbers.h"
@@ -30,11 +30,11 @@ static void *reallocate(void *old, size_t count, size_t size)
     return memory;
 }
 
-// An image that has stayed on the device includes the last job's tasks.
+// A resident image includes the last job's tasks.
 static void free_tasks(ClunkBatch *batch)
 {
     if (clunk_has_residents())
-        clunk_settle();
+        clunk_write_back();
     free(batch->tasks);
 }
 
@@ -92,8 +92,9 @@ static void make_room(ClunkBatch *batch, size_t stride)
 void clunk_batch_add(ClunkBatch *batch, const ClunkEntry *entry, const void *arguments,
                      ClunkDestination destination)
 {
+    CLUNK_ASSERT(batch->finished == 0 && (batch->count == 0 || clunk_batch_has_room(batch, entry)));
     make_room(batch, clunk_larger(record_size(entry), batch->stride));
-    ClunkTaskHeader header = {.point = entry->clunk_point};
+    ClunkTaskHeader header = {.resume_point = entry->clunk_resume_point};
     while (header.entry < batch->entry_count && batch->entries[header.entry] != entry)
         header.entry++;
     batch->entries[header.entry] = entry;
@@ -116,6 +117,7 @@ ClunkTask clunk_batch_task(const ClunkBatch *batch, size_t index)
 
 void clunk_batch_deliver_next(ClunkBatch *batch)
 {
+    CLUNK_ASSERT(batch->finished < batch->count);
     ClunkTask task = clunk_batch_task(batch, batch->finished);
     ClunkDestination destination = batch->destinations[batch->finished++];
     if (destination.target)
@@ -139,5 +141,5 @@ ClunkJob clunk_batch_job(const ClunkBatch *batch, const void *stack_floor)
                       .task_room = clunk_round_up(size, ROOM_BYTES),
                       .stack_floor = stack_floor,
                       .program_errno = errno,
-                      .is_held = clunk_is_holding()};
+                      .allows_residents = clunk_allows_residents()};
 }

@@ -11,11 +11,11 @@
 #include "jobs/adoption.h"
 #include "jobs/context.h"
 #include "jobs/faults.h"
-#include "jobs/hold.h"
 #include "jobs/library_state.h"
 #include "jobs/opener.h"
 #include "jobs/readiness.h"
 #include "jobs/replay.h"
+#include "jobs/residents.h"
 #include "jobs/roots.h"
 #include "os/float_state.h"
 #include "os/process/outsiders.h"
@@ -278,7 +278,8 @@ ClunkOutcome clunk_run_job_in(ClunkDeviceContext *context, const ClunkJob *job,
 {
     CLUNK_ASSERT(context->device);
     // Guards write back only what the candidate has.
-    CLUNK_ASSERT(context == &clunk_jobs.candidate || !(job->is_held || clunk_has_residents()));
+    CLUNK_ASSERT(context == &clunk_jobs.candidate ||
+                 !(job->allows_residents || clunk_has_residents()));
     ClunkTraffic before = clunk_thread_traffic();
     clunk_lock_jobs(context);
     ClunkAttempt attempt = clunk_new_attempt(context, job, error);
@@ -289,7 +290,7 @@ ClunkOutcome clunk_run_job_in(ClunkDeviceContext *context, const ClunkJob *job,
     clunk_replay_release(&replay);
     if (attempt.run.interruption && outcome != CLUNK_JOB_FAILED)
         outcome = withdraw(&attempt);
-    clunk_hold_note_job(clunk_journal_exists(&context->journal));
+    clunk_note_residents(clunk_journal_exists(&context->journal));
     clunk_unlock_jobs(context);
     if (job->costs)
         add_traffic(job->costs, before);

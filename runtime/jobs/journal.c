@@ -29,9 +29,9 @@ bool clunk_journal_exists(const ClunkJournal *journal)
     return journal->image != NULL;
 }
 
-bool clunk_journal_withholds(const ClunkJournal *journal, ClunkRange range)
+bool clunk_journal_needs_write_back(const ClunkJournal *journal, ClunkRange range)
 {
-    return journal->image && clunk_resident_withholds(journal->image, range);
+    return journal->image && clunk_resident_needs_write_back(journal->image, range);
 }
 
 static void clear_journal(ClunkJournal *journal)
@@ -217,6 +217,7 @@ static bool refresh_image(ClunkAttempt *attempt)
 ClunkJournalOutcome clunk_journal_run(ClunkAttempt *attempt)
 {
     ClunkJournal *journal = &attempt->context->journal;
+    CLUNK_ASSERT(clunk_has_job_lock(attempt->context) && journal->image);
     clunk_resident_reopen(journal->image, attempt->job->stack_floor);
     clunk_job_add_roots(attempt->job, journal->image);
     bool suffices = clunk_resident_suffices(journal->image, attempt->needs & CLUNK_LOADS_POINTERS);
@@ -240,9 +241,9 @@ ClunkJournalOutcome clunk_journal_run(ClunkAttempt *attempt)
 
 // Blocks that tasks allocate or free change what the image should have. Printing for them changes
 // streams that may be in it.
-static bool may_stay(const ClunkAttempt *attempt)
+static bool may_be_resident(const ClunkAttempt *attempt)
 {
-    return attempt->job->is_held && !attempt->context->device->shares_memory &&
+    return attempt->job->allows_residents && !attempt->context->device->shares_memory &&
            !attempt->run.status.stop && !attempt->run.status.last_request &&
            !(attempt->run.module->clunk_needs & CLUNK_RUNS_BY_LEVELS) &&
            !(attempt->needs & CLUNK_ALLOCATES) &&
@@ -260,10 +261,13 @@ static bool put_in_journal(const ClunkAttempt *attempt)
 
 bool clunk_journal_conclude(ClunkAttempt *attempt)
 {
+    CLUNK_ASSERT(clunk_has_job_lock(attempt->context) && clunk_attempt_has_finished(attempt));
     ClunkJournal *journal = &attempt->context->journal;
     const ClunkJob *job = attempt->job;
     ClunkError *error = attempt->error;
-    bool stays = may_stay(attempt) && (journal->image || clunk_resident_adopt(attempt->image));
+    CLUNK_ASSERT(!journal->image || journal->image == attempt->image);
+    bool is_resident =
+        may_be_resident(attempt) && (journal->image || clunk_resident_adopt(attempt->image));
     journal->device = attempt->run.device;
     journal->memory = &attempt->run.buffers->memory;
     journal->image = attempt->image;
@@ -277,11 +281,11 @@ bool clunk_journal_conclude(ClunkAttempt *attempt)
     if (!writes)
         is_sound = clunk_image_download(journal->image, journal->device, journal->memory,
                                         results.start, clunk_range_size(results), error);
-    else if (!stays || !put_in_journal(attempt))
+    else if (!is_resident || !put_in_journal(attempt))
         is_sound = download(journal, error);
     else if (clunk_resident_exchanges(journal->image, attempt->run.launch.writable))
         is_sound = clunk_resident_fetch(journal->image, journal->device, journal->memory, error);
-    if (stays && is_sound)
+    if (is_resident && is_sound)
         return true;
     return clunk_journal_end(journal, error) && is_sound;
 }

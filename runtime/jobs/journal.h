@@ -1,4 +1,4 @@
-// Leaves a job's image on the device for the next job, under a hold (see hold.h). The
+// Keeps a job's image resident for the next job, where the thread allows it (see residents.h). The
 // caller holds the lock on jobs.
 #pragma once
 
@@ -19,21 +19,21 @@ typedef struct {
 } ClunkJournal;
 
 bool clunk_journal_exists(const ClunkJournal *journal);
-bool clunk_journal_withholds(const ClunkJournal *journal, ClunkRange range);
+bool clunk_journal_needs_write_back(const ClunkJournal *journal, ClunkRange range);
 
 typedef enum {
-    CLUNK_JOURNAL_RAN,   // The attempt has finished, on the image that has stayed.
+    CLUNK_JOURNAL_RAN,   // The attempt has finished, on the resident image.
     CLUNK_JOURNAL_ENDED, // The job has had no effect, and the host's memory is up to date.
     CLUNK_JOURNAL_LOST,  // The earlier jobs' results could not be brought back.
 } ClunkJournalOutcome;
 
-// Needs an image that has stayed. If it ends the journal, the attempt is as new, apart from any
+// Needs a resident image. If it ends the journal, the attempt is as new, apart from any
 // interruption.
 ClunkJournalOutcome clunk_journal_run(ClunkAttempt *attempt);
 
-// Brings back what a finished attempt has written: all of it or, if its image can stay, what the
-// host may look at. Takes over the image in either case.
+// Writes back what a finished attempt has written: all of it or, if its image can be resident, what
+// the host may look at. Takes over the image in either case.
 bool clunk_journal_conclude(ClunkAttempt *attempt);
 
-// Brings back the rest. Does nothing if no image has stayed.
+// Writes back the rest. Does nothing if no image is resident.
 bool clunk_journal_end(ClunkJournal *journal, ClunkError *error);

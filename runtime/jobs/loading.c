@@ -14,7 +14,7 @@ ClunkLoad clunk_load_form(ClunkModule *module, ClunkForm form)
     if (!kernels)
         return build.is_missing ? CLUNK_LOAD_MISSING : CLUNK_LOAD_FAILED;
     clunk_lock_jobs(context);
-    // A rehearsal would spoil an image that has stayed.
+    // A rehearsal would spoil a resident image.
     bool is_sound = clunk_journal_exists(&context->journal) ||
                     clunk_rehearse(context->device, module, kernels, &context->buffers, &ignored);
     clunk_unlock_jobs(context);

@@ -95,6 +95,7 @@ static void leave(Caller caller)
 
 static void set_state(Record *record, ClunkReadiness state)
 {
+    CLUNK_ASSERT(record->state != CLUNK_NO_DEVICE);
     record->state = state;
     pthread_cond_broadcast(&board->changed);
 }
@@ -108,8 +109,8 @@ static bool is_worth_a_builder(void)
 static void survey_machine(void)
 {
     board->is_surveyed = true;
-    // A driver reserves gigabytes, and may abort if it cannot.
-    if (clunk_has_address_limit() || !clunk_may_have_drivers())
+    // An OpenCL driver reserves gigabytes, and may abort if it cannot.
+    if (clunk_has_address_limit() || !clunk_may_have_opencl())
         return;
     board->ledger = clunk_ledger_for_machine();
     // Copied now, so that the builder sees the devices that the ledger is about.
@@ -271,11 +272,12 @@ static void open_module(void *argument)
 // Releases the lock for a while if the caller has to do the work.
 static void begin_opening(Record *record)
 {
+    CLUNK_ASSERT(record->state == CLUNK_BUILT || record->state == CLUNK_READY);
     set_state(record, CLUNK_OPENING);
     if (clunk_opener_start(open_module, record))
         return;
     unlock_board();
-    clunk_use_driver(open_module, record);
+    clunk_use_opencl(open_module, record);
     lock_board();
 }
 

@@ -32,7 +32,7 @@ enum { CLUNK_READINESS_BUCKETS = 251 };
 
 typedef struct {
     struct ClunkReadinessRecord *_Atomic buckets[CLUNK_READINESS_BUCKETS], *_Atomic latest;
-    pthread_mutex_t lock; // Never held while a driver is called.
+    pthread_mutex_t lock; // Never held while an OpenCL driver is called.
     pthread_cond_t changed;
     bool is_surveyed, lacks_device;
     bool is_awaited; // A job has waited for the device to open.
@@ -47,8 +47,8 @@ typedef struct {
 // Called once, before main.
 void clunk_prepare_readiness(void);
 
-// Never loads a driver. It reads some small files the first time that it meets an entry, and now
-// and then while that is BUILDING.
+// Never loads an OpenCL driver. It reads some small files the first time that it meets an entry,
+// and now and then while that is BUILDING.
 ClunkReadiness clunk_readiness(const ClunkEntry *entry);
 
 // Whether clunk_readiness has said NO_DEVICE. Reads no file.

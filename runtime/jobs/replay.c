@@ -20,23 +20,23 @@ _Noreturn void fail_assertion(const char *expression, const char *file, unsigned
 
 // ==== Collecting requests ====
 
-// A few requests may be scattered over a large pool, so it is copied to its window in slices.
-enum { SLICE_BYTES = 1 << 18 };
+// A few requests may be scattered over a large pool, so it is copied to its window in chunks.
+enum { CHUNK_BYTES = 1 << 18 };
 
 // `has_slice` is NULL with shared memory.
-static bool fetch(const ClunkRun *run, bool *has_slice, const void *start, size_t size,
+static bool fetch(const ClunkRun *run, bool *has_chunk, const void *start, size_t size,
                   ClunkError *error)
 {
     char *window = run->buffers->window;
     size_t offset = (size_t)((const char *)start - window);
-    for (size_t at = offset - offset % SLICE_BYTES; has_slice && size && at < offset + size;
-         at += SLICE_BYTES) {
-        if (!has_slice[at / SLICE_BYTES] &&
+    for (size_t at = offset - offset % CHUNK_BYTES; has_chunk && size && at < offset + size;
+         at += CHUNK_BYTES) {
+        if (!has_chunk[at / CHUNK_BYTES] &&
             !clunk_buffer_read(run->device, &run->buffers->memory, run->pool_offset + at,
-                               clunk_smaller(run->pool_bytes - at, SLICE_BYTES), window + at,
+                               clunk_smaller(run->pool_bytes - at, CHUNK_BYTES), window + at,
                                error))
             return false;
-        has_slice[at / SLICE_BYTES] = true;
+        has_chunk[at / CHUNK_BYTES] = true;
     }
     return true;
 }
@@ -57,18 +57,18 @@ static bool is_output(const ClunkRequest *request)
 }
 
 // Appends those since the last that is known, newest first.
-static bool fetch_requests(ClunkReplay *replay, bool *has_slice, ClunkError *error)
+static bool fetch_requests(ClunkReplay *replay, bool *has_chunk, ClunkError *error)
 {
     ClunkRequestList *requests = &replay->current.requests;
     ClunkWord known = requests->count ? requests->items[requests->count - 1] : 0;
     for (ClunkWord block = replay->run->status.last_request; block != known;) {
         const ClunkRequest *request = request_in(replay, block);
-        if (!fetch(replay->run, has_slice, request, sizeof *request, error))
+        if (!fetch(replay->run, has_chunk, request, sizeof *request, error))
             return false;
         if (request->kind == CLUNK_REQUEST_SPENT)
             break;
         if (is_output(request) &&
-            !fetch(replay->run, has_slice, clunk_pointer(request->arguments[1]),
+            !fetch(replay->run, has_chunk, clunk_pointer(request->arguments[1]),
                    request->arguments[2], error))
             return false;
         if (!CLUNK_MAKE_ROOM(requests))
@@ -82,13 +82,13 @@ static bool fetch_requests(ClunkReplay *replay, bool *has_slice, ClunkError *err
 static bool collect(ClunkReplay *replay, ClunkError *error)
 {
     const ClunkRun *run = replay->run;
-    bool *has_slice = NULL;
+    bool *has_chunk = NULL;
     if (!run->device->shares_memory &&
-        !(has_slice = calloc(run->pool_bytes / SLICE_BYTES + 1, sizeof *has_slice)))
+        !(has_chunk = calloc(run->pool_bytes / CHUNK_BYTES + 1, sizeof *has_chunk)))
         return clunk_fail(error, "out of memory");
     size_t low = replay->current.requests.count;
-    bool is_fetched = fetch_requests(replay, has_slice, error);
-    free(has_slice);
+    bool is_fetched = fetch_requests(replay, has_chunk, error);
+    free(has_chunk);
     ClunkWord *blocks = replay->current.requests.items;
     for (size_t high = replay->current.requests.count; low + 1 < high; low++, high--) {
         ClunkWord block = blocks[low];
@@ -191,7 +191,7 @@ bool clunk_replay_finish(ClunkReplay *replay, ClunkRequest *ending, ClunkError *
 enum { INTERVAL_MS = 25, PATIENCE_MS = 50 };
 
 // The executor's estimate of a launch's time may be far out, so it is corrected by the last one's.
-static void pace_launches(ClunkAttendant *attendant, double last_ms)
+static void size_launches(ClunkAttendant *attendant, double last_ms)
 {
     double factor = last_ms > INTERVAL_MS / 1.25 ? INTERVAL_MS / last_ms : 1.25;
     double next_ms = attendant->launch_ms * factor;
@@ -279,7 +279,7 @@ static bool attend(ClunkAttendant *attendant, ClunkError *error)
 {
     ClunkReplay *replay = (ClunkReplay *)attendant;
     double now_ms = clunk_profile_now();
-    pace_launches(attendant, now_ms - replay->launched_ms);
+    size_launches(attendant, now_ms - replay->launched_ms);
     bool is_time =
         replay->run->device->shares_memory || now_ms - replay->collected_ms >= INTERVAL_MS;
     bool is_sound =

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-static const ClunkObject *object_of(const ClunkEntry *entry, unsigned index)
+static const ClunkStaticObject *object_of(const ClunkEntry *entry, unsigned index)
 {
     return &entry->clunk_module->clunk_objects[index];
 }
@@ -10,7 +10,7 @@ static const ClunkObject *object_of(const ClunkEntry *entry, unsigned index)
 static void add_named_objects(ClunkImage *image, const ClunkEntry *entry)
 {
     for (unsigned i = 0; i < entry->clunk_object_count; i++) {
-        const ClunkObject *object = object_of(entry, entry->clunk_objects[i]);
+        const ClunkStaticObject *object = object_of(entry, entry->clunk_objects[i]);
         if (object->clunk_size)
             clunk_image_add_range(image, (const void *)object->clunk_address, object->clunk_size);
         else if (object->clunk_kind != CLUNK_FUNCTION_OBJECT)
@@ -56,7 +56,7 @@ static ClunkRegionSet entry_writes(const ClunkJob *job, size_t index, const Clun
         return UINT64_MAX;
     ClunkRegionSet writes = 0;
     for (unsigned i = 0; i < entry->clunk_written_count; i++) {
-        const ClunkObject *object = object_of(entry, entry->clunk_written_objects[i]);
+        const ClunkStaticObject *object = object_of(entry, entry->clunk_written_objects[i]);
         writes |= clunk_layout_near(layout, (uintptr_t)object->clunk_address);
     }
     for (size_t i = 0; i < job->task_count; i++) {

@@ -12,14 +12,14 @@ CLUNK_INLINE void clunk_release_memory(Worker *w)
 {
     if (clunk_has_faulted(w))
         clunk_stop(w, CLUNK_STOP_BAD_ADDRESS, w->fault);
-    clunk_fence();
+    clunk_fence(); // Pairs with clunk_acquire_memory, or clunk_take_lock.
 }
 
 // Returns whether the task must pause, since what it is entitled to see reaches it only with the
 // next round. See Note [Visibility].
 CLUNK_INLINE bool clunk_acquire_memory(Worker *w)
 {
-    clunk_fence();
+    clunk_fence(); // Pairs with clunk_release_memory.
     if (!CLUNK_COHERENT)
         w->pauses = CLUNK_PATIENCE;
     return !CLUNK_COHERENT;

@@ -114,7 +114,7 @@ CLUNK_INLINE uint clunk_warp_vote(bool condition)
 #define GO_TO(segment) goto at_##segment
 #define LABEL(segment) at_##segment:
 #else
-#define GO_TO(segment) point = segment
+#define GO_TO(segment) resume_point = segment
 #define LABEL(segment)
 #endif
 

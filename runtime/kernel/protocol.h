@@ -19,7 +19,7 @@ enum {
     CLUNK_FIRST_ROOT = 2,    // The roots' frames start the pool, two units each.
     CLUNK_STATE_BYTES = 172, // What a worker keeps between launches, apart from its stack.
     CLUNK_MAX_FRAME_WORDS = 4095,
-    CLUNK_MAX_POINTS = 1 << 15,
+    CLUNK_MAX_RESUME_POINTS = 1 << 15,
     CLUNK_FEW_REGIONS = 8,
     CLUNK_MAX_PARTS = 4, // Of the memory buffer. One allocation may take a quarter of a device.
 };
@@ -107,7 +107,7 @@ typedef struct {
 
 typedef struct {
     ClunkLong pool;  // The host's address range that stands for it.
-    ClunkLong tasks; // The roots' records, each after eight bytes that begin with its point.
+    ClunkLong tasks; // The roots' records, each after eight bytes that begin with its resume point.
     ClunkLong pool_shift, tasks_shift; // From those to offsets in the memory buffer.
     ClunkLong part_bytes;              // Of that buffer.
     ClunkLong writable;                // A bit for each region; see residency/layout.h.

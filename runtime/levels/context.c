@@ -17,8 +17,8 @@ ClunkCode clunk_context_open(ClunkContext **context)
     ClunkContext *opened = *context = calloc(1, sizeof *opened);
     if (!opened)
         return CLUNK_ERROR_MEMORY;
-    clunk_profile_start(); // Its exit handler must not pass for the driver's.
-    clunk_use_driver(open_device, opened);
+    clunk_profile_start(); // Its exit handler must not pass for the OpenCL driver's.
+    clunk_use_opencl(open_device, opened);
     return opened->device ? CLUNK_OK : CLUNK_ERROR_NO_DEVICE;
 }
 
@@ -57,7 +57,7 @@ ClunkCode clunk_context_build(ClunkContext *context, const char *const *sources,
     if (!context->device)
         return CLUNK_ERROR_NO_DEVICE;
     Build build = {context, sources, count, options, NULL};
-    clunk_use_driver(build_program, &build);
+    clunk_use_opencl(build_program, &build);
     if (!build.program)
         return CLUNK_ERROR_BUILD;
     if (context->program)

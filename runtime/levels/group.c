@@ -9,7 +9,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-// Some drivers compile a kernel again for each size of work-group, so there is only one.
+// Some OpenCL drivers compile a kernel again for each size of work-group, so there is only one.
 enum { GROUP_SIZE = 64, MAX_WIDTH = 1 << 24 };
 
 static ClunkError *error_of(const ClunkGroup *group)
@@ -224,7 +224,8 @@ static void CL_CALLBACK note_end(cl_event event, cl_int outcome, void *has_ended
     sem_post(has_ended);
 }
 
-// A driver that has failed may call back at any time or never, so the semaphore is left to it.
+// An OpenCL driver that has failed may call back at any time or never, so the semaphore is left to
+// it.
 static bool abandon_marker(ClunkGroup *group)
 {
     CLUNK_RELEASE(clReleaseEvent, group->marker);

@@ -18,6 +18,7 @@ static inline void clunk_relax(void)
 
 static inline bool clunk_spin_try_lock(ClunkSpinLock *lock)
 {
+    // Pairs with clunk_spin_unlock.
     return !atomic_exchange_explicit(&lock->is_held, true, memory_order_acquire);
 }
 
@@ -34,5 +35,6 @@ static inline void clunk_spin_lock(ClunkSpinLock *lock)
 
 static inline void clunk_spin_unlock(ClunkSpinLock *lock)
 {
+    // Pairs with clunk_spin_try_lock.
     atomic_store_explicit(&lock->is_held, false, memory_order_release);
 }

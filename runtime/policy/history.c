@@ -85,6 +85,7 @@ ClunkProfile *clunk_add_profile(ClunkSite *site)
         profile->is_large = true; // Until its first job, or an earlier run, has told.
         profile->next = history->profiles;
         history->profiles = profile;
+        // Pairs with the load in clunk_profile_of.
         __atomic_store_n(&site->clunk_profile, profile, __ATOMIC_RELEASE);
     }
     clunk_unlock_history();

@@ -78,6 +78,7 @@ void clunk_store_history(void);
 ClunkProfile *clunk_add_profile(ClunkSite *site);
 static inline ClunkProfile *clunk_profile_of(ClunkSite *site)
 {
+    // Pairs with the store in clunk_add_profile.
     ClunkProfile *profile = __atomic_load_n(&site->clunk_profile, __ATOMIC_ACQUIRE);
     return profile ? profile : clunk_add_profile(site);
 }

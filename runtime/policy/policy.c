@@ -5,8 +5,8 @@
 // that runs out is a *setback*, after which it is earned more slowly.
 #include "policy/policy.h"
 
-#include "jobs/hold.h"
 #include "jobs/readiness.h"
+#include "jobs/residents.h"
 #include "os/small_file.h"
 #include "support/profile.h"
 #include "support/settings.h"
@@ -193,9 +193,9 @@ static bool can_move_later(const ClunkProfile *profile)
            profile->entry->clunk_traits & (CLUNK_CAN_RESUME | CLUNK_IS_RESTARTABLE);
 }
 
-// A trial that is given up tells only that the device is slower than that. So it is of use only if
-// it lasts longer than the last did.
-static double trial_ms(const ClunkHistory *history, const ClunkProfile *profile)
+// How long a job may take that is sent in order to time the device. One that is given up tells only
+// that the device is slower than that. So it is of use only if it lasts longer than the last did.
+static double profiling_ms(const ClunkHistory *history, const ClunkProfile *profile)
 {
     const ClunkEstimates *estimates = &profile->estimates;
     double allowed_ms = smaller(estimates->host_ms, credit_ms(history) - profile->transfer_ms);
@@ -214,7 +214,7 @@ static bool is_worth_waiting_for(const ClunkHistory *history, const ClunkProfile
         return false;
     return estimates->device_ms > 0
                ? least_ms < MARGIN * estimates->host_ms
-               : 2 * least_ms < estimates->host_ms && trial_ms(history, profile) > 0;
+               : 2 * least_ms < estimates->host_ms && profiling_ms(history, profile) > 0;
 }
 
 // Likewise for the short jobs that the last run promises, if the device is known to be far faster.
@@ -292,14 +292,14 @@ static double allowance_at_start(ClunkHistory *history, ClunkProfile *profile, c
         profile->reason = "the GPU is faster";
         return 2 * estimates->host_ms + 1;
     }
-    // Under a hold, later jobs may find the data there.
-    if (!pays_alone && !job->is_held)
+    // If residents are allowed, later jobs may find the data there.
+    if (!pays_alone && !job->allows_residents)
         return refuse(profile, "its data would take too long to copy");
-    double allowed_ms = trial_ms(history, profile);
+    double allowed_ms = profiling_ms(history, profile);
     if (allowed_ms == 0)
-        return refuse(profile, "too little work yet to risk a trial on the GPU");
+        return refuse(profile, "too little work yet to risk timing the GPU");
     profile->reason =
-        estimates->device_ms > 0 ? "the GPU is faster, once it has the data" : "on trial";
+        estimates->device_ms > 0 ? "the GPU is faster, once it has the data" : "to time the GPU";
     return profile->transfer_ms + 1.5 * allowed_ms + 1;
 }
 
@@ -315,7 +315,7 @@ bool clunk_is_promising(ClunkProfile *profile)
     is_promising = readiness == CLUNK_READY
                        ? clunk_has_residents() ||
                              (least_running_ms(estimates) < MARGIN * estimates->host_ms &&
-                              (estimates->device_ms > 0 || trial_ms(history, profile) > 0))
+                              (estimates->device_ms > 0 || profiling_ms(history, profile) > 0))
                        : readiness == CLUNK_OPENING && is_worth_waiting_for(history, profile);
     clunk_unlock_history();
     return is_promising;

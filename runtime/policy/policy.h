@@ -9,7 +9,7 @@
 // Whether any of its jobs may ever go to the device. Cheap.
 bool clunk_is_candidate(ClunkProfile *profile);
 
-// For a driver: whether to hold its children back until the sync, so that they can be one job.
+// For a driver: whether to batch its children until the sync, so that they can be one job.
 bool clunk_is_promising(ClunkProfile *profile);
 
 // What is known of a job that the threads have begun. All zeros for one that they have not.

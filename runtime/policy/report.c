@@ -52,7 +52,7 @@ void clunk_count_host_job(ClunkLastCount *last, ClunkProfile *profile, uint64_t 
     clunk_unlock_history();
 }
 
-void clunk_count_recall(ClunkLastCount *last)
+void clunk_count_write_back(ClunkLastCount *last)
 {
     if (!clunk_settings()->reports || !last->profile)
         return;

@@ -16,7 +16,7 @@ void clunk_count_job(ClunkLastCount *last, ClunkProfile *profile, bool on_device
 void clunk_count_host_job(ClunkLastCount *last, ClunkProfile *profile, uint64_t nanoseconds);
 
 // Before a job on the device. Bytes that have come back since the last were that one's results.
-void clunk_count_recall(ClunkLastCount *last);
+void clunk_count_write_back(ClunkLastCount *last);
 
 // To standard error, if the user has asked for it.
 void clunk_print_report(ClunkLastCount *last);

@@ -34,12 +34,12 @@ void clunk_image_destroy(ClunkImage *image)
 void clunk_image_begin_search(void)
 {
     clunk_enter_runtime();
-    clunk_blocks_begin_hold();
+    clunk_blocks_begin_read();
 }
 
 void clunk_image_end_search(void)
 {
-    clunk_blocks_end_hold();
+    clunk_blocks_end_read();
     clunk_leave_runtime();
 }
 
@@ -92,7 +92,7 @@ const ClunkLayout *clunk_image_layout(const ClunkImage *image)
 bool clunk_image_upload(ClunkImage *image, ClunkDevice *device, const ClunkBuffer *buffer,
                         ClunkError *error)
 {
-    ClunkObjects placed = {.items = image->reach.objects.items, .count = image->placed_objects};
+    ClunkHostObjects placed = {.items = image->reach.objects.items, .count = image->placed_objects};
     clunk_enter_runtime();
     bool uploaded = clunk_transfer_prepare(&image->transfer, &image->layout, &placed, error) &&
                     clunk_transfer_send(&image->transfer, device, buffer, NULL, NULL, error);

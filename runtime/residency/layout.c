@@ -1,12 +1,14 @@
 #include "residency/layout.h"
 
+#include "heap/blocks.h"
 #include "heap/heap.h"
 #include "os/process/outsiders.h"
 #include "support/array.h"
+#include "support/error.h"
 #include "support/numbers.h"
 #include "support/sanitizer.h"
 
-#include <clunk/holds.h>
+#include <clunk/residency.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -83,8 +85,9 @@ static bool add_run(ClunkLayout *layout, const ClunkHostObject *first, ClunkRang
     return true;
 }
 
-bool clunk_layout_make(ClunkLayout *layout, ClunkObjects *objects, size_t first_offset)
+bool clunk_layout_make(ClunkLayout *layout, ClunkHostObjects *objects, size_t first_offset)
 {
+    CLUNK_ASSERT(clunk_blocks_have_readers());
     ClunkHostObject *items = objects->items;
     layout->count = 0;
     if (objects->count > 1)

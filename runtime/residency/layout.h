@@ -31,9 +31,9 @@ static inline ClunkRegionSet clunk_region_bit(size_t index)
     return UINT64_C(1) << index % 64;
 }
 
-// Sorts the objects, and needs a hold on the heap's blocks. Each region is as aligned as on the
+// Sorts the objects, and needs a read of the heap's blocks. Each region is as aligned as on the
 // host, up to 256 bytes. Returns false when out of memory.
-bool clunk_layout_make(ClunkLayout *layout, ClunkObjects *objects, size_t first_offset);
+bool clunk_layout_make(ClunkLayout *layout, ClunkHostObjects *objects, size_t first_offset);
 
 // NULL unless a region has the address.
 const ClunkPlacedRegion *clunk_layout_find(const ClunkLayout *layout, uintptr_t address);

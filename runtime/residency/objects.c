@@ -5,15 +5,15 @@
 
 #include <stdlib.h>
 
-void clunk_objects_release(ClunkObjects *objects)
+void clunk_objects_release(ClunkHostObjects *objects)
 {
     free(objects->items);
     free(objects->slots);
-    *objects = (ClunkObjects){0};
+    *objects = (ClunkHostObjects){0};
 }
 
 // The range's slot, or the free one where it belongs.
-static ClunkRange *find_slot(const ClunkObjects *objects, ClunkRange range)
+static ClunkRange *find_slot(const ClunkHostObjects *objects, ClunkRange range)
 {
     // Neighbours get neighbouring slots, since they are often found one after another.
     size_t index = (range.start / 512 * UINT64_C(0x9E3779B97F4A7C15) >> 32) + range.start / 32 % 16;
@@ -24,12 +24,12 @@ static ClunkRange *find_slot(const ClunkObjects *objects, ClunkRange range)
     }
 }
 
-bool clunk_objects_have(const ClunkObjects *objects, ClunkRange range)
+bool clunk_objects_have(const ClunkHostObjects *objects, ClunkRange range)
 {
     return objects->count > 0 && find_slot(objects, range)->end != 0;
 }
 
-static bool grow_table(ClunkObjects *objects)
+static bool grow_table(ClunkHostObjects *objects)
 {
     size_t slot_count = objects->slot_count ? 4 * objects->slot_count : 32;
     ClunkRange *slots = calloc(slot_count, sizeof *slots);
@@ -43,7 +43,7 @@ static bool grow_table(ClunkObjects *objects)
     return true;
 }
 
-bool clunk_objects_add(ClunkObjects *objects, ClunkHostObject object)
+bool clunk_objects_add(ClunkHostObjects *objects, ClunkHostObject object)
 {
     if (2 * objects->count >= objects->slot_count && !grow_table(objects))
         return false;
@@ -58,7 +58,7 @@ bool clunk_object_is_stable(const ClunkHostObject *object)
 {
     if (!clunk_object_is_block(object))
         return object->kind != CLUNK_OBJECT_MAPPING;
-    // It may have been freed since the hold in which it was found.
+    // It may have been freed since the read in which it was found.
     ClunkRange block;
     return clunk_blocks_find(object->range.start, &block) != CLUNK_OWNER_NONE &&
            object->range.end <= block.end;

@@ -33,13 +33,13 @@ typedef struct {
     size_t count, capacity;
     ClunkRange *slots; // A hash table of the items' ranges.
     size_t slot_count;
-} ClunkObjects;
+} ClunkHostObjects;
 
-void clunk_objects_release(ClunkObjects *objects);
+void clunk_objects_release(ClunkHostObjects *objects);
 
-bool clunk_objects_have(const ClunkObjects *objects, ClunkRange range);
+bool clunk_objects_have(const ClunkHostObjects *objects, ClunkRange range);
 // The object must be new and not empty. Returns false when out of memory.
-bool clunk_objects_add(ClunkObjects *objects, ClunkHostObject object);
+bool clunk_objects_add(ClunkHostObjects *objects, ClunkHostObject object);
 
-// Whether plain loads can read the object until the caller's hold on the heap's blocks ends.
+// Whether plain loads can read the object until the caller's read of the heap's blocks ends.
 bool clunk_object_is_stable(const ClunkHostObject *object);

@@ -7,6 +7,7 @@
 #include "os/memory/stack.h"
 #include "support/array.h"
 #include "support/bytes.h"
+#include "support/error.h"
 #include "support/numbers.h"
 #include "support/own_threads.h"
 
@@ -285,35 +286,36 @@ bool clunk_reach_add_missing(ClunkReach *reach, uintptr_t address)
     return true;
 }
 
-// Most large objects are arrays of numbers. A team finds the few slices that may hold pointers.
-enum { SLICE_BYTES = 64 << 10, LEAST_SURVEYED_BYTES = 1 << 10 };
+// Most large objects are arrays of numbers. Several threads find the few chunks that may hold
+// pointers.
+enum { CHUNK_BYTES = 64 << 10, LEAST_SURVEYED_BYTES = 1 << 10 };
 
 typedef struct {
     ClunkRange *items;
     size_t count, capacity;
-    unsigned team_size;
-} Slices;
+    unsigned width;
+} Chunks;
 
-// Shortens each slice of a member's share, so that it starts at its first likely pointer.
-static void survey_slices(void *context, unsigned member)
+// Shortens each chunk of a member's share, so that it starts at its first likely pointer.
+static void survey_chunks(void *context, unsigned member)
 {
-    const Slices *slices = context;
-    size_t end = slices->count * (member + 1) / slices->team_size;
-    for (size_t i = slices->count * member / slices->team_size; i < end; i++) {
-        ClunkRange slice = slices->items[i];
-        while (slice.start < slice.end && !may_be_pointer(read_word(slice.start)))
-            slice.start += sizeof(uintptr_t);
-        slices->items[i] = slice;
+    const Chunks *chunks = context;
+    size_t end = chunks->count * (member + 1) / chunks->width;
+    for (size_t i = chunks->count * member / chunks->width; i < end; i++) {
+        ClunkRange chunk = chunks->items[i];
+        while (chunk.start < chunk.end && !may_be_pointer(read_word(chunk.start)))
+            chunk.start += sizeof(uintptr_t);
+        chunks->items[i] = chunk;
     }
 }
 
-static void add_slices(ClunkReach *reach, Slices *slices, ClunkRange range)
+static void add_chunks(ClunkReach *reach, Chunks *chunks, ClunkRange range)
 {
     ClunkRange words = whole_words(range);
-    for (uintptr_t at = words.start; at < words.end && !reach->failure; at += SLICE_BYTES) {
-        if (CLUNK_MAKE_ROOM(slices))
-            slices->items[slices->count++] =
-                clunk_range_overlap(words, (ClunkRange){at, at + SLICE_BYTES});
+    for (uintptr_t at = words.start; at < words.end && !reach->failure; at += CHUNK_BYTES) {
+        if (CLUNK_MAKE_ROOM(chunks))
+            chunks->items[chunks->count++] =
+                clunk_range_overlap(words, (ClunkRange){at, at + CHUNK_BYTES});
         else
             reach->failure = out_of_memory;
     }
@@ -322,7 +324,8 @@ static void add_slices(ClunkReach *reach, Slices *slices, ClunkRange range)
 // The list of objects is its own work queue. Large ones are put off until no small ones are left.
 void clunk_reach_close(ClunkReach *reach)
 {
-    Slices slices = {0};
+    CLUNK_ASSERT(clunk_blocks_have_readers());
+    Chunks chunks = {0};
     size_t bytes = 0;
     for (size_t i = 0; i < reach->objects.count && !reach->failure; i++) {
         ClunkHostObject object = reach->objects.items[i];
@@ -332,18 +335,18 @@ void clunk_reach_close(ClunkReach *reach)
         if (is_plain && (size < LEAST_SURVEYED_BYTES || reach->misses >= MISSES_BEFORE_SEARCH)) {
             scan(reach, object.range);
         } else if (is_plain) {
-            add_slices(reach, &slices, object.range);
+            add_chunks(reach, &chunks, object.range);
             bytes += size;
         } else if (!object.is_scanned && object.kind == CLUNK_OBJECT_MAPPING) {
             scan_carefully(reach, object.range);
         }
         if (i + 1 < reach->objects.count)
             continue;
-        slices.team_size = clunk_team_size(bytes);
-        clunk_team_run(slices.team_size, survey_slices, &slices);
-        for (size_t k = 0; k < slices.count; k++)
-            scan(reach, slices.items[k]);
-        slices.count = bytes = 0;
+        chunks.width = clunk_parallel_width(bytes);
+        clunk_run_in_parallel(chunks.width, survey_chunks, &chunks);
+        for (size_t k = 0; k < chunks.count; k++)
+            scan(reach, chunks.items[k]);
+        chunks.count = bytes = 0;
     }
-    free(slices.items);
+    free(chunks.items);
 }

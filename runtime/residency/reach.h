@@ -1,5 +1,5 @@
 // Collects the objects that a job can reach from its roots, as a conservative garbage collector
-// would. Adding and following need a hold on the heap's blocks; image.h says what they do.
+// would. Adding and following need a read of the heap's blocks; image.h says what they do.
 #pragma once
 
 #include "os/memory/mappings.h"
@@ -7,7 +7,7 @@
 #include "residency/statics.h"
 
 typedef struct {
-    ClunkObjects objects;
+    ClunkHostObjects objects;
     const char *failure; // Why `objects` is incomplete, or NULL.
 
     ClunkRange stack, runtime_stack; // Above and below the floor.

@@ -1,11 +1,13 @@
 #include "residency/resident.h"
 
+#include "os/in_runtime.h"
 #include "residency/image_parts.h"
 #include "support/array.h"
 #include "support/bytes.h"
+#include "support/error.h"
 #include "support/numbers.h"
 
-#include <clunk/holds.h>
+#include <clunk/residency.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -73,6 +75,7 @@ static bool should_exchange_gap(const ClunkImage *image, ClunkRange gap,
 // A stack may lie in a block or a mapping, under coroutines or a sanitizer.
 bool clunk_resident_adopt(ClunkImage *image)
 {
+    CLUNK_ASSERT(clunk_thread_is_in_runtime());
     if (clunk_range_size(image->reach.stack) == 0)
         return false;
     choose_exchanged(image);
@@ -95,7 +98,7 @@ bool clunk_resident_adopt(ClunkImage *image)
     return true;
 }
 
-bool clunk_resident_withholds(const ClunkImage *image, ClunkRange range)
+bool clunk_resident_needs_write_back(const ClunkImage *image, ClunkRange range)
 {
     const ClunkPlacedRegion *regions = image->layout.items;
     for (size_t rank =
@@ -118,7 +121,7 @@ void clunk_resident_reopen(ClunkImage *image, const void *stack_floor)
 // A new object needs no new place if it lies in what is exchanged anyway.
 static bool watch_new_objects(ClunkImage *image)
 {
-    const ClunkObjects *objects = &image->reach.objects;
+    const ClunkHostObjects *objects = &image->reach.objects;
     for (; image->checked_objects < objects->count; image->checked_objects++) {
         ClunkRange range = objects->items[image->checked_objects].range;
         if (!is_exchanged(image, range) || !add_range(&image->watched, range))
@@ -184,7 +187,7 @@ bool clunk_resident_move(ClunkImage *image, ClunkDevice *device, const ClunkBuff
                          const ClunkImage *earlier, const ClunkBuffer *earlier_buffer,
                          ClunkError *error)
 {
-    ClunkObjects placed = {.items = image->reach.objects.items, .count = image->placed_objects};
+    ClunkHostObjects placed = {.items = image->reach.objects.items, .count = image->placed_objects};
     return clunk_transfer_prepare(&image->transfer, &image->layout, &placed, error) &&
            clunk_transfer_send(&image->transfer, device, buffer, &earlier->transfer, earlier_buffer,
                                error);

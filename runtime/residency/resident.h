@@ -9,11 +9,11 @@
 #include "residency/image.h"
 #include "support/range.h"
 
-// For an image that has been uploaded. Returns false if it cannot stay.
+// For an image that has been uploaded. Returns false if it cannot be resident.
 bool clunk_resident_adopt(ClunkImage *image);
 
 // Whether the host has to download the image before it touches the range.
-bool clunk_resident_withholds(const ClunkImage *image, ClunkRange range);
+bool clunk_resident_needs_write_back(const ClunkImage *image, ClunkRange range);
 
 // Name the next job's roots between these two. The second returns false if they need a larger
 // image, which clunk_resident_extend then starts.

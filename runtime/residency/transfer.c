@@ -92,8 +92,8 @@ static bool take_snapshot(ClunkTransfer *transfer, ClunkError *error)
     return true;
 }
 
-static bool prepare(ClunkTransfer *transfer, const ClunkLayout *layout, const ClunkObjects *objects,
-                    ClunkError *error)
+static bool prepare(ClunkTransfer *transfer, const ClunkLayout *layout,
+                    const ClunkHostObjects *objects, ClunkError *error)
 {
     if (!clunk_array_reserve((void *)&transfer->items, &transfer->capacity, layout->count,
                              sizeof *transfer->items))
@@ -112,13 +112,14 @@ static bool prepare(ClunkTransfer *transfer, const ClunkLayout *layout, const Cl
 }
 
 bool clunk_transfer_prepare(ClunkTransfer *transfer, const ClunkLayout *layout,
-                            const ClunkObjects *objects, ClunkError *error)
+                            const ClunkHostObjects *objects, ClunkError *error)
 {
     clunk_transfer_release(transfer);
-    // Sending needs no hold: a block goes directly only if there is no other thread to free it.
-    clunk_blocks_begin_hold();
+    // Sending needs no read of the heap's blocks: a block goes directly only if there is no other
+    // thread to free it.
+    clunk_blocks_begin_read();
     bool is_prepared = prepare(transfer, layout, objects, error);
-    clunk_blocks_end_hold();
+    clunk_blocks_end_read();
     return is_prepared;
 }
 
@@ -238,9 +239,9 @@ static bool merge_changes(ClunkTransfer *transfer, const ClunkSpan *span, ClunkR
 static bool fetch_directly(const ClunkSpan *span, ClunkRange part, const Window *window,
                            ClunkError *error)
 {
-    clunk_blocks_begin_hold();
+    clunk_blocks_begin_read();
     bool is_freed = !clunk_object_is_stable(&span->object);
-    clunk_blocks_end_hold();
+    clunk_blocks_end_read();
     return is_freed ||
            clunk_buffer_read(window->device, window->buffer, offset_in(span, part.start),
                              clunk_range_size(part), clunk_pointer(part.start), error);

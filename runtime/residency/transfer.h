@@ -18,7 +18,7 @@ void clunk_transfer_release(ClunkTransfer *transfer);
 
 // Plans the transfer and takes its snapshot. The objects are sorted, and each lies within a region.
 bool clunk_transfer_prepare(ClunkTransfer *transfer, const ClunkLayout *layout,
-                            const ClunkObjects *objects, ClunkError *error);
+                            const ClunkHostObjects *objects, ClunkError *error);
 // The large objects of `earlier`, unless that is NULL, are copied from its buffer on the device.
 bool clunk_transfer_send(const ClunkTransfer *transfer, ClunkDevice *device,
                          const ClunkBuffer *buffer, const ClunkTransfer *earlier,

@@ -41,7 +41,7 @@ bool clunk_start_thread(pthread_t *thread, void *(*routine)(void *), void *argum
     return has_started;
 }
 
-unsigned clunk_team_size(size_t bytes)
+unsigned clunk_parallel_width(size_t bytes)
 {
     size_t size = bytes / BYTES_PER_MEMBER;
     cpu_set_t allowed;
@@ -66,7 +66,8 @@ static void *run_member(void *argument)
     return NULL;
 }
 
-void clunk_team_run(unsigned size, void (*work)(void *context, unsigned member), void *context)
+void clunk_run_in_parallel(unsigned size, void (*work)(void *context, unsigned member),
+                           void *context)
 {
     Member members[CLUNK_MAX_OWN_THREADS];
     for (unsigned i = 0; i < size; i++) {

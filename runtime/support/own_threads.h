@@ -19,7 +19,8 @@ bool clunk_start_thread_with(pthread_t *thread, const pthread_attr_t *attributes
                              void *(*routine)(void *), void *argument);
 
 // How many threads it pays to have pass over this much memory.
-unsigned clunk_team_size(size_t bytes);
+unsigned clunk_parallel_width(size_t bytes);
 
 // Calls `work` once for each member, in parallel where threads are to be had, and waits for all.
-void clunk_team_run(unsigned size, void (*work)(void *context, unsigned member), void *context);
+void clunk_run_in_parallel(unsigned size, void (*work)(void *context, unsigned member),
+                           void *context);

@@ -25,6 +25,7 @@ enum { FORCED_FORKS = 256, FORCED_INTERVAL = 1009 };
 
 static bool has_finished(const ClunkChild *child)
 {
+    // Pairs with clunk_leave_child.
     return !atomic_load_explicit(&child->pending, memory_order_acquire);
 }
 
@@ -367,7 +368,7 @@ bool clunk_frame_fork(ClunkFrame **slot, const ClunkSpawn *spawn, const void *re
     unsigned traits = spawn->clunk_site->clunk_traits;
     clunk_enter_scheduler(worker);
     if (worker->window.job != job || worker->window.serial != job->serial)
-        clunk_start_pacing(worker);
+        clunk_start_throttling(worker);
     if (worker->number == 0 && job->plan.fork_limit && ++job->forks >= job->plan.fork_limit)
         clunk_cancel_job(job);
     clunk_heed_alert(worker);

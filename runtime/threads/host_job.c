@@ -18,7 +18,7 @@
 #include <unistd.h>
 
 // In nanoseconds. A job that was shared tells little of what it would take alone, so after some
-// short ones the next is closed on trial.
+// short ones the next is closed, to time it.
 enum { TINY_JOB = 6000, SHORT_JOB = 100000, INTERRUPT = 1000000 };
 enum { FIRST_SHARED_JOBS = 2, SHARED_JOBS = 256 };
 
@@ -133,6 +133,7 @@ void clunk_host_job_begin(ClunkJobPlan plan, const ClunkLoop *loop)
 {
     ClunkWorker *worker = clunk_thread.clunk_worker ? clunk_thread.clunk_worker : become_root();
     ClunkHostJob *job = &worker->own_job;
+    CLUNK_ASSERT(worker->number == 0 && !worker->job && !clunk_thread.clunk_in_task);
     unsigned size = clunk_usable_workers(), traits = plan.site->clunk_traits;
     bool forces_steals = clunk_settings()->forces_steals;
     bool is_tiny = !forces_steals && (loop ? clunk_loop_starts_closed(loop, job->serial + 1)
@@ -191,6 +192,7 @@ bool clunk_host_job_is_finished(void)
 static uint64_t end_job(ClunkWorker *worker)
 {
     ClunkHostJob *job = &worker->own_job;
+    CLUNK_ASSERT(worker->job == job);
     uint64_t duration = clunk_nanoseconds() - job->start;
     CLUNK_POKE(worker->is_in_job, false);
     worker->job = NULL;

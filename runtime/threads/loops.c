@@ -22,7 +22,7 @@ enum { TINY_LOOP = 4000, SHORT_LOOP = 50000, CHUNK_TIME = 4000, INTERRUPT = 2000
 enum { LONG_SHARE = 100000000 }; // Of one worker. A loop with less is not worth stopping.
 enum { LONG_BATCH = 2000000 };
 // A site's cost is in nanoseconds for this many iterations.
-enum { COST_UNIT = 256, NESTED_SAMPLING = 32, CLOSED_SAMPLING = 7, TRIAL_INTERVAL = 251 };
+enum { COST_UNIT = 256, NESTED_SAMPLING = 32, CLOSED_SAMPLING = 7, RESAMPLING_INTERVAL = 251 };
 // Chunks for each worker.
 enum { FEWEST_CHUNKS = 4, USUAL_CHUNKS = 32, MOST_CHUNKS = 256 };
 // Where the bits of a result depend on the chunks, those depend only on the count.
@@ -41,7 +41,7 @@ typedef struct Run {
 } Run;
 
 typedef struct {
-    ClunkSharedLoop shared;
+    ClunkQueuedLoop queued;
     alignas(CLUNK_CACHE_LINE) ClunkLoop loop;
     unsigned long low; // The iterations below this have run before.
     unsigned long chunk_size, chunk_count;
@@ -49,11 +49,11 @@ typedef struct {
     unsigned share_count;
     bool is_grouped, can_stop;
     Run *_Atomic runs;
-} Team;
+} Workshare;
 
 // One worker's part in a loop.
 typedef struct {
-    Team *team;
+    Workshare *workshare;
     ClunkWorker *worker;
     unsigned long first_chunk, next_chunk; // Of its current run.
     unsigned long iterations;
@@ -93,11 +93,12 @@ static bool is_tiny(const ClunkLoop *loop)
     return expected > 0 && expected < TINY_LOOP;
 }
 
-// Sharing makes a tiny loop look longer than it is, so now and then a short one is closed on trial.
+// Sharing makes a tiny loop look longer than it is, so now and then a short one is closed, to time
+// it.
 bool clunk_loop_starts_closed(const ClunkLoop *loop, unsigned long job_serial)
 {
     uint64_t expected = expected_nanoseconds(loop);
-    return expected > 0 && expected < (job_serial % TRIAL_INTERVAL ? TINY_LOOP : SHORT_LOOP);
+    return expected > 0 && expected < (job_serial % RESAMPLING_INTERVAL ? TINY_LOOP : SHORT_LOOP);
 }
 
 static bool is_grouped(const ClunkLoop *loop)
@@ -105,23 +106,23 @@ static bool is_grouped(const ClunkLoop *loop)
     return clunk_thread.clunk_grouping & loop->site->clunk_traits & CLUNK_GROUPS_VIEWS;
 }
 
-static unsigned long choose_chunk_size(const Team *team, const ClunkHostJob *job)
+static unsigned long choose_chunk_size(const Workshare *workshare, const ClunkHostJob *job)
 {
-    const ClunkLoop *loop = &team->loop;
-    if (team->is_grouped)
+    const ClunkLoop *loop = &workshare->loop;
+    if (workshare->is_grouped)
         return clunk_larger(divide_up(loop->count, GROUPED_CHUNKS),
                             loop->site->clunk_traits & CLUNK_IS_LIGHT ? LIGHT_GROUPED_CHUNK : 1);
     uint64_t expected = expected_nanoseconds(loop), workers = job->worker_count;
     uint64_t chunks = expected / CHUNK_TIME;
-    if (expected == 0 || job->forces_steals || team->can_stop)
-        chunks = (team->can_stop ? MOST_CHUNKS : USUAL_CHUNKS) * workers;
+    if (expected == 0 || job->forces_steals || workshare->can_stop)
+        chunks = (workshare->can_stop ? MOST_CHUNKS : USUAL_CHUNKS) * workers;
     else if (is_tiny(loop))
         chunks = FEWEST_CHUNKS;
     else if (chunks < FEWEST_CHUNKS * workers)
         chunks = FEWEST_CHUNKS * workers;
     else if (chunks > MOST_CHUNKS * workers)
         chunks = MOST_CHUNKS * workers;
-    return divide_up(team->loop.count - team->low, chunks);
+    return divide_up(workshare->loop.count - workshare->low, chunks);
 }
 
 // ==== Running chunks ====
@@ -130,13 +131,13 @@ static void end_run(Member *member)
 {
     if (clunk_thread.clunk_views == CLUNK_NO_VIEWS)
         return;
-    Team *team = member->team;
+    Workshare *workshare = member->workshare;
     if (member->first_chunk == 0) {
-        team->shared.child.views = clunk_thread.clunk_views;
+        workshare->queued.child.views = clunk_thread.clunk_views;
     } else {
         Run *run = clunk_cell_take();
-        *run = (Run){team->runs, member->first_chunk, clunk_thread.clunk_views};
-        while (!atomic_compare_exchange_weak(&team->runs, &run->next, run))
+        *run = (Run){workshare->runs, member->first_chunk, clunk_thread.clunk_views};
+        while (!atomic_compare_exchange_weak(&workshare->runs, &run->next, run))
             continue;
     }
     clunk_thread.clunk_views = CLUNK_NO_VIEWS;
@@ -144,36 +145,36 @@ static void end_run(Member *member)
 
 static void run_chunk(Member *member, unsigned long chunk)
 {
-    const Team *team = member->team;
-    if (chunk != member->next_chunk || (team->is_grouped && chunk > 0)) {
+    const Workshare *workshare = member->workshare;
+    if (chunk != member->next_chunk || (workshare->is_grouped && chunk > 0)) {
         end_run(member);
         member->first_chunk = chunk;
     }
     member->next_chunk = chunk + 1;
-    unsigned long low = team->low + chunk * team->chunk_size;
-    unsigned long high = low + clunk_smaller(team->chunk_size, team->loop.count - low);
+    unsigned long low = workshare->low + chunk * workshare->chunk_size;
+    unsigned long high = low + clunk_smaller(workshare->chunk_size, workshare->loop.count - low);
     member->iterations += high - low;
     clunk_heed_alert(member->worker);
     clunk_leave_scheduler(member->worker);
-    team->loop.body(team->loop.closure, low, high);
+    workshare->loop.body(workshare->loop.closure, low, high);
     clunk_enter_scheduler(member->worker);
 }
 
-static unsigned long share_start(const Team *team, unsigned share)
+static unsigned long share_start(const Workshare *workshare, unsigned share)
 {
-    return team->chunk_count * share / team->share_count;
+    return workshare->chunk_count * share / workshare->share_count;
 }
 
 static void run_shares(Member *member, unsigned share)
 {
-    Team *team = member->team;
-    for (unsigned i = 0; i < team->share_count; i++) {
-        atomic_ulong *next = &team->shares[share].next;
-        unsigned long end = share_start(team, share + 1), chunk;
+    Workshare *workshare = member->workshare;
+    for (unsigned i = 0; i < workshare->share_count; i++) {
+        atomic_ulong *next = &workshare->shares[share].next;
+        unsigned long end = share_start(workshare, share + 1), chunk;
         while (CLUNK_PEEK(*next) < end &&
                (chunk = atomic_fetch_add_explicit(next, 1, memory_order_relaxed)) < end)
             run_chunk(member, chunk);
-        share = share + 1 == team->share_count ? 0 : share + 1;
+        share = share + 1 == workshare->share_count ? 0 : share + 1;
     }
 }
 
@@ -181,11 +182,11 @@ static void run_shares(Member *member, unsigned share)
 // chunks share lines and pages, so a worker takes a *batch* of them, as long as that is soon over.
 static void run_until_stopped(Member *member)
 {
-    Team *team = member->team;
+    Workshare *workshare = member->workshare;
     const ClunkHostJob *job = member->worker->job;
-    atomic_ulong *next = &team->shares->next;
+    atomic_ulong *next = &workshare->shares->next;
     uint64_t start = clunk_nanoseconds();
-    unsigned long batch = 1, end = team->chunk_count, chunk;
+    unsigned long batch = 1, end = workshare->chunk_count, chunk;
     while (!CLUNK_PEEK(job->should_stop) && (chunk = CLUNK_PEEK(*next)) < end) {
         batch = clunk_smaller(batch, divide_up(end - chunk, FEWEST_CHUNKS * job->worker_count));
         chunk = atomic_fetch_add_explicit(next, batch, memory_order_relaxed);
@@ -199,7 +200,7 @@ static void run_until_stopped(Member *member)
 
 static void take_part(Member *member, unsigned share)
 {
-    if (member->team->can_stop)
+    if (member->workshare->can_stop)
         run_until_stopped(member);
     else
         run_shares(member, share);
@@ -208,10 +209,10 @@ static void take_part(Member *member, unsigned share)
 
 static void help(void *argument)
 {
-    Team *team = argument;
-    ClunkChild *child = &team->shared.child;
-    Member member = {.team = team, .worker = clunk_thread.clunk_worker};
-    take_part(&member, member.worker->number % team->share_count);
+    Workshare *workshare = argument;
+    ClunkChild *child = &workshare->queued.child;
+    Member member = {.workshare = workshare, .worker = clunk_thread.clunk_worker};
+    take_part(&member, member.worker->number % workshare->share_count);
     if (!CLUNK_PEEK(child->queueing))
         return;
     ClunkWorker *owner = child->frame->owner;
@@ -229,40 +230,40 @@ static int compare_runs(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-static void merge_runs(ClunkWorker *worker, Team *team)
+static void merge_runs(ClunkWorker *worker, Workshare *workshare)
 {
     size_t count = 0;
-    for (const Run *run = team->runs; run; run = run->next)
+    for (const Run *run = workshare->runs; run; run = run->next)
         count++;
     if (count == 0)
         return;
     Run *sorted = clunk_allocate_aligned(count * sizeof *sorted, alignof(Run));
     for (size_t i = 0; i < count; i++) {
-        Run *run = team->runs;
-        team->runs = run->next;
+        Run *run = workshare->runs;
+        workshare->runs = run->next;
         sorted[i] = *run;
         clunk_cell_release(run);
     }
     qsort(sorted, count, sizeof *sorted, compare_runs);
     for (size_t i = 0; i < count; i++)
-        clunk_append_views(worker, &team->shared.child.views, sorted[i].views);
+        clunk_append_views(worker, &workshare->queued.child.views, sorted[i].views);
     clunk_allocator()->free(sorted);
 }
 
 static void discard_runs(ClunkChild *child)
 {
-    for (Run *run = ((Team *)child)->runs, *next; run; run = next) {
+    for (Run *run = ((Workshare *)child)->runs, *next; run; run = next) {
         next = run->next;
         clunk_views_discard(run->views);
         clunk_cell_release(run);
     }
 }
 
-static void show_progress(ClunkWorker *worker, const Team *team)
+static void show_progress(ClunkWorker *worker, const Workshare *workshare)
 {
     clunk_spin_lock(&worker->lock);
-    worker->loop_progress = team ? &team->shares->next : NULL;
-    worker->loop_chunks = team ? team->chunk_count : 0;
+    worker->loop_progress = workshare ? &workshare->shares->next : NULL;
+    worker->loop_chunks = workshare ? workshare->chunk_count : 0;
     clunk_spin_unlock(&worker->lock);
 }
 
@@ -275,31 +276,31 @@ static void await_thief(const ClunkChild *child)
         sched_yield();
 }
 
-static void lead(ClunkWorker *worker, Team *team)
+static void lead(ClunkWorker *worker, Workshare *workshare)
 {
-    ClunkChild *child = &team->shared.child;
-    ClunkFrame *frame = clunk_open_frame(worker, 0, team);
+    ClunkChild *child = &workshare->queued.child;
+    ClunkFrame *frame = clunk_open_frame(worker, 0, workshare);
     *child = (ClunkChild){.frame = frame, .views = CLUNK_NO_VIEWS, .modes = clunk_float_state()};
     frame->first = child;
     frame->discard_loop = discard_runs;
     clunk_admit_thieves(worker);
-    if (team->chunk_count > 1 && !clunk_thread.clunk_is_alone &&
-        !(clunk_owned_locks & team->loop.site->clunk_traits))
+    if (workshare->chunk_count > 1 && !clunk_thread.clunk_is_alone &&
+        !(clunk_owned_locks & workshare->loop.site->clunk_traits))
         clunk_offer_child(worker, child);
-    if (worker->job->forces_steals && team->chunk_count > 1 &&
+    if (worker->job->forces_steals && workshare->chunk_count > 1 &&
         worker->nested_loops < NESTED_SAMPLING)
         await_thief(child);
 
     uint64_t start = clunk_nanoseconds();
-    Member member = {.team = team, .worker = worker};
+    Member member = {.workshare = workshare, .worker = worker};
     run_chunk(&member, 0);
     take_part(&member, 0);
-    note_cost(team->loop.site, clunk_nanoseconds() - start, member.iterations);
+    note_cost(workshare->loop.site, clunk_nanoseconds() - start, member.iterations);
     clunk_reclaim_child(worker, child);
     clunk_await_child(worker, child);
     clunk_check_strand_after_sync(worker);
     clunk_inherit_errors(child);
-    merge_runs(worker, team);
+    merge_runs(worker, workshare);
     clunk_thread.clunk_views = child->views;
     clunk_close_frame(worker, frame);
 }
@@ -309,32 +310,33 @@ static unsigned long share_rest(ClunkWorker *worker, const ClunkLoop *loop, unsi
                                 bool can_stop)
 {
     const ClunkHostJob *job = worker->job;
-    Team team;
-    team.shared.help = help;
-    team.loop = *loop;
-    team.low = low;
-    team.is_grouped = is_grouped(loop);
-    team.can_stop = can_stop;
-    team.chunk_size = choose_chunk_size(&team, job);
-    team.chunk_count = divide_up(loop->count - low, team.chunk_size);
-    team.share_count = 1;
+    Workshare workshare;
+    workshare.queued.help = help;
+    workshare.loop = *loop;
+    workshare.low = low;
+    workshare.is_grouped = is_grouped(loop);
+    workshare.can_stop = can_stop;
+    workshare.chunk_size = choose_chunk_size(&workshare, job);
+    workshare.chunk_count = divide_up(loop->count - low, workshare.chunk_size);
+    workshare.share_count = 1;
     if (worker->number == 0 && worker->strand && !worker->strand->child && !can_stop &&
         !is_tiny(loop))
-        team.share_count =
-            (unsigned)clunk_smaller(clunk_smaller(job->worker_count, MAX_SHARES), team.chunk_count);
-    Share shares[team.share_count];
-    team.shares = shares;
-    atomic_init(&team.runs, NULL);
+        workshare.share_count = (unsigned)clunk_smaller(
+            clunk_smaller(job->worker_count, MAX_SHARES), workshare.chunk_count);
+    Share shares[workshare.share_count];
+    workshare.shares = shares;
+    atomic_init(&workshare.runs, NULL);
     // The first chunk is the owner's, since it goes on with the owner's views.
-    for (unsigned i = 0; i < team.share_count; i++)
-        atomic_init(&shares[i].next, i ? share_start(&team, i) : 1);
+    for (unsigned i = 0; i < workshare.share_count; i++)
+        atomic_init(&shares[i].next, i ? share_start(&workshare, i) : 1);
     if (can_stop)
-        show_progress(worker, &team);
-    lead(worker, &team);
+        show_progress(worker, &workshare);
+    lead(worker, &workshare);
     if (!can_stop)
         return loop->count;
     show_progress(worker, NULL);
-    return shares->next < team.chunk_count ? low + shares->next * team.chunk_size : loop->count;
+    return shares->next < workshare.chunk_count ? low + shares->next * workshare.chunk_size
+                                                : loop->count;
 }
 
 // Runs a tiny loop for as long as its job stays closed, and returns how far that is.

@@ -5,6 +5,7 @@
 #include "os/memory/alternate_stack.h"
 #include "os/signals/crashes.h"
 #include "os/signals/signal_masks.h"
+#include "support/error.h"
 #include "support/numbers.h"
 #include "support/own_threads.h"
 #include "threads/context.h"
@@ -18,6 +19,7 @@ static ClunkPool *const pool = &clunk_scheduler.pool;
 
 static void count_spares(void)
 {
+    CLUNK_ASSERT(pool->started <= pool->size);
     CLUNK_POKE(clunk_scheduler.idle.spare, pool->asleep + pool->size - pool->started);
 }
 
@@ -176,6 +178,7 @@ static void end_members(void)
 
 void clunk_pool_resize(unsigned worker_count, ClunkSearch *search)
 {
+    // Pairs with the store of the count below.
     if (atomic_load_explicit(&pool->worker_count, memory_order_acquire) == worker_count)
         return;
     pthread_mutex_lock(&pool->resizing);
@@ -187,6 +190,7 @@ void clunk_pool_resize(unsigned worker_count, ClunkSearch *search)
         pool->program_mask =
             is_masked ? clunk_thread.clunk_worker->program_mask : clunk_signal_mask();
         set_size(worker_count - 1);
+        // Pairs with the load above.
         pool->worker_count = worker_count;
     }
     pthread_mutex_unlock(&pool->resizing);

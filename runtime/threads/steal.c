@@ -7,6 +7,7 @@
 
 #include "os/futex.h"
 #include "support/clock.h"
+#include "support/error.h"
 #include "threads/context.h"
 #include "threads/queue.h"
 #include "threads/strand.h"
@@ -21,8 +22,8 @@ enum {
     TINY_TASK = 500,
     LONGEST_ABSTENTION = 32000,
 };
-enum { BURYING_STACK = 16 << 20, DEEP = 64 }; // In bytes, and in frames.
-enum { PAUSES = 8, PAUSES_BY_SHELTER = 256 }; // Between looks for a task.
+enum { BURYING_STACK = 16 << 20, DEEP = 64 };      // In bytes, and in frames.
+enum { PAUSES = 8, PAUSES_BY_HIDDEN_QUEUE = 256 }; // Between looks for a task.
 enum { MAX_CANDIDATES = 4, MAX_ANCESTORS = 64, MANY_SIBLINGS = 64, MAX_OVERTAKERS = 1024 };
 
 // ==== Taking ====
@@ -72,13 +73,13 @@ static bool has_tasks_on_offer(ClunkWorker *thief, ClunkWorker *victim)
 {
     static const ClunkQueue empty;
     const ClunkQueue *volatile queues[] = {&empty, &victim->queue};
-    uint64_t shelter_end = CLUNK_PEEK(victim->sheltered_until);
-    if (CLUNK_PEEK(queues[CLUNK_PEEK(victim->is_open) & !shelter_end]->length))
-        return !CLUNK_PEEK(victim->sheltered_until); // A brief one begins just before its fork.
-    if (shelter_end && clunk_nanoseconds() >= shelter_end)
-        atomic_compare_exchange_strong(&victim->sheltered_until, &shelter_end, 0);
-    else if (shelter_end)
-        thief->has_met_shelter = true;
+    uint64_t hiding_end = CLUNK_PEEK(victim->hidden_until);
+    if (CLUNK_PEEK(queues[CLUNK_PEEK(victim->is_open) & !hiding_end]->length))
+        return !CLUNK_PEEK(victim->hidden_until); // A brief one begins just before its fork.
+    if (hiding_end && clunk_nanoseconds() >= hiding_end)
+        atomic_compare_exchange_strong(&victim->hidden_until, &hiding_end, 0);
+    else if (hiding_end)
+        thief->has_met_hidden_queue = true;
     return false;
 }
 
@@ -91,6 +92,7 @@ static Loot take_from(ClunkWorker *thief, ClunkWorker *victim, Licence licence)
         return (Loot){0};
     Loot loot = {.child = choose(thief, victim, licence)};
     if (loot.child) {
+        CLUNK_ASSERT(CLUNK_PEEK(loot.child->queueing) == CLUNK_PUBLIC);
         CLUNK_POKE(loot.child->thief, (unsigned short)(thief->index + 1));
         if (loot.child->spawn)
             clunk_dequeue(&victim->queue, loot.child);
@@ -122,6 +124,7 @@ static Loot take_from_any(ClunkWorker *thief, Licence licence)
 
 static void run_stolen(ClunkWorker *worker, ClunkChild *child)
 {
+    CLUNK_ASSERT(worker->is_scheduling && worker == clunk_thread.clunk_worker);
     ClunkFrame *frame = child->frame;
     ClunkHostJob *job = worker->job;
     unsigned depth = worker->depth, flags = clunk_float_flags();
@@ -139,7 +142,7 @@ static void run_stolen(ClunkWorker *worker, ClunkChild *child)
     } else {
         ClunkViews *own = clunk_thread.clunk_views;
         clunk_thread.clunk_views = CLUNK_NO_VIEWS;
-        clunk_run_strand(worker, child, ((ClunkSharedLoop *)child)->help, child);
+        clunk_run_strand(worker, child, ((ClunkQueuedLoop *)child)->help, child);
         clunk_thread.clunk_views = own;
     }
     unsigned raised = clunk_float_flags();
@@ -156,8 +159,9 @@ static void run_stolen(ClunkWorker *worker, ClunkChild *child)
 
 static void pause_briefly(ClunkWorker *worker, uint64_t idle)
 {
-    int pauses = idle > YIELD_AFTER && worker->has_met_shelter ? PAUSES_BY_SHELTER : PAUSES;
-    worker->has_met_shelter = false;
+    int pauses =
+        idle > YIELD_AFTER && worker->has_met_hidden_queue ? PAUSES_BY_HIDDEN_QUEUE : PAUSES;
+    worker->has_met_hidden_queue = false;
     if (idle > YIELD_AFTER)
         sched_yield();
     for (int i = 0; i < pauses; i++)
@@ -254,7 +258,9 @@ static ClunkChild *find_work(ClunkWorker *worker, const ClunkChild *child, uint6
 
 void clunk_await_child(ClunkWorker *worker, ClunkChild *child)
 {
+    CLUNK_ASSERT(child->frame->owner == worker);
     uint64_t since = 0, idle = 0;
+    // Pairs with clunk_leave_child.
     while (atomic_load_explicit(&child->pending, memory_order_acquire)) {
         worker->window.is_disturbed = true;
         clunk_check_thief(child);
@@ -284,6 +290,7 @@ void clunk_await_child(ClunkWorker *worker, ClunkChild *child)
 static ClunkChild *first_overtaken(const ClunkFrame *frame)
 {
     for (ClunkChild *child = frame->first; child; child = child->sibling) {
+        // Pairs with clunk_dequeue, so that the thief's name is seen.
         if (atomic_load_explicit(&child->queueing, memory_order_acquire))
             return child;
         if (CLUNK_PEEK(child->pending) && !CLUNK_PEEK(child->thief))

@@ -7,7 +7,7 @@
 typedef struct {
     ClunkChild child;
     void (*help)(void *loop);
-} ClunkSharedLoop;
+} ClunkQueuedLoop;
 
 // For a thread of the pool; see ClunkSearch.
 void clunk_search(ClunkWorker *worker);

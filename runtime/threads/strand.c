@@ -23,7 +23,8 @@ void clunk_drop_strays(ClunkWorker *worker, const ClunkFrame *innermost)
         clunk_drop_frame(worker);
 }
 
-// Pairs with the store of `is_asleep` and the load of `pending` in steal.c.
+// Pairs with the store of `is_asleep` and the load of `pending` in steal.c's nap, and releases the
+// child's writes to has_finished in frames.c and to clunk_await_child.
 void clunk_leave_child(ClunkChild *child)
 {
     ClunkWorker *owner = child->frame->owner;
@@ -146,6 +147,7 @@ void clunk_drop_children(ClunkFrame *frame)
 void clunk_empty_frame(ClunkWorker *worker)
 {
     ClunkFrame *frame = worker->frames;
+    CLUNK_ASSERT(worker->is_scheduling && frame->owner == worker);
     clunk_spin_lock(&frame->lock);
     frame->is_parent_waiting = false;
     clunk_spin_unlock(&frame->lock);

@@ -7,42 +7,42 @@
 
 enum { USUAL_LIMIT = 4, GREATEST_LIMIT = 1 << 17, FORCED_LIMIT = 4096 };
 // In windows.
-enum { CALM_WINDOWS = 1024, FIRST_TRIAL = 2, RAREST_TRIAL = 32 };
+enum { CALM_WINDOWS = 1024, FIRST_SAMPLE = 2, RAREST_SAMPLE = 32 };
 // In nanoseconds from one fork to the next.
 enum { COSTLY_FORK = 100, RAPID_FORK = 1500, CONTENDED_FORK = 4000, SLOW_FORK = 20000 };
 // In nanoseconds.
-enum { BRIEF_SHELTER = 5000, TRIAL_SHELTER = 120000, FINE_SHELTER = 250000 };
+enum { BRIEF_HIDING = 5000, SAMPLE_HIDING = 120000, FINE_HIDING = 250000 };
 // A frame with more children is a loop of spawns, whose windows may not have run any.
 enum { FEW_CHILDREN = 16 };
 
 // What a window has been like.
 typedef struct {
     uint64_t end, interval; // In nanoseconds; the second is from one fork to the next.
-    bool is_starved, is_sheltered;
+    bool is_starved, is_hidden;
     bool needs_thieves;    // The frame is a loop of spawns, or may wait for its child.
     bool has_run_children; // So its time has the work in it, and not only the forks.
 } Review;
 
-// ==== Shelters ====
+// ==== Hiding the queue ====
 
-void clunk_shelter_briefly(ClunkWorker *worker)
+void clunk_hide_queue_briefly(ClunkWorker *worker)
 {
-    CLUNK_POKE(worker->sheltered_until, clunk_nanoseconds() + BRIEF_SHELTER);
+    CLUNK_POKE(worker->hidden_until, clunk_nanoseconds() + BRIEF_HIDING);
 }
 
-static void shelter_until(ClunkWorker *worker, uint64_t end)
+static void hide_queue_until(ClunkWorker *worker, uint64_t end)
 {
-    worker->window.shelter_end = end;
-    CLUNK_POKE(worker->sheltered_until, end);
+    worker->window.hiding_end = end;
+    CLUNK_POKE(worker->hidden_until, end);
 }
 
 void clunk_admit_thieves(ClunkWorker *worker)
 {
-    if (!worker->window.is_fine && !worker->window.is_trial)
+    if (!worker->window.is_fine && !worker->window.is_sample)
         return;
     worker->window.fine_site = NULL;
-    worker->window.is_trial = worker->window.is_fine = false;
-    shelter_until(worker, 0);
+    worker->window.is_sample = worker->window.is_fine = false;
+    hide_queue_until(worker, 0);
 }
 
 // ==== The limit ====
@@ -63,16 +63,16 @@ static void adapt_limit(ClunkWorker *worker, Review review)
 
 // ==== Fine grain ====
 
-static void consider_trial(ClunkWorker *worker, Review review)
+static void consider_sample(ClunkWorker *worker, Review review)
 {
     ClunkWindow *window = &worker->window;
     if (!review.is_starved || review.needs_thieves || review.interval > CONTENDED_FORK ||
-        !clunk_thread.clunk_in_task || ++window->starved_windows < window->next_trial)
+        !clunk_thread.clunk_in_task || ++window->starved_windows < window->next_sample)
         return;
     window->starved_windows = 0;
-    window->next_trial = (unsigned)clunk_smaller(2UL * window->next_trial, RAREST_TRIAL);
-    window->is_trial = true;
-    shelter_until(worker, review.end + TRIAL_SHELTER);
+    window->next_sample = (unsigned)clunk_smaller(2UL * window->next_sample, RAREST_SAMPLE);
+    window->is_sample = true;
+    hide_queue_until(worker, review.end + SAMPLE_HIDING);
 }
 
 // What a fork costs differs several times between machines, and with what the others are doing.
@@ -80,7 +80,7 @@ static uint64_t time_empty_fork(ClunkWorker *worker, ClunkEmptyFork *fork_nothin
 {
     enum { BATCHES = 2, FORKS = 8 };
     uint64_t least = UINT64_MAX, start = clunk_nanoseconds();
-    shelter_until(worker, start + TRIAL_SHELTER);
+    hide_queue_until(worker, start + SAMPLE_HIDING);
     for (int batch = 0; batch < BATCHES; batch++) {
         for (int i = 0; i < FORKS; i++)
             fork_nothing(worker);
@@ -97,9 +97,9 @@ static bool is_grain_fine(ClunkWorker *worker, Review review, ClunkEmptyFork *fo
     if (!review.has_run_children || review.interval > RAPID_FORK)
         return false;
     if (window->is_fine)
-        return review.is_sheltered;
+        return review.is_hidden;
     // A real fork takes somewhat longer than an empty one that is repeated.
-    if (window->is_trial && review.is_sheltered)
+    if (window->is_sample && review.is_hidden)
         return 2 * review.interval < 5 * time_empty_fork(worker, fork_nothing);
     return CLUNK_PEEK(worker->limit) == 1 && review.interval < COSTLY_FORK;
 }
@@ -109,23 +109,23 @@ static void note_fine_grain(ClunkWorker *worker, Review review, const ClunkSite 
     ClunkWindow *window = &worker->window;
     window->is_fine = true;
     window->fine_site = site == window->last_site ? site : NULL;
-    window->is_trial = false;
+    window->is_sample = false;
     window->starved_windows = 0;
-    window->next_trial = FIRST_TRIAL;
+    window->next_sample = FIRST_SAMPLE;
     CLUNK_POKE(worker->limit, 1);
     // Thieves read this line all the time.
-    if (window->shelter_end < review.end + FINE_SHELTER / 2)
-        shelter_until(worker, review.end + FINE_SHELTER);
+    if (window->hiding_end < review.end + FINE_HIDING / 2)
+        hide_queue_until(worker, review.end + FINE_HIDING);
 }
 
 // ==== Windows ====
 
-void clunk_start_pacing(ClunkWorker *worker)
+void clunk_start_throttling(ClunkWorker *worker)
 {
     const ClunkHostJob *job = worker->job;
     clunk_admit_thieves(worker);
     worker->window = (ClunkWindow){
-        .job = job, .serial = job->serial, .next_trial = FIRST_TRIAL, .public_reserve = UINT_MAX};
+        .job = job, .serial = job->serial, .next_sample = FIRST_SAMPLE, .public_reserve = UINT_MAX};
     worker->forks = 0;
     CLUNK_POKE(worker->limit, job->forces_steals ? FORCED_LIMIT : USUAL_LIMIT);
 }
@@ -141,7 +141,7 @@ static Review review_window(const ClunkWorker *worker, const ClunkFrame *frame)
                     .interval = (now - window->start) / CLUNK_WINDOW,
                     .is_starved =
                         window->starved_forks > CLUNK_WINDOW / 4 || CLUNK_PEEK(worker->is_awaited),
-                    .is_sheltered = now < window->shelter_end,
+                    .is_hidden = now < window->hiding_end,
                     .needs_thieves = needs_thieves,
                     .has_run_children = !needs_thieves && !has_grown};
 }
@@ -169,14 +169,14 @@ void clunk_end_window(ClunkWorker *worker, const ClunkFrame *frame, const ClunkS
     if (worker->job->forces_steals)
         return;
     Review review = review_window(worker, frame);
-    if (worker->window.is_trial && review.is_sheltered && worker->window.is_disturbed) {
-        // The trial goes on, until the thefts from before it have been joined.
+    if (worker->window.is_sample && review.is_hidden && worker->window.is_disturbed) {
+        // The sample goes on, until the thefts from before it have been joined.
     } else if (is_grain_fine(worker, review, fork_nothing)) {
         note_fine_grain(worker, review, site);
     } else {
         clunk_admit_thieves(worker);
         adapt_limit(worker, review);
-        consider_trial(worker, review);
+        consider_sample(worker, review);
     }
     worker->window.last_site = site;
     start_window(worker, review);

@@ -11,13 +11,13 @@
 //
 // Where a job is a long series of tiny recursions, the queue keeps running empty, and the others
 // are always short of work. Their thefts then make forks so slow that the tasks no longer look
-// tiny. So a worker that cannot feed the others now and then *shelters* its queue from them, on
-// *trial*. If its forks prove costly though its queue does not grow, its grain is *fine*. It then
-// offers one task at a time, and renews the shelter for as long as it keeps forking rapidly. Long
-// children hold that up, and so are stolen after all.
+// tiny. So a worker that cannot feed the others now and then *hides* its queue from them, to
+// *sample* its forks alone. If its forks prove costly though its queue does not grow, its grain is
+// *fine*. It then offers one task at a time, and keeps its queue hidden for as long as it keeps
+// forking rapidly. Long children hold that up, and so are stolen after all.
 //
 // Nor must thieves take a child that its parent is just about to run, or a chain of spawns would
-// move to another worker at every level. So a worker that forks rapidly among hungry ones shelters
+// move to another worker at every level. So a worker that forks rapidly among hungry ones hides
 // the first child of its empty queue for a moment.
 #pragma once
 
@@ -30,13 +30,13 @@ typedef void ClunkEmptyFork(ClunkWorker *worker);
 
 // All of these are called within the scheduler.
 
-void clunk_start_pacing(ClunkWorker *worker);
+void clunk_start_throttling(ClunkWorker *worker);
 void clunk_end_window(ClunkWorker *worker, const ClunkFrame *frame, const ClunkSite *site,
                       ClunkEmptyFork *fork_nothing);
-// Ends any shelter, and the verdict that the worker's grain is fine.
+// Shows the queue again, and ends the verdict that the worker's grain is fine.
 void clunk_admit_thieves(ClunkWorker *worker);
 
-void clunk_shelter_briefly(ClunkWorker *worker);
+void clunk_hide_queue_briefly(ClunkWorker *worker);
 
 static inline unsigned clunk_queued_children(const ClunkWorker *worker)
 {
@@ -49,8 +49,8 @@ static inline void clunk_announce_fork(ClunkWorker *worker, const ClunkFrame *fr
     if (frame->traits & CLUNK_MAY_WAIT)
         clunk_admit_thieves(worker);
     else if (worker->window.is_contended && !clunk_queued_children(worker) &&
-             !CLUNK_PEEK(worker->sheltered_until))
-        clunk_shelter_briefly(worker);
+             !CLUNK_PEEK(worker->hidden_until))
+        clunk_hide_queue_briefly(worker);
 }
 
 // Returns true if the fork is the last of its window.

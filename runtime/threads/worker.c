@@ -1,6 +1,7 @@
 #include "threads/worker.h"
 
 #include "os/in_runtime.h"
+#include "support/error.h"
 #include "support/own_threads.h"
 #include "threads/cells.h"
 #include "threads/context.h"
@@ -30,6 +31,7 @@ ClunkWorker *clunk_add_worker(unsigned number)
 
 unsigned clunk_listed_workers(void)
 {
+    // Pairs with the increment in clunk_add_worker.
     return atomic_load_explicit(&list->count, memory_order_acquire);
 }
 
@@ -40,6 +42,7 @@ ClunkWorker *clunk_worker_at(unsigned index)
 
 void clunk_become_worker(ClunkWorker *worker)
 {
+    CLUNK_ASSERT(!clunk_thread.clunk_worker && !worker->wants_tasks);
     clunk_thread.clunk_worker = worker;
     clunk_thread.clunk_number = worker->number;
     clunk_spin_lock(&worker->lock);

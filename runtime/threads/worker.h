@@ -131,13 +131,13 @@ typedef struct {
     const ClunkHostJob *job;
     unsigned long serial;
     uint64_t start;
-    uint64_t shelter_end;       // Of a trial, or of a fine grain.
+    uint64_t hiding_end;        // Of a sample, or of a fine grain.
     const ClunkSite *last_site; // Where the last window ended.
     const ClunkSite *fine_site; // That, if the grain is fine and the one before ended there too.
     unsigned first_length;      // Of the queue.
-    unsigned starved_forks, calm_windows, starved_windows, next_trial;
+    unsigned starved_forks, calm_windows, starved_windows, next_sample;
     unsigned public_reserve; // So many public children let the next be private.
-    bool is_contended, is_trial, is_fine;
+    bool is_contended, is_sample, is_fine;
     bool is_disturbed; // By a theft: the worker has waited for a child, or has run another's.
 } ClunkWindow;
 
@@ -153,9 +153,9 @@ struct ClunkWorker {
 
     // Thieves leave its queue alone unless this is set, so a tiny job has its lines to itself.
     alignas(CLUNK_CACHE_LINE) atomic_bool is_open;
-    atomic_uint is_asleep;            // At a sync.
-    atomic_bool is_awaited;           // A worker is waiting for it, and has found nothing to take.
-    _Atomic uint64_t sheltered_until; // Unless 0, they leave it alone until then; see throttle.h.
+    atomic_uint is_asleep;         // At a sync.
+    atomic_bool is_awaited;        // A worker is waiting for it, and has found nothing to take.
+    _Atomic uint64_t hidden_until; // Unless 0, they leave it alone until then; see throttle.h.
 
     // The rest is its own thread's, or constant.
     alignas(CLUNK_CACHE_LINE) unsigned index; // In the list of workers.
@@ -167,7 +167,7 @@ struct ClunkWorker {
     ClunkQueue private_queue;
     unsigned depth; // Of the innermost frame.
     uint64_t random;
-    bool has_met_shelter;           // In its latest look for a task.
+    bool has_met_hidden_queue;      // In its latest look for a task.
     volatile bool is_scheduling;    // Its data may be half changed.
     volatile unsigned char signals; // What becomes of them while it is.
     sigset_t program_mask;
@@ -244,6 +244,7 @@ static inline void clunk_dequeue(ClunkQueue *queue, ClunkChild *child)
 {
     *(child->older ? &child->older->newer : &queue->oldest) = child->newer;
     *(child->newer ? &child->newer->older : &queue->newest) = child->older;
+    // Pairs with the loads in clunk_reclaim_child, and in first_overtaken in steal.c.
     atomic_store_explicit(&child->queueing, CLUNK_NOT_QUEUED, memory_order_release);
     CLUNK_POKE(queue->length, CLUNK_PEEK(queue->length) - 1);
 }
@@ -263,11 +264,14 @@ static inline void clunk_enter_scheduler(ClunkWorker *worker)
     if (__builtin_expect(worker->signals & CLUNK_MASKS_SIGNALS, 0))
         clunk_mask_signals(worker);
     worker->is_scheduling = true;
+    // With that in clunk_leave_scheduler, it keeps the scheduler's accesses where this thread's
+    // handlers see the flag set: in clunk_scheduler_postpones_signal, and in process.c.
     atomic_signal_fence(memory_order_seq_cst);
 }
 
 static inline void clunk_leave_scheduler(ClunkWorker *worker)
 {
+    // Pairs with that in clunk_enter_scheduler.
     atomic_signal_fence(memory_order_seq_cst);
     worker->is_scheduling = false;
     if (__builtin_expect(worker->signals, 0))

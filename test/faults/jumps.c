@@ -1,13 +1,13 @@
-// A signal handler may jump out of a hold, a task on the host, or the output of a job on the
+// A signal handler may jump out of residency, a task on the host, or the output of a job on the
 // device. A null pointer and a broken pipe raise their signals at known moments.
 // AddressSanitizer cannot follow a jump from a task's stack to the thread's.
 // UNSUPPORTED: sanitized
 // RUN: %clunkcc -Werror=host-only %s -o %t
 // RUN: %clunkcc -O2 -D_FORTIFY_SOURCE=2 %s -o %t.fortified
 // DEFINE: %{copied} = env CLUNK_DEVICE=cpu CLUNK_MEMORY=copy
-// RUN: %{copied} %t hold | FileCheck %s --check-prefix=HOLD
-// RUN: %{copied} %t.fortified hold | FileCheck %s --check-prefix=HOLD
-// HOLD: {{^}}cell 3{{$}}
+// RUN: %{copied} %t resident | FileCheck %s --check-prefix=RESIDENT
+// RUN: %{copied} %t.fortified resident | FileCheck %s --check-prefix=RESIDENT
+// RESIDENT: {{^}}cell 3{{$}}
 // RUN: %t task | FileCheck %s --check-prefix=TASK
 // TASK: {{^}}leaves 4096, damage 0{{$}}
 // RUN: %{copied} %t job | FileCheck %s --check-prefix=JOB
@@ -38,7 +38,7 @@ static int visit(int *first, int count, FILE *log)
     return left + right;
 }
 
-static void jump_out_of_hold(void)
+static void jump_out_of_residency(void)
 {
     signal(SIGSEGV, leave);
     visit(cells, CELLS, NULL);
@@ -85,8 +85,8 @@ static void jump_out_of_job(void)
 
 int main(int argc, char **argv)
 {
-    if (strcmp(argv[argc - 1], "hold") == 0)
-        jump_out_of_hold();
+    if (strcmp(argv[argc - 1], "resident") == 0)
+        jump_out_of_residency();
     else if (strcmp(argv[argc - 1], "task") == 0)
         jump_out_of_task();
     else

@@ -3,7 +3,7 @@
 #include "ir/token_ranges.h"
 #include "target/host/host_writer.h"
 
-#include <clunk/holds.h>
+#include <clunk/residency.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -72,11 +72,13 @@ static const char *guard_text(const HostWriter *writer, const Guard *guard)
 {
     Arena *arena = writer->arena;
     const Function *place = function_at(guard->function, guard->passage->tokens.first);
-    const char *text = guard->settles ? "CLUNK_SETTLE()" : "";
+    const char *text = guard->writes_back ? "CLUNK_WRITE_BACK()" : "";
     FOR_EACH (touch, guard->touches)
         text = arena_format(arena, "%s%s%s", text, *text ? ", " : "",
                             touch_text(writer, place, touch));
-    return guard->holds ? arena_format(arena, "%s%sCLUNK_HOLD()", text, *text ? ", " : "") : text;
+    return guard->allows_residents
+               ? arena_format(arena, "%s%sCLUNK_ALLOW_RESIDENTS()", text, *text ? ", " : "")
+               : text;
 }
 
 static Wrapping wrapping_for(const HostWriter *writer, const Guard *guard, size_t number)

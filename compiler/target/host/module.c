@@ -357,7 +357,7 @@ static size_t write_objects(const HostWriter *writer, Writer *out)
         if (object->kind == OBJECT_GLOBAL && object->size && object->is_used &&
             !object->is_runtimes && object->file == 0)
             write_size_check(out, object->name, object->size);
-    write_open(out, "static ClunkObject clunk_objects[] =");
+    write_open(out, "static ClunkStaticObject clunk_objects[] =");
     FOR_EACH (object, writer->program->objects) {
         const char *address = arena_format(arena, "(const volatile void *)&%s", object->name);
         const char *kind = library_kind(object);

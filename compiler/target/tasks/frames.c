@@ -74,7 +74,7 @@ void lay_out_frames(Program *program)
 Obstacle find_excess(const Program *program)
 {
     // The printer numbers up to four resume points for each suspension.
-    enum { MAX_SUSPENSIONS = CLUNK_MAX_POINTS / 4 };
+    enum { MAX_SUSPENSIONS = CLUNK_MAX_RESUME_POINTS / 4 };
     FOR_EACH (function, program->functions) {
         if (largest_frame_words(function) > CLUNK_MAX_FRAME_WORDS)
             return (Obstacle){

@@ -1,4 +1,4 @@
-// All coroutines become one loop, clunk_run_coroutines. `point` says which segment runs next.
+// All coroutines become one loop, clunk_run_coroutines. `resume_point` selects the next segment.
 //
 // The segments are tested one after another, not switched on, and are ordered so that control
 // mostly moves down. The lanes of a warp then run each segment together, and most get through
@@ -104,7 +104,7 @@ static void write_return(KernelWriter *writer, const Expression *value, Location
         write_pack(writer, "RESULT", 0, value->type, "value");
         write_close(&writer->out, "");
     }
-    write_line(&writer->out, "point = FRAME(-1);");
+    write_line(&writer->out, "resume_point = FRAME(-1);");
 }
 
 // In a recursive call, the parameters that are being set are also what the arguments read.
@@ -280,7 +280,7 @@ static void write_point(KernelWriter *writer, Scope *scope, Segment segment,
     else if (suspension == segment.function->start && segment.function->kind != FUNCTION_ROOT &&
              !(segment.function->effects & EFFECT_SPAWNS))
         flag = " | CLUNK_SERIAL";
-    write_line(&writer->out, "#define %s CLUNK_POINT(%uu, CLUNK_%s%s, %u)", point,
+    write_line(&writer->out, "#define %s CLUNK_RESUME_POINT(%uu, CLUNK_%s%s, %u)", point,
                suspension ? suspension->number : ++*segment_count, kind_of(segment), flag,
                suspension ? frame_words(suspension) : 0);
 }
@@ -290,12 +290,12 @@ static void write_segments(KernelWriter *writer, const Segments *segments, bool 
 {
     Writer *out = &writer->out;
     if (is_switch)
-        write_line(out, "switch (point) {");
+        write_line(out, "switch (resume_point) {");
     FOR_EACH (segment, *segments) {
         if (segment.is_cold != cold)
             continue;
         writer->function = segment.function;
-        write_open(out, is_switch ? "case %s:" : "if (point == %s)",
+        write_open(out, is_switch ? "case %s:" : "if (resume_point == %s)",
                    point_of(writer, segment.function, segment.head));
         if (segment.suspension) {
             write_line(out, "w->top -= %u;", frame_words(segment.suspension));
@@ -339,10 +339,10 @@ void write_coroutines(KernelWriter *writer)
         }
     write_blank_line(out);
     write_line(out, "// Frames that come from the scheduler.");
-    write_line(out, "uint point = FRAME(-1);");
+    write_line(out, "uint resume_point = FRAME(-1);");
     write_segments(writer, &segments, true, true);
     write_blank_line(out);
-    write_open(out, "for (; point != CLUNK_BOTTOM; clunk_count_step(w))");
+    write_open(out, "for (; resume_point != CLUNK_BOTTOM; clunk_count_step(w))");
     write_segments(writer, &segments, false, hot_count > MAX_CHAINED_SEGMENTS);
     write_close(out, "");
     write_close(out, "");

@@ -26,7 +26,7 @@ CLUNK_INLINE void clunk_end_program(Worker *w, uint kind, ulong a, ulong b, ulon
 
 CLUNK_INLINE uint clunk_lane_bits(const Worker *w, int level)
 {
-    return CLUNK_GROUP_SIZE == 1 ? 0 : w->slice.tiling.levels[level].lane_bits;
+    return CLUNK_GROUP_SIZE == 1 ? 0 : w->loop_launch.tiling.levels[level].lane_bits;
 }
 
 // The base-two logarithm of the distance between a work-item's iterations.
@@ -44,7 +44,7 @@ CLUNK_INLINE uint clunk_step_bits(const Worker *w, int level)
 // rows.
 #define clunk_columns_to_share(count, fewest) (CLUNK_CPU || (count) < (fewest) ? 1ul : (count))
 #define clunk_is_split(w, level) \
-    (!CLUNK_CPU && (w)->slice.tiling.levels[level].tiles << clunk_lane_bits(w, level) > 1)
+    (!CLUNK_CPU && (w)->loop_launch.tiling.levels[level].tiles << clunk_lane_bits(w, level) > 1)
 
 CLUNK_INLINE ulong clunk_trips(const Worker *w, int level, ulong count)
 {
@@ -60,11 +60,11 @@ CLUNK_INLINE void clunk_enter_tile(Worker *w)
     for (int level = CLUNK_MAX_DEPTH - 1; level >= 0; level--) {
         if (level >= (int)w->shape.depth)
             continue;
-        uint tiles = w->slice.tiling.levels[level].tiles, bits = clunk_lane_bits(w, level);
+        uint tiles = w->loop_launch.tiling.levels[level].tiles, bits = clunk_lane_bits(w, level);
         uint place = level ? tile % tiles : tile, rank = lane & ((1u << bits) - 1);
         // Consecutive iterations make each work-item a tile of its own.
         uint split = bits - clunk_step_bits(w, level);
-        ulong chunk = w->slice.tiling.levels[level].chunk >> split;
+        ulong chunk = w->loop_launch.tiling.levels[level].chunk >> split;
         place = (place << split) + (split ? rank : 0);
         w->first[level] = place * chunk + (split ? 0 : rank);
         w->end[level] = place + 1 == tiles << split ? ULONG_MAX : (place + 1) * chunk;
@@ -117,9 +117,9 @@ CLUNK_INLINE bool clunk_begin_launch(Worker *w, local uint *group_has_stopped)
     w->lane = CLUNK_GROUP_SIZE == 1 ? 0 : get_local_id(0);
     w->group_has_stopped = group_has_stopped;
     w->locals = clunk_item_memory(w, w->lane) + w->shape.view_bytes;
-    if (w->slice.phase == CLUNK_PLAN)
+    if (w->loop_launch.phase == CLUNK_PLAN)
         return w->lane == 0 && clunk_begin_plan(w);
-    if (w->slice.is_guess && !w->plan->is_as_guessed)
+    if (w->loop_launch.is_guess && !w->plan->is_as_guessed)
         return false;
     // Or each of a launch's waves of groups would take as long as the one that has overrun.
     if (CLUNK_HAS_DEADLINE && w->status->stop)
@@ -131,7 +131,7 @@ CLUNK_INLINE bool clunk_begin_launch(Worker *w, local uint *group_has_stopped)
         barrier(CLK_LOCAL_MEM_FENCE);
     }
 #endif
-    return w->slice.phase == CLUNK_RUN || !w->status->stop;
+    return w->loop_launch.phase == CLUNK_RUN || !w->status->stop;
 }
 
 // A GPU deals out its many groups as they finish. A CPU has one for each core, which help
@@ -139,32 +139,32 @@ CLUNK_INLINE bool clunk_begin_launch(Worker *w, local uint *group_has_stopped)
 CLUNK_INLINE bool clunk_next_tile(Worker *w, bool is_first)
 {
 #if CLUNK_GROUP_SIZE == 1
-    w->tile = w->slice.first + atomic_inc(&w->status->claims) - w->slice.earlier_claims;
+    w->tile = w->loop_launch.first + atomic_inc(&w->status->claims) - w->loop_launch.earlier_claims;
 #else
-    w->tile = is_first ? w->slice.first + w->group : w->tile + w->group_count;
+    w->tile = is_first ? w->loop_launch.first + w->group : w->tile + w->group_count;
 #endif
     // Members of a group might disagree on whether another has stopped, and miss a barrier.
     bool is_over = CLUNK_GROUP_SIZE == 1 && *(volatile global uint *)&w->status->stop;
-    return w->tile < w->slice.end && !w->stopped && !clunk_has_trouble(w) && !is_over;
+    return w->tile < w->loop_launch.end && !w->stopped && !clunk_has_trouble(w) && !is_over;
 }
 
 #define CLUNK_RUN_TILES(w, run, merge) \
     for (bool is_first = true; clunk_next_tile(w, is_first); is_first = false) { \
         clunk_enter_tile(w); \
-        if (w->lane < w->slice.tiling.lanes) \
+        if (w->lane < w->loop_launch.tiling.lanes) \
             run(w); \
         for (uint span = 1; w->shape.reduces && CLUNK_GROUP_SIZE > 1; span *= 2) { \
             clunk_meet(w); \
-            if (w->stopped || span == w->slice.tiling.lanes) \
+            if (w->stopped || span == w->loop_launch.tiling.lanes) \
                 break; \
-            if (w->lane < w->slice.tiling.lanes && clunk_partners_views(w, span)) \
+            if (w->lane < w->loop_launch.tiling.lanes && clunk_partners_views(w, span)) \
                 merge(w, clunk_views(w), clunk_partners_views(w, span)); \
         } \
     }
 
 // Each work-item merges a run of tiles, and then they pair up.
 #define CLUNK_DELIVER_VIEWS(w, merge, deliver) \
-    uint count = w->slice.tiling.tile_count, each = (count - 1) / CLUNK_GROUP_SIZE + 1; \
+    uint count = w->loop_launch.tiling.tile_count, each = (count - 1) / CLUNK_GROUP_SIZE + 1; \
     uint own = w->lane * each; \
     uint end = min(own + each, count); \
     for (uint next = own + 1; next < end && !w->stopped && !clunk_has_trouble(w); next++) \
@@ -185,22 +185,22 @@ CLUNK_INLINE bool clunk_next_tile(Worker *w, bool is_first)
 // The functions are those of a LoopKernel; see compiler/target/loops/loop_kernel.h.
 #define CLUNK_LOOP_KERNEL(name, its_shape, plan_part, run, merge, deliver) \
     kernel __attribute__((reqd_work_group_size(CLUNK_GROUP_SIZE, 1, 1))) void name( \
-        ClunkLaunch launch, ClunkSlice slice, global ClunkLoopStatus *status, \
+        ClunkLaunch launch, ClunkLoopLaunch loop_launch, global ClunkLoopStatus *status, \
         global ClunkPlan *new_plan, constant ClunkPlan *plan, global uchar *memory, \
         constant ClunkDirectory *directory, \
         global const ClunkRegion *regions CLUNK_PART_PARAMETERS CLUNK_DEADLINE_PARAMETER) \
     { \
         local uint group_has_stopped; \
-        Worker worker = {launch, slice,     status,  new_plan, plan, \
-                         memory, directory, regions, its_shape}; \
+        Worker worker = {launch, loop_launch, status,  new_plan, plan, \
+                         memory, directory,   regions, its_shape}; \
         Worker *w = &worker; \
         CLUNK_TAKE_PARTS(w); \
         CLUNK_SET_DEADLINE(w); \
         if (!clunk_begin_launch(w, &group_has_stopped)) \
             return; \
-        if (slice.phase == CLUNK_PLAN) { \
+        if (loop_launch.phase == CLUNK_PLAN) { \
             plan_part(w, launch.tasks + 8); \
-        } else if (slice.phase == CLUNK_RUN) { \
+        } else if (loop_launch.phase == CLUNK_RUN) { \
             CLUNK_RUN_TILES(w, run, merge) \
         } else if (w->shape.reduces) { \
             CLUNK_DELIVER_VIEWS(w, merge, deliver) \

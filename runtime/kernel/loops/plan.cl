@@ -33,8 +33,8 @@ CLUNK_INLINE void clunk_report_counts(Worker *w, ulong outer, ulong middle, ulon
 #pragma unroll
     for (int level = 0; level <= CLUNK_MAX_DEPTH; level++) {
         w->status->counts.at[level] = counts[level];
-        is_as_guessed &= counts[level] >= w->slice.tiling.fewest.at[level] &&
-                         counts[level] <= w->slice.tiling.most.at[level];
+        is_as_guessed &= counts[level] >= w->loop_launch.tiling.fewest.at[level] &&
+                         counts[level] <= w->loop_launch.tiling.most.at[level];
     }
     w->new_plan->is_as_guessed = w->status->is_as_guessed = is_as_guessed;
 }

@@ -25,11 +25,11 @@ typedef struct {
     ClunkLong chunk; // Iterations for each tile. The last takes all that are left.
     ClunkWord tiles;
     ClunkWord lane_bits; // So many bits of a work-item's number tell those in a tile apart.
-} ClunkLevel;
+} ClunkTileLevel;
 
 typedef struct {
     ClunkCounts fewest, most; // The loops that it suits.
-    ClunkLevel levels[CLUNK_MAX_DEPTH];
+    ClunkTileLevel levels[CLUNK_MAX_DEPTH];
     ClunkWord tile_count, lanes;
 } ClunkTiling;
 
@@ -46,7 +46,7 @@ typedef struct {
     ClunkWord is_guess;       // The host has not seen the status yet.
     ClunkWord first, end;     // Tiles.
     ClunkWord earlier_claims; // The status's count before this launch.
-} ClunkSlice;
+} ClunkLoopLaunch;
 
 // What the header leaves for the work-items.
 typedef struct {

@@ -3,7 +3,7 @@
 typedef struct {
     // The kernel's arguments.
     ClunkLaunch launch;
-    ClunkSlice slice;
+    ClunkLoopLaunch loop_launch;
     global ClunkLoopStatus *status;
     global ClunkPlan *new_plan; // One buffer, for the launch that writes it
     constant ClunkPlan *plan;   // and for those that read it.

@@ -79,9 +79,9 @@ CLUNK_INLINE uint clunk_share(const Worker *w, int waiting, uint age)
 // away all that it has spilled, so depth is limited only by the pool.
 CLUNK_RARE void clunk_tend_stack(Worker *w, uint share, bool is_leaving)
 {
-    bool is_start = CLUNK_POINT_KIND(CLUNK_TOP_POINT(w)) == CLUNK_START;
+    bool is_start = CLUNK_RESUME_KIND(CLUNK_TOP_RESUME_POINT(w)) == CLUNK_START;
     uint parent = is_start ? clunk_oldest_parent(w) : CLUNK_BOTTOM;
-    if (CLUNK_POINT_KIND(parent) == CLUNK_SPAWN &&
+    if (CLUNK_RESUME_KIND(parent) == CLUNK_SPAWN &&
         ((w->is_hungry && !CLUNK_IS_HOLDER(w)) || (w->join && parent & CLUNK_ORDERED)))
         clunk_queue_child(w, parent);
     if (CLUNK_IS_HOLDER(w))

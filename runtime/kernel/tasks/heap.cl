@@ -38,7 +38,7 @@ CLUNK_INLINE Pointer clunk_heap_allocate(Worker *w, ulong bytes, ulong alignment
     if (max(bytes, alignment) >= 32ul << CLUNK_SIZE_CLASSES)
         return clunk_stop(w, CLUNK_STOP_POOL_FULL, max(bytes, alignment)), 0;
     ulong units = clunk_heap_units(bytes) + alignment / CLUNK_UNIT_BYTES;
-    ClunkBlock block = clunk_allocate(w, units * CLUNK_UNIT_BYTES);
+    ClunkPoolBlock block = clunk_allocate(w, units * CLUNK_UNIT_BYTES);
     if (w->stopped)
         return 0;
     ulong earliest = w->launch.pool + (block + 1ul) * CLUNK_UNIT_BYTES;

@@ -7,13 +7,13 @@
 typedef CLUNK_RECORD
 {
     uint link;
-    ClunkBlock join;
-    uint point;
-    ClunkBlock holder;
+    ClunkPoolBlock join;
+    uint resume_point;
+    ClunkPoolBlock holder;
 #if CLUNK_USES_VIEWS
     Pointer views;
 #endif
-    uint words[1]; // As many as the point says, less the point itself.
+    uint words[1]; // As many as the resume point says, less its own.
 }
 ClunkFrame;
 
@@ -21,17 +21,17 @@ typedef CLUNK_RECORD
 {
     int balance;      // Children that have finished, less those that the parent has waited for.
     uint outstanding; // Not yet waited for. Only the parent touches this and the list.
-    ClunkBlock first, last;
-    ClunkBlock frame; // The parent, while it waits.
-    uint link;        // The parent's.
+    ClunkPoolBlock first, last;
+    ClunkPoolBlock frame; // The parent, while it waits.
+    uint link;            // The parent's.
 }
 ClunkJoin;
 
 typedef CLUNK_RECORD
 {
-    ClunkBlock join, next;
-    uint finished; // The round after the one in which the child finished; 0 until then.
-    uint point;    // Of the spawn.
+    ClunkPoolBlock join, next;
+    uint finished;     // The round after the one in which the child finished; 0 until then.
+    uint resume_point; // Of the spawn.
 #if CLUNK_USES_VIEWS
     Pointer views;
 #endif
@@ -46,15 +46,15 @@ ClunkResultSlot;
 #define CLUNK_FRAME(w, block) CLUNK_IN_POOL(ClunkFrame, w, block)
 #define CLUNK_JOIN(w, block) CLUNK_IN_POOL(ClunkJoin, w, block)
 #define CLUNK_RESULT_SLOT(w, block) CLUNK_IN_POOL(ClunkResultSlot, w, block)
-#define CLUNK_FRAME_BYTES(point) \
-    (__builtin_offsetof(ClunkFrame, words) + 4 * (CLUNK_POINT_WORDS(point) - 1))
+#define CLUNK_FRAME_BYTES(resume_point) \
+    (__builtin_offsetof(ClunkFrame, words) + 4 * (CLUNK_RESUME_WORDS(resume_point) - 1))
 #define CLUNK_FRAME_WORD(frame, index) ((global Any_uint *)(frame)->words)[index]
 
 // For the generated code.
 #define SLOT_RESULT(index) CLUNK_RESULT_SLOT(w, w->slot)->result[index]
 #define SLOT_CAPTURED(index) CLUNK_RESULT_SLOT(w, w->slot)->captured[index]
 #define clunk_is_slot_of(w, number) \
-    (CLUNK_POINT_NUMBER(CLUNK_RESULT_SLOT(w, (w)->slot)->point) == (number))
+    (CLUNK_RESUME_NUMBER(CLUNK_RESULT_SLOT(w, (w)->slot)->resume_point) == (number))
 #define clunk_slot_views(w) (CLUNK_RESULT_SLOT(w, (w)->slot)->views)
 
 // Unless that would waste much, all frames get blocks of one size.
@@ -64,26 +64,28 @@ ClunkResultSlot;
 #define CLUNK_MOST_WORDS \
     (CLUNK_FRAME_WORDS > CLUNK_START_WORDS ? CLUNK_FRAME_WORDS : CLUNK_START_WORDS)
 #endif
-#define CLUNK_MOST_FRAME_BYTES CLUNK_FRAME_BYTES(CLUNK_POINT(0, 0, CLUNK_MOST_WORDS))
+#define CLUNK_MOST_FRAME_BYTES CLUNK_FRAME_BYTES(CLUNK_RESUME_POINT(0, 0, CLUNK_MOST_WORDS))
 #define CLUNK_FRAMES_ARE_FIXED (CLUNK_MOST_WORDS <= 26)
 
-CLUNK_INLINE void clunk_free_frame(Worker *w, ClunkBlock block, uint point)
+CLUNK_INLINE void clunk_free_frame(Worker *w, ClunkPoolBlock block, uint resume_point)
 {
     if (!CLUNK_FRAMES_ARE_FIXED)
-        clunk_free(w, block, CLUNK_FRAME_BYTES(point));
+        clunk_free(w, block, CLUNK_FRAME_BYTES(resume_point));
     else if (block >= CLUNK_FIRST_ROOT + 2 * w->launch.task_count)
         clunk_free_fixed(w, block, CLUNK_MOST_FRAME_BYTES);
 }
 
 // The caller fills in the words, unless the job has stopped.
-CLUNK_RARE ClunkBlock clunk_new_frame(Worker *w, uint point, uint link, ClunkBlock join)
+CLUNK_RARE ClunkPoolBlock clunk_new_frame(Worker *w, uint resume_point, uint link,
+                                          ClunkPoolBlock join)
 {
-    ClunkBlock block = CLUNK_FRAMES_ARE_FIXED ? clunk_allocate_fixed(w, CLUNK_MOST_FRAME_BYTES)
-                                              : clunk_allocate(w, CLUNK_FRAME_BYTES(point));
+    ClunkPoolBlock block = CLUNK_FRAMES_ARE_FIXED
+                               ? clunk_allocate_fixed(w, CLUNK_MOST_FRAME_BYTES)
+                               : clunk_allocate(w, CLUNK_FRAME_BYTES(resume_point));
     global ClunkFrame *frame = CLUNK_FRAME(w, block);
     frame->link = link;
     frame->join = join;
-    frame->point = point;
+    frame->resume_point = resume_point;
     if (CLUNK_USES_LOCKS)
         frame->holder = w->holder;
 #if CLUNK_USES_VIEWS
@@ -92,14 +94,14 @@ CLUNK_RARE ClunkBlock clunk_new_frame(Worker *w, uint point, uint link, ClunkBlo
     return block;
 }
 
-// Gives the oldest frame a result slot for the child of the spawn at `point`, and a join if it has
-// none. The caller fills in the captured words, unless the job has stopped.
-CLUNK_RARE ClunkBlock clunk_new_slot(Worker *w, uint point)
+// Gives the oldest frame a result slot for the child of the spawn at `resume_point`, and a join if
+// it has none. The caller fills in the captured words, unless the job has stopped.
+CLUNK_RARE ClunkPoolBlock clunk_new_slot(Worker *w, uint resume_point)
 {
     bool is_first = !w->join;
     if (is_first)
         w->join = clunk_allocate_fixed(w, sizeof(ClunkJoin));
-    ClunkBlock block = clunk_allocate_fixed(w, sizeof(ClunkResultSlot));
+    ClunkPoolBlock block = clunk_allocate_fixed(w, sizeof(ClunkResultSlot));
     if (w->stopped)
         return 0;
     global ClunkJoin *join = CLUNK_JOIN(w, w->join);
@@ -113,7 +115,7 @@ CLUNK_RARE ClunkBlock clunk_new_slot(Worker *w, uint point)
     global ClunkResultSlot *slot = CLUNK_RESULT_SLOT(w, block);
     slot->join = w->join;
     slot->next = slot->finished = 0;
-    slot->point = point;
+    slot->resume_point = resume_point;
 #if CLUNK_USES_ABORT
     slot->is_aborted = false;
 #endif
@@ -149,13 +151,13 @@ CLUNK_INLINE bool clunk_next_slot(Worker *w)
 CLUNK_INLINE bool clunk_next_arrival(Worker *w)
 {
     global ClunkJoin *join = CLUNK_JOIN(w, w->join);
-    ClunkBlock before = 0, block = join->first;
+    ClunkPoolBlock before = 0, block = join->first;
     for (;; before = block, block = CLUNK_RESULT_SLOT(w, block)->next) {
         uint finished = CLUNK_PEEK(CLUNK_RESULT_SLOT(w, block)->finished);
         if (finished && (CLUNK_COHERENT || finished <= w->launch.round))
             break;
     }
-    clunk_fence();
+    clunk_fence(); // Pairs with the one before `finished` is set, in clunk_finish.
     global ClunkResultSlot *slot = CLUNK_RESULT_SLOT(w, block);
     if (before)
         CLUNK_RESULT_SLOT(w, before)->next = slot->next;
@@ -175,10 +177,10 @@ CLUNK_INLINE void clunk_abort_children(Worker *w)
 {
     if (!clunk_has_children(w))
         return;
-    for (ClunkBlock block = CLUNK_JOIN(w, w->join)->first; block;
+    for (ClunkPoolBlock block = CLUNK_JOIN(w, w->join)->first; block;
          block = CLUNK_RESULT_SLOT(w, block)->next)
         atomic_xchg(&CLUNK_RESULT_SLOT(w, block)->is_aborted, true);
-    clunk_fence();
+    clunk_fence(); // Orders the marks before the count, which clunk_is_aborted reads first.
     atomic_inc(&CLUNK_STATUS(w)->aborts);
 }
 

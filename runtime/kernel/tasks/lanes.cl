@@ -22,7 +22,7 @@ CLUNK_INLINE uint clunk_from_lane(Worker *w, uint word, uint lane)
 
 #define clunk_vote(w, condition) clunk_warp_vote(condition)
 
-#else // A warp is a whole work-group. This is slow, but lets a CPU test what a warp does.
+#else // A work-group stands in for a warp. This is slow, but lets a CPU test what a warp does.
 
 #define clunk_meet() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 
@@ -53,10 +53,10 @@ CLUNK_INLINE uint clunk_vote(Worker *w, bool condition)
 // NVIDIA's compiler would rather work out such a word anew at each use, and put the address of a
 // conditional store behind a branch. Both cost a tenth of a short step.
 #if CLUNK_NVIDIA
-#define clunk_settled(w, word) ((size_t)clunk_from_lane(w, (uint)(word), CLUNK_LANE(w)))
+#define clunk_in_register(w, word) ((size_t)clunk_from_lane(w, (uint)(word), CLUNK_LANE(w)))
 #define CLUNK_COMPUTE_NOW(pointer) __asm__ volatile("" : "+l"(pointer))
 #else
-#define clunk_settled(w, word) (word)
+#define clunk_in_register(w, word) (word)
 #define CLUNK_COMPUTE_NOW(pointer) ((void)0)
 #endif
 

@@ -19,7 +19,7 @@ CLUNK_INLINE bool clunk_take_lock(Worker *w, volatile global uint *words, uint v
     if (clunk_has_faulted(w) || words[0] != vacant ||
         atomic_cmpxchg(words, vacant, taken) != vacant)
         return false;
-    clunk_fence();
+    clunk_fence(); // Pairs with the release in clunk_unlock.
     uint difference = CLUNK_COHERENT ? 0 : atomic_or(words + 1, 0) ^ clunk_lock_stamp(w);
     bool is_visible = !difference || difference >> CLUNK_STAMP_WORKER_BITS;
     if (!is_visible)
@@ -35,7 +35,7 @@ CLUNK_INLINE void clunk_unlock(Worker *w, Pointer lock)
     volatile global uint *words = CLUNK_LOCK_AT(w, lock);
     if (!CLUNK_COHERENT)
         atomic_xchg(words + 1, clunk_lock_stamp(w));
-    clunk_release_memory(w);
+    clunk_release_memory(w); // Pairs with the fence in clunk_take_lock.
     atomic_xchg(words, 0);
 }
 

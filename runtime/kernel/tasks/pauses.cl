@@ -6,7 +6,8 @@ enum { CLUNK_POLLS_PER_PAUSE = 32, CLUNK_PATIENCE = CLUNK_COHERENT ? 1024 : 16 }
 
 #define clunk_count_poll(w) (++(w)->polls % CLUNK_POLLS_PER_PAUSE == 0)
 
-#define clunk_waits_for_a_task(w) (CLUNK_USES_PAUSE && (CLUNK_TOP_POINT(w) & 15) == CLUNK_PAUSE)
+#define clunk_waits_for_a_task(w) \
+    (CLUNK_USES_PAUSE && (CLUNK_TOP_RESUME_POINT(w) & 15) == CLUNK_PAUSE)
 #define clunk_loses_patience(w) (clunk_waits_for_a_task(w) && (w)->pauses++ >= CLUNK_PATIENCE)
 
 // Tasks that only an abort will end may hold all the workers, while the one that would abort is in
@@ -18,20 +19,20 @@ enum { CLUNK_POLLS_PER_PAUSE = 32, CLUNK_PATIENCE = CLUNK_COHERENT ? 1024 : 16 }
 // A strand that knows its worker's number has to stay with that worker; see
 // compiler/place/numbered_waits.h. This looks at the newest frame, before it is spilled.
 #define clunk_may_make_way(w) \
-    (!CLUNK_USES_WORKER_NUMBER || (CLUNK_TOP_POINT(w) & 15) == CLUNK_START)
+    (!CLUNK_USES_WORKER_NUMBER || (CLUNK_TOP_RESUME_POINT(w) & 15) == CLUNK_START)
 
 // Queues the whole stack, which has been spilled, as one task. A frame at a spawn waits for its
 // child as a caller would: stealing it would only make more tasks that wait.
 CLUNK_RARE void clunk_make_way(Worker *w)
 {
     while (clunk_has_spilled(w) && !w->stopped) {
-        uint point = CLUNK_SPILL(w, w->spill_bottom), first = w->spill_bottom + 1;
-        ClunkBlock frame = clunk_new_frame(w, point, w->link, w->join);
-        for (int i = 0; i < CLUNK_POINT_WORDS(point) - 1 && !w->stopped; i++)
+        uint resume_point = CLUNK_SPILL(w, w->spill_bottom), first = w->spill_bottom + 1;
+        ClunkPoolBlock frame = clunk_new_frame(w, resume_point, w->link, w->join);
+        for (int i = 0; i < CLUNK_RESUME_WORDS(resume_point) - 1 && !w->stopped; i++)
             CLUNK_FRAME_WORD(CLUNK_FRAME(w, frame), i) = CLUNK_SPILL(w, first + i);
         w->link = frame + 1;
         w->join = 0;
-        w->spill_bottom = first + CLUNK_POINT_WORDS(point);
+        w->spill_bottom = first + CLUNK_RESUME_WORDS(resume_point);
     }
     clunk_enqueue(w, w->link - 1);
 }
@@ -40,11 +41,12 @@ CLUNK_RARE void clunk_make_way(Worker *w)
 // A caller follows a callee that has been dropped, whose result is nonsense.
 CLUNK_INLINE bool clunk_may_abandon(Worker *w)
 {
-    uint point = CLUNK_TOP_POINT(w), kind = CLUNK_POINT_KIND(point);
+    uint resume_point = CLUNK_TOP_RESUME_POINT(w), kind = CLUNK_RESUME_KIND(resume_point);
     if (kind == CLUNK_CALL)
         return w->has_abandoned;
     w->has_abandoned = false;
     bool is_fresh_child =
         clunk_frame_below(w, w->top) == 1 && !clunk_has_spilled(w) && !(w->link & 1);
-    return kind == CLUNK_START ? !(point & CLUNK_SERIAL) || is_fresh_child : kind != CLUNK_PAUSE;
+    return kind == CLUNK_START ? !(resume_point & CLUNK_SERIAL) || is_fresh_child
+                               : kind != CLUNK_PAUSE;
 }

@@ -14,19 +14,19 @@ enum { CLUNK_CHUNK_UNITS = 32, CLUNK_LONG_LIST_UNITS = 128 };
 
 typedef CLUNK_RECORD
 {
-    ClunkBlock next, next_list;
+    ClunkPoolBlock next, next_list;
     uint length;
 }
 ClunkFreeBlock;
 
-CLUNK_INLINE Pointer clunk_block_pointer(const Worker *w, ClunkBlock block)
+CLUNK_INLINE Pointer clunk_block_pointer(const Worker *w, ClunkPoolBlock block)
 {
     return w->launch.pool + (ulong)block * CLUNK_UNIT_BYTES;
 }
 
-CLUNK_INLINE ClunkBlock clunk_block_at(const Worker *w, Pointer pointer)
+CLUNK_INLINE ClunkPoolBlock clunk_block_at(const Worker *w, Pointer pointer)
 {
-    return (ClunkBlock)((pointer - w->launch.pool) / CLUNK_UNIT_BYTES);
+    return (ClunkPoolBlock)((pointer - w->launch.pool) / CLUNK_UNIT_BYTES);
 }
 
 #define CLUNK_IN_POOL(Type, w, block) \
@@ -37,19 +37,19 @@ CLUNK_INLINE uint clunk_size_class(ulong bytes)
     return bytes <= 32 ? 0 : 59 - (uint)clz(bytes - 1);
 }
 
-CLUNK_INLINE volatile global ClunkBlock *clunk_depot(Worker *w, uint side, uint size_class)
+CLUNK_INLINE volatile global ClunkPoolBlock *clunk_depot(Worker *w, uint side, uint size_class)
 {
     uint shard = (w->id + CLUNK_STATE(w)->depot_turn++) % CLUNK_SHARDS;
     return &w->control->depot[(w->launch.round + side) % 2][size_class][shard];
 }
 
-CLUNK_INLINE ClunkBlock clunk_take_list(Worker *w, uint size_class)
+CLUNK_INLINE ClunkPoolBlock clunk_take_list(Worker *w, uint size_class)
 {
-    volatile global ClunkBlock *depot = clunk_depot(w, 1, size_class);
-    ClunkBlock list = *depot;
+    volatile global ClunkPoolBlock *depot = clunk_depot(w, 1, size_class);
+    ClunkPoolBlock list = *depot;
     while (list) {
-        ClunkBlock next = CLUNK_IN_POOL(ClunkFreeBlock, w, list)->next_list;
-        ClunkBlock seen = atomic_cmpxchg(depot, list, next);
+        ClunkPoolBlock next = CLUNK_IN_POOL(ClunkFreeBlock, w, list)->next_list;
+        ClunkPoolBlock seen = atomic_cmpxchg(depot, list, next);
         if (seen == list)
             break;
         list = seen;
@@ -61,7 +61,7 @@ CLUNK_RARE void clunk_leave_long_lists(Worker *w)
 {
     for (; w->long_lists; w->long_lists &= w->long_lists - 1) {
         uint size_class = clunk_ctz_32(w->long_lists);
-        ClunkBlock list = CLUNK_STATE(w)->free_lists[size_class];
+        ClunkPoolBlock list = CLUNK_STATE(w)->free_lists[size_class];
         CLUNK_STATE(w)->free_lists[size_class] = 0;
         if (list)
             CLUNK_IN_POOL(ClunkFreeBlock, w, list)->next_list =
@@ -69,13 +69,13 @@ CLUNK_RARE void clunk_leave_long_lists(Worker *w)
     }
 }
 
-CLUNK_INLINE ClunkBlock clunk_extend_pool(Worker *w, uint units)
+CLUNK_INLINE ClunkPoolBlock clunk_extend_pool(Worker *w, uint units)
 {
     // Looking first keeps large requests that must fail from wrapping the counter.
     global ClunkWord *top = &CLUNK_STATUS(w)->pool_top;
     bool may_fit =
         units <= CLUNK_CHUNK_UNITS || (ulong)CLUNK_PEEK(*top) + units <= w->launch.pool_units;
-    ClunkBlock block = may_fit ? atomic_add(top, units) : w->launch.pool_units;
+    ClunkPoolBlock block = may_fit ? atomic_add(top, units) : w->launch.pool_units;
     if ((ulong)block + units > w->launch.pool_units) {
         clunk_stop(w, CLUNK_STOP_POOL_FULL, (ulong)units * CLUNK_UNIT_BYTES);
         return 0;
@@ -86,11 +86,11 @@ CLUNK_INLINE ClunkBlock clunk_extend_pool(Worker *w, uint units)
 }
 
 // Small blocks are cut from a chunk of the worker's own, which saves most of the atomics.
-CLUNK_INLINE ClunkBlock clunk_fresh_block(Worker *w, uint units)
+CLUNK_INLINE ClunkPoolBlock clunk_fresh_block(Worker *w, uint units)
 {
     global ClunkState *state = CLUNK_STATE(w);
     bool is_small = units < CLUNK_CHUNK_UNITS;
-    ClunkBlock block = state->chunk;
+    ClunkPoolBlock block = state->chunk;
     if (!is_small || block + units > state->chunk_end) {
         block = clunk_extend_pool(w, is_small ? CLUNK_CHUNK_UNITS : units);
         if (!is_small || !block)
@@ -102,7 +102,7 @@ CLUNK_INLINE ClunkBlock clunk_fresh_block(Worker *w, uint units)
 }
 
 // Returns 0 after stopping the job.
-CLUNK_INLINE ClunkBlock clunk_allocate(Worker *w, ulong bytes)
+CLUNK_INLINE ClunkPoolBlock clunk_allocate(Worker *w, ulong bytes)
 {
     uint size_class = clunk_size_class(bytes);
     if (size_class >= CLUNK_SIZE_CLASSES) {
@@ -111,7 +111,7 @@ CLUNK_INLINE ClunkBlock clunk_allocate(Worker *w, ulong bytes)
     }
     global ClunkState *state = CLUNK_STATE(w);
     uint units = 2u << size_class;
-    ClunkBlock block = state->free_lists[size_class];
+    ClunkPoolBlock block = state->free_lists[size_class];
     if (!block && state->chunk + units > state->chunk_end)
         block = clunk_take_list(w, size_class);
     if (!block)
@@ -121,10 +121,10 @@ CLUNK_INLINE ClunkBlock clunk_allocate(Worker *w, ulong bytes)
 }
 
 // Overwrites only the first three words.
-CLUNK_INLINE void clunk_free(Worker *w, ClunkBlock block, ulong bytes)
+CLUNK_INLINE void clunk_free(Worker *w, ClunkPoolBlock block, ulong bytes)
 {
     uint size_class = clunk_size_class(bytes);
-    ClunkBlock next = CLUNK_STATE(w)->free_lists[size_class];
+    ClunkPoolBlock next = CLUNK_STATE(w)->free_lists[size_class];
     global ClunkFreeBlock *freed = CLUNK_IN_POOL(ClunkFreeBlock, w, block);
     freed->length = next ? CLUNK_IN_POOL(ClunkFreeBlock, w, next)->length + 1 : 1;
     freed->next = next;
@@ -147,17 +147,17 @@ CLUNK_INLINE void clunk_release(Worker *w, Pointer storage, ulong bytes)
 
 // For a size that is a constant, the head of a second free list can stay in a register. That saves
 // two waits for memory each way.
-CLUNK_INLINE ClunkBlock clunk_allocate_fixed(Worker *w, ulong bytes)
+CLUNK_INLINE ClunkPoolBlock clunk_allocate_fixed(Worker *w, ulong bytes)
 {
     uint size_class = clunk_size_class(bytes);
-    ClunkBlock block = size_class < CLUNK_SPARE_CLASSES ? w->spares[size_class] : 0;
+    ClunkPoolBlock block = size_class < CLUNK_SPARE_CLASSES ? w->spares[size_class] : 0;
     if (CLUNK_RARELY(!block))
         return clunk_allocate(w, bytes);
     w->spares[size_class] = CLUNK_IN_POOL(ClunkFreeBlock, w, block)->next;
     return block;
 }
 
-CLUNK_INLINE void clunk_free_fixed(Worker *w, ClunkBlock block, ulong bytes)
+CLUNK_INLINE void clunk_free_fixed(Worker *w, ClunkPoolBlock block, ulong bytes)
 {
     uint size_class = clunk_size_class(bytes);
     if (size_class >= CLUNK_SPARE_CLASSES) {
@@ -184,7 +184,7 @@ CLUNK_RARE void clunk_free_spares(Worker *w)
 {
 #pragma unroll
     for (int size_class = 0; size_class < CLUNK_SPARE_CLASSES; size_class++)
-        for (ClunkBlock block = w->spares[size_class], next; block; block = next) {
+        for (ClunkPoolBlock block = w->spares[size_class], next; block; block = next) {
             next = CLUNK_IN_POOL(ClunkFreeBlock, w, block)->next;
             clunk_free(w, block, 32 << size_class);
         }
@@ -204,8 +204,9 @@ enum { CLUNK_SMALL_SCRATCH = 64 };
 CLUNK_INLINE Pointer clunk_push_scratch(Worker *w, Pointer chain, ulong bytes)
 {
     bytes = add_sat(bytes, (ulong)sizeof(ClunkScratch));
-    ClunkBlock block = bytes <= CLUNK_SMALL_SCRATCH ? clunk_allocate_fixed(w, CLUNK_SMALL_SCRATCH)
-                                                    : clunk_allocate(w, bytes);
+    ClunkPoolBlock block = bytes <= CLUNK_SMALL_SCRATCH
+                               ? clunk_allocate_fixed(w, CLUNK_SMALL_SCRATCH)
+                               : clunk_allocate(w, bytes);
     *CLUNK_IN_POOL(ClunkScratch, w, block) = (ClunkScratch){chain, bytes};
     return clunk_block_pointer(w, block) + sizeof(ClunkScratch);
 }
@@ -213,7 +214,7 @@ CLUNK_INLINE Pointer clunk_push_scratch(Worker *w, Pointer chain, ulong bytes)
 CLUNK_INLINE void clunk_free_scratch(Worker *w, Pointer chain)
 {
     while (chain) {
-        ClunkBlock block = clunk_block_at(w, chain - sizeof(ClunkScratch));
+        ClunkPoolBlock block = clunk_block_at(w, chain - sizeof(ClunkScratch));
         ClunkScratch header = *CLUNK_IN_POOL(ClunkScratch, w, block);
         if (header.bytes <= CLUNK_SMALL_SCRATCH)
             clunk_free_fixed(w, block, CLUNK_SMALL_SCRATCH);

@@ -11,13 +11,13 @@
 CLUNK_RARE void clunk_enqueue(Worker *w, uint entry)
 {
     uint position = w->first_added + atomic_inc(&CLUNK_ROUND(w, 0)->added);
-    clunk_fence();
+    clunk_fence(); // Pairs with the one in clunk_dequeue.
     if (!w->stopped && atomic_cmpxchg(CLUNK_SLOT(w, position), 0, entry))
         clunk_stop(w, CLUNK_STOP_QUEUE_FULL, 0);
 }
 
 // Returns a frame, or 0 if the worker's turn has not come.
-CLUNK_RARE ClunkBlock clunk_dequeue(Worker *w)
+CLUNK_RARE ClunkPoolBlock clunk_dequeue(Worker *w)
 {
     if (!w->has_claim)
         w->claim = w->first_claimed + atomic_inc(&CLUNK_ROUND(w, 0)->claimed);
@@ -26,7 +26,7 @@ CLUNK_RARE ClunkBlock clunk_dequeue(Worker *w)
     if (CLUNK_COHERENT ? !*CLUNK_SLOT(w, w->claim) : (int)(w->claim - w->first_added) >= 0)
         return 0;
     uint entry = atomic_xchg(CLUNK_SLOT(w, w->claim), 0);
-    clunk_fence();
+    clunk_fence(); // Pairs with the one in clunk_enqueue.
     w->has_claim = !entry;
     return entry & 1 ? CLUNK_JOIN(w, entry - 1)->frame : entry;
 }

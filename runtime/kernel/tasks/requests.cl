@@ -5,7 +5,7 @@
 // makes the next one frees them all, so a job may print without end. A round holds only so many.
 enum { CLUNK_REQUESTS_PER_ROUND = 2048 }; // From one worker.
 
-CLUNK_RARE bool clunk_free_if_spent(Worker *w, ClunkBlock block)
+CLUNK_RARE bool clunk_free_if_spent(Worker *w, ClunkPoolBlock block)
 {
     if (!block || CLUNK_IN_POOL(ClunkRequest, w, block)->kind)
         return false;
@@ -29,14 +29,14 @@ CLUNK_INLINE void clunk_request(Worker *w, uint kind, ulong first, ulong second,
     if (clunk_has_faulted(w))
         clunk_stop(w, CLUNK_STOP_BAD_ADDRESS, w->fault);
     CLUNK_SPEND(w, 64);
-    ClunkBlock block = clunk_allocate(w, sizeof(ClunkRequest));
+    ClunkPoolBlock block = clunk_allocate(w, sizeof(ClunkRequest));
     if (w->stopped)
         return;
     global ClunkRequest *request = CLUNK_IN_POOL(ClunkRequest, w, block);
     *request = (ClunkRequest){0, kind, {first, second, third, fourth}};
     if (CLUNK_SHARED_MEMORY)
-        clunk_fence();
-    ClunkBlock link = atomic_xchg(&CLUNK_STATUS(w)->last_request, block);
+        clunk_fence(); // Pairs with the next request's exchange, and its clunk_free_if_spent.
+    ClunkPoolBlock link = atomic_xchg(&CLUNK_STATUS(w)->last_request, block);
     request->link = CLUNK_SHARED_MEMORY && clunk_free_if_spent(w, link) ? 0 : link;
     if (CLUNK_SHARED_MEMORY && ++w->requests == CLUNK_REQUESTS_PER_ROUND)
         atomic_or(&CLUNK_ROUND(w, 0)->flags, CLUNK_ROUND_OVER);

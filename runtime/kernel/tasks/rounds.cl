@@ -9,7 +9,7 @@ CLUNK_INLINE void clunk_work(Worker *w);
 
 #define CLUNK_KERNEL_PARAMETERS \
     ClunkLaunch launch, global ClunkControl *control, global uchar *memory, \
-        global ClunkBlock *queue, global ClunkState *states, global uint *spills, \
+        global ClunkPoolBlock *queue, global ClunkState *states, global uint *spills, \
         constant ClunkDirectory *directory, \
         global const ClunkRegion *regions CLUNK_PART_PARAMETERS
 #define CLUNK_NEW_WORKER \
@@ -29,7 +29,8 @@ kernel void clunk_start_job(CLUNK_KERNEL_PARAMETERS)
         queue[i] = CLUNK_FIRST_ROOT + 2 * i;
         global ClunkFrame *frame = CLUNK_FRAME(w, queue[i]);
         frame->link = frame->join = frame->holder = 0;
-        frame->point = CLUNK_POINT(*(global Any_uint *)clunk_in_tasks(w, task), CLUNK_START, 3);
+        frame->resume_point =
+            CLUNK_RESUME_POINT(*(global Any_uint *)clunk_in_tasks(w, task), CLUNK_START, 3);
 #if CLUNK_USES_VIEWS
         frame->views = CLUNK_LEFTMOST_VIEWS;
 #endif

@@ -64,12 +64,12 @@ CLUNK_INLINE void clunk_warp_refill(Worker *w, WarpStack *stack)
         CLUNK_COPY_FRAME(CLUNK_NEAR(stack, i), CLUNK_FAR(stack, stack->far_top + i));
 }
 
-#define CLUNK_WARP_POINT CLUNK_POINT(0, CLUNK_SEGMENT, CLUNK_WARP_FRAME_WORDS + 1)
+#define CLUNK_WARP_RESUME_POINT CLUNK_RESUME_POINT(0, CLUNK_SEGMENT, CLUNK_WARP_FRAME_WORDS + 1)
 
 // `index` counts from the oldest frame.
 CLUNK_INLINE void clunk_queue_warp_frame(Worker *w, const WarpStack *stack, uint index)
 {
-    ClunkBlock block = clunk_new_frame(w, CLUNK_WARP_POINT, stack->root, 0);
+    ClunkPoolBlock block = clunk_new_frame(w, CLUNK_WARP_RESUME_POINT, stack->root, 0);
     if (w->stopped)
         return;
     global Any_uint *words = &CLUNK_FRAME_WORD(CLUNK_FRAME(w, block), 0);

@@ -34,7 +34,7 @@ CLUNK_INLINE void clunk_hand_in_totals(Worker *w, WarpStack *stack)
 }
 
 // Puts a task from the queue on the empty stack.
-CLUNK_INLINE void clunk_warp_adopt(Worker *w, WarpStack *stack, ClunkBlock block)
+CLUNK_INLINE void clunk_warp_adopt(Worker *w, WarpStack *stack, ClunkPoolBlock block)
 {
     global const ClunkFrame *frame = CLUNK_FRAME(w, block);
     uint link = clunk_from_leader(w, clunk_is_leader(w) ? frame->link : 0);
@@ -46,7 +46,7 @@ CLUNK_INLINE void clunk_warp_adopt(Worker *w, WarpStack *stack, ClunkBlock block
     bool has_first = clunk_is_leader(w) && link;
     if (has_first) {
         CLUNK_COPY_FRAME(first, &CLUNK_FRAME_WORD(frame, 0));
-        clunk_free_frame(w, block, CLUNK_WARP_POINT);
+        clunk_free_frame(w, block, CLUNK_WARP_RESUME_POINT);
     } else if (clunk_is_leader(w)) {
 #ifdef clunk_combine
         *CLUNK_WARP_RESULT(w, stack) = CLUNK_IDENTITY;
@@ -91,12 +91,12 @@ CLUNK_RARE uint clunk_consider(Worker *w, uint elapsed, uint age, bool is_idle)
 CLUNK_INLINE void clunk_work(Worker *w)
 {
     ClunkPolicy policy = w->launch.policy;
-    WarpStack own = {.near = (local uint *)clunk_settled(w, (size_t)w->window),
+    WarpStack own = {.near = (local uint *)clunk_in_register(w, (size_t)w->window),
                      .far = w->spills + (ulong)(w->id - CLUNK_LANE(w)) * CLUNK_SPILL_WORDS,
                      .far_bottom = w->spill_bottom,
                      .far_top = w->spill_top,
                      .root = w->link,
-                     .earlier_lanes = clunk_settled(w, (1u << CLUNK_LANE(w)) - 1),
+                     .earlier_lanes = clunk_in_register(w, (1u << CLUNK_LANE(w)) - 1),
                      .total = CLUNK_IDENTITY},
               *stack = &own;
     clunk_load_constants(w);
@@ -106,7 +106,7 @@ CLUNK_INLINE void clunk_work(Worker *w)
                    !clunk_warp_frames(stack) && !w->has_claim && policy.gone_limit;
     for (bool leaves = clunk_vote(w, is_late); !leaves;) {
         bool has_task = clunk_warp_frames(stack);
-        ClunkBlock next =
+        ClunkPoolBlock next =
             clunk_from_leader(w, !has_task && clunk_is_leader(w) ? clunk_dequeue(w) : 0);
         if (next) {
             clunk_warp_adopt(w, stack, next);

@@ -13,7 +13,7 @@ CLUNK_INLINE void clunk_work(Worker *w)
     // One that starts late may be late every time, and should not make a task wait for it.
     bool has_left =
         clunk_look_around(w, 0).is_over && !is_busy && !w->has_claim && policy.gone_limit;
-    for (ClunkBlock next = 0; !clunk_in_all_lanes(has_left);) {
+    for (ClunkPoolBlock next = 0; !clunk_in_all_lanes(has_left);) {
         if (!has_left && !is_busy && !next)
             next = clunk_dequeue(w);
         if (next) {
@@ -26,7 +26,7 @@ CLUNK_INLINE void clunk_work(Worker *w)
         has_left |= w->stopped;
         CLUNK_SPEND(w, 64);
 
-        uint kind = CLUNK_POINT_KIND(CLUNK_TOP_POINT(w)), now = CLUNK_NOW(w);
+        uint kind = CLUNK_RESUME_KIND(CLUNK_TOP_RESUME_POINT(w)), now = CLUNK_NOW(w);
         is_busy = kind == CLUNK_BOTTOM ? clunk_has_spilled(w) : kind != CLUNK_WAIT;
         next = 0;
         if (has_run && !has_left && !is_busy) {

@@ -1,8 +1,8 @@
 // A worker is one work-item. It runs tasks depth first on a stack of frames, whose newest part,
 // the window, is in fast memory.
 
-// A frame is the words of its saved variables, then a point: where it resumes, what it is waiting
-// for and how long it is.
+// A frame is the words of its saved variables, then a resume point: where it goes on, what it is
+// waiting for and how long it is.
 enum {
     CLUNK_BOTTOM, // Not a frame: the word below the window's first.
     CLUNK_START,
@@ -18,10 +18,10 @@ enum {
     CLUNK_WAKES_EARLY = 16         // A wait that ends with each child.
 };
 
-#define CLUNK_POINT(number, kind, words) ((number) << 17 | (words) << 5 | (kind))
-#define CLUNK_POINT_NUMBER(point) ((uint)(point) >> 17)
-#define CLUNK_POINT_WORDS(point) ((int)((point) >> 5 & CLUNK_MAX_FRAME_WORDS))
-#define CLUNK_POINT_KIND(point) ((point) & 7)
+#define CLUNK_RESUME_POINT(number, kind, words) ((number) << 17 | (words) << 5 | (kind))
+#define CLUNK_RESUME_NUMBER(resume_point) ((uint)(resume_point) >> 17)
+#define CLUNK_RESUME_WORDS(resume_point) ((int)((resume_point) >> 5 & CLUNK_MAX_FRAME_WORDS))
+#define CLUNK_RESUME_KIND(resume_point) ((resume_point) & 7)
 
 // An activation that passes the check at its start can push a frame, and its callee another.
 #define CLUNK_WINDOW_LIMIT (CLUNK_WINDOW_WORDS - CLUNK_FRAME_WORDS - CLUNK_START_WORDS)
@@ -37,18 +37,18 @@ typedef uint *ClunkWindow;
 #endif
 
 // A block of the pool, in units from its start; 0 for none.
-typedef uint ClunkBlock;
+typedef uint ClunkPoolBlock;
 #define CLUNK_SPARE_CLASSES 8
 
 // What a worker keeps from one launch to the next.
 typedef struct {
     uint link, join, views_low, views_high;
     uint spill_bottom, spill_top;
-    ClunkBlock chunk, chunk_end;
+    ClunkPoolBlock chunk, chunk_end;
     uint depot_turn;
     uint claim, claim_epoch;
-    ClunkBlock holder;
-    ClunkBlock free_lists[CLUNK_SIZE_CLASSES];
+    ClunkPoolBlock holder;
+    ClunkPoolBlock free_lists[CLUNK_SIZE_CLASSES];
 } ClunkState;
 
 typedef struct {
@@ -56,7 +56,7 @@ typedef struct {
     ClunkLaunch launch;
     global ClunkControl *control;
     global uchar *memory;
-    global ClunkBlock *queue;
+    global ClunkPoolBlock *queue;
     global ClunkState *states;
     global uint *spills;
     constant ClunkDirectory *directory;
@@ -74,16 +74,16 @@ typedef struct {
     Pointer views;
 #define CLUNK_DECLARE_TOTAL(number, Type, identity, object, combine) Type total_##number;
     CLUNK_TOTALS(CLUNK_DECLARE_TOTAL)
-    ClunkBlock slot;                        // The one being delivered.
-    ClunkBlock spares[CLUNK_SPARE_CLASSES]; // Freed blocks of escaping variables.
+    ClunkPoolBlock slot;                        // The one being delivered.
+    ClunkPoolBlock spares[CLUNK_SPARE_CLASSES]; // Freed blocks of escaping variables.
     bool stopped;
     CLUNK_ACCESS_STATE;
     bool has_overrun; // These three are for deadlines.cl.
     uint began, overtime;
 
     // The oldest frame of the stack is the only one that others know of.
-    uint link;       // Where its result goes; see joins.cl.
-    ClunkBlock join; // Its children that run elsewhere.
+    uint link;           // Where its result goes; see joins.cl.
+    ClunkPoolBlock join; // Its children that run elsewhere.
     uint spill_bottom, spill_top;
     uint long_lists; // A bit for each size class with blocks to spare.
     uint aborts_seen;
@@ -91,7 +91,7 @@ typedef struct {
     uint polls, pauses;
     // Names the stack while it holds a mutex that has an owner; otherwise 0. Such a stack is not
     // divided, so its children are the owner too, as in the serial elision.
-    ClunkBlock holder;
+    ClunkPoolBlock holder;
     int live_blocks; // Allocated less freed, in this round.
     uint requests;   // Made in this round.
 
@@ -177,12 +177,13 @@ CLUNK_INLINE void clunk_count_step(Worker *w)
         w->limit = CLUNK_NOWHERE;
 }
 
-// For long loops; see compiler/target/tasks/safepoints.c. A warp keeps a frame after each slice.
+// For long loops; see compiler/target/tasks/safepoints.c. A warp keeps a frame after each time
+// slice.
 #define CLUNK_SLICE_TICKS (CLUNK_CPU ? 4096u : 4000u)
 #define clunk_strip_length() (CLUNK_CPU ? 1024u : 16u)
 #define clunk_begin_slice(w) ((w)->slice_end = CLUNK_NOW(w) + min((w)->burst, CLUNK_SLICE_TICKS))
 #define clunk_enter_loop(w) ((void)0) // Only marks where a preemptible loop resumes.
-// Also true of a slice that began on another worker.
+// Also true of a time slice that began on another worker.
 #define clunk_slice_is_over(w) CLUNK_RARELY((w)->slice_end - CLUNK_NOW(w) > CLUNK_SLICE_TICKS)
 
 CLUNK_INLINE bool clunk_burst_is_over(Worker *w)

@@ -18,7 +18,7 @@ typedef struct {
 
 static void (*_Atomic begin_exit)(void);
 static bool stands_in_front;
-static atomic_bool driver_has_exited;
+static atomic_bool opencl_has_exited;
 
 // A child would never exit if it inherited the C library's lock on handlers.
 static pthread_mutex_t registering = PTHREAD_MUTEX_INITIALIZER;
@@ -55,8 +55,8 @@ static void run_sentinel(void *unused)
     begin_exit();
 }
 
-// A thread of the driver's gets here by unloading a library.
-static void run_drivers_handler(void *argument)
+// A thread of the OpenCL driver's gets here by unloading a library.
+static void run_opencl_handler(void *argument)
 {
     Handler handler = *(Handler *)argument;
     free(argument);
@@ -64,14 +64,14 @@ static void run_drivers_handler(void *argument)
         handler.function(handler.argument);
 }
 
-static int add_drivers_handler(Handler handler, void *library)
+static int add_opencl_handler(Handler handler, void *library)
 {
     Handler *copy = malloc(sizeof *copy);
     if (!copy)
         return -1;
     *copy = handler;
     begin_registering();
-    int status = add_handler(run_drivers_handler, copy, library);
+    int status = add_handler(run_opencl_handler, copy, library);
     end_registering();
     return status;
 }
@@ -79,7 +79,7 @@ static int add_drivers_handler(Handler handler, void *library)
 static int own_cxa_atexit(void (*function)(void *), void *argument, void *library)
 {
     if (stands_in_front && clunk_thread_is_in_runtime())
-        return add_drivers_handler((Handler){function, argument}, library);
+        return add_opencl_handler((Handler){function, argument}, library);
     int status = add_handler(function, argument, library);
     if (status == 0 && begin_exit)
         add_handler(run_sentinel, NULL, NULL);
@@ -102,20 +102,20 @@ bool clunk_can_omit_exit_handlers(void)
     return stands_in_front;
 }
 
-bool clunk_driver_has_exited(void)
+bool clunk_opencl_has_exited(void)
 {
-    return driver_has_exited;
+    return opencl_has_exited;
 }
 
-static void note_driver_exit(void *unused)
+static void note_opencl_exit(void *unused)
 {
     (void)unused;
-    driver_has_exited = true;
+    opencl_has_exited = true;
 }
 
-void clunk_watch_driver_exit(void)
+void clunk_watch_opencl_exit(void)
 {
     static atomic_bool is_watched;
     if (!stands_in_front && !is_watched && !atomic_exchange(&is_watched, true))
-        add_handler(note_driver_exit, NULL, NULL);
+        add_handler(note_opencl_exit, NULL, NULL);
 }

@@ -2,9 +2,9 @@
 //
 // Note [Exit]
 //
-// The driver's exit handlers, such as the destructors of its compiler's tables, never run. They
-// would free what a thread that is still opening the device uses, or what the jobs of the program's
-// own exit handlers need, and the system reclaims all of it anyway.
+// The OpenCL driver's exit handlers, such as the destructors of its compiler's tables, never run.
+// They would free what a thread that is still opening the device uses, or what the jobs of the
+// program's own exit handlers need, and the system reclaims all of it anyway.
 #pragma once
 
 #include <stdbool.h>
@@ -16,7 +16,7 @@ void clunk_prepare_exit_handlers(void (*function)(void));
 // Not in a library that came by dlopen.
 bool clunk_can_omit_exit_handlers(void);
 
-// There, tells whether those that the driver had registered at the first call of the second are
-// due.
-bool clunk_driver_has_exited(void);
-void clunk_watch_driver_exit(void);
+// There, tells whether those that the OpenCL driver had registered at the first call of the second
+// are due.
+bool clunk_opencl_has_exited(void);
+void clunk_watch_opencl_exit(void);

@@ -1,5 +1,5 @@
 // An ordinary child would send the program SIGCHLD, its wait could take the child's status, and if
-// it ignores that signal the driver would get none. So the driver's child is a go-between that is
+// it ignores that signal the OpenCL driver would get none. So its child is a go-between that is
 // cloned without an exit signal. That starts the process, and passes on its status.
 #include "os/interpose/opencl_children.h"
 

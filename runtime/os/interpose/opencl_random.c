@@ -1,6 +1,6 @@
 // NVIDIA's compiler calls srand and rand while it builds a kernel, which would change the numbers
-// that the program draws afterwards. These stand in front of the C library's, and give the driver a
-// generator of its own.
+// that the program draws afterwards. These stand in front of the C library's, and give the OpenCL
+// driver a generator of its own.
 #include "os/interpose/opencl_random.h"
 
 #include "os/in_runtime.h"
@@ -8,7 +8,7 @@
 
 #include <stdlib.h>
 
-static __thread unsigned driver_seed = 1;
+static __thread unsigned opencl_seed = 1;
 static int (*next_rand)(void);
 static void (*next_srand)(unsigned);
 
@@ -21,7 +21,7 @@ void clunk_find_generator(void)
 __attribute__((weak)) int rand(void)
 {
     if (clunk_thread_is_in_runtime())
-        return rand_r(&driver_seed);
+        return rand_r(&opencl_seed);
     if (!next_rand)
         clunk_find_generator();
     return next_rand();
@@ -30,7 +30,7 @@ __attribute__((weak)) int rand(void)
 __attribute__((weak)) void srand(unsigned seed)
 {
     if (clunk_thread_is_in_runtime()) {
-        driver_seed = seed;
+        opencl_seed = seed;
         return;
     }
     if (!next_srand)

@@ -168,14 +168,14 @@ bool clunk_may_be_interrupted(void)
     return is_handled;
 }
 
-// ==== The driver's handlers ====
+// ==== The OpenCL driver's handlers ====
 
 // None is needed. PoCL's for SIGFPE would step over a task's division by zero.
 static struct {
     pthread_mutex_t lock;
     unsigned users;
     Action before[SIGSYS + 1];
-} driver = {.lock = PTHREAD_MUTEX_INITIALIZER};
+} opencl = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static const struct link_map *library_of(const void *address)
 {
@@ -185,7 +185,7 @@ static const struct link_map *library_of(const void *address)
 }
 
 // The list of libraries is in the order of their loading.
-static bool is_drivers(const Action *action)
+static bool is_opencl_handler(const Action *action)
 {
     const struct link_map *owner = library_of(clunk_pointer((uintptr_t)action->sa_handler)),
                           *first = library_of(dlsym(RTLD_DEFAULT, "clGetPlatformIDs"));
@@ -194,21 +194,22 @@ static bool is_drivers(const Action *action)
     return owner != NULL;
 }
 
-// Where we cannot keep the driver from installing handlers, we can still take them out again.
+// Where we cannot keep the OpenCL driver from installing handlers, we can still take them out
+// again.
 static void restore(int number)
 {
-    const Action *before = &driver.before[number];
+    const Action *before = &opencl.before[number];
     Action now;
     if (library.sigaction(number, NULL, &now) == 0 && now.sa_handler != before->sa_handler &&
-        is_drivers(&now))
+        is_opencl_handler(&now))
         library.sigaction(number, before, NULL);
 }
 
 static void begin_child(void)
 {
     process = getpid();
-    pthread_mutex_init(&driver.lock, NULL);
-    driver.users = 0;
+    pthread_mutex_init(&opencl.lock, NULL);
+    opencl.users = 0;
 }
 
 __attribute__((constructor)) static void watch_forks(void)
@@ -222,20 +223,20 @@ void clunk_lend_signals(void)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     find_library();
     pthread_once(&once, relay_other_handlers);
-    pthread_mutex_lock(&driver.lock);
-    if (driver.users++ == 0 && !library.stands_in_front)
+    pthread_mutex_lock(&opencl.lock);
+    if (opencl.users++ == 0 && !library.stands_in_front)
         for (int number = 1; number <= SIGSYS; number++)
-            library.sigaction(number, NULL, &driver.before[number]);
-    pthread_mutex_unlock(&driver.lock);
+            library.sigaction(number, NULL, &opencl.before[number]);
+    pthread_mutex_unlock(&opencl.lock);
 }
 
 void clunk_reclaim_signals(void)
 {
-    pthread_mutex_lock(&driver.lock);
-    if (--driver.users == 0 && !library.stands_in_front)
+    pthread_mutex_lock(&opencl.lock);
+    if (--opencl.users == 0 && !library.stands_in_front)
         for (int number = 1; number <= SIGSYS; number++)
             restore(number);
-    pthread_mutex_unlock(&driver.lock);
+    pthread_mutex_unlock(&opencl.lock);
 }
 
 // ==== The C library's functions ====

@@ -14,7 +14,7 @@ bool clunk_program_has_handlers(void);
 // Whether one of them is for a timer, and so is likely to run. Likewise.
 bool clunk_program_has_timer_handlers(void);
 
-// These bracket the use of the driver, on any number of threads.
+// These bracket the use of the OpenCL driver, on any number of threads.
 void clunk_lend_signals(void);
 void clunk_reclaim_signals(void);
 

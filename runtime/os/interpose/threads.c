@@ -13,7 +13,7 @@
 #include <stdlib.h>
 #include <threads.h>
 
-// What the driver may count on, whatever `ulimit -s` says.
+// What the OpenCL driver may count on, whatever `ulimit -s` says.
 enum { USUAL_STACK_BYTES = 8 << 20 };
 
 static atomic_bool has_threads, has_unseen_threads;
@@ -94,7 +94,7 @@ static int run_standard_thread(void *start)
     return (int)(intptr_t)run_posix_thread(start);
 }
 
-// For the driver, whose threads would otherwise take the program's signals.
+// For the OpenCL driver, whose threads would otherwise take the program's signals.
 static int create_quietly(__typeof__(pthread_create) *create, pthread_t *thread,
                           const pthread_attr_t *attributes, Start *start)
 {
@@ -115,7 +115,7 @@ static int create_quietly(__typeof__(pthread_create) *create, pthread_t *thread,
 static int own_pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
                               void *(*routine)(void *), void *argument)
 {
-    // A search would wait for any thread that is loading a driver.
+    // A search would wait for any thread that is loading an OpenCL driver.
     static __typeof__(pthread_create) *_Atomic known;
     __typeof__(pthread_create) *next = known;
     if (!next && !clunk_find_next((void *)&next, "pthread_create"))

@@ -6,6 +6,7 @@
 #include "os/process/census.h"
 #include "os/signals/signal_masks.h"
 #include "os/small_file.h"
+#include "support/error.h"
 #include "support/own_threads.h"
 
 #include <stdatomic.h>
@@ -71,5 +72,6 @@ void clunk_watch_main_thread(void)
 
 void clunk_note_lasting_threads(void)
 {
+    CLUNK_ASSERT(clunk_thread_is_in_runtime());
     note_event(HAS_LASTING_THREADS);
 }

@@ -1,5 +1,5 @@
-// A process whose main thread has called pthread_exit ends with its last thread. The driver's never
-// end, so a thread of ours then waits for the program's, and exits in their place.
+// A process whose main thread has called pthread_exit ends with its last thread. The OpenCL
+// driver's threads never end, so one of ours then waits for the program's, and exits for them.
 #pragma once
 
 #include <signal.h>
@@ -13,5 +13,6 @@ typedef struct {
 // Called on the main thread.
 void clunk_watch_main_thread(void);
 
-// Called from within the runtime, before it or the driver starts a thread that may never end.
+// Called from within the runtime, before it or the OpenCL driver starts a thread that may never
+// end.
 void clunk_note_lasting_threads(void);

@@ -26,7 +26,7 @@ static void call_with_signals_lent(void *argument)
     clunk_lend_signals();
     call->function(call->argument);
     clunk_reclaim_signals();
-    clunk_watch_driver_exit();
+    clunk_watch_opencl_exit();
 }
 
 static ClunkThreadKey *const stacks = &clunk_os.opencl_stacks;
@@ -50,7 +50,7 @@ static void call_on_alternate_stack(Call *call)
     clunk_run_on_alternate_stack(call_with_signals_lent, call);
 }
 
-void clunk_use_driver(void (*function)(void *), void *argument)
+void clunk_use_opencl(void (*function)(void *), void *argument)
 {
     int cancellation;
     clunk_enter_runtime();

@@ -3,4 +3,4 @@
 
 // Calls the function within the runtime, with room on its stack. Afterwards
 // the thread's floating-point flags and the process's signal handlers are as before.
-void clunk_use_driver(void (*function)(void *), void *argument);
+void clunk_use_opencl(void (*function)(void *), void *argument);

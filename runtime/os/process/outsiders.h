@@ -16,7 +16,7 @@ typedef struct {
 } ClunkOutsiders;
 
 // Looks for those that the runtime does not see coming. The answers below stand until the calling
-// thread next leaves its hold, since only a foreign call can bring another.
+// thread next writes its data back, since only a foreign call can bring another.
 void clunk_survey_outsiders(void);
 
 // Other threads alone, the C library's included.

@@ -4,6 +4,7 @@
 #include "os/in_runtime.h"
 #include "os/signals/signal_masks.h"
 #include "support/clock.h"
+#include "support/error.h"
 
 #include <errno.h>
 #include <setjmp.h>
@@ -23,9 +24,9 @@ bool clunk_is_fault(int number)
            number == SIGTRAP || number == SIGSYS || number == SIGABRT;
 }
 
-void clunk_call_before_handlers(void (*settle)(void))
+void clunk_call_before_handlers(void (*write_back)(void))
 {
-    clunk_os.handler_hooks.before = settle;
+    clunk_os.handler_hooks.before = write_back;
 }
 
 void clunk_ask_before_handlers(bool (*postpones)(void))
@@ -97,6 +98,7 @@ bool clunk_take_signal(const ClunkSignal *signal)
 
 void clunk_set_interruptions(ClunkInterruptions *interruptions)
 {
+    CLUNK_ASSERT(clunk_thread_is_in_runtime());
     clunk_os_thread.signals.job = interruptions;
 }
 

@@ -41,7 +41,7 @@ typedef struct {
 } ClunkHandlerHooks;
 
 // Names the function that brings the host's memory up to date.
-void clunk_call_before_handlers(void (*settle)(void));
+void clunk_call_before_handlers(void (*write_back)(void));
 
 // Names one that tells whether a signal has to wait, and then arranges for the thread to take it.
 void clunk_ask_before_handlers(bool (*postpones)(void));

@@ -47,7 +47,7 @@ static void run_job(void)
         ClunkTaskHeader header;
         long argument, result;
     } task;
-    task.header.point = entry->clunk_point;
+    task.header.resume_point = entry->clunk_resume_point;
     task.argument = 10;
     ClunkJob job = {.entries = &entry, .entry_count = 1, .tasks = (char *)&task, .task_count = 1,
                     .task_stride = sizeof task, .task_room = sizeof task,

@@ -174,17 +174,17 @@ static void jobs_get_a_cpu_device_only_by_name(void **state)
     assert_int_equal(run_in_child(open_cpu), 0);
 }
 
-static void open_without_drivers(void)
+static void open_without_opencl(void)
 {
     setenv("OCL_ICD_VENDORS", "./no-vendors/", true);
     unsetenv("OCL_ICD_FILENAMES");
     print_failure_twice();
 }
 
-static void the_lack_of_a_driver_is_explained(void **state)
+static void the_lack_of_an_opencl_driver_is_explained(void **state)
 {
     (void)state;
-    assert_int_equal(run_in_child(open_without_drivers), 0);
+    assert_int_equal(run_in_child(open_without_opencl), 0);
     assert_contains(read_file("stderr"), "no OpenCL driver is installed");
 }
 
@@ -212,7 +212,7 @@ int main(void)
         DEVICE_TEST(only_a_cpu_shares_memory_and_only_if_allowed),
         DEVICE_TEST(a_missing_device_is_answered_with_the_list),
         DEVICE_TEST(jobs_get_a_cpu_device_only_by_name),
-        DEVICE_TEST(the_lack_of_a_driver_is_explained),
+        DEVICE_TEST(the_lack_of_an_opencl_driver_is_explained),
         DEVICE_TEST(a_forked_child_is_refused_the_device),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

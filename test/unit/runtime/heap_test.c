@@ -11,9 +11,9 @@
 
 static ClunkOwner owner_at(uintptr_t address, ClunkRange *block)
 {
-    clunk_blocks_begin_hold();
+    clunk_blocks_begin_read();
     ClunkOwner owner = clunk_blocks_find(address, block);
-    clunk_blocks_end_hold();
+    clunk_blocks_end_read();
     return owner;
 }
 
@@ -88,13 +88,13 @@ static void a_hold_keeps_freed_blocks_readable(void **state)
     const size_t size = 64 * LARGE; // Always a mapping of its own.
     void *freed = malloc(size), *moved = calloc(size, 1);
     volatile uintptr_t in_freed = (uintptr_t)freed + LARGE, in_moved = (uintptr_t)moved + LARGE;
-    clunk_blocks_begin_hold();
+    clunk_blocks_begin_read();
     free(freed);
     void *shrunk = reallocarray(moved, 1, 100);
     assert_true(clunk_bytes_are_readable(in_freed) && clunk_bytes_are_readable(in_moved));
     ClunkRange found;
     assert_int_equal(owner_at(in_freed, &found), CLUNK_OWNER_NONE);
-    clunk_blocks_end_hold();
+    clunk_blocks_end_read();
 #ifndef __SANITIZE_ADDRESS__ // It keeps freed blocks for a while itself.
     assert_false(clunk_bytes_are_readable(in_freed) || clunk_bytes_are_readable(in_moved));
 #endif
@@ -107,7 +107,7 @@ static void adopted_blocks_are_like_any_other(void **state)
     const size_t size = (size_t)64 << 30;
     unsigned char *mapping = map_fenced(size);
     volatile uintptr_t start = (uintptr_t)mapping;
-    const ClunkBlock blocks[] = {{mapping + size - 48, 48}, {mapping, 16}, {mapping + 16, 0}};
+    const ClunkHeapBlock blocks[] = {{mapping + size - 48, 48}, {mapping, 16}, {mapping + 16, 0}};
     memset(blocks[0].start, 'a', 48);
     assert_true(clunk_heap_adopt(mapping, size, blocks, 3));
 
@@ -123,10 +123,10 @@ static void adopted_blocks_are_like_any_other(void **state)
     free(blocks[1].start);
     assert_int_equal(owner_at(start, &found), CLUNK_OWNER_NONE);
 
-    clunk_blocks_begin_hold();
+    clunk_blocks_begin_read();
     free(blocks[2].start);
     assert_true(clunk_bytes_are_readable(start));
-    clunk_blocks_end_hold();
+    clunk_blocks_end_read();
     assert_false(clunk_bytes_are_readable(start));
 }
 

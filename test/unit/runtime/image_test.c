@@ -290,7 +290,7 @@ static void only_the_blocks_of_an_adopted_mapping_count(void **state)
 {
     (void)state;
     unsigned char *mapping = map_fenced(LARGE);
-    const ClunkBlock blocks[] = {{mapping, 3 * PAGE + 16}, {mapping + 3 * PAGE + 16, 3 * PAGE}};
+    const ClunkHeapBlock blocks[] = {{mapping, 3 * PAGE + 16}, {mapping + 3 * PAGE + 16, 3 * PAGE}};
     assert_true(clunk_heap_adopt(mapping, LARGE, blocks, 2));
     Job job = job_from_word(blocks[1].start);
     assert_false(clunk_image_add_pointer(job.image, (uintptr_t)mapping + LARGE / 2));

@@ -16,7 +16,7 @@ static void check(bool succeeded)
         fail_msg("%s", error.message);
 }
 
-static ClunkDevice *enter_driver(void)
+static ClunkDevice *enter_opencl(void)
 {
     clunk_enter_runtime();
     ClunkDevice *device = clunk_device_open_any(&error);
@@ -24,7 +24,7 @@ static ClunkDevice *enter_driver(void)
     return device;
 }
 
-static void leave_driver(bool succeeded)
+static void leave_opencl(bool succeeded)
 {
     clunk_leave_runtime();
     check(succeeded);
@@ -62,8 +62,8 @@ size_t job_size(const Job *job)
 
 void upload_job(Job *job)
 {
-    ClunkDevice *device = enter_driver();
-    leave_driver(clunk_buffer_reserve(device, &job->buffer, job->layout.end, 0, &error) &&
+    ClunkDevice *device = enter_opencl();
+    leave_opencl(clunk_buffer_reserve(device, &job->buffer, job->layout.end, 0, &error) &&
                  clunk_image_upload(job->image, device, &job->buffer, &error));
 }
 
@@ -74,7 +74,7 @@ void download_job(Job *job)
 
 void download_part(Job *job, const void *start, size_t size)
 {
-    leave_driver(clunk_image_download(job->image, enter_driver(), &job->buffer, (uintptr_t)start,
+    leave_opencl(clunk_image_download(job->image, enter_opencl(), &job->buffer, (uintptr_t)start,
                                       size, &error));
 }
 
@@ -83,17 +83,17 @@ unsigned char read_on_device(Job *job, const void *address)
     assert_true(job_has(job, address, 1));
     unsigned char value = 0;
     size_t offset = clunk_layout_offset(&job->layout, (uintptr_t)address);
-    leave_driver(clunk_buffer_read(enter_driver(), &job->buffer, offset, 1, &value, &error));
+    leave_opencl(clunk_buffer_read(enter_opencl(), &job->buffer, offset, 1, &value, &error));
     return value;
 }
 
 void fill_on_device(Job *job, const void *start, unsigned char value, size_t size)
 {
     assert_true(job_has(job, start, size));
-    ClunkDevice *device = enter_driver();
+    ClunkDevice *device = enter_opencl();
     unsigned char *bytes = memset(test_malloc(size), value, size);
     size_t offset = clunk_layout_offset(&job->layout, (uintptr_t)start);
-    leave_driver(clunk_buffer_write(device, &job->buffer, offset, size, bytes, &error));
+    leave_opencl(clunk_buffer_write(device, &job->buffer, offset, size, bytes, &error));
     test_free(bytes);
 }
 

@@ -16,7 +16,7 @@ static void adoption_is_refused(void **state)
     (void)state;
     unsigned char *mapping = map_fenced(LARGE);
     assert_false(clunk_heap_can_adopt());
-    assert_false(clunk_heap_adopt(mapping, LARGE, &(ClunkBlock){mapping, 16}, 1));
+    assert_false(clunk_heap_adopt(mapping, LARGE, &(ClunkHeapBlock){mapping, 16}, 1));
 }
 
 static void blocks_travel_with_their_mappings(void **state)

@@ -1,4 +1,5 @@
-// Builds for an NVIDIA device, through a mock of its driver whose assembly text is the source.
+// Builds for an NVIDIA device, through a mock of its OpenCL driver whose assembly text is the
+// source.
 #include "device/context.h"
 #include "device/device.h"
 #include "fixture.h"

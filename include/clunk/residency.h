@@ -1,27 +1,28 @@
 /* What clunkcc puts into the program's drivers, so that data can stay on the device between jobs.
  * A part of <clunk/runtime.h>, and bound by its rules. */
-#ifndef CLUNK_HOLDS_H
-#define CLUNK_HOLDS_H
+#ifndef CLUNK_RESIDENCY_H
+#define CLUNK_RESIDENCY_H
 
 /* A guard may name a pointer that is unset or freed where the code behind it does not use it. */
 #pragma GCC system_header
 
 #include <clunk/thread.h>
 
-/* Under a hold, the host touches no memory without a word, apart from its stack and variables that
- * are smaller than this. So a job may leave all else on the device. */
+/* While it allows residents, the host touches no memory without a guard, apart from its stack and
+ * variables that are smaller than this. So a job may leave all else on the device. */
 #define CLUNK_SMALL_OBJECT 4096
 
-enum { CLUNK_IS_HOLDING = 1, CLUNK_HAS_RESIDENTS = 2 };
+/* The bits of clunk_thread.clunk_residency. */
+enum { CLUNK_ALLOWS_RESIDENTS = 1, CLUNK_HAS_RESIDENTS = 2 };
 
-/* Ends the hold, and brings back what is on the device. */
-void clunk_settle(void);
+/* Writes back what is resident, and allows no more. */
+void clunk_write_back(void);
 /* Likewise, if that includes the first address or any other before the second. Given pointers, gcc
  * would warn if the object had no value yet. */
 void clunk_touch(unsigned long clunk_start, unsigned long clunk_end);
 
-#define CLUNK_HOLD() ((void)(clunk_thread.clunk_residency |= CLUNK_IS_HOLDING))
-#define CLUNK_SETTLE() (clunk_thread.clunk_residency ? clunk_settle() : (void)0)
+#define CLUNK_ALLOW_RESIDENTS() ((void)(clunk_thread.clunk_residency |= CLUNK_ALLOWS_RESIDENTS))
+#define CLUNK_WRITE_BACK() (clunk_thread.clunk_residency ? clunk_write_back() : (void)0)
 #define CLUNK_OFFSET(variable, factor, constant) ((unsigned long)(variable) * (factor) + (constant))
 #define CLUNK_TOUCH(pointer, start, end) \
     (clunk_thread.clunk_residency & CLUNK_HAS_RESIDENTS \
@@ -35,10 +36,10 @@ void clunk_touch(unsigned long clunk_start, unsigned long clunk_end);
 static __inline__ __attribute__((__unused__)) void clunk_leave_guarded(const int *clunk_outer)
 {
     if (!*clunk_outer)
-        CLUNK_SETTLE();
+        CLUNK_WRITE_BACK();
 }
 
-/* Starts a function that holds. Its hold outlasts it only if its caller was holding too. */
+/* Starts a function with guards. Residents outlast it only if its caller allows them too. */
 #define CLUNK_GUARDED \
     signed clunk_outer __attribute__((__cleanup__(clunk_leave_guarded), __unused__)) = \
         clunk_thread.clunk_residency;

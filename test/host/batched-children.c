@@ -1,4 +1,4 @@
-// Children that are held back for a device have run by the time that their driver leaves.
+// Children that are batched for a device have run by the time that their driver leaves.
 // RUN: %clunkcc -O2 -w %s -o %t
 // DEFINE: %{held} = %unoptimised CLUNK_DEVICE=cpu CLUNK_MEMORY=copy %t
 // RUN: %{held} exit | FileCheck %s

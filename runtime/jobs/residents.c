@@ -1,4 +1,4 @@
-#include "jobs/hold.h"
+#include "jobs/residents.h"
 
 #include "jobs/context.h"
 #include "os/in_runtime.h"
@@ -7,7 +7,7 @@
 
 #include <errno.h>
 
-static void recall_data(void *unused)
+static void write_back_residents(void *unused)
 {
     (void)unused;
     ClunkError error;
@@ -19,26 +19,26 @@ static void recall_data(void *unused)
 }
 
 // A handler interrupts a job only while the host's memory is current.
-void clunk_settle(void)
+void clunk_write_back(void)
 {
     if (!clunk_has_residents()) {
         clunk_thread.clunk_residency = 0;
     } else if (!clunk_has_interrupted_runtime()) {
         int program_errno = errno;
-        clunk_use_driver(recall_data, NULL);
+        clunk_use_opencl(write_back_residents, NULL);
         errno = program_errno;
     }
 }
 
-static void settle_for_handler(void)
+static void write_back_for_handler(void)
 {
     if (clunk_has_residents())
-        clunk_settle();
+        clunk_write_back();
 }
 
-void clunk_prepare_holds(void)
+void clunk_prepare_residency(void)
 {
-    clunk_call_before_handlers(settle_for_handler);
+    clunk_call_before_handlers(write_back_for_handler);
 }
 
 // There are residents only while this is the program's one thread, so no job is running.
@@ -47,19 +47,19 @@ void clunk_touch(unsigned long start, unsigned long end)
     if (clunk_has_interrupted_runtime())
         return;
     clunk_enter_runtime();
-    bool is_withheld = clunk_journal_withholds(&clunk_jobs.candidate.journal,
-                                               (ClunkRange){start, end > start ? end : start + 1});
+    bool is_stale = clunk_journal_needs_write_back(
+        &clunk_jobs.candidate.journal, (ClunkRange){start, end > start ? end : start + 1});
     clunk_leave_runtime();
-    if (is_withheld)
-        clunk_settle();
+    if (is_stale)
+        clunk_write_back();
 }
 
-bool clunk_hold_withholds_results(void)
+bool clunk_has_resident_results(void)
 {
     return clunk_has_residents() && clunk_jobs.candidate.journal.records.count > 0;
 }
 
-void clunk_hold_note_job(bool has_left_image)
+void clunk_note_residents(bool has_left_image)
 {
     if (has_left_image)
         clunk_thread.clunk_residency |= CLUNK_HAS_RESIDENTS;
@@ -67,17 +67,17 @@ void clunk_hold_note_job(bool has_left_image)
         clunk_thread.clunk_residency &= ~CLUNK_HAS_RESIDENTS;
 }
 
-bool clunk_hold_suspend(void)
+bool clunk_suspend_residency(void)
 {
-    bool was_holding = clunk_is_holding();
-    clunk_settle();
-    return was_holding;
+    bool allowed_residents = clunk_allows_residents();
+    clunk_write_back();
+    return allowed_residents;
 }
 
-// The host's part may have begun a hold of its own.
-void clunk_hold_resume(bool was_holding)
+// The host's part may have left residents of its own.
+void clunk_resume_residency(bool allowed_residents)
 {
-    clunk_settle();
-    if (was_holding)
-        CLUNK_HOLD();
+    clunk_write_back();
+    if (allowed_residents)
+        CLUNK_ALLOW_RESIDENTS();
 }
