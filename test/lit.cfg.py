@@ -4,7 +4,7 @@ Besides FileCheck, not and split-file, a RUN line may use:
 
   %clunkcc                  the compiler under test
   %opt --passes=A,B FILE    runs those passes on the IR's text, and prints the result
-  %cc, %clang, %cmake       the programs that the build found; also %python
+  %cc, %clang, %cmake       the programs that the build found; also %python and %clangd
   %build, %root             the build tree and the source tree
   %run PROGRAM ARGS...      runs on the CPU device with shared and with copied memory
   %run_threads PROGRAM ...  runs on 1, 2 and 7 of the host's threads, and with forced steals
@@ -129,6 +129,7 @@ commands = {
     "opt": [str(build / "test" / "clunk-opt")],
     "cc": [cc],
     "clang": [clang],
+    "clangd": [str(Path(config.clang).resolve().with_name("clangd"))],
     "cmake": [config.cmake],
     "python": [sys.executable],
     "unoptimised": ["env", f"POCL_EXTRA_BUILD_FLAGS={UNOPTIMISED}"],

@@ -171,6 +171,7 @@ bool make_host_code(Unit *unit)
     unit->host.stream = unit->stream;
     unit->host.is_serial = driver->options->serial;
     unit->host.instrument = driver->options->tool ? add_structure_hooks : NULL;
+    unit->host.is_for_readers = driver->options->emit_folder != NULL;
     unit->host.preamble = translation_request(driver, unit->input).preamble;
     const Program *program = unit->program ? unit->program : &(Program){.arena = driver->arena};
     HostRequest request = unit->host;

@@ -8,6 +8,7 @@ static void put_bytes(Copier *copier, const char *bytes, size_t size)
         // To a C compiler a null byte is a blank, but it would end our text.
         char byte = (char)(bytes[i] ? bytes[i] : ' ');
         putc_unlocked(byte, copier->out);
+        copier->column = byte == '\n' || byte == '\r' ? 0 : copier->column + 1;
         if (byte == '\r')
             continue;
         copier->follows_splice = byte == '\n' && copier->last == '\\';
@@ -26,8 +27,31 @@ static void put_apart(Copier *copier, const char *bytes, size_t size)
     put_bytes(copier, bytes, size);
 }
 
+// Text that has been pushed to the right starts a new line with the same number.
+void copier_realign(Copier *copier)
+{
+    enum { MAX_COLUMN = 4096 }; // gcc tracks none beyond it.
+    const char *text = copier->inclusion->file->source.text, *at = text + copier->offset;
+    bool was_displaced = copier->is_displaced;
+    copier->is_displaced = false;
+    if (!was_displaced || strchr("\r\n", at[strspn(at, " \t;,)")]))
+        return;
+    size_t column = 0;
+    for (; at > text && at[-1] != '\n' && at[-1] != '\r'; at--)
+        if (++column == MAX_COLUMN)
+            return;
+    if (copier->column > column) {
+        copier_interrupt(copier);
+        copier_resume(copier);
+    }
+    while (copier->column < column)
+        put_bytes(copier, " ", 1);
+}
+
 static void copy_to_offset(Copier *copier, size_t offset)
 {
+    if (offset > copier->offset)
+        copier_realign(copier);
     put_apart(copier, copier->inclusion->file->source.text + copier->offset,
               offset - copier->offset);
     copier->offset = offset;

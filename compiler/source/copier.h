@@ -13,6 +13,8 @@ typedef struct {
     size_t numbering; // The one in force there.
     char last;        // Written last.
     bool follows_splice;
+    size_t column;     // The bytes on the output's last line.
+    bool is_displaced; // Set this between tokens, and the raw text goes on at its own column.
 } Copier;
 
 // The output must be at the start of a line. Writes the file's first #line.
@@ -28,6 +30,8 @@ void copier_drop_through(Copier *copier, const Lexeme *token);
 // `text` has no newline.
 void copier_put(Copier *copier, const char *text);
 void copier_move_down(Copier *copier, unsigned line);
+// Acts on `is_displaced` now, for a caller that puts the next token itself.
+void copier_realign(Copier *copier);
 
 // Whole lines can be written to `out` between these two.
 void copier_interrupt(Copier *copier);

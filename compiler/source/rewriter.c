@@ -21,6 +21,7 @@ struct Rewriter {
     Edit **edits;            // By token; NULL where there is none.
     const Span **expansions; // Likewise, once asked for.
     AddressSet forbidden;    // Of raw tokens.
+    bool keeps_columns;
 };
 
 Rewriter *rewriter_create(Arena *arena, const TokenStream *stream)
@@ -29,6 +30,11 @@ Rewriter *rewriter_create(Arena *arena, const TokenStream *stream)
     *rewriter = (Rewriter){
         .arena = arena, .stream = stream, .edits = NEW_ARRAY(arena, Edit *, stream->tokens.count)};
     return rewriter;
+}
+
+void rewriter_keep_columns(Rewriter *rewriter)
+{
+    rewriter->keeps_columns = true;
 }
 
 static Edit *edit_at(Rewriter *rewriter, size_t token)
@@ -98,19 +104,25 @@ static void put_all(Copier *copier, const TextList *texts)
         put_lines(copier, text);
 }
 
-static void edit_in_place(Copier *copier, const Lexeme *token, const Edit *edit)
+static void edit_in_place(const Rewriter *rewriter, Copier *copier, const Lexeme *token,
+                          const Edit *edit)
 {
     copier_copy_to(copier, token);
     put_all(copier, &edit->before);
+    copier->is_displaced |= rewriter->keeps_columns && edit->before.count;
+    if (!edit->replacement || edit->is_renaming)
+        copier_realign(copier);
     copier_put(copier, edit->replacement ? edit->replacement : token->text);
     put_all(copier, &edit->after);
     copier_drop_through(copier, token);
+    copier->is_displaced = rewriter->keeps_columns;
 }
 
-static void edit_pragma(Copier *copier, const Lexeme *directive, const Edit *edit)
+static void edit_pragma(const Rewriter *rewriter, Copier *copier, const Lexeme *directive,
+                        const Edit *edit)
 {
     if (edit->replacement) {
-        edit_in_place(copier, directive, edit);
+        edit_in_place(rewriter, copier, directive, edit);
         return;
     }
     copier_copy_to(copier, directive);
@@ -187,6 +199,7 @@ static void paste_expansion(const Rewriter *rewriter, Copier *copier, const Span
         paste_token(rewriter, copier, i);
     }
     copier_drop_through(copier, &raw[span->raw.end - 1].lexeme);
+    copier->is_displaced = rewriter->keeps_columns;
 }
 
 static bool is_edited_inside(const Rewriter *rewriter, const Span *span, size_t token)
@@ -204,9 +217,11 @@ static void edit_around_expansion(const Rewriter *rewriter, Copier *copier, cons
     if (first && first->before.count) {
         copier_copy_to(copier, &raw[span->raw.start].lexeme);
         put_all(copier, &first->before);
+        copier->is_displaced = rewriter->keeps_columns;
     }
     if (last && last->after.count)
-        edit_in_place(copier, &raw[span->raw.end - 1].lexeme, &(Edit){.after = last->after});
+        edit_in_place(rewriter, copier, &raw[span->raw.end - 1].lexeme,
+                      &(Edit){.after = last->after});
 }
 
 // Whether a macro may have made a string or another name of this one, after expanding it.
@@ -283,7 +298,8 @@ static void rename_in_expansion(const Rewriter *rewriter, Copier *copier, const 
     }
     for (size_t i = 0; last && i < last->after.count; i++)
         LIST_PUSH(rewriter->arena, edit.after, last->after.items[i]);
-    edit_in_place(copier, &raw[span->raw.end - 1].lexeme, &edit);
+    copier->is_displaced = rewriter->keeps_columns;
+    edit_in_place(rewriter, copier, &raw[span->raw.end - 1].lexeme, &edit);
 }
 
 static bool counts(const Rewriter *rewriter, const RawToken *raw, const Span *span)
@@ -320,9 +336,9 @@ static void write_span(const Rewriter *rewriter, Copier *copier, const Span *spa
     for (size_t i = 0; i < range_length(span->tokens); i++) {
         const Edit *edit = rewriter->edits[span->tokens.start + i];
         if (edit && span->kind == SPAN_PRAGMA)
-            edit_pragma(copier, &raw[span->raw.start].lexeme, edit);
+            edit_pragma(rewriter, copier, &raw[span->raw.start].lexeme, edit);
         else if (edit)
-            edit_in_place(copier, &raw[span->raw.start + i].lexeme, edit);
+            edit_in_place(rewriter, copier, &raw[span->raw.start + i].lexeme, edit);
     }
 }
 

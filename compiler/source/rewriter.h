@@ -12,6 +12,8 @@ typedef struct Rewriter Rewriter;
 struct RawToken;
 
 Rewriter *rewriter_create(Arena *arena, const TokenStream *stream);
+// The user's text then keeps its columns too, for a compiler's messages, but is harder to read.
+void rewriter_keep_columns(Rewriter *rewriter);
 
 // `token` indexes the stream. Insertions at one place appear in the order in which they were made,
 // and may have directives between newlines, such as those of source/moves.h. A replacement is a

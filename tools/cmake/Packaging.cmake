@@ -23,8 +23,13 @@ endforeach()
 write_basic_package_version_file("${package}/OpenCLunkConfigVersion.cmake"
                                  COMPATIBILITY SameMinorVersion)
 configure_file("${templates}/openclunk.pc.in" "${tree}/lib/pkgconfig/openclunk.pc" @ONLY)
+configure_file("${templates}/clang.cfg" "${tree}/bin/clang.cfg" COPYONLY)
 
-install(TARGETS clunkcc clunk RUNTIME DESTINATION bin ARCHIVE DESTINATION lib)
+# In an installation's bin, clang.cfg would apply to other compilers too. So clunkcc is a link there.
+install(TARGETS clunkcc clunk RUNTIME DESTINATION libexec ARCHIVE DESTINATION lib)
+install(FILES "${templates}/clang.cfg" DESTINATION libexec)
+file(CREATE_LINK ../libexec/clunkcc "${tree}/CMakeFiles/clunkcc" SYMBOLIC)
+install(FILES "${tree}/CMakeFiles/clunkcc" DESTINATION bin)
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/include/" DESTINATION include/openclunk)
 install(DIRECTORY "${tree}/lib/cmake" "${tree}/lib/pkgconfig" DESTINATION lib)
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/docs/" DESTINATION share/doc/openclunk

@@ -229,6 +229,8 @@ const char *emit_host(const Program *program, Diagnostics *diagnostics, HostRequ
         write_line(&out, "static ClunkModule clunk_module;");
     if (!request.is_serial)
         declare_monoids(&writer, &out);
+    if (!request.is_for_readers)
+        rewriter_keep_columns(writer.rewriter);
     bool is_written = rewriter_write(writer.rewriter, diagnostics, text.file);
     if (is_written)
         write_appendix(&writer, &out, &request, stubs);

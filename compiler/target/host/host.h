@@ -17,8 +17,9 @@ struct HostWriter;
 typedef struct {
     const TokenStream *stream;
     const char *preamble;
-    bool is_serial;     // The result is the serial elision.
-    const char *kernel; // NULL if nothing runs on a device.
+    bool is_serial;      // The result is the serial elision.
+    bool is_for_readers; // Its lines stay whole, so text after an edit has other columns.
+    const char *kernel;  // NULL if nothing runs on a device.
     ExportList exports;
     const char *module_symbol; // Set if the kernel names objects of other files.
     const char *notice;        // A warning for the program to print as it starts, or NULL.
