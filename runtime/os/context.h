@@ -19,6 +19,7 @@
 typedef struct {
     pthread_once_t hooks_once; // For installing the runtime's handlers of fork, exit and signals.
     ClunkHandlerHooks handler_hooks;
+    const sigset_t *(*program_mask)(void); // See interpose/children.h.
     ClunkAddressSpace address_space;
     ClunkTaskStacks task_stacks;
     ClunkThreadKey opencl_stacks, signal_stacks; // They free those of a thread that ends.

@@ -1,5 +1,6 @@
 #include "threads/process.h"
 
+#include "os/interpose/children.h"
 #include "os/interpose/signal_handlers.h"
 #include "os/signals/crashes.h"
 #include "os/signals/interruptions.h"
@@ -64,8 +65,15 @@ static void after_fork_in_child(void)
     clunk_pool_forget();
 }
 
+static const sigset_t *mask_for_children(void)
+{
+    const ClunkWorker *worker = clunk_thread.clunk_worker;
+    return worker && worker->number > 0 ? clunk_program_signal_mask() : NULL;
+}
+
 void clunk_prepare_threads(void)
 {
+    clunk_ask_before_children(mask_for_children);
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
     clunk_ask_before_handlers(clunk_scheduler_postpones_signal);
     clunk_end_pool_with_program();

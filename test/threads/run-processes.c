@@ -1,6 +1,6 @@
 // Programs that fork, exit, and have threads of their own.
 // RUN: %clunkcc -O2 -Wno-host-only -Werror=serial-spawns %s -o %t
-// RUN: %run_threads %t forks threads | FileCheck %s
+// RUN: %run_threads %t forks children threads | FileCheck %s
 // RUN: %run_threads %t task_exits | FileCheck %s --check-prefix=TASK
 // RUN: %run_threads %t driver_exits | FileCheck %s --check-prefix=DRIVER
 // RUN: %run_threads %t handler_exits | FileCheck %s --check-prefix=HANDLER
@@ -20,6 +20,7 @@
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
+#include <spawn.h>
 #include <sys/wait.h>
 
 // ==== fork ====
@@ -79,6 +80,36 @@ static void forks(void)
     ON_EVERY_WORKER(survivors += run_shell() != -1);
     // CHECK: forks give 144, 144 and 89; 0 shells survive
     printf("forks give %d, %d and %d; %d shells survive\n", before, between, inside, survivors);
+}
+
+#define REPORT_MASK "grep -q '^SigBlk:.0*$' /proc/self/status"
+
+static void *blocks_termination(void *unused)
+{
+    sigset_t mask;
+    pthread_sigmask(SIG_BLOCK, NULL, &mask);
+    return sigismember(&mask, SIGTERM) ? "yes" : unused;
+}
+
+static int count_masked_children(void)
+{
+    pid_t child;
+    char *grep[] = {"grep", "-q", "^SigBlk:.0*$", "/proc/self/status", NULL};
+    posix_spawnp(&child, grep[0], NULL, NULL, grep, (char *[]){NULL});
+    pthread_t thread;
+    void *is_masked;
+    pthread_create(&thread, NULL, blocks_termination, NULL);
+    pthread_join(thread, &is_masked);
+    return !!status_of(child) + !!system("exec " REPORT_MASK) +
+           !!pclose(popen("exec " REPORT_MASK, "r")) + !!is_masked;
+}
+
+static void children(void)
+{
+    atomic_int masked = 0;
+    ON_EVERY_WORKER(masked += count_masked_children());
+    // CHECK-NEXT: 0 children block signals
+    printf("%d children block signals\n", masked);
 }
 
 static void forked_task_returns(void)
@@ -254,7 +285,7 @@ static void exit_joins(void)
 int main(int count, char **names)
 {
     while (++names, --count) {
-        SCENE(forks), SCENE(forked_task_returns), SCENE(threads), SCENE(main_ends);
+        SCENE(forks), SCENE(children), SCENE(forked_task_returns), SCENE(threads), SCENE(main_ends);
         SCENE(task_ends), SCENE(task_exits), SCENE(driver_exits), SCENE(driver_ends);
         SCENE(handler_exits), SCENE(raised_exits), SCENE(masked_exits), SCENE(exit_joins);
     }

@@ -1,6 +1,7 @@
 #include "os/interpose/threads.h"
 
 #include "os/in_runtime.h"
+#include "os/interpose/children.h"
 #include "os/process/census.h"
 #include "support/own_threads.h"
 #include "support/symbols.h"
@@ -124,8 +125,10 @@ static int own_pthread_create(pthread_t *thread, const pthread_attr_t *attribute
     Start *start = announce_thread((Start){.posix_routine = routine, .argument = argument});
     if (!start)
         return EAGAIN;
+    sigset_t before = clunk_set_mask_for_children();
     int status = start->is_programs ? next(thread, attributes, run_posix_thread, start)
                                     : create_quietly(next, thread, attributes, start);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
     confirm_thread(start, status == 0);
     return status;
 }
@@ -138,7 +141,9 @@ static int own_thrd_create(thrd_t *thread, thrd_start_t routine, void *argument)
     Start *start = announce_thread((Start){.standard_routine = routine, .argument = argument});
     if (!start)
         return thrd_nomem;
+    sigset_t before = clunk_set_mask_for_children();
     int status = next(thread, run_standard_thread, start);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
     confirm_thread(start, status == thrd_success);
     return status;
 }
