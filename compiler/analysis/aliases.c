@@ -143,6 +143,7 @@ bool places_overlap(const Expression *a, const Expression *b)
         return true;
     return a_start < b_start + b->type.size && b_start < a_start + a->type.size;
 }
+
 // ==== Loads and stores ====
 
 void add_stores_of(Arena *arena, const Function *function, Stores *stores)

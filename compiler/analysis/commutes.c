@@ -101,7 +101,7 @@ static bool block_commutes(Match *match, const Block *block)
     return block->exit.kind != EXIT_BRANCH || ignores_views(match, block->exit.value, 0);
 }
 
-bool commutes(Arena *arena, const Function *reduce)
+bool reducer_commutes(Arena *arena, const Function *reduce)
 {
     InstructionList instructions = all_instructions(arena, reduce);
     FOR_EACH (instruction, instructions)

@@ -46,8 +46,8 @@ typedef struct {
 
 bool is_in_loop(const Loop *loop, const Block *block);
 
-// In iteration n, `start + n * step`. Both are in terms of values before the loop. A start that
-// varies is a long or a pointer, and its step a long.
+// In iteration n, `start + n * step`. Both are in terms of values before the loop, and have to
+// be worked out there. A start that varies is a long or a pointer, and its step a long.
 typedef struct {
     Expression *start;
     Expression *step; // NULL if it does not vary.

@@ -28,4 +28,4 @@ const char *reduction_name(Reduction reduction);
 // Whether a reducer's `reduce(left, right)` plainly gives the same for its views in either order:
 // it combines them member by member, each by a reduction or a logical operation. The function is
 // tidy, its helpers are inlined, and its extremes are selections.
-bool commutes(Arena *arena, const Function *reduce);
+bool reducer_commutes(Arena *arena, const Function *reduce);

@@ -52,6 +52,27 @@ static bool is_sure_to_end(const Loop *loop, const Block *block, const TripCount
             compared_variable(test->operands[!trips->sides[0].step]));
 }
 
+// For a side such as `j` in `j < n`, where just one of the two is unsigned and narrow. That cannot
+// wrap round on its way to the limit in steps of one, or else the loop would never end.
+static bool find_converted_side(const Loop *loop, const Expression *side, Position where,
+                                Recurrence *found)
+{
+    const Expression *counter = side->operands[0];
+    const LoopFacts *facts = &loop->data->facts[loop->header->index];
+    if (side->kind != EXPRESSION_CONVERT || side->type.kind != TYPE_INTEGER ||
+        side->type.size < 4 || counter->kind != EXPRESSION_VARIABLE ||
+        where.block != loop->header || where.index)
+        return false;
+    bool is_sound = is_unwrapping(loop->data->function, counter->type)
+                        ? side->type.size == counter->type.size
+                        : !counter->type.is_signed && side->type.size == 8 && is_quiet(facts) &&
+                              !facts->has_side_exit;
+    Arena *arena = loop->data->arena;
+    *found = (Recurrence){make_convert(arena, long_type, (Expression *)side),
+                          find_step(loop, counter->variable)};
+    return is_sound && found->step && is_integer_constant(found->step, 1);
+}
+
 bool find_trip_count(Loop *loop, const Block *block, TripCount *found)
 {
     Arena *arena = loop->data->arena;
@@ -65,8 +86,11 @@ bool find_trip_count(Loop *loop, const Block *block, TripCount *found)
     for (int i = 0; i < 2; i++) {
         Loop trusting = {loop->data, loop->header, .counter = variable_of(test->operands[i]),
                          .may_trap = true};
-        if (!find_recurrence(&trusting, test->operands[i], exit_of(block), &sides[i]))
-            return false;
+        if (!find_recurrence(&trusting, test->operands[i], exit_of(block), &sides[i])) {
+            if (!find_converted_side(loop, test->operands[i], exit_of(block), &sides[i]))
+                return false;
+            trusting.counter = test->operands[i]->operands[0]->variable;
+        }
         counter = sides[i].step ? trusting.counter : counter;
     }
     int64_t gain = found->gain = find_gain(sides);

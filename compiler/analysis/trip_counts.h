@@ -1,4 +1,4 @@
-// How many iterations a loop has. This is the only recogniser of counted loops.
+// How many iterations a loop has.
 #pragma once
 
 #include "analysis/induction.h"
@@ -22,7 +22,7 @@ Variable *compared_variable(const Expression *side);
 bool find_trip_count(Loop *loop, const Block *block, TripCount *found);
 
 // Whether a loop is `while (counter < limit)`, or has another comparison there, and only that ends
-// it. opt/canonicalise.c gives counted loops this form.
+// it. opt/canonical_loops.c gives counted loops this form.
 bool is_canonical(const Loop *loop, const TripCount *trips);
 
 // The value with which the loop is entered, if that is a constant; otherwise NULL.

@@ -9,8 +9,8 @@
 
 #include <string.h>
 
-// A larger set becomes unknown.
-enum { MAX_OBJECTS = 64 };
+// A larger set becomes unknown, as does a pointer that has passed through more calls.
+enum { MAX_OBJECTS = 64, MAX_FOLLOWED_CALLS = 64 };
 
 typedef struct {
     const Program *program;
@@ -114,6 +114,10 @@ static void add_result(Gatherer *gatherer, const Instruction *call)
     const Tracker *tracker = gatherer->tracker;
     if (contains_instruction(&gatherer->followed, call))
         return;
+    if (gatherer->followed.count == MAX_FOLLOWED_CALLS) {
+        merge(tracker, gatherer->set, &anything);
+        return;
+    }
     LIST_PUSH(tracker->arena, gatherer->followed, (Instruction *)call);
     if (call->callee)
         add_translated(gatherer, callee_write_set(tracker, call).returned, call);

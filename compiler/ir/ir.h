@@ -252,7 +252,7 @@ typedef enum {
     FUNCTION_EXTERNAL,   // Declared only.
     FUNCTION_LIBRARY,    // From the device library.
     FUNCTION_LOOP,       // A whole cilk_for statement.
-    FUNCTION_LOOP_RANGE, // Some of its iterations, once it is lowered.
+    FUNCTION_LOOP_RANGE, // Some of its iterations. Only passes make these.
     FUNCTION_LOOP_BODY,  // One of them.
     FUNCTION_BLOCK,      // A spawned statement.
     FUNCTION_INLET,

@@ -9,3 +9,6 @@ void canonicalise_loops(Arena *arena, Function *function);
 // Turns branches that choose a maximum or a minimum into selections. That may add a store of a
 // place's own value, so it is done only for variables and views unless `may_store_anywhere`.
 void select_extremes(Arena *arena, Function *function, bool may_store_anywhere);
+
+// For a function that returns an integer.
+void split_result_arrays(Arena *arena, Function *function);

@@ -199,6 +199,8 @@ void canonicalise(Program *program)
             if (function->spawns || function->effects & EFFECT_USES_VIEWS)
                 inline_combinations((Builder){arena, function, block, function->location},
                                     combinations);
+        if (function->spawns && function->result.kind == TYPE_INTEGER)
+            split_result_arrays(arena, function);
         if (!(function->effects & EFFECT_POLLS))
             select_extremes(arena, function, false);
         if (function->effects & EFFECT_USES_VIEWS)

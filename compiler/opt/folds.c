@@ -55,6 +55,9 @@ static bool find_element(Fold *fold, Expression *expression)
                expression->type.kind == TYPE_INTEGER && index_of(expression).base &&
                index_of(expression).base->variable == fold->index;
     }
+    // The term will be worked out as each element is stored, even if the loop is never reached.
+    if (may_divide_badly(expression))
+        return false;
     for (unsigned i = 0; i < expression->operand_count; i++)
         if (!find_element(fold, expression->operands[i]))
             return false;

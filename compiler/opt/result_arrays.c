@@ -188,7 +188,7 @@ static unsigned check_instruction(Gathering *pass, Instruction *instruction, uns
 {
     Use use = use_of(pass, instruction);
     bool zeroes =
-        use == USE_CLEAR || (use == USE_RENEW && pass->fold.array->type.kind == TYPE_BYTES &&
+        use == USE_CLEAR || (use == USE_RENEW && pass->fold.array->type.kind != TYPE_POINTER &&
                              instruction->arguments.items[0]->kind == EXPRESSION_INTEGER);
     pass->is_valid &=
         use != USE_OTHER && !(use == USE_CLEAR && state & HOLDS_TERMS) &&

@@ -9,7 +9,7 @@ static FunctionList find_tasks(const Program *program)
 {
     FunctionList tasks = {0};
     FOR_EACH (function, program->functions) {
-        if (function->file != 0 || (!function->spawns && function->kind != FUNCTION_LOOP))
+        if (function->file != 0 || !function->spawns)
             continue;
         if (function->kind != FUNCTION_SOURCE || strcmp(function->name, "main") != 0)
             LIST_PUSH(program->arena, tasks, function);

@@ -1,7 +1,7 @@
 // Every spelling of a counted loop over columns is shared. work-groups.test runs them as a GPU does.
 // RUN: %clunkcc -fsyntax-only --explain %s | grep 'loop kernel' | FileCheck %s
-// CHECK-COUNT-27: loop kernel: over 2 levels
-// CHECK-COUNT-6: loop kernel: over 1 level
+// CHECK-COUNT-30: loop kernel: over 2 levels
+// CHECK-COUNT-7: loop kernel: over 1 level
 // CHECK-NOT: loop kernel
 #include <cilk/cilk.h>
 #include <stddef.h>
@@ -53,6 +53,9 @@ static void counted(unsigned *out, const unsigned *in, int n)
     ROW(unsigned *p = out + i * WIDTH; const unsigned *q = in + i * WIDTH;
         for (int left = n; left > 0; left--) *p++ += *q++);
     ROW(for (int j = 0, k = n; j < n; j++, k--) out[i * WIDTH + k] += in[i * WIDTH + j] ^ k);
+    ROW(for (int j = 0; j < (unsigned)n; j++) CELL(j));
+    ROW(for (unsigned j = 0; j < (size_t)n; j++) CELL(j));
+    ROW(for (int j = 0, ahead = 2, k = 0; j < n; ahead++) { out[i * WIDTH + j++] += k; k += ahead - j; });
     // Two counters in a subscript.
     ROW(for (int j = 0; j < n; j++) for (int k = 0; k < 2; k++) CELL(2 * j + k));
     ROW(for (int j = 0; j < 2 * n; j += 2) for (int k = j; k < j + 2; k++) CELL(k));
@@ -67,6 +70,7 @@ static void uncounted(unsigned *out, const unsigned *in, int n)
     ROW(for (int j = 0; j < n; j++) { if (in[i * WIDTH + j] % 11 == 0) break; CELL(j); });
     ROW(for (int j = 0, k = 0; j < n; j++) if (in[j] & 1) out[i * WIDTH + k++] = j);
     ROW(int j; for (j = 0; j < n; j++) CELL(j); CELL(j));
+    ROW(for (int j = 0; j < n; j++) for (int k = 0; k != -1 - n; k++) { CELL(j + k); if (k == 3) break; });
     ROW(for (unsigned char j = 250; j != n; j++) out[i * WIDTH + j % WIDTH] += j);
 }
 

@@ -1,5 +1,5 @@
 // Every spelling of an integer reduction needs no joins, and every update of a reducer no view.
-// RUN: %clunkcc -fsyntax-only --explain -w %s | grep -c 'joins: none' | grep -x 27
+// RUN: %clunkcc -fsyntax-only --explain -w %s | grep -c 'joins: none' | grep -x 28
 // RUN: %clunkcc -fsyntax-only --explain -w -DNEAR_MISSES %s | not grep 'joins: none'
 // RUN: %clunkcc -fsyntax-only --dump-ir=keep-totals -w %s | FileCheck %s
 // RUN: %unoptimised %portable %compare %s -w
@@ -86,6 +86,52 @@ static int larger(int a, int b)
 #endif
 CASES(PAIR, ARRAY)
 
+#ifndef NEAR_MISSES
+static long by_subscripts(int n)
+{
+    long r[2];
+    if (n < 2)
+        return n;
+    r[0] = cilk_spawn by_subscripts(n - 1);
+    r[1] = by_subscripts(n - 2);
+    cilk_sync;
+    return r[0] + r[1];
+}
+#define OTHERS by_subscripts(10)
+#else
+// Leaves may give 0, and their parents do not divide.
+static long divided(int n, int seed)
+{
+    long r[4], total = 1;
+    if (n == 0)
+        return seed % 3;
+    for (int i = 0; i < 4; i++)
+        r[i] = cilk_spawn divided(n - 1, seed + i);
+    cilk_sync;
+    if (n == 1)
+        return seed + 1;
+    for (int i = 0; i < 4; i++)
+        total += 1000 / r[i];
+    return total;
+}
+
+// The bytes that stay 0 have terms too.
+static int packed(int n)
+{
+    unsigned long bytes = 0;
+    int total = 0;
+    if (n == 0)
+        return 3;
+    for (int i = 0; i < 3; i++)
+        ((unsigned char *)&bytes)[i] = cilk_spawn packed(n - 1);
+    cilk_sync;
+    for (int i = 0; i < 8; i++)
+        total += ((unsigned char *)&bytes)[i] + 1;
+    return total;
+}
+#define OTHERS 1000 * divided(3, 1) + packed(2)
+#endif
+
 static void zero(void *view) { *(int *)view = 0; }
 static void add(void *left, void *right) { *(int *)left += *(int *)right; }
 static void keep_larger(void *left, void *right) { *(int *)left = larger(*(int *)left, *(int *)right); }
@@ -129,5 +175,5 @@ int main(void)
 #define SHOW(name, ...) printf(#name " %ld\n", (long)name(8, 1));
     CASES(SHOW, SHOW)
     update(9, 1);
-    printf("%d %d %u\n", count, most, factors);
+    printf("%d %d %u %ld\n", count, most, factors, OTHERS);
 }

@@ -64,16 +64,21 @@ static const Block *last_latch(const BlockFlow *flow, const Block *block)
     return last;
 }
 
-static void add_stores_of_cycles(Hoisting *pass, const BlockFlow *flow, const Block *head)
+// Their blocks may come after those that follow them. Returns whether they are sure not to stop.
+static bool add_stores_of_cycles(Hoisting *pass, const BlockFlow *flow, const Block *head)
 {
+    bool goes_on = true;
     const Block *end = last_latch(flow, head);
     for (size_t index = head->index; end && index <= end->index; index++) {
         const Block *block = pass->parallel_for->callee->blocks.items[index];
         const Block *latch = last_latch(flow, block);
         end = latch && latch->index > end->index ? latch : end;
-        FOR_EACH (instruction, block->instructions)
+        FOR_EACH (instruction, block->instructions) {
             add_stores(&pass->definitions, instruction, &pass->earlier);
+            goes_on &= !may_stop(instruction);
+        }
     }
+    return goes_on;
 }
 
 void hoist_loads(Arena *arena, Instruction *parallel_for)
@@ -88,7 +93,7 @@ void hoist_loads(Arena *arena, Instruction *parallel_for)
     bool goes_on = true;
     FOR_EACH (block, body->blocks) {
         bool is_reached = is_on_every_path(body, flow, block);
-        add_stores_of_cycles(&pass, flow, block);
+        goes_on &= add_stores_of_cycles(&pass, flow, block);
         FOR_EACH (instruction, block->instructions) {
             rewrite_loads(rewriter, instruction, is_reached && goes_on);
             add_stores(&pass.definitions, instruction, &pass.earlier);

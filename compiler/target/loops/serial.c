@@ -66,6 +66,9 @@ static void move_from_blocks(Motion *pass, const BlockList *blocks)
     LoadRewriter rewriter = {arena, move_load, pass};
     bool goes_on = true;
     FOR_EACH (block, *blocks) {
+        // An inner loop's blocks may come after those that follow it.
+        goes_on &= block == pass->loop.header ||
+                   !(pass->loop.data->facts[block->index].effects & EFFECT_STOPS);
         bool is_reached = is_always_reached(pass, blocks, block);
         FOR_EACH (instruction, block->instructions) {
             pass->position = (Position){block, instruction_index};

@@ -212,6 +212,9 @@ static void share_loop(Builder builder, const BlockFlow *flow, const Column *col
     Expression *first =
         make_select(arena, is_shared, ask(&builder, "clunk_first_iteration", ulong_type, level),
                     make_zero(arena, ulong_type));
+    // A step may be in terms of the first values of other induction variables.
+    FOR_EACH (induction, column->inductions)
+        column->inductions.items[induction_index].step = build_snapshot(&builder, induction.step);
     FOR_EACH (induction, column->inductions) {
         Expression *variable = induction.update->target;
         build_assign(&builder, variable,

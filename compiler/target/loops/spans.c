@@ -61,9 +61,11 @@ static bool find_span(const Row *row, Expression *value, Position where, Assumpt
         TripCount trips;
         Recurrence first;
         bool is_counted = find_trip_count(&loop, header, &trips) && where.block != header;
-        // A side exit may hide a limit so large that the span would overflow.
-        is_counted = is_counted && (!data->facts[header->index].has_side_exit ||
-                                    trips.test->operands[0]->type.size < 8);
+        // A side exit may hide a limit that is never met, or so far that the span would overflow.
+        is_counted =
+            is_counted &&
+            (!data->facts[header->index].has_side_exit ||
+             (trips.test->operands[0]->type.size < 8 && is_ordering(trips.test->operation)));
         loop.counter = is_counted ? loop.counter : NULL;
         if (!find_recurrence(&loop, span->first, where, &first) || !move_out(&loop, where, span) ||
             (first.step && !is_counted))

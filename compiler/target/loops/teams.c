@@ -72,7 +72,7 @@ static bool start_view(KernelMaker *maker, InnerLoop *loop, const Instruction *f
     Builder entry = {arena, share, prepend_entry_block(arena, share), share->location};
     build_call(&entry, monoid.identity, ARGUMENTS(&entry, view));
     inline_instruction(arena, share, entry.block->instructions.items[0]);
-    return commutes(arena, monoid.reduce);
+    return reducer_commutes(arena, monoid.reduce);
 }
 
 static bool changes_only_views(Arena *arena, const InnerLoop *loop)

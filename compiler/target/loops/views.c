@@ -72,7 +72,7 @@ static Reducer *find_reducer(KernelMaker *maker, Reducers *reducers, Expression 
             return &reducers->items[reducer_index];
     Monoid monoid = finder->callee->monoid;
     uint64_t size = finder->arguments.items[1]->integer;
-    maker->loop->is_ordered |= !commutes(maker->arena, monoid.reduce);
+    maker->loop->is_ordered |= !reducer_commutes(maker->arena, monoid.reduce);
     LIST_PUSH(maker->arena, *reducers,
               (Reducer){address, monoid, size, add_view_slot(maker->loop, size), NULL});
     return &LIST_LAST(*reducers);

@@ -1,0 +1,92 @@
+// An array of results whose subscripts are all constants becomes a variable for each element.
+#include "ir/builder.h"
+#include "ir/walk.h"
+#include "opt/canonical_forms.h"
+
+typedef struct {
+    Arena *arena;
+    Function *function;
+    bool *is_whole;         // For each variable by index: it has another kind of use.
+    Expression ***elements; // Likewise, by subscript; NULL unless it is split.
+} Splitter;
+
+static bool is_element(const Function *function, const Expression *place)
+{
+    const Expression *offset = place->operands[0];
+    return place->kind == EXPRESSION_PART && same_type(place->type, function->result) &&
+           offset->kind == EXPRESSION_INTEGER && offset->integer % place->type.size == 0 &&
+           offset->integer / place->type.size < place->variable->type.size / place->type.size;
+}
+
+static void note_use(const Expression *expression, void *context)
+{
+    const Splitter *splitter = context;
+    if (variable_of(expression) && !is_element(splitter->function, expression))
+        splitter->is_whole[expression->variable->index] = true;
+}
+
+static Expression *use_element(Expression *place, void *context)
+{
+    const Splitter *splitter = context;
+    if (place->kind != EXPRESSION_PART || !splitter->elements[place->variable->index])
+        return place;
+    return splitter
+        ->elements[place->variable->index][place->operands[0]->integer / place->type.size];
+}
+
+static void split(Splitter *splitter, const Variable *array)
+{
+    Arena *arena = splitter->arena;
+    Type type = splitter->function->result;
+    size_t count = array->type.size / type.size;
+    splitter->elements[array->index] = NEW_ARRAY(arena, Expression *, count);
+    for (size_t i = 0; i < count; i++)
+        splitter->elements[array->index][i] =
+            make_variable(arena, add_variable(arena, splitter->function, array->name, type));
+}
+
+static void rewrite(Splitter *splitter, Block *block)
+{
+    Arena *arena = splitter->arena;
+    InstructionList instructions = block->instructions;
+    block->instructions = (InstructionList){0};
+    FOR_EACH (instruction, instructions) {
+        const Variable *array = target_variable(instruction);
+        if (!array || !splitter->elements[array->index] || !only_declares(instruction)) {
+            LIST_PUSH(arena, block->instructions, instruction);
+            continue;
+        }
+        Builder builder = {arena, splitter->function, block, instruction->location};
+        Type type = splitter->function->result;
+        for (size_t i = 0; i < array->type.size / type.size; i++)
+            build_assign(&builder, splitter->elements[array->index][i],
+                         make_undefined(arena, type));
+    }
+    rewrite_block(arena, block, use_element, splitter);
+}
+
+void split_result_arrays(Arena *arena, Function *function)
+{
+    size_t count = function->variables.count;
+    Splitter splitter = {arena, function, NEW_ARRAY(arena, bool, count),
+                         NEW_ARRAY(arena, Expression **, count)};
+    FOR_EACH (parameter, function->parameters)
+        splitter.is_whole[parameter->index] = true;
+    FOR_EACH (block, function->blocks) {
+        FOR_EACH (instruction, block->instructions)
+            if (!only_declares(instruction))
+                visit_instruction(instruction, note_use, &splitter);
+        visit_exit(&block->exit, note_use, &splitter);
+    }
+    InstructionList instructions = all_instructions(arena, function);
+    FOR_EACH (instruction, instructions) {
+        const Spawn *spawn = instruction->spawn;
+        const Variable *array =
+            spawn && spawn->inlet.count ? target_variable(LIST_LAST(spawn->inlet)) : NULL;
+        if (array && array->type.kind == TYPE_BYTES && array->type.size <= MAX_SAVED_BYTES &&
+            !splitter.is_whole[array->index] && !splitter.elements[array->index])
+            split(&splitter, array);
+    }
+    FOR_EACH (block, function->blocks)
+        rewrite(&splitter, block);
+}
