@@ -1,7 +1,7 @@
 # Each folder is one library, which may use only the libraries that follow its name below.
 function(add_layer folder)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.c)
-    list(FILTER sources EXCLUDE REGEX "/driver/main\\.c$")
+    list(FILTER sources EXCLUDE REGEX "/main\\.c$")
     cmake_path(GET folder FILENAME name)
     add_library(clunk_${name} STATIC ${sources})
     target_include_directories(clunk_${name} PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
@@ -26,6 +26,7 @@ add_layer(target/tools clunk_host)
 add_layer(emit clunk_host)
 add_layer(pipeline clunk_place clunk_tasks clunk_loops clunk_levels)
 add_layer(driver clunk_frontend clunk_emit clunk_tools clunk_pipeline)
+add_layer(speedup clunk_driver)
 
 target_link_libraries(clunk_driver PUBLIC PkgConfig::LibElf PRIVATE ${CMAKE_DL_LIBS})
 target_link_libraries(clunk_frontend PRIVATE LibClang::LibClang)
@@ -51,3 +52,8 @@ add_executable(clunkcc driver/main.c)
 target_include_directories(clunkcc PRIVATE "${runtime}")
 target_link_libraries(clunkcc PRIVATE clunk_driver clunk_devices)
 add_dependencies(clunkcc clunk)
+
+add_executable(clunk-speedup speedup/main.c "${runtime}/os/processors.c")
+target_link_libraries(clunk-speedup PRIVATE clunk_speedup)
+target_link_options(clunk-speedup PRIVATE -Wl,--as-needed) # It uses neither libclang nor libelf.
+add_dependencies(clunk-speedup clunkcc)

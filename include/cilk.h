@@ -58,9 +58,19 @@ CLUNK_HEADER_FUNCTION void Cilk_unlock(volatile int *lock)
 /* In nanoseconds. */
 __extension__ typedef long long Cilk_time;
 
-/* As in a Cilk-5 program that was built without profiling. */
+#ifdef __cilkscale__
+#include <cilk/cilkscale.h>
+#define Cilk_user_work ((Cilk_time)clunk_tool_measure().work)
+#define Cilk_user_critical_path ((Cilk_time)clunk_tool_measure().span)
+#else
 #define Cilk_user_work ((Cilk_time)0)
 #define Cilk_user_critical_path ((Cilk_time)0)
+#endif
+
+/* From -cilk-profile and the like. The tool then prints only what it is asked for. */
+#ifdef CLUNK_CILK5_PROFILE
+int clunk_tool_is_for_cilk5 __attribute__((__weak__));
+#endif
 
 extern int clunk_clock_gettime(int clock, void *time) __asm__("clock_gettime");
 

@@ -292,5 +292,8 @@ TextList remainder_command(const Driver *driver)
         add_runtime(&command);
     if (links_tool(options))
         add_tool_library(&command);
+    // The tool names its lines at exit.
+    if (options->tool == TOOL_SPAN && options->stage == STAGE_LINK && options->shared_link)
+        ADD(&command, "-Wl,-z,nodelete");
     return command.words;
 }

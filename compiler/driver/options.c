@@ -161,6 +161,10 @@ static void apply(Parser *parser, const OptionRule *rule, const char *value)
             report_error(parser->diagnostics, (Location){0}, "unknown tool '%s'; use 'cilkscale'",
                          value);
         break;
+    case ACTION_CILK5_PROFILE:
+        set_tool(parser, TOOL_SPAN);
+        take_option(parser, "-DCLUNK_CILK5_PROFILE", NULL);
+        break;
     case ACTION_EXPLAIN:
         options->explain = true;
         break;

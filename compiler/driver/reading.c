@@ -4,7 +4,6 @@
 #include "driver/overlay.h"
 #include "support/process.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 // Each round settles at least one disputed conditional, and usually all.
@@ -18,25 +17,6 @@ typedef struct {
     TextList macros;   // The host's, as options for clang.
     DecidedFiles decided;
 } Reader;
-
-int mute_standard_error(void)
-{
-    int kept = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
-    int sink = open("/dev/null", O_WRONLY | O_CLOEXEC);
-    if (kept >= 0 && sink >= 0)
-        dup2(sink, STDERR_FILENO);
-    if (sink >= 0)
-        close(sink);
-    return kept;
-}
-
-void restore_standard_error(int kept)
-{
-    if (kept < 0)
-        return;
-    dup2(kept, STDERR_FILENO);
-    close(kept);
-}
 
 static TextList with_host_macros(const Reader *reader, TextList command)
 {

@@ -13,7 +13,3 @@ typedef struct {
 // `stored` is NULL if the files are on the disk. The result is zeroed once clang has said why it
 // cannot preprocess the source.
 SourceReadings read_source(const Driver *driver, const Input *input, const StoredSource *stored);
-
-// For this process and those that it starts. The first returns what the second needs.
-int mute_standard_error(void);
-void restore_standard_error(int kept);

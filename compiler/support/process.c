@@ -87,3 +87,22 @@ bool run_process(Arena *arena, const TextList *command, char **output, size_t *o
     pid_t child;
     return start(arena, command, -1, &child) && wait_for(child, command->items[0]);
 }
+
+int mute_standard_error(void)
+{
+    int kept = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
+    int sink = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    if (kept >= 0 && sink >= 0)
+        dup2(sink, STDERR_FILENO);
+    if (sink >= 0)
+        close(sink);
+    return kept;
+}
+
+void restore_standard_error(int kept)
+{
+    if (kept < 0)
+        return;
+    dup2(kept, STDERR_FILENO);
+    close(kept);
+}

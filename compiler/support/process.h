@@ -7,3 +7,7 @@
 // NULL it receives the standard output, NUL-terminated. A program that cannot be started or that
 // dies of a signal is reported on stderr.
 bool run_process(Arena *arena, const TextList *command, char **output, size_t *output_size);
+
+// For this process and those that it starts. The first returns what the second needs.
+int mute_standard_error(void);
+void restore_standard_error(int kept);

@@ -11,10 +11,13 @@
 
 extern int clunk_dprintf(int, const char *, ...) __asm__("dprintf");
 extern void clunk_exit(int) __asm__("exit");
+/* Only a program that measures its span has this. */
+extern void clunk_tool_want_statistics(int) __attribute__((__weak__));
 
 typedef enum {
     CLUNK_NO_OPTION,
     CLUNK_OPTION_NPROC,
+    CLUNK_OPTION_STATS,
     /* The rest tune Cilk-5's own scheduler, and have no effect. */
     CLUNK_OPTION_ALONE,
     CLUNK_OPTION_WITH_NUMBER,
@@ -32,7 +35,7 @@ CLUNK_HEADER_FUNCTION ClunkOptionKind clunk_option_kind(const char *word)
                    {"alloc-batch", CLUNK_OPTION_WITH_NUMBER},
                    {"pthread-stacksize", CLUNK_OPTION_WITH_NUMBER},
                    {"stack", CLUNK_OPTION_WITH_NUMBER},
-                   {"stats", CLUNK_OPTION_WITH_NUMBER},
+                   {"stats", CLUNK_OPTION_STATS},
                    {"infofile", CLUNK_OPTION_WITH_WORD},
                    {"pin-proc", CLUNK_OPTION_WITH_WORD},
                    {"dump-core", CLUNK_OPTION_ALONE},
@@ -85,7 +88,9 @@ CLUNK_HEADER_FUNCTION int clunk_take_option(char **words)
         clunk_obey_nproc(words[1]);
         return 2;
     }
-    if (kind == CLUNK_OPTION_WITH_NUMBER)
+    if (kind == CLUNK_OPTION_STATS && clunk_is_number(words[1]) && clunk_tool_want_statistics)
+        clunk_tool_want_statistics(words[1][__builtin_strspn(words[1], "0")] != 0);
+    if (kind == CLUNK_OPTION_STATS || kind == CLUNK_OPTION_WITH_NUMBER)
         return clunk_is_number(words[1]) ? 2 : 0;
     if (kind == CLUNK_OPTION_WITH_WORD)
         return words[1] ? 2 : 0;

@@ -7,7 +7,7 @@ set(tree "${PROJECT_BINARY_DIR}")
 set(templates "${CMAKE_CURRENT_LIST_DIR}")
 
 # $<1:...> keeps generators with several configurations from adding a folder for each.
-set_target_properties(clunkcc PROPERTIES
+set_target_properties(clunkcc clunk-speedup PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY "$<1:${tree}/bin>"
     INSTALL_RPATH_USE_LINK_PATH ON)
 set_target_properties(clunk PROPERTIES ARCHIVE_OUTPUT_DIRECTORY "$<1:${tree}/lib>")
@@ -30,6 +30,7 @@ install(TARGETS clunkcc clunk RUNTIME DESTINATION libexec ARCHIVE DESTINATION li
 install(FILES "${templates}/clang.cfg" DESTINATION libexec)
 file(CREATE_LINK ../libexec/clunkcc "${tree}/CMakeFiles/clunkcc" SYMBOLIC)
 install(FILES "${tree}/CMakeFiles/clunkcc" DESTINATION bin)
+install(TARGETS clunk-speedup RUNTIME DESTINATION bin)
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/include/" DESTINATION include/openclunk)
 install(DIRECTORY "${tree}/lib/cmake" "${tree}/lib/pkgconfig" DESTINATION lib)
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/docs/" DESTINATION share/doc/openclunk

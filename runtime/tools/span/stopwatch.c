@@ -1,0 +1,33 @@
+#include "tools/span/stopwatch.h"
+
+#include <sys/resource.h>
+
+int64_t clunk_stopwatch_correct(Stopwatch *watch, int64_t lap)
+{
+    struct timespec used;
+    struct rusage usage;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    getrusage(RUSAGE_THREAD, &usage);
+    int64_t time_off = watch->last - (used.tv_sec * INT64_C(1000000000) + used.tv_nsec);
+    if (usage.ru_nivcsw != watch->preemptions && usage.ru_nvcsw == watch->waits &&
+        time_off > watch->time_off)
+        lap -= time_off - watch->time_off;
+    watch->time_off = time_off;
+    watch->waits = usage.ru_nvcsw;
+    watch->preemptions = usage.ru_nivcsw;
+    clunk_stopwatch_skip(watch);
+    return lap;
+}
+
+void clunk_stopwatch_start(Stopwatch *watch)
+{
+    enum { TRIALS = 32 };
+    *watch = (Stopwatch){.reading_cost = LONG_LAP};
+    for (int i = 0; i < TRIALS; i++) {
+        int64_t start = (int64_t)clunk_nanoseconds();
+        clunk_stopwatch_skip(watch);
+        if (watch->last - start < watch->reading_cost)
+            watch->reading_cost = watch->last - start;
+    }
+    clunk_stopwatch_correct(watch, 0);
+}
