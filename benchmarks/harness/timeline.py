@@ -17,7 +17,8 @@ def covered_ms(spans: list[Span]) -> float:
 def split_best_run(trace: Record, report: Record) -> Record:
     """`kernel_ms` and `transfer_ms`, or nothing if the runs cannot be told apart."""
     events = trace["traceEvents"]
-    lanes = {event["pid"]: event["args"]["name"] for event in events if event["ph"] == "M"}
+    lanes = {event["pid"]: event["args"]["name"] for event in events
+             if event["name"] == "process_name"}
     jobs: list[Span] = []
     kernels: list[Span] = []
     transfers: list[Span] = []
@@ -27,9 +28,9 @@ def split_best_run(trace: Record, report: Record) -> Record:
             transfers.append(span)
         elif lanes[event["pid"]] == "device":
             kernels.append(span)
-        elif event["name"] == "job on the host":
+        elif event["name"].startswith("job on the host:"):
             return {}  # It may have moved, as any number of jobs.
-        elif event["name"] == "job":
+        elif event["name"].startswith("job:"):
             jobs.append(span)
 
     # Every run has the same number of jobs, and lasts until the first job of the next.

@@ -12,6 +12,7 @@
 #include "policy/report.h"
 #include "support/clock.h"
 #include "support/profile.h"
+#include "support/sanitizer.h"
 #include "support/settings.h"
 
 #include <errno.h>
@@ -52,6 +53,14 @@ static void warn_once(atomic_bool *has_warned, const ClunkBatch *batch, const Cl
     if (!atomic_exchange(has_warned, true) && clunk_settings()->waits_for_builds)
         clunk_warn("in '%s': %s; running this job on the host", batch->entries[0]->clunk_name,
                    error->message);
+}
+
+static void warn_of_unchecked_tasks(void)
+{
+    if (clunk_tasks_are_sanitized() &&
+        !atomic_exchange(&clunk_jobs.candidate.has_warned_of_sanitizer, true))
+        clunk_warn("AddressSanitizer cannot see what tasks on a device read, write or allocate; "
+                   "set CLUNK_DEVICE=host to check them");
 }
 
 static void reject_job(const ClunkBatch *batch, ClunkProfile *profile, const ClunkError *error)
@@ -182,6 +191,7 @@ __attribute__((noinline)) bool clunk_offload(ClunkBatch *batch, ClunkProfile *pr
         profile->reason = clunk_settings()->move_after || !clunk_settings()->device
                               ? "CLUNK_MOVE is set"
                               : "CLUNK_DEVICE names it";
+    warn_of_unchecked_tasks();
     clunk_count_write_back(&clunk_driver.last_count);
     double start_ms = clunk_profile_now();
     job.deadline_ms = is_chosen ? start_ms + allowance_ms : 0;

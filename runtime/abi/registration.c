@@ -10,6 +10,7 @@
 #include "os/interpose/opencl_children.h"
 #include "os/interpose/opencl_random.h"
 #include "os/memory/address_space.h"
+#include "os/process/debugger.h"
 #include "os/process/last_thread.h"
 #include "os/signals/crashes.h"
 #include "policy/history.h"
@@ -47,6 +48,7 @@ static void prepare_process(void)
     clunk_find_interposed();
     clunk_find_child_functions();
     clunk_limit_arenas();
+    clunk_look_for_debugger();
     clunk_watch_main_thread();
     clunk_prepare_residency();
     // Their handlers for fork run from the last to the first, which is the order of their locks.

@@ -28,6 +28,7 @@ typedef struct {
     ClunkLastThread last_thread;
     ClunkOutsiders outsiders;
     ClunkThreadCounts census;
+    bool has_debugger;
 } ClunkOs;
 
 typedef struct {

@@ -7,8 +7,10 @@
 
 #include "jobs/readiness.h"
 #include "jobs/residents.h"
+#include "os/process/debugger.h"
 #include "os/small_file.h"
 #include "support/profile.h"
+#include "support/sanitizer.h"
 #include "support/settings.h"
 #include "threads/count.h"
 
@@ -63,6 +65,10 @@ static const char *objection_to(const ClunkEntry *entry)
         return "it calls libm, and was compiled without -fapprox-func";
     if (entry->clunk_needs & CLUNK_IS_PROFILED)
         return "it counts for a profile";
+    if (clunk_tasks_are_sanitized())
+        return "AddressSanitizer checks only the host";
+    if (clunk_has_debugger())
+        return "a debugger sees only the host";
     return NULL;
 }
 

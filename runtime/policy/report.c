@@ -18,7 +18,7 @@ static void count_traffic(ClunkLastCount *last, ClunkProfile *profile)
 static void count_job(ClunkLastCount *last, ClunkProfile *profile, bool on_device, double ms)
 {
     if (clunk_profile_is_on())
-        clunk_profile_job(on_device, clunk_profile_now() - ms);
+        clunk_profile_job(profile->site, on_device, clunk_profile_now() - ms);
     if (!clunk_settings()->reports)
         return;
     ClunkTally *tally = on_device ? &profile->on_device : &profile->on_host;

@@ -5,8 +5,10 @@
 #include "support/json.h"
 #include "support/settings.h"
 
+#include <clunk/host.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
 static ClunkProfiler *const profiler = &clunk_support.profiler;
 static ClunkTotals *const totals = &clunk_support.profiler.totals;
@@ -117,13 +119,34 @@ void clunk_profile_counter(const char *name, double value)
     end_report();
 }
 
-void clunk_profile_job(bool on_device, double start_ms)
+static void name_span(char *name, const char *kind, const ClunkSite *site)
+{
+    snprintf(name, CLUNK_SPAN_NAME_SIZE + 1, "%s: %s (%s:%u)", kind, site->clunk_name,
+             basename(site->clunk_file), site->clunk_line);
+}
+
+void clunk_profile_work(const ClunkSite *site, unsigned worker, size_t *last, double start_ms)
+{
+    char name[CLUNK_SPAN_NAME_SIZE + 1];
+    name_span(name, "tasks", site);
+    double duration_ms = clunk_profile_now() - start_ms;
+    if (!begin_report())
+        return;
+    clunk_trace_work(&profiler->trace, worker, last, name, start_ms - profiler->origin_ms,
+                     duration_ms);
+    end_report();
+}
+
+void clunk_profile_job(const ClunkSite *site, bool on_device, double start_ms)
 {
     if (!begin_report())
         return;
     totals->jobs++;
     totals->host_jobs += !on_device;
-    double duration_ms = end_span(on_device ? "job" : "job on the host", start_ms);
+    char name[CLUNK_SPAN_NAME_SIZE + 1] = "";
+    if (profiler->is_tracing)
+        name_span(name, on_device ? "job" : "job on the host", site);
+    double duration_ms = end_span(name, start_ms);
     totals->job_ms += duration_ms;
     totals->host_job_ms += on_device ? 0 : duration_ms;
     end_report();

@@ -8,6 +8,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+struct ClunkSite;
+
 typedef struct {
     char device[256];
     size_t launches, bytes_to_device, bytes_to_host, jobs, host_jobs, cache_hits;
@@ -33,7 +35,10 @@ double clunk_profile_now(void);
 // Something that this thread did from `start_ms` until now.
 void clunk_profile_span(const char *name, double start_ms);
 void clunk_profile_counter(const char *name, double value);
-void clunk_profile_job(bool on_device, double start_ms);
+void clunk_profile_job(const struct ClunkSite *site, bool on_device, double start_ms);
+// A thread of the pool has worked on that site's job. `last` is the worker's own, and starts at 0.
+void clunk_profile_work(const struct ClunkSite *site, unsigned worker, size_t *last,
+                        double start_ms);
 
 // Reports of the device layer.
 void clunk_profile_open(const char *device_name, double start_ms);

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 typedef struct ClunkTraceEvent {
-    char name[64];
+    char name[CLUNK_SPAN_NAME_SIZE];
     bool is_counter;
     ClunkLane lane;
     int thread;
@@ -40,7 +40,7 @@ static void append(ClunkTrace *trace, Event event, const char *name)
     while (length > 0 && ((unsigned char)name[length] & 0xC0) == 0x80)
         length--; // Do not cut a UTF-8 sequence in two.
     memcpy(event.name, name, length);
-    event.thread = event.lane == CLUNK_LANE_HOST ? gettid() : 0;
+    event.thread = event.lane == CLUNK_LANE_HOST ? gettid() : event.thread;
     if (isfinite(event.value) && make_room(trace))
         trace->events[trace->count++] = event;
 }
@@ -49,6 +49,28 @@ void clunk_trace_span(ClunkTrace *trace, ClunkLane lane, const char *name, doubl
                       double duration_ms)
 {
     append(trace, (Event){.lane = lane, .time_ms = start_ms, .value = duration_ms}, name);
+}
+
+#define LONGEST_UNSEEN_GAP_MS 0.02
+
+void clunk_trace_work(ClunkTrace *trace, unsigned worker, size_t *last, const char *name,
+                      double start_ms, double duration_ms)
+{
+    Event *earlier = *last ? &trace->events[*last - 1] : NULL;
+    if (earlier && start_ms - earlier->time_ms - earlier->value < LONGEST_UNSEEN_GAP_MS &&
+        strcmp(earlier->name, name) == 0) {
+        earlier->value = start_ms + duration_ms - earlier->time_ms;
+        return;
+    }
+    size_t count = trace->count;
+    append(trace,
+           (Event){.lane = CLUNK_LANE_WORKERS,
+                   .thread = (int)worker,
+                   .time_ms = start_ms,
+                   .value = duration_ms},
+           name);
+    *last = trace->count > count ? trace->count : 0;
+    trace->last_worker = worker > trace->last_worker ? worker : trace->last_worker;
 }
 
 void clunk_trace_counter(ClunkTrace *trace, const char *name, double time_ms, double value)
@@ -61,6 +83,17 @@ static void print_lane(FILE *out, ClunkLane lane, const char *name)
 {
     fprintf(out, "{\"name\":\"process_name\",\"ph\":\"M\",\"pid\":%d,\"args\":{\"name\":\"%s\"}}",
             (int)lane + 1, name);
+}
+
+static void print_workers(FILE *out, unsigned last)
+{
+    fputs(",\n", out);
+    print_lane(out, CLUNK_LANE_WORKERS, "workers");
+    for (unsigned worker = 1; worker <= last; worker++)
+        fprintf(out,
+                ",\n{\"name\":\"thread_name\",\"ph\":\"M\",\"pid\":%d,\"tid\":%u,"
+                "\"args\":{\"name\":\"worker %u\"}}",
+                CLUNK_LANE_WORKERS + 1, worker, worker);
 }
 
 static void print_event(FILE *out, const Event *event)
@@ -81,6 +114,8 @@ void clunk_trace_print(const ClunkTrace *trace, FILE *out)
     print_lane(out, CLUNK_LANE_HOST, "host");
     fputs(",\n", out);
     print_lane(out, CLUNK_LANE_DEVICE, "device");
+    if (trace->last_worker)
+        print_workers(out, trace->last_worker);
     for (size_t i = 0; i < trace->count; i++) {
         fputs(",\n", out);
         print_event(out, &trace->events[i]);

@@ -8,6 +8,8 @@
 #include "os/futex.h"
 #include "support/clock.h"
 #include "support/error.h"
+#include "support/profile.h"
+#include "support/settings.h"
 #include "threads/context.h"
 #include "threads/queue.h"
 #include "threads/strand.h"
@@ -127,6 +129,8 @@ static void run_stolen(ClunkWorker *worker, ClunkChild *child)
     CLUNK_ASSERT(worker->is_scheduling && worker == clunk_thread.clunk_worker);
     ClunkFrame *frame = child->frame;
     ClunkHostJob *job = worker->job;
+    bool is_traced = !job && clunk_settings()->trace_path; // Others lie within a task or a job.
+    double start_ms = is_traced ? clunk_profile_now() : 0;
     unsigned depth = worker->depth, flags = clunk_float_flags();
     ClunkFloatState modes = clunk_float_state();
     worker->window.is_disturbed = true;
@@ -151,6 +155,9 @@ static void run_stolen(ClunkWorker *worker, ClunkChild *child)
     clunk_set_float_state(modes, flags);
     if (errno)
         CLUNK_POKE(child->error, (unsigned short)errno);
+    // Before the parent can go on, and perhaps exit.
+    if (is_traced)
+        clunk_profile_work(frame->job->plan.site, worker->number, &worker->last_span, start_ms);
     errno = own_errno;
     (frame->finish_child ? frame->finish_child : clunk_leave_child)(child);
     worker->job = job;

@@ -173,6 +173,7 @@ struct ClunkWorker {
     sigset_t program_mask;
     ClunkWindow window;
     unsigned long forks, nested_loops;
+    size_t last_span; // In the trace.
 
     // Of a root. The watcher reads these under the lock.
     alignas(CLUNK_CACHE_LINE) ClunkHostJob own_job;

@@ -8,7 +8,7 @@
 // RUN: %clunkcc %t.o -lm -o %t 2>&1 | count 0
 // RUN: env CLUNK_CANDIDATE=cpu CLUNK_CACHE=off CLUNK_REPORT=1 %t 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=ALLOWED --implicit-check-not=libm
-// ALLOWED-COUNT-4: cilk_for threads
+// ALLOWED-COUNT-4: cilk_for in {{[a-z_]+}} threads
 // RUN: %clunkcc -Ofast -fsyntax-only %s 2>&1 | count 0
 // RUN: %clunkcc -ffast-math -fsyntax-only %s 2>&1 | count 0
 // RUN: %clunkcc -ffast-math -fno-approx-func -fsyntax-only %s 2>&1 | FileCheck %s
@@ -24,18 +24,18 @@ static double power(int exponent) { return exp2(exponent); }
 
 int main(void)
 {
-    // EXACT: [[@LINE+1]] cilk_for threads {{.*}} without -fapprox-func
+    // EXACT: [[@LINE+1]] cilk_for in {{[a-z_]+}} threads {{.*}} without -fapprox-func
     cilk_for (int i = 0; i < 8; i++)
         // CHECK: [[@LINE+1]]:{{.*}} warning: a GPU may round log2 differently
         values[0][i] = log2(i + 1);
-    // EXACT: [[@LINE+1]] cilk_for threads {{.*}} without -fapprox-func
+    // EXACT: [[@LINE+1]] cilk_for in {{[a-z_]+}} threads {{.*}} without -fapprox-func
     cilk_for (int i = 0; i < 8; i++)
         values[1][i] = power(i);
-    // EXACT: [[@LINE+1]] cilk_for threads {{.*}} without -fapprox-func
+    // EXACT: [[@LINE+1]] cilk_for in {{[a-z_]+}} threads {{.*}} without -fapprox-func
     cilk_for (int i = 0; i < 8; i++)
         // CHECK: [[@LINE+1]]:{{.*}} warning: a GPU may round a function of libm differently
         values[2][i] = cabs(i * I);
-    // EXACT: [[@LINE+2]] cilk_for threads
+    // EXACT: [[@LINE+2]] cilk_for in {{[a-z_]+}} threads
     // EXACT-NOT: libm
     cilk_for (int i = 0; i < 8; i++)
         values[3][i] = floor(sqrt(fabs(-4.0 * i)));

@@ -57,12 +57,12 @@ void define_sites(const HostWriter *writer, Writer *out)
     FOR_EACH (function, writer->program->functions) {
         if (!writer->has_site[function->index])
             continue;
+        const char *name = definition_around(function)->name;
+        if (function->kind == FUNCTION_LOOP)
+            name = arena_format(arena, "cilk_for in %s", name);
         write_open(out, "static ClunkSite %s =", site_name(writer, function));
         write_line(out, "%s, %u, %s, %s,", quote(arena, function->location.file->path),
-                   function->location.line,
-                   function->kind == FUNCTION_LOOP
-                       ? "\"cilk_for\""
-                       : quote(arena, definition_around(function)->name),
+                   function->location.line, quote(arena, name),
                    traits_text(arena, function->host->traits));
         write_line(out, "%s%s, %s, 0, 0, 0", function->is_entry ? "&" : "",
                    function->is_entry ? stub_name(writer, "entry", function) : "0",

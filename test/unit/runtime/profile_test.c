@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <clunk/host.h>
+
 static void statistics_are_written_without_any_job(void **state)
 {
     (void)state;
@@ -24,7 +26,7 @@ static void report_a_little_of_everything(void)
     for (int i = 0; i < 2; i++) {
         clunk_profile_launch();
         clunk_profile_kernel("round", now, 1.25);
-        clunk_profile_job(i == 0, now);
+        clunk_profile_job(&(ClunkSite){.clunk_file = "a.c", .clunk_name = "f"}, i == 0, now);
     }
     clunk_profile_counter("queued", 42);
     assert_int_equal(mkdir("elsewhere", 0700) || chdir("elsewhere"), 0);
