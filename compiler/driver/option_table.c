@@ -250,6 +250,8 @@ void print_help(FILE *out)
           "  -fapprox-func      Let a GPU run tasks that call cos, exp and the like\n"
           "  --schedule=NAME    rounds (the default) or levels, which implies --strict\n"
           "  --serial           Build the serial elision, without the runtime\n"
+          "  -fcilktool=cilkscale\n"
+          "                     Measure work and span in a serial run; see also clunk-speedup\n"
           "  --dump-ir=PASS     Print the intermediate representation after PASS\n"
           "  --host-cc=PROGRAM  The host C compiler (default: $CLUNK_CC, or cc)\n"
           "  --list-devices     List the OpenCL devices\n"

@@ -68,7 +68,7 @@ static bool parse_request(char **words, Request *request)
                  !take_value(*words, "--cilkscale=", &experiment->measuring_program))
             LIST_PUSH(experiment->arena, request->build_words, *words);
     }
-    while (*words && *++words)
+    for (words += *words != NULL; *words; words++)
         LIST_PUSH(experiment->arena, experiment->arguments, *words);
     bool builds = request->build_words.count > 0;
     if (!request->wants_help && (builds == (experiment->program != NULL) ||
@@ -127,10 +127,11 @@ static const char *default_device(const Request *request)
     return is_listed && strstr(list, "[default]") ? "gpu" : "host";
 }
 
+// Before the programs are built.
 static const char *make_title(const Request *request)
 {
     const Experiment *experiment = &request->experiment;
-    const char *title = request->build_words.count ? "" : basename(experiment->program);
+    const char *title = experiment->program ? basename(experiment->program) : "";
     FOR_EACH (word, request->build_words)
         title = arena_format(experiment->arena, "%s%s%s", title, *title ? " " : "", word);
     FOR_EACH (word, experiment->arguments)

@@ -34,8 +34,9 @@ install(TARGETS clunk-speedup RUNTIME DESTINATION bin)
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/include/" DESTINATION include/openclunk)
 install(DIRECTORY "${tree}/lib/cmake" "${tree}/lib/pkgconfig" DESTINATION lib)
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/docs/" DESTINATION share/doc/openclunk
-        PATTERN clunkcc.1 EXCLUDE)
-install(FILES "${PROJECT_SOURCE_DIR}/docs/clunkcc.1" DESTINATION share/man/man1)
+        PATTERN "*.1" EXCLUDE)
+install(FILES "${PROJECT_SOURCE_DIR}/docs/clunkcc.1" "${PROJECT_SOURCE_DIR}/docs/clunk-speedup.1"
+        DESTINATION share/man/man1)
 
 # What find_package would define, for projects that use add_subdirectory or FetchContent.
 add_library(clunk_for_users INTERFACE)

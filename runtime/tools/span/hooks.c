@@ -1,6 +1,7 @@
 // The library of -fcilktool=cilkscale: gives each thread a meter, and reports as threads and the
 // program end.
 #include "tools/span/output.h"
+#include "tools/stack_limit.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -97,6 +98,7 @@ static Meter *meter(void)
 // These two enclose the program's own constructors, exit handlers and destructors.
 __attribute__((constructor(101))) static void start_program(void)
 {
+    clunk_raise_stack_limit();
     meter();
 }
 

@@ -4,11 +4,9 @@
 
 int64_t clunk_stopwatch_correct(Stopwatch *watch, int64_t lap)
 {
-    struct timespec used;
+    int64_t time_off = watch->last - clunk_read_clock(CLOCK_THREAD_CPUTIME_ID);
     struct rusage usage;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
     getrusage(RUSAGE_THREAD, &usage);
-    int64_t time_off = watch->last - (used.tv_sec * INT64_C(1000000000) + used.tv_nsec);
     if (usage.ru_nivcsw != watch->preemptions && usage.ru_nvcsw == watch->waits &&
         time_off > watch->time_off)
         lap -= time_off - watch->time_off;
@@ -24,7 +22,7 @@ void clunk_stopwatch_start(Stopwatch *watch)
     enum { TRIALS = 32 };
     *watch = (Stopwatch){.reading_cost = LONG_LAP};
     for (int i = 0; i < TRIALS; i++) {
-        int64_t start = (int64_t)clunk_nanoseconds();
+        int64_t start = clunk_read_clock(CLOCK_MONOTONIC);
         clunk_stopwatch_skip(watch);
         if (watch->last - start < watch->reading_cost)
             watch->reading_cost = watch->last - start;

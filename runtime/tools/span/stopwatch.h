@@ -2,7 +2,8 @@
 // that would outweigh the whole span of most programs. Time asleep or blocked does count.
 #pragma once
 
-#include "support/clock.h"
+#include <stdint.h>
+#include <time.h>
 
 // All in nanoseconds.
 typedef struct {
@@ -20,10 +21,17 @@ void clunk_stopwatch_start(Stopwatch *watch);
 // Returns the lap that has just ended, less any preemption.
 int64_t clunk_stopwatch_correct(Stopwatch *watch, int64_t lap);
 
+static inline int64_t clunk_read_clock(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
 // Drops the time since the last lap.
 static inline void clunk_stopwatch_skip(Stopwatch *watch)
 {
-    watch->last = (int64_t)clunk_nanoseconds();
+    watch->last = clunk_read_clock(CLOCK_MONOTONIC);
 }
 
 // Never 0, so that parallelism is defined.
