@@ -1,5 +1,8 @@
 // Begins and ends the lifting of one function, and keeps its names.
 #include "frontend/lifter.h"
+#include "source/origins.h"
+
+#include <string.h>
 
 void *find_by_token(const Map *map, size_t token)
 {
@@ -62,6 +65,21 @@ bool match_keyword_before(Body *body, size_t token, Keyword keyword)
     return true;
 }
 
+// The IR leaves pragmas out, and without these a function would race.
+static void check_openmp(Body *body, TokenRange tokens)
+{
+    const MarkedTokens *marked = &body->syntax->marked;
+    if (!macro_traits(&marked->stream->origins->macros, "_OPENMP"))
+        return;
+    for (size_t i = tokens.first; i <= tokens.last; i++) {
+        const Token *token = &marked->tokens.items[i];
+        if (token->kind == TOKEN_PRAGMA && strstr(token->text, "omp") &&
+            (strstr(token->text, "atomic") || strstr(token->text, "critical")))
+            add_obstacle(body, "a device has neither OpenMP's atomic nor its critical",
+                         token->location);
+    }
+}
+
 Body begin_body(Lifter *lifter, Function *function, TokenRange tokens)
 {
     function->tokens = tokens;
@@ -71,6 +89,7 @@ Body begin_body(Lifter *lifter, Function *function, TokenRange tokens)
                  .builder = start_building(lifter->arena, function),
                  .block_end = tokens.last,
                  .spawned_call = clang_getNullCursor()};
+    check_openmp(&body, tokens);
     // The first block is kept free for what end_body has to initialise.
     build_fall_into(&body.builder, new_block(&body.builder));
     return body;
