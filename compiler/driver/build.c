@@ -51,6 +51,9 @@ static bool check_options_suit_runtime(const Driver *driver, const UnitList *uni
         report_error(driver->diagnostics, (Location){0},
                      "'%s' would make the host and the device disagree; remove it or use --serial",
                      options->host_only_option);
+    if (options->tool == TOOL_RACES && options->static_link && options->stage == STAGE_LINK)
+        report_error(driver->diagnostics, (Location){0},
+                     "'-fsanitize=cilk' cannot watch the heap of a static program; remove -static");
     if (has_cilk && options->static_link && options->stage == STAGE_LINK)
         report_error(driver->diagnostics, (Location){0},
                      "a static program cannot load what the runtime needs; remove -static or use "

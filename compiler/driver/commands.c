@@ -58,6 +58,38 @@ static void add_counter_options(Command *command)
         ADD(command, "-fprofile-update=atomic");
 }
 
+static const char *race_file(const Driver *driver, const char *option, const char *name)
+{
+    return arena_format(driver->arena, "%s%s/clunk-races/%s", option,
+                        path_folder(driver->arena, driver->toolchain.runtime_library), name);
+}
+
+// Of several such options, the last counts.
+static bool asks_for_debugging(const Options *options)
+{
+    bool asks = false;
+    FOR_EACH (argument, options->arguments)
+        if (argument.word && strncmp(argument.word, "-g", 2) == 0)
+            asks = strcmp(argument.word, "-g0") != 0;
+    return asks;
+}
+
+// These follow the user's options. runtime/tools/races writes the files, and the detector needs line
+// tables. Code that is optimised at the link would not be compiled by their rules.
+static void add_race_options(Command *command)
+{
+    const Driver *driver = command->driver;
+    if (driver->options->tool != TOOL_RACES)
+        return;
+    if (driver->toolchain.host_is_clang)
+        ADD(command, "--config", race_file(driver, "", "clang.cfg"));
+    else
+        ADD(command, race_file(driver, "-specs=", "gcc.specs"));
+    if (!asks_for_debugging(driver->options))
+        ADD(command, "-g1");
+    ADD(command, "-fno-lto", "-U_FORTIFY_SOURCE", "-U__SANITIZE_THREAD__");
+}
+
 static bool is_built_for_runtime(const Options *options)
 {
     return !options->serial && !options->static_link && !options->no_default_libraries;
@@ -105,6 +137,8 @@ static const char *preamble(const Driver *driver, const Input *input, bool with_
 {
     Arena *arena = driver->arena;
     const char *text = input->has_blocks ? block_classes : "";
+    if (driver->options->tool == TOOL_RACES)
+        text = arena_format(arena, "#include <clunk/races.h>\n%s", text);
     for (size_t i = 0; with_cilk_macros && i < COUNT_OF(cilk_macros); i++)
         text = arena_format(arena, "%s%s", text, macro_directives(arena, cilk_macros[i]));
     FOR_EACH (option, driver->options->macros)
@@ -217,6 +251,7 @@ TextList compile_command(const Driver *driver, const Input *input, const char *h
     if (input->has_blocks)
         ADD(&command, "-fblocks");
     add_options(&command, TO_TRANSLATED);
+    add_race_options(&command);
     add_own_headers(&command);
     // A device rounds after every operation, so the host must too.
     if (input->has_cilk)
@@ -285,6 +320,7 @@ TextList remainder_command(const Driver *driver)
         else if (argument.destinations & TO_CC)
             ADD(&command, argument.word);
     }
+    add_race_options(&command);
     add_own_headers(&command);
     if (options->output)
         ADD(&command, "-o", options->output);
@@ -295,5 +331,8 @@ TextList remainder_command(const Driver *driver)
     // The tool names its lines at exit.
     if (options->tool == TOOL_SPAN && options->stage == STAGE_LINK && options->shared_link)
         ADD(&command, "-Wl,-z,nodelete");
+    if (options->tool == TOOL_RACES && options->stage == STAGE_LINK && options->inputs.count > 0 &&
+        !options->no_default_libraries)
+        ADD(&command, race_file(driver, "@", "link.options"));
     return command.words;
 }

@@ -34,6 +34,7 @@ static bool run_task(Arena *arena, Diagnostics *diagnostics, const Options *opti
     memcpy(diagnostics->severity, options->severity, sizeof diagnostics->severity);
     Driver driver = {.arena = arena, .diagnostics = diagnostics, .options = options};
     return find_toolchain(arena, diagnostics, options->host_compiler, &driver.toolchain) &&
+           (options->tool != TOOL_RACES || identify_host_compiler(arena, &driver.toolchain)) &&
            build(&driver);
 }
 

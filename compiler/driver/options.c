@@ -97,7 +97,7 @@ static void set_tool(Parser *parser, Tool tool)
                      "'-fsanitize=cilk' and '-fcilktool=cilkscale' need separate builds");
     options->tool = tool;
     options->serial = true;
-    take_option(parser, tool == TOOL_RACES ? "-D__SANITIZE_CILK__" : "-D__cilkscale__", NULL);
+    take_option(parser, tool == TOOL_RACES ? "-D__cilksan__" : "-D__cilkscale__", NULL);
 }
 
 static void stop_at(Options *options, Stage stage)

@@ -1,6 +1,7 @@
 #include "driver/toolchain.h"
 
 #include "driver/paths.h"
+#include "support/process.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -69,4 +70,15 @@ bool find_toolchain(Arena *arena, Diagnostics *diagnostics, const char *host_com
         .runtime_library = arena_format(arena, "%s/lib/libclunk.a", prefix),
     };
     return toolchain->host_compiler != NULL;
+}
+
+bool identify_host_compiler(Arena *arena, Toolchain *toolchain)
+{
+    const char *words[] = {toolchain->host_compiler, "-dM", "-E", "-xc", "/dev/null"};
+    char *macros = NULL;
+    size_t size = 0;
+    if (!run_process(arena, &(TextList){words, COUNT_OF(words), COUNT_OF(words)}, &macros, &size))
+        return false;
+    toolchain->host_is_clang = strstr(macros, "#define __clang__ ") != NULL;
+    return true;
 }

@@ -1,6 +1,7 @@
 #include "driver/unit.h"
 
 #include "check/races.h"
+#include "analysis/calls.h"
 #include "driver/arithmetic.h"
 #include "driver/files.h"
 #include "driver/outputs.h"
@@ -135,6 +136,7 @@ Program *lift_alone(Unit *unit, Diagnostics *diagnostics)
     FileSet alone = {.files = {&unit->parsed, 1, 1},
                      .called_count = 1,
                      .has_blocks = unit->input->has_blocks,
+                     .wants_storage = unit->driver.options->tool == TOOL_RACES,
                      .is_serial = unit->driver.options->serial};
     return lift_program(unit->driver.arena, diagnostics, &alone);
 }
@@ -171,6 +173,10 @@ bool make_host_code(Unit *unit)
     unit->host.stream = unit->stream;
     unit->host.is_serial = driver->options->serial;
     unit->host.instrument = driver->options->tool ? add_structure_hooks : NULL;
+    if (driver->options->tool == TOOL_RACES && unit->program) {
+        analyse_calls(unit->program);
+        unit->host.instrument = add_race_hooks;
+    }
     unit->host.is_for_readers = driver->options->emit_folder != NULL;
     unit->host.preamble = translation_request(driver, unit->input).preamble;
     const Program *program = unit->program ? unit->program : &(Program){.arena = driver->arena};

@@ -188,6 +188,7 @@ Program *lift_program(Arena *arena, Diagnostics *diagnostics, const FileSet *set
                      .linkage = &linkage,
                      .file = file_index,
                      .is_remote = file_index >= set->called_count,
+                     .wants_storage = set->wants_storage,
                      .puns_types = file->puns_types,
                      .has_reducers = has_reducer_keyword(&file->syntax),
                      .types = {.arena = arena},

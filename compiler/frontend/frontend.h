@@ -30,6 +30,7 @@ typedef struct {
     Bindings bindings;
     bool has_blocks; // The host compiler has clang's blocks in place of nested functions.
     bool is_serial;  // Only the serial elision is wanted.
+    bool wants_storage; // See ir/host_form.h.
 } FileSet;
 
 // Lifts every function of the user's, and what they call. One that cannot run on a device has an

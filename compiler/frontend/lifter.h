@@ -34,7 +34,7 @@ typedef struct {
     size_t file;     // Its place in the FileSet.
     bool is_remote;  // The addresses that it takes now make remote callbacks.
     bool puns_types; // -fno-strict-aliasing
-    bool has_reducers;
+    bool has_reducers, wants_storage;
     TypeTable types;
     Map function_declarations; // By name, to a CXCursor.
     Map functions;
@@ -363,6 +363,9 @@ Outline *describe_outline(Body *outer, Function *function, CXCursor statement, C
 // signature.c
 void describe_definition(Body *body, CXCursor definition);
 void describe_inlet(Body *outer, Function *inlet, CXCursor declaration, CXCursor block);
+
+// storage.c
+void describe_storage(Body *body, CXCursor definition, CXCursor statement);
 
 // fork.c
 // `whole` is the assignment, the declaration, the call of an inlet, or else `call` itself.

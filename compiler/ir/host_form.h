@@ -99,6 +99,22 @@ typedef struct {
     LIST(const struct RawToken *) skipped_uses; // As in an outline.
 } ThreadLocal;
 
+// A parameter, or a variable of a block.
+typedef struct {
+    size_t name;
+    TokenRange declaration; // The whole statement; zero for a parameter.
+    bool is_in_header;      // Of a `for`.
+    bool is_addressed;      // It or a part of it.
+} StackVariable;
+
+// What the race detector needs to know of a definition, with all that is outlined from it.
+typedef struct {
+    LIST(StackVariable) variables;
+    LIST(TokenRange) literals;       // Compound ones whose address is taken.
+    IndexList allocas;               // The function's name in each call.
+    LIST(TokenRange) passed_records; // Arguments in memory, and results that are assigned.
+} StackUse;
+
 typedef struct HostForm {
     Outline *outline;
     HostLoop *loop;
@@ -114,6 +130,7 @@ typedef struct HostForm {
     LIST(ThreadLocal) thread_locals; // Those that its outlines use.
     IndexList synched_tests, aborts; // Its inlets' too.
     IndexList returned_calls;        // The keyword of each `return f(...)`.
+    StackUse storage;                 // Only for -fsanitize=cilk.
     // Of an inlet:
     TokenRange header; // From the keyword to the end of the parameters.
     size_t name;

@@ -14,3 +14,5 @@ foreach(tool races span)
     add_dependencies(clunk clunk-${tool})
     install(TARGETS clunk-${tool} ARCHIVE DESTINATION lib)
 endforeach()
+
+add_subdirectory(races)

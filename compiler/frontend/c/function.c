@@ -178,6 +178,8 @@ void lift_definition(Lifter *lifter, CXCursor definition)
     lift_compound(&body, statement, false);
     check_type_queries(&body, statement);
     describe_definition(&body, definition);
+    if (lifter->wants_storage && function->kind == FUNCTION_SOURCE)
+        describe_storage(&body, definition, statement);
     survey_function(&body, definition, statement);
     if (function->is_variadic && function->spawns)
         unsupported(&body, definition, "a device cannot run a variadic function that spawns");

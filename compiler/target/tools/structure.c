@@ -24,7 +24,7 @@ static const char *site_at(const HostWriter *writer, const Function *function, s
 }
 
 // A loop's pragmas must stay next to it.
-static TokenRange whole_statement(const HostWriter *writer, const Function *function)
+TokenRange whole_statement(const HostWriter *writer, const Function *function)
 {
     TokenRange tokens =
         function->host->outline ? function->host->outline->tokens : function->tokens;
@@ -56,7 +56,7 @@ static void instrument_block(HostWriter *writer, const Function *function, const
          " clunk_tool_end_child(clunk_frame); }");
 }
 
-static bool mentions(const HostWriter *writer, TokenRange tokens, const char *word)
+bool mentions(const HostWriter *writer, TokenRange tokens, const char *word)
 {
     for (size_t token = tokens.first; token <= tokens.last; token++)
         if (token_is_text(writer, token, word))
@@ -106,10 +106,10 @@ static void add_tool_frame(HostWriter *writer, const Function *function, const c
          " }");
 }
 
-static void instrument_function(HostWriter *writer, const Function *function)
+static void instrument_function(HostWriter *writer, const Function *function, const char *opening)
 {
     InstructionList instructions = all_instructions(writer->arena, function);
-    const char *declarations = "";
+    const char *declarations = opening ? opening : "";
     bool has_children = false;
     FOR_EACH (instruction, instructions) {
         const Fork *fork = instruction->spawn ? instruction->spawn->syntax.fork : NULL;
@@ -122,15 +122,16 @@ static void instrument_function(HostWriter *writer, const Function *function)
             declarations = arena_format(writer->arena, "%s%s", declarations,
                                         instrument_spawned_call(writer, function, fork));
     }
+    if (has_children || opening)
+        add_tool_frame(writer, function, declarations);
     if (!has_children)
         return;
-    add_tool_frame(writer, function, declarations);
     FOR_EACH (instruction, instructions)
         if (instruction->kind == INSTRUCTION_SYNC)
             instrument_sync(writer, function, instruction);
 }
 
-void add_structure_hooks(HostWriter *writer)
+void add_frames_and_children(HostWriter *writer, const char *const *openings)
 {
     FOR_EACH (function, writer->program->functions) {
         if (function->file != 0 || function->kind == FUNCTION_LIBRARY)
@@ -139,6 +140,12 @@ void add_structure_hooks(HostWriter *writer)
             drop_register_keywords(writer, function);
         if (function->kind == FUNCTION_LOOP)
             instrument_loop(writer, function);
-        instrument_function(writer, function);
+        instrument_function(writer, function, openings[function->index]);
     }
+}
+
+void add_structure_hooks(HostWriter *writer)
+{
+    size_t count = writer->program->functions.count;
+    add_frames_and_children(writer, NEW_ARRAY(writer->arena, const char *, count));
 }

@@ -5,3 +5,5 @@
 
 // For HostRequest.instrument.
 void add_structure_hooks(struct HostWriter *writer);
+// Adds those of <clunk/races.h> too. Needs the call graph.
+void add_race_hooks(struct HostWriter *writer);

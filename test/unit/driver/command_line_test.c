@@ -18,7 +18,7 @@ static Driver make_driver(Arena *arena, const char *line)
     Options *options = parse(arena, line);
     FOR_EACH (input, options->inputs)
         input->has_cilk = true;
-    return (Driver){arena, NULL, options, {"cc", "INCLUDE", "RUNTIME"}, NULL};
+    return (Driver){arena, NULL, options, {"cc", "INCLUDE", "RUNTIME", false}, NULL};
 }
 
 static TranslationRequest request_for(Arena *arena, const char *line)

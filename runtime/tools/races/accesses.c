@@ -1,0 +1,153 @@
+// Checks loads and stores, for which the host compiler calls ThreadSanitizer's hooks.
+#include "tools/races/real.h"
+#include "tools/races/shadow.h"
+
+static bool is_from_dead_stack(const Detector *detector, uintptr_t address, Stamp earlier)
+{
+    return is_on_stack(detector, address) && earlier < clunk_stack_birth(detector, address);
+}
+
+bool clunk_judge(Detector *detector, const Access *access, uintptr_t address, Stamp earlier,
+                 bool was_write)
+{
+    if (clunk_is_last_view(detector, address, earlier) ||
+        is_from_dead_stack(detector, address, earlier))
+        return false;
+    if (clunk_precedes_inlet(detector, earlier))
+        return true;
+    uintptr_t other = code_of(origin_of(detector, earlier));
+    if (clunk_table_find(&detector->settled_pairs, access->code, other))
+        return true;
+    if (clunk_is_any_view(detector, address, earlier))
+        return false;
+    clunk_table_add(&detector->pool, &detector->settled_pairs, access->code, other);
+    clunk_report(detector, access, address, earlier, was_write);
+    return true;
+}
+
+// `stamp` is 0 if the access is to be recorded elsewhere.
+static void check_cell(Detector *detector, const Access *access, ShadowPage page, uintptr_t address,
+                       Stamp stamp)
+{
+    Stamp *write = write_stamp(page, address), *read = read_stamp(page, address);
+    if (is_parallel(detector, *write) && !clunk_judge(detector, access, address, *write, true))
+        *write = 0;
+    bool keeps_read = is_parallel(detector, *read);
+    if (keeps_read && (access->is_write ? !clunk_judge(detector, access, address, *read, false)
+                                        : is_from_dead_stack(detector, address, *read))) {
+        *read = 0;
+        keeps_read = false;
+    }
+    if (stamp && (access->is_write || !keeps_read))
+        *(access->is_write ? write : read) = stamp;
+}
+
+void clunk_check_access(Detector *detector, const Access *access)
+{
+    clunk_thread.checking = NULL; // A signal's handler must not find tables half changed.
+    const LockSet *locks =
+        access->is_atomic || detector->held.count ? clunk_locks_of(detector, access) : NULL;
+    Stamp stamp = locks ? 0 : make_stamp(detector, access->code);
+    uintptr_t end = access->address + access->size;
+    for (uintptr_t start = access->address, stop; start < end; start = stop) {
+        stop = end_within_page(start, end);
+        ShadowPage *page = clunk_prepare_page(detector, start, stop);
+        for (uintptr_t cell = start; cell < stop; cell += 1U << cell_shift(*page))
+            check_cell(detector, access, *page, cell, stamp);
+        if (locks)
+            *page |= HAS_LOCKED_ACCESSES;
+        if (*page & HAS_LOCKED_ACCESSES)
+            clunk_check_locked(
+                detector,
+                &(Access){start, stop - start, access->code, access->is_write, access->is_atomic},
+                locks);
+    }
+    clunk_thread.checking = detector;
+}
+
+__attribute__((noinline)) static void check_slowly(uintptr_t address, size_t size, bool is_write,
+                                                   uintptr_t code)
+{
+    clunk_check_access(clunk_thread.checking, &(Access){address, size, code, is_write, false});
+}
+
+// Deals with an access that fills whole cells of one page, holds no lock and has no conflict.
+__attribute__((always_inline)) static inline void check(uintptr_t address, size_t size,
+                                                        bool is_write, uintptr_t code)
+{
+    Detector *detector = clunk_thread.checking;
+    if (!detector)
+        return;
+    const ShadowPage *found = find_page(detector, address);
+    ShadowPage page = found ? *found : 0;
+    size_t count = size >> cell_shift(page);
+    if (!page || page & HAS_LOCKED_ACCESSES || !count || address % size || detector->held.count)
+        return check_slowly(address, size, is_write, code);
+    Stamp *write = write_stamp(page, address), *read = read_stamp(page, address);
+    for (size_t i = 0; i < count; i++) {
+        if (is_parallel(detector, write[i]))
+            return check_slowly(address, size, is_write, code);
+        if (!is_parallel(detector, read[i]))
+            (is_write ? write : read)[i] = make_stamp(detector, code);
+        else if (is_write || is_on_stack(detector, address))
+            return check_slowly(address, size, is_write, code);
+    }
+}
+
+#define DEFINE_HOOK(name, size, is_write) \
+    void __tsan_##name(void *address) \
+    { \
+        check((uintptr_t)address, size, is_write, CALLER); \
+    }
+
+#define DEFINE_HOOKS(size) \
+    DEFINE_HOOK(read##size, size, false) \
+    DEFINE_HOOK(write##size, size, true) \
+    void __tsan_unaligned_read##size(void *) __attribute__((alias("__tsan_read" #size))); \
+    void __tsan_unaligned_write##size(void *) __attribute__((alias("__tsan_write" #size)));
+
+DEFINE_HOOKS(1)
+DEFINE_HOOKS(2)
+DEFINE_HOOKS(4)
+DEFINE_HOOKS(8)
+DEFINE_HOOKS(16)
+DEFINE_HOOK(vptr_read, sizeof(void *), false)
+
+void __tsan_vptr_update(void **address, void *value)
+{
+    check_range(address, sizeof value, *address != value, CALLER);
+}
+
+void __tsan_read_range(void *address, size_t size)
+{
+    check_range(address, size, false, CALLER);
+}
+
+void __tsan_write_range(void *address, size_t size)
+{
+    check_range(address, size, true, CALLER);
+}
+
+// Each instrumented file calls this. A thread's detector starts with its first frame.
+void __tsan_init(void)
+{
+}
+
+// Pairs of these two may nest.
+void __cilksan_disable_checking(void)
+{
+    clunk_thread.disabled_count++;
+    clunk_thread.checking = NULL;
+}
+
+void __cilksan_enable_checking(void)
+{
+    clunk_thread.disabled_count -= clunk_thread.disabled_count > 0;
+    if (clunk_thread.detector)
+        clunk_update_checking(clunk_thread.detector);
+}
+
+bool __cilksan_is_checking_enabled(void)
+{
+    return clunk_thread.disabled_count == 0;
+}

@@ -1,0 +1,71 @@
+// Starts and ends the detectors of threads.
+#include "tools/races/detector.h"
+
+#include "tools/races/real.h"
+
+#include <sys/resource.h>
+
+__thread Thread clunk_thread;
+Process clunk_process = {.heap_lock = PTHREAD_MUTEX_INITIALIZER,
+                         .report_lock = PTHREAD_MUTEX_INITIALIZER,
+                         .once = PTHREAD_ONCE_INIT};
+
+static void destroy_detector(void *detector)
+{
+    Pool pool = ((Detector *)detector)->pool;
+    clunk_thread.detector = clunk_thread.checking = NULL;
+    clunk_pool_destroy(&pool);
+}
+
+static void create_key(void)
+{
+    pthread_key_create(&clunk_process.thread_key, destroy_detector);
+}
+
+Detector *clunk_create_detector(void)
+{
+    Pool pool = {0};
+    Detector *detector = clunk_pool_take(&pool, sizeof *detector);
+    detector->pool = pool;
+    detector->now = TICK;
+    *ARRAY_ADD(&detector->pool, detector->chains) = (Chain){0};
+    *ARRAY_ADD(&detector->pool, detector->origins) = 0;
+    pthread_once(&clunk_process.once, create_key);
+    pthread_setspecific(clunk_process.thread_key, detector);
+    return clunk_thread.detector = detector;
+}
+
+static void before_fork(void)
+{
+    real_pthread_mutex_lock(&clunk_process.report_lock);
+    real_pthread_mutex_lock(&clunk_process.heap_lock);
+}
+
+static void after_fork(void)
+{
+    real_pthread_mutex_unlock(&clunk_process.heap_lock);
+    real_pthread_mutex_unlock(&clunk_process.report_lock);
+}
+
+static void start_forked_process(void)
+{
+    clunk_process.race_count = 0;
+    after_fork();
+}
+
+// Instrumented frames are larger. Linux leaves the main stack this much room, whatever its limit.
+static void enlarge_stack(void)
+{
+    const rlim_t room = 120 << 20;
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_STACK, &limit) != 0 || limit.rlim_cur >= room)
+        return;
+    limit.rlim_cur = limit.rlim_max < room ? limit.rlim_max : room;
+    setrlimit(RLIMIT_STACK, &limit);
+}
+
+__attribute__((constructor(101))) static void start_process(void)
+{
+    pthread_atfork(before_fork, after_fork, start_forked_process);
+    enlarge_stack();
+}

@@ -1,0 +1,266 @@
+// The state of the race detector, and what its files share.
+//
+// Note [Series and parallel]
+// This is SP-bags with times in place of sets. The elision runs each child to its end, so a child
+// and its descendants fill one interval of time. An earlier access is logically parallel to the
+// running strand just if it lies in a child that has ended and has not been synced. Those children's
+// intervals form a sorted stack, from which a sync pops its frame's.
+//
+// Each byte remembers its last write and one read. A read replaces the earlier one only if that is
+// in series with it: whatever is parallel to the later of two parallel reads, and comes after both,
+// is parallel to the earlier too. So a race is found on every byte that has one.
+//
+// Each thread that runs Cilk code has a Detector of its own, which sees only that thread.
+#pragma once
+
+#include "tools/races/table.h"
+
+#include <clunk/races.h>
+#include <pthread.h>
+#include <stdbool.h>
+
+// A time in the upper bits. That of an access has the number of its origin in the others.
+typedef uint64_t Stamp;
+enum { ORIGIN_BITS = 24, TICK = 1 << ORIGIN_BITS };
+
+// An instruction's address, with the number of a Chain above it.
+typedef uint64_t Origin;
+enum { ADDRESS_BITS = 47 };
+
+typedef struct {
+    Stamp start, end; // The end is not in it.
+} Interval;
+
+// The spawns that lead to a strand. A recursion appears once.
+typedef struct {
+    const ClunkToolSite *spawn, *frame;
+    unsigned parent; // The chain with number 0 is empty.
+    bool is_loop;
+} Chain;
+
+typedef struct {
+    const ClunkToolSite *site;
+    uintptr_t top;                  // Of its C function's part of the stack.
+    uintptr_t first_bottom, bottom; // At its first hook, and at its last.
+    Stamp entered;
+    Stamp switched;    // When its last child began or ended.
+    Stamp child_start; // 0 unless a child is running.
+    size_t first_interval, first_variable;
+    unsigned chain;
+    bool is_in_inlet;
+    bool extends_interval; // Nothing was recorded between the running child and the last.
+} Frame;
+
+typedef struct {
+    uintptr_t start, end;
+    Stamp born;
+    const char *name; // NULL if it has none.
+    const ClunkToolSite *site;
+} Variable;
+
+// NULL is the empty set. Equal lists are one object.
+typedef struct LockSet {
+    const struct LockSet *others;
+    uintptr_t lock;
+} LockSet;
+
+typedef struct {
+    uintptr_t lock;
+    Stamp acquired;
+    uintptr_t guess; // The atomic instruction that seemed to acquire it, or 0.
+    bool is_shared;  // It protects only reads.
+} HeldLock;
+
+typedef struct {
+    uintptr_t address;
+    size_t size;
+    uintptr_t code;
+    bool is_write, is_atomic;
+} Access;
+
+enum { PAGE_BITS = 12, PAGE_SIZE = 1 << PAGE_BITS, LEAF_BITS = 18, ORIGIN_CACHE_BITS = 12 };
+
+typedef struct {
+    // order.c
+    Stamp now;
+    Stamp parallel_start, parallel_length; // Covers all the intervals.
+    Interval known;                        // All in it is as `is_known_parallel` says.
+    bool is_known_parallel;
+    bool has_recorded; // Since a child last ended.
+    uintptr_t stack_top;
+    ARRAY(Interval) intervals;
+    ARRAY(Frame) frames;
+    size_t running_children;
+
+    // origins.c
+    Origin chain_bits; // Of the running strand.
+    ARRAY(Chain) chains;
+    ARRAY(Origin) origins;
+    Table chain_numbers, origin_numbers;
+
+    // variables.c
+    ARRAY(Variable) variables;
+
+    // locks.c
+    ARRAY(HeldLock) held;
+    const LockSet *lock_sets[2]; // Those that protect a read, and a write.
+    Table lock_set_table, guesses;
+
+    // locked.c
+    Table locked_words;
+    struct LockedAccess *spare_accesses;
+
+    // views.c
+    Table views; // From an address to the size, and the time of the last lookup.
+    Slot *last_view;
+
+    // report.c
+    Table settled_pairs; // Of instructions.
+
+    // exits.c
+    Table jump_buffers;
+
+    Pool pool;
+    struct {
+        Origin origin;
+        uint64_t number;
+    } origin_cache[1 << ORIGIN_CACHE_BITS];
+    uintptr_t *leaves[1 << (ADDRESS_BITS - LEAF_BITS - PAGE_BITS)]; // See shadow.h.
+} Detector;
+
+typedef struct {
+    Detector *detector; // NULL until the thread enters a frame.
+    Detector *checking; // The same, or NULL while accesses need no check.
+    int disabled_count;
+} Thread;
+
+typedef struct {
+    pthread_mutex_t heap_lock; // For the next two.
+    Pool heap_pool;
+    Table blocks; // From an address to the size, and the code that allocated it.
+
+    pthread_mutex_t report_lock; // For the next three.
+    Pool report_pool;
+    Table reported_lines;
+    struct backtrace_state *symbols;
+
+    _Atomic unsigned long race_count;
+    pthread_once_t once;
+    pthread_key_t thread_key;
+} Process;
+
+#pragma GCC visibility push(hidden)
+
+// detector.c
+extern __thread Thread clunk_thread __attribute__((tls_model("initial-exec")));
+extern Process clunk_process;
+Detector *clunk_create_detector(void);
+
+// order.c
+// Call after a change to the intervals, the running children or `disabled_count`.
+void clunk_update_checking(Detector *detector);
+bool clunk_search_intervals(Detector *detector, Stamp stamp);
+// Whether an inlet is running, and the stamp is from a child of the same frame.
+bool clunk_precedes_inlet(const Detector *detector, Stamp stamp);
+// Leaves all but `depth` frames, and ends the last one's child unless that started by `time`.
+void clunk_unwind(Detector *detector, size_t depth, Stamp time);
+
+// origins.c
+unsigned clunk_extend_chain(Detector *detector, const Frame *frame, const ClunkToolSite *spawn);
+uint64_t clunk_number_origin(Detector *detector, Origin origin);
+
+// variables.c
+// Whatever was recorded for the address before this time was of another object.
+Stamp clunk_stack_birth(const Detector *detector, uintptr_t address);
+const Variable *clunk_find_variable(const Detector *detector, uintptr_t address);
+
+// accesses.c
+void clunk_check_access(Detector *detector, const Access *access);
+// Reports the two, which are parallel, if they race at the address. Returns false if the earlier
+// was of another object.
+bool clunk_judge(Detector *detector, const Access *access, uintptr_t address, Stamp earlier,
+                 bool was_write);
+
+// locks.c
+void clunk_acquire(uintptr_t lock, bool is_shared);
+void clunk_release(uintptr_t lock);
+// An atomic instruction has changed the word from zero.
+void clunk_guess_acquire(Detector *detector, uintptr_t lock, uintptr_t code);
+void clunk_drop_guesses(Detector *detector, Stamp since);
+const LockSet *clunk_locks_of(Detector *detector, const Access *access);
+// Whether one of the locks, which an access held at that time, keeps it apart from this one.
+bool clunk_excludes(const Detector *detector, const LockSet *locks, Stamp earlier,
+                    const Access *access);
+
+// locked.c
+// Checks against the accesses that held locks, and joins them if `locks` is not empty.
+void clunk_check_locked(Detector *detector, const Access *access, const LockSet *locks);
+void clunk_forget_locked(Detector *detector, uintptr_t start, uintptr_t end);
+
+// heap.c
+typedef struct {
+    uintptr_t start, size, code; // All 0 for none.
+} HeapBlock;
+void clunk_note_block(void *block, size_t size, uintptr_t code);
+HeapBlock clunk_block_at(uintptr_t start);
+// Searches the whole heap.
+HeapBlock clunk_block_around(uintptr_t address);
+
+// views.c
+// Whether the address is in a reducer that has been looked up since the stamp.
+bool clunk_is_last_view(const Detector *detector, uintptr_t address, Stamp earlier);
+bool clunk_is_any_view(Detector *detector, uintptr_t address, Stamp earlier);
+bool clunk_views_lead_to(const Detector *detector, HeapBlock block, Stamp earlier);
+
+// report.c
+void clunk_report(Detector *detector, const Access *access, uintptr_t address, Stamp earlier,
+                  bool was_write);
+
+#pragma GCC visibility pop
+
+static inline bool is_parallel(Detector *detector, Stamp stamp)
+{
+    if (stamp - detector->parallel_start >= detector->parallel_length)
+        return false;
+    if (stamp >= ARRAY_LAST(detector->intervals).start)
+        return true;
+    if (stamp >= detector->known.start && stamp < detector->known.end)
+        return detector->is_known_parallel;
+    return clunk_search_intervals(detector, stamp);
+}
+
+static inline bool is_on_stack(const Detector *detector, uintptr_t address)
+{
+    char here;
+    return address > (uintptr_t)&here && address < detector->stack_top;
+}
+
+static inline Stamp make_stamp(Detector *detector, uintptr_t code)
+{
+    Origin origin = detector->chain_bits | code;
+    __auto_type cached = &detector->origin_cache[hash_word(origin) >> (64 - ORIGIN_CACHE_BITS)];
+    if (__builtin_expect(cached->origin != origin, 0)) {
+        cached->number = clunk_number_origin(detector, origin);
+        cached->origin = origin;
+    }
+    detector->has_recorded = true;
+    return detector->now | cached->number;
+}
+
+static inline Origin origin_of(const Detector *detector, Stamp stamp)
+{
+    return detector->origins.items[stamp % TICK];
+}
+
+static inline uintptr_t code_of(Origin origin)
+{
+    return origin & (((Origin)1 << ADDRESS_BITS) - 1);
+}
+
+static inline void check_range(const volatile void *start, size_t size, bool is_write,
+                               uintptr_t code)
+{
+    if (clunk_thread.checking)
+        clunk_check_access(clunk_thread.checking,
+                           &(Access){(uintptr_t)start, size, code, is_write, false});
+}

@@ -1,0 +1,71 @@
+// In the elision a reducer is its own only view. But a strand that looks it up would have got
+// another than the strands parallel to it, so what they did before that lookup cannot race with it.
+// The same goes for the heap blocks that the view leads to, such as the nodes of a list.
+#include "tools/races/detector.h"
+#include "tools/races/real.h"
+
+void clunk_races_look_up(void *reducer, size_t size)
+{
+    Detector *detector = clunk_thread.detector;
+    if (!detector || !detector->intervals.count || !reducer)
+        return;
+    if (!detector->last_view || detector->last_view->key != (uintptr_t)reducer)
+        detector->last_view =
+            clunk_table_add(&detector->pool, &detector->views, (uintptr_t)reducer, 0);
+    detector->last_view->value = size;
+    detector->last_view->detail = detector->now;
+}
+
+static bool is_new_view(const Slot *view, uintptr_t address, Stamp earlier)
+{
+    return view && address - view->key < view->value && view->detail > earlier;
+}
+
+bool clunk_is_last_view(const Detector *detector, uintptr_t address, Stamp earlier)
+{
+    return is_new_view(detector->last_view, address, earlier);
+}
+
+bool clunk_is_any_view(Detector *detector, uintptr_t address, Stamp earlier)
+{
+    if (is_new_view(clunk_table_find(&detector->views, address, 0), address, earlier))
+        return true;
+    FOR_EACH_SLOT (view, detector->views)
+        if (is_new_view(view, address, earlier)) {
+            detector->last_view = view;
+            return true;
+        }
+    return false;
+}
+
+// A view may have been in memory that is now unmapped.
+static bool is_mapped(uintptr_t start, size_t size)
+{
+    uintptr_t offset = start % (uintptr_t)getpagesize();
+    return msync((void *)(start - offset), size + offset, MS_ASYNC) == 0;
+}
+
+// A conservative search, breadth first.
+bool clunk_views_lead_to(const Detector *detector, HeapBlock block, Stamp earlier)
+{
+    Pool pool = {0};
+    Table seen = {0};
+    ARRAY(HeapBlock) pending = {0};
+    FOR_EACH_SLOT (view, detector->views)
+        if (view->detail > earlier && is_mapped(view->key, view->value))
+            *ARRAY_ADD(&pool, pending) = (HeapBlock){.start = view->key, .size = view->value};
+    bool is_found = false;
+    for (size_t i = 0; i < pending.count && !is_found; i++) {
+        HeapBlock source = pending.items[i];
+        for (size_t k = 0; k < source.size / sizeof(uintptr_t) && !is_found; k++) {
+            uintptr_t word;
+            real_memcpy(&word, (const char *)source.start + k * sizeof word, sizeof word);
+            is_found = word - block.start <= block.size;
+            HeapBlock target = clunk_block_at(word);
+            if (target.start && !clunk_table_add(&pool, &seen, word, 0)->value++)
+                *ARRAY_ADD(&pool, pending) = target;
+        }
+    }
+    clunk_pool_destroy(&pool);
+    return is_found;
+}
