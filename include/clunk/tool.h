@@ -57,6 +57,13 @@ clunk_tool_clean_up(const ClunkToolFrame *clunk_frame)
     const ClunkToolFrame clunk_loop = clunk_tool_enter_loop(site, __builtin_frame_address(0)); \
     unsigned long clunk_unused = 0
 
+/* Host compilers instrument the assignment of a record, but not its passage into or out of a call.
+ * This ends a statement expression that has copied one, and keeps the copy from being elided. */
+#define CLUNK_KEEP_COPY(record) \
+    if (sizeof record > 16) \
+        __asm__ __volatile__("" : : : "memory"); \
+    record
+
 #define CLUNK_ITERATION \
     (clunk_unused = (clunk_unused ? clunk_unused : clunk_tool_begin_iterations(clunk_loop)) - 1)
 

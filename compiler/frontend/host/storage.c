@@ -7,6 +7,18 @@ typedef struct {
     Map addressed; // By the token of the name's declaration.
 } Surveyor;
 
+// Unlike type_of, these two can be asked of any expression, such as the name of a builtin.
+static bool is_array(CXCursor cursor)
+{
+    return clang_getArrayElementType(clang_getCanonicalType(clang_getCursorType(cursor))).kind !=
+           CXType_Invalid;
+}
+
+static bool is_record(CXCursor cursor)
+{
+    return clang_getCanonicalType(clang_getCursorType(cursor)).kind == CXType_Record;
+}
+
 static void note_address(Surveyor *surveyor, CXCursor place)
 {
     Body *body = surveyor->body;
@@ -18,7 +30,7 @@ static void note_address(Surveyor *surveyor, CXCursor place)
         LIST_PUSH(body->arena, surveyor->storage->literals, tokens_of(body->syntax, place));
     } else if (place.kind == CXCursor_MemberRefExpr || place.kind == CXCursor_ArraySubscriptExpr) {
         CXCursor whole = skip_wrappers(body->syntax, children_of(body->syntax, place).items[0]);
-        if (is_aggregate(type_of(body, whole)))
+        if (is_array(whole) || is_record(whole))
             note_address(surveyor, whole);
     }
 }
@@ -29,7 +41,7 @@ static bool takes_address(Body *body, CXCursor cursor, CXCursor parent)
     if (clang_getCursorUnaryOperatorKind(cursor) == CXUnaryOperator_AddrOf)
         return true;
     return parent.kind != CXCursor_ArraySubscriptExpr && is_implicit_cast(body->syntax, cursor) &&
-           type_of(body, last_child(body->syntax, cursor))->kind == C_ARRAY;
+           is_array(last_child(body->syntax, cursor));
 }
 
 // parser_text.c repeats some expressions where they have no tokens of their own, so these functions
@@ -44,13 +56,13 @@ static void note_call(Surveyor *surveyor, CXCursor call, CXCursor parent)
         token_is(marked, tokens.first, "alloca"))
         LIST_PUSH(body->arena, storage->allocas, tokens.first);
     if (is_assignment(parent) && token_is(marked, tokens.first - 1, "=") &&
-        type_of(body, call)->kind == C_RECORD)
+        is_record(call))
         LIST_PUSH(body->arena, storage->passed_records, tokens);
     for (int i = 0; i < clang_Cursor_getNumArguments(call); i++) {
         CXCursor argument = clang_Cursor_getArgument(call, (unsigned)i);
         CXCursor place = skip_wrappers(body->syntax, argument);
         tokens = tokens_of(body->syntax, argument);
-        if (type_of(body, place)->kind == C_RECORD && is_place_syntax(place) &&
+        if (is_record(place) && is_place_syntax(place) &&
             place.kind != CXCursor_CompoundLiteralExpr &&
             token_is(marked, tokens.first - 1, i ? "," : "("))
             LIST_PUSH(body->arena, storage->passed_records, tokens);

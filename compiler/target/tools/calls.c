@@ -59,10 +59,9 @@ static const char *child_text(const SpawnedCall *call)
 {
     const Fork *fork = call->fork;
     const char *result = result_text(call);
-    // gcc would not instrument a call's own store of a record.
     if (fork->result_type && !fork->assignment && !fork->inlet)
         result = arena_format(call->arena,
-                              "__extension__({ __auto_type clunk_result = %s; clunk_result; })", result);
+                              "__extension__({ __auto_type clunk_result = %s; CLUNK_KEEP_COPY(clunk_result); })", result);
     if (!fork->result_type || fork->declared_name)
         return result;
     if (!fork->inlet && (!fork->assignment || strcmp(fork->assignment, "=") == 0))

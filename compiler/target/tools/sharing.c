@@ -130,13 +130,12 @@ static void announce_storage(Sharing *sharing, const Function *definition)
     FOR_EACH (token, storage->allocas)
         if (claim_owner(sharing, definition, token))
             rewriter_replace(writer->rewriter, token, "CLUNK_ALLOCA");
-    // gcc instruments the assignment of a record, but not its passage into or out of a call.
     FOR_EACH (record, storage->passed_records)
         if (rewriter_can_enclose(writer->rewriter, record.first, record.last))
             wrap(writer, record, WRAPS_CILK,
                  arena_format(sharing->arena, "__extension__({ __auto_type clunk_copy_%zu = (",
                               record.first),
-                 arena_format(sharing->arena, "); clunk_copy_%zu; })", record.first));
+                 arena_format(sharing->arena, "); CLUNK_KEEP_COPY(clunk_copy_%zu); })", record.first));
 }
 
 // A control variable from outside is counted in a copy. If the first clause sets it afresh, the

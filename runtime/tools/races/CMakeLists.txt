@@ -26,6 +26,8 @@ set(gcc_options ${common_options} --param=tsan-instrument-func-entry-exit=0 -Wno
     -fno-tree-loop-im -fno-hoist-adjacent-loads -fno-tree-cselim -fno-tree-pre -fno-code-hoisting
     # What a pointer leads to, and static variables, stay in memory across the hooks.
     -fno-tree-pta -fno-ipa-reference-addressable -fno-ipa-modref
+    # Nor is one folded away because an unrolled iteration adds zero.
+    --param=max-completely-peel-times=0
     # Different lines keep different code.
     -fno-tree-tail-merge -fno-crossjumping -fno-ipa-icf -fno-tree-sink -fno-partial-inlining)
 
@@ -33,7 +35,7 @@ set(clang_options ${common_options} -fno-sanitize-link-runtime -fno-sanitize-thr
     -Xclang -disable-lifetime-markers -mllvm -capture-tracking-max-uses-to-explore=0
     -mllvm -enable-tail-merge=0 -mllvm -simplifycfg-hoist-common=0
     -mllvm -simplifycfg-sink-common=0 -mllvm -tsan-instrument-read-before-write
-    -fdebug-default-version=4)
+    -fno-unroll-loops -fdebug-default-version=4)
 
 set(link_options ${memory_functions} ${other_functions})
 list(TRANSFORM link_options PREPEND -Wl,--wrap=)

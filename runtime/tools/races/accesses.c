@@ -2,11 +2,6 @@
 #include "tools/races/real.h"
 #include "tools/races/shadow.h"
 
-static bool is_from_dead_stack(const Detector *detector, uintptr_t address, Stamp earlier)
-{
-    return is_on_stack(detector, address) && earlier < clunk_stack_birth(detector, address);
-}
-
 bool clunk_judge(Detector *detector, const Access *access, uintptr_t address, Stamp earlier,
                  bool was_write)
 {
@@ -65,13 +60,32 @@ void clunk_check_access(Detector *detector, const Access *access)
     clunk_thread.checking = detector;
 }
 
-__attribute__((noinline)) static void check_slowly(uintptr_t address, size_t size, bool is_write,
-                                                   uintptr_t code)
+// ==== Short cuts ====
+// Each handles the commonest cases that are left, and passes the rest on by a tail call.
+
+__attribute__((noinline)) static void check_anything(uintptr_t address, size_t size, bool is_write,
+                                                     uintptr_t code)
 {
     clunk_check_access(clunk_thread.checking, &(Access){address, size, code, is_write, false});
 }
 
-// Deals with an access that fills whole cells of one page, holds no lock and has no conflict.
+// The access holds no lock, and fills whole cells of a page that has no locked accesses.
+__attribute__((noinline)) static void check_cells(uintptr_t address, size_t size, bool is_write,
+                                                  uintptr_t code, ShadowPage page)
+{
+    Detector *detector = clunk_thread.checking;
+    Stamp *write = write_stamp(page, address), *read = read_stamp(page, address);
+    for (size_t i = 0; i < size >> cell_shift(page); i++) {
+        if (is_parallel(detector, write[i]))
+            return check_anything(address, size, is_write, code);
+        if (!is_parallel(detector, read[i]))
+            (is_write ? write : read)[i] = make_stamp(detector, code);
+        else if (is_write || is_from_dead_stack(detector, address + (i << cell_shift(page)), read[i]))
+            return check_anything(address, size, is_write, code);
+    }
+}
+
+// Makes no other call, and so needs no registers saved.
 __attribute__((always_inline)) static inline void check(uintptr_t address, size_t size,
                                                         bool is_write, uintptr_t code)
 {
@@ -79,20 +93,35 @@ __attribute__((always_inline)) static inline void check(uintptr_t address, size_
     if (!detector)
         return;
     const ShadowPage *found = find_page(detector, address);
-    ShadowPage page = found ? *found : 0;
-    size_t count = size >> cell_shift(page);
-    if (!page || page & HAS_LOCKED_ACCESSES || !count || address % size || detector->held.count)
-        return check_slowly(address, size, is_write, code);
-    Stamp *write = write_stamp(page, address), *read = read_stamp(page, address);
-    for (size_t i = 0; i < count; i++) {
-        if (is_parallel(detector, write[i]))
-            return check_slowly(address, size, is_write, code);
-        if (!is_parallel(detector, read[i]))
-            (is_write ? write : read)[i] = make_stamp(detector, code);
-        else if (is_write || is_on_stack(detector, address))
-            return check_slowly(address, size, is_write, code);
-    }
+    if (UNLIKELY(!found || !*found || address % size || detector->held.count))
+        return check_anything(address, size, is_write, code);
+    ShadowPage page = *found;
+    unsigned shift = (unsigned)__builtin_ctzl(size);
+    if (UNLIKELY(shift > WIDEST_SHIFT || (page & PAGE_FLAGS) != shift))
+        return (page & PAGE_FLAGS) < shift && !(page & HAS_LOCKED_ACCESSES)
+                   ? check_cells(address, size, is_write, code, page)
+                   : check_anything(address, size, is_write, code);
+
+    Stamp *write = (Stamp *)(page - shift) + (address % PAGE_SIZE >> shift);
+    Stamp *read = write + (PAGE_SIZE >> shift), *own = is_write ? write : read;
+    if (UNLIKELY(quick_relation(detector, *write) != IN_SERIES))
+        return check_cells(address, size, is_write, code, page);
+    Relation relation = quick_relation(detector, *read);
+    if (!is_write && relation == IN_PARALLEL &&
+        (!is_on_stack(detector, address) || is_surely_live(detector, address, *read)))
+        return;
+    if (UNLIKELY(relation != IN_SERIES))
+        return check_cells(address, size, is_write, code, page);
+    if (*own >= detector->now)
+        return;
+    const CachedOrigin *cached = cache_entry(detector, detector->chain_bits | code);
+    if (UNLIKELY(cached->origin != (detector->chain_bits | code)))
+        return check_cells(address, size, is_write, code, page);
+    detector->has_recorded = true;
+    *own = detector->now | cached->number;
 }
+
+// ==== Hooks ====
 
 #define DEFINE_HOOK(name, size, is_write) \
     void __tsan_##name(void *address) \

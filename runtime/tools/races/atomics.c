@@ -5,25 +5,28 @@
 
 #define ORDER __ATOMIC_SEQ_CST
 
-typedef enum { LOADS, UPDATES, SETS_FROM_ZERO, CLEARS } Effect;
-
-static void check_atomic(const volatile void *address, size_t size, Effect effect, uintptr_t code)
+// A plain read before a swap is an idiom, as in `while (*lock || swap(lock, 1))`. So a swap, and the
+// release of a lock, count only as reads: they still race with plain writes.
+static void check_atomic(const volatile void *address, size_t size, bool is_write, uintptr_t code)
 {
-    Detector *detector = clunk_thread.checking;
-    if (effect == CLEARS)
-        clunk_release((uintptr_t)address);
-    if (!detector)
-        return;
-    clunk_check_access(detector, &(Access){(uintptr_t)address, size, code, effect != LOADS, true});
-    if (effect == SETS_FROM_ZERO)
-        clunk_guess_acquire(detector, (uintptr_t)address, code);
+    if (clunk_thread.checking)
+        clunk_check_access(clunk_thread.checking,
+                           &(Access){(uintptr_t)address, size, code, is_write, true});
 }
 
-static Effect effect_of_swap(bool was_set, bool is_set)
+static void check_store(const volatile void *address, size_t size, bool is_set, uintptr_t code)
+{
+    check_atomic(address, size, is_set || !clunk_release((uintptr_t)address), code);
+}
+
+static void check_swap(const volatile void *address, size_t size, bool was_set, bool is_set,
+                       uintptr_t code)
 {
     if (!is_set)
-        return CLEARS;
-    return was_set ? UPDATES : SETS_FROM_ZERO;
+        clunk_release((uintptr_t)address);
+    check_atomic(address, size, false, code);
+    if (is_set && !was_set && clunk_thread.checking)
+        clunk_guess_acquire(clunk_thread.checking, (uintptr_t)address, code);
 }
 
 #define DEFINE_UPDATE(bits, Word, name) \
@@ -31,7 +34,7 @@ static Effect effect_of_swap(bool was_set, bool is_set)
     { \
         (void)order; \
         Word old = __atomic_##name(address, value, ORDER); \
-        check_atomic(address, sizeof old, *address ? UPDATES : CLEARS, CALLER); \
+        check_store(address, sizeof old, *address, CALLER); \
         return old; \
     }
 
@@ -47,28 +50,27 @@ static Effect effect_of_swap(bool was_set, bool is_set)
     Word __tsan_atomic##bits##_load(const volatile Word *address, int order) \
     { \
         (void)order; \
-        check_atomic(address, sizeof(Word), LOADS, CALLER); \
+        check_atomic(address, sizeof(Word), false, CALLER); \
         return __atomic_load_n(address, ORDER); \
     } \
     void __tsan_atomic##bits##_store(volatile Word *address, Word value, int order) \
     { \
         (void)order; \
-        check_atomic(address, sizeof value, value ? UPDATES : CLEARS, CALLER); \
+        check_store(address, sizeof value, value, CALLER); \
         __atomic_store_n(address, value, ORDER); \
     } \
     Word __tsan_atomic##bits##_exchange(volatile Word *address, Word value, int order) \
     { \
         (void)order; \
         Word old = __atomic_exchange_n(address, value, ORDER); \
-        check_atomic(address, sizeof old, effect_of_swap(old, value), CALLER); \
+        check_swap(address, sizeof old, old, value, CALLER); \
         return old; \
     } \
     static bool compare_exchange##bits(volatile Word *address, Word *expected, Word value, \
                                        uintptr_t code) \
     { \
         bool swaps = __atomic_compare_exchange_n(address, expected, value, false, ORDER, ORDER); \
-        check_atomic(address, sizeof value, swaps ? effect_of_swap(*expected, value) : LOADS, \
-                     code); \
+        check_swap(address, sizeof value, *expected, swaps ? value : *expected, code); \
         return swaps; \
     } \
     Word __tsan_atomic##bits##_compare_exchange_val(volatile Word *address, Word expected, \

@@ -19,6 +19,8 @@
 #include <pthread.h>
 #include <stdbool.h>
 
+#define UNLIKELY(condition) __builtin_expect(condition, 0)
+
 // A time in the upper bits. That of an access has the number of its origin in the others.
 typedef uint64_t Stamp;
 enum { ORIGIN_BITS = 24, TICK = 1 << ORIGIN_BITS };
@@ -28,8 +30,15 @@ typedef uint64_t Origin;
 enum { ADDRESS_BITS = 47 };
 
 typedef struct {
+    Origin origin;
+    uint64_t number;
+} CachedOrigin;
+
+typedef struct {
     Stamp start, end; // The end is not in it.
 } Interval;
+
+typedef enum { IN_SERIES, IN_PARALLEL, NOT_KNOWN } Relation;
 
 // The spawns that lead to a strand. A recursion appears once.
 typedef struct {
@@ -54,6 +63,7 @@ typedef struct {
 typedef struct {
     uintptr_t start, end;
     Stamp born;
+    bool is_fixed;    // It lasts as long as its frame.
     const char *name; // NULL if it has none.
     const ClunkToolSite *site;
 } Variable;
@@ -78,14 +88,17 @@ typedef struct {
     bool is_write, is_atomic;
 } Access;
 
-enum { PAGE_BITS = 12, PAGE_SIZE = 1 << PAGE_BITS, LEAF_BITS = 18, ORIGIN_CACHE_BITS = 12 };
+enum { PAGE_BITS = 12, PAGE_SIZE = 1 << PAGE_BITS, LEAF_BITS = 18 };
+enum { ORIGIN_CACHE_BITS = 12, HINT_COUNT = 256, RELATION_COUNT = 256 };
 
 typedef struct {
     // order.c
     Stamp now;
     Stamp parallel_start, parallel_length; // Covers all the intervals.
-    Interval known;                        // All in it is as `is_known_parallel` says.
-    bool is_known_parallel;
+    Stamp first_end, last_start;
+    // Recent results of searches: a time, the epoch and a Relation. Each sync starts an epoch.
+    Stamp relations[RELATION_COUNT];
+    Stamp epoch;
     bool has_recorded; // Since a child last ended.
     uintptr_t stack_top;
     ARRAY(Interval) intervals;
@@ -100,6 +113,7 @@ typedef struct {
 
     // variables.c
     ARRAY(Variable) variables;
+    unsigned variable_hints[HINT_COUNT]; // By word: the index of the one last found there.
 
     // locks.c
     ARRAY(HeldLock) held;
@@ -121,10 +135,7 @@ typedef struct {
     Table jump_buffers;
 
     Pool pool;
-    struct {
-        Origin origin;
-        uint64_t number;
-    } origin_cache[1 << ORIGIN_CACHE_BITS];
+    CachedOrigin origin_cache[1 << ORIGIN_CACHE_BITS];
     uintptr_t *leaves[1 << (ADDRESS_BITS - LEAF_BITS - PAGE_BITS)]; // See shadow.h.
 } Detector;
 
@@ -159,7 +170,7 @@ Detector *clunk_create_detector(void);
 // order.c
 // Call after a change to the intervals, the running children or `disabled_count`.
 void clunk_update_checking(Detector *detector);
-bool clunk_search_intervals(Detector *detector, Stamp stamp);
+Relation clunk_search_intervals(Detector *detector, Stamp stamp);
 // Whether an inlet is running, and the stamp is from a child of the same frame.
 bool clunk_precedes_inlet(const Detector *detector, Stamp stamp);
 // Leaves all but `depth` frames, and ends the last one's child unless that started by `time`.
@@ -171,7 +182,7 @@ uint64_t clunk_number_origin(Detector *detector, Origin origin);
 
 // variables.c
 // Whatever was recorded for the address before this time was of another object.
-Stamp clunk_stack_birth(const Detector *detector, uintptr_t address);
+Stamp clunk_stack_birth(Detector *detector, uintptr_t address);
 const Variable *clunk_find_variable(const Detector *detector, uintptr_t address);
 
 // accesses.c
@@ -183,7 +194,8 @@ bool clunk_judge(Detector *detector, const Access *access, uintptr_t address, St
 
 // locks.c
 void clunk_acquire(uintptr_t lock, bool is_shared);
-void clunk_release(uintptr_t lock);
+// Returns whether it was held.
+bool clunk_release(uintptr_t lock);
 // An atomic instruction has changed the word from zero.
 void clunk_guess_acquire(Detector *detector, uintptr_t lock, uintptr_t code);
 void clunk_drop_guesses(Detector *detector, Stamp since);
@@ -218,15 +230,24 @@ void clunk_report(Detector *detector, const Access *access, uintptr_t address, S
 
 #pragma GCC visibility pop
 
-static inline bool is_parallel(Detector *detector, Stamp stamp)
+// To the running strand, as far as can be told without a search.
+static inline Relation quick_relation(const Detector *detector, Stamp stamp)
 {
     if (stamp - detector->parallel_start >= detector->parallel_length)
-        return false;
-    if (stamp >= ARRAY_LAST(detector->intervals).start)
-        return true;
-    if (stamp >= detector->known.start && stamp < detector->known.end)
-        return detector->is_known_parallel;
-    return clunk_search_intervals(detector, stamp);
+        return IN_SERIES;
+    if (stamp >= detector->last_start)
+        return IN_PARALLEL;
+    if (stamp < detector->first_end)
+        return IN_PARALLEL;
+    Stamp difference = detector->relations[stamp / TICK % RELATION_COUNT] ^
+                       ((stamp & -(Stamp)TICK) | detector->epoch);
+    return difference <= IN_PARALLEL ? (Relation)difference : NOT_KNOWN;
+}
+
+static inline bool is_parallel(Detector *detector, Stamp stamp)
+{
+    Relation relation = quick_relation(detector, stamp);
+    return (relation == NOT_KNOWN ? clunk_search_intervals(detector, stamp) : relation) == IN_PARALLEL;
 }
 
 static inline bool is_on_stack(const Detector *detector, uintptr_t address)
@@ -235,11 +256,31 @@ static inline bool is_on_stack(const Detector *detector, uintptr_t address)
     return address > (uintptr_t)&here && address < detector->stack_top;
 }
 
+// Says so of a variable that was found lately, without a search.
+static inline bool is_surely_live(const Detector *detector, uintptr_t address, Stamp stamp)
+{
+    size_t hint = detector->variable_hints[address / 8 % HINT_COUNT];
+    const Variable *variable = &detector->variables.items[hint];
+    return hint < detector->variables.count && variable->is_fixed && address >= variable->start &&
+           address < variable->end && stamp >= variable->born;
+}
+
+static inline bool is_from_dead_stack(Detector *detector, uintptr_t address, Stamp stamp)
+{
+    return is_on_stack(detector, address) && !is_surely_live(detector, address, stamp) &&
+           stamp < clunk_stack_birth(detector, address);
+}
+
+static inline CachedOrigin *cache_entry(Detector *detector, Origin origin)
+{
+    return &detector->origin_cache[hash_word(origin) >> (64 - ORIGIN_CACHE_BITS)];
+}
+
 static inline Stamp make_stamp(Detector *detector, uintptr_t code)
 {
     Origin origin = detector->chain_bits | code;
-    __auto_type cached = &detector->origin_cache[hash_word(origin) >> (64 - ORIGIN_CACHE_BITS)];
-    if (__builtin_expect(cached->origin != origin, 0)) {
+    CachedOrigin *cached = cache_entry(detector, origin);
+    if (UNLIKELY(cached->origin != origin)) {
         cached->number = clunk_number_origin(detector, origin);
         cached->origin = origin;
     }

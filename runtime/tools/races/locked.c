@@ -35,7 +35,7 @@ static bool check_entry(Detector *detector, const Access *access, uintptr_t addr
     if ((entry->is_write || access->is_write) &&
         !clunk_excludes(detector, entry->locks, entry->stamp, access))
         return clunk_judge(detector, access, address, entry->stamp, entry->is_write);
-    return !is_on_stack(detector, address) || entry->stamp >= clunk_stack_birth(detector, address);
+    return !is_from_dead_stack(detector, address, entry->stamp);
 }
 
 static void check_word(Detector *detector, const Access *access, uintptr_t word,

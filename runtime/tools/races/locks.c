@@ -61,7 +61,7 @@ static uintptr_t *verdict_on(Detector *detector, uintptr_t code)
     return &clunk_table_add(&detector->pool, &detector->guesses, code, 0)->value;
 }
 
-void clunk_release(uintptr_t lock)
+bool clunk_release(uintptr_t lock)
 {
     Detector *detector = clunk_thread.detector;
     for (size_t i = detector ? detector->held.count : 0; i-- > 0;) {
@@ -71,8 +71,9 @@ void clunk_release(uintptr_t lock)
         if (held.guess)
             *verdict_on(detector, held.guess) = GUESS_RIGHT;
         drop(detector, i);
-        return;
+        return true;
     }
+    return false;
 }
 
 void clunk_guess_acquire(Detector *detector, uintptr_t lock, uintptr_t code)

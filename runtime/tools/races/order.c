@@ -1,6 +1,7 @@
 // The hooks of <clunk/tool.h>, which keep the intervals of Note [Series and parallel]. A
 // ClunkToolFrame is the number of frames up to and including that one.
 #include "tools/races/detector.h"
+#include "tools/races/real.h"
 
 #define STACK_BOTTOM ((uintptr_t)__builtin_frame_address(0))
 
@@ -10,20 +11,30 @@ void clunk_update_checking(Detector *detector)
     const Interval *intervals = detector->intervals.items;
     detector->parallel_start = count ? intervals[0].start : 0;
     detector->parallel_length = count ? intervals[count - 1].end - intervals[0].start : 0;
+    detector->first_end = count ? intervals[0].end : 0;
+    detector->last_start = count ? intervals[count - 1].start : 0;
     // Otherwise the strand is in series with all that is before it and after it.
     bool may_race = count || detector->running_children;
     clunk_thread.checking = may_race && clunk_thread.disabled_count <= 0 ? detector : NULL;
 }
 
 // The stamp is not before the first interval, and is before the last.
-bool clunk_search_intervals(Detector *detector, Stamp stamp)
+Relation clunk_search_intervals(Detector *detector, Stamp stamp)
 {
     const Interval *found = detector->intervals.items;
     for (size_t count = detector->intervals.count; count > 1; count -= count / 2)
         found += found[count / 2].start <= stamp ? count / 2 : 0;
-    detector->is_known_parallel = stamp < found->end;
-    detector->known = detector->is_known_parallel ? *found : (Interval){found->end, found[1].start};
-    return detector->is_known_parallel;
+    Relation relation = stamp < found->end ? IN_PARALLEL : IN_SERIES;
+    detector->relations[stamp / TICK % RELATION_COUNT] =
+        (stamp & -(Stamp)TICK) | detector->epoch | relation;
+    return relation;
+}
+
+static void begin_epoch(Detector *detector)
+{
+    detector->epoch = (detector->epoch + NOT_KNOWN) % TICK;
+    if (!detector->epoch)
+        real_memset(detector->relations, 0, sizeof detector->relations);
 }
 
 bool clunk_precedes_inlet(const Detector *detector, Stamp stamp)
@@ -76,7 +87,7 @@ static void sync_frame(Detector *detector, Frame *frame)
     if (detector->intervals.count == frame->first_interval)
         return;
     detector->intervals.count = frame->first_interval;
-    detector->known = (Interval){0};
+    begin_epoch(detector);
     detector->has_recorded = true; // Perhaps by its children, which the outer frame cannot tell.
 }
 
@@ -121,10 +132,10 @@ static ClunkToolFrame enter(const ClunkToolSite *site, void *top, uintptr_t bott
 static Frame *resume(ClunkToolFrame depth, uintptr_t bottom)
 {
     static const ClunkToolSite unknown = {"?", "?", 0};
-    while (__builtin_expect(!clunk_thread.detector || clunk_thread.detector->frames.count < depth, 0))
+    while (UNLIKELY(!clunk_thread.detector || clunk_thread.detector->frames.count < depth))
         enter(&unknown, NULL, bottom);
     Detector *detector = clunk_thread.detector;
-    if (__builtin_expect(detector->frames.count > depth, 0))
+    if (UNLIKELY(detector->frames.count > depth))
         leave_frames(detector, depth);
     ARRAY_LAST(detector->frames).bottom = bottom;
     return &ARRAY_LAST(detector->frames);

@@ -19,13 +19,28 @@ static void ignore_error(void *data, const char *message, int number)
     (void)data, (void)message, (void)number;
 }
 
+static void take_symbol(void *data, uintptr_t address, const char *name, uintptr_t start,
+                        uintptr_t size)
+{
+    (void)address;
+    *(Variable *)data = (Variable){.start = start, .end = start + size, .name = name};
+}
+
+static Variable symbol_at(uintptr_t address)
+{
+    Variable symbol = {0};
+    if (process->symbols)
+        backtrace_syminfo(process->symbols, address, take_symbol, ignore_error, &symbol);
+    return symbol;
+}
+
 // Goes on to the caller of a function that was inlined from a library's header.
 static int take_line(void *data, uintptr_t code, const char *file, int line, const char *function)
 {
     (void)code;
     if (!file)
         return 0;
-    *(ClunkToolSite *)data = (ClunkToolSite){file, function ? function : "?", (unsigned)line};
+    *(ClunkToolSite *)data = (ClunkToolSite){file, function, (unsigned)line};
     return !strstr(file, "/usr/include/") && !strstr(file, "/include/openclunk/");
 }
 
@@ -34,6 +49,8 @@ static ClunkToolSite site_of(uintptr_t return_address)
     ClunkToolSite site = {0};
     if (process->symbols)
         backtrace_pcinfo(process->symbols, return_address - 1, take_line, ignore_error, &site);
+    if (!site.function)
+        site.function = symbol_at(return_address - 1).name;
     return site;
 }
 
@@ -48,9 +65,10 @@ static const char *shorten(const char *path)
 static void print_site(FILE *out, const ClunkToolSite *site)
 {
     if (site->file)
-        fprintf(out, "at %s:%u in %s\n", shorten(site->file), site->line, site->function);
+        fprintf(out, "at %s:%u", shorten(site->file), site->line);
     else
-        fputs("in code without line numbers\n", out);
+        fputs("at an unknown line", out);
+    fprintf(out, " in %s\n", site->function ? site->function : "an unknown function");
 }
 
 static void print_source_line(FILE *out, const ClunkToolSite *site)
@@ -85,13 +103,6 @@ static void print_access(FILE *out, const Detector *detector, Origin origin, boo
 
 // ==== Objects ====
 
-static void take_symbol(void *data, uintptr_t address, const char *name, uintptr_t start,
-                        uintptr_t size)
-{
-    (void)address;
-    *(Variable *)data = (Variable){.start = start, .end = start + size, .name = name};
-}
-
 static void print_offset(FILE *out, const Access *access, uintptr_t address, uintptr_t start,
                          uintptr_t end)
 {
@@ -103,9 +114,7 @@ static void print_object(FILE *out, const Detector *detector, const Access *acce
                          uintptr_t address, HeapBlock block)
 {
     const Variable *local = clunk_find_variable(detector, address);
-    Variable global = {0};
-    if (process->symbols)
-        backtrace_syminfo(process->symbols, address, take_symbol, ignore_error, &global);
+    Variable global = symbol_at(address);
     if (local) {
         print_offset(out, access, address, local->start, local->end);
         if (local->name)

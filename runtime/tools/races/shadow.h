@@ -8,7 +8,7 @@
 
 // The address of the stamps, with these in its low bits; or 0 if it has none.
 typedef uintptr_t ShadowPage;
-enum { CELL_SHIFT_MASK = 3, HAS_LOCKED_ACCESSES = 4, WIDEST_SHIFT = 3 };
+enum { CELL_SHIFT_MASK = 3, HAS_LOCKED_ACCESSES = 4, PAGE_FLAGS = 7, WIDEST_SHIFT = 3 };
 
 static inline ShadowPage *find_page(const Detector *detector, uintptr_t address)
 {
@@ -23,7 +23,7 @@ static inline unsigned cell_shift(ShadowPage page)
 
 static inline Stamp *write_stamp(ShadowPage page, uintptr_t address)
 {
-    return (Stamp *)(page & ~(uintptr_t)7) + (address % PAGE_SIZE >> cell_shift(page));
+    return (Stamp *)(page & ~(uintptr_t)PAGE_FLAGS) + (address % PAGE_SIZE >> cell_shift(page));
 }
 
 static inline Stamp *read_stamp(ShadowPage page, uintptr_t address)

@@ -24,10 +24,11 @@ void clunk_races_add_variable(void *address, size_t size, const char *name,
     if (!detector || !detector->frames.count || !size)
         return;
     Frame *frame = &ARRAY_LAST(detector->frames);
-    Variable variable = {(uintptr_t)address, (uintptr_t)address + size, frame->entered, name, site};
+    Variable variable = {(uintptr_t)address, (uintptr_t)address + size, frame->entered, true, name, site};
     if (variable.start < frame->first_bottom) {
         // It is from alloca or has a variable length, so others may have had its place.
         variable.born = detector->now;
+        variable.is_fixed = false;
         frame->bottom = (uintptr_t)__builtin_frame_address(0);
         while (detector->variables.count > frame->first_variable &&
                ARRAY_LAST(detector->variables).start < variable.end)
@@ -49,7 +50,7 @@ static const Frame *frame_above(const Detector *detector, uintptr_t address)
     return found;
 }
 
-Stamp clunk_stack_birth(const Detector *detector, uintptr_t address)
+Stamp clunk_stack_birth(Detector *detector, uintptr_t address)
 {
     const Frame *last = frame_above(detector, address), *first = last;
     if (address < last->bottom)
@@ -59,7 +60,10 @@ Stamp clunk_stack_birth(const Detector *detector, uintptr_t address)
     size_t end =
         last == &ARRAY_LAST(detector->frames) ? detector->variables.count : last[1].first_variable;
     const Variable *variable = search(detector, first->first_variable, end, address);
-    return variable ? variable->born : last->switched;
+    if (!variable)
+        return last->switched;
+    detector->variable_hints[address / 8 % HINT_COUNT] = (unsigned)(variable - detector->variables.items);
+    return variable->born;
 }
 
 const Variable *clunk_find_variable(const Detector *detector, uintptr_t address)

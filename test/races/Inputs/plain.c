@@ -1,0 +1,4 @@
+void bump(int *counter)
+{
+    ++*counter;
+}
