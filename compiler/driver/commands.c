@@ -74,8 +74,8 @@ static bool asks_for_debugging(const Options *options)
     return asks;
 }
 
-// These follow the user's options. runtime/tools/races writes the files, and the detector needs line
-// tables. Code that is optimised at the link would not be compiled by their rules.
+// These follow the user's options. runtime/tools/races writes the files, and the detector needs
+// line tables. Code that is optimised at the link would not be compiled by their rules.
 static void add_race_options(Command *command)
 {
     const Driver *driver = command->driver;

@@ -1,7 +1,7 @@
 #include "driver/unit.h"
 
-#include "check/races.h"
 #include "analysis/calls.h"
+#include "check/races.h"
 #include "driver/arithmetic.h"
 #include "driver/files.h"
 #include "driver/outputs.h"

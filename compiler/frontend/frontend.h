@@ -28,8 +28,8 @@ typedef struct {
     LIST(ParsedFile *) files;
     size_t called_count; // The rest are here only for the function pointers that they may pass.
     Bindings bindings;
-    bool has_blocks; // The host compiler has clang's blocks in place of nested functions.
-    bool is_serial;  // Only the serial elision is wanted.
+    bool has_blocks;    // The host compiler has clang's blocks in place of nested functions.
+    bool is_serial;     // Only the serial elision is wanted.
     bool wants_storage; // See ir/host_form.h.
 } FileSet;
 

@@ -130,7 +130,7 @@ typedef struct HostForm {
     LIST(ThreadLocal) thread_locals; // Those that its outlines use.
     IndexList synched_tests, aborts; // Its inlets' too.
     IndexList returned_calls;        // The keyword of each `return f(...)`.
-    StackUse storage;                 // Only for -fsanitize=cilk.
+    StackUse storage;                // Only for -fsanitize=cilk.
     // Of an inlet:
     TokenRange header; // From the keyword to the end of the parameters.
     size_t name;

@@ -22,7 +22,8 @@ void clunk_races_copy_unchecked(void *, const void *, __SIZE_TYPE__);
     __extension__({ \
         __SIZE_TYPE__ clunk_size = (size); \
         void *clunk_block = __builtin_alloca(clunk_size); \
-        clunk_races_add_variable(clunk_block, clunk_size, 0, CLUNK_SITE(__FILE__, __func__, __LINE__)); \
+        clunk_races_add_variable(clunk_block, clunk_size, 0, \
+                                 CLUNK_SITE(__FILE__, __func__, __LINE__)); \
         clunk_block; \
     })
 
@@ -30,14 +31,17 @@ void clunk_races_copy_unchecked(void *, const void *, __SIZE_TYPE__);
 
 /* Hides a variable behind one of the same name. */
 #define CLUNK_COPY_CONTROL(name, value) \
-    _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wshadow\"") \
-    __typeof__(name) *const clunk_outer = &name, name = value; \
+    _Pragma("GCC diagnostic push") \
+        _Pragma("GCC diagnostic ignored \"-Wshadow\"") __typeof__(name) *const clunk_outer = \
+                                                                                   &name, \
+                                                                               name = value; \
     _Pragma("GCC diagnostic pop")
 
 #define CLUNK_STORE_UNCHECKED(target, value) \
     __extension__({ \
         __typeof__(value) clunk_value = value; \
-        clunk_races_copy_unchecked(CLUNK_ADDRESS(*target), CLUNK_ADDRESS(clunk_value), sizeof clunk_value); \
+        clunk_races_copy_unchecked(CLUNK_ADDRESS(*target), CLUNK_ADDRESS(clunk_value), \
+                                   sizeof clunk_value); \
     })
 
 #endif

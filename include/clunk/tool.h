@@ -50,8 +50,9 @@ clunk_tool_clean_up(const ClunkToolFrame *clunk_frame)
 
 /* An inner frame hides the name of the outer one. */
 #define CLUNK_FRAME(site) \
-    const ClunkToolFrame clunk_frame __attribute__((__cleanup__(clunk_tool_clean_up))) = \
-        clunk_tool_enter(site, __builtin_frame_address(0))
+    const ClunkToolFrame clunk_frame \
+        __attribute__((__cleanup__(clunk_tool_clean_up), __unused__)) = \
+            clunk_tool_enter(site, __builtin_frame_address(0))
 
 #define CLUNK_LOOP(site) \
     const ClunkToolFrame clunk_loop = clunk_tool_enter_loop(site, __builtin_frame_address(0)); \

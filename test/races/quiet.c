@@ -10,6 +10,7 @@
 #include <errno.h>
 #include <pthread.h>
 #include <setjmp.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -171,6 +172,22 @@ static void exclusion(void)
     printf("%d %d %d %d %d %d %d\n", atomic, own, locked, spun, claimed, faked, unchecked);
 }
 
+static volatile sig_atomic_t is_signalled;
+
+static void handle(int number)
+{
+    is_signalled = number;
+}
+
+static void signals(void)
+{
+    signal(SIGUSR1, handle);
+    cilk_for (int i = 0; i < COUNT; i++)
+        results[i] = i == 50 ? raise(SIGUSR1) : is_signalled;
+    printf("%d\n", signal(SIGUSR1, SIG_DFL) == handle);
+    show("signalled");
+}
+
 static jmp_buf buffer;
 
 static void search(void)
@@ -211,6 +228,7 @@ int main(void)
     control_variables();
     reducers();
     exclusion();
+    signals();
     threads();
     if (!setjmp(buffer))
         search();

@@ -55,8 +55,7 @@ static void note_call(Surveyor *surveyor, CXCursor call, CXCursor parent)
     if (token_is(marked, tokens.first, "__builtin_alloca") ||
         token_is(marked, tokens.first, "alloca"))
         LIST_PUSH(body->arena, storage->allocas, tokens.first);
-    if (is_assignment(parent) && token_is(marked, tokens.first - 1, "=") &&
-        is_record(call))
+    if (is_assignment(parent) && token_is(marked, tokens.first - 1, "=") && is_record(call))
         LIST_PUSH(body->arena, storage->passed_records, tokens);
     for (int i = 0; i < clang_Cursor_getNumArguments(call); i++) {
         CXCursor argument = clang_Cursor_getArgument(call, (unsigned)i);

@@ -60,8 +60,10 @@ static const char *child_text(const SpawnedCall *call)
     const Fork *fork = call->fork;
     const char *result = result_text(call);
     if (fork->result_type && !fork->assignment && !fork->inlet)
-        result = arena_format(call->arena,
-                              "__extension__({ __auto_type clunk_result = %s; CLUNK_KEEP_COPY(clunk_result); })", result);
+        result = arena_format(
+            call->arena,
+            "__extension__({ __auto_type clunk_result = %s; CLUNK_KEEP_COPY(clunk_result); })",
+            result);
     if (!fork->result_type || fork->declared_name)
         return result;
     if (!fork->inlet && (!fork->assignment || strcmp(fork->assignment, "=") == 0))

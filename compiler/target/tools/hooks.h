@@ -5,8 +5,8 @@
 #include "target/tools/tools.h"
 
 // structure.c
-// `openings` has for each function by index the declarations that follow the start of its frame. One
-// that has NULL gets a frame only if it has children.
+// `openings` has for each function by index the declarations that follow the start of its frame.
+// One that has NULL gets a frame only if it has children.
 void add_frames_and_children(HostWriter *writer, const char *const *openings);
 // Of an outlined function, with any keyword or pragmas before it.
 TokenRange whole_statement(const HostWriter *writer, const Function *function);

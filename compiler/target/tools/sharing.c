@@ -95,16 +95,18 @@ static void announce_variable(Sharing *sharing, const Function *definition, Stac
     else if (variable.is_in_header)
         wrap(sharing->writer, semicolon, WRAPS_CILK, arena_format(arena, ", %s", declarator), "");
     else
-        wrap(sharing->writer, semicolon, WRAPS_CILK, "", arena_format(arena, " void %s;", declarator));
+        wrap(sharing->writer, semicolon, WRAPS_CILK, "",
+             arena_format(arena, " void %s;", declarator));
 }
 
 // `action` is a statement that calls the place by its place_name.
 static void wrap_place(Sharing *sharing, TokenRange place, const char *action)
 {
-    wrap(sharing->writer, place, WRAPS_REDUCER,
-         arena_format(sharing->arena, "(*__extension__({ __auto_type clunk_%zu_%zu = &(", place.first,
-                      place.last),
-         arena_format(sharing->arena, "); %s; clunk_%zu_%zu; }))", action, place.first, place.last));
+    wrap(
+        sharing->writer, place, WRAPS_REDUCER,
+        arena_format(sharing->arena, "(*__extension__({ __auto_type clunk_%zu_%zu = &(",
+                     place.first, place.last),
+        arena_format(sharing->arena, "); %s; clunk_%zu_%zu; }))", action, place.first, place.last));
 }
 
 static const char *place_name(const Sharing *sharing, TokenRange place)
@@ -123,10 +125,10 @@ static void announce_storage(Sharing *sharing, const Function *definition)
         if (rewriter_can_enclose(writer->rewriter, literal.first, literal.last) &&
             claim_owner(sharing, definition, literal.first))
             wrap_place(sharing, literal,
-                       arena_format(sharing->arena, "(void)CLUNK_VARIABLE(%s, 0, %s)",
-                                    place_name(sharing, literal),
-                                    site_text(writer, definition,
-                                              sharing->tokens[literal.first].location)));
+                       arena_format(
+                           sharing->arena, "(void)CLUNK_VARIABLE(%s, 0, %s)",
+                           place_name(sharing, literal),
+                           site_text(writer, definition, sharing->tokens[literal.first].location)));
     FOR_EACH (token, storage->allocas)
         if (claim_owner(sharing, definition, token))
             rewriter_replace(writer->rewriter, token, "CLUNK_ALLOCA");
@@ -135,7 +137,8 @@ static void announce_storage(Sharing *sharing, const Function *definition)
             wrap(writer, record, WRAPS_CILK,
                  arena_format(sharing->arena, "__extension__({ __auto_type clunk_copy_%zu = (",
                               record.first),
-                 arena_format(sharing->arena, "); CLUNK_KEEP_COPY(clunk_copy_%zu); })", record.first));
+                 arena_format(sharing->arena, "); CLUNK_KEEP_COPY(clunk_copy_%zu); })",
+                              record.first));
 }
 
 // A control variable from outside is counted in a copy. If the first clause sets it afresh, the
@@ -143,7 +146,8 @@ static void announce_storage(Sharing *sharing, const Function *definition)
 static void copy_control(Sharing *sharing, const Function *function)
 {
     const HostLoop *loop = function->host->loop;
-    if (loop->obstacle || !address_set_has(&sharing->announced, &sharing->tokens[loop->declaration]))
+    if (loop->obstacle ||
+        !address_set_has(&sharing->announced, &sharing->tokens[loop->declaration]))
         return;
     const char *name = loop->control;
     wrap(sharing->writer, whole_statement(sharing->writer, function), WRAPS_SYNC,
@@ -160,7 +164,8 @@ static void sync_at_tests(Sharing *sharing, const Function *definition)
 {
     FOR_EACH (token, definition->host->synched_tests)
         if (claim_owner(sharing, definition, token))
-            rewriter_replace(sharing->writer->rewriter, token, "(clunk_tool_sync(clunk_frame, 0), 1)");
+            rewriter_replace(sharing->writer->rewriter, token,
+                             "(clunk_tool_sync(clunk_frame, 0), 1)");
 }
 
 void add_race_hooks(HostWriter *writer)
@@ -170,7 +175,8 @@ void add_race_hooks(HostWriter *writer)
                        .arena = writer->arena,
                        .tokens = writer->stream->tokens.items,
                        .may_spawn = find_leading_to(program, may_spawn_itself),
-                       .openings = NEW_ARRAY(writer->arena, const char *, program->functions.count)};
+                       .openings =
+                           NEW_ARRAY(writer->arena, const char *, program->functions.count)};
     FOR_EACH (function, program->functions)
         find_lent_variables(&sharing, function);
     FOR_EACH (function, program->functions) {

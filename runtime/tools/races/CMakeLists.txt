@@ -7,7 +7,7 @@ set(memory_functions
     strnlen strrchr vsnprintf vsprintf)
 set(other_functions
     mmap mmap64 exit _exit _Exit _setjmp __sigsetjmp longjmp _longjmp siglongjmp __longjmp_chk
-    mtx_lock mtx_trylock mtx_timedlock mtx_unlock
+    sigaction signal __sysv_signal mtx_lock mtx_trylock mtx_timedlock mtx_unlock
     pthread_mutex_lock pthread_mutex_trylock pthread_mutex_timedlock pthread_mutex_unlock
     pthread_spin_lock pthread_spin_trylock pthread_spin_unlock
     pthread_rwlock_rdlock pthread_rwlock_tryrdlock pthread_rwlock_timedrdlock

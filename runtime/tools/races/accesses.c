@@ -39,7 +39,7 @@ static void check_cell(Detector *detector, const Access *access, ShadowPage page
 
 void clunk_check_access(Detector *detector, const Access *access)
 {
-    clunk_thread.checking = NULL; // A signal's handler must not find tables half changed.
+    clunk_thread.checking = NULL; // The calls that a report makes are not the program's.
     const LockSet *locks =
         access->is_atomic || detector->held.count ? clunk_locks_of(detector, access) : NULL;
     Stamp stamp = locks ? 0 : make_stamp(detector, access->code);
@@ -80,7 +80,8 @@ __attribute__((noinline)) static void check_cells(uintptr_t address, size_t size
             return check_anything(address, size, is_write, code);
         if (!is_parallel(detector, read[i]))
             (is_write ? write : read)[i] = make_stamp(detector, code);
-        else if (is_write || is_from_dead_stack(detector, address + (i << cell_shift(page)), read[i]))
+        else if (is_write ||
+                 is_from_dead_stack(detector, address + (i << cell_shift(page)), read[i]))
             return check_anything(address, size, is_write, code);
     }
 }

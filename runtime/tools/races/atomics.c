@@ -5,8 +5,8 @@
 
 #define ORDER __ATOMIC_SEQ_CST
 
-// A plain read before a swap is an idiom, as in `while (*lock || swap(lock, 1))`. So a swap, and the
-// release of a lock, count only as reads: they still race with plain writes.
+// A plain read before a swap is an idiom, as in `while (*lock || swap(lock, 1))`. So a swap, and
+// the release of a lock, count only as reads: they still race with plain writes.
 static void check_atomic(const volatile void *address, size_t size, bool is_write, uintptr_t code)
 {
     if (clunk_thread.checking)

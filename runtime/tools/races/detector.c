@@ -2,8 +2,7 @@
 #include "tools/races/detector.h"
 
 #include "tools/races/real.h"
-
-#include <sys/resource.h>
+#include "tools/stack_limit.h"
 
 __thread Thread clunk_thread;
 Process clunk_process = {.heap_lock = PTHREAD_MUTEX_INITIALIZER,
@@ -53,19 +52,8 @@ static void start_forked_process(void)
     after_fork();
 }
 
-// Instrumented frames are larger. Linux leaves the main stack this much room, whatever its limit.
-static void enlarge_stack(void)
-{
-    const rlim_t room = 120 << 20;
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_STACK, &limit) != 0 || limit.rlim_cur >= room)
-        return;
-    limit.rlim_cur = limit.rlim_max < room ? limit.rlim_max : room;
-    setrlimit(RLIMIT_STACK, &limit);
-}
-
 __attribute__((constructor(101))) static void start_process(void)
 {
     pthread_atfork(before_fork, after_fork, start_forked_process);
-    enlarge_stack();
+    clunk_raise_stack_limit();
 }

@@ -3,8 +3,8 @@
 // Note [Series and parallel]
 // This is SP-bags with times in place of sets. The elision runs each child to its end, so a child
 // and its descendants fill one interval of time. An earlier access is logically parallel to the
-// running strand just if it lies in a child that has ended and has not been synced. Those children's
-// intervals form a sorted stack, from which a sync pops its frame's.
+// running strand just if it lies in a child that has ended and has not been synced. Those
+// children's intervals form a sorted stack, from which a sync pops its frame's.
 //
 // Each byte remembers its last write and one read. A read replaces the earlier one only if that is
 // in series with it: whatever is parallel to the later of two parallel reads, and comes after both,
@@ -17,6 +17,7 @@
 
 #include <clunk/races.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdbool.h>
 
 #define UNLIKELY(condition) __builtin_expect(condition, 0)
@@ -143,6 +144,7 @@ typedef struct {
     Detector *detector; // NULL until the thread enters a frame.
     Detector *checking; // The same, or NULL while accesses need no check.
     int disabled_count;
+    bool is_in_handler;
 } Thread;
 
 typedef struct {
@@ -155,6 +157,7 @@ typedef struct {
     Table reported_lines;
     struct backtrace_state *symbols;
 
+    void (*handlers[NSIG])(void); // The program's, for signals.
     _Atomic unsigned long race_count;
     pthread_once_t once;
     pthread_key_t thread_key;
@@ -168,7 +171,7 @@ extern Process clunk_process;
 Detector *clunk_create_detector(void);
 
 // order.c
-// Call after a change to the intervals, the running children or `disabled_count`.
+// Call after a change to the intervals, the running children or the Thread.
 void clunk_update_checking(Detector *detector);
 Relation clunk_search_intervals(Detector *detector, Stamp stamp);
 // Whether an inlet is running, and the stamp is from a child of the same frame.
@@ -247,7 +250,8 @@ static inline Relation quick_relation(const Detector *detector, Stamp stamp)
 static inline bool is_parallel(Detector *detector, Stamp stamp)
 {
     Relation relation = quick_relation(detector, stamp);
-    return (relation == NOT_KNOWN ? clunk_search_intervals(detector, stamp) : relation) == IN_PARALLEL;
+    return (relation == NOT_KNOWN ? clunk_search_intervals(detector, stamp) : relation) ==
+           IN_PARALLEL;
 }
 
 static inline bool is_on_stack(const Detector *detector, uintptr_t address)

@@ -32,6 +32,7 @@ WRAPPER(int, __sigsetjmp, void *buffer, int saves_mask)
 // An unknown buffer was set before the thread's first frame.
 static void unwind_to(const void *buffer)
 {
+    clunk_thread.is_in_handler = false;
     Detector *detector = clunk_thread.detector;
     if (!detector)
         return;

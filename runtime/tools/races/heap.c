@@ -43,9 +43,9 @@ HeapBlock clunk_block_around(uintptr_t address)
 {
     HeapBlock block = {0};
     real_pthread_mutex_lock(&process->heap_lock);
-    FOR_EACH_SLOT (slot, process->blocks)
-        if (address - slot->key < slot->value)
-            block = block_in(slot);
+    FOR_EACH_SLOT(slot, process->blocks)
+    if (address - slot->key < slot->value)
+        block = block_in(slot);
     real_pthread_mutex_unlock(&process->heap_lock);
     return block;
 }

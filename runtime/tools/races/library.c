@@ -6,8 +6,10 @@
 #include <stdio.h>
 
 // The size is worked out only if it is needed.
-#define READS(start, size) (clunk_thread.checking ? check_range(start, size, false, CALLER) : (void)0)
-#define WRITES(start, size) (clunk_thread.checking ? check_range(start, size, true, CALLER) : (void)0)
+#define READS(start, size) \
+    (clunk_thread.checking ? check_range(start, size, false, CALLER) : (void)0)
+#define WRITES(start, size) \
+    (clunk_thread.checking ? check_range(start, size, true, CALLER) : (void)0)
 
 REAL(strlen);
 REAL(strnlen);

@@ -28,7 +28,8 @@ static const LockSet *add_lock(Detector *detector, const LockSet *others, uintpt
 static void add_to_sets(Detector *detector, HeldLock held)
 {
     for (int is_write = 0; is_write <= !held.is_shared; is_write++)
-        detector->lock_sets[is_write] = add_lock(detector, detector->lock_sets[is_write], held.lock);
+        detector->lock_sets[is_write] =
+            add_lock(detector, detector->lock_sets[is_write], held.lock);
 }
 
 static void hold(Detector *detector, HeldLock held)

@@ -15,7 +15,8 @@ void clunk_update_checking(Detector *detector)
     detector->last_start = count ? intervals[count - 1].start : 0;
     // Otherwise the strand is in series with all that is before it and after it.
     bool may_race = count || detector->running_children;
-    clunk_thread.checking = may_race && clunk_thread.disabled_count <= 0 ? detector : NULL;
+    bool is_enabled = !clunk_thread.disabled_count && !clunk_thread.is_in_handler;
+    clunk_thread.checking = may_race && is_enabled ? detector : NULL;
 }
 
 // The stamp is not before the first interval, and is before the last.

@@ -10,7 +10,7 @@ typedef struct {
 
 // Zeroed, and aligned to a page if the size is a multiple of one. Never fails.
 void *clunk_pool_take(Pool *pool, size_t size);
-// The kernel gets the block's pages back. It stays readable, as a signal may interrupt its user.
+// The kernel gets the block's pages back. Its addresses are not used again.
 void clunk_pool_discard(void *block, size_t size);
 void clunk_pool_destroy(Pool *pool);
 

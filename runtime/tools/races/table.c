@@ -26,8 +26,8 @@ static void grow(Pool *pool, Table *table)
     Table old = *table, larger = {.count = old.count};
     larger.capacity = old.capacity ? 2 * old.capacity : 64;
     larger.slots = clunk_pool_take(pool, larger.capacity * sizeof(Slot));
-    FOR_EACH_SLOT (slot, old)
-        *probe(&larger, slot->key, slot->subkey) = *slot;
+    FOR_EACH_SLOT(slot, old)
+    *probe(&larger, slot->key, slot->subkey) = *slot;
     *table = larger;
     clunk_pool_discard(old.slots, old.capacity * sizeof(Slot));
 }

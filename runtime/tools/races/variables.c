@@ -24,7 +24,8 @@ void clunk_races_add_variable(void *address, size_t size, const char *name,
     if (!detector || !detector->frames.count || !size)
         return;
     Frame *frame = &ARRAY_LAST(detector->frames);
-    Variable variable = {(uintptr_t)address, (uintptr_t)address + size, frame->entered, true, name, site};
+    Variable variable = {
+        (uintptr_t)address, (uintptr_t)address + size, frame->entered, true, name, site};
     if (variable.start < frame->first_bottom) {
         // It is from alloca or has a variable length, so others may have had its place.
         variable.born = detector->now;
@@ -62,7 +63,8 @@ Stamp clunk_stack_birth(Detector *detector, uintptr_t address)
     const Variable *variable = search(detector, first->first_variable, end, address);
     if (!variable)
         return last->switched;
-    detector->variable_hints[address / 8 % HINT_COUNT] = (unsigned)(variable - detector->variables.items);
+    detector->variable_hints[address / 8 % HINT_COUNT] =
+        (unsigned)(variable - detector->variables.items);
     return variable->born;
 }
 

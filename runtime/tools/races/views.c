@@ -30,11 +30,11 @@ bool clunk_is_any_view(Detector *detector, uintptr_t address, Stamp earlier)
 {
     if (is_new_view(clunk_table_find(&detector->views, address, 0), address, earlier))
         return true;
-    FOR_EACH_SLOT (view, detector->views)
-        if (is_new_view(view, address, earlier)) {
-            detector->last_view = view;
-            return true;
-        }
+    FOR_EACH_SLOT(view, detector->views)
+    if (is_new_view(view, address, earlier)) {
+        detector->last_view = view;
+        return true;
+    }
     return false;
 }
 
@@ -51,9 +51,9 @@ bool clunk_views_lead_to(const Detector *detector, HeapBlock block, Stamp earlie
     Pool pool = {0};
     Table seen = {0};
     ARRAY(HeapBlock) pending = {0};
-    FOR_EACH_SLOT (view, detector->views)
-        if (view->detail > earlier && is_mapped(view->key, view->value))
-            *ARRAY_ADD(&pool, pending) = (HeapBlock){.start = view->key, .size = view->value};
+    FOR_EACH_SLOT(view, detector->views)
+    if (view->detail > earlier && is_mapped(view->key, view->value))
+        *ARRAY_ADD(&pool, pending) = (HeapBlock){.start = view->key, .size = view->value};
     bool is_found = false;
     for (size_t i = 0; i < pending.count && !is_found; i++) {
         HeapBlock source = pending.items[i];
