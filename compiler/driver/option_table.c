@@ -250,6 +250,7 @@ void print_help(FILE *out)
           "  -fapprox-func      Let a GPU run tasks that call cos, exp and the like\n"
           "  --schedule=NAME    rounds (the default) or levels, which implies --strict\n"
           "  --serial           Build the serial elision, without the runtime\n"
+          "  -fsanitize=cilk    Report determinacy races in a serial run\n"
           "  -fcilktool=cilkscale\n"
           "                     Measure work and span in a serial run; see also clunk-speedup\n"
           "  --dump-ir=PASS     Print the intermediate representation after PASS\n"

@@ -12,7 +12,7 @@ void clunk_races_add_variable(void *, __SIZE_TYPE__, const char *, const ClunkTo
 void clunk_races_look_up(void *, __SIZE_TYPE__);
 void clunk_races_copy_unchecked(void *, const void *, __SIZE_TYPE__);
 
-#define CLUNK_ADDRESS(object) ((void *)(__UINTPTR_TYPE__)(&(object)))
+#define CLUNK_ADDRESS(object) ((void *)(ClunkWord)(&(object)))
 
 /* Taking the address also keeps the variable in memory. */
 #define CLUNK_VARIABLE(object, name, site) \
@@ -20,7 +20,7 @@ void clunk_races_copy_unchecked(void *, const void *, __SIZE_TYPE__);
 
 #define CLUNK_ALLOCA(size) \
     __extension__({ \
-        __SIZE_TYPE__ clunk_size = (size); \
+        ClunkWord clunk_size = (size); \
         void *clunk_block = __builtin_alloca(clunk_size); \
         clunk_races_add_variable(clunk_block, clunk_size, 0, \
                                  CLUNK_SITE(__FILE__, __func__, __LINE__)); \

@@ -14,6 +14,10 @@ typedef struct {
     unsigned line;
 } ClunkToolSite;
 
+/* Unlike what it stands for, it is safe from `#define int long`. A cast through it drops any
+ * qualifiers from a pointer without a warning. */
+typedef __UINTPTR_TYPE__ ClunkWord;
+
 /* The tool chooses its value, such as the frame's depth. */
 typedef unsigned long ClunkToolFrame;
 
@@ -56,7 +60,7 @@ clunk_tool_clean_up(const ClunkToolFrame *clunk_frame)
 
 #define CLUNK_LOOP(site) \
     const ClunkToolFrame clunk_loop = clunk_tool_enter_loop(site, __builtin_frame_address(0)); \
-    unsigned long clunk_unused = 0
+    ClunkWord clunk_unused = 0
 
 /* Host compilers instrument the assignment of a record, but not its passage into or out of a call.
  * This ends a statement expression that has copied one, and keeps the copy from being elided. */

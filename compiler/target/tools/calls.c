@@ -23,8 +23,7 @@ static const char *list_operands(const SpawnedCall *call, size_t first, size_t e
         bool is_erased = strcmp(call->fork->operands.items[i].type, "const volatile void *") == 0;
         list = append_item(call->arena, list,
                            arena_format(call->arena, "%s%s->clunk_%zu",
-                                        is_erased ? "(void *)(__UINTPTR_TYPE__)" : "", call->record,
-                                        i));
+                                        is_erased ? "(void *)(ClunkWord)" : "", call->record, i));
     }
     return list;
 }

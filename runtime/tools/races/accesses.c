@@ -50,8 +50,8 @@ void clunk_check_access(Detector *detector, const Access *access)
         for (uintptr_t cell = start; cell < stop; cell += 1U << cell_shift(*page))
             check_cell(detector, access, *page, cell, stamp);
         if (locks)
-            *page |= HAS_LOCKED_ACCESSES;
-        if (*page & HAS_LOCKED_ACCESSES)
+            *page |= access->is_write ? HAS_LOCKED_WRITES : HAS_LOCKED_READS;
+        if (locks || *page & conflicting_flags(access->is_write))
             clunk_check_locked(
                 detector,
                 &(Access){start, stop - start, access->code, access->is_write, access->is_atomic},
@@ -69,7 +69,7 @@ __attribute__((noinline)) static void check_anything(uintptr_t address, size_t s
     clunk_check_access(clunk_thread.checking, &(Access){address, size, code, is_write, false});
 }
 
-// The access holds no lock, and fills whole cells of a page that has no locked accesses.
+// The access holds no lock, and fills whole cells of a page whose locked accesses cannot conflict.
 __attribute__((noinline)) static void check_cells(uintptr_t address, size_t size, bool is_write,
                                                   uintptr_t code, ShadowPage page)
 {
@@ -86,9 +86,35 @@ __attribute__((noinline)) static void check_cells(uintptr_t address, size_t size
     }
 }
 
-// Makes no other call, and so needs no registers saved.
-__attribute__((always_inline)) static inline void check(uintptr_t address, size_t size,
-                                                        bool is_write, uintptr_t code)
+// Likewise, for one cell or two that have the same stamps. It makes no call but tail calls, and so
+// needs no registers saved.
+ALWAYS_INLINE void check_alike(Detector *detector, uintptr_t address, size_t size, bool is_write,
+                               uintptr_t code, ShadowPage page, unsigned shift)
+{
+    Stamp *write = (Stamp *)(page & ~(uintptr_t)PAGE_FLAGS) + (address % PAGE_SIZE >> shift);
+    Stamp *read = write + (PAGE_SIZE >> shift), *own = is_write ? write : read;
+    size_t last = (size >> shift) - 1;
+    if (UNLIKELY(write[last] != *write || read[last] != *read ||
+                 quick_relation(detector, *write) != IN_SERIES))
+        return check_cells(address, size, is_write, code, page);
+    if (!is_write && *read >= detector->now)
+        return;
+    Relation relation = quick_relation(detector, *read);
+    if (!is_write && relation == IN_PARALLEL &&
+        (!is_on_stack(detector, address) || is_surely_live(detector, address, *read)))
+        return;
+    if (UNLIKELY(relation != IN_SERIES))
+        return check_cells(address, size, is_write, code, page);
+    if (is_write && *write >= detector->now)
+        return;
+    const CachedOrigin *cached = cache_entry(detector, detector->chain_bits | code);
+    if (UNLIKELY(cached->origin != (detector->chain_bits | code)))
+        return check_cells(address, size, is_write, code, page);
+    detector->has_recorded = true;
+    own[0] = own[last] = detector->now | cached->number;
+}
+
+ALWAYS_INLINE void check(uintptr_t address, size_t size, bool is_write, uintptr_t code)
 {
     Detector *detector = clunk_thread.checking;
     if (!detector)
@@ -96,30 +122,14 @@ __attribute__((always_inline)) static inline void check(uintptr_t address, size_
     const ShadowPage *found = find_page(detector, address);
     if (UNLIKELY(!found || !*found || address % size || detector->held.count))
         return check_anything(address, size, is_write, code);
-    ShadowPage page = *found;
     unsigned shift = (unsigned)__builtin_ctzl(size);
-    if (UNLIKELY(shift > WIDEST_SHIFT || (page & PAGE_FLAGS) != shift))
-        return (page & PAGE_FLAGS) < shift && !(page & HAS_LOCKED_ACCESSES)
-                   ? check_cells(address, size, is_write, code, page)
-                   : check_anything(address, size, is_write, code);
-
-    Stamp *write = (Stamp *)(page - shift) + (address % PAGE_SIZE >> shift);
-    Stamp *read = write + (PAGE_SIZE >> shift), *own = is_write ? write : read;
-    if (UNLIKELY(quick_relation(detector, *write) != IN_SERIES))
-        return check_cells(address, size, is_write, code, page);
-    Relation relation = quick_relation(detector, *read);
-    if (!is_write && relation == IN_PARALLEL &&
-        (!is_on_stack(detector, address) || is_surely_live(detector, address, *read)))
-        return;
-    if (UNLIKELY(relation != IN_SERIES))
-        return check_cells(address, size, is_write, code, page);
-    if (*own >= detector->now)
-        return;
-    const CachedOrigin *cached = cache_entry(detector, detector->chain_bits | code);
-    if (UNLIKELY(cached->origin != (detector->chain_bits | code)))
-        return check_cells(address, size, is_write, code, page);
-    detector->has_recorded = true;
-    *own = detector->now | cached->number;
+    unsigned flags = *found & (CELL_SHIFT_MASK | conflicting_flags(is_write));
+    if (LIKELY(shift <= WIDEST_SHIFT && flags == shift))
+        return check_alike(detector, address, size, is_write, code, *found, shift);
+    if (flags + 1 == shift)
+        return check_alike(detector, address, size, is_write, code, *found, shift - 1);
+    return flags < shift ? check_cells(address, size, is_write, code, *found)
+                         : check_anything(address, size, is_write, code);
 }
 
 // ==== Hooks ====

@@ -20,6 +20,8 @@
 #include <signal.h>
 #include <stdbool.h>
 
+#define ALWAYS_INLINE __attribute__((always_inline)) static inline
+#define LIKELY(condition) __builtin_expect(condition, 1)
 #define UNLIKELY(condition) __builtin_expect(condition, 0)
 
 // A time in the upper bits. That of an access has the number of its origin in the others.
@@ -234,7 +236,7 @@ void clunk_report(Detector *detector, const Access *access, uintptr_t address, S
 #pragma GCC visibility pop
 
 // To the running strand, as far as can be told without a search.
-static inline Relation quick_relation(const Detector *detector, Stamp stamp)
+ALWAYS_INLINE Relation quick_relation(const Detector *detector, Stamp stamp)
 {
     if (stamp - detector->parallel_start >= detector->parallel_length)
         return IN_SERIES;
@@ -256,12 +258,12 @@ static inline bool is_parallel(Detector *detector, Stamp stamp)
 
 static inline bool is_on_stack(const Detector *detector, uintptr_t address)
 {
-    char here;
-    return address > (uintptr_t)&here && address < detector->stack_top;
+    // Unlike the frame's address, this costs the caller no prologue.
+    return address >= (uintptr_t)__builtin_dwarf_cfa() && address < detector->stack_top;
 }
 
 // Says so of a variable that was found lately, without a search.
-static inline bool is_surely_live(const Detector *detector, uintptr_t address, Stamp stamp)
+ALWAYS_INLINE bool is_surely_live(const Detector *detector, uintptr_t address, Stamp stamp)
 {
     size_t hint = detector->variable_hints[address / 8 % HINT_COUNT];
     const Variable *variable = &detector->variables.items[hint];

@@ -62,9 +62,11 @@ WRAPPER(void *, memset, void *target, int byte, size_t size)
 }
 
 // Clang calls these in place of its own copies.
-void *__tsan_memcpy(void *, const void *, size_t) __attribute__((alias("__wrap_memmove")));
-void *__tsan_memmove(void *, const void *, size_t) __attribute__((alias("__wrap_memmove")));
-void *__tsan_memset(void *, int, size_t) __attribute__((alias("__wrap_memset")));
+void *__tsan_memcpy(void *target, const void *source, size_t size)
+    __attribute__((alias("__wrap_memmove")));
+void *__tsan_memmove(void *target, const void *source, size_t size)
+    __attribute__((alias("__wrap_memmove")));
+void *__tsan_memset(void *target, int byte, size_t size) __attribute__((alias("__wrap_memset")));
 
 WRAPPER(void, bcopy, const void *source, void *target, size_t size)
 {

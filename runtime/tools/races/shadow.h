@@ -8,7 +8,14 @@
 
 // The address of the stamps, with these in its low bits; or 0 if it has none.
 typedef uintptr_t ShadowPage;
-enum { CELL_SHIFT_MASK = 3, HAS_LOCKED_ACCESSES = 4, PAGE_FLAGS = 7, WIDEST_SHIFT = 3 };
+enum { CELL_SHIFT_MASK = 3, HAS_LOCKED_READS = 4, HAS_LOCKED_WRITES = 8, PAGE_FLAGS = 15 };
+enum { HAS_LOCKED_ACCESSES = HAS_LOCKED_READS | HAS_LOCKED_WRITES, WIDEST_SHIFT = 3 };
+
+// The flags that make an access without locks look at those with them.
+static inline unsigned conflicting_flags(bool is_write)
+{
+    return is_write ? HAS_LOCKED_ACCESSES : HAS_LOCKED_WRITES;
+}
 
 static inline ShadowPage *find_page(const Detector *detector, uintptr_t address)
 {
