@@ -87,7 +87,7 @@ static void add_race_options(Command *command)
         ADD(command, race_file(driver, "-specs=", "gcc.specs"));
     if (!asks_for_debugging(driver->options))
         ADD(command, "-g1");
-    ADD(command, "-fno-lto", "-U_FORTIFY_SOURCE", "-U__SANITIZE_THREAD__");
+    ADD(command, "-fno-lto", "-U__SANITIZE_THREAD__");
 }
 
 static bool is_built_for_runtime(const Options *options)

@@ -295,9 +295,12 @@ static bool take_option(Parser *parser, const char *word, const char *next)
     return wants_next;
 }
 
-static void settle(const Parser *parser)
+static void settle(Parser *parser)
 {
     Options *options = parser->options;
+    // Fortified functions would hide the program's calls from the race detector.
+    if (options->tool == TOOL_RACES)
+        take_option(parser, "-U_FORTIFY_SOURCE", NULL);
     if (options->schedule == SCHEDULE_LEVELS)
         options->strict = true;
     if (options->emit_folder && !options->output)

@@ -13,7 +13,7 @@ extern "C" {
 /* Accesses between these two are neither checked nor remembered. Pairs may nest. */
 void __cilksan_disable_checking(void);
 void __cilksan_enable_checking(void);
-bool __cilksan_is_checking_enabled(void);
+__extension__ bool __cilksan_is_checking_enabled(void);
 
 /* Accesses count as holding the lock, which may be any address. Nothing waits. */
 void __cilksan_acquire_lock(const void *);
@@ -26,7 +26,7 @@ void __cilksan_end_atomic(void);
 #define CLUNK_IGNORED_CALL static __inline__ __attribute__((__unused__))
 CLUNK_IGNORED_CALL void __cilksan_disable_checking(void) {}
 CLUNK_IGNORED_CALL void __cilksan_enable_checking(void) {}
-CLUNK_IGNORED_CALL bool __cilksan_is_checking_enabled(void) { return false; }
+__extension__ CLUNK_IGNORED_CALL bool __cilksan_is_checking_enabled(void) { return false; }
 CLUNK_IGNORED_CALL void __cilksan_acquire_lock(const void *lock) { (void)lock; }
 CLUNK_IGNORED_CALL void __cilksan_release_lock(const void *lock) { (void)lock; }
 CLUNK_IGNORED_CALL void __cilksan_begin_atomic(void) {}

@@ -12,6 +12,13 @@ void clunk_races_add_variable(void *, __SIZE_TYPE__, const char *, const ClunkTo
 void clunk_races_look_up(void *, __SIZE_TYPE__);
 void clunk_races_copy_unchecked(void *, const void *, __SIZE_TYPE__);
 
+/* gcc would expand these without reporting their accesses. */
+void *clunk_races_move(void *, const void *, __SIZE_TYPE__) __asm__("memmove");
+void *clunk_races_fill(void *, int, __SIZE_TYPE__) __asm__("memset");
+#define __builtin_memcpy clunk_races_move
+#define __builtin_memmove clunk_races_move
+#define __builtin_memset clunk_races_fill
+
 #define CLUNK_ADDRESS(object) ((void *)(ClunkWord)(&(object)))
 
 /* Taking the address also keeps the variable in memory. */

@@ -6,7 +6,7 @@
 // RUN: %clunkcc -O0 -g0 %S/Inputs/plain.c %{check}
 // RUN: %clunkcc --host-cc=%clang -O2 %S/Inputs/plain.c %{check}
 // RUN: %clunkcc -fsanitize=cilk -O1 -fPIC -shared %S/Inputs/plain.c -o %t.so
-// RUN: %clunkcc -O1 -flto -D_FORTIFY_SOURCE=2 %t.so %{check}
+// RUN: %clunkcc -O1 -flto -D_FORTIFY_SOURCE=2 -Wl,--no-as-needed %t.so %{check}
 //
 // RUN: not %clunkcc -fsanitize=cilk -static %s -w -o %t 2>&1 | FileCheck %s --check-prefix=STATIC
 // STATIC: error: '-fsanitize=cilk' cannot watch the heap of a static program
@@ -122,6 +122,9 @@ static void heap(void)
     char *bytes = malloc(100);
     cilk_for (int i = 0; i < 2; i++)
         memcpy(bytes + 7 * i, "overlaps", 8);
+    // CHECK: race on byte 30 of a block of 100 bytes
+    cilk_for (int i = 0; i < 2; i++)
+        __builtin_memset(bytes + 20 + 10 * i, i, 11);
     // CHECK: race on a block of 4 bytes
     int *unseen = malloc(sizeof *unseen);
     cilk_for (int i = 0; i < 2; i++)
@@ -195,7 +198,7 @@ static void reducer(void)
     }
 }
 
-// CHECK: clunk: found 19 determinacy races
+// CHECK: clunk: found 20 determinacy races
 int main(int argc, char **argv)
 {
     chain();
