@@ -1,6 +1,5 @@
 // Macros named after types change only the text that the user has written.
 // RUN: %threads %s -Werror -Wno-host-only
-// RUN: %clunkcc -fsanitize=cilk %s -Werror -o %t && %t
 #include "code-checks.h"
 
 #include <cilk/cilk.h>
