@@ -12,6 +12,7 @@ typedef struct {
 } Command;
 
 static const char *const cilk_macros[] = {"-D__cilk=300", "-D__CLUNK__"};
+static const char *const cilk5_macros[] = {"-D__CILK__", "-D__CILK2C__"};
 
 static void add_array(Command *command, const char *const *words, size_t count)
 {
@@ -141,6 +142,8 @@ static const char *preamble(const Driver *driver, const Input *input, bool with_
         text = arena_format(arena, "#include <clunk/races.h>\n%s", text);
     for (size_t i = 0; with_cilk_macros && i < COUNT_OF(cilk_macros); i++)
         text = arena_format(arena, "%s%s", text, macro_directives(arena, cilk_macros[i]));
+    for (size_t i = 0; input->kind == INPUT_CILK5 && i < COUNT_OF(cilk5_macros); i++)
+        text = arena_format(arena, "%s%s", text, macro_directives(arena, cilk5_macros[i]));
     FOR_EACH (option, driver->options->macros)
         text = arena_format(arena, "%s%s", text, macro_directives(arena, option));
     return text;
@@ -151,11 +154,22 @@ static bool sees_cilk_macros(const Driver *driver, const Input *input)
     return input->has_cilk || driver->options->cilk_everywhere;
 }
 
+// The sign of `char` and the layouts must be the host compiler's. The user's options follow.
+static void add_target(Command *command)
+{
+    const Driver *driver = command->driver;
+    ADD(command, arena_format(driver->arena, "--target=%s", driver->toolchain.target));
+}
+
 static Command start_preprocessor(const Driver *driver, const Input *input, const char *program,
                                   unsigned destinations)
 {
     Command command = start_command(driver, program, sees_cilk_macros(driver, input));
     command.reads_cilk = input->has_cilk;
+    if (input->kind == INPUT_CILK5)
+        add_array(&command, cilk5_macros, COUNT_OF(cilk5_macros));
+    if (destinations & TO_CLANG)
+        add_target(&command);
     add_options(&command, destinations);
     ADD(&command, "-w");
     add_own_headers(&command);
@@ -182,12 +196,23 @@ TextList probe_command(const Driver *driver, const Input *input, const char *pat
     return command.words;
 }
 
+TextList trial_command(const Driver *driver, const TextList *options)
+{
+    Command command = start_command(driver, CLUNK_CLANG, false);
+    add_target(&command);
+    add_options(&command, TO_PARSER);
+    add_array(&command, options->items, options->count);
+    ADD(&command, "-E", "-xc", "/dev/null");
+    return command.words;
+}
+
 TranslationRequest translation_request(const Driver *driver, const Input *input)
 {
     const Options *options = driver->options;
     Command preprocessor = start_clang(driver, input, 0), parser = {.driver = driver};
     if (input->kind == INPUT_CILK5)
         ADD(&preprocessor, "-includecilk.h");
+    add_target(&parser);
     add_options(&parser, TO_PARSER);
     return (TranslationRequest){
         .path = input->path,
@@ -305,7 +330,38 @@ static void add_input(Command *command, const Input *input)
     if (input->object)
         add_file(command, input->object, NULL);
     else if (!input->translation.host)
-        add_file(command, input->path, input->kind == INPUT_CILK5 ? "c" : input->language);
+        add_file(command, input->path, input->kind == INPUT_OTHER ? input->language : "c");
+}
+
+static bool has_cilk5_input(const Options *options)
+{
+    FOR_EACH (input, options->inputs)
+        if (input->kind == INPUT_CILK5)
+            return true;
+    return false;
+}
+
+// C++, or C from a pipe.
+static bool is_untranslated_source(const Input *input)
+{
+    static const char *suffixes[] = {"c", "C", "cc", "cp", "cpp", "CPP", "cxx", "c++"};
+    if (input->kind != INPUT_OTHER)
+        return false;
+    return input->language ? strcmp(input->language, "c") == 0 || strstr(input->language, "++")
+                           : contains_text(&(TextList){suffixes, COUNT_OF(suffixes), 0},
+                                           path_suffix(input->path));
+}
+
+// Tells <cilk/cilk.h> whether such a source may have the serial elision.
+static void add_keyword_macro(Command *command)
+{
+    const Options *options = command->driver->options;
+    FOR_EACH (input, options->inputs)
+        if (options->stage != STAGE_PREPROCESS && is_untranslated_source(input)) {
+            ADD(command, options->serial && !options->tool ? "-DCLUNK_ELIDES_KEYWORDS"
+                                                           : "-DCLUNK_REFUSES_KEYWORDS");
+            return;
+        }
 }
 
 TextList remainder_command(const Driver *driver)
@@ -313,6 +369,8 @@ TextList remainder_command(const Driver *driver)
     const Options *options = driver->options;
     bool with_cilk_macros = options->cilk_everywhere || options->stage == STAGE_PREPROCESS;
     Command command = start_command(driver, driver->toolchain.host_compiler, with_cilk_macros);
+    if (options->stage == STAGE_PREPROCESS && has_cilk5_input(options))
+        add_array(&command, cilk5_macros, COUNT_OF(cilk5_macros));
     add_counter_options(&command);
     FOR_EACH (argument, options->arguments) {
         if (argument.input)
@@ -322,6 +380,7 @@ TextList remainder_command(const Driver *driver)
     }
     add_race_options(&command);
     add_own_headers(&command);
+    add_keyword_macro(&command);
     if (options->output)
         ADD(&command, "-o", options->output);
     if (links_runtime(options))

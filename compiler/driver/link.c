@@ -104,7 +104,7 @@ static TextList find_replaced_functions(Arena *arena, Bytes program)
     TextList replaced = {0}, defined = strong_functions(arena, program);
     void *libraries = dlopen(LIBM_SO, RTLD_LAZY); // It brings the C library along.
     FOR_EACH (name, defined)
-        if (libraries && *name != '_' && dlsym(libraries, name))
+        if ((libraries && *name != '_' && dlsym(libraries, name)) || is_cilk5_default(name))
             LIST_PUSH(arena, replaced, name);
     return replaced;
 }

@@ -17,7 +17,20 @@ static bool list_devices(Diagnostics *diagnostics)
     return false;
 }
 
-static bool run_task(Arena *arena, Diagnostics *diagnostics, const Options *options)
+// As clunk++, the program differs only in its host compiler.
+static const char *choose_host_compiler(const char *own_name, const Options *options)
+{
+    if (options->host_compiler)
+        return options->host_compiler;
+    bool is_cxx = strstr(basename(own_name), "++") != NULL;
+    const char *name = getenv(is_cxx ? "CLUNK_CXX" : "CLUNK_CC");
+    if (name && *name)
+        return name;
+    return is_cxx ? "c++" : "cc";
+}
+
+static bool run_task(Arena *arena, Diagnostics *diagnostics, const char *own_name,
+                     const Options *options)
 {
     switch (options->task) {
     case TASK_HELP:
@@ -33,7 +46,8 @@ static bool run_task(Arena *arena, Diagnostics *diagnostics, const Options *opti
     }
     memcpy(diagnostics->severity, options->severity, sizeof diagnostics->severity);
     Driver driver = {.arena = arena, .diagnostics = diagnostics, .options = options};
-    return find_toolchain(arena, diagnostics, options->host_compiler, &driver.toolchain) &&
+    return find_toolchain(arena, diagnostics, choose_host_compiler(own_name, options),
+                          &driver.toolchain) &&
            (options->tool != TOOL_RACES || identify_host_compiler(arena, &driver.toolchain)) &&
            build(&driver);
 }
@@ -56,7 +70,7 @@ int main(int argc, char **argv)
     Options options;
     bool succeeded = expand_response_files(arena, &diagnostics, &arguments, &words) &&
                      parse_options(arena, &diagnostics, &words, &options) &&
-                     run_task(arena, &diagnostics, &options) && flush_output(&diagnostics);
+                     run_task(arena, &diagnostics, argv[0], &options) && flush_output(&diagnostics);
     clean_up(succeeded);
     arena_destroy(arena);
     return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -41,8 +41,12 @@ static const OptionRule rules[] = {
     {"--strict", FORM_FLAG, OWN, ACTION_STRICT},
     {"-fapprox-func", FORM_FLAG, OWN, ACTION_APPROXIMATE},
     {"-fno-approx-func", FORM_FLAG, OWN, ACTION_NO_APPROXIMATE},
-    {"-fopencilk", FORM_FLAG, OWN, ACTION_CILK_EVERYWHERE},
+    {"-fopencilk", FORM_FLAG, OWN, ACTION_OPENCILK},
     {"-fcilkplus", FORM_FLAG, OWN, ACTION_CILK_EVERYWHERE},
+    // The runtime takes the place of these.
+    {"-lcilk", FORM_FLAG, OWN, ACTION_NONE},
+    {"-lcilkrts", FORM_FLAG, OWN, ACTION_NONE},
+    {"-lopencilk", FORM_FLAG, OWN, ACTION_NONE},
     {"-o", FORM_EITHER, OWN, ACTION_OUTPUT},
     {"-x", FORM_EITHER, OWN, ACTION_LANGUAGE},
 
@@ -102,6 +106,8 @@ static const OptionRule rules[] = {
 
     {"-std=", FORM_JOINED, LANGUAGE, ACTION_NONE},
     {"--std=", FORM_JOINED, LANGUAGE, ACTION_NONE},
+    {"-std=c++", FORM_JOINED, TO_CC, ACTION_NONE},
+    {"-std=gnu++", FORM_JOINED, TO_CC, ACTION_NONE},
     {"-ansi", FORM_FLAG, LANGUAGE, ACTION_NONE},
     {"-fsigned-char", FORM_FLAG, LANGUAGE, ACTION_NONE},
     {"-fno-signed-char", FORM_FLAG, LANGUAGE, ACTION_NONE},
@@ -120,6 +126,9 @@ static const OptionRule rules[] = {
     {"-fms-extensions", FORM_FLAG, LANGUAGE, ACTION_NONE},
     {"-fno-ms-extensions", FORM_FLAG, LANGUAGE, ACTION_NONE},
     {"-fgnu89-inline", FORM_FLAG, LANGUAGE, ACTION_NONE},
+    {"-target", FORM_SEPARATE, LANGUAGE, ACTION_NONE},
+    {"--target=", FORM_JOINED, LANGUAGE, ACTION_NONE},
+    {"-mbig-endian", FORM_FLAG, LANGUAGE, ACTION_NONE},
     {"-m32", FORM_FLAG, LANGUAGE, ACTION_NONE},
     {"-m64", FORM_FLAG, LANGUAGE, ACTION_NONE},
     {"-mms-bitfields", FORM_FLAG, LANGUAGE, ACTION_NONE},
@@ -183,7 +192,6 @@ static const OptionRule rules[] = {
     {"-Xassembler", FORM_SEPARATE, COMPILER, ACTION_NONE},
     {"-Xclang", FORM_SEPARATE, COMPILER, ACTION_NONE},
     {"-mllvm", FORM_SEPARATE, COMPILER, ACTION_NONE},
-    {"-target", FORM_SEPARATE, COMPILER, ACTION_NONE},
     {"-specs", FORM_SEPARATE, COMPILER, ACTION_NONE},
     {"-wrapper", FORM_SEPARATE, COMPILER, ACTION_NONE},
 

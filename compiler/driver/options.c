@@ -210,6 +210,9 @@ static void apply(Parser *parser, const OptionRule *rule, const char *value)
     case ACTION_LIBRARY_FOLDER:
         LIST_PUSH(parser->arena, options->library_folders, value);
         break;
+    case ACTION_OPENCILK:
+        options->has_plain_keywords = options->cilk_everywhere = true;
+        break;
     case ACTION_CILK_EVERYWHERE:
         options->cilk_everywhere = true;
         break;
@@ -266,7 +269,8 @@ static bool bears_on_source(const OptionRule *rule)
         return false;
     return rule->destinations & (TO_CLANG | TO_ORIGINAL) || rule->action == ACTION_SCHEDULE ||
            rule->action == ACTION_STRICT || rule->action == ACTION_CILK_EVERYWHERE ||
-           rule->action == ACTION_APPROXIMATE || rule->action == ACTION_NO_APPROXIMATE;
+           rule->action == ACTION_OPENCILK || rule->action == ACTION_APPROXIMATE ||
+           rule->action == ACTION_NO_APPROXIMATE;
 }
 
 static void take_word(Parser *parser, const OptionRule *rule, const char *word)

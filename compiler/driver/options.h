@@ -83,7 +83,8 @@ typedef struct {
     Severity severity[WARNING_COUNT];
     Tool tool; // Implies `serial`.
     bool serial, explain, strict, may_approximate;
-    bool cilk_everywhere; // -fopencilk: plain C sees __cilk too.
+    bool cilk_everywhere;    // -fopencilk or -fcilkplus: plain C sees __cilk too.
+    bool has_plain_keywords; // -fopencilk: `cilk_spawn` and the rest need no header.
     bool static_link, shared_link, no_default_libraries;
 } Options;
 

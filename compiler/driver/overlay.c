@@ -42,6 +42,14 @@ static void put_yaml_field(FILE *out, const char *name, const char *value)
     fputc('\'', out);
 }
 
+static void put_mapping(FILE *out, const char *name, const char *contents)
+{
+    fputs("{type: file", out);
+    put_yaml_field(out, "name", name);
+    put_yaml_field(out, "external-contents", contents);
+    fputs("},\n", out);
+}
+
 static bool add_file(Overlay *overlay, FILE *description, SourceFile *file)
 {
     const Driver *driver = overlay->driver;
@@ -52,11 +60,39 @@ static bool add_file(Overlay *overlay, FILE *description, SourceFile *file)
     const char *copy = temporary_path(driver, path, "h");
     if (!copy)
         return false;
-    fputs("{type: file", description);
-    put_yaml_field(description, "name", path);
-    put_yaml_field(description, "external-contents", copy);
-    fputs("},\n", description);
+    put_mapping(description, path, copy);
     return write_bytes(driver, copy, (Bytes){file->text, file->size});
+}
+
+static bool add_overlay(const Driver *driver, const char *description, TextList *options)
+{
+    const char *path = temporary_path(driver, "overlay", "yaml");
+    if (!path)
+        return false;
+    LIST_PUSH(driver->arena, *options, "-ivfsoverlay");
+    LIST_PUSH(driver->arena, *options, path);
+    return write_text(driver, path, description);
+}
+
+// Not the whole folder: clang's <stdatomic.h> would defer to gcc's, which clang cannot compile.
+bool overlay_host_headers(const Driver *driver, TextList *options)
+{
+    static const char folder[] = "/clunk-host-headers";
+    static const char *const names[] = {"omp.h",       "openacc.h",
+                                        "acc_prof.h",  "quadmath.h",
+                                        "backtrace.h", "backtrace-supported.h",
+                                        "gcov.h",      "ISO_Fortran_binding.h"};
+    Arena *arena = driver->arena;
+    TextStream text;
+    text_stream_open(&text);
+    fputs("{version: 0, roots: [\n", text.file);
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        put_mapping(text.file, path_from(arena, folder, names[i]),
+                    path_from(arena, driver->toolchain.host_headers, names[i]));
+    fputs("]}\n", text.file);
+    LIST_PUSH(arena, *options, "-idirafter");
+    LIST_PUSH(arena, *options, folder);
+    return add_overlay(driver, text_stream_close(arena, &text), options);
 }
 
 bool overlay_files(const Driver *driver, const SourceFiles *files, bool is_complete,
@@ -76,10 +112,5 @@ bool overlay_files(const Driver *driver, const SourceFiles *files, bool is_compl
         is_written = add_file(overlay, text.file, &files->items[i]);
     fputs("]}\n", text.file);
     const char *description = text_stream_close(driver->arena, &text);
-    const char *path = is_written ? temporary_path(driver, "overlay", "yaml") : NULL;
-    if (!path)
-        return false;
-    LIST_PUSH(driver->arena, *preprocessor, "-ivfsoverlay");
-    LIST_PUSH(driver->arena, *preprocessor, path);
-    return write_text(driver, path, description);
+    return is_written && add_overlay(driver, description, preprocessor);
 }

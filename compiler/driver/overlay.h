@@ -9,3 +9,6 @@
 // source cannot come to mean something else.
 bool overlay_files(const Driver *driver, const SourceFiles *files, bool is_complete,
                    TextList *preprocessor, FileSupplier *supplier);
+
+// Adds options by which clang finds the headers of gcc's own libraries, such as <omp.h>.
+bool overlay_host_headers(const Driver *driver, TextList *options);

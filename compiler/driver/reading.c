@@ -2,8 +2,10 @@
 
 #include "driver/files.h"
 #include "driver/overlay.h"
+#include "frontend/frontend.h"
 #include "support/process.h"
 
+#include <string.h>
 #include <unistd.h>
 
 // Each round settles at least one disputed conditional, and usually all.
@@ -13,14 +15,14 @@ typedef struct {
     const Driver *driver;
     const Input *input;
     bool is_stored;
-    SourceFiles files; // What clang sees in place of the disk's.
-    TextList macros;   // The host's, as options for clang.
+    SourceFiles files;     // What clang sees in place of the disk's.
+    TextList host_options; // Give clang the host compiler's own headers and macros.
     DecidedFiles decided;
 } Reader;
 
-static TextList with_host_macros(const Reader *reader, TextList command)
+static TextList with_host_options(const Reader *reader, TextList command)
 {
-    FOR_EACH (option, reader->macros)
+    FOR_EACH (option, reader->host_options)
         LIST_PUSH(reader->driver->arena, command, option);
     return command;
 }
@@ -42,7 +44,7 @@ static Readings *read_once(const Reader *reader)
     const Driver *driver = reader->driver;
     const Input *input = reader->input;
     Arena *arena = driver->arena;
-    TextList command = with_host_macros(reader, translation_request(driver, input).preprocessor);
+    TextList command = with_host_options(reader, translation_request(driver, input).preprocessor);
     FileSupplier supplier;
     if (!overlay_files(driver, &reader->files, reader->is_stored, &command, &supplier))
         return NULL;
@@ -59,9 +61,11 @@ static Readings *read_once(const Reader *reader)
         return NULL;
     readings->is_known =
         run_probe(readings, probe_command(driver, input, path, true), &readings->host) &&
-        run_probe(readings, with_host_macros(reader, probe_command(driver, input, path, false)),
+        run_probe(readings, with_host_options(reader, probe_command(driver, input, path, false)),
                   &readings->clang);
     reconcile_readings(readings);
+    if (driver->options->has_plain_keywords)
+        respell_plain_keywords(stream);
     return readings;
 }
 
@@ -92,13 +96,56 @@ static bool follow_host(Reader *reader, const Readings *readings)
     }
     TextList macros = find_missing_macros(readings);
     FOR_EACH (option, macros)
-        LIST_PUSH(arena, reader->macros, option);
+        LIST_PUSH(arena, reader->host_options, option);
     return decided.count + macros.count > 0;
+}
+
+static bool is_machine_option(Argument argument)
+{
+    return argument.destinations & TO_CLANG && strncmp(argument.word, "-m", 2) == 0;
+}
+
+static bool clang_accepts(const Driver *driver, const TextList *options)
+{
+    TextList command = trial_command(driver, options);
+    char *output;
+    size_t size;
+    int kept = mute_standard_error();
+    bool accepts = run_process(driver->arena, &command, &output, &size);
+    restore_standard_error(kept);
+    return accepts;
+}
+
+// clang gets -m options for the sake of their macros, but lacks some of gcc's. The probe shows
+// where that matters.
+static const Options *without_unknown_machine_options(const Driver *driver)
+{
+    TextList all = {0};
+    FOR_EACH (argument, driver->options->arguments)
+        if (is_machine_option(argument))
+            LIST_PUSH(driver->arena, all, argument.word);
+    if (all.count == 0 || clang_accepts(driver, &all))
+        return driver->options;
+    Options *options = NEW(driver->arena, Options);
+    *options = *driver->options;
+    memset(&options->arguments, 0, sizeof options->arguments);
+    FOR_EACH (argument, driver->options->arguments) {
+        if (is_machine_option(argument) &&
+            !clang_accepts(driver, &(TextList){&argument.word, 1, 0}))
+            argument.destinations &= ~TO_CLANG;
+        LIST_PUSH(driver->arena, options->arguments, argument);
+    }
+    return options;
 }
 
 SourceReadings read_source(const Driver *driver, const Input *input, const StoredSource *stored)
 {
-    Reader reader = {driver, input, .is_stored = stored != NULL};
+    Driver *own = NEW(driver->arena, Driver);
+    *own = *driver;
+    own->options = without_unknown_machine_options(driver);
+    Reader reader = {own, input, .is_stored = stored != NULL};
+    if (!overlay_host_headers(driver, &reader.host_options))
+        return (SourceReadings){0};
     for (size_t i = 0; stored && i < stored->files.count; i++)
         LIST_PUSH(driver->arena, reader.files, stored->files.items[i]);
     const Readings *first = read_once(&reader), *last = first;

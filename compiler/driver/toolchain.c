@@ -38,10 +38,6 @@ static const char *find_other_program(Arena *arena, const char *name)
 
 static const char *find_host_compiler(Arena *arena, Diagnostics *diagnostics, const char *name)
 {
-    if (!name)
-        name = getenv("CLUNK_CC");
-    if (!name || !*name)
-        name = "cc";
     const char *outer = getenv(nesting_variable);
     const char *path = outer ? NULL : find_other_program(arena, name);
     if (path)
@@ -52,6 +48,33 @@ static const char *find_host_compiler(Arena *arena, Diagnostics *diagnostics, co
                      outer ? outer : name,
                      outer ? "runs clunkcc again" : "is missing, or is clunkcc itself");
     return path;
+}
+
+// The last line of its answer, since a wrapper may say something first. NULL if it fails.
+static const char *ask_host_compiler(Arena *arena, const char *program, const char *question)
+{
+    const char *words[] = {program, question};
+    char *answer;
+    size_t size;
+    if (!run_process(arena, &(TextList){words, COUNT_OF(words), 0}, &answer, &size))
+        return NULL;
+    if (size && answer[size - 1] == '\n')
+        answer[size - 1] = '\0';
+    const char *newline = strrchr(answer, '\n');
+    return newline ? newline + 1 : answer;
+}
+
+static bool describe_host_compiler(Arena *arena, Diagnostics *diagnostics, Toolchain *toolchain)
+{
+    const char *program = toolchain->host_compiler;
+    toolchain->target = ask_host_compiler(arena, program, "-dumpmachine");
+    if (toolchain->target && *toolchain->target)
+        toolchain->host_headers = ask_host_compiler(arena, program, "-print-file-name=include");
+    if (!toolchain->host_headers)
+        report_error(diagnostics, (Location){0},
+                     "the host compiler '%s' does not answer -dumpmachine and -print-file-name",
+                     program);
+    return toolchain->host_headers != NULL;
 }
 
 bool find_toolchain(Arena *arena, Diagnostics *diagnostics, const char *host_compiler,
@@ -69,7 +92,7 @@ bool find_toolchain(Arena *arena, Diagnostics *diagnostics, const char *host_com
         .include_folder = arena_format(arena, "%s/include/openclunk", prefix),
         .runtime_library = arena_format(arena, "%s/lib/libclunk.a", prefix),
     };
-    return toolchain->host_compiler != NULL;
+    return toolchain->host_compiler && describe_host_compiler(arena, diagnostics, toolchain);
 }
 
 bool identify_host_compiler(Arena *arena, Toolchain *toolchain)

@@ -228,6 +228,18 @@ static const char *unfinished_notice(const Unit *unit)
     return NULL;
 }
 
+// Kernels follow the host's pointers and share its bytes.
+static bool check_target(const Driver *driver, const TokenStream *stream)
+{
+    if (driver->options->serial ||
+        (is_redefined(stream, "__LP64__") && is_redefined(stream, "__LITTLE_ENDIAN__")))
+        return true;
+    report_error(driver->diagnostics, (Location){0},
+                 "'%s' needs a 64-bit little-endian target; choose one or use --serial",
+                 stream->path);
+    return false;
+}
+
 static bool translate_cilk(Unit *unit, SourceReadings source)
 {
     const Driver *driver = &unit->driver;
@@ -272,7 +284,8 @@ bool translate_alone(Unit *unit)
         return false;
     input->has_cilk = uses_cilk(unit->driver.arena, source.as_host->stream) ||
                       uses_cilk(unit->driver.arena, source.as_clang->stream);
-    return !input->has_cilk || translate_cilk(unit, source);
+    return !input->has_cilk ||
+           (check_target(&unit->driver, source.as_clang->stream) && translate_cilk(unit, source));
 }
 
 // NULL if it has no counts.

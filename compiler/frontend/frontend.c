@@ -90,8 +90,9 @@ static void keep_everything_on_host(Lifter *lifter, Obstacle obstacle)
 static void check_keywords(Lifter *lifter)
 {
     static const char *const complaints[] = {
-        [KEYWORD_SPAWN] = ("a spawn must be a statement, the whole right side of an assignment or "
-                           "initializer, or the first argument of an inlet"),
+        [KEYWORD_SPAWN] =
+            ("a spawn must be a statement, the whole right side of an assignment or "
+             "initializer, an arm of a '?:' there, or the first argument of an inlet"),
         [KEYWORD_SYNC] = "a sync must be a statement",
         [KEYWORD_SCOPE] = "cilk_scope must be followed by a statement",
         [KEYWORD_FOR] = "cilk_for is not supported here",

@@ -6,7 +6,11 @@
 
 typedef struct ParsedFile ParsedFile;
 
+// Gives `cilk_spawn` and the rest the spellings that <cilk/cilk.h> would.
+void respell_plain_keywords(TokenStream *stream);
 bool uses_cilk(Arena *arena, const TokenStream *stream);
+// Whether it is one of the functions in <cilk-lib.cilkh> that a program may define itself.
+bool is_cilk5_default(const char *name);
 
 // Returns NULL after reporting errors. The result can be lifted any number of times.
 ParsedFile *parse_file(Arena *arena, Diagnostics *diagnostics, const TokenStream *stream,

@@ -427,6 +427,11 @@ bool spawns_may_outlive_reducer(const Body *body, CXCursor compound);
 
 // reducers.c
 bool has_reducer_keyword(const Syntax *syntax);
+// Finds the two arguments of a cilk_reducer, or returns false.
+bool split_callbacks(const Syntax *syntax, size_t keyword, TokenRange *identity,
+                     TokenRange *reduce);
+// The function, if the tokens are its name with nothing but casts, parentheses, `&` and `*`.
+Function *named_callback(Lifter *lifter, TokenRange tokens);
 const MonoidSyntax *monoid_syntax(Lifter *lifter, Reducers *reducers, size_t keyword);
 // Sets the program's `reducers`, which are those of the first file.
 void describe_reducers(Lifter *lifters, size_t count);

@@ -59,6 +59,8 @@ typedef struct Fork {
     const IndexList *target_uses; // Where a variable that it adds to is read or assigned, or NULL.
     Function *inlet;
     const char *declared_name; // The target, which then is not among the tokens.
+    size_t declared_token;     // Where that is declared.
+    bool is_arm;               // The tokens are an arm of a `?:` whose value the target gets.
     LIST(Edit) declaration;    // Lets that be assigned.
 
     // From place/forks.h:

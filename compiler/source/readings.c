@@ -259,6 +259,11 @@ void reconcile_readings(const Readings *readings)
                                         .reach = REACHES_FILE});
         return;
     }
+    // As when a wrapper adds an option.
+    if (!map_find_text(&readings->host.macros, "__CHAR_UNSIGNED__") !=
+        !map_find_text(&readings->clang.macros, "__CHAR_UNSIGNED__"))
+        add_dispute(readings, (Dispute){"the host compiler's 'char' has another sign than clang's",
+                                        .reach = REACHES_FILE});
     FOR_EACH (choice, readings->probe.choices)
         if (is_disputed(readings, &choice))
             dispute_choice(readings, &choice);

@@ -2,12 +2,21 @@
 #ifndef CLUNK_CILK_CILK_H
 #define CLUNK_CILK_CILK_H
 
-#ifndef __CLUNK__
-#define _Cilk_spawn
-#define _Cilk_sync (void)0
-#define _Cilk_scope
-#define _Cilk_for for
-#define _Hyperobject(identity, reduce)
+/* clunkcc defines these macros for what it hands to the host compiler untranslated. */
+#if defined CLUNK_REFUSES_KEYWORDS || defined CLUNK_ELIDES_KEYWORDS || !defined __CLUNK__
+#ifndef CLUNK_REFUSES_KEYWORDS
+#define CLUNK_KEYWORD
+#elif defined __cplusplus
+#define CLUNK_KEYWORD \
+    _Pragma("GCC error \"Cilk in C++ is not supported; move it to C, or use --serial\"")
+#else
+#define CLUNK_KEYWORD _Pragma("GCC error \"Cilk must be in a regular C file; or use --serial\"")
+#endif
+#define _Cilk_spawn CLUNK_KEYWORD
+#define _Cilk_sync CLUNK_KEYWORD(void) 0
+#define _Cilk_scope CLUNK_KEYWORD
+#define _Cilk_for CLUNK_KEYWORD for
+#define _Hyperobject(identity, reduce) CLUNK_KEYWORD
 #endif
 
 #define cilk_spawn _Cilk_spawn

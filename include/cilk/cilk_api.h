@@ -7,20 +7,28 @@
 #include <clunk/workers.h>
 #include <stddef.h>
 
-CLUNK_HEADER_FUNCTION unsigned __cilkrts_get_nworkers(void)
+/* The runtime defines these too, for programs that declare them without this header. */
+#ifndef CLUNK_API_FUNCTION
+#define CLUNK_API_FUNCTION CLUNK_HEADER_FUNCTION
+#endif
+
+CLUNK_API_FUNCTION unsigned __cilkrts_get_nworkers(void)
 {
     return (unsigned)clunk_worker_count();
 }
 
-CLUNK_HEADER_FUNCTION unsigned __cilkrts_get_worker_number(void)
+CLUNK_API_FUNCTION unsigned __cilkrts_get_worker_number(void)
 {
     return (unsigned)clunk_worker_number();
 }
 
-CLUNK_HEADER_FUNCTION int __cilkrts_is_initialized(void)
+CLUNK_API_FUNCTION int __cilkrts_is_initialized(void)
 {
     return 1;
 }
+
+unsigned long __cilkrts_get_dprand(void)
+    __attribute__((__error__("OpenCLunk has no pedigrees; seed a generator from an index")));
 
 /* The rest is from Cilk Plus. */
 enum __cilkrts_set_param_status {
@@ -31,25 +39,25 @@ enum __cilkrts_set_param_status {
     __CILKRTS_SET_PARAM_LATE = CLUNK_PARAMETER_TOO_LATE
 };
 
-CLUNK_HEADER_FUNCTION int __cilkrts_get_total_workers(void)
+CLUNK_API_FUNCTION int __cilkrts_get_total_workers(void)
 {
     return clunk_worker_count();
 }
 
-CLUNK_HEADER_FUNCTION void __cilkrts_init(void)
+CLUNK_API_FUNCTION void __cilkrts_init(void)
 {
     if (CLUNK_IS_LINKED(clunk_fix_worker_count))
         clunk_fix_worker_count();
 }
 
-CLUNK_HEADER_FUNCTION void __cilkrts_end_cilk(void)
+CLUNK_API_FUNCTION void __cilkrts_end_cilk(void)
 {
     if (CLUNK_IS_LINKED(clunk_reopen_worker_count))
         clunk_reopen_worker_count();
 }
 
 /* The serial elision accepts everything, and still has one worker. */
-CLUNK_HEADER_FUNCTION int __cilkrts_set_param(const char *name, const char *value)
+CLUNK_API_FUNCTION int __cilkrts_set_param(const char *name, const char *value)
 {
     return CLUNK_IS_LINKED(clunk_set_parameter) ? clunk_set_parameter(name, value) : 0;
 }

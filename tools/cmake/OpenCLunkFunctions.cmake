@@ -59,6 +59,8 @@ function(_clunk_adopt_target target)
     if(NOT CMAKE_C_COMPILER MATCHES "/clunkcc$")
         set_property(TARGET ${target} PROPERTY C_COMPILER_LAUNCHER "${clunkcc}" --host-cc)
     endif()
+    # So that Cilk's keywords in C++ are refused.
+    set_property(TARGET ${target} PROPERTY CXX_COMPILER_LAUNCHER "${clunkcc}" --host-cc)
     _clunk_adopt_link(${target})
 
     # target_link_libraries would tie the user's own calls to one of its two signatures.

@@ -30,6 +30,8 @@ install(TARGETS clunkcc clunk RUNTIME DESTINATION libexec ARCHIVE DESTINATION li
 install(FILES "${templates}/clang.cfg" DESTINATION libexec)
 file(CREATE_LINK ../libexec/clunkcc "${tree}/CMakeFiles/clunkcc" SYMBOLIC)
 install(FILES "${tree}/CMakeFiles/clunkcc" DESTINATION bin)
+file(CREATE_LINK clunkcc "${tree}/bin/clunk++" SYMBOLIC)
+install(FILES "${tree}/bin/clunk++" DESTINATION bin)
 install(TARGETS clunk-speedup RUNTIME DESTINATION bin)
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/include/" DESTINATION include/openclunk)
 install(DIRECTORY "${tree}/lib/cmake" "${tree}/lib/pkgconfig" DESTINATION lib)

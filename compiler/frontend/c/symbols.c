@@ -1,4 +1,5 @@
 // The functions and objects that names refer to, each created when it is first mentioned.
+#include "frontend/frontend.h"
 #include "frontend/lifter.h"
 
 #include <ctype.h>
@@ -33,7 +34,8 @@ static void add_signature(Lifter *lifter, Function *function, CXCursor declarati
 // CMake makes system headers of those of imported libraries, and of precompiled ones.
 static bool is_declared_by_platform(const Syntax *syntax, CXCursor declaration)
 {
-    static const char *const folders[] = {"/usr/include/", "/lib/clang/", "/include/openclunk/"};
+    static const char *const folders[] = {"/usr/include/", "/lib/clang/", "/lib/gcc/",
+                                          "/include/openclunk/"};
     const Token *name = &syntax->marked.tokens.items[name_token(syntax, declaration)];
     if (!name->in_system_header || !name->location.file)
         return name->in_system_header;
@@ -41,6 +43,23 @@ static bool is_declared_by_platform(const Syntax *syntax, CXCursor declaration)
         if (strstr(name->location.file->path, folders[i]))
             return true;
     return false;
+}
+
+bool is_cilk5_default(const char *name)
+{
+    return strcmp(name, "Cilk_rand") == 0 || strcmp(name, "Cilk_srand") == 0;
+}
+
+// The header's version is inlined, so another file's cannot take its place.
+static void check_default_is_meant(Lifter *lifter, CXCursor definition, const char *name)
+{
+    const Syntax *syntax = lifter->syntax;
+    if (is_cilk5_default(name) && contains_text(&lifter->linkage->replaced, name) &&
+        syntax->marked.tokens.items[name_token(syntax, definition)].in_system_header)
+        report_error(lifter->diagnostics, (Location){0},
+                     "'%s' would call the '%s' of <cilk-lib.cilkh>, not the program's own; "
+                     "rename that",
+                     syntax->marked.stream->path, name);
 }
 
 static Function *create_function(Lifter *lifter, CXCursor declaration, FunctionKind kind)
@@ -62,6 +81,7 @@ static Function *create_function(Lifter *lifter, CXCursor declaration, FunctionK
                          function->may_be_linked ? "a file that clunkcc compiled," : "this file");
         return function;
     }
+    check_default_is_meant(lifter, declaration, name);
     if (is_weak(syntax, declaration))
         function->obstacle = (Obstacle){
             .reason = arena_format(lifter->arena, "'%s' is weak, so a link may replace it", name),
@@ -70,10 +90,20 @@ static Function *create_function(Lifter *lifter, CXCursor declaration, FunctionK
     return function;
 }
 
+// The file may define a header's `extern inline` function again, and earlier calls then get that.
+static CXCursor last_definition(const Lifter *lifter, CXCursor declaration)
+{
+    const CXCursor *last =
+        map_find_text(&lifter->function_declarations, spelling_of(lifter->syntax, declaration));
+    bool is_same = last && clang_equalCursors(clang_getCanonicalCursor(*last),
+                                              clang_getCanonicalCursor(declaration));
+    return clang_getCursorDefinition(is_same ? *last : declaration);
+}
+
 Function *function_for(Lifter *lifter, CXCursor declaration)
 {
     const Syntax *syntax = lifter->syntax;
-    CXCursor definition = clang_getCursorDefinition(declaration);
+    CXCursor definition = last_definition(lifter, declaration);
     bool is_defined = !clang_Cursor_isNull(definition);
     declaration = is_defined ? definition : declaration;
     const char *key = spelling_of(syntax, declaration);

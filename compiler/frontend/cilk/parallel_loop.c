@@ -178,9 +178,33 @@ static void check_header_effects(Body *body, const LoopHeader *header, size_t fi
         }
 }
 
+static bool has_floating_limit(Body *body, const LoopHeader *header)
+{
+    return is_ordering(header->comparison) &&
+           type_of(body, header->variable)->ir.kind == TYPE_INTEGER &&
+           type_of(body, header->current)->ir.kind == TYPE_FLOAT;
+}
+
+static Expression *count_to_floating_limit(Body *body, const LoopHeader *header, Expression *stride)
+{
+    Arena *arena = body->arena;
+    Expression *first = lift_value(body, skip_wrappers(body->syntax, header->current)).expression;
+    Expression *limit = lift_value(body, header->limit).expression;
+    bool is_inclusive =
+        header->comparison == OPERATOR_LESS_EQUAL || header->comparison == OPERATOR_GREATER_EQUAL;
+    return call_library(body, "count_iterations",
+                        ARGUMENTS(&body->builder, first, stride, limit,
+                                  make_integer(arena, int_type, first->type.is_signed),
+                                  make_integer(arena, int_type, limit->type.size == sizeof(float)),
+                                  make_integer(arena, int_type, counts_up(header)),
+                                  make_integer(arena, int_type, is_inclusive)));
+}
+
 static Expression *lift_trip_count(Body *body, const LoopHeader *header, Expression *stride)
 {
     Arena *arena = body->arena;
+    if (has_floating_limit(body, header))
+        return count_to_floating_limit(body, header, stride);
     Expression *first = lift_value(body, header->current).expression;
     Expression *limit = build_snapshot(&body->builder, lift_value(body, header->limit).expression);
     if (first->type.kind == TYPE_FLOAT || first->type.kind == TYPE_BYTES)

@@ -52,16 +52,16 @@ void check_reducer_typedefs(Lifter *lifter)
 
 static Monoid find_monoid(Body *body, CXCursor declaration)
 {
-    const Token *tokens = body->syntax->marked.tokens.items;
-    size_t opening = reducer_keyword(body->syntax, declaration) + 1, count = 0;
+    TokenRange callbacks[2];
     Function *named[2] = {0};
-    for (size_t i = opening; i < closing_bracket(tokens, opening); i++)
-        if (tokens[i].kind == TOKEN_IDENTIFIER && count++ < COUNT_OF(named))
-            named[count - 1] = function_named(body->lifter, tokens[i].text);
+    if (split_callbacks(body->syntax, reducer_keyword(body->syntax, declaration), &callbacks[0],
+                        &callbacks[1]))
+        for (size_t i = 0; i < COUNT_OF(named); i++)
+            named[i] = named_callback(body->lifter, callbacks[i]);
     for (size_t i = 0; i < COUNT_OF(named); i++)
         if (named[i])
             named[i]->serves_reducer = true;
-    if (count != 2 || !named[0] || !named[1] || named[0]->parameters.count != 1 ||
+    if (!named[0] || !named[1] || named[0]->parameters.count != 1 ||
         named[1]->parameters.count != 2) {
         unsupported(body, declaration,
                     "a device needs a reducer's identity and reduce functions by name");

@@ -5,11 +5,16 @@
 // The spawned call that the expression consists of, apart from casts; or a null cursor.
 static CXCursor find_spawned_call(Body *body, CXCursor cursor)
 {
+    size_t start = first_token(body->syntax, cursor);
     cursor = skip_wrappers(body->syntax, cursor);
     while (cursor.kind == CXCursor_CStyleCastExpr)
         cursor = skip_wrappers(body->syntax, last_child(body->syntax, cursor));
-    if (cursor.kind != CXCursor_CallExpr ||
-        !match_keyword_before(body, first_token(body->syntax, cursor), KEYWORD_SPAWN))
+    if (cursor.kind != CXCursor_CallExpr)
+        return clang_getNullCursor();
+    size_t first = first_token(body->syntax, cursor);
+    while (first > start && token_is(&body->syntax->marked, first - 1, "("))
+        first--;
+    if (!match_keyword_before(body, first, KEYWORD_SPAWN))
         return clang_getNullCursor();
     body->builder.function->spawns = true;
     return cursor;
@@ -35,12 +40,14 @@ static Spawn *begin_spawn(Body *body, CXCursor whole, CXCursor cursor)
 {
     Call call = prepare_call(body, cursor);
     TokenRange tokens = tokens_of(body->syntax, cursor);
-    body->builder.location = token_location(body->syntax, tokens.first - 1);
+    // In `spawn (f(x))` the parenthesis stays, so what may be replaced starts at the call.
+    size_t keyword = tokens.first - !token_is(&body->syntax->marked, tokens.first - 1, "(");
+    body->builder.location = token_location(body->syntax, keyword);
     Spawn *spawn = build_spawn(&body->builder, call.function, call.arguments);
     spawn->syntax = (SpawnSyntax){
         .is_direct_call = call.function->kind == FUNCTION_SOURCE &&
                           (size_t)clang_Cursor_getNumArguments(cursor) == call.arguments.count,
-        .keyword = tokens.first - 1,
+        .keyword = keyword,
         .opening = tokens_of(body->syntax, children_of(body->syntax, cursor).items[0]).last + 1,
         .closing = tokens.last,
         .fork = describe_fork(body, whole, cursor)};
@@ -111,9 +118,90 @@ static bool commutes(CXCursor assignment, Place target, Type result)
     return is_exact && kind != CXBinaryOperator_DivAssign && kind != CXBinaryOperator_RemAssign;
 }
 
+// ==== `x = c ? spawn f() : y` ====
+
+// The arms are assigned one by one. `outer` leads from a conditional to those around it.
+typedef struct Choice {
+    CXCursor conditional;
+    const struct Choice *outer;
+} Choice;
+
+typedef struct {
+    CXCursor whole; // The assignment or declaration.
+    Place target;
+    VariableList captured;
+} Receiver;
+
+static bool has_spawning_arm(Body *body, CXCursor value)
+{
+    value = skip_wrappers(body->syntax, value);
+    if (value.kind != CXCursor_ConditionalOperator)
+        return false;
+    CursorList parts = children_of(body->syntax, value);
+    for (size_t i = 1; i < parts.count; i++)
+        if (has_spawning_arm(body, parts.items[i]) ||
+            !clang_Cursor_isNull(find_spawned_call(body, parts.items[i])))
+            return true;
+    return false;
+}
+
+static void store_arm(Body *body, Place target, CXCursor arm, const Choice *choice)
+{
+    Value value = lift_value(body, arm);
+    for (; choice; choice = choice->outer)
+        value = convert_value(body, value, decay(body->arena, type_of(body, choice->conditional)));
+    store(body, target, convert_value(body, value, target.type));
+}
+
+static void lift_choice(Body *body, const Receiver *receiver, CXCursor value, const Choice *outer);
+
+static void lift_arm(Body *body, const Receiver *receiver, CXCursor arm, const Choice *choice)
+{
+    CXCursor call = find_spawned_call(body, arm);
+    if (has_spawning_arm(body, arm)) {
+        lift_choice(body, receiver, arm, choice);
+    } else if (clang_Cursor_isNull(call) || is_left_to_a_call(body, receiver->whole, call)) {
+        store_arm(body, receiver->target, arm, choice);
+    } else {
+        Spawn *spawn = begin_spawn(body, receiver->whole, call);
+        FOR_EACH (variable, receiver->captured)
+            LIST_PUSH(body->arena, spawn->captured, variable);
+        Builder outer = begin_inlet(body, spawn, call);
+        store_arm(body, receiver->target, arm, choice);
+        end_inlet(body, spawn, outer);
+        if (!receiver->target.bit_width)
+            forget_on_steal(body, spawn);
+    }
+}
+
+static void lift_choice(Body *body, const Receiver *receiver, CXCursor value, const Choice *outer)
+{
+    Builder *builder = &body->builder;
+    Choice choice = {skip_wrappers(body->syntax, value), outer};
+    CursorList parts = children_of(body->syntax, choice.conditional);
+    check_promotions(body, choice.conditional);
+    Expression *test = lift_condition(body, parts.items[0]);
+    Block *arms[] = {new_block(builder), new_block(builder)}, *after = new_block(builder);
+    build_branch(builder, test, arms[0], arms[1]);
+    for (size_t i = 0; i < COUNT_OF(arms); i++) {
+        builder->block = arms[i];
+        lift_arm(body, receiver, parts.items[i + 1], &choice);
+        build_jump(builder, after);
+    }
+    builder->block = after;
+}
+
+// ==== Assignments, initializers and inlets ====
+
 static bool lift_spawn_assignment(Body *body, CXCursor assignment)
 {
     CursorList operands = children_of(body->syntax, assignment);
+    if (assignment.kind == CXCursor_BinaryOperator && has_spawning_arm(body, operands.items[1])) {
+        Receiver receiver = {assignment, .target = lift_place(body, operands.items[0])};
+        receiver.target.address = capture(body, receiver.target.address, &receiver.captured);
+        lift_choice(body, &receiver, operands.items[1], NULL);
+        return true;
+    }
     CXCursor call = find_spawned_call(body, operands.items[1]);
     if (clang_Cursor_isNull(call) || is_left_to_a_call(body, assignment, call))
         return false;
@@ -139,6 +227,10 @@ static bool lift_spawn_assignment(Body *body, CXCursor assignment)
 
 bool lift_spawn_initializer(Body *body, CXCursor declaration, Place target, CXCursor initializer)
 {
+    if (has_spawning_arm(body, initializer)) {
+        lift_choice(body, &(Receiver){declaration, .target = target}, initializer, NULL);
+        return true;
+    }
     CXCursor call = find_spawned_call(body, initializer);
     if (clang_Cursor_isNull(call) || is_left_to_a_call(body, declaration, call))
         return false;

@@ -236,20 +236,89 @@ static void describe_assignment(Body *body, Fork *fork, CXCursor assignment, CXC
             token_text(body->syntax, tokens_of(body->syntax, sides.items[0]).last + 1);
 }
 
-static void describe_initializer(Body *body, Fork *fork, CXCursor declaration, CXCursor call)
+static void describe_named_target(Body *body, Fork *fork, CXCursor declaration, CXCursor value,
+                                  CXCursor call)
 {
-    CXCursor initializer = clang_Cursor_getVarDeclInitializer(declaration);
-    fork->tokens = tokens_of(body->syntax, initializer);
     fork->declared_name = spelling_of(body->syntax, declaration);
+    fork->declared_token = name_token(body->syntax, declaration);
     LIST_PUSH(body->arena, fork->lent, name_token(body->syntax, declaration));
     LIST_PUSH(
         body->arena, fork->operands,
         (Operand){.type = spell_target_address(body, fork, clang_getCursorType(declaration))});
-    loosen_declaration(body, fork, declaration);
     add_call(body, fork, call);
-    add_result(body, fork, initializer, call);
+    add_result(body, fork, value, call);
     if (type_of(body, declaration)->kind != C_RECORD)
         fork->assignment = "=";
+}
+
+static void describe_initializer(Body *body, Fork *fork, CXCursor declaration, CXCursor call)
+{
+    CXCursor initializer = clang_Cursor_getVarDeclInitializer(declaration);
+    fork->tokens = tokens_of(body->syntax, initializer);
+    describe_named_target(body, fork, declaration, initializer, call);
+    loosen_declaration(body, fork, declaration);
+}
+
+// What is assigned, or initialises the variable; a null cursor for other spawns.
+static CXCursor received_value(const Syntax *syntax, CXCursor whole)
+{
+    if (whole.kind == CXCursor_VarDecl)
+        return clang_Cursor_getVarDeclInitializer(whole);
+    return is_assignment(whole) ? last_child(syntax, whole) : clang_getNullCursor();
+}
+
+static bool is_chosen(const Syntax *syntax, CXCursor value)
+{
+    return !clang_Cursor_isNull(value) &&
+           skip_wrappers(syntax, value).kind == CXCursor_ConditionalOperator;
+}
+
+static bool is_plain_local(Body *body, CXCursor variable)
+{
+    return (variable.kind == CXCursor_VarDecl || variable.kind == CXCursor_ParmDecl) &&
+           clang_Cursor_hasVarDeclGlobalStorage(variable) != 1 &&
+           !type_of(body, variable)->is_atomic && !type_of(body, variable)->is_volatile &&
+           !is_reducer(body->lifter, variable);
+}
+
+// A null cursor unless the target is just a name.
+static CXCursor receiving_variable(const Syntax *syntax, CXCursor whole)
+{
+    if (whole.kind == CXCursor_VarDecl)
+        return whole;
+    CXCursor target = skip_parentheses(syntax, children_of(syntax, whole).items[0]);
+    return target.kind == CXCursor_DeclRefExpr ? clang_getCursorReferenced(target)
+                                               : clang_getNullCursor();
+}
+
+static bool has_type_of(CXCursor value, CXCursor variable)
+{
+    return clang_equalTypes(
+        clang_getCanonicalType(clang_getCursorType(value)),
+        clang_getUnqualifiedType(clang_getCanonicalType(clang_getCursorType(variable))));
+}
+
+// The spawn takes the place of its arm, and yields the variable, which is so assigned to itself.
+static void describe_arm(Body *body, Fork *fork, CXCursor whole, CXCursor call)
+{
+    const Syntax *syntax = body->syntax;
+    CXCursor variable = receiving_variable(syntax, whole), arm = received_value(syntax, whole);
+    bool can_fork = is_plain_local(body, variable);
+    while (is_chosen(syntax, arm)) {
+        arm = skip_wrappers(syntax, arm);
+        can_fork = can_fork && has_type_of(arm, variable);
+        CursorList parts = children_of(syntax, arm);
+        arm = parts.items[first_token(syntax, call) < first_token(syntax, parts.items[2]) ? 1 : 2];
+    }
+    fork->tokens = tokens_of(syntax, arm);
+    fork->is_arm = true;
+    if (!can_fork) {
+        obstruct(fork, "its '?:' does not go into a local variable of the same type");
+        return;
+    }
+    describe_named_target(body, fork, variable, arm, call);
+    if (whole.kind == CXCursor_VarDecl)
+        loosen_declaration(body, fork, variable);
 }
 
 static void export_bindings(Body *body, Fork *fork, const Outline *outline)
@@ -282,10 +351,14 @@ Fork *describe_fork(Body *body, CXCursor whole, CXCursor call)
 {
     Fork *fork = NEW(body->arena, Fork);
     size_t keyword = first_token(body->syntax, call) - 1;
+    while (token_is(&body->syntax->marked, keyword, "("))
+        keyword--;
     *fork = (Fork){.location = token_location(body->syntax, keyword),
                    .tokens = tokens_of(body->syntax, whole),
                    .casts = ""};
-    if (whole.kind == CXCursor_VarDecl)
+    if (is_chosen(body->syntax, received_value(body->syntax, whole)))
+        describe_arm(body, fork, whole, call);
+    else if (whole.kind == CXCursor_VarDecl)
         describe_initializer(body, fork, whole, call);
     else if (is_assignment(whole))
         describe_assignment(body, fork, whole, call);

@@ -22,11 +22,64 @@ static FunctionList functions_named_in(Lifter *lifter, TokenRange tokens)
     return named;
 }
 
-static void check_callback(Lifter *lifter, TokenRange tokens)
+Function *named_callback(Lifter *lifter, TokenRange tokens)
 {
+    const MarkedTokens *marked = &lifter->syntax->marked;
+    while (tokens.first < tokens.last) {
+        size_t closing = closing_bracket(marked->tokens.items, tokens.first);
+        if (token_is(marked, tokens.first, "&") || token_is(marked, tokens.first, "*"))
+            tokens.first++;
+        else if (closing == tokens.last)
+            tokens = (TokenRange){tokens.first + 1, tokens.last - 1};
+        else if (closing > tokens.first &&
+                 !functions_named_in(lifter, (TokenRange){tokens.first, closing}).count)
+            tokens.first = closing + 1;
+        else
+            return NULL;
+    }
+    return function_named(lifter, token_text(lifter->syntax, tokens.first));
+}
+
+// A declaration without a prototype tells nothing.
+static bool takes_pointers(const Lifter *lifter, const Function *function, int count)
+{
+    const CXCursor *declaration = map_find_text(&lifter->function_declarations, function->name);
+    CXType type = clang_getCanonicalType(clang_getCursorType(*declaration));
+    if (type.kind != CXType_FunctionProto)
+        return true;
+    FOR_EACH (parameter, function->parameters)
+        if (parameter->type.kind != TYPE_POINTER)
+            return false;
+    return clang_getNumArgTypes(type) == count;
+}
+
+static void check_callback(Lifter *lifter, TokenRange tokens, int parameter_count)
+{
+    Location location = token_location(lifter->syntax, tokens.first);
+    const Function *callback = named_callback(lifter, tokens);
     if (!functions_named_in(lifter, tokens).count)
-        report_error(lifter->diagnostics, token_location(lifter->syntax, tokens.first),
+        report_error(lifter->diagnostics, location,
                      "a reducer's callback must name a function that is declared at file scope");
+    else if (callback && !takes_pointers(lifter, callback, parameter_count))
+        report_error(lifter->diagnostics, location, "as a reducer's %s, '%s' must take %s",
+                     parameter_count == 1 ? "identity function" : "reduce function", callback->name,
+                     parameter_count == 1 ? "one pointer" : "two pointers");
+}
+
+bool split_callbacks(const Syntax *syntax, size_t keyword, TokenRange *identity, TokenRange *reduce)
+{
+    const MarkedTokens *marked = &syntax->marked;
+    size_t closing = closing_bracket(marked->tokens.items, keyword + 1), comma = 0, count = 0;
+    for (size_t i = keyword + 2; i < closing; i = closing_bracket(marked->tokens.items, i) + 1)
+        if (token_is(marked, i, ",")) {
+            comma = i;
+            count++;
+        }
+    if (count != 1)
+        return false;
+    *identity = (TokenRange){keyword + 2, comma - 1};
+    *reduce = (TokenRange){comma + 1, closing - 1};
+    return true;
 }
 
 const MonoidSyntax *monoid_syntax(Lifter *lifter, Reducers *reducers, size_t keyword)
@@ -34,24 +87,16 @@ const MonoidSyntax *monoid_syntax(Lifter *lifter, Reducers *reducers, size_t key
     FOR_EACH (known, reducers->monoids)
         if (known->keyword == keyword)
             return known;
-    const MarkedTokens *marked = &lifter->syntax->marked;
-    size_t closing = closing_bracket(marked->tokens.items, keyword + 1);
-    IndexList commas = {0};
-    for (size_t i = keyword + 2; i < closing; i = closing_bracket(marked->tokens.items, i) + 1)
-        if (token_is(marked, i, ","))
-            LIST_PUSH(lifter->arena, commas, i);
     MonoidSyntax *monoid = NEW(lifter->arena, MonoidSyntax);
     monoid->keyword = keyword;
     LIST_PUSH(lifter->arena, reducers->monoids, monoid);
-    if (commas.count != 1) {
+    if (!split_callbacks(lifter->syntax, keyword, &monoid->identity, &monoid->reduce)) {
         report_error(lifter->diagnostics, token_location(lifter->syntax, keyword),
                      "cilk_reducer takes an identity function and a reduce function");
         return monoid;
     }
-    monoid->identity = (TokenRange){keyword + 2, commas.items[0] - 1};
-    monoid->reduce = (TokenRange){commas.items[0] + 1, closing - 1};
-    check_callback(lifter, monoid->identity);
-    check_callback(lifter, monoid->reduce);
+    check_callback(lifter, monoid->identity, 1);
+    check_callback(lifter, monoid->reduce, 2);
     return monoid;
 }
 

@@ -48,20 +48,29 @@ static Keyword cilk5_keyword(const Token *token, const Token *before, const Toke
                                                                         : KEYWORD_NONE;
 }
 
+static const struct {
+    const char *text, *plain_text;
+    Keyword keyword;
+} opencilk_keywords[] = {{"_Cilk_spawn", "cilk_spawn", KEYWORD_SPAWN},
+                         {"_Cilk_sync", "cilk_sync", KEYWORD_SYNC},
+                         {"_Cilk_scope", "cilk_scope", KEYWORD_SCOPE},
+                         {"_Cilk_for", "cilk_for", KEYWORD_FOR},
+                         {"_Hyperobject", "cilk_reducer", KEYWORD_REDUCER}};
+
 static Keyword opencilk_keyword(const char *text)
 {
-    static const struct {
-        const char *text;
-        Keyword keyword;
-    } keywords[] = {{"_Cilk_spawn", KEYWORD_SPAWN},
-                    {"_Cilk_sync", KEYWORD_SYNC},
-                    {"_Cilk_scope", KEYWORD_SCOPE},
-                    {"_Cilk_for", KEYWORD_FOR},
-                    {"_Hyperobject", KEYWORD_REDUCER}};
-    for (size_t i = 0; *text == '_' && i < COUNT_OF(keywords); i++)
-        if (same_text(text, keywords[i].text))
-            return keywords[i].keyword;
+    for (size_t i = 0; *text == '_' && i < COUNT_OF(opencilk_keywords); i++)
+        if (same_text(text, opencilk_keywords[i].text))
+            return opencilk_keywords[i].keyword;
     return KEYWORD_NONE;
+}
+
+void respell_plain_keywords(TokenStream *stream)
+{
+    for (Token *token = stream->tokens.items; token->kind != TOKEN_END; token++)
+        for (size_t i = 0; *token->text == 'c' && i < COUNT_OF(opencilk_keywords); i++)
+            if (same_text(token->text, opencilk_keywords[i].plain_text))
+                token->text = opencilk_keywords[i].text;
 }
 
 static bool is_cilk_pragma(const char *text)
@@ -92,13 +101,35 @@ Keyword *find_keywords(Arena *arena, const TokenStream *stream)
     return keywords;
 }
 
+static bool is_lone_colon(const Token *token)
+{
+    return same_text(token->text, ":") && !same_text(token[-1].text, ":") &&
+           !same_text(token[1].text, ":");
+}
+
+const Token *find_array_section(const TokenStream *stream)
+{
+    const Token *tokens = stream->tokens.items;
+    for (size_t opening = 0; tokens[opening].kind != TOKEN_END; opening++) {
+        size_t closing =
+            same_text(tokens[opening].text, "[") ? closing_bracket(tokens, opening) : 0;
+        int open_conditionals = 0;
+        for (size_t i = opening + 1; i < closing; i = closing_bracket(tokens, i) + 1) {
+            open_conditionals += same_text(tokens[i].text, "?") - is_lone_colon(&tokens[i]);
+            if (open_conditionals < 0)
+                return &tokens[i];
+        }
+    }
+    return NULL;
+}
+
 bool uses_cilk(Arena *arena, const TokenStream *stream)
 {
     const Keyword *keywords = find_keywords(arena, stream);
     for (size_t i = 0; i < stream->tokens.count; i++)
         if (keywords[i])
             return true;
-    return stream->is_cilk5;
+    return stream->is_cilk5 || find_array_section(stream);
 }
 
 const char *elided_spelling(Keyword keyword)

@@ -30,6 +30,8 @@ typedef struct {
 } MarkedTokens;
 
 Keyword *find_keywords(Arena *arena, const TokenStream *stream);
+// The colon of the first `a[start:length]`, which is Cilk Plus's, or NULL.
+const Token *find_array_section(const TokenStream *stream);
 MarkedTokens mark_tokens(Arena *arena, const TokenStream *stream);
 
 // What stands for a keyword in the serial elision.

@@ -9,7 +9,7 @@ static const char *const library_files[] = {
     "library/primitives.h", "library/requests.h", "library/state.h", "library/views.c",
     "library/string.c",     "library/heap.c",     "library/stdio.c", "library/stdlib.c",
     "library/locks.c",      "library/random.c",   "library/ctype.c", "library/math.c",
-    "library/format.c",     "library/complex.c",  "library/wide.c"};
+    "library/format.c",     "library/complex.c",  "library/wide.c",  "library/iterations.c"};
 
 static void append_library_file(Arena *arena, MarkedTokens *marked, const char *name)
 {
@@ -98,6 +98,13 @@ static void respell_sizeof(const MarkedTokens *marked, size_t opening, const cha
     spellings[closing] = ") *)0)";
 }
 
+// clang lacks the form of the attribute that names a deallocator, which gcc's <omp.h> has.
+static void drop_deallocator(const MarkedTokens *marked, size_t opening, const char **spellings)
+{
+    for (size_t i = closing_bracket(marked->tokens.items, opening); i >= opening; i--)
+        spellings[i] = "";
+}
+
 static const char **choose_spellings(Arena *arena, const MarkedTokens *marked)
 {
     const char **spellings = NEW_ARRAY(arena, const char *, marked->tokens.count);
@@ -109,6 +116,8 @@ static const char **choose_spellings(Arena *arena, const MarkedTokens *marked)
             respell_generic(arena, marked, token_index, spellings);
         if (same_text(token.text, "sizeof") && token_is(marked, token_index + 1, "("))
             respell_sizeof(marked, token_index + 1, spellings);
+        if (same_text(token.text, "__malloc__") && token_is(marked, token_index + 1, "("))
+            drop_deallocator(marked, token_index + 1, spellings);
         if (same_text(token.text, "__PRETTY_FUNCTION__"))
             spellings[token_index] = "__func__"; // As in gcc, for the message of an assertion.
         if (keyword == KEYWORD_SYNCHED)

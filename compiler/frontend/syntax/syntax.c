@@ -65,6 +65,12 @@ bool parse_syntax(Syntax *syntax, Diagnostics *diagnostics, const TextList *pars
                                         "-Wno-everything"};
     if (!check_limits(syntax->arena, diagnostics, &syntax->marked))
         return false;
+    const Token *section = find_array_section(syntax->marked.stream);
+    if (section) {
+        report_error(diagnostics, section->location,
+                     "Cilk Plus's array notation is not supported; write a loop");
+        return false;
+    }
     // Left alone, libclang parses on a thread of its own, with 8 MiB.
     if (enlarge_stack())
         setenv("LIBCLANG_NOTHREADS", "1", true);

@@ -273,12 +273,15 @@ static void edit_call_spawn(const Spawner *spawner)
     Arena *arena = writer->arena;
     const Fork *fork = spawner->fork;
     // A spawn is an expression without a value, except where it initialises or is tested.
-    const char *value = is_tested_spawn(writer, fork) ? "0" : fork->declared_name;
+    const char *target = fork->is_arm ? variable_at(writer, spawner->parent, fork->declared_name,
+                                                    fork->declared_token)
+                                      : fork->declared_name;
+    const char *value = is_tested_spawn(writer, fork) ? "0" : target;
     const char *opening = arena_format(arena, "%s%s", value ? "(" : "", call_opening(spawner));
     size_t next = fork->tokens.first;
     FOR_EACH (operand, fork->operands) {
         if (fork->declared_name && operand_index == 0) {
-            opening = arena_format(arena, "%s, &%s", opening, fork->declared_name);
+            opening = arena_format(arena, "%s, &%s", opening, target);
             continue;
         }
         drop_tokens(writer, next, operand.tokens.first);

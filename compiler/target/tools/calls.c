@@ -58,6 +58,11 @@ static const char *child_text(const SpawnedCall *call)
 {
     const Fork *fork = call->fork;
     const char *result = result_text(call);
+    if (fork->is_arm) // The assignment is left to the parent.
+        return arena_format(call->arena,
+                            "__extension__({ __auto_type clunk_result = %s; "
+                            "clunk_tool_end_child(clunk_frame); clunk_result; })",
+                            result);
     if (fork->result_type && !fork->assignment && !fork->inlet)
         result = arena_format(
             call->arena,
@@ -76,6 +81,8 @@ static const char *child_text(const SpawnedCall *call)
 // The child of a declaration ends in one more declarator, after the variable has its value.
 static const char *ending_text(const SpawnedCall *call)
 {
+    if (call->fork->is_arm)
+        return ")";
     if (!call->fork->declared_name)
         return is_tested_spawn(call->writer, call->fork) ? ", clunk_tool_end_child(clunk_frame), 0)"
                                                          : ", clunk_tool_end_child(clunk_frame))";

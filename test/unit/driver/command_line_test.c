@@ -18,7 +18,8 @@ static Driver make_driver(Arena *arena, const char *line)
     Options *options = parse(arena, line);
     FOR_EACH (input, options->inputs)
         input->has_cilk = true;
-    return (Driver){arena, NULL, options, {"cc", "INCLUDE", "RUNTIME", false}, NULL};
+    Toolchain toolchain = {"cc", "TARGET", "HEADERS", "INCLUDE", "RUNTIME", false};
+    return (Driver){arena, NULL, options, toolchain, NULL};
 }
 
 static TranslationRequest request_for(Arena *arena, const char *line)
@@ -91,9 +92,11 @@ static void shows_clang_only_what_it_needs(void **state)
         request_for(*state, "-O2 -g -I inc -DN=3 -fgcse -std=c99 -funsigned-char -MD -lm a.cilk");
     assert_string_equal(
         join(*state, request.preprocessor, " "), CLUNK_CLANG
-        " -D__cilk=300 -D__CLUNK__ -O2 -I inc -DN=3 -std=c99 "
+        " -D__cilk=300 -D__CLUNK__ -D__CILK__ -D__CILK2C__ --target=TARGET -O2 -I inc -DN=3 "
+        "-std=c99 "
         "-funsigned-char -w -IINCLUDE -DCLUNK_LINKS_RUNTIME -U_FORTIFY_SOURCE -includecilk.h");
-    assert_string_equal(join(*state, request.parser_options, " "), "-std=c99 -funsigned-char");
+    assert_string_equal(join(*state, request.parser_options, " "),
+                        "--target=TARGET -std=c99 -funsigned-char");
 }
 
 static void writes_macro_options_as_directives(void **state)
@@ -102,6 +105,8 @@ static void writes_macro_options_as_directives(void **state)
     assert_string_equal(request_for(*state, line).preamble,
                         "#undef __cilk\n#define __cilk 300\n"
                         "#undef __CLUNK__\n#define __CLUNK__ 1\n"
+                        "#undef __CILK__\n#define __CILK__ 1\n"
+                        "#undef __CILK2C__\n#define __CILK2C__ 1\n"
                         "#undef A\n#define A 1\n"
                         "#undef B\n#define B \n"
                         "#undef F\n#define F(x) x == 1\n"
@@ -132,7 +137,7 @@ static void leaves_the_runtime_out(void **state)
     assert_string_equal(remainder_for(*state, "--serial a.o"), "cc a.o -IINCLUDE");
     assert_string_equal(remainder_for(*state, "-r a.o"), "cc -r a.o -IINCLUDE");
     assert_string_equal(remainder_for(*state, "-c a.c"),
-                        "cc -c a.c -IINCLUDE -DCLUNK_LINKS_RUNTIME");
+                        "cc -c -x c a.c -IINCLUDE -DCLUNK_LINKS_RUNTIME");
 }
 
 int main(void)

@@ -1,0 +1,2 @@
+/* The older name of Cilk-5's library header. */
+#include <cilk-lib.cilkh>
