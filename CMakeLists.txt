@@ -4,9 +4,12 @@ project(OpenCLunk VERSION 0.1.0 LANGUAGES C
 
 option(CLUNK_TESTS "Build the tests, which need cmocka, lit and FileCheck" OFF)
 option(CLUNK_WERROR "Treat warnings in OpenCLunk's own code as errors" OFF)
+option(CLUNK_INSTALL "Let cmake --install install OpenCLunk" ${PROJECT_IS_TOP_LEVEL})
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
     set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+elseif(NOT PROJECT_IS_TOP_LEVEL)
+    add_compile_options(-O2) # The outer project's build type is for its own code.
 endif()
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_C_STANDARD 11)

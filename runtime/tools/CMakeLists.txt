@@ -12,7 +12,9 @@ foreach(tool races span)
     # These are linked into the user's programs, however OpenCLunk itself is built.
     target_compile_options(clunk-${tool} PRIVATE -O2 -fno-sanitize=all -fno-semantic-interposition)
     add_dependencies(clunk clunk-${tool})
-    install(TARGETS clunk-${tool} ARCHIVE DESTINATION lib)
+    if(CLUNK_INSTALL)
+        install(TARGETS clunk-${tool} ARCHIVE DESTINATION lib)
+    endif()
 endforeach()
 
 add_subdirectory(races)

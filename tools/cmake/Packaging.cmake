@@ -24,21 +24,23 @@ write_basic_package_version_file("${package}/OpenCLunkConfigVersion.cmake"
                                  COMPATIBILITY SameMinorVersion)
 configure_file("${templates}/openclunk.pc.in" "${tree}/lib/pkgconfig/openclunk.pc" @ONLY)
 configure_file("${templates}/clang.cfg" "${tree}/bin/clang.cfg" COPYONLY)
+file(CREATE_LINK clunkcc "${tree}/bin/clunk++" SYMBOLIC)
 
 # In an installation's bin, clang.cfg would apply to other compilers too. So clunkcc is a link there.
-install(TARGETS clunkcc clunk RUNTIME DESTINATION libexec ARCHIVE DESTINATION lib)
-install(FILES "${templates}/clang.cfg" DESTINATION libexec)
-file(CREATE_LINK ../libexec/clunkcc "${tree}/CMakeFiles/clunkcc" SYMBOLIC)
-install(FILES "${tree}/CMakeFiles/clunkcc" DESTINATION bin)
-file(CREATE_LINK clunkcc "${tree}/bin/clunk++" SYMBOLIC)
-install(FILES "${tree}/bin/clunk++" DESTINATION bin)
-install(TARGETS clunk-speedup RUNTIME DESTINATION bin)
-install(DIRECTORY "${PROJECT_SOURCE_DIR}/include/" DESTINATION include/openclunk)
-install(DIRECTORY "${tree}/lib/cmake" "${tree}/lib/pkgconfig" DESTINATION lib)
-install(DIRECTORY "${PROJECT_SOURCE_DIR}/docs/" DESTINATION share/doc/openclunk
-        PATTERN "*.1" EXCLUDE)
-install(FILES "${PROJECT_SOURCE_DIR}/docs/clunkcc.1" "${PROJECT_SOURCE_DIR}/docs/clunk-speedup.1"
-        DESTINATION share/man/man1)
+if(CLUNK_INSTALL)
+    install(TARGETS clunkcc clunk RUNTIME DESTINATION libexec ARCHIVE DESTINATION lib)
+    install(FILES "${templates}/clang.cfg" DESTINATION libexec)
+    file(CREATE_LINK ../libexec/clunkcc "${tree}/CMakeFiles/clunkcc" SYMBOLIC)
+    install(FILES "${tree}/CMakeFiles/clunkcc" "${tree}/bin/clunk++" DESTINATION bin)
+    install(TARGETS clunk-speedup RUNTIME DESTINATION bin)
+    install(DIRECTORY "${PROJECT_SOURCE_DIR}/include/" DESTINATION include/openclunk)
+    install(DIRECTORY "${tree}/lib/cmake" "${tree}/lib/pkgconfig" DESTINATION lib)
+    install(DIRECTORY "${PROJECT_SOURCE_DIR}/docs/" DESTINATION share/doc/openclunk
+            PATTERN "*.1" EXCLUDE)
+    install(FILES "${PROJECT_SOURCE_DIR}/README.md" DESTINATION share/doc/openclunk)
+    install(FILES "${PROJECT_SOURCE_DIR}/docs/clunkcc.1" "${PROJECT_SOURCE_DIR}/docs/clunk-speedup.1"
+            DESTINATION share/man/man1)
+endif()
 
 # What find_package would define, for projects that use add_subdirectory or FetchContent.
 add_library(clunk_for_users INTERFACE)
