@@ -52,7 +52,9 @@ endforeach()
 file(CONFIGURE OUTPUT "${folder}/gcc.specs" CONTENT "*cc1:\n+ ${gcc_options}\n\n")
 file(CONFIGURE OUTPUT "${folder}/clang.cfg" CONTENT "${clang_options}\n")
 file(CONFIGURE OUTPUT "${folder}/link.options" CONTENT "${link_options}\n")
-install(DIRECTORY "${folder}" DESTINATION lib)
+if(CLUNK_INSTALL)
+    install(DIRECTORY "${folder}" DESTINATION lib)
+endif()
 
 # libbacktrace comes with gcc, in its own folders.
 find_path(Backtrace_HEADER_DIR backtrace.h REQUIRED
