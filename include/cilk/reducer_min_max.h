@@ -5,11 +5,15 @@
 
 #include <cilk/reducer.h>
 
+/* A candidate of another type must also win as it would be stored, or the schedule would matter. */
+#define CLUNK_WINS(candidate, beats, best) \
+    ((candidate)beats(best) && (__typeof__(best))(candidate)beats(best))
+
 #define CLUNK_OFFER(reducer, beats, candidate) \
     do { \
         __auto_type clunk_candidate = (candidate); \
         __auto_type clunk_best = &REDUCER_VIEW(reducer); \
-        if (clunk_candidate beats * clunk_best) \
+        if (CLUNK_WINS(clunk_candidate, beats, *clunk_best)) \
             *clunk_best = clunk_candidate; \
     } while (0)
 
@@ -17,7 +21,7 @@
     do { \
         __auto_type clunk_candidate = (candidate); \
         __auto_type clunk_best = &REDUCER_VIEW(reducer); \
-        if (clunk_candidate beats clunk_best->value) { \
+        if (CLUNK_WINS(clunk_candidate, beats, clunk_best->value)) { \
             clunk_best->index = (position); \
             clunk_best->value = clunk_candidate; \
         } \

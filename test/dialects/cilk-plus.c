@@ -71,6 +71,7 @@ CILK_C_REDUCER_MIN(least, char, 100);
 CILK_C_REDUCER_MAX(most, float, -1000);
 CILK_C_REDUCER_MIN_INDEX(lowest, uint, 1000);
 CILK_C_REDUCER_MAX_INDEX(highest, int, -1000);
+CILK_C_REDUCER_MAX_INDEX(rounded, float, 0);
 
 int main(void)
 {
@@ -84,6 +85,7 @@ int main(void)
         CILK_C_REDUCER_MAX_CALC(most, i - 100.5f);
         CILK_C_REDUCER_MIN_INDEX_CALC(lowest, i, 5u + (i + 3) % 10);
         CILK_C_REDUCER_MAX_INDEX_CALC(highest, i, i % 20 - 50);
+        CILK_C_REDUCER_MAX_INDEX_CALC(rounded, i + 1, 0.7);
     }
     // CHECK: 20832 96 192 319 1 11 -51.5
     printf("%lu %g %d %d %d %d %g\n", total.value, product.value, common.value, any.value,
@@ -91,6 +93,8 @@ int main(void)
     // CHECK: 5 at 7, -31 at 19
     printf("%u at %td, %d at %td\n", lowest.value.value, lowest.value.index, highest.value.value,
            highest.value.index);
+    // CHECK: first at 1{{$}}
+    printf("first at %td\n", rounded.value.index);
 
     char letters[100] = "";
     Text text = CILK_C_INIT_REDUCER(char *, append, no_text, free_text, letters);
