@@ -31,14 +31,6 @@ extern void __assert_fail(const char *, const char *, unsigned, const char *)
     ((condition) ? (void)0 : __assert_fail(#condition, __FILE__, __LINE__, __func__))
 #endif
 
-#define FILE_IDENTITY(name, text) static const char *name __attribute__((__unused__)) = text
-#ifndef UNUSED
-#define UNUSED(declaration) declaration __attribute__((__unused__))
-#endif
-#define USE_UNUSED(variable) (void)(variable)
-#define CILK_CACHE_LINE 64
-#define CILK_CACHE_LINE_PAD char __dummy[CILK_CACHE_LINE]
-
 /* The device has its own versions of Cilk_lock and Cilk_unlock, which use the second word too. */
 typedef volatile int Cilk_lockvar[2];
 

@@ -144,6 +144,8 @@ static const char *preamble(const Driver *driver, const Input *input, bool with_
         text = arena_format(arena, "%s%s", text, macro_directives(arena, cilk_macros[i]));
     for (size_t i = 0; input->kind == INPUT_CILK5 && i < COUNT_OF(cilk5_macros); i++)
         text = arena_format(arena, "%s%s", text, macro_directives(arena, cilk5_macros[i]));
+    FOR_EACH (option, input->cilk5_defaults)
+        text = arena_format(arena, "%s%s", text, macro_directives(arena, option));
     FOR_EACH (option, driver->options->macros)
         text = arena_format(arena, "%s%s", text, macro_directives(arena, option));
     return text;
@@ -168,6 +170,7 @@ static Command start_preprocessor(const Driver *driver, const Input *input, cons
     command.reads_cilk = input->has_cilk;
     if (input->kind == INPUT_CILK5)
         add_array(&command, cilk5_macros, COUNT_OF(cilk5_macros));
+    add_array(&command, input->cilk5_defaults.items, input->cilk5_defaults.count);
     if (destinations & TO_CLANG)
         add_target(&command);
     add_options(&command, destinations);

@@ -43,6 +43,7 @@ typedef struct {
     bool has_cilk;
     bool has_blocks;         // Its inlets are written for clang.
     bool is_unfinished;      // Its tasks need other files, so its warnings wait for the link.
+    TextList cilk5_defaults; // -D options, which its first reading has called for.
     Translation translation; // Zeroed for plain C, unless it exports something to a kernel.
     const char *object;      // What stands for a translated file in the link.
 } Input;

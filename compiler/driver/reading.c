@@ -138,7 +138,8 @@ static const Options *without_unknown_machine_options(const Driver *driver)
     return options;
 }
 
-SourceReadings read_source(const Driver *driver, const Input *input, const StoredSource *stored)
+static SourceReadings read_until_agreed(const Driver *driver, const Input *input,
+                                        const StoredSource *stored)
 {
     Driver *own = NEW(driver->arena, Driver);
     *own = *driver;
@@ -157,4 +158,13 @@ SourceReadings read_source(const Driver *driver, const Input *input, const Store
     }
     restore_standard_error(kept);
     return (SourceReadings){last ? last : first, first};
+}
+
+SourceReadings read_source(const Driver *driver, Input *input, const StoredSource *stored)
+{
+    SourceReadings source = read_until_agreed(driver, input, stored);
+    if (!source.as_host || input->kind != INPUT_CILK5 || input->cilk5_defaults.count)
+        return source;
+    input->cilk5_defaults = choose_cilk5_defaults(driver->arena, source.as_host->stream);
+    return input->cilk5_defaults.count ? read_until_agreed(driver, input, stored) : source;
 }

@@ -11,5 +11,5 @@ typedef struct {
 } SourceReadings;
 
 // `stored` is NULL if the files are on the disk. The result is zeroed once clang has said why it
-// cannot preprocess the source.
-SourceReadings read_source(const Driver *driver, const Input *input, const StoredSource *stored);
+// cannot preprocess the source. Sets the input's `cilk5_defaults`.
+SourceReadings read_source(const Driver *driver, Input *input, const StoredSource *stored);

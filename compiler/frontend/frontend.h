@@ -11,6 +11,8 @@ void respell_plain_keywords(TokenStream *stream);
 bool uses_cilk(Arena *arena, const TokenStream *stream);
 // Whether it is one of the functions in <cilk-lib.cilkh> that a program may define itself.
 bool is_cilk5_default(const char *name);
+// The -D options that give a source the Cilk-5 names that it uses and does not define.
+TextList choose_cilk5_defaults(Arena *arena, const TokenStream *stream);
 
 // Returns NULL after reporting errors. The result can be lifted any number of times.
 ParsedFile *parse_file(Arena *arena, Diagnostics *diagnostics, const TokenStream *stream,

@@ -7,7 +7,9 @@
 # The link finishes the kernels whose tasks need several files.
 function(_clunk_adopt_link target)
     get_property(clunkcc GLOBAL PROPERTY CLUNK_COMPILER)
-    set_property(TARGET ${target} PROPERTY CXX_LINKER_LAUNCHER "${clunkcc}" --host-cc)
+    if(NOT CMAKE_CXX_COMPILER MATCHES "/clunk\\+\\+$")
+        set_property(TARGET ${target} PROPERTY CXX_LINKER_LAUNCHER "${clunkcc}" --host-cc)
+    endif()
     if(NOT CMAKE_C_COMPILER MATCHES "/clunkcc$")
         set_property(TARGET ${target} PROPERTY C_LINKER_LAUNCHER "${clunkcc}" --host-cc)
     endif()
@@ -59,8 +61,9 @@ function(_clunk_adopt_target target)
     if(NOT CMAKE_C_COMPILER MATCHES "/clunkcc$")
         set_property(TARGET ${target} PROPERTY C_COMPILER_LAUNCHER "${clunkcc}" --host-cc)
     endif()
-    # So that Cilk's keywords in C++ are refused.
-    set_property(TARGET ${target} PROPERTY CXX_COMPILER_LAUNCHER "${clunkcc}" --host-cc)
+    # C++ keeps its own launcher, so <cilk/cilk.h> is told directly.
+    set_property(TARGET ${target} APPEND PROPERTY COMPILE_DEFINITIONS
+                 "$<$<COMPILE_LANGUAGE:CXX>:CLUNK_REFUSES_KEYWORDS>")
     _clunk_adopt_link(${target})
 
     # target_link_libraries would tie the user's own calls to one of its two signatures.

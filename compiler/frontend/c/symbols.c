@@ -45,21 +45,11 @@ static bool is_declared_by_platform(const Syntax *syntax, CXCursor declaration)
     return false;
 }
 
-bool is_cilk5_default(const char *name)
+// The weak Cilk_rand or Cilk_srand of <cilk-lib.cilkh>. A link tells whether it has replaced one.
+static bool is_default_definition(const Syntax *syntax, CXCursor definition)
 {
-    return strcmp(name, "Cilk_rand") == 0 || strcmp(name, "Cilk_srand") == 0;
-}
-
-// The header's version is inlined, so another file's cannot take its place.
-static void check_default_is_meant(Lifter *lifter, CXCursor definition, const char *name)
-{
-    const Syntax *syntax = lifter->syntax;
-    if (is_cilk5_default(name) && contains_text(&lifter->linkage->replaced, name) &&
-        syntax->marked.tokens.items[name_token(syntax, definition)].in_system_header)
-        report_error(lifter->diagnostics, (Location){0},
-                     "'%s' would call the '%s' of <cilk-lib.cilkh>, not the program's own; "
-                     "rename that",
-                     syntax->marked.stream->path, name);
+    return syntax->marked.tokens.items[name_token(syntax, definition)].in_system_header &&
+           is_cilk5_default(spelling_of(syntax, definition));
 }
 
 static Function *create_function(Lifter *lifter, CXCursor declaration, FunctionKind kind)
@@ -81,8 +71,7 @@ static Function *create_function(Lifter *lifter, CXCursor declaration, FunctionK
                          function->may_be_linked ? "a file that clunkcc compiled," : "this file");
         return function;
     }
-    check_default_is_meant(lifter, declaration, name);
-    if (is_weak(syntax, declaration))
+    if (is_weak(syntax, declaration) && !is_default_definition(syntax, declaration))
         function->obstacle = (Obstacle){
             .reason = arena_format(lifter->arena, "'%s' is weak, so a link may replace it", name),
             .location = function->location};
@@ -90,21 +79,17 @@ static Function *create_function(Lifter *lifter, CXCursor declaration, FunctionK
     return function;
 }
 
-// The file may define a header's `extern inline` function again, and earlier calls then get that.
-static CXCursor last_definition(const Lifter *lifter, CXCursor declaration)
+static bool is_replaced_default(const Lifter *lifter, CXCursor definition)
 {
-    const CXCursor *last =
-        map_find_text(&lifter->function_declarations, spelling_of(lifter->syntax, declaration));
-    bool is_same = last && clang_equalCursors(clang_getCanonicalCursor(*last),
-                                              clang_getCanonicalCursor(declaration));
-    return clang_getCursorDefinition(is_same ? *last : declaration);
+    return is_default_definition(lifter->syntax, definition) &&
+           contains_text(&lifter->linkage->replaced, spelling_of(lifter->syntax, definition));
 }
 
 Function *function_for(Lifter *lifter, CXCursor declaration)
 {
     const Syntax *syntax = lifter->syntax;
-    CXCursor definition = last_definition(lifter, declaration);
-    bool is_defined = !clang_Cursor_isNull(definition);
+    CXCursor definition = clang_getCursorDefinition(declaration);
+    bool is_defined = !clang_Cursor_isNull(definition) && !is_replaced_default(lifter, definition);
     declaration = is_defined ? definition : declaration;
     const char *key = spelling_of(syntax, declaration);
     size_t token = is_defined ? name_token(syntax, definition) : 0;
