@@ -4,8 +4,8 @@
 // CHECK: 10 20
 //
 // Asking for the compiler costs nothing if libclang can read the host's side.
-// RUN: %clunkcc -DPLAIN --emit=%t.d %s && cat %t.d/*.spec.c | grep -q "CLUNK_[H]OLD"
-// RUN: %clunkcc --emit=%t.d %s && cat %t.d/*.spec.c | not grep "CLUNK_[H]OLD"
+// RUN: %clunkcc -DPLAIN --emit=%t.d %s && cat %t.d/*.spec.c | grep -q "CLUNK_[A]LLOW_RESIDENTS"
+// RUN: %clunkcc --emit=%t.d %s && cat %t.d/*.spec.c | not grep "CLUNK_[A]LLOW_RESIDENTS"
 #include <cilk/cilk.h>
 #include <stdio.h>
 
