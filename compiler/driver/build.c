@@ -1,6 +1,5 @@
 #include "driver/build.h"
 
-#include "driver/arithmetic.h"
 #include "driver/files.h"
 #include "driver/finish.h"
 #include "driver/link.h"
@@ -9,6 +8,7 @@
 
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static bool run(const Driver *driver, TextList command)
 {
@@ -126,10 +126,9 @@ static bool build_units(const Driver *driver, UnitList *units)
         succeeded &= write_results(driver, unit);
     if (options->stage == STAGE_LINK && !options->serial)
         return succeeded && link_program(driver, units);
-    TextList remainder = remainder_command(driver);
     if (options->stage == STAGE_LINK)
-        succeeded = succeeded && keep_subnormals(driver, &remainder);
-    succeeded = succeeded && (!has_remainder(options) || run(driver, remainder));
+        return succeeded && link_serial_program(driver);
+    succeeded = succeeded && (!has_remainder(options) || run(driver, remainder_command(driver)));
     FOR_EACH (unit, *units)
         if (succeeded && options->stage == STAGE_OBJECT && !options->serial)
             succeeded = store_unit(unit);
@@ -143,6 +142,10 @@ bool build(const Driver *driver)
         return build_without_inputs(driver);
     FOR_EACH (input, options->inputs)
         check_input(driver, input);
+    if (options->tool == TOOL_RACES && access(tool_library(driver), F_OK) != 0)
+        report_error(driver->diagnostics, (Location){0},
+                     "this OpenCLunk lacks '-fsanitize=cilk'; install gcc's libbacktrace and "
+                     "backtrace.h, and build OpenCLunk again");
     if (driver->diagnostics->error_count > 0 || !claim_outputs(driver))
         return false;
     if (options->stage == STAGE_PREPROCESS)

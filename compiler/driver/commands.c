@@ -83,7 +83,7 @@ static void add_race_options(Command *command)
     if (driver->options->tool != TOOL_RACES)
         return;
     if (driver->toolchain.host_is_clang)
-        ADD(command, "--config", race_file(driver, "", "clang.cfg"));
+        ADD(command, "--config", race_file(driver, "", "clang.cfg"), "-fsanitize=thread");
     else
         ADD(command, race_file(driver, "-specs=", "gcc.specs"));
     if (!asks_for_debugging(driver->options))
@@ -303,16 +303,27 @@ static void add_runtime(Command *command)
     ADD(command, "-Wl,--push-state,--as-needed", "-lm", "-lpthread", "-ldl", "-Wl,--pop-state");
 }
 
+const char *tool_library(const Driver *driver)
+{
+    return arena_format(driver->arena, "%s/libclunk-%s.a",
+                        path_folder(driver->arena, driver->toolchain.runtime_library),
+                        driver->options->tool == TOOL_RACES ? "races" : "span");
+}
+
+// CMake and pkg-config name the runtime, whose malloc would displace the race detector's.
+static bool is_replaced_by_tool(const Driver *driver, Argument argument)
+{
+    return driver->options->tool &&
+           (argument.input ? is_same_file(argument.input->path, driver->toolchain.runtime_library)
+                           : strcmp(argument.word, "-lclunk") == 0);
+}
+
 // All of it, so that a program without a spawn reports too. A shared library uses the program's.
 static void add_tool_library(Command *command)
 {
     const Driver *driver = command->driver;
     ADD(command, "-Wl,--whole-archive");
-    add_file(command,
-             arena_format(driver->arena, "%s/libclunk-%s.a",
-                          path_folder(driver->arena, driver->toolchain.runtime_library),
-                          driver->options->tool == TOOL_RACES ? "races" : "span"),
-             NULL);
+    add_file(command, tool_library(driver), NULL);
     ADD(command, "-Wl,--no-whole-archive", "-Wl,--export-dynamic-symbol=clunk_tool_*", "-pthread");
 }
 
@@ -376,6 +387,8 @@ TextList remainder_command(const Driver *driver)
         add_array(&command, cilk5_macros, COUNT_OF(cilk5_macros));
     add_counter_options(&command);
     FOR_EACH (argument, options->arguments) {
+        if (is_replaced_by_tool(driver, argument))
+            continue;
         if (argument.input)
             add_input(&command, argument.input);
         else if (argument.destinations & TO_CC)

@@ -34,3 +34,6 @@ TextList compile_command(const Driver *driver, const Input *input, const char *h
 
 // The user's own command, for all that is left once the translated inputs have been compiled.
 TextList remainder_command(const Driver *driver);
+
+// The path of what is linked in place of the runtime, if the options name a tool.
+const char *tool_library(const Driver *driver);

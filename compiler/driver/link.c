@@ -5,6 +5,7 @@
 #include "driver/finish.h"
 #include "driver/link_files.h"
 #include "driver/outputs.h"
+#include "driver/paths.h"
 #include "support/map.h"
 #include "support/process.h"
 
@@ -174,11 +175,43 @@ static void explain_failure(const Driver *driver)
     }
 }
 
+static Tool tool_of(Bytes object)
+{
+    if (!names_symbol(object, "clunk_tool_enter") && !names_symbol(object, "clunk_tool_enter_loop"))
+        return TOOL_NONE;
+    return names_symbol(object, "__tsan_init") ? TOOL_RACES : TOOL_SPAN;
+}
+
+// So does a tool's option that was given to only some of the commands.
+static void explain_other_tools(Link *link, TextList command)
+{
+    static const char *const spellings[] = {
+        [TOOL_RACES] = "-fsanitize=cilk", [TOOL_SPAN] = "-fcilktool=cilkscale"};
+    const Driver *driver = link->driver;
+    Tool wanted = driver->options->tool;
+    LinkFiles files = find_link_files(driver, command);
+    FOR_EACH (file, files) {
+        if (wanted && is_same_file(file->path, tool_library(driver)))
+            continue;
+        FOR_EACH (member, file->members) {
+            Tool tool = tool_of(member.content);
+            if (tool == wanted || !(tool || holds_cilk(driver->arena, member.content)))
+                continue;
+            report_note(driver->diagnostics, (Location){0},
+                        "%s was compiled %s '%s'; use that option both to compile and to link",
+                        describe(link, file, &member), tool ? "with" : "without",
+                        spellings[tool ? tool : wanted]);
+            return;
+        }
+    }
+}
+
 static bool run_linker(Link *link, TextList command)
 {
     const Driver *driver = link->driver;
     if (!run_process(driver->arena, &command, NULL, NULL)) {
         explain_failure(driver);
+        explain_other_tools(link, command);
         return false;
     }
     link->marks = read_marks(driver->arena, map_file(output_path(driver, NULL)));
@@ -229,6 +262,12 @@ static bool links_cilk(const Driver *driver, const LinkFiles *files)
             if (holds_cilk(driver->arena, member.content))
                 return true;
     return false;
+}
+
+bool link_serial_program(const Driver *driver)
+{
+    TextList command = remainder_command(driver);
+    return keep_subnormals(driver, &command) && run_linker(&(Link){.driver = driver}, command);
 }
 
 bool link_program(const Driver *driver, UnitList *units)

@@ -7,3 +7,6 @@
 // `units` are the sources on the command line, already compiled if they have Cilk. Those of the
 // linked objects are added. Returns false once errors have been reported.
 bool link_program(const Driver *driver, UnitList *units);
+
+// For the serial elision, with or without a tool.
+bool link_serial_program(const Driver *driver);

@@ -32,7 +32,6 @@ static const OptionRule rules[] = {
     {"--schedule", FORM_SEPARATE, OWN, ACTION_SCHEDULE},
     {"--schedule=", FORM_JOINED, OWN, ACTION_SCHEDULE},
     {"--serial", FORM_FLAG, OWN, ACTION_SERIAL},
-    {"-fsanitize=cilk", FORM_FLAG, OWN, ACTION_FIND_RACES},
     {"-fcilktool=", FORM_JOINED, OWN, ACTION_CILK_TOOL},
     {"-cilk-profile", FORM_FLAG, OWN, ACTION_CILK5_PROFILE},
     {"-cilk-span", FORM_FLAG, OWN, ACTION_CILK5_PROFILE},

@@ -8,6 +8,10 @@
 
 typedef enum { AS_ERROR_UNSET, AS_ERROR_YES, AS_ERROR_NO } AsError;
 
+// Ours, and then those that the host compiler cannot combine with it.
+static const char *const sanitizers[] = {"cilk", "address", "hwaddress",
+                                         "leak", "memory",  "thread"};
+
 typedef struct {
     Arena *arena;
     Diagnostics *diagnostics;
@@ -16,6 +20,7 @@ typedef struct {
     bool no_warnings, warnings_are_errors;
     bool disabled[WARNING_COUNT];
     AsError as_error[WARNING_COUNT];
+    bool sanitizes[COUNT_OF(sanitizers)];
 } Parser;
 
 // `-x c` leaves a .cilk file Cilk-5, because CMake writes it for every unusual suffix.
@@ -150,9 +155,6 @@ static void apply(Parser *parser, const OptionRule *rule, const char *value)
         break;
     case ACTION_SERIAL:
         options->serial = true;
-        break;
-    case ACTION_FIND_RACES:
-        set_tool(parser, TOOL_RACES);
         break;
     case ACTION_CILK_TOOL:
         if (strcmp(value, "cilkscale") == 0)
@@ -299,12 +301,43 @@ static bool take_option(Parser *parser, const char *word, const char *next)
     return wants_next;
 }
 
+// Takes -f[no-]sanitize=LIST, and hands on all of it but "cilk".
+static bool take_sanitizers(Parser *parser, const char *word)
+{
+    const char *list = word;
+    bool is_on = skip_prefix(&list, "-fsanitize=");
+    if (!is_on && !skip_prefix(&list, "-fno-sanitize="))
+        return false;
+    char *rest = arena_format(parser->arena, "%s", list);
+    for (const char *name; (name = strsep(&rest, ","));) {
+        for (size_t i = 0; i < COUNT_OF(sanitizers); i++)
+            if (strcmp(name, sanitizers[i]) == 0 || (!is_on && strcmp(name, "all") == 0))
+                parser->sanitizes[i] = is_on;
+        if (strcmp(name, "cilk") != 0)
+            take_option(parser,
+                        arena_format(parser->arena, "%.*s%s", (int)(list - word), word, name),
+                        NULL);
+    }
+    return true;
+}
+
+static void choose_race_detector(Parser *parser)
+{
+    for (size_t i = 1; i < COUNT_OF(sanitizers); i++)
+        if (parser->sanitizes[i])
+            report_error(parser->diagnostics, (Location){0},
+                         "'-fsanitize=cilk' and '-fsanitize=%s' need separate builds",
+                         sanitizers[i]);
+    set_tool(parser, TOOL_RACES);
+    // Fortified functions would hide the program's calls.
+    take_option(parser, "-U_FORTIFY_SOURCE", NULL);
+}
+
 static void settle(Parser *parser)
 {
     Options *options = parser->options;
-    // Fortified functions would hide the program's calls from the race detector.
-    if (options->tool == TOOL_RACES)
-        take_option(parser, "-U_FORTIFY_SOURCE", NULL);
+    if (parser->sanitizes[0])
+        choose_race_detector(parser);
     if (options->schedule == SCHEDULE_LEVELS)
         options->strict = true;
     if (options->emit_folder && !options->output)
@@ -325,7 +358,7 @@ bool parse_options(Arena *arena, Diagnostics *diagnostics, const TextList *words
             add_input(&parser, word);
         else if (take_own_warning(&parser, word))
             LIST_PUSH(arena, options->source_options, word);
-        else if (take_option(&parser, word, next))
+        else if (!take_sanitizers(&parser, word) && take_option(&parser, word, next))
             i++;
     }
     settle(&parser);

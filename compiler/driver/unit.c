@@ -7,6 +7,7 @@
 #include "driver/outputs.h"
 #include "driver/paths.h"
 #include "driver/profiles.h"
+#include "ir/host_form.h"
 #include "place/imports.h"
 #include "place/placement.h"
 #include "source/source_file.h"
@@ -272,20 +273,46 @@ static bool translate_cilk(Unit *unit, SourceReadings source)
     return diagnostics.error_count == driver->diagnostics->error_count && make_host_code(unit);
 }
 
+// Whether it makes copies that gcc would not report to the race detector.
+static bool has_hidden_copies(const Unit *unit)
+{
+    FOR_EACH (function, unit->program->functions)
+        if (function->host && function->host->storage.passed_records.count)
+            return true;
+    FOR_EACH (token, unit->stream->tokens)
+        if (strncmp(token.text, "__builtin_mem", strlen("__builtin_mem")) == 0)
+            return true;
+    return false;
+}
+
+// Only the race detector needs plain C rewritten. What is beyond libclang is compiled as it is.
+static bool translate_plain_c(Unit *unit)
+{
+    const Driver *driver = &unit->driver;
+    if (driver->options->tool != TOOL_RACES || driver->toolchain.host_is_clang ||
+        !reread_unit(unit))
+        return true;
+    int kept = mute_standard_error();
+    unit->program = lift_alone(unit, &(Diagnostics){.stream = stderr});
+    restore_standard_error(kept);
+    return !unit->program || !has_hidden_copies(unit) || make_host_code(unit);
+}
+
 bool translate_alone(Unit *unit)
 {
     Input *input = unit->input;
     if (!may_have_cilk(unit, &input->has_cilk))
         return false;
     if (!input->has_cilk)
-        return true;
+        return translate_plain_c(unit);
     SourceReadings source = read_source(&unit->driver, input, NULL);
     if (!source.as_host)
         return false;
     input->has_cilk = uses_cilk(unit->driver.arena, source.as_host->stream) ||
                       uses_cilk(unit->driver.arena, source.as_clang->stream);
-    return !input->has_cilk ||
-           (check_target(&unit->driver, source.as_clang->stream) && translate_cilk(unit, source));
+    if (!input->has_cilk)
+        return translate_plain_c(unit);
+    return check_target(&unit->driver, source.as_clang->stream) && translate_cilk(unit, source);
 }
 
 // NULL if it has no counts.

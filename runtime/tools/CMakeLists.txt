@@ -1,10 +1,18 @@
 # Each folder is the library of one tool, which defines the hooks of <clunk/tool.h>. Only programs
 # that ask for the tool link it, and they do not link the runtime.
-foreach(tool races span)
+set(tools span)
+
+# libbacktrace comes with most builds of gcc, in its own folders.
+find_path(Backtrace_HEADER_DIR backtrace.h
+          HINTS ${CMAKE_C_IMPLICIT_LINK_DIRECTORIES} PATH_SUFFIXES include)
+if(Backtrace_HEADER_DIR)
+    list(APPEND tools races)
+else()
+    message(WARNING "Without libbacktrace's backtrace.h, clunkcc will refuse -fsanitize=cilk.")
+endif()
+
+foreach(tool IN LISTS tools)
     file(GLOB sources CONFIGURE_DEPENDS "${tool}/*.c")
-    if(NOT sources)
-        continue()
-    endif()
     add_library(clunk-${tool} STATIC ${sources})
     target_include_directories(clunk-${tool} PRIVATE .. "${PROJECT_SOURCE_DIR}/include")
     set_target_properties(clunk-${tool} PROPERTIES
@@ -17,4 +25,6 @@ foreach(tool races span)
     endif()
 endforeach()
 
-add_subdirectory(races)
+if(TARGET clunk-races)
+    add_subdirectory(races)
+endif()

@@ -32,11 +32,11 @@ static int calls(void)
 
 static void statements(void)
 {
-    // CHECK-NEXT: enter:statements child1:[[@LINE+1]] enter:statements child2:{{[0-9]+}} a end2 leave2 end1
+    // CHECK-NEXT: enter:statements child1:[[@LINE+1]] enter:a block in statements child2:{{[0-9]+}} a end2 leave2 end1
     cilk_spawn {
         cilk_spawn say("a");
     }
-    // CHECK-SAME: {{^}} enter:statements child2:{{[0-9]+}} b end2 leave2
+    // CHECK-SAME: {{^}} enter:a cilk_scope in statements child2:{{[0-9]+}} b end2 leave2
     cilk_scope {
         cilk_spawn say("b");
     }

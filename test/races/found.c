@@ -3,7 +3,7 @@
 // DEFINE:     && grep -q finished %t.out \
 // DEFINE:     && FileCheck %s --implicit-check-not="race on" --input-file %t.err
 // RUN: %clunkcc -O2 %S/Inputs/plain.c %{check}
-// RUN: %clunkcc -O0 -g0 %S/Inputs/plain.c %{check}
+// RUN: %clunkcc -O0 -g0 -fno-sanitize=all -fsanitize=cilk,shift %S/Inputs/plain.c %{check}
 // RUN: %clunkcc --host-cc=%clang -O2 %S/Inputs/plain.c %{check}
 // RUN: %clunkcc -fsanitize=cilk -O1 -fPIC -shared %S/Inputs/plain.c -o %t.so
 // RUN: %clunkcc -O1 -flto -D_FORTIFY_SOURCE=2 -Wl,--no-as-needed %t.so %{check}
@@ -11,9 +11,15 @@
 // RUN: not %clunkcc -fsanitize=cilk -static %s -w -o %t 2>&1 | FileCheck %s --check-prefix=STATIC
 // STATIC: error: '-fsanitize=cilk' cannot watch the heap of a static program
 // RUN: not %clunkcc -fsanitize=cilk -fcilktool=cilkscale %s 2>&1 | FileCheck %s --check-prefix=BOTH
+// RUN: not %clunkcc -fsanitize=thread,cilk %s 2>&1 | FileCheck %s --check-prefix=BOTH
 // BOTH: error: {{.*}} need separate builds
+// RUN: %clunkcc -fsanitize=cilk -fno-sanitize=cilk -dM -E %s | not grep __cilksan__
+// RUN: %clunkcc -fsanitize=cilk -w -c %s -o %t.o
+// RUN: not %clunkcc %t.o -o %t 2>&1 | FileCheck %s --check-prefix=LINK
+// LINK: note: '{{.*}}.o' was compiled with '-fsanitize=cilk'; use that option both to
 #include <alloca.h>
 #include <cilk/cilk.h>
+#include <cilk/cilk_api.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,7 +29,7 @@ typedef struct {
     long parts[5];
 } Record;
 
-void bump(int *counter);
+void bump(int *counter), assign_result(void *parts, int value), copy_builtin(void *bytes);
 static int counters[4];
 static __thread volatile long sink;
 
@@ -137,6 +143,20 @@ static void heap(void)
     free(bytes);
 }
 
+static void plain_c_and_libraries(void)
+{
+    // CHECK: race on {{.*}}'returned'
+    // CHECK: race on {{.*}}'copied'
+    // CHECK: race on 'seed'
+    int returned[8], copied[3];
+    unsigned seed = 1;
+    cilk_for (int i = 0; i < 2; i++) {
+        assign_result(returned, i);
+        copy_builtin(copied);
+        sink = rand_r(&seed);
+    }
+}
+
 static void locks(void)
 {
     static pthread_mutex_t mutexes[2] = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER};
@@ -198,7 +218,25 @@ static void reducer(void)
     }
 }
 
-// CHECK: clunk: found 20 determinacy races
+__attribute__((noinline)) static void tally(long *count)
+{
+    ++*count;
+}
+
+// The same instructions meet first behind a view, and then elsewhere.
+static void beside_view(void)
+{
+    long *cilk_reducer(zero, add) behind = calloc(1, sizeof(long));
+    // CHECK: race on a block of 8 bytes, allocated at {{.*}}found.c:[[@LINE+1]] in
+    long *beside = calloc(1, sizeof(long));
+    cilk_for (int i = 0; i < 3; i++) {
+        tally(behind);
+        tally(beside + __cilkrts_get_worker_number());
+    }
+}
+
+// CHECK: clunk: what is indexed by worker number
+// CHECK: clunk: found 24 determinacy races
 int main(int argc, char **argv)
 {
     chain();
@@ -206,11 +244,13 @@ int main(int argc, char **argv)
     records();
     stack(argc + 3);
     heap();
+    plain_c_and_libraries();
     locks();
     pthread_t thread;
     pthread_create(&thread, NULL, run_thread, NULL);
     pthread_join(thread, NULL);
     reducer();
+    beside_view();
     puts("finished");
     return 0;
 }

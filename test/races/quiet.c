@@ -3,12 +3,14 @@
 // DEFINE: %{warnings} = -Wall -Wextra -Wshadow -Werror
 // DEFINE: %{check} = %s %{warnings} -fsanitize=cilk -o %t && %t >%t.out 2>&1 && diff %t.good %t.out
 // RUN: %clunkcc -O2 %{check}
-// RUN: %clunkcc -O0 %{check}
+// The runtime, which CMake and pkg-config name, must not displace the detector's malloc.
+// RUN: %clunkcc -O0 -Wl,-u,malloc -lclunk %{check}
 // RUN: %clunkcc --host-cc=%clang -O2 %{check}
 #include <cilk/cilk.h>
 #include <cilk/cilksan.h>
 #include <errno.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -140,6 +142,55 @@ static void reducers(void)
     printf("%ld %ld %ld\n", sum, bins[1], vector.items[COUNT - 1]);
 }
 
+static void no_text(void *view)
+{
+    *(char **)view = calloc(COUNT + 1, 1);
+}
+
+static void join_text(void *left, void *right)
+{
+    strcat(*(char **)left, *(char **)right);
+    free(*(char **)right);
+}
+
+static void buffers_behind_views(void)
+{
+    static char fixed[COUNT + 1];
+    char local[COUNT + 1] = "";
+    char *cilk_reducer(no_text, join_text) first = fixed;
+    char *cilk_reducer(no_text, join_text) second = local;
+    cilk_for (int i = 0; i < COUNT; i++) {
+        strcat(first, "a");
+        strcat(second, "b");
+    }
+    printf("%s %s\n", fixed, local);
+}
+
+static int initialised;
+
+static void initialise(void)
+{
+    initialised = 5;
+}
+
+static void other_exclusion(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    sem_t semaphore;
+    sem_init(&semaphore, 0, 1);
+    int waited = 0, printed = 0;
+    cilk_for (int i = 0; i < COUNT; i++) {
+        pthread_once(&once, initialise);
+        sem_wait(&semaphore);
+        waited += initialised;
+        sem_post(&semaphore);
+        flockfile(stdout);
+        printed++;
+        funlockfile(stdout);
+    }
+    printf("%d %d\n", waited, printed);
+}
+
 static void exclusion(void)
 {
     static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -227,7 +278,9 @@ int main(void)
     neighbours();
     control_variables();
     reducers();
+    buffers_behind_views();
     exclusion();
+    other_exclusion();
     signals();
     threads();
     if (!setjmp(buffer))

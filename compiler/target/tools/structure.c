@@ -11,11 +11,18 @@ static const char *quote(Arena *arena, const char *text)
     return quote_bytes(arena, text, strlen(text));
 }
 
+// `part` says what the site is of, if not of the whole definition.
+static const char *site_of_part(Arena *arena, const char *part, const Function *function,
+                                Location location)
+{
+    const char *name = arena_format(arena, "%s%s", part, definition_around(function)->name);
+    return arena_format(arena, "CLUNK_SITE(%s, %s, %u)", quote(arena, location.file->path),
+                        quote(arena, name), location.line);
+}
+
 const char *site_text(const HostWriter *writer, const Function *function, Location location)
 {
-    Arena *arena = writer->arena;
-    return arena_format(arena, "CLUNK_SITE(%s, %s, %u)", quote(arena, location.file->path),
-                        quote(arena, definition_around(function)->name), location.line);
+    return site_of_part(writer->arena, "", function, location);
 }
 
 static const char *site_at(const HostWriter *writer, const Function *function, size_t token)
@@ -90,7 +97,9 @@ static void instrument_sync(HostWriter *writer, const Function *function, const 
         wrap(writer, tokens, WRAPS_CILK, arena_format(arena, "{ %s; ", call), " }");
     else if (sync->sync_kind == SYNC_SCOPE_END && can_be_frame(writer, function, tokens))
         wrap(writer, tokens, WRAPS_SYNC,
-             arena_format(arena, "{ CLUNK_FRAME(%s); ", site_at(writer, function, tokens.first)),
+             arena_format(arena, "{ CLUNK_FRAME(%s); ",
+                          site_of_part(arena, "a cilk_scope in ", function,
+                                       writer->stream->tokens.items[tokens.first].location)),
              " }");
     else if (is_at_end)
         sync_at_end(writer, tokens, call);
@@ -102,7 +111,9 @@ static void add_tool_frame(HostWriter *writer, const Function *function, const c
     tokens.first += function->kind == FUNCTION_BLOCK;
     wrap(writer, tokens, WRAPS_FRAME,
          arena_format(writer->arena, "{ CLUNK_FRAME(%s); %s",
-                      site_text(writer, function, function->location), declarations),
+                      site_of_part(writer->arena, function->parent ? "a block in " : "", function,
+                                   function->location),
+                      declarations),
          " }");
 }
 

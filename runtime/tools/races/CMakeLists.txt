@@ -2,9 +2,10 @@
 
 # The library has a wrapper of each of these; see real.h.
 set(memory_functions
-    bcmp bcopy bzero fputs fread fwrite memchr memcmp memcpy memmove mempcpy memset puts qsort
-    snprintf sprintf stpcpy strcat strchr strcmp strcpy strdup strlen strncat strncmp strncpy
-    strnlen strrchr vsnprintf vsprintf)
+    bcmp bcopy bzero erand48 explicit_bzero fgets fputs fread fwrite jrand48 memccpy memchr memcmp
+    memcpy memmove mempcpy memrchr memset nrand48 puts qsort qsort_r rand_r read snprintf sprintf
+    stpcpy strcat strchr strcmp strcpy strcspn strdup strlen strncat strncmp strncpy strndup strnlen
+    strpbrk strrchr strspn strstr vsnprintf vsprintf wmemcpy wmemmove wmemset)
 set(other_functions
     mmap mmap64 exit _exit _Exit _setjmp __sigsetjmp longjmp _longjmp siglongjmp __longjmp_chk
     sigaction signal __sysv_signal mtx_lock mtx_trylock mtx_timedlock mtx_unlock
@@ -12,7 +13,8 @@ set(other_functions
     pthread_spin_lock pthread_spin_trylock pthread_spin_unlock
     pthread_rwlock_rdlock pthread_rwlock_tryrdlock pthread_rwlock_timedrdlock
     pthread_rwlock_wrlock pthread_rwlock_trywrlock pthread_rwlock_timedwrlock
-    pthread_rwlock_unlock)
+    pthread_rwlock_unlock sem_wait sem_trywait sem_post flockfile ftrylockfile funlockfile
+    pthread_once call_once)
 
 # Calls must stay calls, and return to their own line.
 list(TRANSFORM memory_functions PREPEND -fno-builtin- OUTPUT_VARIABLE common_options)
@@ -48,16 +50,16 @@ set(folder "${PROJECT_BINARY_DIR}/lib/clunk-races")
 foreach(name gcc_options clang_options link_options)
     list(JOIN ${name} " " ${name})
 endforeach()
-# As specs, they reach the compiler without making gcc link ThreadSanitizer's library.
-file(CONFIGURE OUTPUT "${folder}/gcc.specs" CONTENT "*cc1:\n+ ${gcc_options}\n\n")
+# As specs, they follow the user's options, and do not make gcc link ThreadSanitizer's library.
+file(CONFIGURE OUTPUT "${folder}/gcc.specs" CONTENT "*cc1_options:\n+ ${gcc_options}\n\n")
 file(CONFIGURE OUTPUT "${folder}/clang.cfg" CONTENT "${clang_options}\n")
 file(CONFIGURE OUTPUT "${folder}/link.options" CONTENT "${link_options}\n")
 if(CLUNK_INSTALL)
     install(DIRECTORY "${folder}" DESTINATION lib)
 endif()
 
-# libbacktrace comes with gcc, in its own folders.
-find_path(Backtrace_HEADER_DIR backtrace.h REQUIRED
-          HINTS ${CMAKE_C_IMPLICIT_LINK_DIRECTORIES} PATH_SUFFIXES include)
 target_compile_options(clunk-races PRIVATE "-idirafter${Backtrace_HEADER_DIR}" -fno-builtin-malloc
                        -foptimize-sibling-calls -U_FORTIFY_SOURCE -fno-stack-protector)
+# C++ may throw through pthread_once.
+set_source_files_properties(once.c TARGET_DIRECTORY clunk-races
+                            PROPERTIES COMPILE_OPTIONS -fexceptions)

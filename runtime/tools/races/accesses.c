@@ -11,11 +11,11 @@ bool clunk_judge(Detector *detector, const Access *access, uintptr_t address, St
     if (clunk_precedes_inlet(detector, earlier))
         return true;
     uintptr_t other = code_of(origin_of(detector, earlier));
-    if (clunk_table_find(&detector->settled_pairs, access->code, other))
+    if (clunk_table_find(&detector->settled_pairs, access->code, other) ||
+        clunk_stays_excused(detector, access, address, earlier))
         return true;
     if (clunk_is_any_view(detector, address, earlier))
         return false;
-    clunk_table_add(&detector->pool, &detector->settled_pairs, access->code, other);
     clunk_report(detector, access, address, earlier, was_write);
     return true;
 }
@@ -25,15 +25,20 @@ static void check_cell(Detector *detector, const Access *access, ShadowPage page
                        Stamp stamp)
 {
     Stamp *write = write_stamp(page, address), *read = read_stamp(page, address);
-    if (is_parallel(detector, *write) && !clunk_judge(detector, access, address, *write, true))
-        *write = 0;
+    bool keeps_write = false;
+    if (is_parallel(detector, *write)) {
+        if (!clunk_judge(detector, access, address, *write, true))
+            *write = 0;
+        else // The next child is in series with an inlet, but not with the child that it follows.
+            keeps_write = clunk_precedes_inlet(detector, *write);
+    }
     bool keeps_read = is_parallel(detector, *read);
     if (keeps_read && (access->is_write ? !clunk_judge(detector, access, address, *read, false)
                                         : is_from_dead_stack(detector, address, *read))) {
         *read = 0;
         keeps_read = false;
     }
-    if (stamp && (access->is_write || !keeps_read))
+    if (stamp && !(access->is_write ? keeps_write : keeps_read))
         *(access->is_write ? write : read) = stamp;
 }
 

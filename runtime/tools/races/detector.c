@@ -29,7 +29,7 @@ Detector *clunk_create_detector(void)
     detector->now = TICK;
     *ARRAY_ADD(&detector->pool, detector->chains) = (Chain){0};
     *ARRAY_ADD(&detector->pool, detector->origins) = 0;
-    pthread_once(&clunk_process.once, create_key);
+    real_pthread_once(&clunk_process.once, create_key);
     pthread_setspecific(clunk_process.thread_key, detector);
     return clunk_thread.detector = detector;
 }

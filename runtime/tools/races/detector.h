@@ -17,10 +17,12 @@
 
 #include <clunk/races.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdbool.h>
 
 #define ALWAYS_INLINE __attribute__((always_inline)) static inline
+#define WEAK __attribute__((weak))
 #define LIKELY(condition) __builtin_expect(condition, 1)
 #define UNLIKELY(condition) __builtin_expect(condition, 0)
 
@@ -130,6 +132,9 @@ typedef struct {
     // views.c
     Table views; // From an address to the size, and the time of the last lookup.
     Slot *last_view;
+    Stamp last_lookup;
+    Table excused_pairs; // Of instructions, to the start and size of the object they last met in.
+    long search_debt;    // See Note [Objects behind views].
 
     // report.c
     Table settled_pairs; // Of instructions.
@@ -161,6 +166,7 @@ typedef struct {
 
     void (*handlers[NSIG])(void); // The program's, for signals.
     _Atomic unsigned long race_count;
+    _Atomic bool has_asked_for_worker;
     pthread_once_t once;
     pthread_key_t thread_key;
 } Process;
@@ -220,16 +226,24 @@ typedef struct {
 } HeapBlock;
 void clunk_note_block(void *block, size_t size, uintptr_t code);
 HeapBlock clunk_block_at(uintptr_t start);
-// Searches the whole heap.
-HeapBlock clunk_block_around(uintptr_t address);
+// Searches the whole heap, and adds the slots that it had to look at to `cost`.
+HeapBlock clunk_block_around(uintptr_t address, long *cost);
 
 // views.c
+typedef struct {
+    uintptr_t start, size;
+} Extent;
 // Whether the address is in a reducer that has been looked up since the stamp.
 bool clunk_is_last_view(const Detector *detector, uintptr_t address, Stamp earlier);
 bool clunk_is_any_view(Detector *detector, uintptr_t address, Stamp earlier);
-bool clunk_views_lead_to(const Detector *detector, HeapBlock block, Stamp earlier);
+// Whether the two instructions may be taken to meet behind a view again, without a search.
+bool clunk_stays_excused(Detector *detector, const Access *access, uintptr_t address,
+                         Stamp earlier);
+// Searches, and excuses them if a view leads to the object.
+bool clunk_excuse(Detector *detector, const Access *access, Extent object, Stamp earlier);
 
 // report.c
+// Settles the pair of instructions, unless the object is a reducer's.
 void clunk_report(Detector *detector, const Access *access, uintptr_t address, Stamp earlier,
                   bool was_write);
 
@@ -302,6 +316,20 @@ static inline Origin origin_of(const Detector *detector, Stamp stamp)
 static inline uintptr_t code_of(Origin origin)
 {
     return origin & (((Origin)1 << ADDRESS_BITS) - 1);
+}
+
+// For locks whose place a library's ABI fixes, and which start as zeros.
+typedef bool SpinLock;
+
+static inline void take_spin_lock(SpinLock *lock)
+{
+    while (__atomic_test_and_set(lock, __ATOMIC_ACQUIRE))
+        sched_yield();
+}
+
+static inline void release_spin_lock(SpinLock *lock)
+{
+    __atomic_clear(lock, __ATOMIC_RELEASE);
 }
 
 static inline void check_range(const volatile void *start, size_t size, bool is_write,

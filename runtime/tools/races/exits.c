@@ -58,11 +58,24 @@ WRAPPER(void, exit, int status)
     real_exit(status);
 }
 
+// See <clunk/workers.h>.
+unsigned clunk_get_thread_number(void)
+{
+    if (!clunk_process.has_asked_for_worker)
+        clunk_process.has_asked_for_worker = true;
+    return 0;
+}
+
 static void end_if_racy(void)
 {
     unsigned long count = clunk_process.race_count;
     if (!count)
         return;
+    if (clunk_process.has_asked_for_worker)
+        dprintf(STDERR_FILENO,
+                "clunk: what is indexed by worker number depends on the schedule, and "
+                "counts as a race; use a reducer or a thread-local variable, or "
+                "excuse it with <cilk/cilksan.h>\n");
     dprintf(STDERR_FILENO, "clunk: found %lu determinacy race%s\n", count, count == 1 ? "" : "s");
     real__exit(STATUS_OF_RACES);
 }

@@ -7,8 +7,6 @@
 #include <malloc.h>
 #include <stdlib.h>
 
-#define WEAK __attribute__((weak))
-
 void *__libc_malloc(size_t size);
 void *__libc_calloc(size_t count, size_t size);
 void *__libc_realloc(void *block, size_t size);
@@ -39,10 +37,11 @@ HeapBlock clunk_block_at(uintptr_t start)
     return block;
 }
 
-HeapBlock clunk_block_around(uintptr_t address)
+HeapBlock clunk_block_around(uintptr_t address, long *cost)
 {
     HeapBlock block = {0};
     real_pthread_mutex_lock(&process->heap_lock);
+    *cost += (long)process->blocks.capacity;
     FOR_EACH_SLOT(slot, process->blocks)
     if (address - slot->key < slot->value)
         block = block_in(slot);

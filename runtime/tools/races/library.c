@@ -4,6 +4,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <wchar.h>
 
 // The size is worked out only if it is needed.
 #define READS(start, size) \
@@ -33,12 +34,12 @@ static size_t bounded_size(const char *text, size_t limit)
 
 // ==== Bytes ====
 
-#define WRAP_COPY(name) \
-    WRAPPER(void *, name, void *target, const void *source, size_t size) \
+#define WRAP_COPY(name, Item) \
+    WRAPPER(void *, name, void *target, const void *source, size_t count) \
     { \
-        READS(source, size); \
-        WRITES(target, size); \
-        return real_##name(target, source, size); \
+        READS(source, count * sizeof(Item)); \
+        WRITES(target, count * sizeof(Item)); \
+        return real_##name(target, source, count); \
     }
 
 #define WRAP_COMPARISON(name) \
@@ -49,9 +50,11 @@ static size_t bounded_size(const char *text, size_t limit)
         return real_##name(left, right, size); \
     }
 
-WRAP_COPY(memcpy)
-WRAP_COPY(memmove)
-WRAP_COPY(mempcpy)
+WRAP_COPY(memcpy, char)
+WRAP_COPY(memmove, char)
+WRAP_COPY(mempcpy, char)
+WRAP_COPY(wmemcpy, wchar_t)
+WRAP_COPY(wmemmove, wchar_t)
 WRAP_COMPARISON(memcmp)
 WRAP_COMPARISON(bcmp)
 
@@ -59,6 +62,12 @@ WRAPPER(void *, memset, void *target, int byte, size_t size)
 {
     WRITES(target, size);
     return real_memset(target, byte, size);
+}
+
+WRAPPER(wchar_t *, wmemset, wchar_t *target, wchar_t character, size_t count)
+{
+    WRITES(target, count * sizeof character);
+    return real_wmemset(target, character, count);
 }
 
 // Clang calls these in place of its own copies.
@@ -75,10 +84,31 @@ WRAPPER(void, bcopy, const void *source, void *target, size_t size)
     real_bcopy(source, target, size);
 }
 
-WRAPPER(void, bzero, void *target, size_t size)
+#define WRAP_CLEARING(name) \
+    WRAPPER(void, name, void *target, size_t size) \
+    { \
+        WRITES(target, size); \
+        real_##name(target, size); \
+    }
+
+WRAP_CLEARING(bzero)
+WRAP_CLEARING(explicit_bzero)
+
+WRAPPER(void *, memccpy, void *target, const void *source, int byte, size_t size)
 {
-    WRITES(target, size);
-    real_bzero(target, size);
+    char *end = real_memccpy(target, source, byte, size);
+    size_t copied = end ? (size_t)(end - (char *)target) : size;
+    READS(source, copied);
+    WRITES(target, copied);
+    return end;
+}
+
+WRAPPER(void *, memrchr, const void *start, int byte, size_t size)
+{
+    char *found = real_memrchr(start, byte, size);
+    size_t skipped = found ? (size_t)(found - (const char *)start) : 0;
+    READS((const char *)start + skipped, size - skipped);
+    return found;
 }
 
 WRAPPER(void *, memchr, const void *start, int byte, size_t size)
@@ -94,6 +124,27 @@ WRAPPER(void, qsort, void *items, size_t count, size_t size,
     WRITES(items, count > 1 ? count * size : 0);
     real_qsort(items, count, size, compare);
 }
+
+WRAPPER(void, qsort_r, void *items, size_t count, size_t size,
+        int (*compare)(const void *, const void *, void *), void *data)
+{
+    WRITES(items, count > 1 ? count * size : 0);
+    real_qsort_r(items, count, size, compare, data);
+}
+
+// ==== Random numbers ====
+
+#define WRAP_GENERATOR(Result, name, size) \
+    WRAPPER(Result, name, void *seed) \
+    { \
+        WRITES(seed, size); \
+        return real_##name(seed); \
+    }
+
+WRAP_GENERATOR(int, rand_r, sizeof(unsigned))
+WRAP_GENERATOR(double, erand48, sizeof(short[3]))
+WRAP_GENERATOR(long, jrand48, sizeof(short[3]))
+WRAP_GENERATOR(long, nrand48, sizeof(short[3]))
 
 // ==== Strings ====
 
@@ -145,6 +196,34 @@ WRAPPER(char *, strrchr, const char *text, int character)
     return real_strrchr(text, character);
 }
 
+WRAPPER(char *, strstr, const char *text, const char *part)
+{
+    char *found = real_strstr(text, part);
+    READS(text, found ? (size_t)(found - text) + real_strlen(part) : string_size(text));
+    READS(part, string_size(part));
+    return found;
+}
+
+WRAPPER(char *, strpbrk, const char *text, const char *set)
+{
+    char *found = real_strpbrk(text, set);
+    READS(text, found ? (size_t)(found - text) + 1 : string_size(text));
+    READS(set, string_size(set));
+    return found;
+}
+
+#define WRAP_SPAN(name) \
+    WRAPPER(size_t, name, const char *text, const char *set) \
+    { \
+        size_t length = real_##name(text, set); \
+        READS(text, length + 1); \
+        READS(set, string_size(set)); \
+        return length; \
+    }
+
+WRAP_SPAN(strspn)
+WRAP_SPAN(strcspn)
+
 #define WRAP_STRING_COPY(name) \
     WRAPPER(char *, name, char *target, const char *source) \
     { \
@@ -179,13 +258,24 @@ WRAPPER(char *, strncat, char *target, const char *source, size_t limit)
     return real_strncat(target, source, limit);
 }
 
+// Reports are to name the program's line, and not the library's.
+static char *attribute_copy(char *copy, uintptr_t code)
+{
+    if (clunk_block_at((uintptr_t)copy).start)
+        clunk_note_block(copy, string_size(copy), code);
+    return copy;
+}
+
 WRAPPER(char *, strdup, const char *text)
 {
     READS(text, string_size(text));
-    char *copy = real_strdup(text);
-    if (clunk_block_at((uintptr_t)copy).start)
-        clunk_note_block(copy, string_size(copy), CALLER);
-    return copy;
+    return attribute_copy(real_strdup(text), CALLER);
+}
+
+WRAPPER(char *, strndup, const char *text, size_t limit)
+{
+    READS(text, bounded_size(text, limit));
+    return attribute_copy(real_strndup(text, limit), CALLER);
 }
 
 // ==== Input and output ====
@@ -231,6 +321,20 @@ WRAPPER(size_t, fread, void *items, size_t size, size_t count, FILE *stream)
     count = real_fread(items, size, count, stream);
     WRITES(items, size * count);
     return count;
+}
+
+WRAPPER(char *, fgets, char *target, int limit, FILE *stream)
+{
+    char *line = real_fgets(target, limit, stream);
+    WRITES(target, line ? string_size(line) : 0);
+    return line;
+}
+
+WRAPPER(ssize_t, read, int file, void *target, size_t limit)
+{
+    ssize_t size = real_read(file, target, limit);
+    WRITES(target, size > 0 ? (size_t)size : 0);
+    return size;
 }
 
 WRAPPER(size_t, fwrite, const void *items, size_t size, size_t count, FILE *stream)

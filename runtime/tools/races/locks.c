@@ -6,6 +6,8 @@
 #include "tools/races/detector.h"
 #include "tools/races/real.h"
 
+#include <semaphore.h>
+#include <stdio.h>
 #include <threads.h>
 
 enum { ATOMIC_LOCK = 1, MAX_GUESSES = 64 };
@@ -165,6 +167,60 @@ WRAP_LOCK(mtx_lock, mtx_t, false)
 WRAP_LOCK(mtx_trylock, mtx_t, false)
 WRAP_TIMED_LOCK(mtx_timedlock, mtx_t, false)
 WRAP_UNLOCK(mtx_unlock, mtx_t)
+WRAP_LOCK(ftrylockfile, FILE, false)
+
+WRAPPER(void, flockfile, FILE *stream)
+{
+    real_flockfile(stream);
+    clunk_acquire((uintptr_t)stream, false);
+}
+
+WRAPPER(void, funlockfile, FILE *stream)
+{
+    clunk_release((uintptr_t)stream);
+    real_funlockfile(stream);
+}
+
+// A semaphore may be a lock if a wait empties it.
+#define WRAP_WAIT(name) \
+    WRAPPER(int, name, sem_t *semaphore) \
+    { \
+        int status = real_##name(semaphore), rest; \
+        if (status == 0 && clunk_thread.checking && sem_getvalue(semaphore, &rest) == 0 && !rest) \
+            clunk_guess_acquire(clunk_thread.checking, (uintptr_t)semaphore, CALLER); \
+        return status; \
+    }
+
+WRAP_WAIT(sem_wait)
+WRAP_WAIT(sem_trywait)
+WRAP_UNLOCK(sem_post, sem_t)
+
+// ==== OpenMP's critical sections ====
+// These stand in front of libgomp's, since other programs would have none to wrap.
+
+static SpinLock unnamed_section;
+
+WEAK void GOMP_critical_name_start(SpinLock *section)
+{
+    take_spin_lock(section);
+    clunk_acquire((uintptr_t)section, false);
+}
+
+WEAK void GOMP_critical_name_end(SpinLock *section)
+{
+    clunk_release((uintptr_t)section);
+    release_spin_lock(section);
+}
+
+WEAK void GOMP_critical_start(void)
+{
+    GOMP_critical_name_start(&unnamed_section);
+}
+
+WEAK void GOMP_critical_end(void)
+{
+    GOMP_critical_name_end(&unnamed_section);
+}
 
 // ==== <cilk/cilksan.h> ====
 

@@ -24,4 +24,5 @@ REAL(memset);
 REAL(mmap);
 REAL(pthread_mutex_lock);
 REAL(pthread_mutex_unlock);
+REAL(pthread_once);
 REAL(_exit);

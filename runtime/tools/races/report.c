@@ -138,6 +138,16 @@ static void print_object(FILE *out, const Detector *detector, const Access *acce
     }
 }
 
+// A pointer just past the end of a block still leads to it. Past a variable, another may start.
+static Extent find_extent(const Detector *detector, uintptr_t address, HeapBlock block)
+{
+    if (block.start)
+        return (Extent){block.start, block.size + 1};
+    const Variable *local = clunk_find_variable(detector, address);
+    Variable variable = local ? *local : symbol_at(address);
+    return (Extent){variable.start, variable.end - variable.start};
+}
+
 static int holds_thread_local(struct dl_phdr_info *object, size_t size, void *address)
 {
     (void)size;
@@ -189,19 +199,22 @@ void clunk_report(Detector *detector, const Access *access, uintptr_t address, S
                   bool was_write)
 {
     int kept_errno = errno;
-    HeapBlock block = clunk_block_around(address);
+    HeapBlock block = clunk_block_around(address, &detector->search_debt);
     // Each worker has its own thread-local variables, errno among them.
-    bool is_private = dl_iterate_phdr(holds_thread_local, (void *)address) ||
-                      (block.start && clunk_views_lead_to(detector, block, earlier));
+    bool is_private = dl_iterate_phdr(holds_thread_local, (void *)address);
     // The calls below must not disturb the shadow of a block that the program has freed.
     clunk_thread.detector = NULL;
     real_pthread_mutex_lock(&process->report_lock);
     if (!is_private && !process->symbols)
         process->symbols = backtrace_create_state(NULL, false, ignore_error, NULL);
     Origin origin = origin_of(detector, earlier);
-    if (!is_private && is_first_of_lines(access->code, code_of(origin))) {
-        process->race_count++;
-        print_race(detector, access, address, block, origin, was_write);
+    if (is_private ||
+        !clunk_excuse(detector, access, find_extent(detector, address, block), earlier)) {
+        clunk_table_add(&detector->pool, &detector->settled_pairs, access->code, code_of(origin));
+        if (!is_private && is_first_of_lines(access->code, code_of(origin))) {
+            process->race_count++;
+            print_race(detector, access, address, block, origin, was_write);
+        }
     }
     real_pthread_mutex_unlock(&process->report_lock);
     clunk_thread.detector = detector;
