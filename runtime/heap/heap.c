@@ -10,9 +10,11 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <link.h>
 #include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 
 // A record is only sound if we see every block's end, so until that is known we merely forward.
@@ -41,14 +43,38 @@ static void *record(void *block, ClunkOwner owner)
     return block;
 }
 
+void clunk_ignore_leak(const void *block) __asm__("__lsan_ignore_object") __attribute__((weak));
+
+static bool is_in_dynamic_linker(const void *code)
+{
+    uintptr_t base = getauxval(AT_BASE);
+    const ElfW(Ehdr) *header = clunk_pointer(base);
+    for (unsigned i = 0; header && i < header->e_phnum; i++) {
+        const ElfW(Phdr) *segment = clunk_pointer(base + header->e_phoff + i * sizeof *segment);
+        if ((uintptr_t)code - base - segment->p_vaddr < segment->p_memsz)
+            return true;
+    }
+    return false;
+}
+
+// LeakSanitizer excuses what the dynamic linker allocates, but here it sees only us as the caller.
+static void *excuse_for(const void *caller, void *block)
+{
+    if (clunk_ignore_leak && is_recording && block && is_in_dynamic_linker(caller))
+        clunk_ignore_leak(block);
+    return block;
+}
+
 static void *own_malloc(size_t size)
 {
-    return record(clunk_allocator()->malloc(size), current_owner());
+    return excuse_for(__builtin_return_address(0),
+                      record(clunk_allocator()->malloc(size), current_owner()));
 }
 
 static void *own_calloc(size_t count, size_t size)
 {
-    return record(clunk_allocator()->calloc(count, size), current_owner());
+    return excuse_for(__builtin_return_address(0),
+                      record(clunk_allocator()->calloc(count, size), current_owner()));
 }
 
 static void *own_aligned_alloc(size_t alignment, size_t size)
