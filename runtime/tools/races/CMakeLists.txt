@@ -63,3 +63,5 @@ target_compile_options(clunk-races PRIVATE "-idirafter${Backtrace_HEADER_DIR}" -
 # C++ may throw through pthread_once.
 set_source_files_properties(once.c TARGET_DIRECTORY clunk-races
                             PROPERTIES COMPILE_OPTIONS -fexceptions)
+# Its widest atomics are meant to call libatomic.
+target_compile_options(clunk-races PRIVATE $<$<C_COMPILER_ID:Clang>:-Wno-atomic-alignment>)
