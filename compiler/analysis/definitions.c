@@ -15,7 +15,7 @@ static void add_writes(Definitions *definitions, const Instruction *instruction,
         LIST_PUSH(definitions->arena, definition->writes, (Write){instruction, position});
         definition->is_received |= is_received || spawn;
     }
-    if (instruction->kind == INSTRUCTION_TAKE_SLOT)
+    if (spawn && instruction->kind == INSTRUCTION_TAKE_SLOT)
         FOR_EACH (captured, spawn->captured) {
             Definition *definition = &definitions->of[captured->index];
             LIST_PUSH(definitions->arena, definition->writes, (Write){instruction, position});

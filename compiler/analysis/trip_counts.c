@@ -19,7 +19,8 @@ static int64_t find_gain(const Recurrence *sides)
     int64_t steps[2] = {0};
     for (int i = 0; i < 2; i++) {
         const Expression *step = sides[i].step;
-        if (step && (step->kind != EXPRESSION_INTEGER || magnitude(step->integer) > INT32_MAX))
+        if (step &&
+            (step->kind != EXPRESSION_INTEGER || magnitude((int64_t)step->integer) > INT32_MAX))
             return 0;
         steps[i] = step ? (int64_t)step->integer : 0;
     }

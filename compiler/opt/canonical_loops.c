@@ -76,7 +76,7 @@ static bool find_side(const Loop *loop, const Block *block, const Expression *te
     Expression *counter = test->operands[side], *limit = test->operands[!side];
     // `++i < n` compares the temporary that i has just been set from.
     const Instruction *last = block->instructions.count ? LIST_LAST(block->instructions) : NULL;
-    if (assigned_value(last) && counter->kind == EXPRESSION_VARIABLE &&
+    if (last && assigned_value(last) && counter->kind == EXPRESSION_VARIABLE &&
         same_expression(assigned_value(last), counter))
         counter = last->target;
     // In `--n >= 0`, the constant moves to the other side.

@@ -42,7 +42,8 @@ def pointer_program(random: Random, name: str, style: Style) -> Program:
 
 KINDS = {"tasks": task_program, "sweeps": sweep_program, "folds": fold_program,
          "pointers": pointer_program, "rows": row_program}
-USUAL_KINDS = ["tasks", "sweeps", "pointers", "tasks", "sweeps", "folds", "pointers", "rows", "folds"]
+USUAL_KINDS = ["tasks", "sweeps", "pointers", "tasks", "sweeps", "folds", "pointers",
+               "rows", "folds"]
 
 
 def choose_style(random: Random) -> Style:
