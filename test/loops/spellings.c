@@ -22,13 +22,18 @@ static void show(int line)
 }
 
 #define CELL(j) (out[i * WIDTH + (j)] = 3 * out[i * WIDTH + (j)] + in[i * WIDTH + (j)] + (j))
-#define ROW(...) \
+#define SAMPLE(...) \
     cilk_for (int i = 0; i < ROWS; i++) { __VA_ARGS__; } \
     show(__LINE__)
+#ifdef ONLY_SAMPLES
+#define ROW(...)
+#else
+#define ROW SAMPLE
+#endif
 
 static void counted(unsigned *out, const unsigned *in, int n)
 {
-    ROW(for (int j = 0; j < n; j++) CELL(j));
+    SAMPLE(for (int j = 0; j < n; j++) CELL(j));
     ROW(for (int j = 0; n > j; ++j) CELL(j));
     ROW(for (int j = 0; j != n; j += 1) CELL(j));
     ROW(for (int j = 0; j <= n - 1; j = 1 + j) CELL(j));
@@ -36,7 +41,7 @@ static void counted(unsigned *out, const unsigned *in, int n)
     ROW(for (int j = 0; shape.columns > j; j++) CELL(j));
     ROW(for (int j = n - 1; j >= 0; j--) CELL(j));
     ROW(for (int j = n; j > 0; j--) CELL(j - 1));
-    ROW(for (int j = n; j--;) CELL(j));
+    SAMPLE(for (int j = n; j--;) CELL(j));
     ROW(for (int j = n; --j >= 0;) CELL(j));
     ROW(for (int j = 1; j < 2 * n; j += 2) CELL(j));
     ROW(for (long j = 0; j < n; j++) CELL(j));
@@ -44,23 +49,23 @@ static void counted(unsigned *out, const unsigned *in, int n)
     ROW(for (size_t j = n; j-- > 0;) CELL(j));
     ROW(for (size_t j = n - 1; j != (size_t)-1; j--) CELL(j));
     ROW(for (unsigned j = 0; j < (unsigned)n; j++) CELL(j));
-    ROW(for (unsigned j = 2; j != (unsigned)n + 2; j++) CELL(j));
+    SAMPLE(for (unsigned j = 2; j != (unsigned)n + 2; j++) CELL(j));
     ROW(int j = 0; while (j < n) { CELL(j); j++; });
     ROW(int j = 0; while (j++ < n) if (j % 3) CELL(j));
     ROW(for (int j = 0;; j++) { if (j == n) break; CELL(j); });
     ROW(int j = 0; do CELL(j); while (++j < n));
     ROW(for (unsigned *p = out + i * WIDTH, *end = p + n; p != end; p++) *p = *p * 5 + 1);
-    ROW(unsigned *p = out + i * WIDTH; const unsigned *q = in + i * WIDTH;
+    SAMPLE(unsigned *p = out + i * WIDTH; const unsigned *q = in + i * WIDTH;
         for (int left = n; left > 0; left--) *p++ += *q++);
     ROW(for (int j = 0, k = n; j < n; j++, k--) out[i * WIDTH + k] += in[i * WIDTH + j] ^ k);
     ROW(for (int j = 0; j < (unsigned)n; j++) CELL(j));
     ROW(for (unsigned j = 0; j < (size_t)n; j++) CELL(j));
-    ROW(for (int j = 0, ahead = 2, k = 0; j < n; ahead++) { out[i * WIDTH + j++] += k; k += ahead - j; });
+    SAMPLE(for (int j = 0, ahead = 2, k = 0; j < n; ahead++) { out[i * WIDTH + j++] += k; k += ahead - j; });
     // Two counters in a subscript.
     ROW(for (int j = 0; j < n; j++) for (int k = 0; k < 2; k++) CELL(2 * j + k));
     ROW(for (int j = 0; j < 2 * n; j += 2) for (int k = j; k < j + 2; k++) CELL(k));
     // Here neighbouring iterations overlap, which the test at run time has to find.
-    ROW(for (int j = 0; j < n; j++) for (int k = 0; k < 3; k++) CELL(2 * j + k));
+    SAMPLE(for (int j = 0; j < n; j++) for (int k = 0; k < 3; k++) CELL(2 * j + k));
 }
 
 static void uncounted(unsigned *out, const unsigned *in, int n)
@@ -70,7 +75,7 @@ static void uncounted(unsigned *out, const unsigned *in, int n)
     ROW(for (int j = 0; j < n; j++) { if (in[i * WIDTH + j] % 11 == 0) break; CELL(j); });
     ROW(for (int j = 0, k = 0; j < n; j++) if (in[j] & 1) out[i * WIDTH + k++] = j);
     ROW(int j; for (j = 0; j < n; j++) CELL(j); CELL(j));
-    ROW(for (int j = 0; j < n; j++) for (int k = 0; k != -1 - n; k++) { CELL(j + k); if (k == 3) break; });
+    SAMPLE(for (int j = 0; j < n; j++) for (int k = 0; k != -1 - n; k++) { CELL(j + k); if (k == 3) break; });
     ROW(for (unsigned char j = 250; j != n; j++) out[i * WIDTH + j % WIDTH] += j);
 }
 

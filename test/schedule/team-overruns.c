@@ -1,5 +1,5 @@
 // When one member of a team overruns, all still come to the same barriers.
-// REQUIRES: oclgrind
+// REQUIRES: thorough, oclgrind
 // RUN: %clunkcc -Werror=host-only %s -o %t && %clunkcc --serial %s -o %t.serial
 // RUN: %t.serial > %t.expected
 // RUN: env CLUNK_DEVICE=gpu CLUNK_MAX_MEMORY=1M CLUNK_TUNE=loop_group=8,width=4,overtime=5000 \
