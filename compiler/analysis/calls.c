@@ -170,3 +170,11 @@ bool has_effect(const Instruction *instruction)
            effects & (EFFECT_WRITES_MEMORY | EFFECT_STOPS | EFFECT_USES_ATOMICS) ||
            targets_memory(instruction);
 }
+
+void add_spawned_functions(Arena *arena, const Function *function, FunctionList *children)
+{
+    InstructionList instructions = all_instructions(arena, function);
+    FOR_EACH (instruction, instructions)
+        if (instruction->kind == INSTRUCTION_SPAWN)
+            LIST_PUSH(arena, *children, instruction->callee);
+}

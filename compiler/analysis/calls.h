@@ -15,6 +15,8 @@ bool *find_reachable(const Program *program, const FunctionList *roots);
 typedef bool FunctionTest(Arena *arena, const Function *function);
 bool *find_leading_to(const Program *program, FunctionTest *test);
 
+void add_spawned_functions(Arena *arena, const Function *function, FunctionList *children);
+
 // Its nodes are the functions' indices.
 Graph make_call_graph(const Program *program);
 

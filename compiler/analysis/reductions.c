@@ -20,6 +20,11 @@ const char *reduction_name(Reduction reduction)
     return reductions[reduction].name;
 }
 
+bool is_atomic_reduction(Reduction reduction)
+{
+    return reduction != REDUCE_PRODUCT;
+}
+
 bool is_extreme(Reduction reduction)
 {
     return reduction == REDUCE_MAX || reduction == REDUCE_MIN;

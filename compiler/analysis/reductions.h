@@ -22,6 +22,8 @@ bool are_too_many(const ExpressionList *terms, Reduction reduction);
 bool is_extreme(Reduction reduction);
 Expression *reduction_identity(Arena *arena, Reduction reduction, Type type);
 Expression *reduce(Arena *arena, Reduction reduction, Expression *total, Expression *term);
+// Whether OpenCL has an atomic function for it, by which many workers can combine their totals.
+bool is_atomic_reduction(Reduction reduction);
 // As in the names of OpenCL's atomic functions.
 const char *reduction_name(Reduction reduction);
 

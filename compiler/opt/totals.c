@@ -77,7 +77,8 @@ static bool add_update(Search *search, Function *function, Instruction *store)
     Expression *value =
         rewrite_expression(search->arena, store->arguments.items[0], name_view_once, search);
     update.term = find_term(search->arena, value, search->view, &update.reduction);
-    if (!update.term || strays(search, update.term, false))
+    if (!update.term || !is_atomic_reduction(update.reduction) ||
+        strays(search, update.term, false))
         return false;
     Type type = update.term->type;
     update.term = make_convert(search->arena,

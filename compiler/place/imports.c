@@ -13,10 +13,7 @@ static FunctionList find_tasks(const Program *program)
             continue;
         if (function->kind != FUNCTION_SOURCE || strcmp(function->name, "main") != 0)
             LIST_PUSH(program->arena, tasks, function);
-        InstructionList instructions = all_instructions(program->arena, function);
-        FOR_EACH (instruction, instructions)
-            if (instruction->kind == INSTRUCTION_SPAWN)
-                LIST_PUSH(program->arena, tasks, instruction->callee);
+        add_spawned_functions(program->arena, function, &tasks);
     }
     return tasks;
 }

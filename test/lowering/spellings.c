@@ -135,16 +135,15 @@ static int packed(int n)
 static void zero(void *view) { *(int *)view = 0; }
 static void add(void *left, void *right) { *(int *)left += *(int *)right; }
 static void keep_larger(void *left, void *right) { *(int *)left = larger(*(int *)left, *(int *)right); }
-static void one(void *view) { *(unsigned *)view = 1; }
-static void multiply(void *left, void *right) { *(unsigned *)left *= *(unsigned *)right; }
 static int cilk_reducer(zero, add) count, cilk_reducer(zero, keep_larger) most;
-static unsigned cilk_reducer(one, multiply) factors = 1;
+static void either_bit(void *left, void *right) { *(int *)left |= *(int *)right; }
+static int cilk_reducer(zero, either_bit) bits;
 
 // CHECK-LABEL: function update(
 // CHECK-NOT: view_by
 // CHECK-COUNT-5: clunk_total_add(
 // CHECK-COUNT-6: clunk_total_max(
-// CHECK: clunk_total_mul(
+// CHECK: clunk_total_or(
 // CHECK-NOT: view_by
 // CHECK: function
 static void update(int n, int x)
@@ -167,7 +166,7 @@ static void update(int n, int x)
     most = MAX(most, x + 3);
     most = larger(most, x + 4);
     most = larger(x + 5, most);
-    factors *= 2 * x + 1;
+    bits = 1 << x % 29 | bits;
 }
 
 int main(void)
@@ -175,5 +174,5 @@ int main(void)
 #define SHOW(name, ...) printf(#name " %ld\n", (long)name(8, 1));
     CASES(SHOW, SHOW)
     update(9, 1);
-    printf("%d %d %u %ld\n", count, most, factors, OTHERS);
+    printf("%d %d %d %ld\n", count, most, bits, OTHERS);
 }

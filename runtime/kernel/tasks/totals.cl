@@ -8,22 +8,12 @@
 
 // For the running totals of jobs without joins; see warps.cl.
 #define clunk_reduce_add(a, b) ((ulong)(a) + (ulong)(b))
-#define clunk_reduce_mul(a, b) ((ulong)(a) * (ulong)(b))
 #define clunk_reduce_and(a, b) ((a) & (b))
 #define clunk_reduce_or(a, b) ((a) | (b))
 #define clunk_reduce_xor(a, b) ((a) ^ (b))
 #define clunk_reduce_max max
 #define clunk_reduce_min min
 
-// OpenCL has all the others. An attempt fails only if another has succeeded.
-#define CLUNK_MULTIPLY_BY(compare_swap, address, factor) \
-    for (__typeof__(factor) expected = 0, found = 1; expected != found;) \
-    expected = found, found = compare_swap(address, expected, \
-                                           (__typeof__(factor))clunk_reduce_mul(expected, factor))
-#define atomic_mul(address, factor) CLUNK_MULTIPLY_BY(atomic_cmpxchg, address, factor)
-#define atom_mul(address, factor) CLUNK_MULTIPLY_BY(atom_cmpxchg, address, factor)
-
-#define clunk_total_mul(w, number, object, term) ((w)->total_##number *= (term))
 #define clunk_total_add(w, number, object, term) ((w)->total_##number += (term))
 #define clunk_total_and(w, number, object, term) ((w)->total_##number &= (term))
 #define clunk_total_or(w, number, object, term) ((w)->total_##number |= (term))
