@@ -105,6 +105,8 @@ config.environment["POCL_CACHE_DIR"] = str(build / "test" / "cache" / "pocl")
 UNOPTIMISED = "-cl-opt-disable -Dalways_inline=noinline"
 if "thorough" not in lit_config.params:
     config.environment["POCL_EXTRA_BUILD_FLAGS"] = UNOPTIMISED
+    # Huge pages spare the compilers a fifth of their time, which goes into page faults.
+    config.environment["GLIBC_TUNABLES"] = "glibc.malloc.hugetlb=1"
 for name in ("OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "POCL_EXTRA_BUILD_FLAGS"):
     if name in os.environ:
         config.environment[name] = os.environ[name]
