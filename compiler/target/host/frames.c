@@ -125,7 +125,7 @@ static void guard_targets(HostWriter *writer, const Function *function)
             address_set_add(writer->arena, &is_done, &tokens[token]);
     const char *opening = arena_format(writer->arena, "(*(%s, &", sync_text(writer, function));
     FOR_EACH (fork, function->host->forks) {
-        if (!fork->guards_target)
+        if (!fork->guards_target || !fork->target_uses)
             continue;
         FOR_EACH (token, *fork->target_uses) {
             if (!address_set_has(&is_done, &tokens[token]) &&
