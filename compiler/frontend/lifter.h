@@ -407,8 +407,6 @@ void describe_loop_header(Body *body, ForClauses clauses, const LoopHeader *head
 void keep_loop_serial(Body *body, CXCursor cause, const char *reason);
 
 // survey.c
-// `list` has a space before and after each word.
-bool is_among(const char *name, const char *list);
 void survey_function(Body *body, CXCursor definition, CXCursor statement);
 
 // reducers.c

@@ -1,12 +1,10 @@
 #include "place/errno_reads.h"
 
 #include "analysis/calls.h"
+#include "analysis/paths.h"
 #include "ir/walk.h"
 
 #include <string.h>
-
-// What a piece of code does first with errno, on some path.
-typedef enum { ERRNO_UNTOUCHED, ERRNO_READ, ERRNO_OVERWRITTEN } ErrnoUse;
 
 // The arrays are for each function by index.
 typedef struct {
@@ -15,31 +13,20 @@ typedef struct {
     bool *reads_at_start;
 } Search;
 
-static bool is_named(const char *name, const char *const *names, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (strcmp(name, names[i]) == 0)
-            return true;
-    return false;
-}
-
 static bool is_failing_math(const Expression *expression, const void *context)
 {
-    static const char *const exact[] = {"sqrt", "fmod", "remainder", "ldexp", "fdim", "nextafter"};
     (void)context;
     return expression->kind == EXPRESSION_PRIMITIVE &&
            (expression->primitive->effects & EFFECT_APPROXIMATES ||
-            is_named(expression->primitive->name, exact, COUNT_OF(exact)));
+            is_among(expression->primitive->name, " sqrt fmod remainder ldexp fdim nextafter "));
 }
 
 static bool sets_errno(Arena *arena, const Function *function)
 {
-    static const char *const setters[] = {"__clunk_c_strtol",  "__clunk_c_strtoll",
-                                          "__clunk_c_strtoul", "__clunk_c_strtoull",
-                                          "__clunk_c_ilogb",   "__clunk_is_absurd"};
+    static const char setters[] = " __clunk_c_strtol __clunk_c_strtoll __clunk_c_strtoul"
+                                  " __clunk_c_strtoull __clunk_c_ilogb __clunk_is_absurd ";
     (void)arena;
-    return is_named(function->name, setters, COUNT_OF(setters)) ||
-           find_in_function(function, is_failing_math, NULL);
+    return is_among(function->name, setters) || find_in_function(function, is_failing_math, NULL);
 }
 
 static bool locates_errno(const Function *function)
@@ -66,40 +53,19 @@ static bool is_assigned(const Block *block, size_t position)
 }
 
 // After a call that reports failures, errno is either that call's or unspecified.
-static ErrnoUse use_in_block(const Search *search, const Block *block, size_t first)
+static PathStep finds_read(Point point, const void *context)
 {
-    for (size_t i = first; i < block->instructions.count; i++) {
-        const Function *callee = block->instructions.items[i]->callee;
-        if (!callee)
-            continue;
-        if (locates_errno(callee))
-            return is_assigned(block, i) ? ERRNO_OVERWRITTEN : ERRNO_READ;
-        if (search->reads_at_start[callee->index])
-            return ERRNO_READ;
-        if (callee->result.kind != TYPE_VOID && !(callee->effects & EFFECT_SPAWNS) &&
-            (!can_run_on_device(callee) || callee->effects & EFFECT_ALLOCATES))
-            return ERRNO_OVERWRITTEN;
-    }
-    return ERRNO_UNTOUCHED;
-}
-
-static bool is_read_from(const Search *search, const Function *function, Block *start, size_t first)
-{
-    bool *is_seen = NEW_ARRAY(search->arena, bool, function->blocks.count);
-    BlockList found = {0};
-    LIST_PUSH(search->arena, found, start);
-    FOR_EACH (block, found) {
-        ErrnoUse use = use_in_block(search, block, block_index ? 0 : first);
-        if (use == ERRNO_READ)
-            return true;
-        for (unsigned i = 0; use == ERRNO_UNTOUCHED && i < successor_count(block); i++) {
-            Block *next = block->exit.targets[i];
-            if (!is_seen[next->index])
-                LIST_PUSH(search->arena, found, next);
-            is_seen[next->index] = true;
-        }
-    }
-    return false;
+    const Search *search = context;
+    const Function *callee = instruction_at(point)->callee;
+    if (!callee)
+        return PATH_GOES_ON;
+    if (locates_errno(callee))
+        return is_assigned(point.block, point.index) ? PATH_ENDS : PATH_FINDS;
+    if (search->reads_at_start[callee->index])
+        return PATH_FINDS;
+    bool overwrites = callee->result.kind != TYPE_VOID && !(callee->effects & EFFECT_SPAWNS) &&
+                      (!can_run_on_device(callee) || callee->effects & EFFECT_ALLOCATES);
+    return overwrites ? PATH_ENDS : PATH_GOES_ON;
 }
 
 // It can read errno only by perror, in a task, whose errno is the schedule's anyway.
@@ -117,7 +83,7 @@ static void find_readers(const Program *program, Search *search)
         search->reads_at_start[index] =
             reads_errno(search->arena, function) ||
             (search->may_read[index] && !is_device_task(function) && function->blocks.count &&
-             is_read_from(search, function, function->blocks.items[0], 0));
+             some_path_finds(function, (Point){function->blocks.items[0], 0}, finds_read, search));
     }
 }
 
@@ -128,7 +94,7 @@ static void add_observed_tasks(const Search *search, const Function *function,
         FOR_EACH (call, block->instructions)
             if (call->callee && search->may_set[call->callee->index] &&
                 (call->kind == INSTRUCTION_SPAWN || effects_of(call) & EFFECT_SPAWNS) &&
-                is_read_from(search, function, block, call_index + 1))
+                some_path_finds(function, (Point){block, call_index + 1}, finds_read, search))
                 LIST_PUSH(search->arena, *observed, call->callee);
 }
 

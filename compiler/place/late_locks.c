@@ -1,57 +1,66 @@
-// Counts the fewest locks that any path holds, so that a lock which is taken and released under one
-// condition costs no parallelism.
+// Conditions are not compared. A lock counts as released if any path from it releases one, so that
+// locking and unlocking under one condition, or after a try, costs no parallelism.
 #include "place/late_locks.h"
 
 #include "analysis/calls.h"
+#include "analysis/paths.h"
 #include "ir/host_form.h"
 #include "ir/walk.h"
 #include "support/graph.h"
 
-#include <string.h>
-
 enum { MOST_LOCKS = 8, UNREACHED = MOST_LOCKS + 1 };
+
+// ==== Counting locks ====
 
 static int change_by_name(const Function *function)
 {
-    static const struct {
-        const char *lock, *unlock;
-    } pairs[] = {{"__clunk_c_Cilk_lock", "__clunk_c_Cilk_unlock"},
-                 {"__clunk_c_pthread_mutex_lock", "__clunk_c_pthread_mutex_unlock"},
-                 {"pthread_spin_lock", "pthread_spin_unlock"},
-                 {"pthread_rwlock_rdlock", "pthread_rwlock_unlock"},
-                 {"pthread_rwlock_wrlock", "pthread_rwlock_unlock"},
-                 {"mtx_lock", "mtx_unlock"},
-                 {"flockfile", "funlockfile"}};
-    for (size_t i = 0; i < COUNT_OF(pairs); i++) {
-        if (strcmp(function->name, pairs[i].lock) == 0)
-            return 1;
-        if (strcmp(function->name, pairs[i].unlock) == 0)
-            return -1;
-    }
-    return 0;
+    static const char locks[] =
+        " __clunk_c_Cilk_lock __clunk_c_pthread_mutex_lock __clunk_c_pthread_mutex_trylock"
+        " pthread_mutex_timedlock pthread_mutex_clocklock pthread_spin_lock pthread_spin_trylock"
+        " pthread_rwlock_rdlock pthread_rwlock_tryrdlock pthread_rwlock_timedrdlock"
+        " pthread_rwlock_clockrdlock pthread_rwlock_wrlock pthread_rwlock_trywrlock"
+        " pthread_rwlock_timedwrlock pthread_rwlock_clockwrlock mtx_lock mtx_trylock mtx_timedlock"
+        " flockfile ftrylockfile omp_set_lock omp_test_lock omp_set_nest_lock omp_test_nest_lock ";
+    static const char unlocks[] =
+        " __clunk_c_Cilk_unlock __clunk_c_pthread_mutex_unlock pthread_spin_unlock"
+        " pthread_rwlock_unlock mtx_unlock funlockfile omp_unset_lock omp_unset_nest_lock ";
+    return is_among(function->name, locks) - is_among(function->name, unlocks);
 }
 
+// For each function by index, what a call adds to the count of locks.
+typedef const int *Changes;
+
+static int change_at(Point point, Changes changes)
+{
+    const Function *callee = instruction_at(point)->callee;
+    return callee ? changes[callee->index] : 0;
+}
+
+static int add_change(int held, Point point, Changes changes)
+{
+    held += change_at(point, changes);
+    return held < -MOST_LOCKS ? -MOST_LOCKS : held > MOST_LOCKS ? MOST_LOCKS : held;
+}
+
+// Finds the fewest locks that any path holds.
 typedef struct {
     Arena *arena;
-    const int *changes;     // For each function by index, the least that a call adds to the count.
+    Changes changes;
     bool ends_at_syncs;     // Otherwise it goes on to the returns.
     int *at_start, *at_end; // For each block by index; the second only if the walk ends in it.
     BlockList changed;
 } Walk;
 
-static void follow_block(Walk *walk, const Block *block, size_t first, int held)
+static void follow_block(Walk *walk, Point point, int held)
 {
-    // What is released beyond this was taken before the walk.
-    int floor = walk->ends_at_syncs ? 0 : -MOST_LOCKS;
+    const Block *block = point.block;
     bool ends = !walk->ends_at_syncs && block->exit.kind == EXIT_RETURN;
-    for (size_t i = first; i < block->instructions.count; i++) {
-        const Instruction *instruction = block->instructions.items[i];
-        if (instruction->kind == INSTRUCTION_SYNC && walk->ends_at_syncs) {
+    for (; point.index < block->instructions.count; point.index++) {
+        if (instruction_at(point)->kind == INSTRUCTION_SYNC && walk->ends_at_syncs) {
             ends = true;
             break;
         }
-        held += instruction->callee ? walk->changes[instruction->callee->index] : 0;
-        held = held < floor ? floor : held > MOST_LOCKS ? MOST_LOCKS : held;
+        held = add_change(held, point, walk->changes);
     }
     if (ends && held < walk->at_end[block->index])
         walk->at_end[block->index] = held;
@@ -64,20 +73,49 @@ static void follow_block(Walk *walk, const Block *block, size_t first, int held)
     }
 }
 
-// Returns the walk's `at_end`.
-static const int *count_locks(Walk walk, const Function *function, const Block *start, size_t first)
+static Walk count_locks(Changes changes, bool ends_at_syncs, const Function *function, Point start)
 {
+    Walk walk = {.arena = arena_create(), .changes = changes, .ends_at_syncs = ends_at_syncs};
     walk.at_start = NEW_ARRAY(walk.arena, int, function->blocks.count);
     walk.at_end = NEW_ARRAY(walk.arena, int, function->blocks.count);
     for (size_t i = 0; i < function->blocks.count; i++)
         walk.at_start[i] = walk.at_end[i] = UNREACHED;
-    follow_block(&walk, start, first, 0);
+    follow_block(&walk, start, 0);
     FOR_EACH (block, walk.changed)
-        follow_block(&walk, block, 0, walk.at_start[block->index]);
-    return walk.at_end;
+        follow_block(&walk, (Point){block, 0}, walk.at_start[block->index]);
+    return walk;
 }
 
-static bool calls_changer(const Function *function, const int *changes)
+// 0 if no path returns.
+static int fewest_at_return(const Function *function, Changes changes, Point start)
+{
+    Walk walk = count_locks(changes, false, function, start);
+    int fewest = UNREACHED;
+    for (size_t i = 0; i < function->blocks.count; i++)
+        fewest = walk.at_end[i] < fewest ? walk.at_end[i] : fewest;
+    arena_destroy(walk.arena);
+    return fewest == UNREACHED ? 0 : fewest;
+}
+
+// A lock that only some paths take counts too, unless it makes up for one that has been released.
+static int change_by_body(const Function *function, Changes changes)
+{
+    Point entry = {function->blocks.items[0], 0};
+    int change = fewest_at_return(function, changes, entry);
+    Walk walk = count_locks(changes, false, function, entry);
+    FOR_EACH (block, function->blocks) {
+        int held = block_index ? walk.at_start[block->index] : 0;
+        for (Point point = {block, 0}; point.index < block->instructions.count; point.index++) {
+            if (change == 0 && held >= 0 && change_at(point, changes) > 0)
+                change = fewest_at_return(function, changes, point) > 0;
+            held = add_change(held, point, changes);
+        }
+    }
+    arena_destroy(walk.arena);
+    return change;
+}
+
+static bool calls_changer(const Function *function, Changes changes)
 {
     FOR_EACH (callee, function->callees)
         if (changes[callee->index])
@@ -85,7 +123,7 @@ static bool calls_changer(const Function *function, const int *changes)
     return false;
 }
 
-static const int *find_changes(const Program *program)
+static Changes find_changes(const Program *program)
 {
     int *changes = NEW_ARRAY(program->arena, int, program->functions.count);
     Graph calls = make_call_graph(program);
@@ -93,28 +131,66 @@ static const int *find_changes(const Program *program)
     FOR_EACH (index, callees_first) {
         const Function *function = program->functions.items[index];
         changes[index] = change_by_name(function);
-        if (changes[index] || !calls_changer(function, changes))
-            continue;
-        const int *at_end = count_locks((Walk){.arena = program->arena, .changes = changes},
-                                        function, function->blocks.items[0], 0);
-        int least = UNREACHED;
-        for (size_t i = 0; i < function->blocks.count; i++)
-            least = at_end[i] < least ? at_end[i] : least;
-        changes[index] = least == UNREACHED ? 0 : least;
+        if (!changes[index] && calls_changer(function, changes))
+            changes[index] = change_by_body(function, changes);
     }
     return changes;
 }
 
-static bool syncs_under_new_lock(const Function *function, const int *changes, const Block *block,
-                                 size_t spawn)
+// ==== Locks that are held at a sync ====
+
+typedef struct {
+    const Function *function;
+    Changes changes;
+} Search;
+
+static PathStep finds_unmatched_unlock(Point point, const void *context)
 {
-    Walk walk = {.arena = arena_create(), .changes = changes, .ends_at_syncs = true};
-    const int *at_end = count_locks(walk, function, block, spawn + 1);
+    int change = change_at(point, ((const Search *)context)->changes);
+    if (change > 0 || instruction_at(point)->kind == INSTRUCTION_SPAWN)
+        return PATH_ENDS;
+    return change < 0 ? PATH_FINDS : PATH_GOES_ON;
+}
+
+static PathStep finds_sync_before_unlock(Point point, const void *context)
+{
+    const Search *search = context;
+    if (instruction_at(point)->kind != INSTRUCTION_SYNC)
+        return PATH_GOES_ON;
+    return some_path_finds(search->function, point, finds_unmatched_unlock, search) ? PATH_FINDS
+                                                                                    : PATH_ENDS;
+}
+
+// One that only some paths keep is told by its release after the sync.
+static bool is_held_at_sync(const Search *search, Point lock)
+{
+    Walk walk = count_locks(search->changes, true, search->function, lock);
     bool is_held = false;
-    for (size_t i = 0; i < function->blocks.count; i++)
-        is_held |= at_end[i] > 0 && at_end[i] != UNREACHED;
+    for (size_t i = 0; i < search->function->blocks.count; i++)
+        is_held |= walk.at_end[i] > 0 && walk.at_end[i] != UNREACHED;
     arena_destroy(walk.arena);
-    return is_held;
+    return is_held || some_path_finds(search->function, lock, finds_sync_before_unlock, search);
+}
+
+static InstructionList find_late_locks(Arena *arena, const Function *function, Changes changes)
+{
+    InstructionList locks = {0};
+    FOR_EACH (block, function->blocks)
+        FOR_EACH (call, block->instructions) {
+            Point point = {block, call_index};
+            if (change_at(point, changes) > 0 &&
+                is_held_at_sync(&(Search){function, changes}, point))
+                LIST_PUSH(arena, locks, call);
+        }
+    return locks;
+}
+
+static PathStep finds_late_lock(Point point, const void *locks)
+{
+    FOR_EACH (lock, *(const InstructionList *)locks)
+        if (lock == instruction_at(point))
+            return PATH_FINDS;
+    return instruction_at(point)->kind == INSTRUCTION_SYNC ? PATH_ENDS : PATH_GOES_ON;
 }
 
 // Any function that is not ours may use a stream.
@@ -139,16 +215,18 @@ static void make_plain_call(Function *function, const Instruction *spawn)
 
 void check_late_locks(Program *program)
 {
-    const int *changes = find_changes(program);
+    Changes changes = find_changes(program);
     const bool *may_lock = find_leading_to(program, may_take_lock);
     FOR_EACH (function, program->functions) {
         if (!function->spawns || !calls_changer(function, changes))
             continue;
+        InstructionList locks = find_late_locks(program->arena, function, changes);
         FOR_EACH (block, function->blocks)
             FOR_EACH (spawn, block->instructions)
-                if (spawn->kind == INSTRUCTION_SPAWN &&
+                if (locks.count && spawn->kind == INSTRUCTION_SPAWN &&
                     (may_lock[spawn->callee->index] || spawn->spawn->syntax.is_placeholder) &&
-                    syncs_under_new_lock(function, changes, block, spawn_index))
+                    some_path_finds(function, (Point){block, spawn_index + 1}, finds_late_lock,
+                                    &locks))
                     make_plain_call(function, spawn);
     }
 }

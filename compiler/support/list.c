@@ -12,6 +12,15 @@ void *list_make_room(Arena *arena, void *items, size_t count, size_t *capacity, 
     return count ? memcpy(larger, items, count * item_size) : larger;
 }
 
+bool is_among(const char *name, const char *list)
+{
+    size_t length = strlen(name);
+    for (const char *at = strstr(list, name); at && length; at = strstr(at + length, name))
+        if (at[-1] == ' ' && at[length] == ' ')
+            return true;
+    return false;
+}
+
 bool contains_text(const TextList *list, const char *text)
 {
     FOR_EACH (other, *list)

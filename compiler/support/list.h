@@ -15,6 +15,8 @@ typedef LIST(const char *) TextList;
 typedef LIST(size_t) IndexList;
 
 bool contains_text(const TextList *list, const char *text);
+// `list` has a space before and after each word.
+bool is_among(const char *name, const char *list);
 void sort_indices(IndexList *list);
 
 // Returns `items`, or a larger copy if there is no room for one more.

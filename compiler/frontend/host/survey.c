@@ -176,15 +176,6 @@ static void survey_address(Survey *survey, CXCursor place)
         survey_operands(survey, place);
 }
 
-bool is_among(const char *name, const char *list)
-{
-    size_t length = strlen(name);
-    for (const char *at = strstr(list, name); at && length; at = strstr(at + length, name))
-        if (at[-1] == ' ' && at[length] == ' ')
-            return true;
-    return false;
-}
-
 // Those that drivers use between jobs, and that touch only what their arguments point into.
 static bool is_plain_library_function(const char *name)
 {
