@@ -30,8 +30,22 @@ void clunk_find_interposed(void)
     clunk_find_next((void *)&library_exit, "exit");
 }
 
-static void jump_with(ClunkJumpFunction *function, void *place, int value)
+// The code of this executable or library lies between its header and its variables.
+extern const char clunk_elf_header[] __asm__("__ehdr_start") __attribute__((visibility("hidden")));
+
+// The OpenCL driver's jumps are its own affair, and so are a library's coroutines.
+static bool is_private(const void *place, const void *caller)
 {
+    ClunkRange own_code = {(uintptr_t)clunk_elf_header, (uintptr_t)&library_exit};
+    return !clunk_range_has(own_code, (uintptr_t)caller) &&
+           (clunk_thread_is_in_runtime() ||
+            clunk_threads_jump_to_coroutine(clunk_jump_target(place)));
+}
+
+static void jump_with(ClunkJumpFunction *function, void *place, int value, const void *caller)
+{
+    if (is_private(place, caller))
+        function(place, value);
     if (clunk_has_interrupted_runtime() ? !clunk_postpone_jump(function, place, value)
                                         : clunk_thread_is_in_runtime())
         clunk_end_at_once("a signal handler jumped out of a job; let it set a flag instead, or run "
@@ -44,12 +58,12 @@ static void jump_with(ClunkJumpFunction *function, void *place, int value)
 
 static void own_jump(void *place, int value)
 {
-    jump_with(clunk_library_jump(false), place, value);
+    jump_with(clunk_library_jump(false), place, value, __builtin_return_address(0));
 }
 
 static void own_checked_jump(void *place, int value)
 {
-    jump_with(clunk_library_jump(true), place, value);
+    jump_with(clunk_library_jump(true), place, value, __builtin_return_address(0));
 }
 
 void clunk_begin_exit(void)
@@ -84,13 +98,15 @@ static int own_raise(int number)
     return status;
 }
 
-// Hidden, since the OpenCL driver's calls are its own affair. Weak, so that a sanitizer may have
-// its own.
-#define STAND_IN(function) __attribute__((weak, visibility("hidden"), alias(#function)))
+// Weak, so that a sanitizer may have its own. Protected, so that they serve other shared objects if
+// they come before the C library, and their own in any case.
+#define STAND_IN(function) __attribute__((weak, visibility("protected"), alias(#function)))
 ClunkJumpFunction clunk_longjmp __asm__("longjmp") STAND_IN(own_jump);
 ClunkJumpFunction clunk_bsd_longjmp __asm__("_longjmp") STAND_IN(own_jump);
 ClunkJumpFunction clunk_siglongjmp __asm__("siglongjmp") STAND_IN(own_jump);
 ClunkJumpFunction clunk_longjmp_chk __asm__("__longjmp_chk") STAND_IN(own_checked_jump);
-Exit clunk_exit __asm__("exit") STAND_IN(own_exit);
 ThreadExit clunk_pthread_exit __asm__("pthread_exit") STAND_IN(own_thread_exit);
 Raise clunk_raise __asm__("raise") STAND_IN(own_raise);
+
+// An exit handler of ours sees the calls of other shared objects.
+Exit clunk_exit __asm__("exit") __attribute__((weak, visibility("hidden"), alias("own_exit")));

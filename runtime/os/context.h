@@ -8,6 +8,7 @@
 #include "os/memory/stack.h"
 #include "os/process/census.h"
 #include "os/process/last_thread.h"
+#include "os/process/opencl_threads.h"
 #include "os/process/outsiders.h"
 #include "os/signals/crashes.h"
 #include "os/signals/interruptions.h"
@@ -26,6 +27,7 @@ typedef struct {
     ClunkLibraryJumps jumps;
     ClunkCrashes crashes;
     ClunkLastThread last_thread;
+    ClunkOpenclThreads opencl_threads;
     ClunkOutsiders outsiders;
     ClunkThreadCounts census;
     bool has_debugger;

@@ -29,13 +29,18 @@ bool clunk_start_thread_with(pthread_t *thread, const pthread_attr_t *attributes
 }
 
 // It does none of the program's work, so no failed write of its own may end the program.
+sigset_t clunk_own_thread_mask(void)
+{
+    sigset_t signals = clunk_asynchronous_signals();
+    sigaddset(&signals, SIGPIPE);
+    sigaddset(&signals, SIGXFSZ);
+    return signals;
+}
+
 bool clunk_start_thread(pthread_t *thread, void *(*routine)(void *), void *argument)
 {
-    sigset_t of_writes, before;
-    sigemptyset(&of_writes);
-    sigaddset(&of_writes, SIGPIPE);
-    sigaddset(&of_writes, SIGXFSZ);
-    pthread_sigmask(SIG_BLOCK, &of_writes, &before);
+    sigset_t blocked = clunk_own_thread_mask(), before;
+    pthread_sigmask(SIG_SETMASK, &blocked, &before);
     bool has_started = clunk_start_thread_with(thread, NULL, routine, argument);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return has_started;

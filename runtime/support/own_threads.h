@@ -13,6 +13,9 @@ enum { CLUNK_MAX_OWN_THREADS = 12 };
 // All but those that a thread's own instructions and writes raise.
 sigset_t clunk_asynchronous_signals(void);
 
+// What the next gives its thread.
+sigset_t clunk_own_thread_mask(void);
+
 bool clunk_start_thread(pthread_t *thread, void *(*routine)(void *), void *argument);
 // For one that runs the program's tasks, and so blocks only the asynchronous signals.
 bool clunk_start_thread_with(pthread_t *thread, const pthread_attr_t *attributes,

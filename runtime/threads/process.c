@@ -2,6 +2,7 @@
 
 #include "os/interpose/children.h"
 #include "os/interpose/signal_handlers.h"
+#include "os/memory/stack.h"
 #include "os/signals/crashes.h"
 #include "os/signals/interruptions.h"
 #include "os/signals/signal_masks.h"
@@ -130,6 +131,13 @@ static bool is_on_stack_of_tasks(const ClunkWorker *worker, uintptr_t target)
         if (clunk_range_has(frame->owner->stack, target))
             return true;
     return clunk_range_has(worker->stack, target);
+}
+
+bool clunk_threads_jump_to_coroutine(uintptr_t target)
+{
+    const ClunkWorker *worker = clunk_thread.clunk_worker;
+    return worker && worker->job && worker->strand && !is_on_stack_of_tasks(worker, target) &&
+           !clunk_range_has(clunk_stack_limits(worker->job->root->thread), target);
 }
 
 // Stacks grow downwards. A root may have had to run its tasks on its own.

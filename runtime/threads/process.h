@@ -15,6 +15,9 @@ void clunk_threads_prepare_thread_exit(void);
 // After a call of raise, whose signal a thread of the pool would keep blocked for ever.
 void clunk_threads_take_signal(int number);
 
+// Whether a task's jump leads neither to the stack of a task nor to that of its driver's thread.
+bool clunk_threads_jump_to_coroutine(uintptr_t target);
+
 // Drops the tasks that the jump would abandon. If it leaves the job, the root makes it, and this
 // does not return.
 void clunk_threads_prepare_jump(ClunkJump jump);

@@ -45,6 +45,7 @@ void clunk_become_worker(ClunkWorker *worker)
     CLUNK_ASSERT(!clunk_thread.clunk_worker && !worker->wants_tasks);
     clunk_thread.clunk_worker = worker;
     clunk_thread.clunk_number = worker->number;
+    worker->thread = pthread_self();
     clunk_spin_lock(&worker->lock);
     worker->wants_tasks = &clunk_thread.clunk_wants_tasks;
     clunk_spin_unlock(&worker->lock);

@@ -161,6 +161,7 @@ struct ClunkWorker {
     alignas(CLUNK_CACHE_LINE) unsigned index; // In the list of workers.
     unsigned number;                          // As the program knows it; 0 for a root.
     ClunkRange stack;                         // That its tasks run on.
+    pthread_t thread;
     ClunkHostJob *job;
     ClunkStrand *strand;
     ClunkFrame *frames;

@@ -23,11 +23,13 @@
 
 // In a library that came by dlopen, handlers are put back, and late jobs run on the threads.
 // RUN: %clunkcc -shared -fPIC %s -o %t.so -lm && %cc %S/Inputs/loads-main.c -o %t.loader
-// RUN: env POCL_CACHE_DIR=%t.cache CLUNK_DEVICE=cpu %t.loader %t.so library 2>&1 \
+// RUN: env POCL_CACHE_DIR=%t.cache CLUNK_DEVICE=cpu %t.loader %t.so 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=LIBRARY
 // LIBRARY: 0 actions, 0 masks and 0 stacks have changed
 // LIBRARY: pending 1
-// LIBRARY: at exit 4950
+// LIBRARY-NEXT: last thread
+// LIBRARY-NEXT: its destructor
+// LIBRARY-NEXT: at exit 4950
 #define _GNU_SOURCE
 #include <cilk/cilk.h>
 #include <fenv.h>
@@ -122,8 +124,6 @@ int main(int argc, char **argv)
     pthread_create(&thread, &small, use_driver, NULL);
     pthread_join(thread, NULL);
     block_and_send(SIGTERM);
-    if (strcmp(mode, "library") == 0)
-        return 0;
     pthread_create(&thread, NULL, outlive_main, (void *)pthread_self());
     pthread_exit(NULL);
 }

@@ -91,17 +91,37 @@ static void *blocks_termination(void *unused)
     return sigismember(&mask, SIGTERM) ? "yes" : unused;
 }
 
+static int count_masked_after_vfork(void)
+{
+    int count = 0;
+    for (volatile int way = 0; way < 3; way++) {
+        pid_t child = vfork();
+        if (child == 0 && way == 0)
+            execvp("sh", (char *[]){"sh", "-c", "exec " REPORT_MASK, NULL});
+        if (child == 0 && way == 1)
+            execlp("grep", "grep", "-q", "^SigBlk:.0*$", "/proc/self/status", NULL);
+        if (child == 0 && way == 2)
+            execle("/bin/sh", "sh", "-c", "exec $GREP -q '^SigBlk:.0*$' /proc/self/status", NULL,
+                   (char *[]){"GREP=grep", NULL});
+        if (child == 0)
+            _exit(1);
+        count += !!status_of(child);
+    }
+    return count;
+}
+
 static int count_masked_children(void)
 {
-    pid_t child;
+    pid_t child, by_path;
     char *grep[] = {"grep", "-q", "^SigBlk:.0*$", "/proc/self/status", NULL};
     posix_spawnp(&child, grep[0], NULL, NULL, grep, (char *[]){NULL});
+    posix_spawn(&by_path, "/bin/grep", NULL, NULL, grep, (char *[]){NULL});
     pthread_t thread;
     void *is_masked;
     pthread_create(&thread, NULL, blocks_termination, NULL);
     pthread_join(thread, &is_masked);
-    return !!status_of(child) + !!system("exec " REPORT_MASK) +
-           !!pclose(popen("exec " REPORT_MASK, "r")) + !!is_masked;
+    return !!status_of(child) + !!status_of(by_path) + count_masked_after_vfork() +
+           !!system("exec " REPORT_MASK) + !!pclose(popen("exec " REPORT_MASK, "r")) + !!is_masked;
 }
 
 static void children(void)

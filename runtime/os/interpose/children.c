@@ -1,12 +1,37 @@
 #include "os/interpose/children.h"
 
 #include "os/context.h"
+#include "os/interpose/opencl_children.h"
 #include "support/symbols.h"
 
-#include <errno.h>
-#include <spawn.h>
+#include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
+
+// clang-format off
+#define FOR_EACH_FUNCTION(DO) \
+    DO(system) DO(popen) DO(posix_spawn) DO(posix_spawnp) \
+    DO(execv) DO(execvp) DO(execve) DO(execvpe) DO(fexecve)
+// clang-format on
+
+#define DECLARE(name) __typeof__(name)(*name);
+#define FIND(name) clunk_find_next((void *)&library.name, #name);
+
+static struct {
+    FOR_EACH_FUNCTION(DECLARE)
+    atomic_bool is_found;
+} library;
+
+// The child of a fork could not search safely.
+__attribute__((constructor(101))) static void find_library(void)
+{
+    if (library.is_found)
+        return;
+    FOR_EACH_FUNCTION(FIND)
+    library.is_found = true;
+}
 
 void clunk_ask_before_children(const sigset_t *(*program_mask)(void))
 {
@@ -21,39 +46,23 @@ sigset_t clunk_set_mask_for_children(void)
     return before;
 }
 
+#define RETURN_UNMASKED(name, ...) \
+    do { \
+        find_library(); \
+        sigset_t before = clunk_set_mask_for_children(); \
+        __auto_type result = library.name(__VA_ARGS__); \
+        pthread_sigmask(SIG_SETMASK, &before, NULL); \
+        return result; \
+    } while (0)
+
 static int own_system(const char *command)
 {
-    __typeof__(system) *next;
-    if (!clunk_find_next((void *)&next, "system"))
-        return -1;
-    sigset_t before = clunk_set_mask_for_children();
-    int status = next(command);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return status;
+    RETURN_UNMASKED(system, command);
 }
 
 static FILE *own_popen(const char *command, const char *mode)
 {
-    __typeof__(popen) *next;
-    if (!clunk_find_next((void *)&next, "popen"))
-        return NULL;
-    sigset_t before = clunk_set_mask_for_children();
-    FILE *stream = next(command, mode);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return stream;
-}
-
-static int spawn_by(const char *name, pid_t *child, const char *program,
-                    const posix_spawn_file_actions_t *actions, const posix_spawnattr_t *attributes,
-                    char *const arguments[], char *const environment[])
-{
-    __typeof__(posix_spawn) *next;
-    if (!clunk_find_next((void *)&next, name))
-        return ENOSYS;
-    sigset_t before = clunk_set_mask_for_children();
-    int status = next(child, program, actions, attributes, arguments, environment);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return status;
+    RETURN_UNMASKED(popen, command, mode);
 }
 
 static int own_posix_spawn(pid_t *child, const char *path,
@@ -61,7 +70,9 @@ static int own_posix_spawn(pid_t *child, const char *path,
                            const posix_spawnattr_t *attributes, char *const arguments[],
                            char *const environment[])
 {
-    return spawn_by("posix_spawn", child, path, actions, attributes, arguments, environment);
+    if (clunk_thread_is_in_runtime())
+        return clunk_spawn_for_opencl(child, path, actions, attributes, arguments, environment);
+    RETURN_UNMASKED(posix_spawn, child, path, actions, attributes, arguments, environment);
 }
 
 static int own_posix_spawnp(pid_t *child, const char *file,
@@ -69,11 +80,70 @@ static int own_posix_spawnp(pid_t *child, const char *file,
                             const posix_spawnattr_t *attributes, char *const arguments[],
                             char *const environment[])
 {
-    return spawn_by("posix_spawnp", child, file, actions, attributes, arguments, environment);
+    RETURN_UNMASKED(posix_spawnp, child, file, actions, attributes, arguments, environment);
 }
 
+// ==== exec, which a task may call itself, or after a vfork that no handler of ours sees ====
+
+static int own_execv(const char *path, char *const arguments[])
+{
+    RETURN_UNMASKED(execv, path, arguments);
+}
+
+static int own_execvp(const char *file, char *const arguments[])
+{
+    RETURN_UNMASKED(execvp, file, arguments);
+}
+
+static int own_execve(const char *path, char *const arguments[], char *const environment[])
+{
+    RETURN_UNMASKED(execve, path, arguments, environment);
+}
+
+static int own_execvpe(const char *file, char *const arguments[], char *const environment[])
+{
+    RETURN_UNMASKED(execvpe, file, arguments, environment);
+}
+
+static int own_fexecve(int file, char *const arguments[], char *const environment[])
+{
+    RETURN_UNMASKED(fexecve, file, arguments, environment);
+}
+
+// The arguments end with a null pointer, which the environment follows if there is one.
+static int execute_list(__typeof__(execve) *execute, const char *file, const char *first,
+                        va_list rest, bool has_environment)
+{
+    size_t count = 0;
+    va_list copy;
+    va_copy(copy, rest);
+    for (const char *argument = first; argument; argument = va_arg(copy, const char *))
+        count++;
+    va_end(copy);
+    char *arguments[count + 1];
+    arguments[0] = (char *)first;
+    for (size_t i = 1; i <= count; i++)
+        arguments[i] = va_arg(rest, char *);
+    return execute(file, arguments, has_environment ? va_arg(rest, char **) : environ);
+}
+
+#define LIST_STAND_IN(name, execute, has_environment) \
+    static int own_##name(const char *file, const char *first, ...) \
+    { \
+        va_list rest; \
+        va_start(rest, first); \
+        int status = execute_list(execute, file, first, rest, has_environment); \
+        va_end(rest); \
+        return status; \
+    }
+
+LIST_STAND_IN(execl, own_execve, false)
+LIST_STAND_IN(execlp, own_execvpe, false)
+LIST_STAND_IN(execle, own_execve, true)
+
 // Weak, so that a program may define its own.
-__typeof__(system) system __attribute__((weak, alias("own_system")));
-__typeof__(popen) popen __attribute__((weak, alias("own_popen")));
-__typeof__(posix_spawn) posix_spawn __attribute__((weak, alias("own_posix_spawn")));
-__typeof__(posix_spawnp) posix_spawnp __attribute__((weak, alias("own_posix_spawnp")));
+#define OFFER(name) __typeof__(name)(name) __attribute__((weak, alias("own_" #name)));
+FOR_EACH_FUNCTION(OFFER)
+OFFER(execl)
+OFFER(execlp)
+OFFER(execle)

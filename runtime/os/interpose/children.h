@@ -1,5 +1,5 @@
-// Stands in front of system, popen and posix_spawn. A worker blocks the program's signals, but a
-// process or a thread that one of its tasks starts must not inherit that.
+// Stands in front of system, popen, posix_spawn and exec. A worker blocks the program's signals,
+// but a process or a thread that one of its tasks starts must not inherit that.
 #pragma once
 
 #include <signal.h>

@@ -11,7 +11,6 @@
 
 #include <errno.h>
 #include <semaphore.h>
-#include <spawn.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
@@ -87,13 +86,13 @@ static bool sees_waits(void)
            (uintptr_t)dlsym(RTLD_DEFAULT, "wait4") == (uintptr_t)own_wait4;
 }
 
-static int own_posix_spawn(pid_t *child, const char *path,
+int clunk_spawn_for_opencl(pid_t *child, const char *path,
                            const posix_spawn_file_actions_t *actions,
                            const posix_spawnattr_t *attributes, char *const arguments[],
                            char *const environment[])
 {
     clunk_find_child_functions();
-    if (!clunk_thread_is_in_runtime() || !sees_waits())
+    if (!sees_waits())
         return library.spawn(child, path, actions, attributes, arguments, environment);
     Spawn spawn = {path, actions, attributes, arguments, environment, .go_between = 0};
     pthread_t thread;
@@ -130,6 +129,5 @@ static pid_t own_wait4(pid_t child, int *status, int options, struct rusage *usa
 
 // Weak, so that a sanitizer may have its own.
 #define OFFER(name) __typeof__(name)(name) __attribute__((weak, alias("own_" #name)))
-OFFER(posix_spawn);
 OFFER(waitpid);
 OFFER(wait4);

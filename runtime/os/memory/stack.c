@@ -3,13 +3,12 @@
 #include "os/context.h"
 #include "os/memory/mappings.h"
 
-#include <pthread.h>
 #include <sys/auxv.h>
 
-static ClunkRange ask_library(void)
+ClunkRange clunk_stack_limits(pthread_t thread)
 {
     pthread_attr_t attributes;
-    if (pthread_getattr_np(pthread_self(), &attributes) != 0)
+    if (pthread_getattr_np(thread, &attributes) != 0)
         return (ClunkRange){0};
     void *lowest;
     size_t size;
@@ -24,7 +23,7 @@ static ClunkRange ask_library(void)
 // all the room to grow, which without a limit takes in the future heap.
 static ClunkRange measure(void)
 {
-    ClunkRange stack = ask_library();
+    ClunkRange stack = clunk_stack_limits(pthread_self());
     ClunkMappings mappings = {0};
     ClunkRange main_stack = clunk_mappings_find(&mappings, getauxval(AT_RANDOM));
     clunk_mappings_release(&mappings);
@@ -51,7 +50,7 @@ bool clunk_stack_has_room(size_t bytes)
 {
     ClunkKnownStack *known = &clunk_os_thread.stack;
     if (!known->limits.start)
-        known->limits = complement(ask_library());
+        known->limits = complement(clunk_stack_limits(pthread_self()));
     ClunkRange limits = complement(known->limits);
     uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
     return clunk_range_has(limits, frame) && frame - limits.start >= bytes;

@@ -4,6 +4,7 @@
 #include "os/in_runtime.h"
 #include "os/interpose/threads.h"
 #include "os/process/census.h"
+#include "os/process/opencl_threads.h"
 #include "os/signals/signal_masks.h"
 #include "os/small_file.h"
 #include "support/error.h"
@@ -13,7 +14,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAIN_HAS_ENDED = 1, HAS_LASTING_THREADS = 2, LOOK_EVERY_MICROSECONDS = 10000 };
+enum { MAIN_MAY_HAVE_ENDED = 1, HAS_LASTING_THREADS = 2 };
+
+// In microseconds. Our thread looks ever less often, since it may have to for the whole run.
+enum { FIRST_PAUSE = 10000, LONGEST_PAUSE = 500000 };
 
 static ClunkLastThread *const last = &clunk_os.last_thread;
 
@@ -28,6 +32,8 @@ static bool main_is_gone(void)
 
 static bool program_is_gone(void)
 {
+    if (!clunk_sees_thread_starts())
+        return main_is_gone() && clunk_has_only_opencl_threads();
     if (clunk_program_has_live_threads() || !main_is_gone())
         return false;
     ClunkCensus census = clunk_take_census();
@@ -37,9 +43,11 @@ static bool program_is_gone(void)
 static void *await_last_thread(void *unused)
 {
     (void)unused;
-    while (!program_is_gone())
-        usleep(LOOK_EVERY_MICROSECONDS);
-    clunk_leave_runtime();
+    for (unsigned pause = FIRST_PAUSE; !program_is_gone();
+         pause += pause < LONGEST_PAUSE ? pause / 64 : 0)
+        usleep(pause);
+    if (clunk_thread_is_in_runtime())
+        clunk_leave_runtime();
     pthread_sigmask(SIG_SETMASK, &last->main_mask, NULL);
     exit(0);
 }
@@ -48,7 +56,8 @@ static void note_event(unsigned event)
 {
     pthread_t thread;
     if (!(last->events & event) &&
-        atomic_fetch_or(&last->events, event) == ((MAIN_HAS_ENDED | HAS_LASTING_THREADS) ^ event) &&
+        atomic_fetch_or(&last->events, event) ==
+            ((MAIN_MAY_HAVE_ENDED | HAS_LASTING_THREADS) ^ event) &&
         clunk_start_thread(&thread, await_last_thread, NULL))
         pthread_detach(thread);
 }
@@ -58,15 +67,17 @@ static void end_main(void *unused)
     (void)unused;
     last->main_mask = clunk_signal_mask();
     clunk_enter_runtime();
-    note_event(MAIN_HAS_ENDED);
+    note_event(MAIN_MAY_HAVE_ENDED);
     clunk_leave_runtime();
 }
 
 void clunk_watch_main_thread(void)
 {
     pthread_key_t key;
-    if (clunk_sees_thread_starts() && gettid() == getpid() &&
-        pthread_key_create(&key, end_main) == 0)
+    pthread_atfork(NULL, NULL, clunk_forget_opencl_threads);
+    if (gettid() != getpid())
+        last->events |= MAIN_MAY_HAVE_ENDED;
+    else if (pthread_key_create(&key, end_main) == 0)
         pthread_setspecific(key, &last->events);
 }
 

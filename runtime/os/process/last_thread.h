@@ -10,7 +10,7 @@ typedef struct {
     sigset_t main_mask; // The exit handlers run with it.
 } ClunkLastThread;
 
-// Called on the main thread.
+// Called as the runtime is loaded. Only on the main thread can it arrange to be told of its end.
 void clunk_watch_main_thread(void);
 
 // Called from within the runtime, before it or the OpenCL driver starts a thread that may never

@@ -5,9 +5,11 @@
 #include "os/in_runtime.h"
 #include "os/interpose/exit_handlers.h"
 #include "os/interpose/signal_handlers.h"
+#include "os/interpose/threads.h"
 #include "os/memory/alternate_stack.h"
 #include "os/memory/stack.h"
 #include "os/process/last_thread.h"
+#include "os/process/opencl_threads.h"
 
 #include <pthread.h>
 
@@ -24,7 +26,11 @@ static void call_with_signals_lent(void *argument)
     const Call *call = argument;
     clunk_note_lasting_threads();
     clunk_lend_signals();
+    if (!clunk_sees_thread_starts())
+        clunk_note_new_threads(false);
     call->function(call->argument);
+    if (!clunk_sees_thread_starts())
+        clunk_note_new_threads(true);
     clunk_reclaim_signals();
     clunk_watch_opencl_exit();
 }

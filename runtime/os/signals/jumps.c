@@ -1,17 +1,35 @@
 #include "os/signals/jumps.h"
 
 #include "os/context.h"
+#include "support/range.h"
 #include "support/symbols.h"
 
 static ClunkLibraryJumps *const jumps = &clunk_os.jumps;
+
+static const void *library_of(const void *address)
+{
+    Dl_info place;
+    return dladdr(address, &place) ? place.dli_fbase : NULL;
+}
+
+ClunkJumpFunction *clunk_find_jump(const char *name)
+{
+    __typeof__(clunk_find_jump) *in_next_copy;
+    ClunkJumpFunction *next;
+    clunk_find_next((void *)&next, name);
+    bool is_runtimes = clunk_find_next((void *)&in_next_copy, __func__) &&
+                       library_of(clunk_pointer((uintptr_t)in_next_copy)) ==
+                           library_of(clunk_pointer((uintptr_t)next));
+    return is_runtimes ? in_next_copy(name) : next;
+}
 
 // In glibc, all the unchecked ones are one function.
 void clunk_find_jumps(void)
 {
     if (jumps->plain)
         return;
-    clunk_find_next((void *)&jumps->checked, "__longjmp_chk");
-    clunk_find_next((void *)&jumps->plain, "siglongjmp");
+    jumps->checked = clunk_find_jump("__longjmp_chk");
+    jumps->plain = clunk_find_jump("siglongjmp");
 }
 
 ClunkJumpFunction *clunk_library_jump(bool is_checked)

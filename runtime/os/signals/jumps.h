@@ -11,6 +11,9 @@ typedef struct {
     ClunkJumpFunction *plain, *checked;
 } ClunkLibraryJumps;
 
+// Looks past other copies of the runtime, which would take our own jumps for the program's.
+ClunkJumpFunction *clunk_find_jump(const char *name);
+
 // Finds them, which a signal handler could not do safely.
 void clunk_find_jumps(void);
 ClunkJumpFunction *clunk_library_jump(bool is_checked);
