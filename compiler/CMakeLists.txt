@@ -49,9 +49,8 @@ add_custom_command(OUTPUT embedded.c
 target_sources(clunk_support PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/embedded.c")
 
 add_executable(clunkcc driver/main.c)
-target_include_directories(clunkcc PRIVATE "${runtime}")
-target_link_libraries(clunkcc PRIVATE clunk_driver clunk_devices)
-add_dependencies(clunkcc clunk)
+target_link_libraries(clunkcc PRIVATE clunk_driver)
+add_dependencies(clunkcc clunk clunk-devices)
 
 add_executable(clunk-speedup speedup/main.c "${runtime}/os/processors.c")
 target_link_libraries(clunk-speedup PRIVATE clunk_speedup)

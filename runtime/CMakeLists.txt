@@ -2,7 +2,7 @@
 set(objects "")
 foreach(layer support os heap threads device residency levels exec builder jobs policy abi)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${layer}/*.c")
-    list(FILTER sources EXCLUDE REGEX "/builder/(main|launch)\\.c$")
+    list(FILTER sources EXCLUDE REGEX "/(builder/main|builder/launch|device/list)\\.c$")
     if(NOT sources)
         continue()
     endif()
@@ -51,9 +51,10 @@ set_target_properties(clunk PROPERTIES ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINAR
 target_include_directories(clunk PUBLIC "${PROJECT_SOURCE_DIR}/include")
 target_link_libraries(clunk PUBLIC ${CMAKE_DL_LIBS})
 
-# For tools that only ask about devices. With `clunk`, their calls to malloc would link its heap.
-add_library(clunk_devices STATIC
-    $<TARGET_OBJECTS:runtime_support> $<TARGET_OBJECTS:runtime_device>)
-target_link_libraries(clunk_devices PUBLIC ${CMAKE_DL_LIBS})
+# For clunkcc --list-devices, linked as the builder is.
+add_executable(clunk-devices device/list.c)
+target_include_directories(clunk-devices PRIVATE
+    $<TARGET_PROPERTY:runtime_device,INTERFACE_INCLUDE_DIRECTORIES>)
+target_link_libraries(clunk-devices PRIVATE c clunk_builder_parts m ${CMAKE_DL_LIBS})
 
 add_subdirectory(tools)

@@ -1,20 +1,25 @@
 // clunkcc: a C compiler driver that translates Cilk for an OpenCL device on the way.
-#include "device/list.h"
 #include "driver/build.h"
 #include "driver/cleanup.h"
 #include "driver/option_table.h"
 #include "driver/response_files.h"
+#include "support/process.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static bool list_devices(Diagnostics *diagnostics)
+static bool list_devices(Arena *arena, Diagnostics *diagnostics)
 {
-    ClunkError error;
-    if (clunk_device_list(stdout, &error))
-        return true;
-    report_error(diagnostics, (Location){0}, "%s", error.message);
-    return false;
+    const char *folder = find_own_folder(arena, diagnostics);
+    if (!folder)
+        return false;
+    const char *words[] = {arena_format(arena, "%s/clunk-devices", folder)};
+    char *list = NULL;
+    size_t size = 0;
+    if (!run_process(arena, &(TextList){words, COUNT_OF(words), 0}, &list, &size))
+        return false;
+    fputs(list, stdout);
+    return true;
 }
 
 // As clunk++, the program differs only in its host compiler.
@@ -40,7 +45,7 @@ static bool run_task(Arena *arena, Diagnostics *diagnostics, const char *own_nam
         puts("clunkcc (OpenCLunk) " CLUNK_VERSION);
         return true;
     case TASK_LIST_DEVICES:
-        return list_devices(diagnostics);
+        return list_devices(arena, diagnostics);
     case TASK_BUILD:
         break;
     }

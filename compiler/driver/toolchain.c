@@ -77,16 +77,24 @@ static bool describe_host_compiler(Arena *arena, Diagnostics *diagnostics, Toolc
     return toolchain->host_headers != NULL;
 }
 
-bool find_toolchain(Arena *arena, Diagnostics *diagnostics, const char *host_compiler,
-                    Toolchain *toolchain)
+const char *find_own_folder(Arena *arena, Diagnostics *diagnostics)
 {
     char program[PATH_MAX];
     if (!realpath(own_program, program)) {
         report_error(diagnostics, (Location){0}, "cannot find where clunkcc is installed: %s: %s",
                      own_program, strerror(errno));
-        return false;
+        return NULL;
     }
-    const char *prefix = path_folder(arena, path_folder(arena, program));
+    return path_folder(arena, program);
+}
+
+bool find_toolchain(Arena *arena, Diagnostics *diagnostics, const char *host_compiler,
+                    Toolchain *toolchain)
+{
+    const char *folder = find_own_folder(arena, diagnostics);
+    if (!folder)
+        return false;
+    const char *prefix = path_folder(arena, folder);
     *toolchain = (Toolchain){
         .host_compiler = find_host_compiler(arena, diagnostics, host_compiler),
         .include_folder = arena_format(arena, "%s/include/openclunk", prefix),

@@ -12,6 +12,9 @@ typedef struct {
     bool host_is_clang; // Known only after identify_host_compiler.
 } Toolchain;
 
+// Of clunkcc's executable. Returns NULL after reporting an error.
+const char *find_own_folder(Arena *arena, Diagnostics *diagnostics);
+
 // `host_compiler` is a name or a path. Returns false after reporting an error.
 bool find_toolchain(Arena *arena, Diagnostics *diagnostics, const char *host_compiler,
                     Toolchain *toolchain);

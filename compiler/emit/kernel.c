@@ -10,7 +10,7 @@
 #include <string.h>
 
 // In the order in which they depend on each other.
-static const char *const common_files[] = {"protocol.h", "prelude.cl", "bits.cl"};
+static const char *const common_files[] = {"protocol.h", "prelude.cl", "bits.cl", "floats.cl"};
 static const char *const support_files[] = {
     "tasks/worker.cl",  "stops.cl",       "memory.cl",       "deadlines.cl",    "tasks/pool.cl",
     "tasks/joins.cl",   "tasks/queue.cl", "tasks/stack.cl",  "tasks/pauses.cl", "tasks/tasks.cl",
@@ -48,10 +48,10 @@ static void write_totals(KernelWriter *writer, Writer *out)
     const char *list = "";
     FOR_EACH (total, writer->program->totals) {
         Type type = total.identity->type;
-        list = arena_format(writer->arena, "%s X(%zu, %s, %s, %zu, %s_%s)", list, total_index,
-                            type_text(writer, type), expression_text(writer, total.identity),
-                            total.object->index, type.size == 8 ? "atom" : "atomic",
-                            reduction_name(total.reduction));
+        list = arena_format(writer->arena, "%s X(%zu, %s, %s, %zu, %s, %" PRIu64 ")", list,
+                            total_index, type_text(writer, type),
+                            expression_text(writer, total.identity), total.object->index,
+                            reduction_name(total.reduction), 8 * type.size);
     }
     write_line(out, "#define CLUNK_TOTALS(X)%s", list);
 }

@@ -120,6 +120,10 @@ Expression *build_snapshot(Builder *builder, Expression *value)
         value->type.kind == TYPE_POINTER)
         return make_offset(builder->arena, value->operands[0],
                            build_snapshot(builder, value->operands[1]));
+    // Likewise a float that is promoted, which a device without doubles can pass on all the same.
+    if (value->type.kind == TYPE_FLOAT && is_widening(value))
+        return make_convert(builder->arena, value->type,
+                            build_snapshot(builder, value->operands[0]));
     Expression *temporary = new_temporary(builder, value->type);
     build_assign(builder, temporary, value);
     return temporary;

@@ -85,6 +85,7 @@ typedef struct {
     X(REACH_BELOW, clunk_reach_below, PURE, 0) \
     X(REACH_ABOVE, clunk_reach_above, PURE, 0) \
     X(MULTIPLY_HIGH, clunk_multiply_high, PURE, 0) \
+    X(PROMOTE, clunk_promote, PURE, 0) \
     X(HEAP_ALLOCATE, clunk_heap_allocate, ACTION, EFFECT_STOPS | EFFECT_ALLOCATES) \
     X(HEAP_FREE, clunk_heap_free, ACTION, EFFECT_STOPS | EFFECT_ALLOCATES) \
     X(HEAP_OWNS, clunk_heap_owns, ACTION, EFFECT_ALLOCATES) \

@@ -118,7 +118,7 @@ static void apply_update(Program *program, Update update, Object *object)
     Arena *arena = program->arena;
     Primitive *action = NEW(arena, Primitive);
     *action = (Primitive){arena_format(arena, "clunk_total_%s", reduction_name(update.reduction)),
-                          PRIMITIVE_ACTION, object->size == 8 ? EFFECT_USES_LONG_ATOMICS : 0};
+                          PRIMITIVE_ACTION, 0};
     Builder builder = start_fragment(arena, update.function, update.store->location);
     build_primitive(&builder, action, void_type,
                     ARGUMENTS(&builder, make_integer(arena, int_type, program->totals.count),

@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 enum { PRECEDENCE_SELECT = 3, PRECEDENCE_UNARY = 14, PRECEDENCE_PRIMARY = 15 };
 
@@ -207,9 +208,20 @@ static bool is_true_product(const Expression *expression)
     return true;
 }
 
+// Division and square roots of these go by runtime/kernel/floats.cl.
+static bool is_single(const Expression *expression)
+{
+    return same_type(expression->type, float_type(4));
+}
+
 static Phrase binary_phrase(KernelWriter *writer, const Expression *expression)
 {
     Operator operation = expression->operation;
+    if (operation == OPERATOR_DIVIDE && is_single(expression))
+        return (Phrase){arena_format(writer->arena, "DIVIDE(%s, %s)",
+                                     expression_text(writer, expression->operands[0]),
+                                     expression_text(writer, expression->operands[1])),
+                        PRECEDENCE_PRIMARY};
     int precedence = operator_precedence(operation), left = precedence, right = precedence + 1;
     // Few readers know how the bitwise operators rank.
     bool needs_brackets = operation == OPERATOR_SHIFT_LEFT || operation == OPERATOR_SHIFT_RIGHT ||
@@ -249,8 +261,10 @@ static Phrase primitive_phrase(KernelWriter *writer, const Expression *call)
                                call->operand_count};
     const char *arguments = arguments_text(writer, &operands);
     bool is_pure = call->primitive->kind == PRIMITIVE_PURE;
-    return (Phrase){arena_format(writer->arena, "%s(%s%s)", call->primitive->name,
-                                 is_pure ? "" : "w",
+    const char *name = call->primitive->name;
+    if (is_single(call) && strcmp(name, "sqrt") == 0)
+        name = "SQRT";
+    return (Phrase){arena_format(writer->arena, "%s(%s%s)", name, is_pure ? "" : "w",
                                  is_pure && *arguments ? arguments + 2 : arguments),
                     PRECEDENCE_PRIMARY};
 }

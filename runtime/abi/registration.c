@@ -2,6 +2,7 @@
 #include "abi/context.h"
 #include "abi/dispatch.h"
 #include "abi/interposers.h"
+#include "device/needs.h"
 #include "jobs/context.h"
 #include "jobs/readiness.h"
 #include "jobs/residents.h"
@@ -68,6 +69,7 @@ void clunk_register(ClunkModule *module)
             "compile it again",
             module->clunk_format, CLUNK_MODULE_FORMAT);
     keep_loaded(module);
+    clunk_add_process_needs(module->clunk_needs);
     pthread_once(&clunk_os.hooks_once, prepare_process);
     clunk_explain_crashes();
     for (const ClunkStaticLocal *local = module->clunk_statics; local < module->clunk_statics_end;

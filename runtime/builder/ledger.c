@@ -2,6 +2,7 @@
 
 #include "device/kernel_cache.h"
 #include "device/machine.h"
+#include "device/needs.h"
 #include "exec/module.h"
 #include "support/settings.h"
 
@@ -27,6 +28,8 @@ ClunkLedger clunk_ledger_for_machine(void)
     ledger.absence = key_of(ledger.device, "absence");
     clunk_add_libraries_to_key(&ledger.absence);
     ledger.device = key_of(ledger.device, settings->copy_memory ? "copy" : NULL);
+    ledger.needs = clunk_settle_process_needs();
+    clunk_cache_key_add_bytes(&ledger.device, &ledger.needs, sizeof ledger.needs);
     return ledger;
 }
 

@@ -10,6 +10,7 @@
 // Selects the records about one module, on one machine with one set of settings.
 typedef struct {
     ClunkCacheKey device, absence, module;
+    unsigned needs; // Of the program, which bear on the choice of its device.
 } ClunkLedger;
 
 // The first is about no module yet. The functions after these need a cache (kernel_cache.h).

@@ -4,6 +4,7 @@
 #include "builder/request.h"
 #include "device/catalog.h"
 #include "device/kernel_cache.h"
+#include "device/needs.h"
 #include "device/opencl_thread.h"
 #include "exec/costs.h"
 #include "exec/module.h"
@@ -104,6 +105,7 @@ static bool read_request(Builder *builder)
     alarm(MAX_SECONDS);
     await_turn(request);
     builder->ledger = request->ledger;
+    clunk_add_process_needs(request->ledger.needs);
     builder->forms = (const ClunkForm *)(request + 1);
     builder->form_count = request->form_count;
     ClunkModule module = request->module;

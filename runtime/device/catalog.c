@@ -1,5 +1,6 @@
 #include "device/catalog.h"
 
+#include "device/needs.h"
 #include "device/status.h"
 #include "support/array.h"
 
@@ -8,7 +9,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { MAX_PLATFORMS = 32, MAX_DEVICES_PER_PLATFORM = 64, NVIDIA_VENDOR_ID = 0x10DE };
+enum { MAX_PLATFORMS = 32, MAX_DEVICES_PER_PLATFORM = 64 };
 
 static char *allocate_text(size_t size, ClunkError *error)
 {
@@ -80,7 +81,7 @@ static bool read_properties(ClunkCandidate *candidate, ClunkError *error)
     ClunkDevice *device = &candidate->device;
     cl_device_type type = 0;
     cl_device_fp_config floats = 0;
-    cl_uint vendor = 0, address_bits = 0;
+    cl_uint address_bits = 0;
     cl_bool available = 0, has_compiler = 0, little_endian = 0, unified_memory = 0;
     const struct {
         cl_device_info name;
@@ -89,7 +90,6 @@ static bool read_properties(ClunkCandidate *candidate, ClunkError *error)
     } properties[] = {
         {CL_DEVICE_TYPE, &type, sizeof type},
         {CL_DEVICE_SINGLE_FP_CONFIG, &floats, sizeof floats},
-        {CL_DEVICE_VENDOR_ID, &vendor, sizeof vendor},
         {CL_DEVICE_ADDRESS_BITS, &address_bits, sizeof address_bits},
         {CL_DEVICE_AVAILABLE, &available, sizeof available},
         {CL_DEVICE_COMPILER_AVAILABLE, &has_compiler, sizeof has_compiler},
@@ -98,6 +98,7 @@ static bool read_properties(ClunkCandidate *candidate, ClunkError *error)
         {CL_DEVICE_MAX_COMPUTE_UNITS, &device->compute_units, sizeof device->compute_units},
         {CL_DEVICE_MAX_WORK_GROUP_SIZE, &device->max_group_size, sizeof device->max_group_size},
         {CL_DEVICE_LOCAL_MEM_SIZE, &device->local_memory, sizeof device->local_memory},
+        {CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE, &device->constant_memory, sizeof(cl_ulong)},
         {CL_DEVICE_GLOBAL_MEM_SIZE, &device->global_memory, sizeof device->global_memory},
         {CL_DEVICE_MAX_MEM_ALLOC_SIZE, &device->max_allocation, sizeof device->max_allocation},
     };
@@ -107,9 +108,10 @@ static bool read_properties(ClunkCandidate *candidate, ClunkError *error)
             return false;
     }
 
-    const cl_device_fp_config exact = CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT | CL_FP_DENORM;
-    device->has_exact_floats = (floats & exact) == exact;
-    device->is_nvidia = vendor == NVIDIA_VENDOR_ID;
+    device->has_subnormals = (floats & CL_FP_DENORM) != 0;
+    device->has_exact_division = (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
+    device->is_nvidia = strstr(candidate->platform_name, "NVIDIA") != NULL;
+    device->is_pocl = strstr(candidate->platform_name, "Portable Computing Language") != NULL;
     // Oclgrind claims every type at once, and has memory of its own like a GPU.
     candidate->is_gpu = (type & CL_DEVICE_TYPE_GPU) != 0;
     device->is_cpu = (type & CL_DEVICE_TYPE_CPU) && !candidate->is_gpu;
@@ -156,7 +158,7 @@ static void add_platform(ClunkCatalog *catalog, cl_platform_id platform, ClunkEr
 
 bool clunk_catalog_load(ClunkCatalog *catalog, ClunkError *error)
 {
-    *catalog = (ClunkCatalog){0};
+    *catalog = (ClunkCatalog){.needs = clunk_settle_process_needs()};
     if (!clunk_opencl_load(error))
         return false;
     ClunkError cause = {.message = "no OpenCL driver is installed"};
@@ -202,8 +204,12 @@ static int rank(const ClunkCandidate *candidate)
     return candidate->device.is_cpu ? 1 : 0;
 }
 
-static bool is_better(const ClunkCandidate *candidate, const ClunkCandidate *rival)
+static bool is_better(const ClunkCandidate *candidate, const ClunkCandidate *rival, unsigned needs)
 {
+    unsigned lacks = clunk_count_missing_features(&candidate->device, needs),
+             rival_lacks = clunk_count_missing_features(&rival->device, needs);
+    if (lacks != rival_lacks)
+        return lacks < rival_lacks;
     if (rank(candidate) != rank(rival))
         return rank(candidate) > rank(rival);
     return candidate->device.compute_units > rival->device.compute_units;
@@ -215,7 +221,7 @@ ClunkCandidate *clunk_catalog_choose(const ClunkCatalog *catalog, const char *wa
     for (size_t i = 0; i < catalog->count; i++) {
         ClunkCandidate *candidate = &catalog->items[i];
         if (!candidate->obstacle && fits(candidate, i, wanted) &&
-            (!best || is_better(candidate, best)))
+            (!best || is_better(candidate, best, catalog->needs)))
             best = candidate;
     }
     return best;
@@ -226,6 +232,13 @@ static const char *type_name(const ClunkCandidate *candidate)
     if (candidate->is_gpu)
         return "gpu";
     return candidate->device.is_cpu ? "cpu" : "accelerator";
+}
+
+static void print_lacks(const ClunkDevice *device, FILE *out)
+{
+    for (unsigned need = 1; need; need <<= 1)
+        if (clunk_missing_feature(device, need))
+            fprintf(out, " [no %s]", clunk_missing_feature(device, need));
 }
 
 void clunk_catalog_print(const ClunkCatalog *catalog, const char *indent, FILE *out)
@@ -239,6 +252,8 @@ void clunk_catalog_print(const ClunkCatalog *catalog, const char *indent, FILE *
                 (unsigned long long)(device->global_memory >> 20), candidate->platform_name);
         if (candidate->obstacle)
             fprintf(out, " [unusable: %s]", candidate->obstacle);
+        else
+            print_lacks(device, out);
         fputs(candidate == best ? " [default]\n" : "\n", out);
     }
 }

@@ -13,6 +13,7 @@
 typedef struct {
     ClunkOpenCL opencl;
     ClunkOpenings openings;
+    _Atomic unsigned needs; // See needs.h.
     ClunkMachine machine;
     ClunkCacheFolders cache;
 } ClunkDevices;

@@ -14,14 +14,16 @@ typedef struct {
     cl_context context;
     cl_command_queue queue; // In order.
     char name[256];
-    bool is_cpu, is_nvidia;
+    bool is_cpu;
+    // Whose OpenCL driver has it. PoCL can drive NVIDIA's GPUs too, and gives their vendor's ID.
+    bool is_nvidia, is_pocl;
     bool may_have_watchdog; // Which ends a launch that takes long, for the sake of a display.
     bool shares_memory; // Kernels can follow host addresses, and CLUNK_MEMORY does not forbid it.
     bool has_doubles, has_long_atomics;
-    bool has_exact_floats; // Correctly rounded float division and square root, and denormals.
+    bool has_subnormals, has_exact_division; // Of floats. The second covers square roots too.
     unsigned compute_units;
     size_t max_group_size;
-    uint64_t local_memory, global_memory, max_allocation;
+    uint64_t local_memory, constant_memory, global_memory, max_allocation;
     struct ClunkStaging *staging;
     struct ClunkTimer *timer;
 } ClunkDevice;
@@ -62,6 +64,9 @@ bool clunk_kernel_create(cl_program program, const char *name, cl_kernel *kernel
                          ClunkError *error);
 bool clunk_kernel_set(cl_kernel kernel, unsigned index, size_t size, const void *value,
                       ClunkError *error);
+// Lowers `size` to the most work-items that a group of this kernel may have.
+bool clunk_kernel_limit_group(const ClunkDevice *device, cl_kernel kernel, size_t *size,
+                              ClunkError *error);
 // Enqueues without waiting. `name` outlives the process and labels the launch in a trace.
 bool clunk_kernel_launch(ClunkDevice *device, cl_kernel kernel, const char *name, size_t width,
                          size_t group_size, ClunkError *error);

@@ -19,6 +19,17 @@ bool clunk_kernel_set(cl_kernel kernel, unsigned index, size_t size, const void 
            clunk_fail(error, "%s for argument %u", error->message, index);
 }
 
+bool clunk_kernel_limit_group(const ClunkDevice *device, cl_kernel kernel, size_t *size,
+                              ClunkError *error)
+{
+    size_t most;
+    if (!CLUNK_CALL(error, clGetKernelWorkGroupInfo, kernel, device->id, CL_KERNEL_WORK_GROUP_SIZE,
+                    sizeof most, &most, NULL))
+        return false;
+    *size = most < *size ? most : *size;
+    return most > 0 || clunk_fail(error, "the kernel is too large for %s", device->name);
+}
+
 bool clunk_kernel_launch(ClunkDevice *device, cl_kernel kernel, const char *name, size_t width,
                          size_t group_size, ClunkError *error)
 {

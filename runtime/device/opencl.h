@@ -29,6 +29,7 @@
     X(clGetEventInfo) \
     X(clGetEventProfilingInfo) \
     X(clGetKernelInfo) \
+    X(clGetKernelWorkGroupInfo) \
     X(clGetPlatformIDs) \
     X(clGetPlatformInfo) \
     X(clGetProgramBuildInfo) \

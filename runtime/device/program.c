@@ -23,13 +23,8 @@ typedef struct {
 // The caller frees the result. Returns NULL on failure.
 static char *complete_options(const ClunkDevice *device, const char *options, ClunkError *error)
 {
-    cl_device_fp_config floats;
-    if (!CLUNK_CALL(error, clGetDeviceInfo, device->id, CL_DEVICE_SINGLE_FP_CONFIG, sizeof floats,
-                    &floats, NULL))
-        return NULL;
-    const char *rounding = floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT
-                               ? " -cl-fp32-correctly-rounded-divide-sqrt"
-                               : "";
+    const char *rounding =
+        device->has_exact_division ? " -cl-fp32-correctly-rounded-divide-sqrt" : "";
     // Without -w, some OpenCL drivers count their warnings on the program's stderr.
     char *complete;
     if (asprintf(&complete, "-cl-std=CL1.2 -w%s %s", rounding, options ? options : "") >= 0)

@@ -22,6 +22,7 @@ typedef struct {
     bool is_missing; // It has failed only because the effort was too small.
     ClunkError *error;
     struct ClunkProgramList *programs; // The module's, while an executor builds.
+    size_t group_limit;                // The executor lowers it to what its kernels allow.
 } ClunkBuild;
 
 typedef struct ClunkExecutor ClunkExecutor;
@@ -32,10 +33,11 @@ typedef struct {
     ClunkForm form; // As it was asked for.
     // The ticks after which a launch has overrun; 0 if it has no deadline checks.
     ClunkWord overtime;
+    size_t group_size; // 0 if each launch chooses.
 
     // For rounds.
     cl_kernel start_job, run_round;
-    size_t width, group_size;
+    size_t width;
     unsigned lanes;     // Of a warp; otherwise 1.
     size_t spill_words; // For each worker.
     unsigned batch;     // Rounds that are enqueued before the host looks.
@@ -83,6 +85,8 @@ typedef struct {
     bool must_finish;          // However long a launch takes.
     ClunkLaunch launch;        // The caller sets what describes the tasks and the image.
     ClunkStatus status;        // At the end.
+    bool has_launched;         // Any kernel, in any attempt.
+    bool has_launched_tasks;   // One that runs the program's code.
     bool is_declined;          // By a loop kernel, which has then done nothing.
     ClunkRequest ending;       // Of a loop kernel, which has no list of requests.
     ClunkAttendant *attendant; // May be NULL.
@@ -93,6 +97,8 @@ typedef struct {
 
 struct ClunkExecutor {
     bool (*build)(ClunkBuild *build, const ClunkTuning *tuning, ClunkKernels *kernels);
+    // For kernels whose groups have turned out too large. NULL if there can be none.
+    void (*discard)(ClunkKernels *kernels);
     // Sizes the buffers. The contents of the memory buffer are lost, apart from its precious part.
     bool (*prepare)(ClunkRun *run, ClunkError *error);
     // Returns true also if the kernel has stopped the job; `status` then says why.

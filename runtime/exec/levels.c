@@ -148,6 +148,8 @@ static bool run_spec(Stretch *stretch, const ClunkEntry *entry, char *first, siz
     if (!results)
         return clunk_fail(error, "out of memory");
     ClunkCode code = clunk_spec_run_roots(spec, count, stride, results);
+    stretch->run->has_launched |= spec->has_launched;
+    stretch->run->has_launched_tasks = stretch->run->has_launched;
     char *result = arguments + clunk_round_up(entry->clunk_arguments_size, 8);
     for (size_t i = 0; code == CLUNK_OK && i < count; i++)
         memcpy(result + i * stride, results + i * spec->result_size, entry->clunk_result_size);
@@ -196,4 +198,4 @@ static bool run_levels(ClunkRun *run, ClunkError *error)
     return true;
 }
 
-const ClunkExecutor clunk_levels_executor = {build_levels, prepare_levels, run_levels};
+const ClunkExecutor clunk_levels_executor = {build_levels, NULL, prepare_levels, run_levels};

@@ -1,5 +1,6 @@
 // The host's half of a loop kernel: a cilk_for with a kernel of its own, which needs no scheduler.
 // The device's half is runtime/kernel/loops/kernel.cl.
+#include "device/status.h"
 #include "exec/run.h"
 #include "exec/source.h"
 #include "exec/tiling.h"
@@ -47,14 +48,22 @@ static bool build_loop(ClunkBuild *build, const ClunkTuning *tuning, ClunkKernel
     cl_program program = NULL;
     cl_kernel kernel = NULL;
     if (!clunk_build_module(build, options, &program) ||
-        !clunk_kernel_create(program, name, &kernel, build->error))
+        !clunk_take_kernel(build, program, name, &kernel))
         return false;
+    kernels->group_size = tuning->loop_group;
     if (!(kernels->loop = malloc(sizeof *kernels->loop)))
         return clunk_fail(build->error, "out of memory");
     *kernels->loop = (ClunkLoopKernel){.floor = floor_of(device, tuning->loop_group),
                                        .launch_ms = 1e-3 * tuning->loop_time,
                                        .kernel = kernel};
     return true;
+}
+
+static void discard_loop(ClunkKernels *kernels)
+{
+    CLUNK_RELEASE(clReleaseKernel, kernels->loop->kernel);
+    free(kernels->loop);
+    kernels->loop = NULL;
 }
 
 static bool prepare_loop(ClunkRun *run, ClunkError *error)
@@ -88,7 +97,7 @@ static bool set_arguments(const ClunkRun *run, ClunkError *error)
     return is_set && clunk_set_parts(run, kernel, error);
 }
 
-static bool launch(const ClunkRun *run, ClunkLoopLaunch next, size_t groups, ClunkError *error)
+static bool launch(ClunkRun *run, ClunkLoopLaunch next, size_t groups, ClunkError *error)
 {
     static const char *const names[] = {
         [CLUNK_PLAN] = "plan", [CLUNK_RUN] = "loop", [CLUNK_DELIVER] = "reduce"};
@@ -101,9 +110,12 @@ static bool launch(const ClunkRun *run, ClunkLoopLaunch next, size_t groups, Clu
     // Each group times itself, and a launch may have several waves of them.
     unsigned waves =
         (unsigned)clunk_smaller((groups - 1) / loop->floor.groups_at_once + 1, MAX_WAVES);
-    return clunk_kernel_set(kernel, 1, sizeof next, &next, error) &&
-           clunk_set_overtime(run, kernel, waves, error) &&
-           clunk_kernel_launch(run->device, kernel, name, groups * size, size, error);
+    if (!clunk_kernel_set(kernel, 1, sizeof next, &next, error) ||
+        !clunk_set_overtime(run, kernel, waves, error) ||
+        !clunk_kernel_launch(run->device, kernel, name, groups * size, size, error))
+        return false;
+    run->has_launched = run->has_launched_tasks = true;
+    return true;
 }
 
 static bool read_status(const ClunkRun *run, ClunkLoopStatus *status, ClunkError *error)
@@ -129,7 +141,7 @@ static uint64_t affordable_tiles(const ClunkRun *run)
 
 // Runs the tiles after `next->end`, and moves that on. No launch should take long, or it would
 // trip a display's watchdog; so the next has as many tiles as this one's speed allows.
-static bool run_tiles(const ClunkRun *run, ClunkLoopLaunch *next, ClunkLoopStatus *status,
+static bool run_tiles(ClunkRun *run, ClunkLoopLaunch *next, ClunkLoopStatus *status,
                       ClunkError *error)
 {
     ClunkLoopKernel *loop = run->kernels->loop;
@@ -205,4 +217,4 @@ static bool run_loop(ClunkRun *run, ClunkError *error)
     return true;
 }
 
-const ClunkExecutor clunk_loop_executor = {build_loop, prepare_loop, run_loop};
+const ClunkExecutor clunk_loop_executor = {build_loop, discard_loop, prepare_loop, run_loop};

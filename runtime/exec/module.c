@@ -1,5 +1,6 @@
 #include "exec/module.h"
 
+#include "device/needs.h"
 #include "exec/run.h"
 #include "exec/source.h"
 #include "support/array.h"
@@ -56,13 +57,7 @@ static ModuleState *state_of(ClunkModule *module)
 
 static bool check_device(const ClunkDevice *device, unsigned needs, ClunkError *error)
 {
-    const char *missing = NULL;
-    if (needs & CLUNK_NEEDS_DOUBLES && !device->has_doubles)
-        missing = "doubles";
-    else if (needs & CLUNK_NEEDS_FLOATS && !device->has_exact_floats)
-        missing = "correctly rounded floats";
-    else if (needs & CLUNK_NEEDS_LONG_ATOMICS && !device->has_long_atomics)
-        missing = "64-bit atomics";
+    const char *missing = clunk_missing_feature(device, needs);
     return !missing ||
            clunk_fail(error, "the program needs %s, which %s does not have", missing, device->name);
 }
@@ -100,6 +95,27 @@ static ClunkForm substitute(const ClunkDevice *device, const ClunkModule *module
                : form;
 }
 
+// A kernel that takes many registers may allow smaller work-groups than its device does. That shows
+// only once it is built, and their size is built in.
+static bool build_fitting_groups(ClunkBuild *build, ClunkKernels *kernels)
+{
+    ClunkDevice limited = *build->device;
+    for (;;) {
+        ClunkTuning tuning = tuning_for(&limited, build->module, build->form);
+        kernels->overtime = tuning.overtime;
+        build->group_limit = limited.max_group_size;
+        if (!kernels->executor->build(build, &tuning, kernels))
+            return false;
+        if (kernels->group_size <= build->group_limit)
+            return true;
+        kernels->executor->discard(kernels);
+        if (build->group_limit == limited.max_group_size)
+            return clunk_fail(build->error, "%s cannot run work-groups of %zu", limited.name,
+                              kernels->group_size);
+        limited.max_group_size = build->group_limit;
+    }
+}
+
 static bool build_kernels(ClunkBuild *build, ClunkKernels *kernels)
 {
     const ClunkModule *module = build->module;
@@ -107,13 +123,11 @@ static bool build_kernels(ClunkBuild *build, ClunkKernels *kernels)
         return false;
     ClunkForm form = build->form;
     build->form = substitute(build->device, module, build->form);
-    ClunkTuning tuning = tuning_for(build->device, module, build->form);
-    kernels->overtime = tuning.overtime;
     if (module->clunk_needs & CLUNK_RUNS_BY_LEVELS)
         kernels->executor = &clunk_levels_executor;
     else
         kernels->executor = is_loop(build->form) ? &clunk_loop_executor : &clunk_rounds_executor;
-    bool is_built = kernels->executor->build(build, &tuning, kernels);
+    bool is_built = build_fitting_groups(build, kernels);
     kernels->form = form;
     return is_built;
 }

@@ -1,5 +1,6 @@
 #include "exec/rounds.h"
 
+#include "device/status.h"
 #include "exec/run.h"
 #include "exec/source.h"
 #include "os/memory/address_space.h"
@@ -69,10 +70,15 @@ static bool build_scheduler(ClunkBuild *build, const ClunkTuning *tuning, ClunkK
              build->form.is_checked, tuning->width, tuning->group, tuning->local != 0,
              tuning->window, tuning->spill, warp_stacks, loops, registers, steals);
     cl_program program = NULL;
-    ClunkError *error = build->error;
     return clunk_build_module(build, options, &program) &&
-           clunk_kernel_create(program, "clunk_start_job", &kernels->start_job, error) &&
-           clunk_kernel_create(program, "clunk_run_round", &kernels->run_round, error);
+           clunk_take_kernel(build, program, "clunk_start_job", &kernels->start_job) &&
+           clunk_take_kernel(build, program, "clunk_run_round", &kernels->run_round);
+}
+
+static void discard_scheduler(ClunkKernels *kernels)
+{
+    CLUNK_RELEASE(clReleaseKernel, kernels->start_job);
+    CLUNK_RELEASE(clReleaseKernel, kernels->run_round);
 }
 
 static size_t left_of(size_t total, size_t used)
@@ -202,9 +208,13 @@ static bool set_buffers(const ClunkRun *run, cl_kernel kernel, ClunkError *error
 
 static bool launch(ClunkRun *run, cl_kernel kernel, const char *name, ClunkError *error)
 {
-    return clunk_kernel_set(kernel, 0, sizeof run->launch, &run->launch, error) &&
-           clunk_kernel_launch(run->device, kernel, name, run->width, run->kernels->group_size,
-                               error);
+    if (!clunk_kernel_set(kernel, 0, sizeof run->launch, &run->launch, error) ||
+        !clunk_kernel_launch(run->device, kernel, name, run->width, run->kernels->group_size,
+                             error))
+        return false;
+    run->has_launched = true;
+    run->has_launched_tasks |= kernel == run->kernels->run_round;
+    return true;
 }
 
 // Negative when workers are waiting for tasks.
@@ -310,4 +320,5 @@ static bool run_showing_progress(ClunkRun *run, ClunkError *error)
     return has_run;
 }
 
-const ClunkExecutor clunk_rounds_executor = {build_scheduler, prepare_rounds, run_showing_progress};
+const ClunkExecutor clunk_rounds_executor = {build_scheduler, discard_scheduler, prepare_rounds,
+                                             run_showing_progress};

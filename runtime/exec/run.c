@@ -12,6 +12,11 @@
 // The arguments that kernels have in every form.
 enum { FIXED_ARGUMENTS = 8 };
 
+size_t clunk_directory_bytes(const ClunkModule *module)
+{
+    return sizeof(ClunkDirectory) + 2 * sizeof(ClunkLong) * module->clunk_used_count;
+}
+
 void clunk_use_kernels(ClunkRun *run, const ClunkKernels *kernels)
 {
     run->kernels = kernels;

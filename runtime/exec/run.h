@@ -3,6 +3,9 @@
 
 #include "exec/executor.h"
 
+// Of a ClunkDirectory, with what follows it.
+size_t clunk_directory_bytes(const ClunkModule *module);
+
 // Takes their width and pool too.
 void clunk_use_kernels(ClunkRun *run, const ClunkKernels *kernels);
 

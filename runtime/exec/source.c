@@ -1,5 +1,7 @@
 #include "exec/source.h"
 
+#include "exec/run.h"
+#include "kernel/loops/protocol.h"
 #include "support/array.h"
 #include "support/settings.h"
 
@@ -44,9 +46,23 @@ static bool build_source(ClunkBuild *build, const char *source, const char *opti
     return !build->is_missing || clunk_fail(build->error, "the kernel is not in the cache");
 }
 
-static bool build_program(ClunkBuild *build, const char *options, cl_program *program)
+// Some devices hold all of a kernel's constant arguments to the limit for one.
+static bool fits_constant_memory(const ClunkDevice *device, const ClunkModule *module)
+{
+    return clunk_directory_bytes(module) + sizeof(ClunkPlan) <= device->constant_memory;
+}
+
+static bool build_program(ClunkBuild *build, const char *own_options, cl_program *program)
 {
     const ClunkModule *module = build->module;
+    const ClunkDevice *device = build->device;
+    char options[1024]; // See runtime/kernel/prelude.cl.
+    snprintf(options, sizeof options, "%s%s%s%s%s%s", own_options,
+             device->is_pocl && device->shares_memory ? " -DCLUNK_JUMPS" : "",
+             fits_constant_memory(device, module) ? "" : " -DCLUNK_GLOBAL_TABLES",
+             device->has_exact_division ? "" : " -DCLUNK_INEXACT_DIVISION",
+             device->has_doubles ? "" : " -DCLUNK_NO_DOUBLES",
+             device->has_long_atomics ? "" : " -DCLUNK_NO_LONG_ATOMICS");
     bool may_be_edited =
         clunk_settings()->kernel_path && !(module->clunk_needs & CLUNK_RUNS_BY_LEVELS);
     char *edited = NULL;
@@ -73,4 +89,10 @@ bool clunk_build_module(ClunkBuild *build, const char *options, cl_program *prog
         programs->items[programs->count++] =
             (struct ClunkProgram){build->device->context, copy, *program};
     return true;
+}
+
+bool clunk_take_kernel(ClunkBuild *build, cl_program program, const char *name, cl_kernel *kernel)
+{
+    return clunk_kernel_create(program, name, kernel, build->error) &&
+           clunk_kernel_limit_group(build->device, *kernel, &build->group_limit, build->error);
 }

@@ -97,8 +97,7 @@ static void shape_for_warps(ClunkTuning *tuning, const ClunkDevice *device,
 static ClunkTuning gpu_tuning(const ClunkDevice *device, const ClunkModule *module)
 {
     ClunkTuning tuning = {.width = device->compute_units * 256,
-                          .group =
-                              device->max_group_size < 64 ? (unsigned)device->max_group_size : 64,
+                          .group = 64,
                           .window = 256,
                           .spill = 512,
                           .batch = 8,
@@ -167,6 +166,8 @@ static void fit_workers(ClunkTuning *tuning, const ClunkModule *module)
 static void fit_warps(ClunkTuning *tuning, const ClunkDevice *device, unsigned warp_frame_words)
 {
     unsigned most = device->is_nvidia || tuning->lanes > 32 ? 32 : tuning->lanes;
+    if (!device->is_nvidia && most > device->max_group_size)
+        most = (unsigned)device->max_group_size;
     for (tuning->lanes = 1; 2 * tuning->lanes <= most;)
         tuning->lanes *= 2;
     tuning->group = device->is_nvidia ? at_least(tuning->group / 32 * 32, 32) : tuning->lanes;
@@ -186,6 +187,8 @@ ClunkTuning clunk_choose_tuning(const ClunkDevice *device, const ClunkModule *mo
         apply_setting(&tuning, text, length);
         text += length + (text[length] == ',');
     }
+    if (tuning.group > device->max_group_size)
+        tuning.group = (unsigned)device->max_group_size;
     // Work-items pair up to merge views, so a loop kernel's group is a power of two. PoCL hangs on
     // the barriers of more than one.
     size_t largest_group = device->is_cpu ? 1 : device->max_group_size;

@@ -99,7 +99,7 @@ static bool write_tables(ClunkAttempt *attempt)
     ClunkDeviceContext *context = attempt->context;
     const ClunkModule *module = attempt->run.module;
     const ClunkLayout *layout = attempt->run.layout;
-    size_t size = sizeof(ClunkDirectory) + 2 * sizeof(ClunkLong) * module->clunk_used_count;
+    size_t size = clunk_directory_bytes(module);
     if (!clunk_array_reserve(&context->scratch, &context->scratch_capacity,
                              size + (layout ? 2 * layout->count * sizeof(ClunkRegion) : 0), 1))
         return clunk_fail(attempt->error, "out of memory");
@@ -182,7 +182,6 @@ bool clunk_attempt_launch(ClunkAttempt *attempt)
     if (!clunk_check_deadline(run, attempt->error))
         return false;
     double start_ms = clunk_profile_now();
-    attempt->has_started = true;
     clunk_set_shared_job(attempt->image ? NULL : attempt->job->entries[0]->clunk_name);
     bool has_run = clunk_execute(run, attempt->error);
     clunk_set_shared_job(NULL);

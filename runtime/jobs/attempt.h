@@ -17,7 +17,6 @@ typedef struct {
     ClunkRun run;
     struct ClunkReplay *replay; // NULL when the journal runs a job again.
     bool may_write_anywhere;    // Whatever its pointers seem to lead to.
-    bool has_started;
     ClunkError *error;
 } ClunkAttempt;
 

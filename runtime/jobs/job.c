@@ -126,8 +126,8 @@ static ClunkOutcome describe_stop(const ClunkAttempt *attempt)
 
 static bool has_had_effect(const ClunkAttempt *attempt)
 {
-    return attempt->replay->has_shown ||
-           (!attempt->image && attempt->has_started && attempt->needs & CLUNK_WRITES_MEMORY);
+    return attempt->replay->has_shown || (!attempt->image && attempt->run.has_launched_tasks &&
+                                          attempt->needs & CLUNK_WRITES_MEMORY);
 }
 
 // Makes what the tasks have done take effect on the host.
@@ -159,7 +159,7 @@ static ClunkOutcome give_up(ClunkAttempt *attempt, ClunkRequest *ending)
 static ClunkOutcome abandon_device(const ClunkAttempt *attempt)
 {
     ClunkError ignored;
-    bool is_quiet = attempt->image || !attempt->has_started ||
+    bool is_quiet = attempt->image || !attempt->run.has_launched ||
                     CLUNK_CALL(&ignored, clFinish, attempt->run.device->queue);
     // A run is interrupted only before its tasks have touched shared memory.
     bool is_harmless = attempt->run.interruption || !has_had_effect(attempt);

@@ -143,7 +143,7 @@ static bool restore_image(ClunkDeviceContext *context, ClunkError *error)
 static ClunkJournalOutcome give_up(ClunkAttempt *attempt)
 {
     ClunkJournal *journal = &attempt->context->journal;
-    bool is_spoilt = attempt->has_started && journal->records.count > 0;
+    bool is_spoilt = attempt->run.has_launched && journal->records.count > 0;
     if ((!is_spoilt || restore_image(attempt->context, attempt->error)) &&
         clunk_journal_end(journal, attempt->error))
         return CLUNK_JOURNAL_ENDED;

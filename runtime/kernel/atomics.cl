@@ -70,9 +70,7 @@ CLUNK_UPDATE_32(fetch_and, and, (old & value))
 CLUNK_UPDATE_32(fetch_or, or, old | value)
 CLUNK_UPDATE_32(fetch_xor, xor, old ^ value)
 
-#if defined cl_khr_int64_base_atomics && defined cl_khr_int64_extended_atomics
-#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
-#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable
+#ifdef CLUNK_HAS_LONG_ATOMICS
 #define CLUNK_LONG_AT(w, pointer) CLUNK_ATOMIC_AT(ulong, w, pointer)
 #define clunk_load_64(w, pointer, size) VOLATILE_AT(ulong, pointer, 0, FROM_ANYWHERE)
 #define clunk_compare_swap_64(w, pointer, size, expected, desired) \

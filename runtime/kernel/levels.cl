@@ -4,14 +4,14 @@
 // A program's memory is the same for all of its tasks, so it is what the parameters describe.
 #define CLUNK_PARAMETERS \
     ClunkLaunch launch, global ClunkStatus *status, global uchar *memory, \
-        constant ClunkDirectory *directory, \
+        CLUNK_TABLE ClunkDirectory *directory, \
         global const ClunkRegion *regions CLUNK_PART_PARAMETERS
 
 typedef struct {
     ClunkLaunch launch;
     global ClunkStatus *status;
     global uchar *memory;
-    constant ClunkDirectory *directory;
+    CLUNK_TABLE ClunkDirectory *directory;
     global const ClunkRegion *regions;
 
     global uchar *result;                    // The task's own element.

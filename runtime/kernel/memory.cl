@@ -66,7 +66,7 @@ CLUNK_SEARCH uint clunk_search_many(global const ClunkRegion *table, uint count,
 }
 
 // A GPU has few warps to hide latency behind, so no step here waits for another.
-CLUNK_SEARCH uint clunk_search_few(constant ClunkRegion *table, Pointer pointer)
+CLUNK_SEARCH uint clunk_search_few(CLUNK_TABLE ClunkRegion *table, Pointer pointer)
 {
     uint index = 0;
 #pragma unroll
@@ -189,7 +189,7 @@ CLUNK_INLINE ulong clunk_divisor(const Worker *w, ulong value)
 #define SURELY(region) CLUNK_IS_SAFE, region // It is within a variable.
 #define TESTED(region) CLUNK_IS_SAFE, region // clunk_test_range has covered it.
 
-#define CLUNK_OBJECTS ((constant ulong *)(w->directory + 1))
+#define CLUNK_OBJECTS ((CLUNK_TABLE ulong *)(w->directory + 1))
 #define OBJECT(index) CLUNK_OBJECTS[2 * (index)]
 #define CLUNK_ACCESS(Type, base, offset, size, alignment, route, region) \
     ((Type *)clunk_locate(w, base, offset, size, alignment, route, region))

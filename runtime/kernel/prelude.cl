@@ -6,7 +6,11 @@
 //   CLUNK_WIDTH, CLUNK_GROUP_SIZE, CLUNK_LOCAL_WINDOW, CLUNK_WINDOW_WORDS, CLUNK_SPILL_WORDS
 // and, to run an entry on warp stacks, CLUNK_WARP_ENTRY and CLUNK_LANES. For long loops it may
 // define CLUNK_HAS_DEADLINE or CLUNK_PREEMPTIBLE; see deadlines.cl. Under CLUNK_CHECKED an access
-// outside its region looks for another; see memory.cl.
+// outside its region looks for another; see memory.cl. These are defined where they hold:
+//   CLUNK_JUMPS             the OpenCL driver is known to compile any goto
+//   CLUNK_GLOBAL_TABLES     the directory is too large for constant memory
+//   CLUNK_INEXACT_DIVISION  the device may misround a float's quotient or root; see floats.cl
+//   CLUNK_NO_DOUBLES, CLUNK_NO_LONG_ATOMICS
 #ifndef CLUNK_CHECKED
 #define CLUNK_CHECKED 0
 #endif
@@ -18,6 +22,17 @@
 #define CLUNK_LANES 1
 #endif
 
+// A compiler may know extensions that its device lacks.
+#ifdef CLUNK_NO_DOUBLES
+#undef cl_khr_fp64
+#endif
+#if !defined CLUNK_NO_LONG_ATOMICS && defined cl_khr_int64_base_atomics && \
+    defined cl_khr_int64_extended_atomics
+#define CLUNK_HAS_LONG_ATOMICS
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable
+#endif
+
 // The host does not fuse a * b + c either.
 #pragma OPENCL FP_CONTRACT OFF
 #ifdef cl_khr_fp64
@@ -25,6 +40,13 @@
 #endif
 
 typedef ulong Pointer;
+
+// The address space of the directory, and of a loop's plan.
+#ifdef CLUNK_GLOBAL_TABLES
+#define CLUNK_TABLE global const
+#else
+#define CLUNK_TABLE constant
+#endif
 
 // What memory.cl needs in each schedule's Worker. Only the first fault is of interest.
 #define CLUNK_ACCESS_STATE \
@@ -109,8 +131,9 @@ CLUNK_INLINE uint clunk_warp_vote(bool condition)
 #endif
 
 // From one segment of a coroutine to another. A GPU goes by way of the coroutines' loop, which
-// keeps a warp together and the control flow reducible. A CPU is better off with a jump.
-#if CLUNK_SHARED_MEMORY
+// keeps a warp together and the control flow reducible. A CPU is better off with a jump, but
+// OpenCL lets a compiler do as it likes with irreducible flow, and rusticl's makes an endless loop.
+#ifdef CLUNK_JUMPS
 #define GO_TO(segment) goto at_##segment
 #define LABEL(segment) at_##segment:
 #else

@@ -82,7 +82,8 @@ typedef struct {
     ClunkWord last_request; // A block of the pool, or 0.
     ClunkWord live_blocks;  // From the tasks' malloc.
     ClunkWord stop_place;   // Of a bad access.
-    ClunkWord padding[23];
+    ClunkWord totals_lock;  // See tasks/totals.cl.
+    ClunkWord padding[22];
 } ClunkStatus;
 
 typedef struct {

@@ -105,7 +105,8 @@ static ClunkCode pass_parameter(ClunkGroup *group, size_t index)
 
 ClunkCode clunk_group_open(ClunkGroup *group, ClunkSpec *spec)
 {
-    *group = (ClunkGroup){.spec = spec, .has_ended = malloc(sizeof(sem_t))};
+    *group = (ClunkGroup){
+        .spec = spec, .work_group_size = GROUP_SIZE, .has_ended = malloc(sizeof(sem_t))};
     ClunkError *error = error_of(group);
     if (!group->has_ended) {
         clunk_fail(error, "out of memory");
@@ -116,6 +117,9 @@ ClunkCode clunk_group_open(ClunkGroup *group, ClunkSpec *spec)
         !clunk_kernel_create(spec->context->program, spec->kernel_name, &group->kernel, error) ||
         !check_kernel(group, error))
         return CLUNK_ERROR_SPEC;
+    if (!clunk_kernel_limit_group(spec->context->device, group->kernel, &group->work_group_size,
+                                  error))
+        return CLUNK_ERROR_DEVICE;
     group->max_width = find_max_width(spec);
     if (group->max_width == 0) {
         clunk_fail(error, "there is no room for even one task; is CLUNK_MAX_MEMORY too small?");
@@ -267,13 +271,13 @@ ClunkCode clunk_group_launch(ClunkGroup *group, ClunkSlice slice)
         return CLUNK_ERROR_MEMORY;
     if (!set_arguments(group, (cl_uint)slice.count))
         return CLUNK_ERROR_SPEC;
-    size_t size = clunk_smaller(GROUP_SIZE, device->max_group_size);
-    bool is_launched =
-        fill_arrays(group, slice) &&
-        clunk_kernel_launch(device, group->kernel, "level", clunk_round_up(slice.count, size), size,
-                            error_of(group)) &&
-        ask_for_callback(group);
-    return is_launched ? CLUNK_OK : CLUNK_ERROR_DEVICE;
+    size_t size = group->work_group_size;
+    if (!fill_arrays(group, slice) ||
+        !clunk_kernel_launch(device, group->kernel, "level", clunk_round_up(slice.count, size),
+                             size, error_of(group)))
+        return CLUNK_ERROR_DEVICE;
+    group->spec->has_launched = true;
+    return ask_for_callback(group) ? CLUNK_OK : CLUNK_ERROR_DEVICE;
 }
 
 static bool read_array(const ClunkGroup *group, size_t array, size_t count, void *to)

@@ -9,6 +9,7 @@ typedef struct {
     ClunkSpec *spec;
     cl_kernel kernel;
     size_t max_width; // That the device's memory allows.
+    size_t work_group_size;
     cl_event marker;  // Follows the launch under way.
     sem_t *has_ended; // Posted by the marker's callback.
     // Read back from the device; they have room for `width` tasks.

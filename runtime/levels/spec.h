@@ -60,6 +60,7 @@ struct ClunkSpec {
     ClunkHooks hooks;
     size_t max_width;      // 0 for any.
     size_t reserved_bytes; // The caller's own share of CLUNK_MAX_MEMORY.
+    bool has_launched;
 };
 
 // Runs several roots as one level. Each root's values lie `stride` bytes after the last one's, and

@@ -9,11 +9,6 @@ typedef struct {
     float real, imaginary;
 } __clunk_complexf;
 
-static double __clunk_round_product(double x, double y, int is_single)
-{
-    return is_single ? (float)(x * y) : x * y;
-}
-
 // Keeps only the direction of an infinite factor, and makes zero of a NaN in any other.
 static __clunk_complex __clunk_tame(double real, double imaginary)
 {
@@ -24,36 +19,50 @@ static __clunk_complex __clunk_tame(double real, double imaginary)
 }
 
 // A product that came out as two NaNs is infinite if a factor or a term is (C11 G.5.1).
-static __clunk_complex __clunk_recover_product(double a, double b, double c, double d,
-                                               int is_single)
+static __clunk_complex __clunk_recover_product(double a, double b, double c, double d)
 {
     int is_infinite =
         __builtin_isinf(a) || __builtin_isinf(b) || __builtin_isinf(c) || __builtin_isinf(d);
     for (int term = 0; term < 4; term++)
-        is_infinite |=
-            __builtin_isinf(__clunk_round_product(term & 1 ? a : b, term & 2 ? c : d, is_single));
+        is_infinite |= __builtin_isinf((term & 1 ? a : b) * (term & 2 ? c : d));
     __clunk_complex x = __clunk_tame(a, b), y = __clunk_tame(c, d);
     double scale = is_infinite ? __builtin_inf() : __builtin_nan("");
-    return (__clunk_complex){scale * (__clunk_round_product(x.real, y.real, is_single) -
-                                      __clunk_round_product(x.imaginary, y.imaginary, is_single)),
-                             scale * (__clunk_round_product(x.real, y.imaginary, is_single) +
-                                      __clunk_round_product(x.imaginary, y.real, is_single))};
+    return (__clunk_complex){scale * (x.real * y.real - x.imaginary * y.imaginary),
+                             scale * (x.real * y.imaginary + x.imaginary * y.real)};
 }
 
 static __clunk_complex __clunk_complex_product(double a, double b, double c, double d)
 {
     __clunk_complex z = {a * c - b * d, a * d + b * c};
-    return z.real == z.real || z.imaginary == z.imaginary ? z
-                                                          : __clunk_recover_product(a, b, c, d, 0);
+    return z.real == z.real || z.imaginary == z.imaginary ? z : __clunk_recover_product(a, b, c, d);
+}
+
+// The same three for floats, so that a device without doubles can run them.
+static __clunk_complexf __clunk_tamef(float real, float imaginary)
+{
+    if (__builtin_isinf(real) || __builtin_isinf(imaginary))
+        return (__clunk_complexf){__builtin_copysignf(!!__builtin_isinf(real), real),
+                                  __builtin_copysignf(!!__builtin_isinf(imaginary), imaginary)};
+    return (__clunk_complexf){real == real ? real : 0, imaginary == imaginary ? imaginary : 0};
+}
+
+static __clunk_complexf __clunk_recover_productf(float a, float b, float c, float d)
+{
+    int is_infinite =
+        __builtin_isinf(a) || __builtin_isinf(b) || __builtin_isinf(c) || __builtin_isinf(d);
+    for (int term = 0; term < 4; term++)
+        is_infinite |= __builtin_isinf((term & 1 ? a : b) * (term & 2 ? c : d));
+    __clunk_complexf x = __clunk_tamef(a, b), y = __clunk_tamef(c, d);
+    float scale = is_infinite ? __builtin_inff() : __builtin_nanf("");
+    return (__clunk_complexf){scale * (x.real * y.real - x.imaginary * y.imaginary),
+                              scale * (x.real * y.imaginary + x.imaginary * y.real)};
 }
 
 static __clunk_complexf __clunk_complex_productf(float a, float b, float c, float d)
 {
     __clunk_complexf z = {a * c - b * d, a * d + b * c};
-    if (z.real == z.real || z.imaginary == z.imaginary)
-        return z;
-    __clunk_complex recovered = __clunk_recover_product(a, b, c, d, 1);
-    return (__clunk_complexf){recovered.real, recovered.imaginary};
+    return z.real == z.real || z.imaginary == z.imaginary ? z
+                                                          : __clunk_recover_productf(a, b, c, d);
 }
 
 static __clunk_complex __clunk_builtin_complex(double real, double imaginary)

@@ -1,6 +1,5 @@
 // The part of <math.h> that OpenCL lacks or defines differently. The rest maps to OpenCL's own
-// functions; see compiler/frontend/c/builtins.c. A float becomes a double exactly, so most of these
-// serve both types.
+// functions; see compiler/frontend/c/builtins.c.
 
 static int __clunk_c_isnan(double x)
 {
@@ -32,24 +31,12 @@ static int __clunk_builtin_isnormal(double x)
     return __clunk_builtin_isfinite(x) && __builtin_fabs(x) >= 0x1p-1022;
 }
 
-static int __clunk_builtin_isnormalf(float x)
-{
-    return __clunk_builtin_isfinite(x) && __builtin_fabsf(x) >= 0x1p-126f;
-}
-
 static int __clunk_builtin_fpclassify(int nan, int infinite, int normal, int subnormal, int zero,
                                       double x)
 {
     if (!__clunk_builtin_isfinite(x))
         return x != x ? nan : infinite;
     return x == 0 ? zero : __clunk_builtin_isnormal(x) ? normal : subnormal;
-}
-
-static int __clunk_builtin_fpclassifyf(int nan, int infinite, int normal, int subnormal, int zero,
-                                       float x)
-{
-    return __clunk_builtin_fpclassify(
-        nan, infinite, __clunk_builtin_isnormalf(x) ? normal : subnormal, subnormal, zero, x);
 }
 
 static int __clunk_builtin_isgreater(double x, double y)
@@ -91,21 +78,11 @@ static int __clunk_c_ilogb(double x)
     return __clunk_c_isinf(x) ? largest : (int)__builtin_logb(x);
 }
 
-static int __clunk_c_ilogbf(float x)
-{
-    return __clunk_c_ilogb(x);
-}
-
 static double __clunk_c_frexp(double x, int *exponent)
 {
     int power = x != 0 && __clunk_builtin_isfinite(x) ? (int)__builtin_logb(x) + 1 : 0;
     *exponent = power;
     return __builtin_ldexp(x, -power);
-}
-
-static float __clunk_c_frexpf(float x, int *exponent)
-{
-    return __clunk_c_frexp(x, exponent);
 }
 
 static double __clunk_c_modf(double x, double *whole)
@@ -114,16 +91,101 @@ static double __clunk_c_modf(double x, double *whole)
     return __builtin_copysign(x == truncated ? 0 : x - truncated, x);
 }
 
-static float __clunk_c_modff(float x, float *whole)
-{
-    float truncated = *whole = __builtin_truncf(x);
-    return __builtin_copysignf(x == truncated ? 0 : x - truncated, x);
-}
-
 static void __clunk_c_sincos(double x, double *sine, double *cosine)
 {
     *sine = __builtin_sin(x);
     *cosine = __builtin_cos(x);
+}
+
+// ==== The same for floats, so that a device without doubles can run them ====
+
+static int __clunk_c_isnanf(float x)
+{
+    return x != x;
+}
+
+static int __clunk_builtin_isinf_signf(float x)
+{
+    return (x == __builtin_inff()) - (x == -__builtin_inff());
+}
+
+static int __clunk_c_isinff(float x)
+{
+    return __clunk_builtin_isinf_signf(x);
+}
+
+static int __clunk_builtin_isfinitef(float x)
+{
+    return __builtin_fabsf(x) < __builtin_inff();
+}
+
+static int __clunk_builtin_signbitf(float x)
+{
+    return __builtin_copysignf(1, x) < 0;
+}
+
+static int __clunk_builtin_isnormalf(float x)
+{
+    return __clunk_builtin_isfinitef(x) && __builtin_fabsf(x) >= 0x1p-126f;
+}
+
+static int __clunk_builtin_fpclassifyf(int nan, int infinite, int normal, int subnormal, int zero,
+                                       float x)
+{
+    if (!__clunk_builtin_isfinitef(x))
+        return x != x ? nan : infinite;
+    return x == 0 ? zero : __clunk_builtin_isnormalf(x) ? normal : subnormal;
+}
+
+static int __clunk_builtin_isgreaterf(float x, float y)
+{
+    return x > y;
+}
+
+static int __clunk_builtin_isgreaterequalf(float x, float y)
+{
+    return x >= y;
+}
+
+static int __clunk_builtin_islessf(float x, float y)
+{
+    return x < y;
+}
+
+static int __clunk_builtin_islessequalf(float x, float y)
+{
+    return x <= y;
+}
+
+static int __clunk_builtin_islessgreaterf(float x, float y)
+{
+    return x < y || x > y;
+}
+
+static int __clunk_builtin_isunorderedf(float x, float y)
+{
+    return x != x || y != y;
+}
+
+static int __clunk_c_ilogbf(float x)
+{
+    int largest = -1u >> 1;
+    if (x == 0 || x != x)
+        return -largest - 1;
+    return __clunk_c_isinff(x) ? largest : (int)__builtin_logbf(x);
+}
+
+static float __clunk_c_frexpf(float x, int *exponent)
+{
+    int power = x != 0 && __clunk_builtin_isfinitef(x) ? (int)__builtin_logbf(x) + 1 : 0;
+    *exponent = power;
+    return __builtin_ldexpf(x, -power);
+}
+
+static float __clunk_c_modff(float x, float *whole)
+{
+    float truncated = *whole = __builtin_truncf(x);
+    return __builtin_copysignf(x == truncated ? 0 : x - truncated, x);
 }
 
 static void __clunk_c_sincosf(float x, float *sine, float *cosine)

@@ -7,7 +7,7 @@ set(tree "${PROJECT_BINARY_DIR}")
 set(templates "${CMAKE_CURRENT_LIST_DIR}")
 
 # $<1:...> keeps generators with several configurations from adding a folder for each.
-set_target_properties(clunkcc clunk-speedup PROPERTIES
+set_target_properties(clunkcc clunk-devices clunk-speedup PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY "$<1:${tree}/bin>"
     INSTALL_RPATH_USE_LINK_PATH ON)
 set_target_properties(clunk PROPERTIES ARCHIVE_OUTPUT_DIRECTORY "$<1:${tree}/lib>")
@@ -28,7 +28,7 @@ file(CREATE_LINK clunkcc "${tree}/bin/clunk++" SYMBOLIC)
 
 # In an installation's bin, clang.cfg would apply to other compilers too. So clunkcc is a link there.
 if(CLUNK_INSTALL)
-    install(TARGETS clunkcc clunk RUNTIME DESTINATION libexec ARCHIVE DESTINATION lib)
+    install(TARGETS clunkcc clunk-devices clunk RUNTIME DESTINATION libexec ARCHIVE DESTINATION lib)
     install(FILES "${templates}/clang.cfg" DESTINATION libexec)
     file(CREATE_LINK ../libexec/clunkcc "${tree}/CMakeFiles/clunkcc" SYMBOLIC)
     install(FILES "${tree}/CMakeFiles/clunkcc" "${tree}/bin/clunk++" DESTINATION bin)

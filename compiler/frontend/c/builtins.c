@@ -184,14 +184,18 @@ static bool build_as_assignment(Builder *builder, const char *name, ExpressionLi
     return true;
 }
 
-// These take any floating type, and their answer depends on which.
+// These take any floating type, and the library has a version for each.
 static const char *name_for_type(Body *body, CXCursor call, const char *name)
 {
-    bool is_generic = !strcmp(name, "__builtin_isnormal") ||
-                      !strcmp(name, "__builtin_fpclassify") || !strcmp(name, "__builtin_complex");
-    return is_generic && type_of(body, last_child(body->syntax, call))->ir.size == 4
-               ? arena_format(body->arena, "%sf", name)
-               : name;
+    static const char *const generic[] = {
+        "complex", "fpclassify", "isfinite",    "isgreater",   "isgreaterequal",
+        "isinf",   "isinf_sign", "isless",      "islessequal", "islessgreater",
+        "isnan",   "isnormal",   "isunordered", "signbit"};
+    for (size_t i = 0; name != plain_name(name) && i < COUNT_OF(generic); i++)
+        if (strcmp(plain_name(name), generic[i]) == 0 &&
+            same_type(type_of(body, last_child(body->syntax, call))->ir, float_type(4)))
+            return arena_format(body->arena, "%sf", name);
+    return name;
 }
 
 bool lift_builtin(Body *body, CXCursor call, const char *name, bool is_used, Value *result)

@@ -4,9 +4,18 @@
 
 #include <string.h>
 
-// As on the host, reading an int as a long is then harmless.
+// As on the host, reading an int as a long is then harmless. A promoted float or a constant goes as
+// bits, so that printing one needs no device with doubles.
 static Expression *widened(Builder *builder, Expression *argument)
 {
+    if (argument->kind == EXPRESSION_FLOAT && argument->type.size == 8) {
+        uint64_t bits;
+        memcpy(&bits, &argument->real, sizeof bits);
+        return make_integer(builder->arena, ulong_type, bits);
+    }
+    if (argument->type.kind == TYPE_FLOAT && is_widening(argument))
+        return make_primitive(builder->arena, ulong_type, primitive(PRIMITIVE_PROMOTE),
+                              argument->operands, 1);
     if (argument->type.kind == TYPE_POINTER)
         return make_reinterpret(builder->arena, ulong_type, argument);
     return argument->type.kind == TYPE_INTEGER ? make_convert(builder->arena, ulong_type, argument)

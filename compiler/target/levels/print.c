@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-static const char *const support_files[] = {"protocol.h", "prelude.cl", "bits.cl",
+static const char *const support_files[] = {"protocol.h", "prelude.cl", "bits.cl",  "floats.cl",
                                             "levels.cl",  "stops.cl",   "memory.cl"};
 
 static void write_spawn_function(KernelWriter *writer, const Function *entry)

@@ -186,8 +186,8 @@ CLUNK_INLINE bool clunk_next_tile(Worker *w, bool is_first)
 #define CLUNK_LOOP_KERNEL(name, its_shape, plan_part, run, merge, deliver) \
     kernel __attribute__((reqd_work_group_size(CLUNK_GROUP_SIZE, 1, 1))) void name( \
         ClunkLaunch launch, ClunkLoopLaunch loop_launch, global ClunkLoopStatus *status, \
-        global ClunkPlan *new_plan, constant ClunkPlan *plan, global uchar *memory, \
-        constant ClunkDirectory *directory, \
+        global ClunkPlan *new_plan, CLUNK_TABLE ClunkPlan *plan, global uchar *memory, \
+        CLUNK_TABLE ClunkDirectory *directory, \
         global const ClunkRegion *regions CLUNK_PART_PARAMETERS CLUNK_DEADLINE_PARAMETER) \
     { \
         local uint group_has_stopped; \

@@ -46,6 +46,7 @@ typedef struct {
     ClunkWord is_guess;       // The host has not seen the status yet.
     ClunkWord first, end;     // Tiles.
     ClunkWord earlier_claims; // The status's count before this launch.
+    ClunkWord padding;        // Some OpenCL drivers leave it out of the argument's size otherwise.
 } ClunkLoopLaunch;
 
 // What the header leaves for the work-items.

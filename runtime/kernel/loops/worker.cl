@@ -5,10 +5,10 @@ typedef struct {
     ClunkLaunch launch;
     ClunkLoopLaunch loop_launch;
     global ClunkLoopStatus *status;
-    global ClunkPlan *new_plan; // One buffer, for the launch that writes it
-    constant ClunkPlan *plan;   // and for those that read it.
+    global ClunkPlan *new_plan;  // One buffer, for the launch that writes it
+    CLUNK_TABLE ClunkPlan *plan; // and for those that read it.
     global uchar *memory;
-    constant ClunkDirectory *directory;
+    CLUNK_TABLE ClunkDirectory *directory;
     global const ClunkRegion *regions;
 
     ClunkShape shape;

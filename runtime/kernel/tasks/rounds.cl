@@ -10,7 +10,7 @@ CLUNK_INLINE void clunk_work(Worker *w);
 #define CLUNK_KERNEL_PARAMETERS \
     ClunkLaunch launch, global ClunkControl *control, global uchar *memory, \
         global ClunkPoolBlock *queue, global ClunkState *states, global uint *spills, \
-        constant ClunkDirectory *directory, \
+        CLUNK_TABLE ClunkDirectory *directory, \
         global const ClunkRegion *regions CLUNK_PART_PARAMETERS
 #define CLUNK_NEW_WORKER \
     {launch, control, memory, queue, states, spills, directory, regions, get_global_id(0)}

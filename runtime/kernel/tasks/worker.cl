@@ -59,7 +59,7 @@ typedef struct {
     global ClunkPoolBlock *queue;
     global ClunkState *states;
     global uint *spills;
-    constant ClunkDirectory *directory;
+    CLUNK_TABLE ClunkDirectory *directory;
     global const ClunkRegion *regions;
     uint id; // PoCL inlines every function that calls get_global_id, however large.
 
@@ -72,7 +72,7 @@ typedef struct {
     uint burst_end, slice_end, clock;
     uint result[CLUNK_RESULT_WORDS];
     Pointer views;
-#define CLUNK_DECLARE_TOTAL(number, Type, identity, object, combine) Type total_##number;
+#define CLUNK_DECLARE_TOTAL(number, Type, identity, object, reduction, bits) Type total_##number;
     CLUNK_TOTALS(CLUNK_DECLARE_TOTAL)
     ClunkPoolBlock slot;                        // The one being delivered.
     ClunkPoolBlock spares[CLUNK_SPARE_CLASSES]; // Freed blocks of escaping variables.

@@ -3,7 +3,11 @@
 //   FAULT_LOG=FILE     receives a line for each call: its name, and a hash of who made it
 //   FAULT_AT=N         the Nth call is not made, and returns CL_OUT_OF_RESOURCES
 //   FAULT_LASTS=1      and so do all later ones, as when a device is lost
-//   FAULT_HIDE=NAME    the device lacks this extension
+//   FAULT_HIDE=NAMES   the device lacks these extensions
+//   FAULT_INFO_X=N     the device's property X, in hexadecimal, has the value N
+//   FAULT_GROUP=N      no kernel can have more work-items in a group
+//   FAULT_SIZE=N       a kernel's argument can have no more bytes
+//   FAULT_OPTIONS=FILE receives the options of each build
 //   FAULT_PLATFORM=1   the first platform answers nothing
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -16,7 +20,8 @@
 #include <string.h>
 
 enum { CALLERS = 6 }; // Four of them are in this file.
-enum { OUT_OF_RESOURCES = -5, DEVICE_EXTENSIONS = 0x1030 };
+enum { OUT_OF_RESOURCES = -5, INVALID_ARG_SIZE = -51, INVALID_WORK_GROUP_SIZE = -54 };
+enum { DEVICE_EXTENSIONS = 0x1030 };
 
 // OpenCL takes at most fourteen integers and pointers, so one wrapper suits every function.
 typedef intptr_t Word;
@@ -49,14 +54,35 @@ static bool is_to_fail(const char *name)
     return fails;
 }
 
+static void hide_extensions(char *extensions, const char *hidden)
+{
+    char name[64];
+    for (int length; sscanf(hidden, "%63s%n", name, &length) == 1; hidden += length)
+        if (strstr(extensions, name))
+            memset(strstr(extensions, name), ' ', strlen(name));
+}
+
+static void set_number(const char *variable, Word size, Word place)
+{
+    if (getenv(variable))
+        memcpy((void *)place, &(long){strtol(getenv(variable), NULL, 0)}, size);
+}
+
 static void alter_answer(const char *name, const Word *words)
 {
-    const char *hidden = getenv("FAULT_HIDE");
-    if (hidden && !strcmp(name, "clGetDeviceInfo") && (int)words[1] == DEVICE_EXTENSIONS &&
-        words[3]) {
-        char *extension = strstr((char *)words[3], hidden);
-        if (extension)
-            memset(extension, ' ', strlen(hidden));
+    if (!strcmp(name, "clGetDeviceInfo") && words[3]) {
+        char variable[32];
+        sprintf(variable, "FAULT_INFO_%X", (int)words[1]);
+        set_number(variable, words[2], words[3]);
+        if (getenv("FAULT_HIDE") && (int)words[1] == DEVICE_EXTENSIONS)
+            hide_extensions((char *)words[3], getenv("FAULT_HIDE"));
+    }
+    if (!strcmp(name, "clGetKernelWorkGroupInfo"))
+        set_number("FAULT_GROUP", words[3], words[4]);
+    if (getenv("FAULT_OPTIONS") && !strcmp(name, "clBuildProgram")) {
+        FILE *log = fopen(getenv("FAULT_OPTIONS"), "a");
+        fprintf(log, "%s\n", (char *)words[3]);
+        fclose(log);
     }
     if (getenv("FAULT_PLATFORM") && !strcmp(name, "clGetPlatformIDs")) {
         void **platforms = (void **)words[1];
@@ -74,6 +100,12 @@ static Word intercept(const char *name, int status_index, const Word *words)
             *(int *)words[status_index] = OUT_OF_RESOURCES;
         return status_index ? 0 : OUT_OF_RESOURCES;
     }
+    if (getenv("FAULT_GROUP") && !strcmp(name, "clEnqueueNDRangeKernel") &&
+        *(long *)words[5] > atol(getenv("FAULT_GROUP")))
+        return INVALID_WORK_GROUP_SIZE;
+    if (getenv("FAULT_SIZE") && !strcmp(name, "clSetKernelArg") &&
+        words[2] > atol(getenv("FAULT_SIZE")))
+        return INVALID_ARG_SIZE;
     Word (*real)(EACH(PARAMETER)) = dlsym(RTLD_NEXT, name);
     Word result = real(EACH(ELEMENT));
     if ((int)result == 0)

@@ -1,8 +1,8 @@
 // A process opens its device once, so each case runs in a child.
 #include "device/device.h"
-#include "device/list.h"
 #include "fixture.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -135,11 +135,6 @@ static void print_failure_twice(void)
     }
 }
 
-static void print_list(void)
-{
-    check(clunk_device_list(stderr, &error));
-}
-
 static void a_missing_device_is_answered_with_the_list(void **state)
 {
     (void)state;
@@ -148,8 +143,6 @@ static void a_missing_device_is_answered_with_the_list(void **state)
     assert_contains(read_file("stderr"),
                     "1: no usable device matches CLUNK_DEVICE=abacus; the devices are:\n  0: ");
     assert_contains(read_file("stats.json"), "\"device\": \"host\"");
-    assert_int_equal(run_in_child(print_list), 0);
-    assert_contains(read_file("stderr"), "0: ");
 }
 
 static void open_by_default(void)

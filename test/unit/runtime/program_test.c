@@ -74,7 +74,7 @@ static cl_int release_program(cl_program program)
     return CL_SUCCESS;
 }
 
-// Every property but one is zero or empty.
+// Every property is zero or empty.
 static cl_int answer(size_t size, void *value, size_t *needed)
 {
     if (value)
@@ -88,11 +88,7 @@ static cl_int get_device_info(cl_device_id device, cl_device_info param_name,
                               size_t param_value_size, void *param_value,
                               size_t *param_value_size_ret)
 {
-    if (param_name != CL_DEVICE_SINGLE_FP_CONFIG)
-        return answer(param_value_size, param_value, param_value_size_ret);
-    // As on NVIDIA's GPUs, which approximate division and square roots unless they are asked.
-    *(cl_device_fp_config *)param_value = CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
-    return CL_SUCCESS;
+    return answer(param_value_size, param_value, param_value_size_ret);
 }
 
 static cl_int get_platform_info(cl_platform_id platform, cl_platform_info param_name,
@@ -112,7 +108,7 @@ static ClunkError error;
 static const char *build(const char *source)
 {
     static char text[1024];
-    ClunkDevice device = {.is_nvidia = true};
+    ClunkDevice device = {.is_nvidia = true, .has_exact_division = true};
     cl_program program;
     compilations = reads = 0;
     bool is_built = clunk_program_build(&device, &source, 1, "", &program, &error);
