@@ -56,6 +56,10 @@ QUADRATURE = Program("quadrature", "quadrature.c", 5, "quadrature", (14, 10, 18)
 CONNECT_FOUR = Program("connect-four", "connect-four.c", 3, "connect-four", (3, 2, 4, 5))
 MERGESORT = Program("mergesort", "mergesort.c", 2001, "mergesort", (8, 4, 6, 10))
 MATMUL = Program("matmul", "matmul.cilk", 64, "matmul", (3, 2, 4, 5))
+STRASSEN = Program("strassen", "strassen.cilk", 64)
+FFT = Program("fft", "fft.cilk", 11)
+HEAT_ROWS = Program("heat-rows", "heat-rows.cilk", 13)
+CHOLESKY = Program("cholesky", "cholesky.cilk", 64)
 HEAT = Program("heat", "heat.c", 13, "heat", opencl="heat", flags=("-DSTEPS=HEAT_STEPS",))
 RIEMANN_COS = Program("riemann-cos", "riemann.c", 1001, "riemann", opencl="riemann",
                       tolerance=1e-10, calls_libm=True)
@@ -99,6 +103,11 @@ ROWS = [
     Row("mergesort", MERGESORT, 100_000_000, 3_000_000,
         [Target("kernels", 82), Target("transfers", 25), Target("over serial", 50)]),
     Row("matmul", MATMUL, 2048, 512, [Target("over OpenMP", 5)], probe_size=2048),
+    # `multicore placement` sets these four beside the threads.
+    Row("strassen", STRASSEN, 2048, 512, []),
+    Row("fft", FFT, 24, 20, []),
+    Row("heat-rows", HEAT_ROWS, 4096, 512, []),
+    Row("cholesky", CHOLESKY, 4096, 1024, []),
     # One percent more than the grids allows for the arguments of a thousand launches.
     Row("heat", HEAT, 4096, 512,
         [Target("of OpenCL", 1.3), Target("of OpenCL kernels", 1.3),
