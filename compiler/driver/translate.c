@@ -57,7 +57,7 @@ static bool make_kernel(Pipeline *pipeline, const TranslationRequest *request, c
         explain_program(stdout, program);
     if (!has_entry(program))
         return true;
-    program->kernel_files = NEW(program->arena, SourceFiles);
+    program->kernel_places = NEW(program->arena, KernelPlaces);
     *kernel = program->runs_by_levels ? emit_levels_kernel(program, request->path)
                                       : emit_kernel(program, request->path);
     return true;

@@ -61,12 +61,12 @@ typedef struct {
     const char *definitions, *functions;
 } Form;
 
-static Form write_form(const Program *program, SourceFiles *files)
+static Form write_form(const Program *program, KernelPlaces *places)
 {
     Arena *arena = program->arena;
     KernelWriter writer = {.arena = arena,
                            .program = program,
-                           .files = files,
+                           .places = places,
                            .file_scope = {.arena = arena},
                            .names = NEW_ARRAY(arena, FunctionNames, program->functions.count)};
     TextStream text;
@@ -108,9 +108,9 @@ const char *emit_kernel(const Program *program, const char *source_name)
 {
     Arena *arena = program->arena;
     Measures measures = measure_program(program);
-    Form usual = write_form(program, program->kernel_files), preemptible = {0};
+    Form usual = write_form(program, program->kernel_places), preemptible = {0};
     if (program->preemptible && program->preemptible != program)
-        preemptible = write_form(program->preemptible, program->kernel_files);
+        preemptible = write_form(program->preemptible, program->kernel_places);
 
     TextStream text;
     text_stream_open(&text);

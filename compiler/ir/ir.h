@@ -6,6 +6,7 @@
 // own, as are inlets.
 #pragma once
 
+#include "ir/kernel_places.h"
 #include "ir/primitives.h"
 #include "source/diagnostics.h"
 
@@ -392,7 +393,7 @@ typedef struct Program {
     // The device library's functions that lowering calls; NULL if there are no reducers.
     Function *merge_views;
     LIST(Total) totals;
-    SourceFiles *kernel_files;    // Those whose lines the kernel names, by number.
+    KernelPlaces *kernel_places;  // The lines on which its kernel may fault.
     struct Program *loop_kernels; // The code of the loop kernels, if there are any.
     // The form in which every long loop yields: the program itself if they all do, or NULL if it
     // would be too large. See target/tasks/preemption.c.

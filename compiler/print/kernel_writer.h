@@ -24,8 +24,8 @@ typedef struct KernelWriter {
     const Function *function; // The one being written.
     LIST(Type) bytes_types;   // Those mentioned so far.
     unsigned label_count;
-    SourceFiles *files; // Shared by all forms of the program.
-    Location origin;    // Of the last #line in this function.
+    KernelPlaces *places; // Shared by all forms of the program.
+    Location origin;      // Of the last #line in this function.
 
     // For a target that has coroutines. The first writes a return or a suspension, and says whether
     // control goes on to the segment's end. The second writes what takes a child's result.

@@ -1,7 +1,6 @@
 // #line directives, so that a driver's messages name the user's own lines. There is one wherever
 // the source line changes, and one before each access to memory; the lines between them drift.
 #include "ir/walk.h"
-#include "kernel/protocol.h"
 #include "print/kernel_writer.h"
 
 #include <string.h>
@@ -22,14 +21,26 @@ bool accesses_memory(const Expression *expression)
     return find_in_expression(expression, is_access, NULL);
 }
 
-// From 1.
-static size_t file_number(KernelWriter *writer, const SourceFile *file)
+static unsigned index_of_file(KernelWriter *writer, const SourceFile *file)
 {
-    FOR_EACH (known, *writer->files)
-        if (strcmp(known.path, file->path) == 0)
-            return known_index + 1;
-    LIST_PUSH(writer->arena, *writer->files, *file);
-    return writer->files->count;
+    FOR_EACH (path, writer->places->paths)
+        if (strcmp(path, file->path) == 0)
+            return (unsigned)path_index;
+    LIST_PUSH(writer->arena, writer->places->paths, file->path);
+    return (unsigned)writer->places->paths.count - 1;
+}
+
+static size_t number_of_place(KernelWriter *writer, Location location)
+{
+    KernelPlaces *table = writer->places;
+    KernelPlace place = {index_of_file(writer, location.file), location.line};
+    size_t *number = map_find(&table->numbers, &place, sizeof place);
+    if (!number) {
+        LIST_PUSH(writer->arena, table->places, place);
+        *(number = NEW(writer->arena, size_t)) = table->places.count;
+        map_set(writer->arena, &table->numbers, &place, sizeof place, number);
+    }
+    return *number;
 }
 
 // The C library leaves its caller's place, unless it has been resumed since.
@@ -37,10 +48,8 @@ static void write_place(KernelWriter *writer, Location place)
 {
     if (place.file && place.file->is_library && !writer->function->is_coroutine)
         return;
-    place = place.file && place.file->is_library ? (Location){0} : place;
-    size_t file = place.file ? file_number(writer, place.file) : 0;
-    bool fits = file < CLUNK_RANGE_TEST >> CLUNK_LINE_BITS && place.line >> CLUNK_LINE_BITS == 0;
-    write_line(&writer->out, "PLACE(%zuu, %u);", fits ? file : 0, fits ? place.line : 0);
+    bool is_users = place.file && !place.file->is_library;
+    write_line(&writer->out, "PLACE(%zu);", is_users ? number_of_place(writer, place) : 0);
 }
 
 void write_origin(KernelWriter *writer, Location location, bool may_fault)

@@ -56,6 +56,12 @@ typedef struct ClunkStaticObject {
 
 struct ClunkStaticLocal;
 
+/* A line on which a kernel may fault. It has only their numbers, so that lines may move and the
+ * kernel stay in the cache. */
+typedef struct ClunkPlace {
+    unsigned clunk_file, clunk_line;
+} ClunkPlace;
+
 /* The device code of one source file. Without any, it has only its format. */
 typedef struct ClunkModule {
     unsigned clunk_format;
@@ -68,8 +74,10 @@ typedef struct ClunkModule {
     ClunkStaticObject *clunk_objects; /* Those that the kernel uses come first. */
     unsigned clunk_object_count, clunk_used_count;
     const struct ClunkStaticLocal *clunk_statics, *clunk_statics_end;
-    const char *const *clunk_files; /* Those whose lines the kernel names, then a null pointer. */
-    /* Likewise the C library's functions of which the kernel has its own version. */
+    const char *const *clunk_files; /* Those of its places. */
+    const ClunkPlace *clunk_places;
+    unsigned clunk_place_count;
+    /* The C library's functions of which the kernel has its own version, then a null pointer. */
     const char *const *clunk_library_names;
     void *clunk_state; /* The runtime's. */
 } ClunkModule;

@@ -36,7 +36,8 @@ ClunkLedger clunk_ledger_for_machine(void)
 ClunkLedger clunk_ledger_for_module(ClunkLedger ledger, const ClunkModule *module)
 {
     const ClunkSettings *settings = clunk_settings();
-    ledger.module = key_of(ledger.device, module->clunk_kernel);
+    ledger.module = ledger.device;
+    clunk_cache_key_add_code(&ledger.module, module->clunk_kernel);
     clunk_cache_key_add(&ledger.module, settings->tuning ? settings->tuning : "");
     clunk_cache_key_add(&ledger.module, settings->kernel_path ? settings->kernel_path : "");
     const size_t limits[] = {settings->max_memory, clunk_module_workers(module)};

@@ -46,6 +46,34 @@ void clunk_cache_key_add_bytes(ClunkCacheKey *key, const void *bytes, size_t siz
     *key = (ClunkCacheKey){digest.low64, digest.high64};
 }
 
+static bool is_continued(const char *line, size_t length)
+{
+    while (length && strchr(" \t\r", line[length - 1]))
+        length--;
+    return length && line[length - 1] == '\\';
+}
+
+static bool is_remark(const char *line, size_t length)
+{
+    const char *text = line + strspn(line, " ");
+    return (strncmp(text, "//", strlen("//")) == 0 ||
+            strncmp(text, "#line ", strlen("#line ")) == 0) &&
+           !is_continued(line, length) && !memmem(line, length, "*/", strlen("*/"));
+}
+
+void clunk_cache_key_add_code(ClunkCacheKey *key, const char *code)
+{
+    bool minds_lines = strstr(code, "__LINE__") || strstr(code, "__FILE__"), continues = false;
+    while (*code) {
+        size_t length = strcspn(code, "\n");
+        if (minds_lines || continues || !is_remark(code, length))
+            clunk_cache_key_add_bytes(key, code, length);
+        continues = is_continued(code, length);
+        code += length + (code[length] != '\0');
+    }
+    clunk_cache_key_add(key, "\n");
+}
+
 static Header header_for(ClunkCacheKey key, const void *bytes, size_t size)
 {
     return (Header){CLUNK_CACHE_MAGIC, FORMAT_VERSION, key, size, XXH3_64bits(bytes, size)};

@@ -14,6 +14,9 @@ typedef struct {
 
 void clunk_cache_key_add(ClunkCacheKey *key, const char *text);
 void clunk_cache_key_add_bytes(ClunkCacheKey *key, const void *bytes, size_t size);
+// For OpenCL C. It leaves out lines that are comments or #line directives, which change whenever a
+// comment in the user's source does.
+void clunk_cache_key_add_code(ClunkCacheKey *key, const char *code);
 
 // The caller frees the entry. Returns NULL if there is no sound one.
 unsigned char *clunk_cache_load(const char *directory, ClunkCacheKey key, size_t *size);

@@ -46,8 +46,10 @@ static bool add_to_key(ClunkCacheKey *key, char *text)
 static bool compute_key(const Recipe *recipe, ClunkCacheKey *key)
 {
     *key = (ClunkCacheKey){0};
+    // Oclgrind's reports name lines, which its binaries keep.
+    bool keeps_lines = strstr(recipe->device->name, "Oclgrind");
     for (unsigned i = 0; i < recipe->source_count; i++)
-        clunk_cache_key_add(key, recipe->sources[i]);
+        (keeps_lines ? clunk_cache_key_add : clunk_cache_key_add_code)(key, recipe->sources[i]);
     clunk_cache_key_add(key, recipe->options);
     clunk_cache_key_add(key, recipe->device->name);
 

@@ -36,12 +36,12 @@ bool clunk_mend_fault(ClunkAttempt *attempt)
 // Leaves the text empty if the place is not known.
 static void describe_place(const ClunkRun *run, char *text, size_t size)
 {
-    const char *const *files = run->module->clunk_files;
-    unsigned place = run->status.stop_place, number = place >> CLUNK_LINE_BITS, count = 0;
-    while (files[count])
-        count++;
-    if (number > 0 && number <= count)
-        snprintf(text, size, " at %s:%u", files[number - 1], place % (1u << CLUNK_LINE_BITS));
+    const ClunkModule *module = run->module;
+    unsigned number = run->status.stop_place;
+    if (number == 0 || number > module->clunk_place_count)
+        return;
+    ClunkPlace place = module->clunk_places[number - 1];
+    snprintf(text, size, " at %s:%u", module->clunk_files[place.clunk_file], place.clunk_line);
 }
 
 ClunkOutcome clunk_describe_fault(const ClunkAttempt *attempt)

@@ -5,7 +5,7 @@
 
 typedef int Region;
 #define REGION_OF(index, size) 0
-#define PLACE(file, line) ((void)0)
+#define PLACE(number) ((void)0)
 #define clunk_find_region(w, pointer) 0
 #define clunk_pool_region(w) 0
 #define clunk_test_range(w, runs, region, first, below, above, strides, alignment, is_store) \
@@ -27,7 +27,7 @@ typedef struct {
 } Region;
 
 #define REGION_OF(index, size) ((Region){OBJECT(index), size, CLUNK_OBJECTS[2 * (index) + 1], true})
-#define PLACE(file, line) (w->place = (file) << CLUNK_LINE_BITS | (line))
+#define PLACE(number) (w->place = (number))
 #define clunk_has_faulted(w) CLUNK_RARELY((w)->has_fault)
 
 // Only the checked form knows of more than one buffer.

@@ -37,8 +37,8 @@ typedef struct {
     ClunkRegion regions[CLUNK_FEW_REGIONS]; // Their table, if it fits. Spare keys are the largest.
 } ClunkDirectory;
 
-// A place in the source is the number of a file from 1, and a line in so many bits; or 0.
-enum { CLUNK_LINE_BITS = 21, CLUNK_RANGE_TEST = 0x7fffffff };
+// A place in the source is the number of one in the module's table, from 1; or 0; or this.
+enum { CLUNK_RANGE_TEST = 0x7fffffff };
 
 // Why a job ended early.
 enum {

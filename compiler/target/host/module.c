@@ -413,6 +413,20 @@ void write_entries(HostWriter *writer, Writer *out)
     }
 }
 
+static void write_places(Arena *arena, Writer *out, const KernelPlaces *table)
+{
+    write_open(out, "static const char *const clunk_files[] =");
+    FOR_EACH (path, table->paths)
+        write_line(out, "%s,", quote_bytes(arena, path, strlen(path)));
+    write_line(out, "0");
+    write_close(out, ";");
+    write_open(out, "static const ClunkPlace clunk_places[] =");
+    FOR_EACH (place, table->places)
+        write_line(out, "{%u, %u},", place.file, place.line);
+    write_line(out, "{0, 0}");
+    write_close(out, ";");
+}
+
 static void write_kernel_module(HostWriter *writer, Writer *out, const char *kernel)
 {
     Arena *arena = writer->arena;
@@ -421,11 +435,7 @@ static void write_kernel_module(HostWriter *writer, Writer *out, const char *ker
     write_blank_line(out);
     write_kernel_text(arena, out, kernel);
 
-    write_open(out, "static const char *const clunk_files[] =");
-    FOR_EACH (file, *writer->program->kernel_files)
-        write_line(out, "%s,", quote_bytes(arena, file.path, strlen(file.path)));
-    write_line(out, "0");
-    write_close(out, ";");
+    write_places(arena, out, writer->program->kernel_places);
 
     write_open(out, "static const char *const clunk_library_names[] =");
     FOR_EACH (name, writer->program->library_names)
@@ -451,7 +461,8 @@ static void write_kernel_module(HostWriter *writer, Writer *out, const char *ker
                preemptible_measures.frame_words, preemptible_measures.start_words);
     write_line(out, "clunk_objects, %zu, %zu, clunk_statics_begin, clunk_statics_end,",
                writer->program->objects.count, used);
-    write_line(out, "clunk_files, clunk_library_names, 0");
+    write_line(out, "clunk_files, clunk_places, %zu, clunk_library_names, 0",
+               writer->program->kernel_places->places.count);
     write_close(out, ";");
 }
 

@@ -131,7 +131,7 @@ const char *emit_levels_kernel(const Program *program, const char *source_name)
     Arena *arena = program->arena;
     KernelWriter writer = {.arena = arena,
                            .program = program,
-                           .files = program->kernel_files,
+                           .places = program->kernel_places,
                            .file_scope = {.arena = arena},
                            .names = NEW_ARRAY(arena, FunctionNames, program->functions.count)};
     const char *tasks = tasks_text(&writer);

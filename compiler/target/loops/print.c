@@ -50,7 +50,7 @@ void write_loop_kernels(const Program *program, Writer *out)
     text_stream_open(&text);
     KernelWriter writer = {.arena = arena,
                            .program = kernels,
-                           .files = program->kernel_files,
+                           .places = program->kernel_places,
                            .out = {.file = text.file},
                            .file_scope = {.arena = arena},
                            .names = NEW_ARRAY(arena, FunctionNames, kernels->functions.count)};

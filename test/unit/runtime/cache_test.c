@@ -58,6 +58,25 @@ static void an_entry_is_found_by_its_key_alone(void **state)
     assert_int_equal(status.st_mode & 0777, 0700);
 }
 
+static bool share_a_key(const char *first, const char *second)
+{
+    ClunkCacheKey keys[2] = {{0}};
+    clunk_cache_key_add_code(&keys[0], first);
+    clunk_cache_key_add_code(&keys[1], second);
+    return keys[0].low == keys[1].low && keys[0].high == keys[1].high;
+}
+
+static void only_code_counts_for_a_kernel(void **state)
+{
+    (void)state;
+    assert_true(share_a_key("// One.\n  #line 3 \"a.c\"\nx;\n", "#line 4\nx;\n// Two.\n"));
+    assert_false(share_a_key("x;\n", "y;\n"));
+    assert_false(share_a_key("// One. \\\nx;\n", "// One.\nx;\n"));
+    assert_false(share_a_key("\"\\\n// One.\"\n", "\"\\\n// Two.\"\n"));
+    assert_false(share_a_key("/*\n// */ x;\n", "/*\n// */ y;\n"));
+    assert_false(share_a_key("// One.\n__LINE__\n", "__LINE__\n"));
+}
+
 static void find_only_entry(char *path, size_t size)
 {
     glob_t found;
@@ -235,6 +254,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(an_entry_is_found_by_its_key_alone),
+        SCRATCH_TEST(only_code_counts_for_a_kernel),
         SCRATCH_TEST(any_damage_is_noticed_and_repaired),
         SCRATCH_TEST(a_directory_that_others_can_write_to_is_refused),
         SCRATCH_TEST(an_impossible_directory_is_only_a_miss),
