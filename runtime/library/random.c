@@ -15,7 +15,7 @@ static int __clunk_c_rand(void)
 {
     __clunk_c_Cilk_lock(clunk_random.lock);
     int number = __clunk_draw();
-    __clunk_unlock(clunk_random.lock);
+    __clunk_c_Cilk_unlock(clunk_random.lock);
     return number;
 }
 
@@ -37,7 +37,7 @@ static void __clunk_c_srand(unsigned seed)
     clunk_random.position = CLUNK_RANDOM_TYPE;
     for (int draw = 0; draw < 10 * CLUNK_RANDOM_DEGREE; draw++)
         __clunk_draw();
-    __clunk_unlock(clunk_random.lock);
+    __clunk_c_Cilk_unlock(clunk_random.lock);
 }
 
 static void __clunk_c_srandom(unsigned seed)

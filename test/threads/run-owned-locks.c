@@ -38,10 +38,18 @@ static void walk(int depth)
     walk(depth - 1);
 }
 
+static int is_refused(void)
+{
+    int status = pthread_mutex_lock(&checking);
+    if (status == 0)
+        pthread_mutex_unlock(&checking);
+    return status == EDEADLK;
+}
+
 static int count_refusals(int depth)
 {
     if (depth == 0)
-        return pthread_mutex_lock(&checking) == EDEADLK;
+        return is_refused();
     int left = cilk_spawn count_refusals(depth - 1), right = count_refusals(depth - 1);
     cilk_sync;
     return left + right;
