@@ -12,7 +12,7 @@ else()
 endif()
 
 foreach(tool IN LISTS tools)
-    file(GLOB sources CONFIGURE_DEPENDS "${tool}/*.c")
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${tool}/*.c")
     add_library(clunk-${tool} STATIC ${sources})
     target_include_directories(clunk-${tool} PRIVATE .. "${PROJECT_SOURCE_DIR}/include")
     set_target_properties(clunk-${tool} PROPERTIES

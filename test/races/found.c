@@ -20,6 +20,7 @@
 #include <alloca.h>
 #include <cilk/cilk.h>
 #include <cilk/cilk_api.h>
+#include <math.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -143,6 +144,27 @@ static void heap(void)
     free(bytes);
 }
 
+static void formats(void)
+{
+    // CHECK: race on 'scanned'
+    // CHECK: race on 'end'
+    // CHECK: race on 'exponent'
+    // CHECK: race on {{.*}}'name'
+    short scanned;
+    char *end, name[] = "a";
+    int exponent;
+    cilk_for (int i = 0; i < 2; i++) {
+        char word[8], line[64];
+        sscanf("]% 1 2", "%7[]%] %*d %hd", word, &scanned);
+        sink = strtol("1", &end, 10);
+        sink = (long)frexp(i, &exponent);
+        if (i)
+            snprintf(line, sizeof line, "%% %*.1f %Lg %s", 3, 1.0, 2.0L, name);
+        else
+            name[0] = 'b';
+    }
+}
+
 static void plain_c_and_libraries(void)
 {
     // CHECK: race on {{.*}}'returned'
@@ -236,7 +258,7 @@ static void beside_view(void)
 }
 
 // CHECK: clunk: what is indexed by worker number
-// CHECK: clunk: found 24 determinacy races
+// CHECK: clunk: found 28 determinacy races
 int main(int argc, char **argv)
 {
     chain();
@@ -244,6 +266,7 @@ int main(int argc, char **argv)
     records();
     stack(argc + 3);
     heap();
+    formats();
     plain_c_and_libraries();
     locks();
     pthread_t thread;

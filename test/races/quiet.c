@@ -69,6 +69,21 @@ static void reuse_memory(void)
     show("reused");
 }
 
+// Each conversion keeps to its own bytes.
+static void formats(void)
+{
+    char letters[COUNT], lines[COUNT][24];
+    short halves[COUNT];
+    float floats[COUNT];
+    int unreached = 0;
+    cilk_for (int i = COUNT - 1; i >= 0; i--) {
+        sscanf("a 2 3.5 x", "%c %hd %f %d", &letters[i], &halves[i], &floats[i], &unreached);
+        int length = snprintf(lines[i], 8, "%.1s%.*s", &letters[i], 1, &letters[i]);
+        snprintf(lines[i] + length, 16, "%2$.*1$s %3$d", 1, &letters[i], halves[i]);
+    }
+    printf("%s %g\n", lines[0], floats[0]);
+}
+
 static void neighbours(void)
 {
     char bytes[COUNT], triples[COUNT][3];
@@ -276,6 +291,7 @@ int main(void)
 {
     reuse_memory();
     neighbours();
+    formats();
     control_variables();
     reducers();
     buffers_behind_views();

@@ -2,10 +2,20 @@
 
 # The library has a wrapper of each of these; see real.h.
 set(memory_functions
-    bcmp bcopy bzero erand48 explicit_bzero fgets fputs fread fwrite jrand48 memccpy memchr memcmp
-    memcpy memmove mempcpy memrchr memset nrand48 puts qsort qsort_r rand_r read snprintf sprintf
+    bcmp bcopy bzero explicit_bzero memccpy memchr memcmp memcpy memmove mempcpy memrchr memset
+    qsort qsort_r wmemcpy wmemmove wmemset
     stpcpy strcat strchr strcmp strcpy strcspn strdup strlen strncat strncmp strncpy strndup strnlen
-    strpbrk strrchr strspn strstr vsnprintf vsprintf wmemcpy wmemmove wmemset)
+    strpbrk strrchr strspn strstr
+    atof atoi atol atoll clock_gettime erand48 frexp frexpf frexpl gettimeofday jrand48 modf modff
+    modfl nrand48 rand_r strtod strtof strtol strtold strtoll strtoul strtoull
+    __isoc23_strtol __isoc23_strtoll __isoc23_strtoul __isoc23_strtoull
+    fgets fputs fread fwrite pread pread64 puts pwrite pwrite64 read write)
+foreach(name printf fprintf dprintf asprintf sprintf snprintf)
+    list(APPEND memory_functions ${name} v${name})
+endforeach()
+foreach(name scanf fscanf sscanf vscanf vfscanf vsscanf)
+    list(APPEND memory_functions __isoc99_${name} __isoc23_${name})
+endforeach()
 set(other_functions
     mmap mmap64 exit _exit _Exit _setjmp __sigsetjmp longjmp _longjmp siglongjmp __longjmp_chk
     sigaction signal __sysv_signal mtx_lock mtx_trylock mtx_timedlock mtx_unlock

@@ -10,9 +10,9 @@
 
 #define REAL(name) extern __typeof__(name) real_##name __asm__("__real_" #name)
 
-// Starts the definition of a wrapper.
+// Starts the definition of a wrapper. A function that this C library lacks is never called.
 #define WRAPPER(result, name, ...) \
-    extern result real_##name(__VA_ARGS__) __asm__("__real_" #name); \
+    extern result real_##name(__VA_ARGS__) __asm__("__real_" #name) __attribute__((weak)); \
     result wrap_##name(__VA_ARGS__) __asm__("__wrap_" #name); \
     result wrap_##name(__VA_ARGS__)
 
