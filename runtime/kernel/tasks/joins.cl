@@ -180,7 +180,7 @@ CLUNK_INLINE void clunk_abort_children(Worker *w)
     for (ClunkPoolBlock block = CLUNK_JOIN(w, w->join)->first; block;
          block = CLUNK_RESULT_SLOT(w, block)->next)
         atomic_xchg(&CLUNK_RESULT_SLOT(w, block)->is_aborted, true);
-    clunk_fence(); // Orders the marks before the count, which clunk_is_aborted reads first.
+    clunk_fence(); // Pairs with the one in clunk_is_aborted.
     atomic_inc(&CLUNK_STATUS(w)->aborts);
 }
 
@@ -193,6 +193,7 @@ CLUNK_INLINE bool clunk_is_aborted(Worker *w)
     if (aborts == w->aborts_seen)
         return false;
     w->aborts_seen = aborts;
+    clunk_fence(); // Pairs with the one in clunk_abort_children.
     for (uint link = w->link; link;) {
         if (link & 1) {
             link = CLUNK_FRAME(w, link - 1)->link;
