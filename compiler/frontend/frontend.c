@@ -141,6 +141,8 @@ static void lift_files(Lifter *lifters, const FileSet *set)
     bool reveals_addresses = false;
     for (Lifter *lifter = lifters; lifter < end; lifter++) {
         scan_declarations(lifter);
+        if (lifter->has_reducers)
+            find_addressed_reducers(lifter);
         reveals_addresses |= lifter->reveals_addresses;
     }
     FOR_EACH (name, set->bindings.wrapped)
@@ -157,7 +159,7 @@ static void lift_files(Lifter *lifters, const FileSet *set)
     describe_reducers(lifters, set->files.count);
     for (Lifter *lifter = lifters; lifter < end; lifter++) {
         lift_definitions(lifter); // Callbacks from system headers.
-        check_reducer_typedefs(lifter);
+        match_reducer_types(lifter);
         check_keywords(lifter);
         const ParsedFile *file = set->files.items[lifter->file];
         if (file->obstacle.reason)

@@ -41,6 +41,7 @@ typedef struct {
     CursorList unlifted;    // Definitions that have a Function but no code yet.
     bool reveals_addresses; // The program casts a pointer to an integer somewhere.
     bool *is_matched;       // For each token that is a keyword.
+    Map addressed_reducers; // By their tokens: the lvalues that do not stand for a view.
     Map inlets;             // Their functions, by the token of the name's declaration.
     CXCursor definition;    // The one that is being lifted.
     UnseenNames unseen;     // Only for the first file, whose text the host compiler gets.
@@ -412,12 +413,16 @@ void survey_function(Body *body, CXCursor definition, CXCursor statement);
 // reducers.c
 void declare_reducer(Body *body, CXCursor declaration, Place variable);
 bool is_reducer(Lifter *lifter, CXCursor declaration);
-// Takes back the match of a keyword whose typedef also names something other than a variable.
-void check_reducer_typedefs(Lifter *lifter);
-// The running strand's view of the variable.
-Place view_place(Body *body, CXCursor declaration, Place variable);
+// Matches the keywords of pointers to reducers, and takes back the match of one whose typedef also
+// names a member, an element or a parameter.
+void match_reducer_types(Lifter *lifter);
+// The running strand's view if the lvalue stands for that, and otherwise `place`.
+Place view_place(Body *body, CXCursor lvalue, Place place);
+// Likewise for what the `p` of `p->member` points at.
+Place view_behind(Body *body, CXCursor pointer, Place place);
 
 // reducer_uses.c
+void find_addressed_reducers(Lifter *lifter);
 // Also sets `mentions_reducer`, so the file's functions must have been lifted.
 Reducers *find_reducers(Lifter *lifter);
 // Whether the block declares a reducer and then spawns, and is not a whole function's.

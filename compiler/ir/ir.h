@@ -291,6 +291,7 @@ typedef struct {
 // A reducer's callbacks.
 typedef struct {
     Function *identity, *reduce;
+    bool is_indirect; // The source has a pointer, which may be null or lead to any such reducer.
 } Monoid;
 
 // Why a function cannot run on a device.
@@ -384,12 +385,13 @@ typedef struct Program {
     FunctionList functions;
     LIST(Object *) objects;
     bool signed_overflow_wraps;
-    bool may_approximate;      // -fapprox-func
-    bool is_profiled;          // -fprofile-generate
-    bool runs_by_levels;       // --schedule=levels
-    TextList library_names;    // The C library's functions that the device's stand in for.
-    LIST(Edit) elision;        // Makes the source its serial elision.
-    struct Reducers *reducers; // NULL if the file has none; see ir/reducers.h.
+    bool may_approximate;           // -fapprox-func
+    bool is_profiled;               // -fprofile-generate
+    bool runs_by_levels;            // --schedule=levels
+    TextList library_names;         // The C library's functions that the device's stand in for.
+    LIST(Edit) elision;             // Makes the source its serial elision.
+    struct Reducers *reducers;      // NULL if the file has none; see ir/reducers.h.
+    bool converts_reducer_pointers; // From or to other pointers, so reducers may be in the heap.
     // The device library's functions that lowering calls; NULL if there are no reducers.
     Function *merge_views;
     LIST(Total) totals;

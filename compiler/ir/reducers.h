@@ -24,6 +24,7 @@ typedef struct {
 // An evaluated lvalue that stands for the running strand's view.
 typedef struct {
     TokenRange tokens;
+    bool is_pointer; // The tokens are the `p` of `p->member`, and the lvalue is `*p`.
     const MonoidSyntax *monoid;
     Function *function; // The innermost.
     LoopReducer *invariant;

@@ -3,6 +3,7 @@
 // with the reducer when its launch ends.
 #include "analysis/calls.h"
 #include "analysis/definitions.h"
+#include "analysis/reducer_pointers.h"
 #include "analysis/reductions.h"
 #include "ir/builder.h"
 #include "ir/walk.h"
@@ -167,7 +168,7 @@ void keep_totals(Program *program)
         }
     }
     FOR_EACH (reducer, reducers)
-        if (program->totals.count < MAX_TOTALS)
+        if (program->totals.count < MAX_TOTALS && !may_point_at_reducers(program))
             try_total(program, reducer);
     analyse_calls(program);
 }

@@ -1,6 +1,7 @@
 #include "pipeline/passes.h"
 
 #include "analysis/outstanding.h"
+#include "analysis/reducer_pointers.h"
 #include "analysis/write_sets.h"
 #include "lower/passes.h"
 #include "opt/passes.h"
@@ -28,6 +29,7 @@ enum {
 
 static const Pass analysis[] = {
     {"lift", NULL, .forms = USUAL, .reads_source = true},
+    {"check-reducer-pointers", check_reducer_pointers, .forms = USUAL, .reads_source = true},
     {"plan-forks", plan_forks, .forms = USUAL, .reads_source = true},
     {"prune-syncs", prune_all_syncs, .forms = USUAL},
     {"place", place_functions, .forms = USUAL, .reads_source = true},

@@ -26,18 +26,13 @@ static Place name_place(Body *body, CXCursor cursor)
                        .address =
                            function_address(body->lifter, function_for(body->lifter, declaration))};
 
-    Place place;
     const Local *local = find_by_token(&body->locals, name_token(body->syntax, declaration));
-    if (local) {
-        place = local->place;
-    } else if (clang_Cursor_hasVarDeclGlobalStorage(declaration) == 1) {
-        place = object_place(body, declaration, cursor);
-    } else {
-        unsupported(body, cursor, "a device cannot use '%s' here",
-                    spelling_of(body->syntax, cursor));
-        return unknown_place(body, cursor);
-    }
-    return is_reducer(body->lifter, declaration) ? view_place(body, declaration, place) : place;
+    if (local)
+        return local->place;
+    if (clang_Cursor_hasVarDeclGlobalStorage(declaration) == 1)
+        return object_place(body, declaration, cursor);
+    unsupported(body, cursor, "a device cannot use '%s' here", spelling_of(body->syntax, cursor));
+    return unknown_place(body, cursor);
 }
 
 Place field_place(Body *body, Place record, const Field *field)
@@ -92,9 +87,10 @@ static Place member_place(Body *body, CXCursor cursor)
     CXCursor base = last_child(body->syntax, cursor);
     while (is_anonymous_member(base))
         base = last_child(body->syntax, base);
-    Place place = type_of(body, base)->kind == C_RECORD
-                      ? lift_place(body, base)
-                      : pointee_place(body, cursor, lift_value(body, base));
+    Place place =
+        type_of(body, base)->kind == C_RECORD
+            ? lift_place(body, base)
+            : view_behind(body, base, pointee_place(body, cursor, lift_value(body, base)));
     place.is_unaligned |= points_at_underaligned(clang_getCursorType(base));
     FieldPath path = {0};
     if (!find_field(body->arena, place.type, spelling_of(body->syntax, cursor), &path)) {
@@ -217,7 +213,7 @@ static Place place_by_kind(Body *body, CXCursor cursor)
 Place lift_place(Body *body, CXCursor cursor)
 {
     cursor = skip_parentheses(body->syntax, cursor);
-    Place place = place_by_kind(body, cursor);
+    Place place = view_place(body, cursor, place_by_kind(body, cursor));
     place.is_unaligned |= is_underaligned(clang_getCursorType(cursor));
     place.is_volatile = type_of(body, cursor)->is_volatile;
     return place;

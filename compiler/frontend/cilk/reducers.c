@@ -1,5 +1,6 @@
 // Reducers: each mention of one asks the device library for the running strand's view of it.
 #include "frontend/lifter.h"
+#include "frontend/syntax/reducer_types.h"
 
 // The keyword's token if its arguments end just before `token`, else 0.
 static size_t keyword_before(const Syntax *syntax, size_t token)
@@ -32,30 +33,41 @@ bool is_reducer(Lifter *lifter, CXCursor declaration)
     return keyword != 0;
 }
 
-static enum CXChildVisitResult find_hidden_use(CXCursor cursor, CXCursor parent, CXClientData data)
+static bool declares_reducer_pointer(const Syntax *syntax, CXCursor declaration)
+{
+    CXType type = clang_getCursorType(declaration);
+    return leads_to_reducer(declared_reducer_type(syntax, declaration),
+                            declaration.kind == CXCursor_ParmDecl ? type : element_type(type));
+}
+
+static enum CXChildVisitResult match_type(CXCursor cursor, CXCursor parent, CXClientData data)
 {
     Lifter *lifter = data;
     const Syntax *syntax = lifter->syntax;
     if (cursor.kind == CXCursor_TypeRef) {
         size_t keyword = reducer_keyword(syntax, clang_getCursorReferenced(cursor));
-        if (keyword && keyword != reducer_keyword(syntax, parent))
+        if (keyword && keyword != reducer_keyword(syntax, parent) &&
+            !declares_reducer_pointer(syntax, parent))
             lifter->is_matched[keyword] = false;
+    } else if (declares_reducer_pointer(syntax, cursor) &&
+               !inherited_reducer_type(syntax, cursor).keyword) {
+        lifter->is_matched[declared_reducer_type(syntax, cursor).keyword] = true;
     }
     return CXChildVisit_Recurse;
 }
 
-void check_reducer_typedefs(Lifter *lifter)
+void match_reducer_types(Lifter *lifter)
 {
-    clang_visitChildren(clang_getTranslationUnitCursor(lifter->syntax->unit), find_hidden_use,
-                        lifter);
+    if (lifter->has_reducers)
+        clang_visitChildren(clang_getTranslationUnitCursor(lifter->syntax->unit), match_type,
+                            lifter);
 }
 
-static Monoid find_monoid(Body *body, CXCursor declaration)
+static Monoid find_monoid(Body *body, CXCursor use, size_t keyword)
 {
     TokenRange callbacks[2];
     Function *named[2] = {0};
-    if (split_callbacks(body->syntax, reducer_keyword(body->syntax, declaration), &callbacks[0],
-                        &callbacks[1]))
+    if (split_callbacks(body->syntax, keyword, &callbacks[0], &callbacks[1]))
         for (size_t i = 0; i < COUNT_OF(named); i++)
             named[i] = named_callback(body->lifter, callbacks[i]);
     for (size_t i = 0; i < COUNT_OF(named); i++)
@@ -63,17 +75,16 @@ static Monoid find_monoid(Body *body, CXCursor declaration)
             named[i]->serves_reducer = true;
     if (!named[0] || !named[1] || named[0]->parameters.count != 1 ||
         named[1]->parameters.count != 2) {
-        unsupported(body, declaration,
-                    "a device needs a reducer's identity and reduce functions by name");
+        unsupported(body, use, "a device needs a reducer's identity and reduce functions by name");
         return (Monoid){0};
     }
     body->lifter->program->merge_views = function_named(body->lifter, "__clunk_merge_views");
-    return (Monoid){named[0], named[1]};
+    return (Monoid){.identity = named[0], .reduce = named[1]};
 }
 
 void declare_reducer(Body *body, CXCursor declaration, Place variable)
 {
-    Monoid monoid = find_monoid(body, declaration);
+    Monoid monoid = find_monoid(body, declaration, reducer_keyword(body->syntax, declaration));
     if (!monoid.reduce)
         return;
     Builder *builder = &body->builder;
@@ -91,7 +102,8 @@ static Function *view_finder(Body *body, Monoid monoid)
     Program *program = body->lifter->program;
     FOR_EACH (function, program->functions)
         if (function->monoid.identity == monoid.identity &&
-            function->monoid.reduce == monoid.reduce)
+            function->monoid.reduce == monoid.reduce &&
+            function->monoid.is_indirect == monoid.is_indirect)
             return function;
     Arena *arena = body->arena;
     Function *finder = add_function(program, FUNCTION_LIBRARY,
@@ -120,16 +132,58 @@ static Function *view_finder(Body *body, Monoid monoid)
     return finder;
 }
 
-Place view_place(Body *body, CXCursor declaration, Place variable)
+// 0 unless the lvalue stands for a view.
+static size_t keyword_of_view(Body *body, CXCursor lvalue)
 {
-    Monoid monoid = find_monoid(body, declaration);
+    const Syntax *syntax = body->syntax;
+    TokenRange tokens = tokens_of(syntax, lvalue);
+    if (!is_place_syntax(lvalue) ||
+        map_find(&body->lifter->addressed_reducers, &tokens, sizeof tokens))
+        return 0;
+    if (lvalue.kind == CXCursor_DeclRefExpr)
+        return reducer_keyword(syntax, clang_getCursorReferenced(lvalue));
+    ReducerType reducer = expression_reducer_type(syntax, lvalue);
+    return is_reducer_type(reducer, clang_getCursorType(lvalue)) ? reducer.keyword : 0;
+}
+
+// `typed` is as for find_view.
+static uint64_t view_slack(Body *body, CXCursor typed)
+{
+    if (typed.kind == CXCursor_VarDecl)
+        return extra_alignment(body, typed);
+    CXType type = clang_getCanonicalType(clang_getCursorType(typed));
+    long long alignment =
+        clang_Type_getAlignOf(type.kind == CXType_Pointer ? clang_getPointeeType(type) : type);
+    return body->lifter->reveals_addresses && alignment > 8 ? (uint64_t)alignment - 1 : 0;
+}
+
+// `typed` is the variable's declaration, or else the expression that leads to the reducer.
+static Place find_view(Body *body, size_t keyword, CXCursor typed, Place place)
+{
+    Monoid monoid = find_monoid(body, typed, keyword);
     if (!monoid.reduce)
-        return variable;
+        return place;
+    monoid.is_indirect = typed.kind != CXCursor_VarDecl;
     Builder *builder = &body->builder;
-    Expression *size =
-        make_convert(body->arena, ulong_type, size_of(body, variable.type, declaration));
-    Expression *slack = make_integer(body->arena, ulong_type, extra_alignment(body, declaration));
-    return (Place){.type = variable.type,
+    Expression *size = make_convert(body->arena, ulong_type, size_of(body, place.type, typed));
+    Expression *slack = make_integer(body->arena, ulong_type, view_slack(body, typed));
+    return (Place){.type = place.type,
                    .address = build_call(builder, view_finder(body, monoid),
-                                         ARGUMENTS(builder, variable.address, size, slack))};
+                                         ARGUMENTS(builder, place.address, size, slack))};
+}
+
+Place view_place(Body *body, CXCursor lvalue, Place place)
+{
+    size_t keyword = body->lifter->has_reducers ? keyword_of_view(body, lvalue) : 0;
+    bool is_named = lvalue.kind == CXCursor_DeclRefExpr;
+    return keyword ? find_view(body, keyword, is_named ? clang_getCursorReferenced(lvalue) : lvalue,
+                               place)
+                   : place;
+}
+
+Place view_behind(Body *body, CXCursor pointer, Place place)
+{
+    if (!body->lifter->has_reducers || !is_reducer_pointer(body->syntax, pointer))
+        return place;
+    return find_view(body, expression_reducer_type(body->syntax, pointer).keyword, pointer, place);
 }

@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
     Lifter *lifter;
     const Syntax *syntax;
-    Reducers *found;
+    Reducers *found;     // NULL before lifting, when only the addressed reducers are wanted.
     bool *is_understood; // For each token that is a reducer's keyword.
     // Of the function being searched:
     CXCursor definition;
@@ -37,7 +37,9 @@ static void search(Search *state, CXCursor cursor, Role role);
 
 static void refuse(const Search *state, size_t token, const char *message)
 {
-    report_error(state->lifter->diagnostics, token_location(state->syntax, token), "%s", message);
+    if (state->found)
+        report_error(state->lifter->diagnostics, token_location(state->syntax, token), "%s",
+                     message);
 }
 
 static bool has_keyword(const Syntax *syntax, TokenRange tokens, Keyword keyword)
@@ -52,12 +54,6 @@ static bool declares_reducer_pointer(const Syntax *syntax, CXCursor declaration)
 {
     return leads_to_reducer(declared_reducer_type(syntax, declaration),
                             clang_getCursorType(declaration));
-}
-
-static bool is_reducer_pointer(const Syntax *syntax, CXCursor expression)
-{
-    return leads_to_reducer(expression_reducer_type(syntax, expression),
-                            clang_getCursorType(skip_wrappers(syntax, expression)));
 }
 
 static bool is_array(CXType type)
@@ -156,14 +152,12 @@ static LoopReducer *find_invariant(Search *state, const ReducerUse *use, CXCurso
     return invariant;
 }
 
-static void note_place(Search *state, CXCursor place, Role role)
+// `use` has only its tokens and its form so far. `subject` is their expression.
+static void note_use(Search *state, ReducerUse use, CXCursor subject, Role role)
 {
     const Syntax *syntax = state->syntax;
-    ReducerType reducer = expression_reducer_type(syntax, place);
-    if (!is_reducer_type(reducer, clang_getCursorType(place)))
-        return;
-    ReducerUse use = {.tokens = tokens_of(syntax, place)};
-    Storage storage = storage_of(syntax, place);
+    Storage storage =
+        use.is_pointer ? storage_behind(syntax, subject) : storage_of(syntax, subject);
     use.function = innermost_function(state, use.tokens.first);
     if (!use.function || storage == IN_NO_OBJECT)
         return;
@@ -171,13 +165,30 @@ static void note_place(Search *state, CXCursor place, Role role)
         function->mentions_reducer = true;
     if (role == AS_ADDRESSED_REDUCER)
         return;
-    use.monoid = monoid_syntax(state->lifter, state->found, reducer.keyword);
-    if (place.kind == CXCursor_DeclRefExpr)
-        use.invariant = find_invariant(state, &use, clang_getCursorReferenced(place));
+    use.monoid = monoid_syntax(state->lifter, state->found,
+                               expression_reducer_type(syntax, subject).keyword);
+    if (subject.kind == CXCursor_DeclRefExpr && !use.is_pointer)
+        use.invariant = find_invariant(state, &use, clang_getCursorReferenced(subject));
     if (use.invariant && role == AS_ADDRESSED_VIEW)
         use.invariant->can_be_copied = false;
     state->found->may_be_in_heap |= storage == BEHIND_POINTER;
     LIST_PUSH(syntax->arena, state->found->uses, use);
+}
+
+static void note_place(Search *state, CXCursor place, Role role)
+{
+    const Syntax *syntax = state->syntax;
+    CXCursor base = last_child(syntax, place);
+    if (place.kind == CXCursor_MemberRefExpr && is_reducer_pointer(syntax, base))
+        note_use(state, (ReducerUse){.tokens = tokens_of(syntax, base), .is_pointer = true}, base,
+                 AS_VALUE);
+    if (!is_reducer_type(expression_reducer_type(syntax, place), clang_getCursorType(place)))
+        return;
+    TokenRange tokens = tokens_of(syntax, place);
+    if (role == AS_ADDRESSED_REDUCER)
+        map_set(syntax->arena, &state->lifter->addressed_reducers, &tokens, sizeof tokens,
+                state->lifter);
+    note_use(state, (ReducerUse){.tokens = tokens}, place, role);
 }
 
 // ==== Conversions ====
@@ -197,6 +208,38 @@ static bool is_writable_pointer(CXType type)
            !clang_isConstQualifiedType(pointee);
 }
 
+static bool takes_reducer_address(const Syntax *syntax, CXCursor value)
+{
+    value = skip_wrappers(syntax, value);
+    CXCursor operand = last_child(syntax, value);
+    return clang_getCursorUnaryOperatorKind(value) == CXUnaryOperator_AddrOf &&
+           is_reducer_type(expression_reducer_type(syntax, operand), clang_getCursorType(operand));
+}
+
+// Whether a pointer to a reducer may come by it to one that is not a variable.
+static bool is_foreign_pointer(const Syntax *syntax, CXCursor value)
+{
+    value = skip_wrappers(syntax, value);
+    if (value.kind == CXCursor_ConditionalOperator) {
+        CursorList parts = children_of(syntax, value);
+        return is_foreign_pointer(syntax, parts.items[1]) ||
+               is_foreign_pointer(syntax, parts.items[2]);
+    }
+    if (value.kind == CXCursor_CStyleCastExpr)
+        return is_foreign_pointer(syntax, last_child(syntax, value));
+    return value.kind != CXCursor_IntegerLiteral && !is_reducer_pointer(syntax, value) &&
+           !takes_reducer_address(syntax, value);
+}
+
+// `role` applies unless the result is a pointer to a reducer.
+static void search_converted(Search *state, CXCursor value, bool is_to_reducer_pointer, Role role)
+{
+    state->lifter->program->converts_reducer_pointers |=
+        is_to_reducer_pointer ? is_foreign_pointer(state->syntax, value)
+                              : is_reducer_pointer(state->syntax, value);
+    search(state, value, is_to_reducer_pointer ? AS_REDUCER_POINTER : role);
+}
+
 // The value is converted as if by assignment.
 static void search_assigned(Search *state, CXCursor value, bool is_to_reducer_pointer)
 {
@@ -205,7 +248,7 @@ static void search_assigned(Search *state, CXCursor value, bool is_to_reducer_po
         refuse(state, first_token(state->syntax, value),
                "this converts a pointer to a reducer into a plain pointer, through which updates "
                "would race; keep cilk_reducer in its type, or add a cast");
-    search(state, value, is_to_reducer_pointer ? AS_REDUCER_POINTER : AS_VALUE);
+    search_converted(state, value, is_to_reducer_pointer, AS_VALUE);
 }
 
 // The declarations of a function's parameters, or of those of what a pointer leads to.
@@ -232,21 +275,17 @@ static void search_call(Search *state, CXCursor call)
     size_t first = first_token(syntax, call);
     if (token_is(&syntax->marked, first, "__builtin_constant_p"))
         return;
-    if (is_addressof_call(syntax, call)) {
-        search(state, parts.items[1], AS_ADDRESSED_REDUCER);
-    } else {
-        CursorList parameters = parameters_of(syntax, parts.items[0]);
-        search(state, parts.items[0], AS_VALUE);
-        bool registers = after_prefix(token_text(syntax, first), "__cilkrts_reducer_") != NULL;
-        for (size_t i = 1; i < parts.count; i++)
-            if (registers)
-                search(state, parts.items[i], AS_REDUCER_POINTER);
-            else if (i <= parameters.count)
-                search_assigned(state, parts.items[i],
-                                declares_reducer_pointer(syntax, parameters.items[i - 1]));
-            else
-                search(state, parts.items[i], AS_VALUE);
-    }
+    CursorList parameters = parameters_of(syntax, parts.items[0]);
+    search(state, parts.items[0], AS_VALUE);
+    bool registers = after_prefix(token_text(syntax, first), "__cilkrts_reducer_") != NULL;
+    for (size_t i = 1; i < parts.count; i++)
+        if (registers)
+            search(state, parts.items[i], AS_REDUCER_POINTER);
+        else if (i <= parameters.count)
+            search_assigned(state, parts.items[i],
+                            declares_reducer_pointer(syntax, parameters.items[i - 1]));
+        else
+            search_converted(state, parts.items[i], false, AS_VALUE);
 }
 
 enum { HAS_PLAIN_POINTER = 1, HAS_REDUCER_POINTER = 2 };
@@ -264,14 +303,6 @@ static unsigned find_pointers(const Syntax *syntax, CXCursor declaration, CXType
     FOR_EACH (field, fields)
         kinds |= find_pointers(syntax, field, pointer);
     return kinds;
-}
-
-static bool takes_reducer_address(const Syntax *syntax, CXCursor value)
-{
-    value = skip_wrappers(syntax, value);
-    CXCursor operand = last_child(syntax, value);
-    return clang_getCursorUnaryOperatorKind(value) == CXUnaryOperator_AddrOf &&
-           is_reducer_type(expression_reducer_type(syntax, operand), clang_getCursorType(operand));
 }
 
 // libclang does not say which member a value is for, so unless a designator does, its type has to.
@@ -299,7 +330,7 @@ static void search_initializer(Search *state, CXCursor object, CXCursor list)
             refuse(state, first_token(syntax, value),
                    "cannot tell whether this is the address of the reducer or of its view; name "
                    "the member that it initializes");
-        search(state, value, kinds == HAS_REDUCER_POINTER ? AS_REDUCER_POINTER : AS_VALUE);
+        search_converted(state, value, kinds == HAS_REDUCER_POINTER, AS_VALUE);
     }
 }
 
@@ -317,7 +348,7 @@ static void search_typed(Search *state, CXCursor cursor, CXCursor value, Role ro
         else if (child.kind == CXCursor_InitListExpr)
             search_initializer(state, cursor, child);
         else if (cursor.kind == CXCursor_CStyleCastExpr)
-            search(state, child, is_to_reducer_pointer ? AS_REDUCER_POINTER : role);
+            search_converted(state, child, is_to_reducer_pointer, role);
         else
             search_assigned(state, child, is_to_reducer_pointer);
     }
@@ -479,7 +510,9 @@ static void search_unary(Search *state, CXCursor cursor, Role role)
     enum CXUnaryOperatorKind kind = clang_getCursorUnaryOperatorKind(cursor);
     if (kind == CXUnaryOperator_Deref)
         note_place(state, cursor, role);
-    Role addressed = role == AS_REDUCER_POINTER ? AS_ADDRESSED_REDUCER : AS_ADDRESSED_VIEW;
+    Role addressed = role == AS_REDUCER_POINTER || is_addressof(state->syntax, cursor)
+                         ? AS_ADDRESSED_REDUCER
+                         : AS_ADDRESSED_VIEW;
     search_children(state, cursor, kind == CXUnaryOperator_AddrOf ? addressed : AS_VALUE);
 }
 
@@ -588,6 +621,18 @@ static enum CXChildVisitResult check_type(CXCursor cursor, CXCursor parent, CXCl
         refuse(state, reducer.keyword,
                "the view of a reducer cannot be or contain another reducer");
     return CXChildVisit_Recurse;
+}
+
+void find_addressed_reducers(Lifter *lifter)
+{
+    const Syntax *syntax = lifter->syntax;
+    CursorList declarations = children_of(syntax, clang_getTranslationUnitCursor(syntax->unit));
+    FOR_EACH (declaration, declarations)
+        if (declaration.kind == CXCursor_FunctionDecl && clang_isCursorDefinition(declaration) &&
+            name_token(syntax, declaration) < syntax->marked.library_start)
+            search_children(
+                &(Search){.lifter = lifter, .syntax = syntax, .definition = declaration},
+                last_child(syntax, declaration), AS_VALUE);
 }
 
 Reducers *find_reducers(Lifter *lifter)

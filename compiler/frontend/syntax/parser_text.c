@@ -98,6 +98,13 @@ static void respell_sizeof(const MarkedTokens *marked, size_t opening, const cha
     spellings[closing] = ") *)0)";
 }
 
+// So that nothing but the search for reducers has to tell `__builtin_addressof(x)` from `(&(x))`.
+static void respell_addressof(const MarkedTokens *marked, size_t name, const char **spellings)
+{
+    spellings[name] = "(&";
+    spellings[closing_bracket(marked->tokens.items, name + 1)] = "))";
+}
+
 // clang lacks the form of the attribute that names a deallocator, which gcc's <omp.h> has.
 static void drop_deallocator(const MarkedTokens *marked, size_t opening, const char **spellings)
 {
@@ -116,6 +123,8 @@ static const char **choose_spellings(Arena *arena, const MarkedTokens *marked)
             respell_generic(arena, marked, token_index, spellings);
         if (same_text(token.text, "sizeof") && token_is(marked, token_index + 1, "("))
             respell_sizeof(marked, token_index + 1, spellings);
+        if (same_text(token.text, "__builtin_addressof") && token_is(marked, token_index + 1, "("))
+            respell_addressof(marked, token_index, spellings);
         if (same_text(token.text, "__malloc__") && token_is(marked, token_index + 1, "("))
             drop_deallocator(marked, token_index + 1, spellings);
         if (same_text(token.text, "__PRETTY_FUNCTION__"))

@@ -148,12 +148,10 @@ ReducerType declared_reducer_type(const Syntax *syntax, CXCursor declaration)
 
 // ==== Expressions ====
 
-bool is_addressof_call(const Syntax *syntax, CXCursor expression)
+bool is_addressof(const Syntax *syntax, CXCursor expression)
 {
-    return expression.kind == CXCursor_CallExpr &&
-           token_is(&syntax->marked, first_token(syntax, expression), "__builtin_addressof") &&
-           token_is(&syntax->marked, first_token(syntax, expression) + 1, "(") &&
-           clang_Cursor_getNumArguments(expression) == 1;
+    return clang_getCursorUnaryOperatorKind(expression) == CXUnaryOperator_AddrOf &&
+           token_is(&syntax->marked, first_token(syntax, expression), "__builtin_addressof");
 }
 
 static ReducerType either_reducer_type(const Syntax *syntax, CursorList operands, size_t first)
@@ -189,7 +187,9 @@ ReducerType expression_reducer_type(const Syntax *syntax, CXCursor expression)
     case CXCursor_CompoundLiteralExpr:
         return declared_reducer_type(syntax, expression);
     case CXCursor_UnaryOperator:
-        return value_reducer_type(syntax, last_child(syntax, expression));
+        return is_addressof(syntax, expression)
+                   ? expression_reducer_type(syntax, last_child(syntax, expression))
+                   : value_reducer_type(syntax, last_child(syntax, expression));
     case CXCursor_ArraySubscriptExpr:
         return either_reducer_type(syntax, children_of(syntax, expression), 0);
     case CXCursor_ConditionalOperator:
@@ -200,9 +200,7 @@ ReducerType expression_reducer_type(const Syntax *syntax, CXCursor expression)
                    ? binary_reducer_type(syntax, expression)
                    : no_reducer;
     case CXCursor_CallExpr:
-        return is_addressof_call(syntax, expression)
-                   ? expression_reducer_type(syntax, last_child(syntax, expression))
-                   : value_reducer_type(syntax, children_of(syntax, expression).items[0]);
+        return value_reducer_type(syntax, children_of(syntax, expression).items[0]);
     case CXCursor_StmtExpr:
         return value_reducer_type(syntax, last_child(syntax, last_child(syntax, expression)));
     case CXCursor_UnexposedExpr: { // Such as va_arg, an atomic operation and `a ?: b`.
@@ -213,6 +211,11 @@ ReducerType expression_reducer_type(const Syntax *syntax, CXCursor expression)
     default:
         return no_reducer;
     }
+}
+
+bool is_reducer_pointer(const Syntax *syntax, CXCursor expression)
+{
+    return value_reducer_type(syntax, expression).keyword != 0;
 }
 
 // ==== Aggregates ====

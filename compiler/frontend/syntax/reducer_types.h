@@ -19,6 +19,8 @@ ReducerType expression_reducer_type(const Syntax *syntax, CXCursor expression);
 // Whether something of both types is the reducer, and whether it only leads to one.
 bool is_reducer_type(ReducerType reducer, CXType type);
 bool leads_to_reducer(ReducerType reducer, CXType type);
+// Whether the expression leads to one.
+bool is_reducer_pointer(const Syntax *syntax, CXCursor expression);
 // Whether an object of both types is a reducer, or has one among its members and elements.
 bool holds_reducer(const Syntax *syntax, ReducerType reducer, CXType type);
 
@@ -27,4 +29,5 @@ CXType element_type(CXType type);
 // Empty unless it is a struct or a union.
 CursorList fields_of(const Syntax *syntax, CXType type);
 bool is_typeof_operand(const Syntax *syntax, CXCursor expression);
-bool is_addressof_call(const Syntax *syntax, CXCursor expression);
+// Whether it is written `__builtin_addressof(x)`, which libclang has seen as `(&(x))`.
+bool is_addressof(const Syntax *syntax, CXCursor expression);

@@ -83,7 +83,8 @@ static Wrapping wrap_use(const HostWriter *writer, const ReducerUse *use, size_t
         wrapping.after = ")";
     } else {
         wrapping.before =
-            arena_format(arena, "(*__extension__({ __auto_type clunk_reducer_%zu = &(", number);
+            arena_format(arena, "(%s__extension__({ __auto_type clunk_reducer_%zu = %s(",
+                         use->is_pointer ? "" : "*", number, use->is_pointer ? "" : "&");
         wrapping.after = arena_format(arena, "); CLUNK_VIEW(clunk_reducer_%zu, %s); }))", number,
                                       monoid_name(writer, use->monoid));
     }

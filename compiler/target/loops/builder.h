@@ -78,12 +78,16 @@ typedef struct {
     Monoid monoid;
     uint64_t size, offset; // Of its view in a set.
     Expression *view;      // Where a work-item has it meanwhile.
+    Expression *is_used;   // If its address may be invalid: likewise for a word that says so.
 } Reducer;
 
 typedef LIST(Reducer) Reducers;
 // Gives a work-item its own views of the reducers from outside `run`, and returns those. They are
 // used in `run` itself, or else in the body that `call` calls from there.
 Reducers give_views(KernelMaker *maker, Function *run, const Instruction *call);
+// `right` is a set of views. `left` is a view in another set, or else the reducer itself.
+void merge_view(Builder *builder, Reducer reducer, Expression *left, Expression *right,
+                bool is_into_reducer);
 // Makes each reducer that is a variable of the function its own view; with `all`, the others too.
 void use_reducers_directly(Arena *arena, Function *function, bool all);
 // Makes room in each work-item's set of views.

@@ -158,6 +158,7 @@ static Function *copy_view_finder(KernelMaker *maker, const Function *source)
     if ((monoid.identity->effects | monoid.reduce->effects) & (EFFECT_SPAWNS | EFFECT_USES_VIEWS))
         return refuse(maker, "a reducer's own functions are parallel");
     Function *copy = add_function(maker->program, source->kind, source->name, source->location);
+    copy->monoid.is_indirect = monoid.is_indirect;
     copy->monoid.identity = copy_for_loop_kernel(maker, monoid.identity);
     Function *reduce = copy_for_loop_kernel(maker, monoid.reduce);
     if (reduce) {

@@ -246,8 +246,7 @@ static Function *make_merge(KernelMaker *maker, const Function *statement, const
         for (size_t i = 0; tile && i < tile->parameters.count; i++)
             if (variable_of(reducer.address) == tile->parameters.items[i])
                 into = fetch_value(&builder, i, pointer_type);
-        build_call(&builder, reducer.monoid.reduce,
-                   ARGUMENTS(&builder, into, make_constant_offset(arena, right, reducer.offset)));
+        merge_view(&builder, reducer, into, right, tile != NULL);
     }
     build_return(&builder, NULL);
     return merge;

@@ -61,7 +61,7 @@ static bool start_view(KernelMaker *maker, InnerLoop *loop, const Instruction *f
     Monoid monoid = finder->callee->monoid;
     Type type = view->variable->type;
     Reducer reducer = {loop->parallel_for->arguments.items[index], monoid, type.size,
-                       add_view_slot(maker->loop, type.size), view};
+                       add_view_slot(maker->loop, type.size),      view,   NULL};
     LIST_PUSH(arena, loop->reducers, reducer);
     FOR_EACH (block, share->blocks) {
         Builder end = {arena, share, block, share->location};

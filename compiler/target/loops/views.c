@@ -2,9 +2,13 @@
 // registers if possible. It leaves them in a set in memory, where the kernel merges them.
 #include "analysis/calls.h"
 #include "analysis/reductions.h"
+#include "ir/clone.h"
+#include "ir/tidy.h"
 #include "ir/walk.h"
 #include "opt/forward.h"
 #include "target/loops/builder.h"
+
+#include <string.h>
 
 // As in escapes.c: a larger variable would go to memory anyway.
 enum { MAX_PRIVATE_VIEW_BYTES = 1024, VIEW_ALIGNMENT = 8 };
@@ -64,17 +68,40 @@ static Expression *identify(const Definitions *definitions, const Instruction *f
     return address;
 }
 
+static bool is_unknown(Reducer reducer)
+{
+    return reducer.monoid.is_indirect && reducer.address->kind != EXPRESSION_OBJECT;
+}
+
+// Two views of one reducer would take its updates out of their order.
+static bool may_be_one(Reducer a, Reducer b)
+{
+    return (is_unknown(a) || is_unknown(b)) && a.size == b.size &&
+           strcmp(a.monoid.reduce->name, b.monoid.reduce->name) == 0;
+}
+
+// The word that says whether the loop has used an unknown reducer follows its view.
+static uint64_t distance_to_flag(Reducer reducer)
+{
+    return align_up(reducer.size, VIEW_ALIGNMENT);
+}
+
 static Reducer *find_reducer(KernelMaker *maker, Reducers *reducers, Expression *address,
                              const Instruction *finder)
 {
     FOR_EACH (reducer, *reducers)
         if (same_expression(reducer.address, address))
             return &reducers->items[reducer_index];
-    Monoid monoid = finder->callee->monoid;
-    uint64_t size = finder->arguments.items[1]->integer;
-    maker->loop->is_ordered |= !reducer_commutes(maker->arena, monoid.reduce);
-    LIST_PUSH(maker->arena, *reducers,
-              (Reducer){address, monoid, size, add_view_slot(maker->loop, size), NULL});
+    Reducer added = {.address = address,
+                     .monoid = finder->callee->monoid,
+                     .size = finder->arguments.items[1]->integer};
+    added.offset = add_view_slot(
+        maker->loop, is_unknown(added) ? distance_to_flag(added) + ulong_type.size : added.size);
+    maker->loop->is_ordered |= !reducer_commutes(maker->arena, added.monoid.reduce);
+    FOR_EACH (reducer, *reducers)
+        if (may_be_one(reducer, added))
+            maker->loop->obstacle = "two of its pointers may lead to one reducer";
+    LIST_PUSH(maker->arena, *reducers, added);
     return &LIST_LAST(*reducers);
 }
 
@@ -129,6 +156,36 @@ static void allow_regrouping(Arena *arena, Function *run, const Variable *view)
     }
 }
 
+static Expression *make_view(Builder *entry, uint64_t size, uint64_t offset, bool is_for_callee)
+{
+    return !is_for_callee && size && size <= MAX_PRIVATE_VIEW_BYTES
+               ? make_address(entry->arena, add_view_variable(entry, size))
+               : view_slot(entry, offset);
+}
+
+// Returns the call of the identity function.
+static Instruction *start_view(Builder *entry, Reducer *reducer, bool is_for_callee)
+{
+    if (is_unknown(*reducer)) {
+        reducer->is_used = make_view(entry, ulong_type.size,
+                                     reducer->offset + distance_to_flag(*reducer), is_for_callee);
+        build_assign(entry, make_load(entry->arena, ulong_type, reducer->is_used),
+                     make_zero(entry->arena, ulong_type));
+    }
+    reducer->view = make_view(entry, reducer->size, reducer->offset, is_for_callee);
+    build_call(entry, reducer->monoid.identity, ARGUMENTS(entry, reducer->view));
+    return LIST_LAST(entry->block->instructions);
+}
+
+static void note_use(Arena *arena, Function *user, Instruction *finder, Expression *is_used)
+{
+    Block *after = NULL;
+    Builder builder = split_after(arena, user, finder, &after);
+    build_assign(&builder, make_load(arena, ulong_type, is_used),
+                 make_integer(arena, ulong_type, 1));
+    build_jump(&builder, after);
+}
+
 Reducers give_views(KernelMaker *maker, Function *run, const Instruction *call)
 {
     Arena *arena = maker->arena;
@@ -151,20 +208,21 @@ Reducers give_views(KernelMaker *maker, Function *run, const Instruction *call)
             return reducers;
         }
         Reducer *reducer = find_reducer(maker, &reducers, address, finder);
-        if (!reducer->view) {
-            bool is_private = !call && reducer->size && reducer->size <= MAX_PRIVATE_VIEW_BYTES;
-            reducer->view = is_private
-                                ? make_address(arena, add_view_variable(&entry, reducer->size))
-                                : view_slot(&entry, reducer->offset);
-            build_call(&entry, reducer->monoid.identity, ARGUMENTS(&entry, reducer->view));
-            LIST_PUSH(arena, identities, LIST_LAST(entry.block->instructions));
-        }
+        if (!reducer->view)
+            LIST_PUSH(arena, identities, start_view(&entry, reducer, call != NULL));
+        if (reducer->is_used)
+            note_use(arena, user, finder, reducer->is_used);
         replace_by_value(arena, finder, reducer->view);
     }
     FOR_EACH (identity, identities)
         inline_instruction(arena, run, identity);
     forward_values(arena, run);
     FOR_EACH (reducer, reducers) {
+        if (reducer.is_used && call)
+            tidy_blocks(arena, user);
+        else if (reducer.is_used)
+            place_view(arena, run, reducer.is_used,
+                       view_slot(&entry, reducer.offset + distance_to_flag(reducer)));
         if (reducer.view->kind != EXPRESSION_ADDRESS)
             continue;
         if (!maker->loop->is_ordered)
@@ -172,4 +230,27 @@ Reducers give_views(KernelMaker *maker, Function *run, const Instruction *call)
         place_view(arena, run, reducer.view, view_slot(&entry, reducer.offset));
     }
     return reducers;
+}
+
+void merge_view(Builder *builder, Reducer reducer, Expression *left, Expression *right,
+                bool is_into_reducer)
+{
+    Arena *arena = builder->arena;
+    right = make_constant_offset(arena, right, reducer.offset);
+    ExpressionList views = ARGUMENTS(builder, left, right);
+    if (!reducer.is_used) {
+        build_call(builder, reducer.monoid.reduce, views);
+        return;
+    }
+    uint64_t distance = distance_to_flag(reducer);
+    Expression *flag = make_load(arena, ulong_type, make_constant_offset(arena, right, distance));
+    Block *used = new_block(builder), *after = new_block(builder);
+    build_branch(builder, flag, used, after);
+    builder->block = used;
+    if (!is_into_reducer)
+        build_assign(builder,
+                     make_load(arena, ulong_type, make_constant_offset(arena, left, distance)),
+                     flag);
+    build_call(builder, reducer.monoid.reduce, views);
+    build_fall_into(builder, after);
 }

@@ -7,6 +7,8 @@
 #include "support/address_set.h"
 #include "target/tools/hooks.h"
 
+#include <string.h>
+
 typedef struct {
     HostWriter *writer;
     Arena *arena;
@@ -114,6 +116,18 @@ static const char *place_name(const Sharing *sharing, TokenRange place)
     return arena_format(sharing->arena, "*clunk_%zu_%zu", place.first, place.last);
 }
 
+static void announce_lookup(Sharing *sharing, const ReducerUse *use)
+{
+    const char *place = place_name(sharing, use->tokens), *pointer = place + strlen("*");
+    const char *action = arena_format(sharing->arena, "CLUNK_LOOK_UP(%s)", place);
+    if (use->is_pointer)
+        wrap(sharing->writer, use->tokens, WRAPS_REDUCER,
+             arena_format(sharing->arena, "(__extension__({ __auto_type %s = (", pointer),
+             arena_format(sharing->arena, "); %s; %s; }))", action, pointer));
+    else
+        wrap_place(sharing, use->tokens, action);
+}
+
 // Statement expressions end no object's life, since the host compiler is told to reuse no stack.
 static void announce_storage(Sharing *sharing, const Function *definition)
 {
@@ -186,10 +200,7 @@ void add_race_hooks(HostWriter *writer)
     FOR_EACH (function, program->functions)
         if (function->kind == FUNCTION_LOOP)
             copy_control(&sharing, function);
-    for (size_t i = 0; program->reducers && i < program->reducers->uses.count; i++) {
-        TokenRange use = program->reducers->uses.items[i].tokens;
-        wrap_place(&sharing, use,
-                   arena_format(writer->arena, "CLUNK_LOOK_UP(%s)", place_name(&sharing, use)));
-    }
+    for (size_t i = 0; program->reducers && i < program->reducers->uses.count; i++)
+        announce_lookup(&sharing, &program->reducers->uses.items[i]);
     add_frames_and_children(writer, sharing.openings);
 }
