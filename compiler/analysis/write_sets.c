@@ -172,7 +172,8 @@ static void track_function(const Tracker *tracker)
             if (action->effects & EFFECT_WRITES_MEMORY)
                 add_pointees(&written, instruction->arguments.items[0]);
             note_fact(tracker, &own->has_other_effects,
-                      action->effects & (EFFECT_REQUESTS | EFFECT_ALLOCATES | EFFECT_LOCKS) ||
+                      action->effects &
+                              (EFFECT_REQUESTS | EFFECT_ALLOCATES | EFFECT_LOCKS | EFFECT_DRAWS) ||
                           action == primitive(PRIMITIVE_UNKNOWN_FUNCTION));
         }
     }

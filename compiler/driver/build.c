@@ -68,6 +68,9 @@ static bool translate_units(const Driver *driver, const UnitList *units)
     bool succeeded = true;
     FOR_EACH (unit, *units)
         succeeded &= translate_alone(unit);
+    FOR_EACH (unit, *units)
+        if (succeeded && stage == STAGE_EMIT && unit->host.has_pedigrees)
+            succeeded = give_pedigrees(units);
     if (succeeded && (stage == STAGE_EMIT || stage == STAGE_SYNTAX))
         succeeded = finish_units(units, (Bindings){0});
     return succeeded && check_options_suit_runtime(driver, units);
@@ -127,10 +130,10 @@ static bool build_units(const Driver *driver, UnitList *units)
     if (options->stage == STAGE_LINK && !options->serial)
         return succeeded && link_program(driver, units);
     if (options->stage == STAGE_LINK)
-        return succeeded && link_serial_program(driver);
+        return succeeded && link_serial_program(driver, units);
     succeeded = succeeded && (!has_remainder(options) || run(driver, remainder_command(driver)));
     FOR_EACH (unit, *units)
-        if (succeeded && options->stage == STAGE_OBJECT && !options->serial)
+        if (succeeded && options->stage == STAGE_OBJECT)
             succeeded = store_unit(unit);
     return succeeded;
 }

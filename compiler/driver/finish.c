@@ -183,6 +183,29 @@ static bool may_have_kernel(const Unit *unit)
     return unit->input->has_cilk && unit->driver.options->counting != COUNTS_COVERAGE;
 }
 
+void report_missing_pedigrees(Diagnostics *diagnostics, const char *name)
+{
+    report_error(diagnostics, (Location){0},
+                 "this program uses pedigrees, which the link cannot add to %s; compile that with "
+                 "-fopencilk-enable-pedigrees",
+                 name);
+}
+
+bool give_pedigrees(const UnitList *units)
+{
+    FOR_EACH (unit, *units) {
+        if (!unit->input->has_cilk || unit->host.has_pedigrees)
+            continue;
+        if (!reread_unit(unit)) {
+            report_missing_pedigrees(unit->driver.diagnostics,
+                                     arena_format(unit->driver.arena, "'%s'", unit->input->path));
+            return false;
+        }
+        unit->host.has_pedigrees = unit->is_translated = true;
+    }
+    return true;
+}
+
 bool finish_units(const UnitList *units, Bindings bindings)
 {
     bool succeeded = true;

@@ -11,3 +11,8 @@ bool finish_units(const UnitList *units, Bindings bindings);
 
 // For a unit whose source cannot be had. Returns false if the warning is an error.
 bool warn_of_unfinished(Diagnostics *diagnostics, const char *name, const char *reason);
+
+// Has finish_units translate again the Cilk that lacks pedigrees. Returns false after reporting an
+// error.
+bool give_pedigrees(const UnitList *units);
+void report_missing_pedigrees(Diagnostics *diagnostics, const char *name);

@@ -27,6 +27,7 @@ typedef struct {
     Map found;      // By a mark's identity, to its Unit.
     LIST(Place) places;
     bool has_cilk;
+    bool needs_pedigrees;
 } Link;
 
 static bool is_linked(const Link *link, const LinkFile *file, Bytes object, Mark mark)
@@ -59,6 +60,7 @@ static Unit *load_unit(Link *link, Bytes object, Mark mark)
     if (unit || !stored || !(unit = unit_of_stored_source(link->driver, stored)))
         return unit;
     unit->input->is_unfinished = mark.is_unfinished;
+    unit->host.has_pedigrees = mark.has_pedigrees;
     if (!awaits_lto(object)) {
         TextList *symbols = NEW(arena, TextList);
         *symbols = defined_symbols(arena, object);
@@ -99,6 +101,43 @@ static bool take_in_objects(Link *link, const LinkFiles *files)
     return diagnostics->error_count == 0;
 }
 
+// ==== Pedigrees ====
+
+static void take_in_serial_member(Link *link, LinkFile *file, Member *member)
+{
+    const Driver *driver = link->driver;
+    if (!has_serial_source(member->content))
+        return;
+    const StoredSource *stored = load_serial_source(driver->arena, member->content);
+    Unit *unit = stored ? unit_of_stored_source(driver, stored) : NULL;
+    if (!unit) {
+        report_missing_pedigrees(driver->diagnostics, describe(link, file, member));
+        return;
+    }
+    unit->ignores_errno = true;
+    unit->symbols = NEW(driver->arena, TextList);
+    LIST_PUSH(driver->arena, *link->units, unit);
+    LIST_PUSH(driver->arena, link->places, (Place){unit, file, member});
+}
+
+// One file's draws depend on the spawns of all.
+static bool add_pedigrees(Link *link, const LinkFiles *files)
+{
+    Diagnostics *diagnostics = link->driver->diagnostics;
+    if (!link->needs_pedigrees)
+        return true;
+    FOR_EACH (file, *files)
+        for (size_t i = 0; i < file->members.count; i++)
+            take_in_serial_member(link, file, &file->members.items[i]);
+    FOR_EACH (mark, link->marks)
+        if (diagnostics->error_count == 0 && mark.has_cilk && !mark.has_pedigrees &&
+            !map_find(&link->found, &mark.identity, sizeof mark.identity))
+            report_missing_pedigrees(diagnostics, "an object that has been merged or changed");
+    return diagnostics->error_count == 0 && give_pedigrees(link->units);
+}
+
+// ==== The two links ====
+
 // A device must not use its own version of a function that the program has redefined.
 static TextList find_replaced_functions(Arena *arena, Bytes program)
 {
@@ -112,6 +151,8 @@ static TextList find_replaced_functions(Arena *arena, Bytes program)
 
 static bool needs_second_look(const Link *link)
 {
+    if (link->needs_pedigrees)
+        return true;
     // One file may read the errno of another's tasks.
     if (link->has_cilk && link->units->count + link->marks.count > 1)
         return true;
@@ -148,9 +189,10 @@ static bool link_again(const Link *link, const LinkFiles *files)
         if (driver->options->emit_folder && !emit_files(driver, unit->input))
             return false;
         if (!recompile(link, unit))
-            return warn_of_unfinished(
-                driver->diagnostics, "this program",
-                arena_format(driver->arena, "'%s' no longer compiles", unit->input->path));
+            return !link->needs_pedigrees &&
+                   warn_of_unfinished(
+                       driver->diagnostics, "this program",
+                       arena_format(driver->arena, "'%s' no longer compiles", unit->input->path));
     }
     TextList command = remainder_command(driver);
     if (link->has_cilk && !keep_subnormals(driver, &command))
@@ -185,8 +227,6 @@ static Tool tool_of(Bytes object)
 // So does a tool's option that was given to only some of the commands.
 static void explain_other_tools(Link *link, TextList command)
 {
-    static const char *const spellings[] = {
-        [TOOL_RACES] = "-fsanitize=cilk", [TOOL_SPAN] = "-fcilktool=cilkscale"};
     const Driver *driver = link->driver;
     Tool wanted = driver->options->tool;
     LinkFiles files = find_link_files(driver, command);
@@ -200,7 +240,7 @@ static void explain_other_tools(Link *link, TextList command)
             report_note(driver->diagnostics, (Location){0},
                         "%s was compiled %s '%s'; use that option both to compile and to link",
                         describe(link, file, &member), tool ? "with" : "without",
-                        spellings[tool ? tool : wanted]);
+                        tool_option(tool ? tool : wanted));
             return;
         }
     }
@@ -214,7 +254,10 @@ static bool run_linker(Link *link, TextList command)
         explain_other_tools(link, command);
         return false;
     }
-    link->marks = read_marks(driver->arena, map_file(output_path(driver, NULL)));
+    Bytes result = map_file(output_path(driver, NULL));
+    link->marks = read_marks(driver->arena, result);
+    link->needs_pedigrees =
+        driver->options->has_pedigrees || find_section(result, ".clunk.draws").data;
     return true;
 }
 
@@ -264,10 +307,17 @@ static bool links_cilk(const Driver *driver, const LinkFiles *files)
     return false;
 }
 
-bool link_serial_program(const Driver *driver)
+bool link_serial_program(const Driver *driver, UnitList *units)
 {
     TextList command = remainder_command(driver);
-    return keep_subnormals(driver, &command) && run_linker(&(Link){.driver = driver}, command);
+    Link link = {.driver = driver, .units = units, .has_cilk = true};
+    if (!keep_subnormals(driver, &command) || !run_linker(&link, command))
+        return false;
+    if (!link.needs_pedigrees)
+        return true;
+    LinkFiles files = find_link_files(driver, remainder_command(driver));
+    return take_in_objects(&link, &files) && add_pedigrees(&link, &files) &&
+           finish_units(units, (Bindings){0}) && link_again(&link, &files);
 }
 
 bool link_program(const Driver *driver, UnitList *units)
@@ -283,6 +333,6 @@ bool link_program(const Driver *driver, UnitList *units)
                          find_replaced_functions(arena, map_file(output_path(driver, NULL)))};
     if (!needs_second_look(&link) && bindings.replaced.count == 0)
         return true;
-    return take_in_objects(&link, &files) && finish_units(units, bindings) &&
-           link_again(&link, &files);
+    return take_in_objects(&link, &files) && add_pedigrees(&link, &files) &&
+           finish_units(units, bindings) && link_again(&link, &files);
 }

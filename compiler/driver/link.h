@@ -9,4 +9,4 @@
 bool link_program(const Driver *driver, UnitList *units);
 
 // For the serial elision, with or without a tool.
-bool link_serial_program(const Driver *driver);
+bool link_serial_program(const Driver *driver, UnitList *units);

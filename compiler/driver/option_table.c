@@ -46,6 +46,8 @@ static const OptionRule rules[] = {
     {"-lcilk", FORM_FLAG, OWN, ACTION_NONE},
     {"-lcilkrts", FORM_FLAG, OWN, ACTION_NONE},
     {"-lopencilk", FORM_FLAG, OWN, ACTION_NONE},
+    {"-lopencilk-pedigrees", FORM_FLAG, OWN, ACTION_PEDIGREES},
+    {"-fopencilk-enable-pedigrees", FORM_FLAG, OWN, ACTION_PEDIGREES},
     {"-o", FORM_EITHER, OWN, ACTION_OUTPUT},
     {"-x", FORM_EITHER, OWN, ACTION_LANGUAGE},
 

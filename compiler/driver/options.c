@@ -218,6 +218,9 @@ static void apply(Parser *parser, const OptionRule *rule, const char *value)
     case ACTION_CILK_EVERYWHERE:
         options->cilk_everywhere = true;
         break;
+    case ACTION_PEDIGREES:
+        options->has_pedigrees = true;
+        break;
     case ACTION_LANGUAGE:
         parser->language = strcmp(value, "none") == 0 ? NULL : value;
         break;
@@ -363,4 +366,9 @@ bool parse_options(Arena *arena, Diagnostics *diagnostics, const TextList *words
     }
     settle(&parser);
     return diagnostics->error_count == earlier_errors;
+}
+
+const char *tool_option(Tool tool)
+{
+    return tool == TOOL_RACES ? "-fsanitize=cilk" : "-fcilktool=cilkscale";
 }

@@ -86,8 +86,12 @@ typedef struct {
     bool serial, explain, strict, may_approximate;
     bool cilk_everywhere;    // -fopencilk or -fcilkplus: plain C sees __cilk too.
     bool has_plain_keywords; // -fopencilk: `cilk_spawn` and the rest need no header.
+    bool has_pedigrees;      // Even if no file is seen to use them.
     bool static_link, shared_link, no_default_libraries;
 } Options;
+
+// The one that asks for it.
+const char *tool_option(Tool tool);
 
 // Returns false once errors have been reported.
 bool parse_options(Arena *arena, Diagnostics *diagnostics, const TextList *words, Options *options);

@@ -7,6 +7,7 @@
 
 #include <clunk/runtime.h>
 #include <ctype.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,7 +16,8 @@
 
 _Static_assert(STORED_FORMAT == CLUNK_MODULE_FORMAT, "a link must refuse what the runtime would");
 
-static const char source_section[] = ".clunk.source", mark_section[] = ".clunk.mark";
+static const char source_section[] = ".clunk.source", mark_section[] = ".clunk.mark",
+                  serial_section[] = ".clunk.serial";
 
 // Stripping an object may reorder its symbols.
 static uint64_t hash_symbols(Arena *arena, Bytes object)
@@ -110,11 +112,44 @@ const char *store_source(Arena *arena, const char *object_path, const StoredSour
     // The host compiler may write bitcode, or leave an old object alone, as it does under -###.
     if (!is_relocatable(object) || read_marks(arena, object).count > 0)
         return NULL;
-    Mark mark = {STORED_FORMAT, is_unfinished, source->has_cilk, identify(stored),
-                 hash_symbols(arena, object)};
+    Mark mark = {STORED_FORMAT,    is_unfinished,    source->has_pedigrees,
+                 source->has_cilk, identify(stored), hash_symbols(arena, object)};
     const NewSection sections[] = {{source_section, stored, .is_dropped = true},
                                    {mark_section, {(const char *)&mark, sizeof mark}, false}};
     return append_sections(object_path, sections, COUNT_OF(sections));
+}
+
+static const char *describe_symbols(Arena *arena, Bytes object)
+{
+    return arena_format(arena, "%d %" PRIx64, STORED_FORMAT, hash_symbols(arena, object));
+}
+
+bool has_serial_source(Bytes object)
+{
+    return find_section(object, serial_section).data != NULL;
+}
+
+const char *store_serial_source(Arena *arena, const char *object_path, const StoredSource *source)
+{
+    Bytes object = map_file(object_path);
+    if (!is_relocatable(object) || has_serial_source(object))
+        return NULL;
+    TextStream text;
+    text_stream_open(&text);
+    Bytes stored = encode(arena, source);
+    put_text(text.file, describe_symbols(arena, object));
+    fwrite(stored.data, 1, stored.size, text.file);
+    const char *data = text_stream_close(arena, &text);
+    return append_sections(object_path,
+                           &(NewSection){serial_section, {data, text.size}, .is_dropped = true}, 1);
+}
+
+StoredSource *load_serial_source(Arena *arena, Bytes object)
+{
+    Bytes stored = find_section(object, serial_section);
+    return stored.data && strcmp(take_text(arena, &stored), describe_symbols(arena, object)) == 0
+               ? decode(arena, stored)
+               : NULL;
 }
 
 MarkList read_marks(Arena *arena, Bytes file)

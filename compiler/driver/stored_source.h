@@ -17,12 +17,14 @@ typedef struct {
     SourceFiles files;        // The source and the user's headers; see source/strip.h.
     const char *profile_stem; // What its counts are named after, or empty.
     bool has_cilk;
+    bool has_pedigrees; // Only its mark has this.
 } StoredSource;
 
 // Every format has marks of this layout.
 typedef struct {
     uint32_t format;
-    uint16_t is_unfinished, has_cilk;
+    uint8_t is_unfinished, has_pedigrees;
+    uint16_t has_cilk;
     uint64_t identity;
     uint64_t symbols; // A hash of those that the object defined when it was compiled.
 } Mark;
@@ -32,6 +34,13 @@ typedef LIST(Mark) MarkList;
 // Returns what went wrong, or NULL.
 const char *store_source(Arena *arena, const char *object_path, const StoredSource *source,
                          bool is_unfinished);
+
+// An object of the serial elision has no mark, since a link takes nothing from it for a kernel. Its
+// source is in the section .clunk.serial, in case it turns out to need pedigrees.
+const char *store_serial_source(Arena *arena, const char *object_path, const StoredSource *source);
+bool has_serial_source(Bytes object);
+// NULL unless compiling it would give this object again.
+StoredSource *load_serial_source(Arena *arena, Bytes object);
 
 MarkList read_marks(Arena *arena, Bytes file);
 bool holds_cilk(Arena *arena, Bytes file);

@@ -168,9 +168,21 @@ bool make_kernel(Unit *unit, Program *program, Diagnostics *diagnostics,
     return !excess.reason || translate_for_host(unit, excess, diagnostics, request);
 }
 
+// The link looks after a file that cannot tell.
+static bool needs_pedigrees(const Unit *unit)
+{
+    if (!unit->input->has_cilk)
+        return false;
+    FOR_EACH (function, unit->program->functions)
+        if (strcmp(function->name, "__clunk_c_clunk_advance_pedigree") == 0)
+            return true;
+    return unit->driver.options->has_pedigrees;
+}
+
 bool make_host_code(Unit *unit)
 {
     const Driver *driver = &unit->driver;
+    unit->host.has_pedigrees |= needs_pedigrees(unit);
     unit->host.stream = unit->stream;
     unit->host.is_serial = driver->options->serial;
     unit->host.instrument = driver->options->tool ? add_structure_hooks : NULL;
@@ -390,7 +402,14 @@ bool store_unit(Unit *unit)
     const char *stem = profile_stem(driver, input);
     StoredSource source = {.folder = working_folder(driver->arena),
                            .profile_stem = stem ? stem : "",
-                           .has_cilk = input->has_cilk};
+                           .has_cilk = input->has_cilk,
+                           .has_pedigrees = unit->host.has_pedigrees};
+    bool is_serial = driver->options->serial;
+    if (is_serial && (!source.has_cilk || source.has_pedigrees))
+        return true;
+    if (is_serial)
+        LIST_PUSH(driver->arena, source.words,
+                  driver->options->tool ? tool_option(driver->options->tool) : "--serial");
     FOR_EACH (word, driver->options->source_options) {
         LIST_PUSH(driver->arena, source.words, word);
         // That option asks for objects that do not depend on where they were built.
@@ -401,7 +420,9 @@ bool store_unit(Unit *unit)
     LIST_PUSH(driver->arena, source.words, input->kind == INPUT_CILK5 ? "-xcilk" : "-xc");
     LIST_PUSH(driver->arena, source.words, input->path);
     const char *path = output_path(driver, input);
-    const char *fault = store_source(driver->arena, path, &source, input->is_unfinished);
+    const char *fault = is_serial
+                            ? store_serial_source(driver->arena, path, &source)
+                            : store_source(driver->arena, path, &source, input->is_unfinished);
     if (fault)
         report_error(driver->diagnostics, (Location){0}, "cannot write '%s': %s", path, fault);
     return !fault;

@@ -48,6 +48,7 @@ typedef struct Fork {
     Function *block;    // A spawned statement. The rest is for a call.
 
     TokenRange tokens;
+    bool initializes;       // Those are all of a declaration's initializer. Valid in any case.
     LIST(Operand) operands; // The target or the inlet, the callee, its arguments, the inlet's.
     size_t first_argument, argument_count;
     const char *callee;           // NULL if it is the operand before the arguments.
@@ -120,6 +121,8 @@ typedef struct {
 typedef struct HostForm {
     Outline *outline;
     HostLoop *loop;
+    LIST(Fork *) spawns; // All of its own.
+    bool splits;         // It has one of those or a cilk_for; see include/clunk/pedigrees.h.
 
     // Of a definition or an inlet:
     const char *result_type; // NULL unless the whole signature can be spelled at file scope.

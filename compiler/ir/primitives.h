@@ -27,6 +27,7 @@ typedef enum {
     EFFECT_VARIES = 1 << 21,       // Can tell the schedule: by an inlet, or by SYNCHED.
     EFFECT_APPROXIMATES = 1 << 22, // A device may round it otherwise than the C library does.
     EFFECT_GIVES_UP = 1 << 23,     // May find, half way, that only the host can go on.
+    EFFECT_DRAWS = 1 << 24,        // Uses the strand's pedigree.
 } Effect;
 
 typedef struct {
@@ -67,6 +68,7 @@ typedef struct {
     X(YIELD, clunk_yield, ACTION, EFFECT_YIELDS) \
     X(PAUSE, clunk_pause, ACTION, EFFECT_SUSPENDS) \
     X(WORKER_NUMBER, clunk_worker_number, QUERY, EFFECT_USES_WORKER_NUMBER) \
+    X(ADVANCE_PEDIGREE, clunk_advance_pedigree, ACTION, EFFECT_DRAWS) \
     X(GET_VIEWS, clunk_get_views, ACTION, EFFECT_USES_VIEWS) \
     X(SET_VIEWS, clunk_set_views, ACTION, EFFECT_USES_VIEWS) \
     X(SLOT_VIEWS, clunk_slot_views, ACTION, EFFECT_USES_VIEWS) \

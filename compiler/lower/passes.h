@@ -4,6 +4,10 @@
 
 #include "ir/ir.h"
 
+// Replaces draws of deterministic random numbers by arithmetic on a variable of each strand. An
+// entry that draws gets one more parameter, for the host's pedigree or a loop's origin.
+void thread_pedigrees(Program *program);
+
 // Replaces each parallel_for by a call of a recursion that halves its range.
 void lower_parallel_loops(Program *program);
 

@@ -5,6 +5,7 @@
 #include "analysis/write_sets.h"
 #include "lower/passes.h"
 #include "opt/passes.h"
+#include "place/draws.h"
 #include "place/forks.h"
 #include "place/placement.h"
 #include "place/resumption.h"
@@ -30,6 +31,7 @@ enum {
 static const Pass analysis[] = {
     {"lift", NULL, .forms = USUAL, .reads_source = true},
     {"check-reducer-pointers", check_reducer_pointers, .forms = USUAL, .reads_source = true},
+    {"check-draws", check_draws, .forms = USUAL, .reads_source = true},
     {"plan-forks", plan_forks, .forms = USUAL, .reads_source = true},
     {"prune-syncs", prune_all_syncs, .forms = USUAL},
     {"place", place_functions, .forms = USUAL, .reads_source = true},
@@ -39,6 +41,7 @@ static const Pass analysis[] = {
 };
 
 static const Pass lowering[] = {
+    {"thread-pedigrees", thread_pedigrees, .forms = USUAL, .reads_source = true},
     {"canonicalise", canonicalise, .forms = USUAL},
     {"make-loop-kernels", make_loop_kernels, .forms = USUAL, .makes = FORM_LOOP_KERNELS},
     {"move-escaping-variables", move_escaping_variables, .forms = LOOP_KERNELS,

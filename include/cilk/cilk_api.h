@@ -5,11 +5,13 @@
 
 #include <clunk/reducer_api.h>
 #include <clunk/workers.h>
+#include <inttypes.h>
 #include <stddef.h>
 
 /* The runtime defines these too, for programs that declare them without this header. */
 #ifndef CLUNK_API_FUNCTION
 #define CLUNK_API_FUNCTION CLUNK_HEADER_FUNCTION
+#include <clunk/pedigree_api.h> /* But not these, whose state is the program's. */
 #endif
 
 CLUNK_API_FUNCTION unsigned __cilkrts_get_nworkers(void)
@@ -26,9 +28,6 @@ CLUNK_API_FUNCTION int __cilkrts_is_initialized(void)
 {
     return 1;
 }
-
-unsigned long __cilkrts_get_dprand(void)
-    __attribute__((__error__("OpenCLunk has no pedigrees; seed a generator from an index")));
 
 /* The rest is from Cilk Plus. */
 enum __cilkrts_set_param_status {

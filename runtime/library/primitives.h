@@ -40,3 +40,4 @@ void __clunk_end_holding(void);
 void __clunk_poll(void);
 void __clunk_pause(void);
 int __clunk_worker_number(void);
+unsigned long __clunk_advance_pedigree(unsigned steps);

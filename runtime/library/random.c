@@ -55,3 +55,9 @@ static int __clunk_c_rand_r(unsigned *seed)
     *seed = state;
     return number;
 }
+
+// See compiler/lower/pedigrees.c.
+static unsigned long __clunk_c_clunk_advance_pedigree(unsigned steps)
+{
+    return __clunk_advance_pedigree(steps);
+}

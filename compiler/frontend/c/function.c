@@ -114,6 +114,7 @@ void end_body(Body *body)
     Builder *builder = &body->builder;
     Function *function = builder->function;
     builder->location = token_location(body->syntax, function->tokens.last);
+    function->host->splits = function->spawns && function->kind != FUNCTION_LOOP;
     build_sync(builder, SYNC_FUNCTION_END, function->tokens);
     build_return(builder, function->result.kind == TYPE_VOID
                               ? NULL

@@ -255,6 +255,7 @@ static void describe_initializer(Body *body, Fork *fork, CXCursor declaration, C
 {
     CXCursor initializer = clang_Cursor_getVarDeclInitializer(declaration);
     fork->tokens = tokens_of(body->syntax, initializer);
+    fork->initializes = true;
     describe_named_target(body, fork, declaration, initializer, call);
     loosen_declaration(body, fork, declaration);
 }
@@ -369,6 +370,7 @@ Fork *describe_fork(Body *body, CXCursor whole, CXCursor call)
     if (keyword < fork->tokens.first)
         fork->tokens.first = keyword;
     obstruct(fork, find_unseen_obstacle(body, fork->tokens, true).reason);
+    LIST_PUSH(body->arena, body->builder.function->host->spawns, fork);
     return fork;
 }
 
@@ -378,5 +380,6 @@ Fork *describe_block_fork(Body *body, Function *block)
     *fork = (Fork){.location = block->location, .block = block};
     export_bindings(body, fork, block->host->outline);
     obstruct(fork, find_unseen_obstacle(body, block->tokens, true).reason);
+    LIST_PUSH(body->arena, body->builder.function->host->spawns, fork);
     return fork;
 }

@@ -13,6 +13,16 @@ const Function *definition_around(const Function *function)
     return function;
 }
 
+TokenRange whole_statement(const HostWriter *writer, const Function *function)
+{
+    TokenRange tokens =
+        function->host->outline ? function->host->outline->tokens : function->tokens;
+    while (function->kind == FUNCTION_LOOP &&
+           writer->stream->tokens.items[tokens.first - 1].kind == TOKEN_PRAGMA)
+        tokens.first--;
+    return tokens;
+}
+
 const char *append_item(Arena *arena, const char *list, const char *item)
 {
     return arena_format(arena, "%s%s%s", list, *list && *item ? ", " : "", item);

@@ -155,8 +155,10 @@ static void edit_frame_keywords(HostWriter *writer, const Function *function, In
 static const char *device_arguments(const HostWriter *writer, const Function *function)
 {
     const char *arguments = "";
-    FOR_EACH (parameter, function->host_parameters)
-        arguments = append_item(writer->arena, arguments, parameter->name ? parameter->name : "0");
+    for (size_t i = 0; i < count_passed_parameters(function); i++) {
+        const char *name = function->host_parameters.items[i]->name;
+        arguments = append_item(writer->arena, arguments, name ? name : "0");
+    }
     return arguments;
 }
 

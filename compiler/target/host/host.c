@@ -179,11 +179,14 @@ static const char *edit_text(HostWriter *writer, const HostRequest *request)
     if (request->kernel)
         mark_static_locals(writer);
     export_block_scope_objects(writer, &request->exports);
+    if (request->has_pedigrees)
+        add_pedigrees(writer);
     if (!request->is_serial) {
         edit_host_code(writer);
         excuse_function_pointers(writer);
-    } else if (request->instrument) {
-        request->instrument(writer);
+    } else {
+        if (request->instrument)
+            request->instrument(writer);
         apply_wrappings(writer);
     }
     writer->stubs = NULL;
@@ -208,6 +211,8 @@ const char *emit_host(const Program *program, Diagnostics *diagnostics, HostRequ
                          .rewriter = rewriter_create(arena, request.stream),
                          .asks_which_compiler = asks_which_compiler(request.stream->origins),
                          .mentions_setjmp = mentions_setjmp(request.stream),
+                         .is_serial = request.is_serial,
+                         .has_pedigrees = request.has_pedigrees,
                          .has_site = NEW_ARRAY(arena, bool, program->functions.count),
                          .has_moves = NEW_ARRAY(arena, bool, program->functions.count)};
     TextStream text;
@@ -220,6 +225,8 @@ const char *emit_host(const Program *program, Diagnostics *diagnostics, HostRequ
         write_line(&out, "#include <clunk/spec.h>");
     if (request.instrument)
         write_line(&out, "#include <clunk/tool.h>");
+    if (request.has_pedigrees)
+        write_line(&out, "#include <clunk/pedigrees.h>");
     hide_runtime_options(&writer, &out);
     const char *stubs = edit_text(&writer, &request);
     fputs(request.preamble, text.file);

@@ -18,6 +18,7 @@ typedef struct {
     const TokenStream *stream;
     const char *preamble;
     bool is_serial;      // The result is the serial elision.
+    bool has_pedigrees;  // Some file of the program may draw deterministic random numbers.
     bool is_for_readers; // Its lines stay whole, so text after an edit has other columns.
     const char *kernel;  // NULL if nothing runs on a device.
     ExportList exports;

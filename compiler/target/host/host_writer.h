@@ -19,6 +19,8 @@ typedef struct {
     enum {
         WRAPS_MOVE,
         WRAPS_FRAME,
+        WRAPS_STRAND,
+        WRAPS_SPLIT,
         WRAPS_FUNCTION,
         WRAPS_SYNC,
         WRAPS_GUARD,
@@ -42,6 +44,7 @@ typedef struct HostWriter {
     bool *has_moves;          // Likewise.
     bool asks_which_compiler; // See source/directives.h.
     bool mentions_setjmp;
+    bool is_serial, has_pedigrees; // As in the request.
 } HostWriter;
 
 // edits.c
@@ -55,6 +58,8 @@ void declare(HostWriter *writer, const Function *user, const char *declaration);
 void drop_tokens(HostWriter *writer, size_t first, size_t end);
 bool token_is_text(const HostWriter *writer, size_t token, const char *text);
 const Function *definition_around(const Function *function);
+// With the pragmas before a loop, which must stay next to it.
+TokenRange whole_statement(const HostWriter *writer, const Function *function);
 // Adds an item to a list with commas.
 const char *append_item(Arena *arena, const char *list, const char *item);
 
@@ -123,6 +128,15 @@ void define_monoids(const HostWriter *writer, Writer *out);
 const char *reducer_prologue(HostWriter *writer, const Function *loop_body);
 const char *reducer_epilogue(HostWriter *writer, const Function *loop_body);
 
+// pedigrees.c: gives each strand its own deterministic random numbers.
+void add_pedigrees(HostWriter *writer);
+// The expression that follows each of the function's spawns.
+const char *split_text(const HostWriter *writer, const Function *function);
+// The variable from which the pedigree of the loop's next iteration is made.
+const char *origin_name(const HostWriter *writer, const Function *loop);
+// Starts a stub that runs a task on any thread. It writes nothing in a file without pedigrees.
+void write_borrowed_pedigree(const HostWriter *writer, Writer *out, const char *pedigree);
+
 // module.c: what describes the kernel, which may be NULL, and its entries.
 void mark_static_locals(HostWriter *writer);
 void write_entries(HostWriter *writer, Writer *out);
@@ -130,6 +144,8 @@ void write_host_module(HostWriter *writer, Writer *out, const char *kernel);
 const char *host_type(Type type);
 // Whether an entry takes a parameter of that type as a pointer to void.
 bool is_host_pointer(Type type);
+// How many of its host_parameters the source has too. A stub supplies the pedigree itself.
+size_t count_passed_parameters(const Function *entry);
 // The functions through which the host reaches an entry: `clunk_call_fib`, `clunk_spawn_fib`.
 const char *stub_name(const HostWriter *writer, const char *verb, const Function *entry);
 const char *call_signature(const HostWriter *writer, const Function *entry);

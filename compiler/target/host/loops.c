@@ -21,6 +21,11 @@ typedef struct {
     const char *counter;  // That, or the copy in which the loop counts.
 } LoopEditor;
 
+static const char *if_pedigrees(const LoopEditor *editor, const char *text)
+{
+    return editor->writer->has_pedigrees ? text : "";
+}
+
 // ==== The offer to a device ====
 
 static const char *offer_text(const LoopEditor *editor, bool resumes)
@@ -44,6 +49,8 @@ static const char *offer_text(const LoopEditor *editor, bool resumes)
                 arguments = append_item(editor->arena, arguments, resumes ? name : "0");
         }
     }
+    if (function->host_effects & EFFECT_DRAWS)
+        arguments = append_item(editor->arena, arguments, origin_name(editor->writer, function));
     return arena_format(editor->arena, "%s(%s)", stub_name(editor->writer, "call", function),
                         arguments);
 }
@@ -120,12 +127,15 @@ static void write_loop_stub(const LoopEditor *editor, Closure closure, const cha
     Arena *arena = editor->arena;
     Writer *out = writer->stubs;
     const char *own =
-        arena_format(arena, "unsigned long clunk_count, %s clunk_first, long clunk_stride",
-                     editor->loop->is_pointer ? "const volatile void *" : "unsigned long");
+        arena_format(arena, "unsigned long clunk_count, %s clunk_first, long clunk_stride%s",
+                     editor->loop->is_pointer ? "const volatile void *" : "unsigned long",
+                     if_pedigrees(editor, ", ClunkPedigree clunk_origin"));
     const char *signature = arena_format(arena, "CLUNK_INLINE unsigned long %s(%s)",
                                          stub_name(writer, "loop", editor->function),
                                          append_item(arena, own, closure.parameters));
-    const char *values = append_item(arena, closure.names, "clunk_first, clunk_stride");
+    const char *values = append_item(
+        arena, closure.names,
+        append_item(arena, "clunk_first, clunk_stride", if_pedigrees(editor, "clunk_origin")));
     declare(writer, editor->function, signature);
     write_blank_line(out);
     write_open_function(out, signature);
@@ -148,10 +158,13 @@ static const char *outline_body(const LoopEditor *editor)
     const HostLoop *loop = editor->loop;
     const char *name = stub_name(writer, "body", editor->function);
     const char *stride = literal_stride(editor) ? literal_stride(editor) : "clunk_in->clunk_stride";
-    Closure closure =
-        declare_closure(writer, loop->body,
-                        loop->is_pointer ? "const volatile void *clunk_first; long clunk_stride;"
-                                         : "unsigned long clunk_first; long clunk_stride;");
+    const char *fields = arena_format(editor->arena, "%s clunk_first; long clunk_stride;%s",
+                                      loop->is_pointer ? "const volatile void *" : "unsigned long",
+                                      if_pedigrees(editor, " ClunkPedigree clunk_origin;"));
+    Closure closure = declare_closure(writer, loop->body, fields);
+    const char *origin =
+        arena_format(editor->arena, "ClunkPedigree %s = clunk_in->clunk_origin + clunk_low; ",
+                     origin_name(writer, editor->function));
     move_outline(
         writer, loop->body,
         (Move){.result = "void",
@@ -159,8 +172,9 @@ static const char *outline_body(const LoopEditor *editor)
                .parameters = "unsigned long clunk_low, unsigned long clunk_high",
                .control =
                    advanced(editor, loop->control, "clunk_in->clunk_first", "clunk_low", stride),
-               .opening = arena_format(editor->arena, "%s%s", reducer_prologue(writer, loop->body),
-                                       range_loop(editor, stride)),
+               .opening =
+                   arena_format(editor->arena, "%s%s%s", if_pedigrees(editor, origin),
+                                reducer_prologue(writer, loop->body), range_loop(editor, stride)),
                .closing = arena_format(editor->arena, "} %s", reducer_epilogue(writer, loop->body)),
                .stand_in = ""});
     write_loop_stub(editor, closure, name);
@@ -176,6 +190,8 @@ static const char *run_text(const LoopEditor *editor)
     const char *counter = editor->counter;
     const char *own = arena_format(arena, "clunk_left, %s%s, clunk_stride",
                                    editor->loop->is_pointer ? "" : "(unsigned long)", counter);
+    const char *origin = origin_name(editor->writer, editor->function);
+    own = append_item(arena, own, if_pedigrees(editor, origin));
     const char *call =
         arena_format(arena, "%s(%s)", stub_name(editor->writer, "loop", editor->function),
                      append_item(arena, own, outline_body(editor)));
@@ -185,10 +201,11 @@ static const char *run_text(const LoopEditor *editor)
     if (!editor->function->loop_syntax)
         return arena_format(arena, "%s; %s", call, skip);
     return arena_format(arena,
-                        "do { unsigned long clunk_ran = %s; %s = %s; clunk_left -= clunk_ran; } "
+                        "do { unsigned long clunk_ran = %s; %s = %s; clunk_left -= clunk_ran; %s} "
                         "while (clunk_left && !%s); %s",
                         call, counter,
                         advanced(editor, counter, counter, "clunk_ran", "clunk_stride"),
+                        if_pedigrees(editor, arena_format(arena, "%s += clunk_ran; ", origin)),
                         offer_text(editor, true), editor->loop->is_copied ? skip : "");
 }
 

@@ -55,12 +55,18 @@ const char *stub_name(const HostWriter *writer, const char *verb, const Function
     return arena_format(writer->arena, "clunk_%s_%zu_%s", verb, entry->index, entry->name);
 }
 
+size_t count_passed_parameters(const Function *entry)
+{
+    return entry->host_parameters.count -
+           (entry->host_effects & EFFECT_DRAWS && entry->kind != FUNCTION_LOOP);
+}
+
 static const char *signature(const HostWriter *writer, const char *result, const char *verb,
                              const Function *entry, const char *list)
 {
-    FOR_EACH (parameter, entry->host_parameters)
-        list = arena_format(writer->arena, "%s%s%s", list, *list ? ", " : "",
-                            parameter_text(writer, parameter, parameter_index));
+    for (size_t i = 0; i < count_passed_parameters(entry); i++)
+        list = append_item(writer->arena, list,
+                           parameter_text(writer, entry->host_parameters.items[i], i));
     return arena_format(writer->arena, "static %s %s(%s)", result, stub_name(writer, verb, entry),
                         *list ? list : "void");
 }
@@ -110,16 +116,23 @@ static void write_host_thunk(const HostWriter *writer, Writer *out, const Functi
 {
     Arena *arena = writer->arena;
     const char *arguments = "";
-    FOR_EACH (parameter, entry->host_parameters)
-        arguments =
-            arena_format(arena, "%s%s%sclunk_in->clunk_%zu", arguments, parameter_index ? ", " : "",
-                         is_host_pointer(parameter->type) ? "(void *)" : "", parameter_index);
+    size_t count = count_passed_parameters(entry);
+    for (size_t i = 0; i < count; i++) {
+        bool is_pointer = is_host_pointer(entry->host_parameters.items[i]->type);
+        arguments = append_item(
+            arena, arguments,
+            arena_format(arena, "%sclunk_in->clunk_%zu", is_pointer ? "(void *)" : "", i));
+    }
     write_blank_line(out);
     write_open_function(
         out, arena_format(arena, "static void %s(void *clunk_arguments, void *clunk_result)",
                           stub_name(writer, "run", entry)));
     write_line(out, "const struct %s *clunk_in = clunk_arguments;",
                stub_name(writer, "arguments", entry));
+    write_borrowed_pedigree(writer, out,
+                            count < entry->host_parameters.count
+                                ? arena_format(arena, "clunk_in->clunk_%zu", count)
+                                : "0");
     if (entry->result.kind == TYPE_VOID) {
         write_line(out, "(%s)(%s);", entry->name, arguments);
     } else {
@@ -304,9 +317,12 @@ static void write_descriptor(const HostWriter *writer, Writer *out, const Functi
 static void open_stub(const HostWriter *writer, Writer *out, const Function *entry,
                       const char *signature)
 {
-    const char *values = entry->host_parameters.count ? "clunk_0" : "0";
-    for (size_t i = 1; i < entry->host_parameters.count; i++)
-        values = arena_format(writer->arena, "%s, clunk_%zu", values, i);
+    const char *values = entry->host_parameters.count ? "" : "0";
+    for (size_t i = 0; i < entry->host_parameters.count; i++)
+        values = append_item(writer->arena, values,
+                             i < count_passed_parameters(entry)
+                                 ? arena_format(writer->arena, "clunk_%zu", i)
+                                 : "clunk_pedigree");
     write_blank_line(out);
     write_open_function(out,
                         arena_format(writer->arena, "__attribute__((__unused__)) %s", signature));
@@ -317,6 +333,10 @@ static void write_stubs(const HostWriter *writer, Writer *out, const Function *e
 {
     const char *descriptor = stub_name(writer, "entry", entry);
     open_stub(writer, out, entry, call_signature(writer, entry));
+    // Wherever it runs, it takes one step.
+    if (writer->has_pedigrees && entry->host->splits)
+        write_line(out, "CLUNK_BORROW_PEDIGREE(clunk_after, clunk_pedigree, "
+                        "clunk_pedigree + CLUNK_PEDIGREE_STEP);");
     if (entry->result.kind == TYPE_VOID) {
         write_line(out, "%sclunk_call(&%s, &clunk_in, 0);",
                    entry->kind == FUNCTION_LOOP ? "return " : "", descriptor);

@@ -153,6 +153,25 @@ static const char *callback_text(const HostWriter *writer, Writer *out, TokenRan
     return text;
 }
 
+// Callbacks run when the schedule has it, so they must leave the strand's pedigree as it was.
+static const char *shield_callback(const HostWriter *writer, Writer *out, TokenRange tokens,
+                                   bool is_reduce)
+{
+    Arena *arena = writer->arena;
+    const char *callback =
+        arena_format(arena, "(void (*)(void *%s))(%s)", is_reduce ? ", void *" : "",
+                     callback_text(writer, out, tokens));
+    if (!writer->has_pedigrees)
+        return callback;
+    const char *name = arena_format(arena, "clunk_shield_%zu", tokens.first);
+    write_open_function(out, arena_format(arena, "static void %s(void *clunk_left%s)", name,
+                                          is_reduce ? ", void *clunk_right" : ""));
+    write_borrowed_pedigree(writer, out, "0");
+    write_line(out, "(%s)(clunk_left%s);", callback, is_reduce ? ", clunk_right" : "");
+    write_close(out, "");
+    return name;
+}
+
 void define_monoids(const HostWriter *writer, Writer *out)
 {
     if (!has_reducer_edits(writer))
@@ -160,12 +179,10 @@ void define_monoids(const HostWriter *writer, Writer *out)
     const Reducers *reducers = writer->program->reducers;
     bool is_inexact = false;
     FOR_EACH (monoid, reducers->monoids) {
-        const char *identity = callback_text(writer, out, monoid->identity);
-        const char *reduce = callback_text(writer, out, monoid->reduce);
-        write_line(out,
-                   "static const ClunkMonoid %s = {(void (*)(void *))(%s), "
-                   "(void (*)(void *, void *))(%s)};",
-                   monoid_name(writer, monoid), identity, reduce);
+        const char *identity = shield_callback(writer, out, monoid->identity, false);
+        const char *reduce = shield_callback(writer, out, monoid->reduce, true);
+        write_line(out, "static const ClunkMonoid %s = {%s, %s};", monoid_name(writer, monoid),
+                   identity, reduce);
         is_inexact |= monoid->is_inexact;
     }
     if (!is_inexact && !reducers->may_be_in_heap)

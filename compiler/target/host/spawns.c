@@ -54,6 +54,15 @@ static void write_fork(const Spawner *spawner, const char *record, const char *v
                name_of(spawner, "child"));
 }
 
+static void open_callback(const Spawner *spawner, const char *verb, const char *record)
+{
+    Writer *out = spawner->writer->stubs;
+    write_open_function(out,
+                        arena_format(spawner->writer->arena, "static void %s(void *clunk_record)",
+                                     name_of(spawner, verb)));
+    write_line(out, "%s *clunk_in = clunk_record;", record);
+}
+
 // ==== Statements ====
 
 static void edit_block_spawn(const Spawner *spawner)
@@ -63,20 +72,27 @@ static void edit_block_spawn(const Spawner *spawner)
     Writer *out = writer->stubs;
     const Function *block = spawner->fork->block;
     const char *body = stub_name(writer, "block", block), *run = name_of(spawner, "run");
-    Closure closure = declare_closure(writer, block, "char clunk_nothing;");
+    Closure closure = declare_closure(writer, block,
+                                      writer->has_pedigrees ? "ClunkPedigree clunk_pedigree;"
+                                                            : "char clunk_nothing;");
+    const char *split = writer->has_pedigrees ? split_text(writer, spawner->parent) : "";
+    const char *call =
+        arena_format(arena, "%s)", append_item(arena, call_opening(spawner), closure.values));
     const char *signature = stub_signature(spawner, closure.parameters);
-    move_outline(
-        writer, block,
-        (Move){.result = "void",
-               .name = body,
-               .parameters = "",
-               .opening = "",
-               .closing = "",
-               .stand_in = arena_format(
-                   arena, "%s);", append_item(arena, call_opening(spawner), closure.values))});
+    move_outline(writer, block,
+                 (Move){.result = "void",
+                        .name = body,
+                        .parameters = "",
+                        .opening = "",
+                        .closing = "",
+                        .stand_in = arena_format(arena, "%s;", append_item(arena, call, split))});
 
-    const char *values = append_item(arena, closure.names, "0");
-    write_line(out, "static void %s(void *clunk_record) { %s(clunk_record); }", run, body);
+    const char *values =
+        append_item(arena, closure.names, writer->has_pedigrees ? "clunk_pedigree" : "0");
+    open_callback(spawner, "run", closure.type);
+    write_borrowed_pedigree(writer, out, "clunk_in->clunk_pedigree");
+    write_line(out, "%s(clunk_in);", body);
+    write_close(out, "");
     write_descriptor(spawner, closure.type, run, "0");
     write_open_function(out, signature);
     write_line(out, "const %s clunk_closure = {%s};", closure.type, values);
@@ -163,15 +179,6 @@ static void write_call(const Spawner *spawner, const char *call)
         write_delivery(spawner, "", "clunk_out");
 }
 
-static void open_callback(const Spawner *spawner, const char *verb, const char *record)
-{
-    Writer *out = spawner->writer->stubs;
-    write_open_function(out,
-                        arena_format(spawner->writer->arena, "static void %s(void *clunk_record)",
-                                     name_of(spawner, verb)));
-    write_line(out, "%s *clunk_in = clunk_record;", record);
-}
-
 static void write_child(const Spawner *spawner, const char *record)
 {
     const Fork *fork = spawner->fork;
@@ -179,10 +186,13 @@ static void write_child(const Spawner *spawner, const char *record)
     write_open(out, "%s", record);
     FOR_EACH (operand, fork->operands)
         write_line(out, "%s clunk_%zu;", operand.type, operand_index);
+    if (spawner->writer->has_pedigrees)
+        write_line(out, "ClunkPedigree clunk_pedigree;");
     write_line(out, "%s clunk_result;", fork->result_type ? fork->result_type : "char");
     write_close(out, ";");
 
     open_callback(spawner, "run", record);
+    write_borrowed_pedigree(spawner->writer, out, "clunk_in->clunk_pedigree");
     write_result(spawner, call_text(spawner, "clunk_in->"));
     if (fork->result_type)
         write_line(out, "__builtin_memcpy(&clunk_in->clunk_result, &clunk_out, sizeof clunk_out);");
@@ -253,7 +263,9 @@ static void write_call_stub(const Spawner *spawner)
     if (fork->entry)
         write_device_spawn(spawner);
     write_open(out, "if (clunk_forks)");
-    write_fork(spawner, record, list_operands(spawner, "", 0, fork->operands.count));
+    write_fork(spawner, record,
+               append_item(arena, list_operands(spawner, "", 0, fork->operands.count),
+                           spawner->writer->has_pedigrees ? "clunk_pedigree" : ""));
     write_close(out, "");
     write_call(spawner, call_text(spawner, ""));
     write_close(out, "");

@@ -8,8 +8,6 @@
 // `openings` has for each function by index the declarations that follow the start of its frame.
 // One that has NULL gets a frame only if it has children.
 void add_frames_and_children(HostWriter *writer, const char *const *openings);
-// Of an outlined function, with any keyword or pragmas before it.
-TokenRange whole_statement(const HostWriter *writer, const Function *function);
 bool mentions(const HostWriter *writer, TokenRange tokens, const char *word);
 // An expression for the record of a place in the function.
 const char *site_text(const HostWriter *writer, const Function *function, Location location);

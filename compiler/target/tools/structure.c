@@ -30,17 +30,6 @@ static const char *site_at(const HostWriter *writer, const Function *function, s
     return site_text(writer, function, writer->stream->tokens.items[token].location);
 }
 
-// A loop's pragmas must stay next to it.
-TokenRange whole_statement(const HostWriter *writer, const Function *function)
-{
-    TokenRange tokens =
-        function->host->outline ? function->host->outline->tokens : function->tokens;
-    while (function->kind == FUNCTION_LOOP &&
-           writer->stream->tokens.items[tokens.first - 1].kind == TOKEN_PRAGMA)
-        tokens.first--;
-    return tokens;
-}
-
 static void instrument_loop(HostWriter *writer, const Function *function)
 {
     const HostLoop *loop = function->host->loop;

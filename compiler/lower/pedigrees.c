@@ -1,0 +1,310 @@
+// Keeps each strand's pedigree in a variable; see Note [Pedigrees] in include/clunk/pedigrees.h.
+//
+// A function that leads to a draw gets the pedigree as a last parameter, and its caller never sees
+// what becomes of it. That suits a child, a loop and whatever splits. For the other calls, a
+// function has a copy that takes the address of its caller's variable.
+#include "analysis/calls.h"
+#include "ir/clone.h"
+#include "ir/host_form.h"
+#include "ir/tidy.h"
+#include "ir/walk.h"
+#include "lower/passes.h"
+
+#include <clunk/mixing.h>
+
+// The function being changed.
+typedef struct {
+    Builder builder;
+    Function *const *copies;       // For each function by index; NULL if it needs none.
+    Expression *pedigree, *splits; // Places.
+    Expression *given;             // The new parameter.
+} Strand;
+
+static bool draws(const Function *function)
+{
+    return function->is_on_device && function->effects & EFFECT_DRAWS;
+}
+
+// ==== Arithmetic ====
+
+static Expression *apply(Builder *builder, Operator operation, Expression *left, uint64_t right)
+{
+    return make_binary(builder->arena, operation, left,
+                       make_integer(builder->arena, ulong_type, right));
+}
+
+static Expression *fold_bits(Builder *builder, Expression *bits, unsigned shift)
+{
+    bits = build_snapshot(builder, bits);
+    return make_binary(builder->arena, OPERATOR_XOR, bits,
+                       apply(builder, OPERATOR_SHIFT_RIGHT, bits, shift));
+}
+
+static Expression *mix(Builder *builder, Expression *bits)
+{
+    bits = fold_bits(builder, bits, CLUNK_FIRST_SHIFT);
+    bits = apply(builder, OPERATOR_MULTIPLY, bits, CLUNK_FIRST_MULTIPLIER);
+    bits = fold_bits(builder, bits, CLUNK_SECOND_SHIFT);
+    bits = apply(builder, OPERATOR_MULTIPLY, bits, CLUNK_SECOND_MULTIPLIER);
+    return fold_bits(builder, bits, CLUNK_LAST_SHIFT);
+}
+
+static Expression *next_split(Strand *strand)
+{
+    Builder *builder = &strand->builder;
+    build_assign(builder, strand->splits, apply(builder, OPERATOR_ADD, strand->splits, 1));
+    return mix(builder, strand->splits);
+}
+
+static void split(Strand *strand)
+{
+    build_assign(&strand->builder, strand->pedigree, next_split(strand));
+}
+
+static void advance(Strand *strand, Expression *steps)
+{
+    Builder *builder = &strand->builder;
+    Expression *distance =
+        apply(builder, OPERATOR_MULTIPLY, make_convert(builder->arena, ulong_type, steps),
+              CLUNK_PEDIGREE_STEP);
+    build_assign(builder, strand->pedigree,
+                 make_binary(builder->arena, OPERATOR_ADD, strand->pedigree, distance));
+}
+
+// ==== Instructions ====
+
+static void keep(Strand *strand, Instruction *instruction, Expression *last_argument)
+{
+    Arena *arena = strand->builder.arena;
+    if (last_argument) {
+        instruction->arguments =
+            make_arguments(arena, instruction->arguments.items, instruction->arguments.count);
+        LIST_PUSH(arena, instruction->arguments, last_argument);
+    }
+    LIST_PUSH(arena, strand->builder.block->instructions, instruction);
+}
+
+static void thread_call(Strand *strand, Instruction *call)
+{
+    Builder *builder = &strand->builder;
+    const Function *callee = call->callee;
+    if (callee->kind == FUNCTION_LOOP) {
+        Expression *origin = build_snapshot(builder, next_split(strand));
+        keep(strand, call, draws(callee) ? origin : NULL);
+        split(strand);
+    } else if (callee->host->splits) {
+        keep(strand, call, draws(callee) ? strand->pedigree : NULL);
+        advance(strand, make_integer(builder->arena, ulong_type, 1));
+    } else if (strand->copies[callee->index]) {
+        call->callee = strand->copies[callee->index];
+        keep(strand, call, address_of_place(builder->arena, strand->pedigree));
+    } else {
+        keep(strand, call, NULL);
+    }
+}
+
+static Expression *add_named_parameter(Builder *builder, Function *function, const char *name,
+                                       Type type)
+{
+    return make_variable(builder->arena, add_parameter(builder->arena, function, name, type));
+}
+
+static void thread_instruction(Strand *strand, Instruction *instruction)
+{
+    Builder *builder = &strand->builder;
+    builder->location = instruction->location;
+    if (instruction->primitive == primitive(PRIMITIVE_ADVANCE_PEDIGREE)) {
+        advance(strand, instruction->arguments.items[0]);
+        if (instruction->target)
+            build_assign(builder, instruction->target, strand->pedigree);
+    } else if (instruction->kind == INSTRUCTION_SPAWN) {
+        keep(strand, instruction, draws(instruction->callee) ? strand->pedigree : NULL);
+        split(strand);
+    } else if (instruction->kind == INSTRUCTION_PARALLEL_FOR) {
+        keep(strand, instruction, draws(instruction->callee) ? strand->given : NULL);
+    } else if (instruction->callee) {
+        thread_call(strand, instruction);
+    } else {
+        keep(strand, instruction, NULL);
+    }
+}
+
+// ==== Functions ====
+
+static void thread_blocks(Strand strand)
+{
+    FOR_EACH (block, strand.builder.function->blocks) {
+        InstructionList instructions = block->instructions;
+        block->instructions = (InstructionList){0};
+        strand.builder.block = block;
+        FOR_EACH (instruction, instructions)
+            thread_instruction(&strand, instruction);
+    }
+}
+
+static Function *make_copy(Program *program, const Function *function)
+{
+    Arena *arena = program->arena;
+    Function *copy = add_function(program, function->kind, function->name, function->location);
+    copy->result = function->result;
+    copy->file = function->file;
+    copy->may_give_up = function->may_give_up;
+    Cloner cloner = start_cloning(arena, function, copy);
+    FOR_EACH (parameter, function->parameters)
+        LIST_PUSH(arena, copy->parameters, clone_variable(&cloner, parameter));
+    while (copy->blocks.count < function->blocks.count)
+        add_block(arena, copy);
+    FOR_EACH (block, function->blocks) {
+        Builder builder = {arena, copy, copy->blocks.items[block->index], copy->location};
+        FOR_EACH (instruction, block->instructions)
+            clone_instruction(&cloner, &builder, instruction);
+        Exit *exit = &builder.block->exit;
+        *exit = block->exit;
+        exit->value = clone_expression(&cloner, exit->value);
+        for (unsigned i = 0; i < successor_count(block); i++)
+            exit->targets[i] = copy->blocks.items[exit->targets[i]->index];
+    }
+    return copy;
+}
+
+static void thread_copy(Arena *arena, Function *const *copies, Function *copy)
+{
+    Strand strand = {{arena, copy, NULL, copy->location}, .copies = copies};
+    Expression *address = add_named_parameter(&strand.builder, copy, "pedigree", pointer_type);
+    strand.pedigree = make_load(arena, ulong_type, address);
+    thread_blocks(strand);
+}
+
+// From the origin and the control variable, which is all that tells the iterations apart. Returns
+// what the pedigree of an iteration is mixed from.
+static Expression *number_iteration(Builder *entry, Instruction *parallel_for, Expression *origin)
+{
+    Arena *arena = entry->arena;
+    Function *body = entry->function;
+    Expression *values[] = {parallel_for->arguments.items[LOOP_FIRST],
+                            parallel_for->arguments.items[LOOP_STRIDE]};
+    for (size_t i = 0; i < COUNT_OF(values); i++) {
+        if (values[i]->kind == EXPRESSION_INTEGER)
+            continue;
+        LIST_PUSH(arena, parallel_for->arguments, values[i]);
+        values[i] = add_named_parameter(entry, body, i ? "stride" : "first", values[i]->type);
+    }
+    Expression *control = make_variable(arena, body->parameters.items[0]);
+    Type type = control->type.kind == TYPE_POINTER ? pointer_type : ulong_type;
+    Expression *distance = make_binary(arena, OPERATOR_SUBTRACT, make_convert(arena, type, control),
+                                       make_convert(arena, type, values[0]));
+    Expression *number = make_convert(arena, long_type, distance);
+    if (!is_integer_constant(values[1], 1))
+        number = make_binary(arena, OPERATOR_DIVIDE, number, values[1]);
+    return make_binary(arena, OPERATOR_ADD, origin, make_convert(arena, ulong_type, number));
+}
+
+static Instruction *find_loop_of(Arena *arena, const Function *body)
+{
+    InstructionList parallel_fors = find_parallel_loops(arena, body->parent);
+    FOR_EACH (parallel_for, parallel_fors)
+        if (parallel_for->callee == body)
+            return parallel_for;
+    return NULL;
+}
+
+static Expression *add_word(Builder *builder, const char *name)
+{
+    return make_variable(builder->arena,
+                         add_variable(builder->arena, builder->function, name, ulong_type));
+}
+
+// A loop comes before its body.
+static void thread_function(Arena *arena, Function *const *copies, Function *function)
+{
+    Strand strand = {{arena, function, NULL, function->location}, .copies = copies};
+    Builder *entry = &strand.builder;
+    bool is_loop = function->kind == FUNCTION_LOOP, is_body = function->kind == FUNCTION_LOOP_BODY;
+    Expression *given = strand.given =
+        add_named_parameter(entry, function, is_loop || is_body ? "origin" : "given", ulong_type);
+    if (function->is_entry)
+        LIST_PUSH(arena, function->host_parameters, given->variable);
+    strand.pedigree = add_word(entry, "pedigree");
+    strand.splits = add_word(entry, "splits");
+    thread_blocks(strand);
+
+    entry->block = prepend_entry_block(arena, function);
+    if (is_loop)
+        given = mix(entry, apply(entry, OPERATOR_SUBTRACT, given, 1));
+    if (is_body)
+        given = mix(entry, number_iteration(entry, find_loop_of(arena, function), given));
+    if (function->host->splits) {
+        build_assign(entry, strand.splits,
+                     mix(entry, apply(entry, OPERATOR_ADD, given, CLUNK_PEDIGREE_STEP)));
+        given = mix(entry, strand.splits);
+    }
+    build_assign(entry, strand.pedigree, given);
+    order_blocks(arena, function);
+}
+
+// The host's code does not come from these calls, but they have to stay well formed.
+static void pad_calls(Arena *arena, const Function *function)
+{
+    InstructionList instructions = all_instructions(arena, function);
+    FOR_EACH (call, instructions)
+        while (call->callee && callee_arguments(call).count < call->callee->parameters.count) {
+            Variable *parameter = call->callee->parameters.items[callee_arguments(call).count];
+            LIST_PUSH(arena, call->arguments, make_zero(arena, parameter->type));
+        }
+}
+
+// ==== The program ====
+
+// For each function by index, whether a call of it changes the pedigree. A reducer's callbacks run
+// when the schedule has it, so they do not count.
+static bool *find_advancing(const Program *program)
+{
+    bool *advances = NEW_ARRAY(program->arena, bool, program->functions.count);
+    Graph calls = make_graph(program->arena, program->functions.count);
+    FOR_EACH (function, program->functions) {
+        advances[function->index] = function->effects & EFFECT_DRAWS || function->host->splits;
+        FOR_EACH (callee, function->callees)
+            if (!function->monoid.reduce && callee != program->merge_views)
+                add_edge(&calls, function->index, callee->index);
+    }
+    spread_backwards(&calls, advances);
+    return advances;
+}
+
+static void keep_reached_on_device(Program *program)
+{
+    FunctionList entries = {0};
+    FOR_EACH (function, program->functions)
+        if (function->is_entry)
+            LIST_PUSH(program->arena, entries, function);
+    analyse_calls(program);
+    const bool *is_reached = find_reachable(program, &entries);
+    FOR_EACH (function, program->functions)
+        function->is_on_device = is_reached[function->index];
+}
+
+void thread_pedigrees(Program *program)
+{
+    Arena *arena = program->arena;
+    FunctionList originals = program->functions, drawing = {0};
+    FOR_EACH (function, originals)
+        if (draws(function))
+            LIST_PUSH(arena, drawing, function);
+    if (drawing.count == 0)
+        return;
+    const bool *advances = find_advancing(program);
+    Function **copies = NEW_ARRAY(arena, Function *, originals.count);
+    FOR_EACH (function, originals)
+        if (function->is_on_device && advances[function->index] && !function->spawns &&
+            !function->parent)
+            copies[function->index] = make_copy(program, function);
+    for (size_t i = 0; i < originals.count; i++)
+        if (copies[i])
+            thread_copy(arena, copies, copies[i]);
+    FOR_EACH (function, drawing)
+        thread_function(arena, copies, function);
+    FOR_EACH (function, originals)
+        if (!function->is_on_device)
+            pad_calls(arena, function);
+    keep_reached_on_device(program);
+}
