@@ -80,6 +80,10 @@ static void scan_function(Program *program, Function *function, CallSites *calle
         if (callee)
             add_call(program->arena, callers, function, callee, instruction->location);
     }
+    FOR_EACH (block, function->blocks)
+        if (block->exit.kind == EXIT_SUSPEND && block->exit.suspension->callee)
+            add_call(program->arena, callers, function, block->exit.suspension->callee,
+                     block->exit.location);
 }
 
 // Breadth first, so that each obstacle leads to its cause by the shortest chain of calls.

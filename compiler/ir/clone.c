@@ -78,6 +78,7 @@ static void copy_function(const Program *destination, const Function *source, Fu
     Arena *arena = destination->arena;
     copy->is_on_device = true;
     copy->is_coroutine = source->is_coroutine;
+    copy->partition = source->partition;
     copy->spawns = source->spawns;
     copy->result = source->result;
     copy->parameters = copy_variables(arena, &source->parameters);

@@ -358,10 +358,11 @@ struct Function {
     TaskShape *shape;
 
     // From lowering:
-    Function *root;    // Of an entry.
-    bool is_coroutine; // It may suspend.
-    Suspension *start; // Of a coroutine: the frame of an activation that has not begun.
-    bool is_join_free; // Its last parameter is a running total of `reduction`.
+    Function *root;     // Of an entry.
+    unsigned partition; // Of a root; see target/tasks/partitions.c.
+    bool is_coroutine;  // It may suspend.
+    Suspension *start;  // Of a coroutine: the frame of an activation that has not begun.
+    bool is_join_free;  // Its last parameter is a running total of `reduction`.
     Reduction reduction;
     WarpStack *warp_stack; // Of an entry, if it has that form too.
     struct LoopKernel

@@ -68,6 +68,7 @@ static const Pass lowering[] = {
     {"poll-spawn-loops", poll_spawn_loops, .forms = USUAL},
     {"add-pauses", add_pauses, .forms = USUAL},
     {"find-coroutines", find_coroutines, .forms = USUAL, .reaches = IR_COROUTINES},
+    {"partition-entries", partition_entries, .forms = USUAL},
     {"make-preemptible-form", make_preemptible_form, .forms = USUAL, .makes = FORM_PREEMPTIBLE},
     {"find-coroutines", find_coroutines, .forms = PREEMPTIBLE, .reaches = IR_COROUTINES},
     {"add-deadline-checks", add_deadline_checks, .forms = USUAL | LOOP_KERNELS},

@@ -8,7 +8,7 @@
 #include <clunk/host.h>
 
 /* Of the structures below. A module of another format is refused. */
-#define CLUNK_MODULE_FORMAT 3
+#define CLUNK_MODULE_FORMAT 4
 
 /* What a module or an entry needs. */
 enum {
@@ -153,6 +153,7 @@ typedef struct ClunkEntry {
     ClunkSite *clunk_site;
     const char *clunk_name;
     unsigned clunk_resume_point; /* Where the kernel starts it. */
+    unsigned clunk_partition;    /* 0 unless its module's entries are divided among kernels. */
     unsigned clunk_needs;
     unsigned long clunk_arguments_size, clunk_result_size;
     const unsigned *clunk_pointer_offsets; /* Of the arguments that are pointers. */

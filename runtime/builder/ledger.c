@@ -84,7 +84,7 @@ void clunk_ledger_write_costs(const ClunkLedger *ledger, const ClunkMeasurement 
 static ClunkCacheKey form_key(const ClunkLedger *ledger, ClunkForm form)
 {
     const unsigned program[] = {form.kind, form.kind == CLUNK_WARP_FORM ? form.resume_point : 0,
-                                form.is_checked};
+                                form.is_checked, form.kind == CLUNK_LOOP_FORM ? 0 : form.partition};
     ClunkCacheKey key = ledger->module;
     clunk_cache_key_add_bytes(&key, program, sizeof program);
     return key;

@@ -89,10 +89,9 @@ static ClunkForm substitute(const ClunkDevice *device, const ClunkModule *module
 {
     ClunkTuning tuning = clunk_choose_tuning(device, module, 0);
     if (tuning.preemptible && module->clunk_preemptible_frame_words)
-        return (ClunkForm){.kind = CLUNK_PREEMPTIBLE_FORM, .is_checked = form.is_checked};
-    return is_loop(form) && !tuning.loop_group
-               ? (ClunkForm){.kind = CLUNK_GENERAL_FORM, .is_checked = form.is_checked}
-               : form;
+        return clunk_fallback_form(CLUNK_PREEMPTIBLE_FORM, form);
+    return is_loop(form) && !tuning.loop_group ? clunk_fallback_form(CLUNK_GENERAL_FORM, form)
+                                               : form;
 }
 
 // A kernel that takes many registers may allow smaller work-groups than its device does. That shows
@@ -207,7 +206,7 @@ const ClunkKernels *clunk_kernels_for_run(ClunkRun *run, ClunkForm form, ClunkEr
 
 static bool hand_to_scheduler(ClunkRun *run, ClunkError *error)
 {
-    ClunkForm form = {.kind = CLUNK_GENERAL_FORM, .is_checked = run->kernels->form.is_checked};
+    ClunkForm form = clunk_fallback_form(CLUNK_GENERAL_FORM, run->kernels->form);
     const ClunkKernels *kernels = clunk_kernels_for_run(run, form, error);
     if (!kernels)
         return false;
@@ -286,11 +285,13 @@ ClunkForm clunk_choose_form(const ClunkDevice *device, const ClunkTasks *tasks)
     ClunkForm form = clunk_entry_form(tasks->entries[0]);
     if (tasks->entry_count > 1 || tasks->count > (is_loop(form) ? 1 : MAX_WARP_TASKS) ||
         must_group_by_spawns(device, tasks->entries[0]))
-        form = (ClunkForm){.kind = CLUNK_GENERAL_FORM};
+        form = clunk_fallback_form(CLUNK_GENERAL_FORM, form);
     for (size_t i = 0; i < tasks->entry_count; i++) {
         const ClunkEntry *entry = tasks->entries[i];
         if (has_entry(&state->overruns, entry) || entry->clunk_needs & CLUNK_STARTS_PREEMPTIBLE)
-            form = (ClunkForm){.kind = CLUNK_PREEMPTIBLE_FORM};
+            form = clunk_fallback_form(CLUNK_PREEMPTIBLE_FORM, form);
+        if (entry->clunk_partition != form.partition)
+            form.partition = 0;
     }
     form.is_checked = clunk_has_missed(tasks);
     return form;

@@ -50,7 +50,10 @@ static bool build_scheduler(ClunkBuild *build, const ClunkTuning *tuning, ClunkK
     const ClunkDevice *device = build->device;
     *kernels = shape_of(tuning);
     kernels->is_preemptible = build->form.kind == CLUNK_PREEMPTIBLE_FORM;
-    char options[512], registers[64] = "", warp_stacks[64] = "", steals[64] = "";
+    char options[512], registers[64] = "", warp_stacks[64] = "", steals[64] = "",
+                       partition[64] = "";
+    if (build->form.partition)
+        snprintf(partition, sizeof partition, " -DCLUNK_PARTITION=%u", build->form.partition);
     if (tuning->lanes)
         snprintf(warp_stacks, sizeof warp_stacks, " -DCLUNK_WARP_ENTRY=%u -DCLUNK_LANES=%u",
                  build->form.resume_point, tuning->lanes);
@@ -65,10 +68,10 @@ static bool build_scheduler(ClunkBuild *build, const ClunkTuning *tuning, ClunkK
              "-DCLUNK_SHARED_MEMORY=%d -DCLUNK_CPU=%d -DCLUNK_NVIDIA=%d -DCLUNK_COHERENT=%d "
              "-DCLUNK_CHECKED=%u -DCLUNK_WIDTH=%u "
              "-DCLUNK_GROUP_SIZE=%u -DCLUNK_LOCAL_WINDOW=%d -DCLUNK_WINDOW_WORDS=%u "
-             "-DCLUNK_SPILL_WORDS=%u%s%s%s%s",
+             "-DCLUNK_SPILL_WORDS=%u%s%s%s%s%s",
              device->shares_memory, device->is_cpu, device->is_nvidia, tuning->fence != 0,
              build->form.is_checked, tuning->width, tuning->group, tuning->local != 0,
-             tuning->window, tuning->spill, warp_stacks, loops, registers, steals);
+             tuning->window, tuning->spill, warp_stacks, loops, registers, steals, partition);
     cl_program program = NULL;
     return clunk_build_module(build, options, &program) &&
            clunk_take_kernel(build, program, "clunk_start_job", &kernels->start_job) &&

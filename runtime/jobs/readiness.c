@@ -206,11 +206,14 @@ static void add_form(FormList *forms, ClunkForm form)
         forms->items[forms->count++] = form;
 }
 
-// Adds those that jobs may turn out to need, the likeliest first.
-static void add_fallbacks(FormList *forms)
+// Adds those that the module's jobs may turn out to need, the likeliest first.
+static void add_fallbacks(FormList *forms, const Record *record)
 {
-    add_form(forms, (ClunkForm){.kind = CLUNK_GENERAL_FORM});
-    add_form(forms, (ClunkForm){.kind = CLUNK_PREEMPTIBLE_FORM});
+    static const ClunkFormKind kinds[] = {CLUNK_GENERAL_FORM, CLUNK_PREEMPTIBLE_FORM};
+    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
+        for (const Record *other = board->latest; other; other = other->earlier)
+            if (are_siblings(other, record))
+                add_form(forms, clunk_fallback_form(kinds[i], clunk_entry_form(other->entry)));
 }
 
 static void begin_building(Record *record);
@@ -262,7 +265,7 @@ static void open_module(void *argument)
         lock_board();
     }
     FormList forms = {0};
-    add_fallbacks(&forms);
+    add_fallbacks(&forms, record);
     unlock_board();
     for (size_t i = 0; i < forms.count; i++)
         clunk_load_fallback(record->entry->clunk_module, forms.items[i]);
@@ -301,7 +304,7 @@ static void *launch_builder(void *argument)
     for (const Record *other = board->latest; other; other = other->earlier)
         if (are_siblings(other, record))
             add_form(&forms, clunk_entry_form(other->entry));
-    add_fallbacks(&forms);
+    add_fallbacks(&forms, record);
     unlock_board();
 
     // The opener may be giving the module its state, which the builder has no use for.

@@ -7,6 +7,7 @@
 // and, to run an entry on warp stacks, CLUNK_WARP_ENTRY and CLUNK_LANES. For long loops it may
 // define CLUNK_HAS_DEADLINE or CLUNK_PREEMPTIBLE; see deadlines.cl. Under CLUNK_CHECKED an access
 // outside its region looks for another; see memory.cl. These are defined where they hold:
+//   CLUNK_PARTITION         the kernel serves only that partition of a large file's entries
 //   CLUNK_JUMPS             the OpenCL driver is known to compile any goto
 //   CLUNK_GLOBAL_TABLES     the directory is too large for constant memory
 //   CLUNK_INEXACT_DIVISION  the device may misround a float's quotient or root; see floats.cl
@@ -16,6 +17,11 @@
 #endif
 #ifndef CLUNK_HAS_DEADLINE
 #define CLUNK_HAS_DEADLINE 0
+#endif
+#ifdef CLUNK_PARTITION
+#define CLUNK_IN_PARTITIONS(set) ((set) >> CLUNK_PARTITION & 1)
+#else
+#define CLUNK_IN_PARTITIONS(set) 1
 #endif
 #ifndef CLUNK_WARP_ENTRY
 #define CLUNK_WARP_ENTRY 0

@@ -295,8 +295,9 @@ static void write_descriptor(const HostWriter *writer, Writer *out, const Functi
     const char *written_fields =
         write_numbers(writer, out, stub_name(writer, "written", entry), &written);
     write_open(out, "static const ClunkEntry %s =", stub_name(writer, "entry", entry));
-    write_line(out, "&clunk_module, &%s, \"%s\", /* start */ %u,", site_name(writer, entry),
-               entry->name, entry->root ? entry->root->start->number : 0);
+    write_line(out, "&clunk_module, &%s, \"%s\", /* start and partition */ %u, %u,",
+               site_name(writer, entry), entry->name, entry->root ? entry->root->start->number : 0,
+               entry->root ? entry->root->partition : 0);
     write_line(out, "%s%s,", needs_text(writer, entry->host_effects),
                starts_preemptible(writer->program, entry) ? " | CLUNK_STARTS_PREEMPTIBLE"
                : entry->warp_stack      ? arena_format(arena, " | %u * CLUNK_WARP_FRAME_WORD",

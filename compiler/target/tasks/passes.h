@@ -20,6 +20,9 @@ void poll_spawn_loops(Program *program);
 // Makes a task pause in loops that may be waiting for another, and where it acquires memory.
 void add_pauses(Program *program);
 
+// Divides the entries of a large file among several kernels.
+void partition_entries(Program *program);
+
 // Makes a second form of the program, in which every long loop yields.
 void make_preemptible_form(Program *program);
 // Once its frames are laid out: drops that form if it exceeds a limit of the scheduler's.

@@ -4,10 +4,12 @@
 // mostly moves down. The lanes of a warp then run each segment together, and most get through
 // several in one pass.
 #include "ir/walk.h"
+#include "target/tasks/partitions.h"
 #include "target/tasks/passes.h"
 #include "target/tasks/print.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <string.h>
 
 // With more segments than this, the tests cost more than they save.
@@ -285,16 +287,29 @@ static void write_point(KernelWriter *writer, Scope *scope, Segment segment,
                suspension ? frame_words(suspension) : 0);
 }
 
+// Goes from the segments of one set of partitions to those of another. An empty set needs no test.
+static void change_partitions(Writer *out, uint64_t *current, uint64_t wanted)
+{
+    if (*current && wanted != *current)
+        write_line(out, "#endif");
+    if (wanted && wanted != *current)
+        write_line(out, "#if CLUNK_IN_PARTITIONS(%#" PRIx64 ")", wanted);
+    *current = wanted;
+}
+
 static void write_segments(KernelWriter *writer, const Segments *segments, bool cold,
                            bool is_switch)
 {
     Writer *out = &writer->out;
+    const uint64_t *partitions = find_partitions(writer->program);
+    uint64_t current = 0;
     if (is_switch)
         write_line(out, "switch (resume_point) {");
     FOR_EACH (segment, *segments) {
         if (segment.is_cold != cold)
             continue;
         writer->function = segment.function;
+        change_partitions(out, &current, partitions[segment.function->index]);
         write_open(out, is_switch ? "case %s:" : "if (resume_point == %s)",
                    point_of(writer, segment.function, segment.head));
         if (segment.suspension) {
@@ -306,6 +321,7 @@ static void write_segments(KernelWriter *writer, const Segments *segments, bool 
         write_segment(writer, segment.head);
         write_close(out, is_switch ? " break;" : "");
     }
+    change_partitions(out, &current, 0);
     if (is_switch)
         write_line(out, "}");
 }
