@@ -134,6 +134,15 @@ static bool may_vary(const Loop *loop, Type type)
            (loop->assumptions && type.kind == TYPE_INTEGER && type.size == 4);
 }
 
+void assume(const Loop *loop, Expression *value, Position where)
+{
+    FOR_EACH (known, *loop->assumptions)
+        if (known.position.block == where.block && known.position.index == where.index &&
+            same_expression(known.value, value))
+            return;
+    LIST_PUSH(loop->data->arena, *loop->assumptions, (Assumption){value, where});
+}
+
 // Sums and products in 32 bits agree with those in longs in their low bits. So an assumption is
 // needed only where the high bits come to matter.
 static bool can_convert(const Loop *loop, const Expression *conversion, Position where)
@@ -148,7 +157,7 @@ static bool can_convert(const Loop *loop, const Expression *conversion, Position
     if (!is_exact(function, to) || (to.size == 8 && is_whole))
         return true;
     if (loop->assumptions)
-        LIST_PUSH(loop->data->arena, *loop->assumptions, (Assumption){operand, where});
+        assume(loop, operand, where);
     return loop->assumptions;
 }
 
@@ -200,6 +209,7 @@ static const Expression *look_through(const DataFlow *data, const Expression *va
 static bool is_old_value(const DataFlow *data, const Expression *operand, Position where,
                          const Expression *variable)
 {
+    operand = without_widening(operand);
     const Expression *copied = look_through(data, operand, &where);
     return same_expression(operand, variable) || (copied && same_expression(copied, variable));
 }
@@ -213,6 +223,10 @@ static Expression *evaluate_step(Evaluator *evaluator, Write update)
     const Expression *variable = update.instruction->target;
     const Expression *sum = look_through(data, assigned_value(update.instruction), &where);
     const Block *block = update.position.block;
+    // C adds to a short or a char as an int.
+    bool is_narrow = sum && sum->kind == EXPRESSION_CONVERT && sum->type.size < 4 &&
+                     sum->operands[0]->type.kind == TYPE_INTEGER;
+    sum = is_narrow ? sum->operands[0] : sum;
     if (!sum || sum->kind != EXPRESSION_BINARY || sum->type.kind == TYPE_FLOAT ||
         (sum->operation != OPERATOR_ADD && sum->operation != OPERATOR_SUBTRACT) || !loop->header ||
         data->flow[block->index].loop != loop->header ||
@@ -369,6 +383,30 @@ Expression *find_condition(const Loop *loop, const Block *block)
         condition = make_conjunction(arena, test, condition);
     }
     return condition;
+}
+
+Expression *find_guard(const DataFlow *data, const Block *block)
+{
+    Arena *arena = data->arena;
+    Expression *guard = make_integer(arena, int_type, 1);
+    for (;;) {
+        const Block *header = data->flow[block->index].loop;
+        Loop loop = {.data = data, .header = header};
+        Expression *condition = find_condition(&loop, block);
+        if (!condition || !(guard = find_invariant(&loop, guard, exit_of(block))))
+            return NULL;
+        guard = make_conjunction(arena, condition, guard);
+        if (!header)
+            return guard;
+        if (block != header) {
+            Expression *enters = staying_condition(arena, data->flow, header, header);
+            if (!enters || header->instructions.count)
+                return NULL;
+            guard = make_conjunction(arena, enters, guard);
+        }
+        if (!(block = find_preheader(data->flow, header)))
+            return NULL;
+    }
 }
 
 // Whether the header's first test leads to `first` in all iterations of the outer loop, or in none

@@ -24,8 +24,8 @@ bool is_unwrapping(const Function *function, Type type);
 // Whether sums and products in the type give what they would in longs.
 bool is_exact(const Function *function, Type type);
 
-// A value that has been worked out as if it did not wrap round in 32 bits. That is right if it
-// always lies between 0 and INT_MAX.
+// That a value always lies between 0 and INT_MAX. Then it does not wrap round in 32 bits, or a step
+// leads towards its limit.
 typedef struct {
     Expression *value;
     Position position;
@@ -45,6 +45,8 @@ typedef struct {
 } Loop;
 
 bool is_in_loop(const Loop *loop, const Block *block);
+// The loop has to allow assumptions.
+void assume(const Loop *loop, Expression *value, Position where);
 
 // In iteration n, `start + n * step`. Both are in terms of values before the loop, and have to
 // be worked out there. A start that varies is a long or a pointer, and its step a long.
@@ -59,11 +61,15 @@ bool find_recurrence(const Loop *loop, const Expression *value, Position where, 
 Expression *find_invariant(const Loop *loop, const Expression *value, Position where);
 
 // If the loop changes the variable only by adding an invariant once in each iteration, that step.
+// The variable may wrap round.
 Expression *find_step(const Loop *loop, const Variable *variable);
 
 // An invariant that tells whether all iterations that pass the header's test get to the block, or
 // none; else NULL.
 Expression *find_condition(const Loop *loop, const Block *block);
+
+// Whether a call of the function gets to the block, in terms of its parameters; or NULL.
+Expression *find_guard(const DataFlow *data, const Block *block);
 
 // For the body of a cilk_for: whether every iteration gets to the block, unless a loop around the
 // block is empty in all of them.

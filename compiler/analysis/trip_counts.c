@@ -1,11 +1,17 @@
 #include "analysis/trip_counts.h"
 
 #include "ir/expression.h"
+#include "ir/iterations.h"
 #include "ir/walk.h"
 
 static uint64_t magnitude(int64_t gain)
 {
     return gain < 0 ? -(uint64_t)gain : (uint64_t)gain;
+}
+
+bool is_upper_limit(const Expression *test)
+{
+    return test->operation == OPERATOR_LESS || test->operation == OPERATOR_LESS_EQUAL;
 }
 
 bool reaches_limit(const Expression *test)
@@ -27,47 +33,77 @@ static int64_t find_gain(const Recurrence *sides)
     return steps[0] - steps[1];
 }
 
+// C11 6.8.5p6 lets us assume that a quiet loop ends.
+bool must_end_at_header(const Loop *loop)
+{
+    const LoopFacts *facts = &loop->data->facts[loop->header->index];
+    return is_quiet(facts) && !facts->has_side_exit;
+}
+
 // Whether the sides close in on each other, and neither can wrap round before they meet.
 static bool is_sure_to_end(const Loop *loop, const Block *block, const TripCount *trips)
 {
     const Expression *test = trips->test;
     Type type = test->operands[0]->type;
-    const LoopFacts *facts = &loop->data->facts[loop->header->index];
     uint64_t gain = trips->sides[0].step && trips->sides[1].step ? 0 : magnitude(trips->gain);
-    bool must_end_here = is_quiet(facts) && !facts->has_side_exit;
     bool cannot_wrap = is_unwrapping(loop->data->function, type);
     if (test->operation == OPERATOR_NOT_EQUAL)
-        return gain == 1 || (trips->gain && cannot_wrap && must_end_here);
-    bool rises = test->operation == OPERATOR_LESS || test->operation == OPERATOR_LESS_EQUAL;
-    if (trips->gain == 0 || rises != (trips->gain > 0))
+        return gain == 1 || (trips->gain && cannot_wrap && must_end_at_header(loop));
+    if (trips->gain == 0 || is_upper_limit(test) != (trips->gain > 0))
         return false;
     if (cannot_wrap)
         return true;
     // A step before the first test may wrap, and one that leaves the counter short of the limit
-    // does not. Other powers of two that wrapped would never end the loop, and C11 6.8.5p6 lets us
-    // assume that a quiet one ends.
+    // does not. Other powers of two that wrapped would never end the loop.
     if (type.size < 8 && (block != loop->header || block->instructions.count))
         return false;
     return (gain == 1 && !reaches_limit(test)) ||
-           (__builtin_popcountll(gain) == 1 && must_end_here &&
+           (__builtin_popcountll(gain) == 1 && must_end_at_header(loop) &&
             compared_variable(test->operands[!trips->sides[0].step]));
+}
+
+// Assumes that the counter moves towards its limit, and does not wrap round as it passes that.
+// Returns by how much it moves, as an unsigned long; or NULL.
+static Expression *assume_end(const Loop *loop, const Block *block, const TripCount *trips)
+{
+    Arena *arena = loop->data->arena;
+    const Expression *test = trips->test;
+    const Block *preheader = find_preheader(loop->data->flow, loop->header);
+    Recurrence counter = trips->sides[0], limit = trips->sides[1];
+    if (!loop->assumptions || !preheader || block != loop->header || block->instructions.count ||
+        !is_ordering(test->operation) || !counter.step || limit.step)
+        return NULL;
+    Expression *speed =
+        is_upper_limit(test) ? counter.step : make_unary(arena, OPERATOR_NEGATE, counter.step);
+    Expression *one = make_integer(arena, long_type, 1);
+    Expression *slack = make_binary(arena, OPERATOR_SUBTRACT, speed, one);
+    if (slack->kind == EXPRESSION_INTEGER && slack->integer > INT32_MAX)
+        return NULL;
+    assume(loop, slack, exit_of(preheader));
+    if (!is_unwrapping(loop->data->function, test->operands[0]->type)) {
+        Expression *end = make_convert(arena, long_type, limit.start);
+        assume(loop, end, exit_of(preheader));
+        assume(loop,
+               make_step(arena, end, is_upper_limit(test), reaches_limit(test) ? speed : slack),
+               exit_of(preheader));
+    }
+    return make_safe_divisor(arena, make_convert(arena, ulong_type, speed));
 }
 
 // For a side such as `j` in `j < n`, where just one of the two is unsigned and narrow. That cannot
 // wrap round on its way to the limit in steps of one, or else the loop would never end.
-static bool find_converted_side(const Loop *loop, const Expression *side, Position where,
-                                Recurrence *found)
+static bool find_converted_side(const Loop *loop, const Expression *test, const Expression *side,
+                                Position where, Recurrence *found)
 {
     const Expression *counter = side->operands[0];
-    const LoopFacts *facts = &loop->data->facts[loop->header->index];
     if (side->kind != EXPRESSION_CONVERT || side->type.kind != TYPE_INTEGER ||
-        side->type.size < 4 || counter->kind != EXPRESSION_VARIABLE ||
+        counter->type.size < 4 || counter->kind != EXPRESSION_VARIABLE ||
         where.block != loop->header || where.index)
         return false;
     bool is_sound = is_unwrapping(loop->data->function, counter->type)
                         ? side->type.size == counter->type.size
-                        : !counter->type.is_signed && side->type.size == 8 && is_quiet(facts) &&
-                              !facts->has_side_exit;
+                        : !counter->type.is_signed && side->type.size == 8 &&
+                              is_ordering(test->operation) && must_end_at_header(loop);
     Arena *arena = loop->data->arena;
     *found = (Recurrence){make_convert(arena, long_type, (Expression *)side),
                           find_step(loop, counter->variable)};
@@ -79,7 +115,8 @@ bool find_trip_count(Loop *loop, const Block *block, TripCount *found)
     Arena *arena = loop->data->arena;
     Expression *test = staying_condition(arena, loop->data->flow, loop->header, block);
     if (!test || test->kind != EXPRESSION_BINARY || !is_comparison(test->operation) ||
-        test->operation == OPERATOR_EQUAL || test->operands[0]->type.kind == TYPE_FLOAT)
+        test->operation == OPERATOR_EQUAL || test->operands[0]->type.kind == TYPE_FLOAT ||
+        test->operands[0]->type.size < 4)
         return false;
     *found = (TripCount){.test = test};
     Recurrence *sides = found->sides;
@@ -88,15 +125,19 @@ bool find_trip_count(Loop *loop, const Block *block, TripCount *found)
         Loop trusting = {loop->data, loop->header, .counter = variable_of(test->operands[i]),
                          .may_trap = true};
         if (!find_recurrence(&trusting, test->operands[i], exit_of(block), &sides[i])) {
-            if (!find_converted_side(loop, test->operands[i], exit_of(block), &sides[i]))
+            if (!find_converted_side(loop, test, test->operands[i], exit_of(block), &sides[i]))
                 return false;
             trusting.counter = test->operands[i]->operands[0]->variable;
         }
         counter = sides[i].step ? trusting.counter : counter;
     }
     int64_t gain = found->gain = find_gain(sides);
-    if (!is_sure_to_end(loop, block, found))
+    bool is_sure = is_sure_to_end(loop, block, found);
+    Expression *speed =
+        is_sure ? make_integer(arena, ulong_type, magnitude(gain)) : assume_end(loop, block, found);
+    if (!speed)
         return false;
+    bool rises = is_sure ? gain > 0 : is_upper_limit(test);
     Type type = test->operands[0]->type;
     found->runs = make_binary(arena, test->operation, make_convert(arena, type, sides[0].start),
                               make_convert(arena, type, sides[1].start));
@@ -105,12 +146,11 @@ bool find_trip_count(Loop *loop, const Block *block, TripCount *found)
     loop->counter = may_wrap ? NULL : counter;
     Type measure = may_wrap ? uint_type : ulong_type;
     Expression *distance =
-        make_binary(arena, OPERATOR_SUBTRACT, make_convert(arena, measure, sides[gain > 0].start),
-                    make_convert(arena, measure, sides[gain < 0].start));
+        make_binary(arena, OPERATOR_SUBTRACT, make_convert(arena, measure, sides[rises].start),
+                    make_convert(arena, measure, sides[!rises].start));
     distance = make_binary(arena, OPERATOR_SUBTRACT, make_convert(arena, ulong_type, distance),
                            make_integer(arena, ulong_type, !reaches_limit(test)));
-    found->last = make_binary(arena, OPERATOR_DIVIDE, distance,
-                              make_integer(arena, ulong_type, magnitude(gain)));
+    found->last = make_binary(arena, OPERATOR_DIVIDE, distance, speed);
     return true;
 }
 

@@ -7,18 +7,24 @@
 typedef struct {
     Expression *test;    // The comparison on which the loop goes on.
     Recurrence sides[2]; // Its operands.
-    int64_t gain;        // Of the left one on the right, in each iteration.
+    int64_t gain;        // Of the left one on the right, in each iteration; 0 if not constant.
     Expression *runs;    // Whether any iteration gets past the test.
     Expression *last;    // If so, the number of the last that does, as an unsigned long.
 } TripCount;
 
-// Whether a comparison is <= or >=.
+// Whether a comparison is < or <=.
+bool is_upper_limit(const Expression *test);
+// Whether it is <= or >=.
 bool reaches_limit(const Expression *test);
 
 // The variable that one side of a comparison is, perhaps in 64 bits; or NULL.
 Variable *compared_variable(const Expression *side);
 
-// For the test that ends `block`, which is the header or a latch. Sets the loop's counter.
+// Whether the header's test may be taken to end the loop sooner or later.
+bool must_end_at_header(const Loop *loop);
+
+// For the test that ends `block`, which is the header or a latch. Sets the loop's counter. Only
+// by assumptions may the step be a variable, or carry an unsigned counter far past its limit.
 bool find_trip_count(Loop *loop, const Block *block, TripCount *found);
 
 // Whether a loop is `while (counter < limit)`, or has another comparison there, and only that ends

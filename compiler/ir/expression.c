@@ -413,11 +413,16 @@ Expression *make_conjunction(Arena *arena, Expression *first, Expression *second
     return make_binary(arena, OPERATOR_LOGICAL_AND, first, second);
 }
 
+bool is_test(const Expression *value)
+{
+    bool has_operator = value->kind == EXPRESSION_BINARY || value->kind == EXPRESSION_UNARY;
+    return has_operator && (is_comparison(value->operation) || value->operation == OPERATOR_NOT ||
+                            is_logical(value->operation));
+}
+
 Expression *make_truth(Arena *arena, Expression *scalar)
 {
-    bool has_operator = scalar->kind == EXPRESSION_BINARY || scalar->kind == EXPRESSION_UNARY;
-    if (has_operator && (is_comparison(scalar->operation) || scalar->operation == OPERATOR_NOT ||
-                         is_logical(scalar->operation)))
+    if (is_test(scalar))
         return scalar;
     return make_binary(arena, OPERATOR_NOT_EQUAL, scalar, make_zero(arena, scalar->type));
 }
@@ -448,12 +453,28 @@ Expression *remake_expression(Arena *arena, const Expression *model, Expression 
     }
 }
 
+Expression *make_safe_divisor(Arena *arena, Expression *divisor)
+{
+    Expression *is_positive =
+        make_binary(arena, OPERATOR_GREATER, divisor, make_zero(arena, divisor->type));
+    return make_select(arena, is_positive, divisor, make_integer(arena, divisor->type, 1));
+}
+
+static bool is_safe_divisor(const Expression *divisor)
+{
+    if (divisor->kind != EXPRESSION_SELECT)
+        return divisor->kind == EXPRESSION_INTEGER && (int64_t)divisor->integer > 0;
+    const Expression *test = divisor->operands[0];
+    return test->kind == EXPRESSION_BINARY && test->operation == OPERATOR_GREATER &&
+           same_expression(test->operands[0], divisor->operands[1]) &&
+           is_integer_constant(test->operands[1], 0) && is_safe_divisor(divisor->operands[2]);
+}
+
 bool may_divide_badly(const Expression *value)
 {
     return value->kind == EXPRESSION_BINARY && value->type.kind == TYPE_INTEGER &&
            (value->operation == OPERATOR_DIVIDE || value->operation == OPERATOR_REMAINDER) &&
-           (value->operands[1]->kind != EXPRESSION_INTEGER ||
-            (int64_t)value->operands[1]->integer <= 0);
+           !is_safe_divisor(value->operands[1]);
 }
 
 bool is_widening(const Expression *value)
@@ -462,6 +483,11 @@ bool is_widening(const Expression *value)
         return false;
     Type to = value->type, from = value->operands[0]->type;
     return to.kind == from.kind && to.size > from.size && (to.is_signed || !from.is_signed);
+}
+
+Expression *without_widening(const Expression *value)
+{
+    return is_widening(value) ? without_widening(value->operands[0]) : (Expression *)value;
 }
 
 bool is_place(const Expression *expression)

@@ -62,12 +62,18 @@ Expression *make_truth(Arena *arena, Expression *scalar);
 // Builds `model` again over other operands.
 Expression *remake_expression(Arena *arena, const Expression *model, Expression *const *operands);
 
+// The integer if it is positive, and otherwise 1.
+Expression *make_safe_divisor(Arena *arena, Expression *divisor);
+
 // A constant or an address, which no assignment can change.
 bool is_unchanging(const Expression *expression);
 // Whether the node itself may divide an integer by 0 or -1.
 bool may_divide_badly(const Expression *value);
 // Whether it is a conversion that keeps every value of an integer, or of a float.
 bool is_widening(const Expression *value);
+Expression *without_widening(const Expression *value);
+// Whether its operator gives 0 or 1.
+bool is_test(const Expression *value);
 bool is_place(const Expression *expression);
 bool is_integer_constant(const Expression *expression, uint64_t value);
 bool same_expression(const Expression *a, const Expression *b);

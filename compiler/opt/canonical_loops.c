@@ -9,8 +9,10 @@
 #include "ir/walk.h"
 #include "opt/canonical_forms.h"
 
-// Enough for `while (n--)`.
-enum { MAX_SUNK_INSTRUCTIONS = 3 };
+#include <stdlib.h>
+
+// Enough for `while (n--)`, or for an inlined `min(a, b)`.
+enum { MAX_SUNK_INSTRUCTIONS = 4 };
 
 static void set_test(const BlockFlow *flow, Block *header, Expression *test)
 {
@@ -22,52 +24,13 @@ static void set_test(const BlockFlow *flow, Block *header, Expression *test)
     header->exit.value = test;
 }
 
-// ==== Steps in the test ====
-
-static bool is_unfollowed(const Expression *value, const void *unused)
-{
-    (void)unused;
-    return value->kind == EXPRESSION_UNDEFINED ||
-           (is_place(value) && value->kind != EXPRESSION_VARIABLE);
-}
-
-// `if (n--) A; else B;` becomes `if (n) { n--; A; } else { n--; B; }`.
-static bool sink_steps(Function *function, const BlockFlow *flow, Values *values, Block *header)
-{
-    Arena *arena = values->arena;
-    InstructionList steps = header->instructions;
-    Expression *test = staying_condition(arena, flow, header, header);
-    if (!test || steps.count > MAX_SUNK_INSTRUCTIONS || header->exit.targets[0] == header ||
-        header->exit.targets[1] == header)
-        return false;
-    FOR_EACH (step, steps)
-        if (!assigned_value(step))
-            return false;
-    find_values_at_exit(values, header);
-    test = value_now(values, test);
-    bool counts = false;
-    FOR_EACH (variable, values->assigned)
-        counts |= find_move(values, variable) && mentions_variable(test, variable);
-    if (!counts || find_in_expression(test, is_unfollowed, NULL))
-        return false;
-    set_test(flow, header, test);
-    header->instructions = (InstructionList){0};
-    for (int i = 0; i < 2; i++) {
-        Builder arm = {arena, function, add_block(arena, function), header->exit.location};
-        build_copies(&arm, &steps);
-        build_jump(&arm, header->exit.targets[i]);
-        header->exit.targets[i] = arm.block;
-    }
-    return true;
-}
-
 // ==== The comparison ====
 
 // `counter operation limit`
 typedef struct {
     Expression *counter, *limit;
     Operator operation;
-    bool rises;
+    int64_t step; // 0 unless it is a constant.
 } Comparison;
 
 static bool find_side(const Loop *loop, const Block *block, const Expression *test, int side,
@@ -88,22 +51,45 @@ static bool find_side(const Loop *loop, const Block *block, const Expression *te
                              (uint64_t)(bound.constant - offset.constant));
     }
     const Variable *variable = compared_variable(counter);
+    variable = variable ? variable : compared_variable(without_widening(counter));
     const Expression *step = variable ? find_step(loop, variable) : NULL;
-    if (!step || step->kind != EXPRESSION_INTEGER)
+    if (!step)
         return false;
-    *found =
-        (Comparison){counter, limit, side ? mirrored_comparison(test->operation) : test->operation,
-                     (int64_t)step->integer > 0};
+    int64_t gain = step->kind == EXPRESSION_INTEGER ? (int64_t)step->integer : 0;
+    *found = (Comparison){counter, limit,
+                          side ? mirrored_comparison(test->operation) : test->operation, gain};
+    return true;
+}
+
+static bool read_comparison(const Loop *loop, const Block *block, const Expression *test,
+                            Comparison *found)
+{
+    if (!test || test->kind != EXPRESSION_BINARY)
+        return false;
+    if (is_comparison(test->operation))
+        return find_side(loop, block, test, 0, found) || find_side(loop, block, test, 1, found);
+    // `j < a && j < b` is `j < min(a, b)`, if b can do no harm.
+    Comparison second;
+    if (test->operation != OPERATOR_LOGICAL_AND ||
+        !read_comparison(loop, block, test->operands[0], found) ||
+        !read_comparison(loop, block, test->operands[1], &second) ||
+        !same_expression(found->counter, second.counter) || found->operation != second.operation ||
+        !is_ordering(second.operation) || !find_invariant(loop, found->limit, exit_of(block)) ||
+        !find_invariant(loop, second.limit, exit_of(block)))
+        return false;
+    Arena *arena = loop->data->arena;
+    found->limit =
+        make_select(arena, make_binary(arena, second.operation, found->limit, second.limit),
+                    found->limit, second.limit);
     return true;
 }
 
 // Returns false unless the block stays in the loop by comparing an induction variable.
 static bool find_comparison(const Loop *loop, const Block *block, Comparison *found)
 {
-    const Expression *test =
-        staying_condition(loop->data->arena, loop->data->flow, loop->header, block);
-    return test && test->kind == EXPRESSION_BINARY && is_comparison(test->operation) &&
-           (find_side(loop, block, test, 0, found) || find_side(loop, block, test, 1, found));
+    return read_comparison(
+        loop, block, staying_condition(loop->data->arena, loop->data->flow, loop->header, block),
+        found);
 }
 
 // Whether a counter that has to equal its limit cannot start beyond it.
@@ -114,17 +100,16 @@ static bool starts_before_limit(Loop *loop, const Comparison *test)
     if (!find_trip_count(loop, loop->header, &trips) ||
         (trips.sides[0].step && trips.sides[1].step))
         return false;
-    const LoopFacts *facts = &data->facts[loop->header->index];
     if (is_unwrapping(data->function, test->counter->type))
-        return is_quiet(facts) && !facts->has_side_exit;
-    const Expression *low = test->rises ? find_constant_start(loop, test->counter) : test->limit;
+        return must_end_at_header(loop);
+    const Expression *low = test->step > 0 ? find_constant_start(loop, test->counter) : test->limit;
     return !test->counter->type.is_signed && low && is_integer_constant(low, 0);
 }
 
 static void simplify(Loop *loop, Comparison *test)
 {
     Arena *arena = loop->data->arena;
-    Operator strict = test->rises ? OPERATOR_LESS : OPERATOR_GREATER;
+    Operator strict = test->step > 0 ? OPERATOR_LESS : OPERATOR_GREATER;
     if (test->operation == OPERATOR_NOT_EQUAL && starts_before_limit(loop, test))
         test->operation = strict;
     if (test->operation == OPERATOR_LESS_EQUAL && test->limit->kind == EXPRESSION_INTEGER &&
@@ -137,6 +122,131 @@ static void simplify(Loop *loop, Comparison *test)
 static Expression *make_test(Arena *arena, Comparison test)
 {
     return make_binary(arena, test.operation, test.counter, test.limit);
+}
+
+// ==== Steps in the test ====
+
+static bool is_unfollowed(const Expression *value, const void *unused)
+{
+    (void)unused;
+    return value->kind == EXPRESSION_UNDEFINED ||
+           (is_place(value) && value->kind != EXPRESSION_VARIABLE);
+}
+
+// `if (n--) A; else B;` becomes `if (n) { n--; A; } else { n--; B; }`.
+static bool sink_steps(Function *function, const Loop *loop, Values *values, Block *header)
+{
+    const BlockFlow *flow = loop->data->flow;
+    Arena *arena = values->arena;
+    InstructionList steps = header->instructions;
+    Expression *test = staying_condition(arena, flow, header, header);
+    if (!test || steps.count > MAX_SUNK_INSTRUCTIONS || header->exit.targets[0] == header ||
+        header->exit.targets[1] == header)
+        return false;
+    FOR_EACH (step, steps)
+        if (!assigned_value(step))
+            return false;
+    find_values_at_exit(values, header);
+    test = value_now(values, test);
+    // A helper that computes the limit leaves its code in the header too.
+    bool counts = steps.count && read_comparison(loop, header, test, &(Comparison){0});
+    FOR_EACH (variable, values->assigned)
+        counts |= find_move(values, variable) && mentions_variable(test, variable);
+    if (!counts || find_in_expression(test, is_unfollowed, NULL))
+        return false;
+    set_test(flow, header, test);
+    header->instructions = (InstructionList){0};
+    for (int i = 0; i < 2; i++) {
+        Builder arm = {arena, function, add_block(arena, function), header->exit.location};
+        build_copies(&arm, &steps);
+        build_jump(&arm, header->exit.targets[i]);
+        header->exit.targets[i] = arm.block;
+    }
+    return true;
+}
+
+// ==== Counters narrower than an int ====
+
+// The furthest that an integer can lie in one direction, by its type.
+static int64_t furthest(const Expression *value, bool rises)
+{
+    value = without_widening(value);
+    Type type = value->type;
+    if (value->kind == EXPRESSION_INTEGER && (type.is_signed || type.size < 8))
+        return (int64_t)value->integer;
+    if (type.size == 8)
+        return rises ? INT64_MAX : INT64_MIN;
+    int64_t most = (INT64_C(1) << (8 * type.size - type.is_signed)) - 1;
+    return rises ? most : type.is_signed ? -most - 1 : 0;
+}
+
+static bool stays_in_range(const Loop *loop, Comparison test)
+{
+    const Expression *whole = make_test(loop->data->arena, test);
+    bool rises = test.step > 0;
+    if (!test.step || llabs(test.step) > UINT16_MAX || !is_ordering(test.operation) ||
+        is_upper_limit(whole) != rises)
+        return false;
+    // If its furthest value passed the test, so would all.
+    if (llabs(test.step) == 1 && must_end_at_header(loop) &&
+        find_invariant(loop, test.limit, exit_of(loop->header)))
+        return true;
+    int64_t short_by = !reaches_limit(whole), limit = furthest(test.limit, rises);
+    int64_t last = furthest(test.counter, rises) - test.step;
+    return rises ? limit <= last + short_by : limit >= last - short_by;
+}
+
+typedef struct {
+    Arena *arena;
+    Expression *narrow, *wide, *narrowed;
+} Widening;
+
+static Expression *use_wide_counter(Expression *expression, void *context)
+{
+    const Widening *pass = context;
+    if (expression->kind == EXPRESSION_CONVERT && expression->operands[0] == pass->narrowed)
+        return make_convert(pass->arena, expression->type, pass->wide);
+    return same_expression(expression, pass->narrow) ? pass->narrowed : expression;
+}
+
+// The loop counts in an int instead, and keeps the old counter up to date for the code after it.
+static bool widen_counter(Function *function, const Loop *loop)
+{
+    Arena *arena = loop->data->arena;
+    const Block *header = loop->header;
+    Comparison test;
+    if (!header->index || header->instructions.count || !find_comparison(loop, header, &test))
+        return false;
+    Widening pass = {.arena = arena, .narrow = without_widening(test.counter)};
+    if (pass.narrow->type.size >= 4 || !stays_in_range(loop, test))
+        return false;
+    Variable *old = pass.narrow->variable;
+    pass.wide = make_variable(arena, add_variable(arena, function, old->name, int_type));
+    pass.narrowed = make_convert(arena, old->type, pass.wide);
+    FOR_EACH (block, function->blocks) {
+        if (!is_in_loop(loop, block))
+            continue;
+        InstructionList instructions = block->instructions;
+        block->instructions = (InstructionList){0};
+        FOR_EACH (instruction, instructions) {
+            Builder builder = {arena, function, block, instruction->location};
+            if (target_variable(instruction) != old) {
+                rewrite_instruction(arena, instruction, use_wide_counter, &pass);
+                LIST_PUSH(arena, block->instructions, instruction);
+            } else if (!only_declares(instruction)) {
+                build_assign(&builder, pass.wide,
+                             make_step(arena, pass.wide, true,
+                                       make_integer(arena, int_type, (uint64_t)test.step)));
+                build_assign(&builder, pass.narrow, pass.narrowed);
+            }
+        }
+        rewrite_exit(arena, &block->exit, use_wide_counter, &pass);
+    }
+    Builder before = {arena, function, add_block(arena, function), header->exit.location};
+    redirect_edges(loop->data->flow, header, false, before.block);
+    build_assign(&before, pass.wide, make_convert(arena, int_type, pass.narrow));
+    build_jump(&before, (Block *)header);
+    return true;
 }
 
 // ==== Tests at the end ====
@@ -160,7 +270,7 @@ static Block *find_testing_latch(const Loop *loop)
 static Expression *limit_for_one(Arena *arena, Comparison test, Expression *start)
 {
     bool is_strict = test.operation == OPERATOR_LESS || test.operation == OPERATOR_GREATER;
-    Expression *next = make_step(arena, start, test.rises, make_integer(arena, int_type, 1));
+    Expression *next = make_step(arena, start, test.step > 0, make_integer(arena, int_type, 1));
     return make_select(arena, make_binary(arena, test.operation, start, test.limit), test.limit,
                        is_strict ? next : start);
 }
@@ -207,7 +317,8 @@ void canonicalise_loops(Arena *arena, Function *function)
             continue;
         Loop loop = {.data = &data, .header = header};
         if (rebuilds < MAX_REBUILDS &&
-            (sink_steps(function, data.flow, &values, header) || rotate(function, &loop))) {
+            (sink_steps(function, &loop, &values, header) || widen_counter(function, &loop) ||
+             rotate(function, &loop))) {
             tidy_blocks(arena, function);
             values = start_values(arena, function);
             data = find_data_flow(arena, function);
