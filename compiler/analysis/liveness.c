@@ -89,14 +89,6 @@ static VariableSet keep(const Liveness *liveness, const Block *block, const uint
     return memcpy(arena_allocate(liveness->arena, bytes), live, bytes);
 }
 
-static bool may_trap(const Expression *expression, const void *context)
-{
-    (void)context;
-    return expression->kind == EXPRESSION_LOAD || expression->kind == EXPRESSION_PART ||
-           (expression->kind == EXPRESSION_BINARY && (expression->operation == OPERATOR_DIVIDE ||
-                                                      expression->operation == OPERATOR_REMAINDER));
-}
-
 // Whether it sets a dead variable, and would do no harm whatever its operands held.
 static bool is_idle(const uint64_t *live, const Instruction *instruction)
 {

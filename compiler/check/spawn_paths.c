@@ -104,12 +104,10 @@ static Expression *resolve_in_inlet(Expression *expression, void *context)
         return expression;
     if (expression->variable == inlet->spawn->result)
         return child_term(search->terms, search->now.key.brood->count, expression->type);
-    FOR_EACH (captured, inlet->spawn->captured)
-        if (expression->variable == captured) {
-            Expression *constant = search->now.constants[captured->index];
-            return constant ? constant : make_undefined(search->arena, captured->type);
-        }
-    return expression;
+    if (!is_captured(inlet->spawn, expression->variable))
+        return expression;
+    Expression *constant = search->now.constants[expression->variable->index];
+    return constant ? constant : make_undefined(search->arena, expression->type);
 }
 
 static InstructionList inlet_of(Search *search, const Instruction *child)

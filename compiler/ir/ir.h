@@ -271,6 +271,8 @@ typedef enum {
     REDUCE_OR,
     REDUCE_XOR,
     REDUCE_PRODUCT,
+    REDUCE_ANY, // ||
+    REDUCE_ALL, // &&
     NO_REDUCTION
 } Reduction;
 

@@ -285,7 +285,7 @@ static void parse_attribute(Parser *parser, Function *function)
         function->is_on_device = false;
     } else if (scan_accept(scanner, "total")) {
         function->is_join_free = true;
-        function->reduction = scan_word(scanner, reduction_words, "'sum', 'max' or 'min'");
+        function->reduction = scan_word(scanner, reduction_words, "a reduction, such as 'sum'");
     } else if (scan_accept(scanner, "merges_views")) {
         parser->program->merge_views = function;
     } else if (scan_accept(scanner, "within")) {

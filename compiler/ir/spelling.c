@@ -19,7 +19,10 @@ const Words function_kind_words = WORDS(
     [FUNCTION_LOOP_BODY] = "loop_body", [FUNCTION_BLOCK] = "block", [FUNCTION_INLET] = "inlet",
     [FUNCTION_DISPATCH] = "dispatch", [FUNCTION_ROOT] = "root", [FUNCTION_WARP_STEP] = "warp_step");
 
-const Words reduction_words = WORDS([REDUCE_SUM] = "sum", [REDUCE_MAX] = "max", [REDUCE_MIN] = "min");
+const Words reduction_words = WORDS(
+    [REDUCE_SUM] = "sum", [REDUCE_MAX] = "max", [REDUCE_MIN] = "min",
+    [REDUCE_AND] = "and", [REDUCE_OR] = "or", [REDUCE_XOR] = "xor", [REDUCE_PRODUCT] = "product",
+    [REDUCE_ANY] = "any", [REDUCE_ALL] = "all");
 
 const Words object_kind_words = WORDS(
     [OBJECT_GLOBAL] = "global", [OBJECT_STATIC_LOCAL] = "static", [OBJECT_STRING] = "string",

@@ -10,6 +10,14 @@ const InstructionList *spawn_part(const Instruction *instruction, int index)
     return parts[index];
 }
 
+bool is_captured(const Spawn *spawn, const Variable *variable)
+{
+    FOR_EACH (captured, spawn->captured)
+        if (captured == variable)
+            return true;
+    return false;
+}
+
 unsigned successor_count(const Block *block)
 {
     return (block->exit.targets[0] != NULL) + (block->exit.targets[1] != NULL);
@@ -197,6 +205,14 @@ bool is_volatile_load(const Expression *expression, const void *context)
 {
     (void)context;
     return expression->kind == EXPRESSION_LOAD && expression->is_volatile;
+}
+
+bool may_trap(const Expression *expression, const void *context)
+{
+    (void)context;
+    return expression->kind == EXPRESSION_LOAD || expression->kind == EXPRESSION_PART ||
+           (expression->kind == EXPRESSION_BINARY && (expression->operation == OPERATOR_DIVIDE ||
+                                                      expression->operation == OPERATOR_REMAINDER));
 }
 
 Variable *variable_of(const Expression *expression)

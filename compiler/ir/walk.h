@@ -8,6 +8,7 @@ unsigned successor_count(const Block *block);
 // The lists of code inside a spawn. Those of any other instruction are empty.
 enum { SPAWN_PARTS = 3 };
 const InstructionList *spawn_part(const Instruction *instruction, int index);
+bool is_captured(const Spawn *spawn, const Variable *variable);
 
 // Every instruction of the function, with those inside spawns.
 InstructionList all_instructions(Arena *arena, const Function *function);
@@ -59,9 +60,11 @@ const Expression *find_in_block(const Block *block, ExpressionTest *test, const 
 const Expression *find_in_function(const Function *function, ExpressionTest *test,
                                    const void *context);
 
-// Two tests. The first has a primitive as its context, and the second needs none.
+// Some tests. The first has a primitive as its context, and the others need none.
 bool is_primitive(const Expression *expression, const void *wanted);
 bool is_volatile_load(const Expression *expression, const void *context);
+// Whether the node could do harm with other operands than the program gives it.
+bool may_trap(const Expression *expression, const void *context);
 
 // The variable that a node names, or NULL.
 Variable *variable_of(const Expression *expression);

@@ -25,13 +25,6 @@ typedef struct {
     Expression *total;
 } Accumulator;
 
-static bool fits(const Accumulator *pass, Type type)
-{
-    Type result = pass->function->result;
-    return type.kind == TYPE_INTEGER && type.size == result.size &&
-           (!is_extreme(pass->reduction) || type.is_signed == result.is_signed);
-}
-
 static ExpressionList terms_of(const Accumulator *pass, Expression *value)
 {
     return find_terms(pass->arena, value, pass->reduction, pass->function->result);
@@ -50,10 +43,11 @@ static Expression *identity(const Accumulator *pass)
 
 static bool is_identity(const Accumulator *pass, const Expression *term)
 {
-    return term->kind == EXPRESSION_UNDEFINED ||
-           (term->kind == EXPRESSION_INTEGER &&
-            same_expression(make_integer(pass->arena, pass->function->result, term->integer),
-                            identity(pass)));
+    if (term->kind != EXPRESSION_INTEGER)
+        return term->kind == EXPRESSION_UNDEFINED;
+    uint64_t value = is_logical_reduction(pass->reduction) ? term->integer != 0 : term->integer;
+    return same_expression(make_integer(pass->arena, pass->function->result, value),
+                           identity(pass));
 }
 
 // The variable that receives a child's result, or NULL.
@@ -74,7 +68,8 @@ static void find_carriers(Accumulator *pass, const InstructionList *instructions
         FOR_EACH (instruction, *instructions) {
             const Expression *target = instruction->target;
             if (instruction->kind != INSTRUCTION_ASSIGN || target->kind != EXPRESSION_VARIABLE ||
-                is_carrier(pass, target) || !fits(pass, target->type))
+                is_carrier(pass, target) ||
+                !can_reduce_in(target->type, pass->reduction, pass->function->result))
                 continue;
             ExpressionList terms = terms_of(pass, instruction->arguments.items[0]);
             FOR_EACH (term, terms)
@@ -95,15 +90,18 @@ static bool names_carrier(const Expression *expression, const void *pass)
 // Returns whether the value may hold terms.
 static bool consume(Accumulator *pass, uint8_t *states, Expression *value)
 {
-    bool holds_terms = false;
+    bool holds_terms = false, may_be_skipped = false;
     ExpressionList terms = terms_of(pass, value);
     pass->is_valid &= !are_too_many(&terms, pass->reduction);
     FOR_EACH (term, terms) {
         if (!is_carrier(pass, term)) {
             pass->is_valid &= !find_in_expression(term, names_carrier, pass);
+            // The total may lack the result that made `||` or `&&` skip this term.
+            pass->is_valid &= !may_be_skipped || !find_in_expression(term, may_trap, NULL);
             holds_terms |= !is_identity(pass, term);
             continue;
         }
+        may_be_skipped = is_logical_reduction(pass->reduction);
         uint8_t *state = &states[pass->slots[term->variable->index]];
         pass->is_valid &= !(*state & IS_SPENT);
         holds_terms |= *state & HOLDS_TERMS;
@@ -258,7 +256,7 @@ static void pass_running_total(Accumulator *pass)
 static bool is_candidate(Arena *arena, const Function *function)
 {
     if (!function->is_on_device || !function->is_recursive ||
-        function->result.kind != TYPE_INTEGER || function->result.size < 4 ||
+        function->result.kind != TYPE_INTEGER || (function->result.size < 4 && !function->spawns) ||
         (function->effects & EFFECT_ABORTS))
         return false;
     bool calls_itself = false;
@@ -285,6 +283,7 @@ void accumulate_results(Program *program)
     FOR_EACH (function, program->functions) {
         if (!is_candidate(program->arena, function))
             continue;
+        Definitions definitions = find_definitions(program->arena, function);
         for (Reduction reduction = 0; reduction < NO_REDUCTION && !function->is_join_free;
              reduction++) {
             Accumulator pass = {.arena = program->arena,
@@ -293,7 +292,8 @@ void accumulate_results(Program *program)
                                 .carries =
                                     NEW_ARRAY(program->arena, bool, function->variables.count + 1),
                                 .is_valid = true};
-            if (counts_each_term_once(&pass))
+            bool suits = !is_logical_reduction(reduction) || is_truth(&definitions, function, NULL);
+            if (suits && counts_each_term_once(&pass))
                 pass_running_total(&pass);
         }
     }

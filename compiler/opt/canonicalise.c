@@ -199,8 +199,10 @@ void canonicalise(Program *program)
             if (function->spawns || function->effects & EFFECT_USES_VIEWS)
                 inline_combinations((Builder){arena, function, block, function->location},
                                     combinations);
-        if (function->spawns && function->result.kind == TYPE_INTEGER)
+        if (function->spawns && function->result.kind == TYPE_INTEGER) {
+            index_local_arrays(arena, function);
             split_result_arrays(arena, function);
+        }
         if (!(function->effects & EFFECT_POLLS))
             select_extremes(arena, function, false);
         if (function->effects & EFFECT_USES_VIEWS)

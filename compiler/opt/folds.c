@@ -98,6 +98,29 @@ static Expression *look_through_copy(const Values *values, const Fold *fold, Exp
                : original;
 }
 
+static Expression *first_element(Arena *arena, const Fold *fold)
+{
+    bool is_pointer = fold->element->kind == EXPRESSION_LOAD;
+    return make_load_like(arena, fold->element,
+                          (is_pointer ? make_variable : make_address)(arena, fold->array));
+}
+
+// As in `best = array[0];`, with nothing but other variables set between that and the loop.
+static const Instruction *find_seed(Arena *arena, const Fold *fold, const Block *before)
+{
+    Expression *first = term_for(arena, fold, first_element(arena, fold));
+    for (size_t i = before->instructions.count; before->exit.kind == EXIT_JUMP && i-- > 0;) {
+        const Instruction *instruction = before->instructions.items[i];
+        const Expression *value = assigned_value(instruction);
+        if (value && instruction->target->variable == fold->total && same_expression(value, first))
+            return instruction;
+        if (!value || instruction_mentions(instruction, fold->total) ||
+            instruction_mentions(instruction, fold->array))
+            break;
+    }
+    return NULL;
+}
+
 // The limit is in memory as a rule, so this reads the canonical form without asking for a trip
 // count. The caller has to show that the limit stays the same.
 bool find_fold(const DataFlow *data, const Liveness *liveness, Values *values, Block *header,
@@ -113,7 +136,7 @@ bool find_fold(const DataFlow *data, const Liveness *liveness, Values *values, B
     *fold = (Fold){
         .header = header, .body = ways_in->items[1], .index = compared_variable(test->operands[0])};
     Expression *limit = test->operands[1];
-    bool rises = test->operation == OPERATOR_LESS || test->operation == OPERATOR_LESS_EQUAL;
+    bool rises = is_upper_limit(test);
     const Expression *step =
         fold->index ? find_step(&(Loop){.data = data, .header = header}, fold->index) : NULL;
     if (!step || !is_integer_constant(step, rises ? 1 : UINT64_MAX) ||
@@ -134,7 +157,15 @@ bool find_fold(const DataFlow *data, const Liveness *liveness, Values *values, B
     limit = look_through_copy(values, fold, limit);
     Offset low = as_bound(data->function, rises ? first : limit, shift + (!rises && !extra));
     fold->bound = as_bound(data->function, rises ? limit : first, shift + (!rises || extra));
-    return !low.base && low.constant == 0 && !mentions_variable(fold->bound.base, fold->index);
+    fold->seed = find_seed(arena, fold, ways_in->items[0]);
+    // The loop may take the first element again if that makes no difference.
+    bool is_idempotent = is_extreme(fold->reduction) || fold->reduction == REDUCE_AND ||
+                         fold->reduction == REDUCE_OR;
+    bool starts_right =
+        low.constant == (fold->seed != NULL) || (low.constant == 0 && is_idempotent);
+    return !low.base && starts_right && !mentions_variable(fold->bound.base, fold->index) &&
+           (!is_logical_reduction(fold->reduction) ||
+            is_truth(&data->definitions, data->function, make_variable(arena, fold->total)));
 }
 
 static Expression *replace_element(Expression *expression, void *value)

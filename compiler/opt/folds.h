@@ -14,6 +14,7 @@ typedef struct {
     Expression *element, *term;
     Expression *last_index; // What the loop leaves there, in terms of values before it.
     Reduction reduction;
+    const Instruction *seed; // Starts the total with the first element's term; or NULL.
 } Fold;
 
 bool find_fold(const DataFlow *data, const Liveness *liveness, Values *values, Block *header,

@@ -26,7 +26,7 @@ enum {
     IS_ANYWHERE = IS_UNGUARDED | IS_FAR_OUT,
 };
 
-typedef enum { USE_NONE, USE_DROP, USE_RENEW, USE_CLEAR, USE_STORE, USE_OTHER } Use;
+typedef enum { USE_NONE, USE_DROP, USE_RENEW, USE_CLEAR, USE_STORE, USE_SEED, USE_OTHER } Use;
 
 typedef struct {
     Arena *arena;
@@ -107,6 +107,8 @@ static Use use_of(const Gathering *pass, Instruction *instruction)
 {
     if (!find_in_instruction(instruction, names_alias, pass))
         return USE_NONE;
+    if (instruction == pass->fold.seed)
+        return USE_SEED;
     Expression **arguments = instruction->arguments.items;
     if (instruction->kind == INSTRUCTION_SPAWN)
         FOR_EACH (argument, instruction->arguments)
@@ -261,8 +263,7 @@ static unsigned pass_guard(const Gathering *pass, const Exit *exit, unsigned sta
 {
     const Expression *test = exit->value;
     bool guards = exit->kind == EXIT_BRANCH && test->kind == EXPRESSION_BINARY &&
-                  (test->operation == OPERATOR_LESS || test->operation == OPERATOR_LESS_EQUAL) &&
-                  compared_variable(test->operands[0]) == pass->counter;
+                  is_upper_limit(test) && compared_variable(test->operands[0]) == pass->counter;
     return guards ? bounded_by(pass, test->operands[1], reaches_limit(test) - 1, pass->fold.bound,
                                state)
                   : state;
@@ -355,8 +356,8 @@ static void rewrite_stores(Gathering *pass, Block *block, Expression *gathered)
         Use use = use_of(pass, instruction);
         step(pass, instruction);
         builder.location = instruction->location;
-        if (use == USE_RENEW)
-            build_assign(&builder, gathered,
+        if (use == USE_RENEW || use == USE_SEED)
+            build_assign(&builder, use == USE_SEED ? instruction->target : gathered,
                          reduction_identity(pass->arena, pass->fold.reduction, gathered->type));
         if (use == USE_NONE || (use == USE_STORE && instruction->spawn))
             LIST_PUSH(pass->arena, block->instructions, instruction);

@@ -54,19 +54,36 @@ static Arm describe_arm(Arena *arena, const BlockFlow *flow, const Block *branch
     return arm;
 }
 
-static bool select_extreme(Builder builder, const BlockFlow *flow, const Definitions *definitions,
-                           bool may_store_anywhere)
+typedef struct {
+    const BlockFlow *flow;
+    Definitions definitions;
+    bool may_store_anywhere, reduces_truths;
+} Selector;
+
+// `if (a) return 1; return b;` is `a || b`. Unlike an extreme's, such a test does not read the
+// target, so the selection would add an access. Only to a private variable is that harmless.
+static bool is_logical_choice(const Selector *pass, const Expression *target, Expression *selection)
+{
+    Arena *arena = pass->definitions.arena;
+    bool is_private = !target || (target->kind == EXPRESSION_VARIABLE &&
+                                  !pass->definitions.of[target->variable->index].escapes);
+    return pass->reduces_truths && is_private && selection->type.kind == TYPE_INTEGER &&
+           (find_terms(arena, selection, REDUCE_ANY, selection->type).count > 1 ||
+            find_terms(arena, selection, REDUCE_ALL, selection->type).count > 1);
+}
+
+static bool select_extreme(const Selector *pass, Builder builder)
 {
     Arena *arena = builder.arena;
     Exit exit = builder.block->exit;
-    Arm yes = describe_arm(arena, flow, builder.block, exit.targets[0]);
-    Arm no = describe_arm(arena, flow, builder.block, exit.targets[1]);
+    Arm yes = describe_arm(arena, pass->flow, builder.block, exit.targets[0]);
+    Arm no = describe_arm(arena, pass->flow, builder.block, exit.targets[1]);
     Expression *target = yes.target ? yes.target : no.target;
     bool is_triangle = !yes.target != !no.target;
     if (yes.next != no.next ||
         (yes.target && no.target && !same_expression(yes.target, no.target)) ||
-        (is_triangle && target->kind == EXPRESSION_LOAD && !may_store_anywhere &&
-         !is_in_view(target, definitions)))
+        (is_triangle && target->kind == EXPRESSION_LOAD && !pass->may_store_anywhere &&
+         !is_in_view(target, &pass->definitions)))
         return false;
     Expression *choices[] = {yes.value ? yes.value : target, no.value ? no.value : target};
     if (!choices[0] || !choices[1])
@@ -74,7 +91,8 @@ static bool select_extreme(Builder builder, const BlockFlow *flow, const Definit
     Expression *selection = make_select(arena, exit.value, choices[0], choices[1]);
     if (selection->kind != EXPRESSION_SELECT ||
         find_in_expression(selection, is_volatile_load, NULL) ||
-        find_reduction(arena, selection, &(ExpressionList){0}) == NO_REDUCTION)
+        (find_reduction(arena, selection, &(ExpressionList){0}) == NO_REDUCTION &&
+         !is_logical_choice(pass, target, selection)))
         return false;
     if (target) {
         build_assign(&builder, target, selection);
@@ -91,14 +109,15 @@ void select_extremes(Arena *arena, Function *function, bool may_store_anywhere)
     enum { MAX_NESTING = 3 };
     bool has_changed = true;
     for (int round = 0; round < MAX_NESTING && has_changed; round++) {
-        const BlockFlow *flow = find_flow(arena, function);
-        Definitions definitions = find_definitions(arena, function);
+        Selector pass = {find_flow(arena, function), find_definitions(arena, function),
+                         may_store_anywhere, false};
+        pass.reduces_truths = function->spawns && function->is_recursive &&
+                              is_truth(&pass.definitions, function, NULL);
         has_changed = false;
         FOR_EACH (block, function->blocks)
             if (block->exit.kind == EXIT_BRANCH)
                 has_changed |=
-                    select_extreme((Builder){arena, function, block, block->exit.location}, flow,
-                                   &definitions, may_store_anywhere);
+                    select_extreme(&pass, (Builder){arena, function, block, block->exit.location});
         tidy_blocks(arena, function);
     }
 }

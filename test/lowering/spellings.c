@@ -1,10 +1,11 @@
 // Every spelling of an integer reduction needs no joins, and every update of a reducer no view.
-// RUN: %clunkcc -fsyntax-only --explain -w %s | grep -c 'joins: none' | grep -x 28
+// RUN: %clunkcc -fsyntax-only --explain -w %s | grep -c 'runs on warp stacks' | grep -x 46
 // RUN: %clunkcc -fsyntax-only --explain -w -DNEAR_MISSES %s | not grep 'joins: none'
 // RUN: %clunkcc -fsyntax-only --dump-ir=keep-totals -w %s | FileCheck %s
 // RUN: %unoptimised %portable %compare %s -w
 // RUN: %unoptimised %portable %compare %s -w -DNEAR_MISSES
 #include <cilk/cilk.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
 
@@ -42,8 +43,39 @@ static int larger(int a, int b)
         return total + i; \
     }
 
+// Two trees, so that there are both answers.
+#define TRUTH(name, Type, leaf, ...) \
+    static Type name(int n, unsigned seed) \
+    { \
+        Type r[3]; \
+        if (n <= 4) \
+            return leaf; \
+        for (int i = 0; i < 3; i++) \
+            r[i] = cilk_spawn name(n - 2, 3 * seed + i); \
+        Type a = cilk_spawn name(n - 2, seed + 100), b = name(n - 1, seed + 200); \
+        cilk_sync; \
+        __VA_ARGS__; \
+    }
+
 #ifndef NEAR_MISSES
-#define CASES(PAIR, ARRAY) \
+#define CASES(PAIR, ARRAY, TRUTH) \
+    TRUTH(any, int, seed == 404, int m = 0; for (int i = 0; i < 3; i++) m = m || r[i]; return m || a || b) \
+    TRUTH(all, bool, seed != 404, bool m = a && b; for (int i = 0; i < 3; i++) m = m && r[i]; return m) \
+    TRUTH(any_bits, bool, seed == 404, bool m = a | b; for (int i = 0; i < 3; i++) m |= r[i]; return m) \
+    TRUTH(any_by_if, int, seed == 404, for (int i = 0; i < 3; i++) if (r[i]) a = 1; if (a) return 1; return b) \
+    TRUTH(all_by_if, long, seed != 404, for (int i = 0; i < 3; i++) if (!r[i]) a = 0; if (!a) return 0; return b) \
+    PAIR(narrow_sum, short, return a + b - n) \
+    PAIR(wider_total, short, long total = a; total += b; return total) \
+    PAIR(narrow_max, signed char, if (b > a) a = b; return a) \
+    PAIR(narrow_product, unsigned char, return a * b) \
+    PAIR(int_product, unsigned, return a * b) \
+    ARRAY(from_first, for (i = 0; i < width; i++), i, total = r[0]; for (i = 1; i < width; i++) total += r[i]) \
+    ARRAY(least, for (i = 0; i < 4; i++), i, total = r[0]; for (i = 1; i < 4; i++) if (r[i] < total) total = r[i]; return total) \
+    ARRAY(first_twice, for (i = 0; i < 4; i++), i, total = r[0]; for (i = 0; i < 4; i++) total = MAX(total, r[i]); return total) \
+    ARRAY(walking, for (i = 0; i < width; i++), i, for (long *p = r; p != r + width; p++) total += *p) \
+    ARRAY(to_end, for (i = 0; i < width; i++), i, long *p = r; long *end = p + width; while (p < end) total += *p++) \
+    ARRAY(by_short, for (i = 0; i < 4; i++), i, for (short k = 0; k < 4; k++) total += r[k]) \
+    ARRAY(by_char, for (i = 0; i < width; i++), i, for (unsigned char k = 0; k < width; k++) total += r[k]) \
     PAIR(sum, unsigned, return a + b) \
     PAIR(less_one, unsigned, return b - 1 + a - n) \
     PAIR(wider, unsigned, return (unsigned long)a + b) \
@@ -72,7 +104,20 @@ static int larger(int a, int b)
     ARRAY(masks, for (i = 0; i < 4; i++), i, for (i = 0; i < 4; i++) total |= r[i]; return total) \
     ARRAY(best, for (i = 0; i < 4; i++), i, for (i = 3; i >= 0; i--) if (total < r[i]) total = r[i]; return total)
 #else
-#define CASES(PAIR, ARRAY) \
+static const int *nowhere;
+#define CASES(PAIR, ARRAY, TRUTH) \
+    TRUTH(no_truth, int, seed % 5, int m = a; for (int i = 0; i < 3; i++) m = m || r[i]; return n == 8 ? m + b : m || b) \
+    TRUTH(guarding, int, seed != 0, int m = a || b; for (int i = 0; i < 3; i++) m = m || r[i]; return m || *nowhere) \
+    TRUTH(and_or, bool, seed % 7 > 1, bool m = a; for (int i = 0; i < 3; i++) m = m || r[i]; return m && b) \
+    TRUTH(guarded_store, int, seed % 9 == 0, if (seed < 3) r[seed] = 1; return a || r[0] || r[2]) \
+    PAIR(wider_extreme, signed char, int most = 100 + 9 * n; most = MAX(most, a); return MAX(most, b)) \
+    PAIR(counted_leaves, int, return a || b) \
+    ARRAY(added_twice, for (i = 0; i < 4; i++), i, total = r[0]; for (i = 0; i < 4; i++) total += r[i]) \
+    ARRAY(second_twice, for (i = 0; i < 4; i++), i, total = r[1]; for (i = 1; i < 4; i++) total += r[i]) \
+    ARRAY(first_used, for (i = 0; i < 4; i++), i, total = r[0]; n = total; for (i = 1; i < 4; i++) total += r[i]; i = n) \
+    ARRAY(walks_short, for (i = 0; i < width; i++), i, for (long *p = r + 1; p < r + width; p++) total += *p) \
+    ARRAY(pointer_bits, for (i = 0; i < 4; i++), i, long *p = r; while (p < r + 4) total += *p++; i = *(char *)&p - (char)(size_t)r & 255) \
+    ARRAY(walks_by_two, for (i = 0; i < 4; i++), i, for (long *p = r; p < r + 4; p += 2) total += *p) \
     PAIR(difference, unsigned, return a - b) \
     PAIR(mixed, unsigned, return (a | b) + n) \
     PAIR(narrowed, long, return (int)(a << 9) > (int)(b << 9) ? a : b) \
@@ -84,7 +129,7 @@ static int larger(int a, int b)
     ARRAY(shifted, for (i = 0; i < width; i++), i, for (i = 1; i < width; i++) total += r[i - 1]) \
     ARRAY(halved, for (i = 0; i < 4; i++) if (i % 2 == 0), i / 2, for (i = 0; i < 2; i++) total += r[i])
 #endif
-CASES(PAIR, ARRAY)
+CASES(PAIR, ARRAY, TRUTH)
 
 #ifndef NEAR_MISSES
 static long by_subscripts(int n)
@@ -172,7 +217,8 @@ static void update(int n, int x)
 int main(void)
 {
 #define SHOW(name, ...) printf(#name " %ld\n", (long)name(8, 1));
-    CASES(SHOW, SHOW)
+#define SHOW_TWO(name, ...) printf(#name " %d %d\n", (int)name(8, 1), (int)name(8, 1000));
+    CASES(SHOW, SHOW, SHOW_TWO)
     update(9, 1);
     printf("%d %d %d %ld\n", count, most, bits, OTHERS);
 }

@@ -8,14 +8,14 @@ from .expressions import Expressions, Scope, Variable
 from .loops import counted
 from .statements import Signature
 
-RESULTS = ["int", "unsigned", "long", "unsigned long", "short"]
+RESULTS = ["int", "unsigned", "long", "unsigned long", "short", "unsigned char", "_Bool"]
 
 
 def fold_body(random: Random, function: Signature) -> list[str]:
     pick = random.choice
     expressions = Expressions(random)
     scope = Scope((Variable("depth", "int"), Variable("p0", "unsigned")), ())
-    reduction = pick("+++><|&^*")
+    reduction = pick([*"+++><|&^*", "||", "&&"])
     spawn, sync = ("spawn ", "sync;") if function.is_task else ("", ";")
 
     def usually(right: str, *misses: str) -> str:
@@ -23,15 +23,19 @@ def fold_body(random: Random, function: Signature) -> list[str]:
 
     def term() -> str:
         value = f"({function.result})(signed char){expressions.integer(scope, 1)}"
+        if reduction in ("||", "&&"):
+            return usually(f"((p0 + {value}) % 23 {'==' if reduction == '||' else '!='} 0)", value)
         return f"({value} | 1)" if reduction == "*" else value
 
     def child() -> str:
         return f"{function.name}(depth - 1, p0 * {random.randrange(3, 99, 2)} + (p0 >> 3) + 1)"
 
     def combine(a: str, b: str) -> str:
-        operator = usually(reduction, *"+-^|><")
+        operator = usually(reduction, *"+-^|><", "||", "&&")
         if operator == "*":
             return f"({function.result})((unsigned long){a} * {b})"
+        if operator in ("||", "&&") and random.random() < 0.3:
+            return f"({a} ? 1 : {b})" if operator == "||" else f"(!{a} ? 0 : {b})"
         if operator not in "<>":
             return f"({a} {operator} {b})"
         opposite = "<" if operator == ">" else ">"
@@ -51,9 +55,16 @@ def fold_body(random: Random, function: Signature) -> list[str]:
         if index != "i":
             filling = [f"{skip} {store}"]
         read = combine("all", usually("part[i]", "(part[i] >> i)", "part[0]"))
-        return [f"{usually(function.result, *RESULTS)} part[{pick(['3', '8'])}]{start};",
-                "int n = 0;", *counted(random, "i", "3", filling), sync,
-                *counted(random, "i", usually(count, f"{count} / 2"), [f"all = {read};"]),
+        kind, bound = usually(function.result, *RESULTS), usually(count, f"{count} / 2")
+        seeded = block(f"if ({count})", [
+            f"{function.result} own = part[{usually('0', f'{count} - 1')}];",
+            f"for (int i = {usually('1', '0')}; i < {bound}; i++) "
+            f"own = {combine('own', 'part[i]')};", f"all = {combine('all', 'own')};"])
+        walking = [f"for ({kind} *at = part; at {pick(['<', '!='])} part + {bound}; at++) "
+                   f"all = {combine('all', '*at')};"]
+        fold = pick([seeded, walking, *[counted(random, "i", bound, [f"all = {read};"])] * 3])
+        return [f"{kind} part[{pick(['3', '8'])}]{start};",
+                "int n = 0;", *counted(random, "i", "3", filling), sync, *fold,
                 usually(";", f"if ({count}) all += part[0];")]
 
     def step() -> list[str]:

@@ -30,15 +30,6 @@ unsigned largest_frame_words(const Function *function)
     return largest;
 }
 
-static bool is_captured(const Suspension *suspension, const Variable *variable)
-{
-    if (suspension->spawn)
-        FOR_EACH (captured, suspension->spawn->captured)
-            if (captured == variable)
-                return true;
-    return false;
-}
-
 static void lay_out_frame(const Function *function, const Liveness *liveness, const Block *block)
 {
     Suspension *suspension = block->exit.suspension;
@@ -55,7 +46,7 @@ static void lay_out_frame(const Function *function, const Liveness *liveness, co
     }
     VariableList live = live_after(liveness, function, block);
     FOR_EACH (variable, live)
-        if (!is_captured(suspension, variable))
+        if (!suspension->spawn || !is_captured(suspension->spawn, variable))
             LIST_PUSH(liveness->arena, suspension->saved, variable);
 }
 

@@ -29,7 +29,9 @@ static void write_reduction(KernelWriter *writer, const Function *entry)
     const VariableList *parameters = &entry->host_parameters;
     Expression *identity = reduction_identity(writer->arena, entry->reduction, entry->result);
     write_line(out, "#define clunk_combine clunk_reduce_%s", reduction_name(entry->reduction));
-    write_line(out, "#define clunk_combine_atomically atom_%s", reduction_name(entry->reduction));
+    write_line(out, "#define clunk_combine_atomically %satom_%s",
+               entry->reduction == REDUCE_PRODUCT ? "clunk_" : "",
+               reduction_name(entry->reduction));
     write_line(out, "#define CLUNK_IDENTITY %s", expression_text(writer, identity));
     write_line(out, "#define CLUNK_RESULT_OFFSET %" PRIu64,
                align_up(argument_offset(parameters, parameters->count), 8));
@@ -64,7 +66,10 @@ bool write_warp_stacks(KernelWriter *writer)
         write_blank_line(out);
         write_line(out, "typedef %s ClunkWarpFrame;",
                    type_text(writer, warp_stack->step->parameters.items[0]->type));
-        write_line(out, "typedef %s ClunkTotal;", type_text(writer, warp_stack->step->result));
+        // No atomic function is narrower. A task's record has room, and the low bytes come first.
+        Type total = warp_stack->step->result;
+        write_line(out, "typedef %s ClunkTotal;",
+                   type_text(writer, total.size < 4 ? int_type : total));
         write_line(out, "#define clunk_warp_start %s",
                    writer->names[warp_stack->start->index].name);
         write_line(out, "#define clunk_warp_step %s", writer->names[warp_stack->step->index].name);

@@ -1,7 +1,6 @@
 // Which functions a warp can run, and where their steps end; see warp_stacks.c.
 #include "analysis/calls.h"
 #include "analysis/flow.h"
-#include "analysis/reductions.h"
 #include "ir/clone.h"
 #include "ir/tidy.h"
 #include "ir/walk.h"
@@ -72,8 +71,7 @@ static bool can_ignore_waits(Arena *arena, const Function *function)
 static bool needs_no_joins(Arena *arena, const Function *function, const bool *suspends)
 {
     if (!function->spawns || !function->is_recursive || function->effects & NEEDS_SCHEDULER ||
-        !(function->is_join_free ? is_atomic_reduction(function->reduction)
-                                 : function->result.kind == TYPE_VOID) ||
+        (!function->is_join_free && function->result.kind != TYPE_VOID) ||
         function->blocks.count > MAX_BLOCKS)
         return false;
     bool is_tied =

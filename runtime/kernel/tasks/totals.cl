@@ -8,6 +8,13 @@
 #define clunk_reduce_xor(a, b) ((a) ^ (b))
 #define clunk_reduce_max max
 #define clunk_reduce_min min
+#define clunk_reduce_mul(a, b) ((ulong)(a) * (ulong)(b))
+
+// OpenCL has no atomic multiplication, and with compare-and-swap only one of the warps that meet
+// would get on. Here a warp leaves its factor in the word, and takes over any that it displaces.
+#define clunk_atom_mul(word, factor) \
+    for (ClunkTotal carried = (factor); (carried = atom_xchg(word, carried)) != 1;) \
+    carried = (ClunkTotal)clunk_reduce_mul(carried, atom_xchg(word, (ClunkTotal)1))
 
 #define clunk_total_add(w, number, object, term) ((w)->total_##number += (term))
 #define clunk_total_and(w, number, object, term) ((w)->total_##number &= (term))
