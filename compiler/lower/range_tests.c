@@ -114,22 +114,27 @@ static bool cover(const Coverer *pass, Extent extent)
            add_extent(pass->arena, pass->of_body, extent);
 }
 
+Extent extent_of(Arena *arena, const Expression *load, Location location)
+{
+    Expression *zero = make_zero(arena, long_type);
+    return (Extent){.runs = make_integer(arena, int_type, 1),
+                    .region = region_of(load),
+                    .first = load->operands[0],
+                    .below = zero,
+                    .above = make_integer(arena, long_type, load->type.size),
+                    .strides = zero,
+                    .alignment = load->is_unaligned ? 1 : load->type.alignment,
+                    .location = location};
+}
+
 static Expression *cover_access(const Coverer *pass, Expression *load, bool is_store)
 {
     Arena *arena = pass->arena;
     if (load->kind != EXPRESSION_LOAD || !region_of(load) || load->is_tested || load->is_volatile ||
         is_surely_valid(load))
         return load;
-    Expression *zero = make_zero(arena, long_type);
-    Extent extent = {.runs = make_integer(arena, int_type, 1),
-                     .region = region_of(load),
-                     .first = load->operands[0],
-                     .below = zero,
-                     .above = make_integer(arena, long_type, load->type.size),
-                     .strides = zero,
-                     .alignment = load->is_unaligned ? 1 : load->type.alignment,
-                     .is_store = is_store,
-                     .location = pass->location};
+    Extent extent = extent_of(arena, load, pass->location);
+    extent.is_store = is_store;
     return cover(pass, extent) ? make_load_in(arena, load, region_of(load), true) : load;
 }
 

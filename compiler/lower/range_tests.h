@@ -34,4 +34,6 @@ Extents extents_outside(Arena *arena, const Instruction *parallel_for, Function 
 void cover_inner_loop(const Program *program, Function *body, const Instruction *parallel_for,
                       const Extents *outside, Extents *extents);
 
+// That of one load, which has a region.
+Extent extent_of(Arena *arena, const Expression *load, Location location);
 void build_range_test(Builder *builder, const Extent *extent);

@@ -44,7 +44,7 @@ bool is_surely_valid(const Expression *load)
     return base->kind == EXPRESSION_VARIABLE && base->variable->is_storage;
 }
 
-static Expression *make_lookup(Arena *arena, Expression *pointer)
+Expression *make_lookup(Arena *arena, Expression *pointer)
 {
     return make_primitive(arena, region_type, primitive(PRIMITIVE_FIND_REGION), &pointer, 1);
 }

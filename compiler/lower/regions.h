@@ -18,5 +18,8 @@ void pass_regions(const Program *program, Function *callee, ExpressionList *argu
 // Gives each access whose base is a variable or an object its region.
 void assign_regions(const Program *program);
 
+// The search for the region that a pointer leads to.
+Expression *make_lookup(Arena *arena, Expression *pointer);
+
 // Whether the load lies at a constant offset within a variable, and so needs no check.
 bool is_surely_valid(const Expression *load);

@@ -1,7 +1,7 @@
 // Every spelling of a counted loop over columns is shared. work-groups.test runs them as a GPU does.
 // RUN: %clunkcc -fsyntax-only --explain %s | grep 'loop kernel' | FileCheck %s
-// CHECK-COUNT-30: loop kernel: over 2 levels
-// CHECK-COUNT-7: loop kernel: over 1 level
+// CHECK-COUNT-48: loop kernel: over 2 levels
+// CHECK-COUNT-11: loop kernel: over 1 level
 // CHECK-NOT: loop kernel
 #include <cilk/cilk.h>
 #include <stddef.h>
@@ -12,6 +12,12 @@ static unsigned from[ROWS * WIDTH], to[ROWS * WIDTH + 1];
 static struct {
     long columns;
 } shape = {35};
+typedef struct {
+    int width;
+    unsigned *cells, **rows;
+} Matrix;
+
+static int smaller(int a, int b) { return a < b ? a : b; }
 
 static void show(int line)
 {
@@ -68,6 +74,37 @@ static void counted(unsigned *out, const unsigned *in, int n)
     SAMPLE(for (int j = 0; j < n; j++) for (int k = 0; k < 3; k++) CELL(2 * j + k));
 }
 
+// A step that leads away from the limit, or round it, is found at run time.
+static void stepped(unsigned *out, const unsigned *in, int n, int step)
+{
+    SAMPLE(for (size_t j = step < 0 ? n - 1 : 0; j < (size_t)n; j += step) CELL(j));
+    if (step < 0)
+        return;
+    SAMPLE(for (int j = 0; n > j; j += step) CELL(j));
+    ROW(for (int j = n - 1; j >= 0; j -= step) CELL(j));
+    ROW(for (unsigned *p = out + i * WIDTH, *end = p + n; p < end; p += step) *p = *p * 5 + 1);
+    ROW(for (unsigned j = 0; j < (unsigned)n; j += 3) CELL(j));
+    ROW(for (size_t j = 0; j + 2 <= (size_t)n; j += 2) CELL(j + 1));
+}
+
+static void other_limits(unsigned *out, const unsigned *in, int n, Matrix *m)
+{
+    SAMPLE(for (short j = 0; j < n; j++) CELL(j));
+    ROW(for (unsigned char j = 2; j < 70; j += 3) CELL(j));
+    ROW(for (signed char j = n; j >= 0; j--) CELL(j));
+    ROW(for (int j = 1; j < n && j < 30 + i; j++) CELL(j));
+    ROW(for (int j = 0; j < smaller(n, 30 + i); j++) CELL(j));
+    // overwritten-pointers.c has stores that do change these limits and pointers.
+    ROW(for (int j = 0; j < m->width; j++) CELL(j));
+    ROW(for (int j = 0; j < m->width; j++) m->cells[i * m->width + j] += j);
+    ROW(for (int j = 0; j < n; j++) m->rows[i][j] ^= in[j]);
+    ROW(unsigned *row = m->rows[i]; for (int j = 0; j < n; j++) row[j] *= 3);
+    ROW(for (int j = 0; j < n; j++) ((unsigned char *)m->rows[i])[j] += j);
+    SAMPLE(for (int j = 0; j < m->width; j++) m->rows[i][j] += j;
+        for (int j = 1; j < m->width; j++) m->rows[i][j - 1] *= 3);
+    ROW(if (i) for (int j = 0; j < n; j++) m->rows[i - 1][j] += i);
+}
+
 static void uncounted(unsigned *out, const unsigned *in, int n)
 {
     ROW(for (int j = 1; j <= n; j *= 2) CELL(j));
@@ -77,13 +114,23 @@ static void uncounted(unsigned *out, const unsigned *in, int n)
     ROW(int j; for (j = 0; j < n; j++) CELL(j); CELL(j));
     SAMPLE(for (int j = 0; j < n; j++) for (int k = 0; k != -1 - n; k++) { CELL(j + k); if (k == 3) break; });
     ROW(for (unsigned char j = 250; j != n; j++) out[i * WIDTH + j % WIDTH] += j);
+    // These counters wrap round, and then end.
+    ROW(for (unsigned char j = 203; j < 255; j += 6) out[i * WIDTH + j / 4] += j);
+    ROW(for (unsigned char j = n; j <= n; j--) CELL(j));
+    ROW(for (signed char j = 100; j < (size_t)1000; j++) CELL(j - 100));
+    SAMPLE(for (unsigned j = -20; j != (size_t)n; j++) out[i * WIDTH + (j + 20)] += j);
 }
 
 int main(void)
 {
     for (int i = 0; i < ROWS * WIDTH; i++)
         from[i] = i * i % 97;
+    unsigned *rows[ROWS] = {to + WIDTH, to + 2 * WIDTH, to};
+    stepped(to, from, 0, 0);
     for (int n = 0; n <= 35; n += 35) {
+        stepped(to, from, n, 2);
+        stepped(to, from, n, -1);
+        other_limits(to, from, n, &(Matrix){n, n ? to : NULL, n ? rows : (unsigned *[ROWS]){0}});
         counted(to, from, n);
         uncounted(to, from, n);
     }

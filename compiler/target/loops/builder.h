@@ -36,12 +36,16 @@ Expression *larger_count(Arena *arena, Expression *a, Expression *b);
 
 // A call of one of runtime/kernel/loops/kernel.cl's functions.
 Expression *build_support(Builder *builder, Primitive model, Type result, ExpressionList arguments);
+// One that asks about a level of the nest.
+Expression *ask(Builder *builder, const char *name, Type type, int level);
 #define QUERY(name) ((Primitive){name, PRIMITIVE_QUERY, 0})
 #define ACTION(name, effects) ((Primitive){name, PRIMITIVE_ACTION, effects})
 
 // hoist.c
 // Moves the loads that give every iteration the same from the parallel_for's body to its arguments.
 void hoist_loads(Arena *arena, Instruction *parallel_for);
+// Makes a load in terms of the body's parameters one of those, and returns it.
+Expression *hoist_to_arguments(Arena *arena, Instruction *parallel_for, Expression *load);
 // Whether several work-items may each run the body for one iteration, to share its only
 // parallel_for.
 bool can_repeat(Arena *arena, const Function *body);
@@ -63,8 +67,24 @@ void hoist_from_serial_loops(Arena *arena, Function *function);
 
 // shared_loops.c
 // Shares out the serial loops over columns in a body without parallel_fors, as that level of the
-// nest, and returns an estimate for it; or returns NULL.
-Expression *share_columns(Arena *arena, Function *body, int level);
+// nest, and returns an estimate for it; or returns NULL. The body neither polls nor takes the
+// address of a variable.
+Expression *share_columns(Arena *arena, Function *body, int level, ExpressionList watched);
+
+// speculation.c
+typedef struct {
+    Function *original;
+    Builder prologue;       // Makes the loads. It is not yet in the body.
+    ExpressionList watched; // The same loads, with addresses that the prologue works out.
+} Speculation;
+
+// Gives the parallel_for a copy of its body that reads its limits and pointers first.
+Speculation speculate(KernelMaker *maker, Instruction *parallel_for);
+// Stops the job unless the condition holds, and has it start again without speculation.
+void build_speculation_check(Builder *builder, Expression *holds);
+// Adds the prologue, and the original for kernels that do not speculate. Returns the estimate for
+// either kind.
+Expression *finish_speculation(const Speculation *speculation, Expression *estimate, int level);
 
 // teams.c
 // A copy of an outer body that a work-group runs together, sharing its parallel_fors; or NULL.

@@ -20,6 +20,13 @@ Expression *build_support(Builder *builder, Primitive model, Type result, Expres
     return build_primitive(builder, support, result, arguments);
 }
 
+Expression *ask(Builder *builder, const char *name, Type type, int level)
+{
+    return build_support(
+        builder, QUERY(name), type,
+        ARGUMENTS(builder, make_integer(builder->arena, int_type, (uint64_t)level)));
+}
+
 Instruction *expand_parallel_for(Arena *arena, Function *function, const Instruction *parallel_for,
                                  int level)
 {
@@ -37,11 +44,9 @@ Instruction *expand_parallel_for(Arena *arena, Function *function, const Instruc
         Expression *which = make_integer(arena, int_type, (uint64_t)level);
         trips = build_support(&builder, QUERY("clunk_trips"), ulong_type,
                               ARGUMENTS(&builder, which, trips));
-        step = build_support(&builder, QUERY("clunk_step"), ulong_type, ARGUMENTS(&builder, which));
-        step = build_snapshot(&builder, step);
+        step = build_snapshot(&builder, ask(&builder, "clunk_step", ulong_type, level));
         first = value_at_iteration(arena, first, stride,
-                                   build_support(&builder, QUERY("clunk_first_iteration"),
-                                                 ulong_type, ARGUMENTS(&builder, which)));
+                                   ask(&builder, "clunk_first_iteration", ulong_type, level));
     }
     const char *name = parallel_for->callee->parameters.items[0]->name;
     Expression *variable = make_variable(arena, add_variable(arena, function, name, first->type));
@@ -85,15 +90,10 @@ void serialise_parallel_fors(Arena *arena, Function *function, const Instruction
 // An estimate is worked out even where the program would not divide.
 static Expression *guard_division(Expression *expression, void *arena)
 {
-    if (expression->kind != EXPRESSION_BINARY || expression->type.kind != TYPE_INTEGER ||
-        (expression->operation != OPERATOR_DIVIDE && expression->operation != OPERATOR_REMAINDER))
-        return expression;
-    Expression *divisor = expression->operands[1];
-    Expression *is_positive =
-        make_binary(arena, OPERATOR_GREATER, divisor, make_zero(arena, divisor->type));
-    return make_binary(
-        arena, expression->operation, expression->operands[0],
-        make_select(arena, is_positive, divisor, make_integer(arena, divisor->type, 1)));
+    return may_divide_badly(expression)
+               ? make_binary(arena, expression->operation, expression->operands[0],
+                             make_safe_divisor(arena, expression->operands[1]))
+               : expression;
 }
 
 Expression *larger_count(Arena *arena, Expression *a, Expression *b)

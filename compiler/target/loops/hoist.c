@@ -19,6 +19,15 @@ typedef struct {
     ExpressionList results; // The parameter for each.
 } Hoisting;
 
+Expression *hoist_to_arguments(Arena *arena, Instruction *parallel_for, Expression *load)
+{
+    Cloner cloner = bind_arguments(arena, parallel_for);
+    LIST_PUSH(arena, parallel_for->arguments, clone_expression(&cloner, load));
+    const Expression *address = load->operands[0];
+    const char *name = address->kind == EXPRESSION_OBJECT ? address->object->name : load->member;
+    return make_variable(arena, add_parameter(arena, parallel_for->callee, name, load->type));
+}
+
 static Expression *hoist_load(Expression *load, bool is_certain, void *context)
 {
     Hoisting *pass = context;
@@ -36,13 +45,8 @@ static Expression *hoist_load(Expression *load, bool is_certain, void *context)
             return pass->results.items[known_index];
     if (!is_certain && !is_surely_valid(fixed))
         return load;
-
-    Cloner cloner = bind_arguments(arena, pass->parallel_for);
-    LIST_PUSH(arena, pass->parallel_for->arguments, clone_expression(&cloner, fixed));
-    const char *name = address->kind == EXPRESSION_OBJECT ? address->object->name : load->member;
     LIST_PUSH(arena, pass->loads, fixed);
-    LIST_PUSH(arena, pass->results,
-              make_variable(arena, add_parameter(arena, body, name, load->type)));
+    LIST_PUSH(arena, pass->results, hoist_to_arguments(arena, pass->parallel_for, fixed));
     return LIST_LAST(pass->results);
 }
 

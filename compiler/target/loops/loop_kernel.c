@@ -53,6 +53,37 @@ static Reach find_reach(KernelMaker *maker, Instruction *parallel_for)
     return reach;
 }
 
+// For a body without parallel_fors. Returns an estimate if its serial loops have become that level
+// of the nest.
+static Expression *share_innermost(KernelMaker *maker, Instruction *parallel_for, int level,
+                                   int depth, Reach *reach)
+{
+    Arena *arena = maker->arena;
+    Function *body = parallel_for->callee;
+    Instruction second_try = *parallel_for;
+    second_try.arguments =
+        make_arguments(arena, parallel_for->arguments.items, parallel_for->arguments.count);
+    second_try.callee = duplicate_function(maker, body);
+    if (!has_escaping_variable(body))
+        hoist_from_serial_loops(arena, body);
+    *reach = find_reach(maker, parallel_for);
+    if (level == depth || has_escaping_variable(body) || body->effects & EFFECT_POLLS)
+        return NULL;
+    Expression *columns = share_columns(arena, body, level, NO_ARGUMENTS);
+    if (columns)
+        return columns;
+    Speculation speculation = speculate(maker, &second_try);
+    if (speculation.watched.count == 0)
+        return NULL;
+    Reach second_reach = find_reach(maker, &second_try);
+    columns = share_columns(arena, second_try.callee, level, speculation.watched);
+    if (!columns)
+        return NULL;
+    *parallel_for = second_try;
+    *reach = second_reach;
+    return finish_speculation(&speculation, columns, level);
+}
+
 // Gives the parallel_for a body without parallel_fors, which shares out the inner levels if it can.
 // Returns the estimates for those, in terms of the body's parameters.
 static Estimates share_nest(KernelMaker *maker, Instruction *parallel_for, int level, int depth,
@@ -93,14 +124,8 @@ static Estimates share_nest(KernelMaker *maker, Instruction *parallel_for, int l
         return estimates;
     }
     *reach = (Reach){.body = body};
-    if (parallel_fors.count == 0) {
-        if (!has_escaping_variable(body))
-            hoist_from_serial_loops(arena, body);
-        *reach = find_reach(maker, parallel_for);
-    }
-    Expression *columns = parallel_fors.count == 0 && level + 1 < depth
-                              ? share_columns(arena, body, level + 1)
-                              : NULL;
+    Expression *columns =
+        parallel_fors.count ? NULL : share_innermost(maker, parallel_for, level + 1, depth, reach);
     if (columns) {
         loop->depth = (unsigned)level + 2;
         estimates.counts[level + 1] = columns;

@@ -91,18 +91,22 @@ typedef struct {
 typedef struct {
     Block *header, *preheader;
     Expression *count; // Of its iterations, in terms of values at the end of the preheader.
+    bool is_count_assumed;
     LIST(Induction) inductions;
 } Column;
 typedef LIST(Column) Columns;
 
 // Returns false unless it is counted, and carries or leaves no other variable.
-static bool describe_column(const DataFlow *data, const Liveness *liveness, Column *column)
+static bool describe_column(Row *row, const Liveness *liveness, Column *column)
 {
+    const DataFlow *data = &row->data;
     Arena *arena = data->arena;
-    Loop loop = {.data = data, .header = column->header};
+    Loop loop = {.data = data, .header = column->header, .assumptions = &row->assumptions};
     TripCount trips;
+    size_t assumed = row->assumptions.count;
     if (!find_trip_count(&loop, column->header, &trips) || !is_canonical(&loop, &trips))
         return false;
+    column->is_count_assumed = row->assumptions.count > assumed;
     column->preheader = find_preheader(data->flow, column->header);
     column->count = make_select(
         arena, trips.runs,
@@ -121,7 +125,7 @@ static bool describe_column(const DataFlow *data, const Liveness *liveness, Colu
     return true;
 }
 
-static bool can_share(const Row *row, Columns *columns)
+static bool can_share(Row *row, Columns *columns)
 {
     const DataFlow *data = &row->data;
     Stores stores = {0};
@@ -132,7 +136,7 @@ static bool can_share(const Row *row, Columns *columns)
     Liveness liveness = find_needed_variables(data->arena, data->function);
     FOR_EACH (header, row->columns) {
         LIST_PUSH(data->arena, *columns, (Column){.header = header});
-        if (!describe_column(data, &liveness, &LIST_LAST(*columns)))
+        if (!describe_column(row, &liveness, &LIST_LAST(*columns)))
             return false;
     }
     return true;
@@ -167,13 +171,6 @@ static Expression *estimate_columns(const DataFlow *data, const Columns *columns
 }
 
 // ==== Sharing them ====
-
-static Expression *ask(Builder *builder, const char *name, Type type, int level)
-{
-    return build_support(
-        builder, QUERY(name), type,
-        ARGUMENTS(builder, make_integer(builder->arena, int_type, (uint64_t)level)));
-}
 
 // The iteration may read the variable after its own update, so the rest of the stride comes later.
 static void build_stride(Builder *latch, const Column *column, Induction induction,
@@ -223,7 +220,9 @@ static void share_loop(Builder builder, const BlockFlow *flow, const Column *col
     }
     build_jump(&builder, column->header);
 
-    column->header->exit.value = left;
+    Expression **test = &column->header->exit.value;
+    *test = column->is_count_assumed ? make_select(arena, is_shared, make_truth(arena, left), *test)
+                                     : left;
     build_assign(&latch, left, make_binary(arena, OPERATOR_SUBTRACT, left, one));
     redirect_edges(flow, column->header, true, latch.block);
     build_jump(&latch, column->header);
@@ -231,7 +230,7 @@ static void share_loop(Builder builder, const BlockFlow *flow, const Column *col
 
 // `test` has been built in `proof`, a block that is not yet in the function.
 static void share_row(Builder builder, const Row *row, const Columns *columns, const Block *proof,
-                      Expression *test, int level)
+                      RowTest test, int level)
 {
     Expression *is_shared =
         build_snapshot(&builder, ask(&builder, "clunk_is_split", int_type, level));
@@ -240,10 +239,14 @@ static void share_row(Builder builder, const Row *row, const Columns *columns, c
 
     Block *start = row->preheader->exit.targets[0], *check = new_block(&builder);
     Block *alone = new_block(&builder), *idle = new_block(&builder);
-    build_branch(&builder, is_shared, check, start);
+    build_branch(&builder, is_shared, check, test.spares_watched ? check : start);
     builder.block = check;
     check->instructions = proof->instructions;
-    build_assign(&builder, is_shared, test);
+    if (test.spares_watched) {
+        build_speculation_check(&builder, test.spares_watched);
+        test.are_independent = make_conjunction(builder.arena, is_shared, test.are_independent);
+    }
+    build_assign(&builder, is_shared, test.are_independent);
     build_branch(&builder, is_shared, start, alone);
     builder.block = alone;
     build_branch(&builder, ask(&builder, "clunk_first_iteration", ulong_type, level), idle, start);
@@ -251,9 +254,9 @@ static void share_row(Builder builder, const Row *row, const Columns *columns, c
     build_return(&builder, NULL);
 }
 
-static Expression *share_row_of(Arena *arena, Function *body, int level)
+static Expression *share_row_of(Arena *arena, Function *body, int level, ExpressionList watched)
 {
-    Row row = {.data = find_data_flow(arena, body)};
+    Row row = {.data = find_data_flow(arena, body), .watched = watched};
     FOR_EACH (block, body->blocks)
         if (!row.header && row.data.flow[block->index].loop == block)
             row.header = block;
@@ -263,23 +266,21 @@ static Expression *share_row_of(Arena *arena, Function *body, int level)
         return NULL;
     Expression *estimate = estimate_columns(&row.data, &columns);
     Builder proof = start_fragment(arena, body, row.preheader->exit.location);
-    Expression *test = estimate ? build_independence_test(&proof, &row) : NULL;
-    if (!test)
+    RowTest test = estimate ? build_row_test(&proof, &row) : (RowTest){0};
+    if (!test.are_independent)
         return NULL;
     share_row((Builder){arena, body, row.preheader, proof.location}, &row, &columns, proof.block,
               test, level);
     return estimate;
 }
 
-Expression *share_columns(Arena *arena, Function *body, int level)
+Expression *share_columns(Arena *arena, Function *body, int level, ExpressionList watched)
 {
-    if (has_escaping_variable(body) || body->effects & EFFECT_POLLS)
-        return NULL;
     // A limit that was in memory may since have become a parameter.
     tidy_blocks(arena, body);
     canonicalise_loops(arena, body);
     add_preheaders(arena, body);
-    Expression *estimate = share_row_of(arena, body, level);
+    Expression *estimate = share_row_of(arena, body, level, watched);
     forward_values(arena, body);
     return estimate;
 }

@@ -236,9 +236,23 @@ static bool test_assumptions(Survey *survey)
     return true;
 }
 
-Expression *build_independence_test(Builder *builder, const Row *row)
+static void spare_watched(Survey *survey)
 {
-    Survey survey = {builder, row, .verdict = make_integer(builder->arena, int_type, 1)};
+    Arena *arena = survey->builder->arena;
+    FOR_EACH (load, survey->row->watched) {
+        Span span = {.first = load->operands[0],
+                     .whole = {make_zero(arena, long_type),
+                               make_integer(arena, long_type, load->type.size)}};
+        FOR_EACH (access, survey->accesses)
+            if (access.is_store)
+                require(survey, keep_apart(survey, &access.span, &span));
+    }
+}
+
+RowTest build_row_test(Builder *builder, const Row *row)
+{
+    Expression *one = make_integer(builder->arena, int_type, 1);
+    Survey survey = {builder, row, .assumptions = row->assumptions, .verdict = one};
     find_accesses(&survey);
     Access *accesses = survey.accesses.items, *end = accesses + survey.accesses.count;
     int pairs = 0;
@@ -250,9 +264,15 @@ Expression *build_independence_test(Builder *builder, const Row *row)
                 continue;
             if (++pairs > MAX_PAIRS || !measure(&survey, store) ||
                 !moves_with_column(row, &store->span) || !measure(&survey, other))
-                return NULL;
+                return (RowTest){0};
             require(&survey, keep_apart(&survey, &store->span, &other->span));
         }
     }
-    return test_assumptions(&survey) ? survey.verdict : NULL;
+    Expression *are_independent = survey.verdict;
+    survey.verdict = row->watched.count ? one : are_independent;
+    spare_watched(&survey);
+    if (!test_assumptions(&survey))
+        return (RowTest){0};
+    return row->watched.count ? (RowTest){are_independent, survey.verdict}
+                              : (RowTest){survey.verdict, NULL};
 }

@@ -7,9 +7,11 @@
 // The part of a body from its first loop on.
 typedef struct {
     DataFlow data;
-    const Block *header; // Of that loop.
-    Block *preheader;    // Likewise. The test is made at its end.
-    BlockList columns;   // The headers of the loops to be shared. None is inside another.
+    const Block *header;     // Of that loop.
+    Block *preheader;        // Likewise. The test is made at its end.
+    BlockList columns;       // The headers of the loops to be shared. None is inside another.
+    Assumptions assumptions; // On which their counts rest.
+    ExpressionList watched;  // Loads that have been made early; see speculation.c.
 } Row;
 
 bool is_in_row(const Row *row, const Block *block);
@@ -18,6 +20,14 @@ bool is_in_row(const Row *row, const Block *block);
 // not linear in the loops round it.
 const Block *find_indexing_loop(const Row *row, Expression *address, Position where);
 
-// Builds an int that is true if what the nth iteration of a column loop writes is touched only by
-// the nth iterations of those loops. Returns NULL if the addresses are not plain enough to tell.
-Expression *build_independence_test(Builder *builder, const Row *row);
+// Ints that the code of a test computes.
+typedef struct {
+    // What the nth iteration of a column loop writes is touched only by the nth iterations of
+    // those loops. NULL if the addresses are not plain enough to tell.
+    Expression *are_independent;
+    // The row does not write what it watches, which the first relies on. NULL if it watches
+    // nothing.
+    Expression *spares_watched;
+} RowTest;
+
+RowTest build_row_test(Builder *builder, const Row *row);

@@ -1,0 +1,140 @@
+// In `for (j = 0; j < m->w; j++) rows[i][j] = 0;` a store might change the limit or the row's
+// pointer, so the loop has no count and its addresses are not linear. It almost never does. So a
+// copy of the body makes such loads first, and *watches* them: before any store, it tests that none
+// will reach them.
+//
+// If one may, the row cannot just run in order. Other work-items would read the changed values, and
+// might come to another verdict. So the job stops as after a failed range test, and starts again in
+// the checked kernel, which runs the original body. So does a kernel for shared memory.
+#include "analysis/aliases.h"
+#include "analysis/calls.h"
+#include "ir/tidy.h"
+#include "ir/walk.h"
+#include "lower/range_tests.h"
+#include "lower/regions.h"
+#include "opt/forward.h"
+#include "target/loops/builder.h"
+
+// Each is tested against each store.
+enum { MAX_WATCHED = 12 };
+
+typedef struct {
+    Expression *load, *guard, *value;
+} EarlyLoad;
+
+typedef struct {
+    Speculation speculation;
+    Instruction *parallel_for;
+    DataFlow data;
+    Position position; // Of the code being rewritten.
+    LIST(EarlyLoad) made;
+} Speculator;
+
+// Whether it is the control variable, or comes from an early load.
+static bool may_differ(const Expression *expression, const void *data)
+{
+    const DataFlow *flow = data;
+    const Variable *variable = variable_of(expression);
+    return variable && (variable == flow->function->parameters.items[0] ||
+                        variable->index >= flow->definitions.count);
+}
+
+// Its address may rest on a wrong guess, and a range test does not blame the program for that.
+static Expression *build_early_load(Builder *builder, Expression *load, Expression *guard)
+{
+    Arena *arena = builder->arena;
+    Expression *region =
+        build_snapshot(builder, make_lookup(arena, without_offset(load->operands[0])));
+    load = make_load_in(arena, load, region, true);
+    Extent extent = extent_of(arena, load, builder->location);
+    extent.runs = guard;
+    build_range_test(builder, &extent);
+    return build_snapshot(builder, make_select(arena, guard, load, make_zero(arena, load->type)));
+}
+
+// A row often overwrites a number of its own that it has read. It seldom does that to a pointer,
+// and to do it to what all rows read would be a race.
+static Expression *load_early(Expression *load, bool is_certain, void *context)
+{
+    Speculator *pass = context;
+    Builder *prologue = &pass->speculation.prologue;
+    Arena *arena = prologue->arena;
+    Expression *address =
+        find_invariant(&(Loop){.data = &pass->data}, load->operands[0], pass->position);
+    if (!address || load->is_volatile || load->type.kind == TYPE_BYTES)
+        return load;
+    bool is_common = !find_in_expression(address, may_differ, &pass->data);
+    Expression *guard = is_certain ? find_guard(&pass->data, pass->position.block) : NULL;
+    Expression *fixed = make_load_like(arena, load, address);
+    FOR_EACH (early, pass->made)
+        if (same_expression(early.load, fixed) &&
+            (is_integer_constant(early.guard, 1) || (guard && same_expression(early.guard, guard))))
+            return early.value;
+    if (!guard || (!is_common && load->type.kind != TYPE_POINTER) ||
+        pass->made.count == MAX_WATCHED)
+        return load;
+    Expression *value = is_common && is_integer_constant(guard, 1)
+                            ? hoist_to_arguments(arena, pass->parallel_for, fixed)
+                            : build_early_load(prologue, fixed, guard);
+    LIST_PUSH(arena, pass->made, (EarlyLoad){fixed, guard, value});
+    LIST_PUSH(arena, pass->speculation.watched,
+              make_load_like(arena, load, build_snapshot(prologue, address)));
+    return value;
+}
+
+Speculation speculate(KernelMaker *maker, Instruction *parallel_for)
+{
+    Arena *arena = maker->arena;
+    Function *original = parallel_for->callee;
+    Function *body = parallel_for->callee = duplicate_function(maker, original);
+    add_preheaders(arena, body);
+    Speculator pass = {.speculation = {original, start_fragment(arena, body, body->location)},
+                       .parallel_for = parallel_for,
+                       .data = find_data_flow(arena, body)};
+    LoadRewriter rewriter = {arena, load_early, &pass};
+    FOR_EACH (block, body->blocks) {
+        FOR_EACH (instruction, block->instructions) {
+            pass.position = (Position){block, instruction_index};
+            rewrite_loads(rewriter, instruction, true);
+        }
+        pass.position = exit_of(block);
+        block->exit.value = rewrite_loads_in(rewriter, block->exit.value, true);
+    }
+    return pass.speculation;
+}
+
+void build_speculation_check(Builder *builder, Expression *holds)
+{
+    Block *goes_on = new_block(builder), *stops = new_block(builder);
+    build_branch(builder, holds, goes_on, stops);
+    builder->block = stops;
+    build_support(builder, ACTION("clunk_stop_speculating", 0), void_type, NO_ARGUMENTS);
+    build_return(builder, NULL);
+    builder->block = goes_on;
+}
+
+Expression *finish_speculation(const Speculation *speculation, Expression *estimate, int level)
+{
+    static const Primitive query = {"clunk_speculates", PRIMITIVE_PURE, 0};
+    Builder builder = speculation->prologue;
+    Arena *arena = builder.arena;
+    Function *body = builder.function;
+    Expression *speculates = make_primitive(arena, int_type, &query, NULL, 0);
+    Block *prologue = prepend_entry_block(arena, body);
+    prologue->instructions = builder.block->instructions;
+    builder.block = prepend_entry_block(arena, body);
+    Block *careful = new_block(&builder), *alone = new_block(&builder), *end = new_block(&builder);
+    build_branch(&builder, speculates, prologue, careful);
+    builder.block = careful;
+    build_branch(&builder, ask(&builder, "clunk_first_iteration", ulong_type, level), end, alone);
+    builder.block = alone;
+    ExpressionList arguments = {0};
+    for (size_t i = 0; i < speculation->original->parameters.count; i++)
+        LIST_PUSH(arena, arguments, make_variable(arena, body->parameters.items[i]));
+    build_call(&builder, speculation->original, arguments);
+    build_fall_into(&builder, end);
+    build_return(&builder, NULL);
+    inline_instruction(arena, body, alone->instructions.items[0]);
+    forward_values(arena, body);
+    return make_select(arena, speculates, estimate, make_integer(arena, ulong_type, 1));
+}
