@@ -23,7 +23,7 @@ Among them, %one_memory stands for --copy-only, except in a thorough run.
 
 `--param thorough` uses all of PoCL, with its optimiser, and lengthens the tests that take a sample.
 `--param schedule=steals`, `=portable` or `=preemptible` runs every test under that schedule.
-`--param sanitized` and `--param races` are for tools/sanitize.
+`--param sanitized` and `--param races` are for tools/sanitize, `--param arm` for tools/test-arm.
 """
 import os
 import shlex
@@ -116,7 +116,7 @@ clunkcc = str(build / "bin" / "clunkcc")
 # Reading all of PoCL's built-in functions would treble the time that most kernels take to build.
 library_path = config.environment.get("LD_LIBRARY_PATH", "")
 pocl, slimmer = Path("/usr/share/pocl"), source / "support" / "slim_pocl.py"
-if pocl.is_dir() and not {"thorough", "sanitized", "races"} & lit_config.params.keys():
+if pocl.is_dir() and not {"thorough", "sanitized", "races", "arm"} & lit_config.params.keys():
     view = build / "test" / f"pocl-{pocl.stat().st_mtime:.0f}-{slimmer.stat().st_mtime:.0f}"
     if not view.exists() and subprocess.call([sys.executable, slimmer, clunkcc, view]):
         lit_config.warning("the tests will use the whole of PoCL, and take longer")
@@ -124,8 +124,16 @@ if pocl.is_dir() and not {"thorough", "sanitized", "races"} & lit_config.params.
     config.environment["LD_LIBRARY_PATH"] = os.pathsep.join(filter(None, libraries))
 
 checker = [sys.executable, str(source / "support" / "check_program.py")]
-if "races" in lit_config.params:
-    checker.append("--no-device")  # The sanitizer cannot see how an OpenCL driver synchronises.
+# The sanitizer cannot see how an OpenCL driver synchronises, and the emulator has none.
+if {"races", "arm"} & lit_config.params.keys():
+    checker.append("--no-device")
+if "arm" in lit_config.params:
+    config.available_features.add("arm")
+    config.test_exec_root = str(build / "test" / "arm")
+    config.environment |= {"PLAIN_CLUNKCC": clunkcc, "PLAIN_CLANG": clang}
+    wrappers = source / "support" / "emulating"
+    config.environment["PATH"] = os.pathsep.join([str(wrappers), config.environment["PATH"]])
+    clunkcc, cc, clang = (str(wrappers / name) for name in ("clunkcc", "cc", "clang"))
 commands = {
     "clunkcc": [clunkcc],
     "opt": [str(build / "test" / "clunk-opt")],

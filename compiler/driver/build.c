@@ -145,6 +145,8 @@ bool build(const Driver *driver)
         return build_without_inputs(driver);
     FOR_EACH (input, options->inputs)
         check_input(driver, input);
+    if (options->tool && !require_runtime(&driver->toolchain, driver->diagnostics))
+        return false;
     if (options->tool == TOOL_RACES && access(tool_library(driver), F_OK) != 0)
         report_error(driver->diagnostics, (Location){0},
                      "this OpenCLunk lacks '-fsanitize=cilk'; install gcc's libbacktrace and "

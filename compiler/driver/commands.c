@@ -399,7 +399,7 @@ TextList remainder_command(const Driver *driver)
     add_keyword_macro(&command);
     if (options->output)
         ADD(&command, "-o", options->output);
-    if (links_runtime(options))
+    if (links_runtime(options) && !driver->toolchain.missing_architecture)
         add_runtime(&command);
     if (links_tool(options))
         add_tool_library(&command);

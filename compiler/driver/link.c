@@ -326,6 +326,9 @@ bool link_program(const Driver *driver, UnitList *units)
     TextList command = remainder_command(driver);
     LinkFiles files = find_link_files(driver, command);
     Link link = {.driver = driver, .units = units, .has_cilk = links_cilk(driver, &files)};
+    if (link.has_cilk && !driver->options->no_default_libraries &&
+        !require_runtime(&driver->toolchain, driver->diagnostics))
+        return false;
     if (!check_formats(driver, &files) || (link.has_cilk && !keep_subnormals(driver, &command)) ||
         !run_linker(&link, command))
         return false;

@@ -52,7 +52,7 @@ static bool run_task(Arena *arena, Diagnostics *diagnostics, const char *own_nam
     memcpy(diagnostics->severity, options->severity, sizeof diagnostics->severity);
     Driver driver = {.arena = arena, .diagnostics = diagnostics, .options = options};
     return find_toolchain(arena, diagnostics, choose_host_compiler(own_name, options),
-                          &driver.toolchain) &&
+                          options->target, &driver.toolchain) &&
            (options->tool != TOOL_RACES || identify_host_compiler(arena, &driver.toolchain)) &&
            build(&driver);
 }

@@ -147,6 +147,9 @@ static void apply(Parser *parser, const OptionRule *rule, const char *value)
     case ACTION_HOST_COMPILER:
         options->host_compiler = value;
         break;
+    case ACTION_TARGET:
+        options->target = value;
+        break;
     case ACTION_DUMP_IR:
         options->dump_after = value;
         break;

@@ -69,7 +69,7 @@ typedef struct {
     TextList macros;          // Each as -DNAME[=VALUE] or -UNAME.
     TextList source_options;  // The others that bear on what a source compiles to.
     TextList library_folders; // Of -isystem and -idirafter.
-    const char *output, *emit_folder, *host_compiler, *dump_after;
+    const char *output, *emit_folder, *host_compiler, *target, *dump_after;
     const char *host_only_option; // One whose effect a device cannot match, or NULL.
     const char *dialect_option,
         *charset_option;      // Likewise, but these only keep a file on the host.

@@ -88,8 +88,22 @@ const char *find_own_folder(Arena *arena, Diagnostics *diagnostics)
     return path_folder(arena, program);
 }
 
+// See tools/cmake/CrossRuntimes.cmake.
+static void find_runtime(Arena *arena, const char *prefix, const char *target, Toolchain *toolchain)
+{
+    const char *architecture = arena_copy_text(arena, target, strcspn(target, "-"));
+    if (strcmp(architecture, CLUNK_ARCHITECTURE) == 0) {
+        toolchain->runtime_library = arena_format(arena, "%s/lib/libclunk.a", prefix);
+        return;
+    }
+    toolchain->runtime_library =
+        arena_format(arena, "%s/lib/clunk-%s/libclunk.a", prefix, architecture);
+    if (access(toolchain->runtime_library, F_OK) != 0)
+        toolchain->missing_architecture = architecture;
+}
+
 bool find_toolchain(Arena *arena, Diagnostics *diagnostics, const char *host_compiler,
-                    Toolchain *toolchain)
+                    const char *target, Toolchain *toolchain)
 {
     const char *folder = find_own_folder(arena, diagnostics);
     if (!folder)
@@ -98,9 +112,21 @@ bool find_toolchain(Arena *arena, Diagnostics *diagnostics, const char *host_com
     *toolchain = (Toolchain){
         .host_compiler = find_host_compiler(arena, diagnostics, host_compiler),
         .include_folder = arena_format(arena, "%s/include/openclunk", prefix),
-        .runtime_library = arena_format(arena, "%s/lib/libclunk.a", prefix),
     };
-    return toolchain->host_compiler && describe_host_compiler(arena, diagnostics, toolchain);
+    if (!toolchain->host_compiler || !describe_host_compiler(arena, diagnostics, toolchain))
+        return false;
+    find_runtime(arena, prefix, target ? target : toolchain->target, toolchain);
+    return true;
+}
+
+bool require_runtime(const Toolchain *toolchain, Diagnostics *diagnostics)
+{
+    if (toolchain->missing_architecture)
+        report_error(diagnostics, (Location){0},
+                     "this OpenCLunk has no runtime for %s; build it with "
+                     "-DCLUNK_CROSS_COMPILERS=COMPILER",
+                     toolchain->missing_architecture);
+    return !toolchain->missing_architecture;
 }
 
 bool identify_host_compiler(Arena *arena, Toolchain *toolchain)

@@ -9,6 +9,8 @@
 #define CLUNK_TOOL_H
 #pragma GCC system_header
 
+#include <clunk/frame_top.h>
+
 typedef struct {
     const char *file, *function;
     unsigned line;
@@ -21,7 +23,7 @@ typedef __UINTPTR_TYPE__ ClunkWord;
 /* The tool chooses its value, such as the frame's depth. */
 typedef unsigned long ClunkToolFrame;
 
-/* `top` is the frame address of the C function that it is in, after inlining. */
+/* `top` is that of the C function that it is in, after inlining. */
 ClunkToolFrame clunk_tool_enter(const ClunkToolSite *, void *top);
 void clunk_tool_sync(ClunkToolFrame, const ClunkToolSite *);
 void clunk_tool_leave(ClunkToolFrame);
@@ -56,10 +58,10 @@ clunk_tool_clean_up(const ClunkToolFrame *clunk_frame)
 #define CLUNK_FRAME(site) \
     const ClunkToolFrame clunk_frame \
         __attribute__((__cleanup__(clunk_tool_clean_up), __unused__)) = \
-            clunk_tool_enter(site, __builtin_frame_address(0))
+            clunk_tool_enter(site, CLUNK_FRAME_TOP())
 
 #define CLUNK_LOOP(site) \
-    const ClunkToolFrame clunk_loop = clunk_tool_enter_loop(site, __builtin_frame_address(0)); \
+    const ClunkToolFrame clunk_loop = clunk_tool_enter_loop(site, CLUNK_FRAME_TOP()); \
     ClunkWord clunk_unused = 0
 
 /* Host compilers instrument the assignment of a record, but not its passage into or out of a call.

@@ -15,6 +15,7 @@
 #include "support/sanitizer.h"
 #include "support/settings.h"
 
+#include <clunk/frame_top.h>
 #include <errno.h>
 
 enum { LEAST_PATIENCE = 50000000 }; // In nanoseconds.
@@ -179,7 +180,7 @@ __attribute__((noinline)) bool clunk_offload(ClunkBatch *batch, ClunkProfile *pr
         profile->reason = "an exit handler has started it, with OpenCL beyond use";
         return false;
     }
-    ClunkJob job = clunk_batch_job(batch, __builtin_frame_address(0));
+    ClunkJob job = clunk_batch_job(batch, CLUNK_FRAME_TOP());
     ClunkJobCosts costs = {0};
     bool is_chosen = !clunk_settings()->waits_for_builds;
     double allowance_ms = is_chosen ? clunk_device_allowance_ms(profile, &job, headway) : 0;

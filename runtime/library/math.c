@@ -69,12 +69,19 @@ static int __clunk_builtin_isunordered(double x, double y)
     return x != x || y != y;
 }
 
-// glibc has other numbers than OpenCL for zero and NaN.
+// For zero and NaN, glibc has other numbers than OpenCL. They are different again on x86-64, which
+// is the target with a va_list of three words.
+static int __clunk_odd_exponent(int is_zero)
+{
+    int largest = -1u >> 1;
+    return sizeof(__builtin_va_list) == 24 ? -largest - 1 : is_zero ? -largest : largest;
+}
+
 static int __clunk_c_ilogb(double x)
 {
     int largest = -1u >> 1;
     if (x == 0 || x != x)
-        return -largest - 1;
+        return __clunk_odd_exponent(x == 0);
     return __clunk_c_isinf(x) ? largest : (int)__builtin_logb(x);
 }
 
@@ -171,7 +178,7 @@ static int __clunk_c_ilogbf(float x)
 {
     int largest = -1u >> 1;
     if (x == 0 || x != x)
-        return -largest - 1;
+        return __clunk_odd_exponent(x == 0);
     return __clunk_c_isinff(x) ? largest : (int)__builtin_logbf(x);
 }
 

@@ -69,6 +69,55 @@ static inline void clunk_reset_float_state(void)
     clunk_set_float_state((ClunkFloatState){CLUNK_ALL_TRAPS_MASKED, CLUNK_FIRST_X87_MODES}, 0);
 }
 
+#elif defined __aarch64__
+
+// The modes have a register to themselves, FPCR, which is 0 by default. The flags are in FPSR.
+typedef uint32_t ClunkFloatState;
+
+enum { CLUNK_FLOAT_FLAGS = 0x9f };
+
+static inline ClunkFloatState clunk_float_state(void)
+{
+    uint64_t modes;
+    __asm__ volatile("mrs %0, fpcr" : "=r"(modes));
+    return (ClunkFloatState)modes;
+}
+
+static inline bool clunk_same_float_modes(ClunkFloatState a, ClunkFloatState b)
+{
+    return a == b;
+}
+
+static inline bool clunk_has_default_float_modes(void)
+{
+    return clunk_float_state() == 0;
+}
+
+static inline unsigned clunk_float_flags(void)
+{
+    uint64_t status;
+    __asm__ volatile("mrs %0, fpsr" : "=r"(status));
+    return status & CLUNK_FLOAT_FLAGS;
+}
+
+static inline void clunk_set_float_state(ClunkFloatState modes, unsigned flags)
+{
+    if (clunk_float_state() != modes)
+        __asm__ volatile("msr fpcr, %0" : : "r"((uint64_t)modes));
+    if (clunk_float_flags() != flags)
+        __asm__ volatile("msr fpsr, %0" : : "r"((uint64_t)flags));
+}
+
+static inline void clunk_raise_float_flags(unsigned flags)
+{
+    clunk_set_float_state(clunk_float_state(), clunk_float_flags() | flags);
+}
+
+static inline void clunk_reset_float_state(void)
+{
+    clunk_set_float_state(0, 0);
+}
+
 #else
 
 #include <fenv.h>

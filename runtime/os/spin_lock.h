@@ -13,6 +13,8 @@ static inline void clunk_relax(void)
 {
 #ifdef __x86_64__
     __builtin_ia32_pause();
+#elif defined __aarch64__
+    __asm__ volatile("isb"); // Most cores take no time over `yield`.
 #endif
 }
 

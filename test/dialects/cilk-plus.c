@@ -1,6 +1,6 @@
 // Cilk Plus's reducers and link line, with gcc's own headers and options.
 // DEFINE: %{options} = -fcilkplus -Wall -Wextra -Werror -Wno-host-only -lcilkrts
-// RUN: %threads %s %{options} -mpreferred-stack-boundary=4 -msse4.2 | FileCheck %s
+// RUN: %threads %s %{options} %if !arm %{ -mpreferred-stack-boundary=4 -msse4.2 %} | FileCheck %s
 #include <cilk/cilk.h>
 #include <cilk/reducer_max.h>
 #include <cilk/reducer_min.h>

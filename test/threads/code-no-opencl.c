@@ -1,4 +1,5 @@
 // A program starts on a machine without libOpenCL.
+// UNSUPPORTED: arm
 // RUN: %clunkcc -O2 %s -o %t && %t | FileCheck %s --match-full-lines
 // RUN: readelf -d %t | FileCheck %s --check-prefix=NEEDS --implicit-check-not=libOpenCL
 // CHECK: 970299

@@ -1,6 +1,6 @@
 // A loop of spawns does not pile up its children or their views, even behind a slow one.
-// The sanitizers keep what has been freed.
-// UNSUPPORTED: sanitized, races
+// The sanitizers keep what has been freed, and the emulator's memory would count too.
+// UNSUPPORTED: sanitized, races, arm
 // RUN: %clunkcc -O2 -Wno-host-only -Werror=serial-spawns -DNUMBER=long %s -o %t
 // RUN: %run_threads %t | FileCheck %s
 // RUN: %clunkcc -O2 -Wno-host-only -Werror=serial-spawns -DNUMBER=double %s -o %t.inexact

@@ -1,6 +1,7 @@
 // Programs that fork, exit, and have threads of their own.
 // RUN: %clunkcc -O2 -Wno-host-only -Werror=serial-spawns %s -o %t
-// RUN: %run_threads %t forks children threads | FileCheck %s
+// qemu-user cannot start threads after a fork.
+// RUN: %if !arm %{ %run_threads %t forks children threads | FileCheck %s %}
 // RUN: %run_threads %t task_exits | FileCheck %s --check-prefix=TASK
 // RUN: %run_threads %t driver_exits | FileCheck %s --check-prefix=DRIVER
 // RUN: %run_threads %t handler_exits | FileCheck %s --check-prefix=HANDLER

@@ -17,10 +17,15 @@ if(NOT TARGET OpenCLunk::runtime)
             IMPORTED_LOCATION "${prefix}/bin/clunkcc")
         set_property(GLOBAL PROPERTY CLUNK_COMPILER "${prefix}/bin/clunkcc")
 
+        set(libraries "${prefix}/lib")
+        if(EXISTS "${libraries}/clunk-${CMAKE_SYSTEM_PROCESSOR}")
+            string(APPEND libraries "/clunk-${CMAKE_SYSTEM_PROCESSOR}")
+        endif()
+
         # Not SYSTEM, because clunkcc does not translate system headers.
         add_library(OpenCLunk::runtime STATIC IMPORTED)
         set_target_properties(OpenCLunk::runtime PROPERTIES
-            IMPORTED_LOCATION "${prefix}/lib/libclunk.a"
+            IMPORTED_LOCATION "${libraries}/libclunk.a"
             INTERFACE_INCLUDE_DIRECTORIES "${prefix}/include/openclunk"
             INTERFACE_LINK_LIBRARIES "m;pthread;dl"
             SYSTEM OFF)

@@ -53,16 +53,18 @@ ClunkRange clunk_map_task_stack(void)
     return stack == MAP_FAILED ? (ClunkRange){0} : clunk_range(stack, stack_bytes());
 }
 
-#ifdef __x86_64__
+#if defined __x86_64__ || defined __aarch64__
 
 // swapcontext makes system calls, which take longer than a small job.
 void clunk_call_on_stack(void *argument, void (*function)(void *), char *bottom, size_t size);
 __asm__(".pushsection .text\n"
+        ".balign 4\n"
         ".globl clunk_call_on_stack\n"
         ".hidden clunk_call_on_stack\n"
         ".type clunk_call_on_stack, @function\n"
         "clunk_call_on_stack:\n"
         ".cfi_startproc\n"
+#ifdef __x86_64__
         "push %rbp\n"
         ".cfi_def_cfa_offset 16\n"
         ".cfi_offset %rbp, -16\n"
@@ -72,6 +74,22 @@ __asm__(".pushsection .text\n"
         "call *%rsi\n"
         "leave\n"
         ".cfi_def_cfa %rsp, 8\n"
+#else
+        "hint 34\n" // `bti c`, for which older assemblers have no name.
+        "stp x29, x30, [sp, -16]!\n"
+        ".cfi_def_cfa_offset 16\n"
+        ".cfi_offset x29, -16\n"
+        ".cfi_offset x30, -8\n"
+        "mov x29, sp\n"
+        ".cfi_def_cfa_register x29\n"
+        "add sp, x2, x3\n"
+        "blr x1\n"
+        "mov sp, x29\n"
+        "ldp x29, x30, [sp], 16\n"
+        ".cfi_def_cfa sp, 0\n"
+        ".cfi_restore x29\n"
+        ".cfi_restore x30\n"
+#endif
         "ret\n"
         ".cfi_endproc\n"
         ".size clunk_call_on_stack, . - clunk_call_on_stack\n"

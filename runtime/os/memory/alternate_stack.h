@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     char *bottom; // NULL until it is first needed.
     bool is_in_use;
-#ifndef __x86_64__
+#if !defined __x86_64__ && !defined __aarch64__
     void (*function)(void *), *argument; // What is about to start on it.
 #endif
 } ClunkAlternateStack;

@@ -4,6 +4,8 @@
 #include "support/range.h"
 #include "support/symbols.h"
 
+#include <setjmp.h>
+
 static ClunkLibraryJumps *const jumps = &clunk_os.jumps;
 
 static const void *library_of(const void *address)
@@ -44,13 +46,21 @@ _Noreturn void clunk_jump_unseen(void *place)
     __builtin_unreachable();
 }
 
-// glibc saves it as the seventh word, mangled with a guard from the thread's control block.
+// glibc saves it mangled with a guard.
 uintptr_t clunk_jump_target(const void *place)
 {
 #ifdef __x86_64__
     uintptr_t mangled = ((const uintptr_t *)place)[6], guard;
     __asm__("mov %%fs:0x30, %0" : "=r"(guard));
     return (mangled >> 17 | mangled << 47) ^ guard;
+#elif defined __aarch64__
+    // This guard is private to glibc, but shows in a place whose stack pointer is known.
+    enum { STACK_WORD = 13 };
+    sigjmp_buf own;
+    uintptr_t stack;
+    (void)sigsetjmp(own, false);
+    __asm__ volatile("mov %0, sp" : "=r"(stack));
+    return ((const uintptr_t *)place)[STACK_WORD] ^ own->__jmpbuf[STACK_WORD] ^ stack;
 #else
     (void)place;
     return 0;

@@ -32,7 +32,11 @@ enum { ORIGIN_BITS = 24, TICK = 1 << ORIGIN_BITS };
 
 // An instruction's address, with the number of a Chain above it.
 typedef uint64_t Origin;
+#ifdef __x86_64__
 enum { ADDRESS_BITS = 47 };
+#else
+enum { ADDRESS_BITS = 48 };
+#endif
 
 typedef struct {
     Origin origin;

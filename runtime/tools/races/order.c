@@ -3,7 +3,7 @@
 #include "tools/races/detector.h"
 #include "tools/races/real.h"
 
-#define STACK_BOTTOM ((uintptr_t)__builtin_frame_address(0))
+#define STACK_BOTTOM ((uintptr_t)CLUNK_FRAME_TOP())
 
 void clunk_update_checking(Detector *detector)
 {

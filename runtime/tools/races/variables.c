@@ -30,7 +30,7 @@ void clunk_races_add_variable(void *address, size_t size, const char *name,
         // It is from alloca or has a variable length, so others may have had its place.
         variable.born = detector->now;
         variable.is_fixed = false;
-        frame->bottom = (uintptr_t)__builtin_frame_address(0);
+        frame->bottom = (uintptr_t)CLUNK_FRAME_TOP();
         while (detector->variables.count > frame->first_variable &&
                ARRAY_LAST(detector->variables).start < variable.end)
             detector->variables.count--;

@@ -18,7 +18,7 @@ static Driver make_driver(Arena *arena, const char *line)
     Options *options = parse(arena, line);
     FOR_EACH (input, options->inputs)
         input->has_cilk = true;
-    Toolchain toolchain = {"cc", "TARGET", "HEADERS", "INCLUDE", "RUNTIME", false};
+    Toolchain toolchain = {"cc", "TARGET", "HEADERS", "INCLUDE", "RUNTIME", NULL, false};
     return (Driver){arena, NULL, options, toolchain, NULL};
 }
 
