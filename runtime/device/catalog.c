@@ -129,6 +129,26 @@ static bool read_properties(ClunkCandidate *candidate, ClunkError *error)
     return true;
 }
 
+// Faults of old OpenCL drivers, whose versions start with the year.
+static bool note_faults(ClunkCandidate *candidate, ClunkError *error)
+{
+    ClunkDevice *device = &candidate->device;
+    bool is_llvmpipe = strstr(device->name, "llvmpipe"),
+         is_intel_gpu = candidate->is_gpu && strstr(candidate->platform_name, "Intel");
+    if (!is_llvmpipe && !is_intel_gpu)
+        return true;
+    char *version = clunk_device_text(device->id, CL_DRIVER_VERSION, error);
+    if (!version)
+        return false;
+    unsigned long year = strtoul(version, NULL, 10);
+    free(version);
+    // Mesa 22 leaves every loop after 65,535 iterations in all, and reports no error. 25 does not.
+    if (is_llvmpipe && year < 25)
+        candidate->obstacle = "before Mesa 25 it may cut long loops short";
+    device->crashes_merging_loads = is_intel_gpu && year < 23;
+    return true;
+}
+
 static bool describe(ClunkCandidate *candidate, ClunkError *error)
 {
     ClunkDevice *device = &candidate->device;
@@ -136,7 +156,8 @@ static bool describe(ClunkCandidate *candidate, ClunkError *error)
                      clunk_device_text(device->id, CL_DEVICE_NAME, error)) &&
            keep_text(candidate->platform_name, sizeof candidate->platform_name,
                      clunk_platform_text(candidate->platform, CL_PLATFORM_NAME, error)) &&
-           read_extensions(device, error) && read_properties(candidate, error);
+           read_extensions(device, error) && read_properties(candidate, error) &&
+           note_faults(candidate, error);
 }
 
 // Leaves the last failure, if any, in `error`.

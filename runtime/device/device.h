@@ -17,7 +17,8 @@ typedef struct {
     bool is_cpu;
     // Whose OpenCL driver has it. PoCL can drive NVIDIA's GPUs too, and gives their vendor's ID.
     bool is_nvidia, is_pocl;
-    bool may_have_watchdog; // Which ends a launch that takes long, for the sake of a display.
+    bool crashes_merging_loads; // Its compiler; see CLUNK_DATA in runtime/kernel/prelude.cl.
+    bool may_have_watchdog;     // Which ends a launch that takes long, for the sake of a display.
     bool shares_memory; // Kernels can follow host addresses, and CLUNK_MEMORY does not forbid it.
     bool has_doubles, has_long_atomics;
     bool has_subnormals, has_exact_division; // Of floats. The second covers square roots too.

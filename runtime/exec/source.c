@@ -57,8 +57,9 @@ static bool build_program(ClunkBuild *build, const char *own_options, cl_program
     const ClunkModule *module = build->module;
     const ClunkDevice *device = build->device;
     char options[1024]; // See runtime/kernel/prelude.cl.
-    snprintf(options, sizeof options, "%s%s%s%s%s%s", own_options,
+    snprintf(options, sizeof options, "%s%s%s%s%s%s%s", own_options,
              device->is_pocl && device->shares_memory ? " -DCLUNK_JUMPS" : "",
+             device->crashes_merging_loads ? " -DCLUNK_VOLATILE_DATA" : "",
              fits_constant_memory(device, module) ? "" : " -DCLUNK_GLOBAL_TABLES",
              device->has_exact_division ? "" : " -DCLUNK_INEXACT_DIVISION",
              device->has_doubles ? "" : " -DCLUNK_NO_DOUBLES",

@@ -194,9 +194,9 @@ CLUNK_INLINE ulong clunk_divisor(const Worker *w, ulong value)
 #define CLUNK_ACCESS(Type, base, offset, size, alignment, route, region) \
     ((Type *)clunk_locate(w, base, offset, size, alignment, route, region))
 #define AT(Type, base, offset, route) \
-    (*CLUNK_ACCESS(global Any_##Type, base, offset, sizeof(Type), __alignof__(Type), route))
+    (*CLUNK_ACCESS(CLUNK_DATA Any_##Type, base, offset, sizeof(Type), __alignof__(Type), route))
 #define UNALIGNED_AT(Type, base, offset, route) \
-    (CLUNK_ACCESS(global Unaligned_##Type, base, offset, sizeof(Type), 1, route)->value)
+    (CLUNK_ACCESS(CLUNK_DATA Unaligned_##Type, base, offset, sizeof(Type), 1, route)->value)
 #define VOLATILE_AT(Type, base, offset, route) \
     (*CLUNK_ACCESS(volatile global Any_##Type, base, offset, sizeof(Type), __alignof__(Type), \
                    route))

@@ -9,6 +9,7 @@
 // outside its region looks for another; see memory.cl. These are defined where they hold:
 //   CLUNK_PARTITION         the kernel serves only that partition of a large file's entries
 //   CLUNK_JUMPS             the OpenCL driver is known to compile any goto
+//   CLUNK_VOLATILE_DATA     its compiler must not try to merge loads
 //   CLUNK_GLOBAL_TABLES     the directory is too large for constant memory
 //   CLUNK_INEXACT_DIVISION  the device may misround a float's quotient or root; see floats.cl
 //   CLUNK_NO_DOUBLES, CLUNK_NO_LONG_ATOMICS
@@ -54,6 +55,14 @@ typedef ulong Pointer;
 #define CLUNK_TABLE constant
 #endif
 
+// That of the program's data. The compiler in Intel's GPU driver 22.43 recurses without end when it
+// tries to merge loads whose addresses depend on nested loops, as in printf.
+#ifdef CLUNK_VOLATILE_DATA
+#define CLUNK_DATA volatile global
+#else
+#define CLUNK_DATA global
+#endif
+
 // What memory.cl needs in each schedule's Worker. Only the first fault is of interest.
 #define CLUNK_ACCESS_STATE \
     global uchar *parts[CLUNK_MAX_PARTS - 1]; \
@@ -79,6 +88,13 @@ enum { CLUNK_STORES = 1, CLUNK_SEARCHES = 2, CLUNK_IS_SAFE = 4 };
 #define CLUNK_RARE static __attribute__((noinline))
 #else
 #define CLUNK_RARE CLUNK_INLINE
+#endif
+// A CPU's groups have one work-item. Intel's compiler would spend two thirds of its time on a
+// version for several.
+#if CLUNK_CPU && defined cl_intel_vec_len_hint
+#define CLUNK_KERNEL kernel __attribute__((intel_vec_len_hint(1)))
+#else
+#define CLUNK_KERNEL kernel
 #endif
 #define CLUNK_RARELY(condition) __builtin_expect((condition) != 0, 0)
 

@@ -193,7 +193,7 @@ CLUNK_INLINE bool clunk_next_tile(Worker *w, bool is_first)
 
 // The functions are those of a LoopKernel; see compiler/target/loops/loop_kernel.h.
 #define CLUNK_LOOP_KERNEL(name, its_shape, plan_part, run, merge, deliver) \
-    kernel __attribute__((reqd_work_group_size(CLUNK_GROUP_SIZE, 1, 1))) void name( \
+    CLUNK_KERNEL __attribute__((reqd_work_group_size(CLUNK_GROUP_SIZE, 1, 1))) void name( \
         ClunkLaunch launch, ClunkLoopLaunch loop_launch, global ClunkLoopStatus *status, \
         global ClunkPlan *new_plan, CLUNK_TABLE ClunkPlan *plan, global uchar *memory, \
         CLUNK_TABLE ClunkDirectory *directory, \

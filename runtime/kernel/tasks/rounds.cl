@@ -16,7 +16,7 @@ CLUNK_INLINE void clunk_work(Worker *w);
     {launch, control, memory, queue, states, spills, directory, regions, get_global_id(0)}
 
 // Clears what the last job left, and queues the roots.
-kernel void clunk_start_job(CLUNK_KERNEL_PARAMETERS)
+CLUNK_KERNEL void clunk_start_job(CLUNK_KERNEL_PARAMETERS)
 {
     Worker worker = CLUNK_NEW_WORKER, *w = &worker;
     CLUNK_TAKE_PARTS(w);
@@ -94,7 +94,7 @@ CLUNK_RARE void clunk_park_worker(Worker *w)
     clunk_leave_long_lists(w);
 }
 
-kernel __attribute__((reqd_work_group_size(CLUNK_GROUP_SIZE, 1, 1))) void
+CLUNK_KERNEL __attribute__((reqd_work_group_size(CLUNK_GROUP_SIZE, 1, 1))) void
 clunk_run_round(CLUNK_KERNEL_PARAMETERS CLUNK_DEADLINE_PARAMETER)
 {
 #if CLUNK_LOCAL_WINDOW

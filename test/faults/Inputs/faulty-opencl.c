@@ -4,7 +4,8 @@
 //   FAULT_AT=N         the Nth call is not made, and returns CL_OUT_OF_RESOURCES
 //   FAULT_LASTS=1      and so do all later ones, as when a device is lost
 //   FAULT_HIDE=NAMES   the device lacks these extensions
-//   FAULT_INFO_X=N     the device's property X, in hexadecimal, has the value N
+//   FAULT_INFO_X=N     the device's or platform's property X, in hexadecimal, has the value N
+//   FAULT_TEXT_X=TEXT  likewise, for a text no longer than the true one
 //   FAULT_GROUP=N      no kernel can have more work-items in a group
 //   FAULT_SIZE=N       a kernel's argument can have no more bytes
 //   FAULT_OPTIONS=FILE receives the options of each build
@@ -70,10 +71,13 @@ static void set_number(const char *variable, Word size, Word place)
 
 static void alter_answer(const char *name, const Word *words)
 {
-    if (!strcmp(name, "clGetDeviceInfo") && words[3]) {
+    if ((!strcmp(name, "clGetDeviceInfo") || !strcmp(name, "clGetPlatformInfo")) && words[3]) {
         char variable[32];
         sprintf(variable, "FAULT_INFO_%X", (int)words[1]);
         set_number(variable, words[2], words[3]);
+        sprintf(variable, "FAULT_TEXT_%X", (int)words[1]);
+        if (getenv(variable))
+            snprintf((char *)words[3], words[2], "%s", getenv(variable));
         if (getenv("FAULT_HIDE") && (int)words[1] == DEVICE_EXTENSIONS)
             hide_extensions((char *)words[3], getenv("FAULT_HIDE"));
     }
