@@ -13,6 +13,7 @@ Besides FileCheck, not and split-file, a RUN line may use:
   %steals COMMAND           runs the command under a schedule that separates every spawn
   %portable COMMAND         likewise, and handing over work only between launches
   %preemptible COMMAND      as %steals, and every long loop yields
+  %gpu COMMAND              runs it with the kernels and settings of a GPU that is not NVIDIA's
   %optimised COMMAND        runs the command with PoCL's optimiser, which is off by default
   %unoptimised COMMAND      keeps it off even in a thorough run
   %whole_pocl COMMAND       lets its kernels call built-in functions on vectors, too
@@ -22,7 +23,8 @@ Besides FileCheck, not and split-file, a RUN line may use:
 Among them, %one_memory stands for --copy-only, except in a thorough run.
 
 `--param thorough` uses all of PoCL, with its optimiser, and lengthens the tests that take a sample.
-`--param schedule=steals`, `=portable` or `=preemptible` runs every test under that schedule.
+`--param schedule=steals`, `=portable`, `=preemptible` or `=gpu` runs every test in that way.
+`--param vendors=DIR` runs them on the OpenCL driver that the folder names; see tools/other-drivers.
 `--param sanitized` and `--param races` are for tools/sanitize, `--param arm` for tools/test-arm.
 """
 import os
@@ -50,7 +52,8 @@ config.test_exec_root = str(build / "test" / "output")
 if "thorough" in lit_config.params:
     config.available_features.add("thorough")
 elif not lit_config.maxIndividualTestTime:
-    lit_config.maxIndividualTestTime = 120
+    # Other OpenCL drivers always optimise, and may have no cache.
+    lit_config.maxIndividualTestTime = 900 if "vendors" in lit_config.params else 120
 if shutil.which("dpkg-shlibdeps"):
     config.available_features.add("dpkg")
 config.available_features.update(filter(shutil.which, ["csmith", "oclgrind"]))
@@ -103,20 +106,30 @@ config.environment["CLUNK_CACHE"] = "off"
 config.environment["POCL_CACHE_DIR"] = str(build / "test" / "cache" / "pocl")
 # Its optimiser would treble the suite's time, so only some tests ask for it.
 UNOPTIMISED = "-cl-opt-disable -Dalways_inline=noinline"
+as_gpu = lit_config.params.get("schedule") == "gpu"
 if "thorough" not in lit_config.params:
-    config.environment["POCL_EXTRA_BUILD_FLAGS"] = UNOPTIMISED
+    # With these flags PoCL gets the barriers of a GPU's kernels wrong.
+    if not as_gpu:
+        config.environment["POCL_EXTRA_BUILD_FLAGS"] = UNOPTIMISED
     # Huge pages spare the compilers a fifth of their time, which goes into page faults.
     config.environment["GLIBC_TUNABLES"] = "glibc.malloc.hugetlb=1"
 for name in ("OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "POCL_EXTRA_BUILD_FLAGS"):
     if name in os.environ:
         config.environment[name] = os.environ[name]
+if "vendors" in lit_config.params:
+    config.environment["OCL_ICD_VENDORS"] = lit_config.params["vendors"]
+    config.environment.pop("OCL_ICD_FILENAMES", None)
+    config.environment["RUSTICL_ENABLE"] = "llvmpipe"
+if "vendors" not in lit_config.params or any(Path(lit_config.params["vendors"]).glob("*pocl*")):
+    config.available_features.add("pocl")
 
 clunkcc = str(build / "bin" / "clunkcc")
 
 # Reading all of PoCL's built-in functions would treble the time that most kernels take to build.
 library_path = config.environment.get("LD_LIBRARY_PATH", "")
 pocl, slimmer = Path("/usr/share/pocl"), source / "support" / "slim_pocl.py"
-if pocl.is_dir() and not {"thorough", "sanitized", "races", "arm"} & lit_config.params.keys():
+without_view = {"thorough", "sanitized", "races", "arm", "vendors"}
+if pocl.is_dir() and not without_view & lit_config.params.keys():
     view = build / "test" / f"pocl-{pocl.stat().st_mtime:.0f}-{slimmer.stat().st_mtime:.0f}"
     if not view.exists() and subprocess.call([sys.executable, slimmer, clunkcc, view]):
         lit_config.warning("the tests will use the whole of PoCL, and take longer")
@@ -127,6 +140,8 @@ checker = [sys.executable, str(source / "support" / "check_program.py")]
 # The sanitizer cannot see how an OpenCL driver synchronises, and the emulator has none.
 if {"races", "arm"} & lit_config.params.keys():
     checker.append("--no-device")
+if as_gpu:
+    checker.append("--copy-only")
 if "arm" in lit_config.params:
     config.available_features.add("arm")
     config.test_exec_root = str(build / "test" / "arm")
@@ -161,7 +176,7 @@ commands["fuzz"] = ["sh", "-c", f'"$@" -max_len=256 -artifact_prefix="$1-" {fuzz
 # Every spawn is separated, stacks are as small as the frames allow, and the pool has to grow.
 STEALS = "steals=4096,width=7,burst=0,age=0,window=0,spill=0,pool=4,budget=3000,loop_group=0"
 schedules = {"steals": STEALS, "portable": f"{STEALS},fence=0,lanes=0,quantum=0,batch=4",
-             "preemptible": f"{STEALS},preemptible=1"}
+             "preemptible": f"{STEALS},preemptible=1", "gpu": "gpu=1"}
 commands |= {name: ["env", f"CLUNK_TUNE={tuning}"] for name, tuning in schedules.items()}
 if "schedule" in lit_config.params:
     config.environment["CLUNK_TUNE"] = schedules[lit_config.params["schedule"]]

@@ -24,10 +24,11 @@ typedef struct ClunkLoopKernel {
     uint64_t tiles_per_launch;
 } ClunkLoopKernel;
 
-static ClunkFloor floor_of(const ClunkDevice *device, unsigned group_size)
+static ClunkFloor floor_of(const ClunkDevice *device, const ClunkTuning *tuning)
 {
-    bool is_wide = !device->is_cpu && group_size < GPU_ITEMS_PER_UNIT;
-    return (ClunkFloor){.is_cpu = device->is_cpu,
+    unsigned group_size = tuning->loop_group;
+    bool is_wide = tuning->gpu && group_size < GPU_ITEMS_PER_UNIT;
+    return (ClunkFloor){.is_cpu = !tuning->gpu,
                         .group_size = group_size,
                         .units = device->compute_units,
                         .groups_at_once = (uint64_t)device->compute_units *
@@ -42,7 +43,7 @@ static bool build_loop(ClunkBuild *build, const ClunkTuning *tuning, ClunkKernel
     snprintf(options, sizeof options,
              "-DCLUNK_LOOP_KERNELS -DCLUNK_SHARED_MEMORY=%d -DCLUNK_CPU=%d -DCLUNK_NVIDIA=%d "
              "-DCLUNK_COHERENT=%d -DCLUNK_GROUP_SIZE=%u -DCLUNK_CHECKED=%u -DCLUNK_HAS_DEADLINE=%d",
-             device->shares_memory, device->is_cpu, device->is_nvidia, tuning->fence != 0,
+             device->shares_memory, !tuning->gpu, device->is_nvidia, tuning->fence != 0,
              tuning->loop_group, build->form.is_checked, tuning->overtime != 0);
     snprintf(name, sizeof name, "clunk_loop_%u", build->form.resume_point);
     cl_program program = NULL;
@@ -53,9 +54,8 @@ static bool build_loop(ClunkBuild *build, const ClunkTuning *tuning, ClunkKernel
     kernels->group_size = tuning->loop_group;
     if (!(kernels->loop = malloc(sizeof *kernels->loop)))
         return clunk_fail(build->error, "out of memory");
-    *kernels->loop = (ClunkLoopKernel){.floor = floor_of(device, tuning->loop_group),
-                                       .launch_ms = 1e-3 * tuning->loop_time,
-                                       .kernel = kernel};
+    *kernels->loop = (ClunkLoopKernel){
+        .floor = floor_of(device, tuning), .launch_ms = 1e-3 * tuning->loop_time, .kernel = kernel};
     return true;
 }
 

@@ -69,7 +69,7 @@ static bool build_scheduler(ClunkBuild *build, const ClunkTuning *tuning, ClunkK
              "-DCLUNK_CHECKED=%u -DCLUNK_WIDTH=%u "
              "-DCLUNK_GROUP_SIZE=%u -DCLUNK_LOCAL_WINDOW=%d -DCLUNK_WINDOW_WORDS=%u "
              "-DCLUNK_SPILL_WORDS=%u%s%s%s%s%s",
-             device->shares_memory, device->is_cpu, device->is_nvidia, tuning->fence != 0,
+             device->shares_memory, !tuning->gpu, device->is_nvidia, tuning->fence != 0,
              build->form.is_checked, tuning->width, tuning->group, tuning->local != 0,
              tuning->window, tuning->spill, warp_stacks, loops, registers, steals, partition);
     cl_program program = NULL;

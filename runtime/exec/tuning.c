@@ -144,6 +144,15 @@ static void apply_setting(ClunkTuning *tuning, const char *text, size_t length)
     clunk_die("CLUNK_TUNE: '%.*s' is not a valid NAME=NUMBER", (int)length, text);
 }
 
+static void apply_settings(ClunkTuning *tuning)
+{
+    for (const char *text = clunk_settings()->tuning; text && *text;) {
+        size_t length = strcspn(text, ",");
+        apply_setting(tuning, text, length);
+        text += length + (text[length] == ',');
+    }
+}
+
 // The workers' stacks may take a third of the memory that is allowed.
 static void fit_memory(ClunkTuning *tuning, const ClunkDevice *device)
 {
@@ -176,17 +185,14 @@ static void fit_warps(ClunkTuning *tuning, const ClunkDevice *device, unsigned w
     tuning->local = true;
 }
 
-ClunkTuning clunk_choose_tuning(const ClunkDevice *device, const ClunkModule *module,
-                                unsigned warp_frame_words)
+static ClunkTuning tune(const ClunkDevice *device, const ClunkModule *module,
+                        unsigned warp_frame_words)
 {
     ClunkTuning tuning = device->is_cpu ? cpu_tuning(device, module) : gpu_tuning(device, module);
     if (warp_frame_words && device->is_nvidia)
         shape_for_warps(&tuning, device, warp_frame_words);
-    for (const char *text = clunk_settings()->tuning; text && *text;) {
-        size_t length = strcspn(text, ",");
-        apply_setting(&tuning, text, length);
-        text += length + (text[length] == ',');
-    }
+    apply_settings(&tuning);
+    tuning.gpu = !device->is_cpu;
     if (tuning.group > device->max_group_size)
         tuning.group = (unsigned)device->max_group_size;
     // Work-items pair up to merge views, so a loop kernel's group is a power of two. PoCL hangs on
@@ -213,4 +219,17 @@ ClunkTuning clunk_choose_tuning(const ClunkDevice *device, const ClunkModule *mo
         tuning.group = tuning.lanes ? tuning.lanes : tuning.width;
     tuning.width = at_least(tuning.width - tuning.width % tuning.group, tuning.group);
     return tuning;
+}
+
+// Under `gpu=1` a CPU gets a GPU's defaults and kernels, so that tests can run those without one.
+ClunkTuning clunk_choose_tuning(const ClunkDevice *device, const ClunkModule *module,
+                                unsigned warp_frame_words)
+{
+    ClunkTuning wishes = {0};
+    apply_settings(&wishes);
+    if (!wishes.gpu)
+        return tune(device, module, warp_frame_words);
+    ClunkDevice disguised = *device;
+    disguised.is_cpu = false;
+    return tune(&disguised, module, warp_frame_words);
 }

@@ -7,6 +7,7 @@
 
 // Name and least value.
 #define CLUNK_TUNABLES(X) \
+    X(gpu, 0) \
     X(width, 1) \
     X(group, 1) \
     X(local, 0) \

@@ -3,7 +3,7 @@
 // RUN: %clunkcc -O1 %s -o %t
 // RUN: env POCL_MEMORY_LIMIT=1 CLUNK_DEVICE=cpu CLUNK_MEMORY=copy CLUNK_STATS=%t.json %t 2>&1 | FileCheck %s
 // RUN: FileCheck %s --check-prefix=STATS --input-file %t.json
-// UNSUPPORTED: sanitized
+// UNSUPPORTED: sanitized, !pocl
 #include <cilk/cilk.h>
 #include <stdio.h>
 #include <stdlib.h>
