@@ -10,6 +10,7 @@
 #include "ir/walk.h"
 #include "place/late_locks.h"
 #include "place/stale_copies.h"
+#include "place/unsafe_aborts.h"
 
 #include <clunk/traits.h>
 #include <stdlib.h>
@@ -273,6 +274,7 @@ void plan_forks(Program *program)
     analyse_calls(program);
     plan_loops(program);
     check_late_locks(program);
+    check_aborts(program);
     const bool *leads_to_wait = find_leading_to(program, may_wait);
     FOR_EACH (function, program->functions) {
         HostForm *form = function->host;
@@ -282,8 +284,6 @@ void plan_forks(Program *program)
             plan_spawns(program->arena, function);
         if (leads_to_wait[function->index])
             form->traits |= CLUNK_MAY_WAIT;
-        if (form->aborts.count)
-            form->traits |= CLUNK_ABORTS;
         remove_placeholders(function);
     }
 }

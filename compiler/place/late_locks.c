@@ -6,26 +6,12 @@
 #include "analysis/paths.h"
 #include "ir/host_form.h"
 #include "ir/walk.h"
+#include "place/lock_holders.h"
 #include "support/graph.h"
 
 enum { MOST_LOCKS = 8, UNREACHED = MOST_LOCKS + 1 };
 
 // ==== Counting locks ====
-
-static int change_by_name(const Function *function)
-{
-    static const char locks[] =
-        " __clunk_c_Cilk_lock __clunk_c_pthread_mutex_lock __clunk_c_pthread_mutex_trylock"
-        " pthread_mutex_timedlock pthread_mutex_clocklock pthread_spin_lock pthread_spin_trylock"
-        " pthread_rwlock_rdlock pthread_rwlock_tryrdlock pthread_rwlock_timedrdlock"
-        " pthread_rwlock_clockrdlock pthread_rwlock_wrlock pthread_rwlock_trywrlock"
-        " pthread_rwlock_timedwrlock pthread_rwlock_clockwrlock mtx_lock mtx_trylock mtx_timedlock"
-        " flockfile ftrylockfile omp_set_lock omp_test_lock omp_set_nest_lock omp_test_nest_lock ";
-    static const char unlocks[] =
-        " __clunk_c_Cilk_unlock __clunk_c_pthread_mutex_unlock pthread_spin_unlock"
-        " pthread_rwlock_unlock mtx_unlock funlockfile omp_unset_lock omp_unset_nest_lock ";
-    return is_among(function->name, locks) - is_among(function->name, unlocks);
-}
 
 // For each function by index, what a call adds to the count of locks.
 typedef const int *Changes;
@@ -123,14 +109,14 @@ static bool calls_changer(const Function *function, Changes changes)
     return false;
 }
 
-static Changes find_changes(const Program *program)
+static Changes find_changes(const Program *program, bool counts_semaphores)
 {
     int *changes = NEW_ARRAY(program->arena, int, program->functions.count);
     Graph calls = make_call_graph(program);
     Nodes callees_first = successors_first(&calls);
     FOR_EACH (index, callees_first) {
         const Function *function = program->functions.items[index];
-        changes[index] = change_by_name(function);
+        changes[index] = lock_change_by_name(function, counts_semaphores);
         if (!changes[index] && calls_changer(function, changes))
             changes[index] = change_by_body(function, changes);
     }
@@ -161,27 +147,37 @@ static PathStep finds_sync_before_unlock(Point point, const void *context)
                                                                                     : PATH_ENDS;
 }
 
-// One that only some paths keep is told by its release after the sync.
-static bool is_held_at_sync(const Search *search, Point lock)
+static bool is_held_at_sync(const Function *function, Changes changes, Point lock)
 {
-    Walk walk = count_locks(search->changes, true, search->function, lock);
+    Walk walk = count_locks(changes, true, function, lock);
     bool is_held = false;
-    for (size_t i = 0; i < search->function->blocks.count; i++)
+    for (size_t i = 0; i < function->blocks.count; i++)
         is_held |= walk.at_end[i] > 0 && walk.at_end[i] != UNREACHED;
     arena_destroy(walk.arena);
-    return is_held || some_path_finds(search->function, lock, finds_sync_before_unlock, search);
+    return is_held;
 }
 
-static InstructionList find_late_locks(Arena *arena, const Function *function, Changes changes)
+typedef struct {
+    Changes sure, with_semaphores, most;
+} Counts;
+
+// One that only some paths keep is told by its release after the sync. So is a semaphore that
+// serves as a lock, and not as a child's signal.
+static bool is_late_lock(const Function *function, Counts counts, Point point)
+{
+    return (change_at(point, counts.sure) > 0 && is_held_at_sync(function, counts.sure, point)) ||
+           (change_at(point, counts.most) > 0 &&
+            some_path_finds(function, point, finds_sync_before_unlock,
+                            &(Search){function, counts.with_semaphores}));
+}
+
+static InstructionList find_late_locks(Arena *arena, const Function *function, Counts counts)
 {
     InstructionList locks = {0};
     FOR_EACH (block, function->blocks)
-        FOR_EACH (call, block->instructions) {
-            Point point = {block, call_index};
-            if (change_at(point, changes) > 0 &&
-                is_held_at_sync(&(Search){function, changes}, point))
+        FOR_EACH (call, block->instructions)
+            if (is_late_lock(function, counts, (Point){block, call_index}))
                 LIST_PUSH(arena, locks, call);
-        }
     return locks;
 }
 
@@ -215,12 +211,13 @@ static void make_plain_call(Function *function, const Instruction *spawn)
 
 void check_late_locks(Program *program)
 {
-    Changes changes = find_changes(program);
+    Counts counts = {find_changes(program, false), find_changes(program, true),
+                     find_most_locks_kept(program)};
     const bool *may_lock = find_leading_to(program, may_take_lock);
     FOR_EACH (function, program->functions) {
-        if (!function->spawns || !calls_changer(function, changes))
+        if (!function->spawns)
             continue;
-        InstructionList locks = find_late_locks(program->arena, function, changes);
+        InstructionList locks = find_late_locks(program->arena, function, counts);
         FOR_EACH (block, function->blocks)
             FOR_EACH (spawn, block->instructions)
                 if (locks.count && spawn->kind == INSTRUCTION_SPAWN &&

@@ -8,6 +8,24 @@
 
 // ==== Locks that are held across a spawn or a sync ====
 
+int lock_change_by_name(const Function *function, bool counts_semaphores)
+{
+    static const char locks[] =
+        " __clunk_c_Cilk_lock __clunk_c_pthread_mutex_lock __clunk_c_pthread_mutex_trylock"
+        " pthread_mutex_timedlock pthread_mutex_clocklock pthread_spin_lock pthread_spin_trylock"
+        " pthread_rwlock_rdlock pthread_rwlock_tryrdlock pthread_rwlock_timedrdlock"
+        " pthread_rwlock_clockrdlock pthread_rwlock_wrlock pthread_rwlock_trywrlock"
+        " pthread_rwlock_timedwrlock pthread_rwlock_clockwrlock mtx_lock mtx_trylock mtx_timedlock"
+        " flockfile ftrylockfile omp_set_lock omp_test_lock omp_set_nest_lock omp_test_nest_lock ";
+    static const char unlocks[] =
+        " __clunk_c_Cilk_unlock __clunk_c_pthread_mutex_unlock pthread_spin_unlock"
+        " pthread_rwlock_unlock mtx_unlock funlockfile omp_unset_lock omp_unset_nest_lock ";
+    if (counts_semaphores &&
+        is_among(function->name, " sem_wait sem_trywait sem_timedwait sem_post "))
+        return strcmp(function->name, "sem_post") == 0 ? -1 : 1;
+    return is_among(function->name, locks) - is_among(function->name, unlocks);
+}
+
 // A count that reaches this has lost track, and stays there.
 enum { MANY_LOCKS = 8 };
 
@@ -80,24 +98,46 @@ static int follow_locks(Arena *arena, const Function *function, LockBalances bal
     return balance;
 }
 
-// The second round has balances for recursive calls.
-const Instruction **find_spawns_under_locks(const Program *program)
+static bool has_unbalanced_callee(const Function *function, const int *balances)
 {
-    const Instruction **found =
-        NEW_ARRAY(program->arena, const Instruction *, program->functions.count);
+    FOR_EACH (callee, function->callees)
+        if (balances[callee->index])
+            return true;
+    return false;
+}
+
+// The second round has balances for recursive calls.
+static LockBalances find_balances(const Program *program, const Instruction **under_lock)
+{
     LockBalances balances = NEW_ARRAY(program->arena, int, program->functions.count);
     Graph calls = make_call_graph(program);
     Nodes callees_first = successors_first(&calls);
     for (int round = 0; round < 2; round++)
         FOR_EACH (index, callees_first) {
             Function *function = program->functions.items[index];
-            if (function->effects & EFFECT_LOCKS)
+            if (function->kind == FUNCTION_EXTERNAL)
+                balances[index] = lock_change_by_name(function, true);
+            else if (function->effects & EFFECT_LOCKS || has_unbalanced_callee(function, balances))
                 balances[index] =
                     function->kind == FUNCTION_LIBRARY
                         ? library_balance(program->arena, function, balances)
-                        : follow_locks(program->arena, function, balances, &found[index]);
+                        : follow_locks(program->arena, function, balances, &under_lock[index]);
         }
+    return balances;
+}
+
+const Instruction **find_spawns_under_locks(const Program *program)
+{
+    const Instruction **found =
+        NEW_ARRAY(program->arena, const Instruction *, program->functions.count);
+    find_balances(program, found);
     return found;
+}
+
+const int *find_most_locks_kept(const Program *program)
+{
+    return find_balances(program,
+                         NEW_ARRAY(program->arena, const Instruction *, program->functions.count));
 }
 
 // ==== Locks of the program's own making ====

@@ -4,8 +4,13 @@
 
 #include "ir/ir.h"
 
-// A spawn, a sync or a call that leads to one, at which it may hold one of the library's locks; or
-// NULL.
+// 1 for a library's function that takes a lock, and -1 for one that releases it.
+int lock_change_by_name(const Function *function, bool counts_semaphores);
+
+// The most locks that a call may take and not release.
+const int *find_most_locks_kept(const Program *program);
+
+// A spawn, a sync or a call that leads to one, at which it may hold a library's lock; or NULL.
 const Instruction **find_spawns_under_locks(const Program *program);
 
 // Whether it may spin on a lock of the program's own making, whose release cannot be recognised.

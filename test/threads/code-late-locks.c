@@ -2,9 +2,10 @@
 // RUN: %clunkcc -O2 %s -o %t 2>&1 | FileCheck %s --check-prefix=BUILD --implicit-check-not=warning:
 // RUN: %run_threads %t | FileCheck %s
 // CHECK: child, parent
-// CHECK-NEXT: 38 visits
+// CHECK-NEXT: 44 visits
 #include <cilk/cilk.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdio.h>
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -153,6 +154,66 @@ static void change_locks(void)
     leave();
 }
 
+static int enter_unless(int is_bad)
+{
+    enter();
+    if (is_bad)
+        leave();
+    return !is_bad;
+}
+
+static void lock_and_check(int is_bad)
+{
+    // BUILD-DAG: :[[@LINE+1]]:{{.*}} warning: {{.*}} only a call
+    cilk_spawn visit();
+    if (!enter_unless(is_bad))
+        return;
+    cilk_sync;
+    visits++;
+    leave();
+}
+
+static void (*take)(void) = enter, (*release)(void) = leave;
+
+static void lock_by_pointer(void)
+{
+    // BUILD-DAG: :[[@LINE+1]]:{{.*}} warning: {{.*}} only a call
+    cilk_spawn visit();
+    take();
+    cilk_sync;
+    visits++;
+    release();
+}
+
+static sem_t turn;
+
+static void visit_in_turn(void)
+{
+    sem_wait(&turn);
+    visits++;
+    sem_post(&turn);
+}
+
+static void lock_semaphore(void)
+{
+    sem_init(&turn, 0, 1);
+    // BUILD-DAG: :[[@LINE+1]]:{{.*}} warning: {{.*}} only a call
+    cilk_spawn visit_in_turn();
+    sem_wait(&turn);
+    cilk_sync;
+    visits++;
+    sem_post(&turn);
+}
+
+// One that is only a child's signal is no cause.
+static void await_signal(void)
+{
+    sem_init(&turn, 0, 0);
+    cilk_spawn sem_post(&turn);
+    sem_wait(&turn);
+    cilk_sync;
+}
+
 static void take_turns(void)
 {
     pthread_mutex_t own = PTHREAD_MUTEX_INITIALIZER;
@@ -176,6 +237,10 @@ int main(void)
     try_lock();
     unlock_sometimes(0);
     change_locks();
+    lock_and_check(0);
+    lock_by_pointer();
+    lock_semaphore();
+    await_signal();
     take_turns();
     printf("%d visits\n", visits);
 }

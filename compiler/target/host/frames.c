@@ -322,5 +322,6 @@ void add_frame(HostWriter *writer, const Function *function)
     edit_syncs(writer, function);
     guard_targets(writer, function);
     edit_frame_keywords(writer, function, form->synched_tests, "CLUNK_SYNCHED");
-    edit_frame_keywords(writer, function, form->aborts, "CLUNK_ABORT");
+    edit_frame_keywords(writer, function, form->aborts,
+                        form->traits & CLUNK_ABORTS ? "CLUNK_ABORT" : "(void)");
 }

@@ -1,0 +1,58 @@
+#include "place/unsafe_aborts.h"
+
+#include "analysis/calls.h"
+#include "ir/host_form.h"
+#include "place/lock_holders.h"
+
+#include <clunk/traits.h>
+
+static const bool *find_leading_to_held_locks(const Program *program)
+{
+    const Instruction **under_lock = find_spawns_under_locks(program);
+    bool *leads = find_own_lock_takers(program);
+    FOR_EACH (function, program->functions)
+        leads[function->index] = under_lock[function->index] ||
+                                 (leads[function->index] && function->effects & EFFECT_SPAWNS);
+    Graph calls = make_call_graph(program);
+    spread_backwards(&calls, leads);
+    return leads;
+}
+
+static void remove_aborts(Function *function)
+{
+    FOR_EACH (block, function->blocks) {
+        size_t kept = 0;
+        FOR_EACH (instruction, block->instructions)
+            if (instruction->primitive != primitive(PRIMITIVE_ABORT_CHILDREN))
+                block->instructions.items[kept++] = instruction;
+        block->instructions.count = kept;
+    }
+}
+
+static void check_function(Function *function, const bool *leads_to_held_lock)
+{
+    bool is_safe = true;
+    FOR_EACH (callee, function->callees)
+        is_safe &= !leads_to_held_lock[callee->index];
+    if (is_safe) {
+        function->host->traits |= CLUNK_ABORTS;
+        return;
+    }
+    remove_aborts(function);
+    FOR_EACH (inlet, function->host->inlets)
+        remove_aborts(inlet);
+}
+
+void check_aborts(Program *program)
+{
+    const bool *leads_to_held_lock = NULL;
+    FOR_EACH (function, program->functions) {
+        if (!function->host->aborts.count)
+            continue;
+        if (!leads_to_held_lock)
+            leads_to_held_lock = find_leading_to_held_locks(program);
+        check_function(function, leads_to_held_lock);
+    }
+    if (leads_to_held_lock)
+        analyse_calls(program);
+}
