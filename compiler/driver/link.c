@@ -65,8 +65,11 @@ static Unit *load_unit(Link *link, Bytes object, Mark mark)
         TextList *symbols = NEW(arena, TextList);
         *symbols = defined_symbols(arena, object);
         unit->symbols = symbols;
-        unit->ignores_errno =
-            !names_symbol(object, "__errno_location") && !names_symbol(object, "perror");
+        static const char *const readers[] = {
+            "__errno_location", "perror", "warn", "vwarn", "err", "verr"};
+        unit->ignores_errno = true;
+        for (size_t i = 0; i < COUNT_OF(readers); i++)
+            unit->ignores_errno &= !names_symbol(object, readers[i]);
     }
     map_set(arena, &link->found, &mark.identity, sizeof mark.identity, unit);
     LIST_PUSH(arena, *link->units, unit);

@@ -9,8 +9,9 @@
 // The arrays are for each function by index.
 typedef struct {
     Arena *arena;
-    const bool *may_set, *may_read;
+    const bool *may_set, *may_read, *may_fail;
     bool *reads_at_start;
+    bool is_aliased; // The program keeps errno's address, and so may read it anywhere.
 } Search;
 
 static bool is_failing_math(const Expression *expression, const void *context)
@@ -34,10 +35,54 @@ static bool locates_errno(const Function *function)
     return strcmp(function->name, "__errno_location") == 0;
 }
 
+static bool is_error_format(const Expression *expression, const void *context)
+{
+    (void)context;
+    const Object *object = expression->kind == EXPRESSION_OBJECT ? expression->object : NULL;
+    return object && object->kind == OBJECT_STRING &&
+           (strstr(object->name, "%m") || strstr(object->name, "%#m"));
+}
+
 static bool reads_errno(Arena *arena, const Function *function)
 {
     (void)arena;
-    return locates_errno(function) || strcmp(function->name, "__clunk_c_perror") == 0;
+    return is_among(function->name, " __errno_location __clunk_c_perror warn vwarn err verr ") ||
+           find_in_function(function, is_error_format, NULL);
+}
+
+// After a call that can report a failure, errno is either that call's or unspecified.
+static bool reports_failures(Arena *arena, const Function *function)
+{
+    (void)arena;
+    return function->kind == FUNCTION_EXTERNAL || function->effects & EFFECT_ALLOCATES;
+}
+
+typedef struct {
+    const Variable *address;
+    unsigned mentions, accesses;
+} AddressUses;
+
+static void count_use(const Expression *expression, void *context)
+{
+    AddressUses *uses = context;
+    uses->mentions +=
+        expression->kind == EXPRESSION_VARIABLE && expression->variable == uses->address;
+    uses->accesses += expression->kind == EXPRESSION_LOAD &&
+                      variable_of(expression->operands[0]) == uses->address;
+}
+
+static bool keeps_address(Arena *arena, const Function *function)
+{
+    InstructionList instructions = all_instructions(arena, function);
+    FOR_EACH (call, instructions) {
+        if (!call->callee || !locates_errno(call->callee) || !call->target)
+            continue;
+        AddressUses uses = {.address = target_variable(call)};
+        visit_function(function, count_use, &uses);
+        if (!uses.address || uses.address->name || uses.mentions > 1 + uses.accesses)
+            return true;
+    }
+    return false;
 }
 
 // Whether the address that the call at `position` yields is only stored to.
@@ -52,11 +97,12 @@ static bool is_assigned(const Block *block, size_t position)
     return false;
 }
 
-// After a call that reports failures, errno is either that call's or unspecified.
 static PathStep finds_read(Point point, const void *context)
 {
     const Search *search = context;
     const Function *callee = instruction_at(point)->callee;
+    if (find_in_instruction(instruction_at(point), is_error_format, NULL))
+        return PATH_FINDS;
     if (!callee)
         return PATH_GOES_ON;
     if (locates_errno(callee))
@@ -64,7 +110,7 @@ static PathStep finds_read(Point point, const void *context)
     if (search->reads_at_start[callee->index])
         return PATH_FINDS;
     bool overwrites = callee->result.kind != TYPE_VOID && !(callee->effects & EFFECT_SPAWNS) &&
-                      (!can_run_on_device(callee) || callee->effects & EFFECT_ALLOCATES);
+                      search->may_fail[callee->index];
     return overwrites ? PATH_ENDS : PATH_GOES_ON;
 }
 
@@ -81,7 +127,7 @@ static void find_readers(const Program *program, Search *search)
     FOR_EACH (index, callees_first) {
         const Function *function = program->functions.items[index];
         search->reads_at_start[index] =
-            reads_errno(search->arena, function) ||
+            (function->kind != FUNCTION_SOURCE && reads_errno(search->arena, function)) ||
             (search->may_read[index] && !is_device_task(function) && function->blocks.count &&
              some_path_finds(function, (Point){function->blocks.items[0], 0}, finds_read, search));
     }
@@ -94,7 +140,8 @@ static void add_observed_tasks(const Search *search, const Function *function,
         FOR_EACH (call, block->instructions)
             if (call->callee && search->may_set[call->callee->index] &&
                 (call->kind == INSTRUCTION_SPAWN || effects_of(call) & EFFECT_SPAWNS) &&
-                some_path_finds(function, (Point){block, call_index + 1}, finds_read, search))
+                (search->is_aliased ||
+                 some_path_finds(function, (Point){block, call_index + 1}, finds_read, search)))
                 LIST_PUSH(search->arena, *observed, call->callee);
 }
 
@@ -109,13 +156,18 @@ static bool calls_setter(const Search *search, const Function *function)
 // The functions whose calls of the library would leave an errno that is then read.
 static FunctionList find_observed_setters(const Program *program)
 {
-    Search search = {program->arena, find_leading_to(program, sets_errno),
+    Search search = {program->arena,
+                     find_leading_to(program, sets_errno),
                      find_leading_to(program, reads_errno),
-                     NEW_ARRAY(program->arena, bool, program->functions.count)};
+                     find_leading_to(program, reports_failures),
+                     NEW_ARRAY(program->arena, bool, program->functions.count),
+                     false};
+    FOR_EACH (function, program->functions)
+        search.is_aliased |= keeps_address(program->arena, function);
     find_readers(program, &search);
     FunctionList observed = {0}, setters = {0};
     FOR_EACH (function, program->functions)
-        if (search.may_read[function->index] && !is_device_task(function))
+        if ((search.is_aliased || search.may_read[function->index]) && !is_device_task(function))
             add_observed_tasks(&search, function, &observed);
     const bool *is_observed = find_reachable(program, &observed);
     FOR_EACH (function, program->functions)

@@ -1,6 +1,7 @@
 #include "jobs/library_state.h"
 
 #include "jobs/attempt.h"
+#include "os/interpose/streams.h"
 #include "os/process/imports.h"
 #include "threads/count.h"
 
@@ -92,16 +93,31 @@ static const ClunkHabits *habits_of(ClunkLibraryState *library, const ClunkModul
     return &library->habits;
 }
 
+static bool kernel_calls(const ClunkModule *module, const char *part_of_name)
+{
+    const char *const *name = module->clunk_library_names;
+    while (*name && !strstr(*name, part_of_name))
+        name++;
+    return *name != NULL;
+}
+
 // NULL if there is nothing.
 static const char *what_is_lacking(ClunkLibraryState *library, const ClunkDevice *device,
                                    const ClunkJob *job)
 {
     unsigned needs = clunk_job_needs(job);
-    const ClunkHabits *habits = habits_of(library, job->entries[0]->clunk_module);
+    const ClunkModule *module = job->entries[0]->clunk_module;
+    const ClunkHabits *habits = habits_of(library, module);
     // With copied memory the job can be tried.
     bool is_final = device->shares_memory;
     if (needs & (CLUNK_NEEDS_FLOATS | CLUNK_NEEDS_DOUBLES) && habits->tests_float_flags)
         return "tasks use floating point, and the program tests its exception flags";
+    if (needs & CLUNK_MAKES_REQUESTS && clunk_program_has_memory_streams() &&
+        kernel_calls(module, "fflush"))
+        return "tasks may flush a stream in memory";
+    if (needs & CLUNK_MAKES_REQUESTS && clunk_program_has_conversions() &&
+        kernel_calls(module, "printf"))
+        return "tasks may use a conversion that the program has registered";
     if (is_final && habits->has_system_mutexes && names_object(job, CLUNK_LIBRARY_THREAD))
         return "tasks may lock a robust, shared or prioritised mutex";
     return NULL;

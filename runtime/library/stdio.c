@@ -1,4 +1,6 @@
 // Output. The host does the formatting and the writing, so a task only copies what it would print.
+// These functions return nothing, since neither a length nor a failure is known until then. A task
+// that uses such a result stays on the host.
 
 // One conversion of a format, with its arguments.
 struct __clunk_conversion {
@@ -143,7 +145,6 @@ static __clunk_size __clunk_compose(char *message, const char *format, __builtin
     return size;
 }
 
-// The printf family returns nothing, since the length is not known until the host has formatted.
 static void __clunk_c_vfprintf(void *stream, const char *format, __builtin_va_list arguments)
 {
     char *message = 0;
@@ -179,51 +180,45 @@ static char *__clunk_copy_for_host(const void *bytes, __clunk_size size)
     return __clunk_c_memcpy(__clunk_reserve(0, size + 1), bytes, size);
 }
 
-static __clunk_size __clunk_c_fwrite(const void *items, __clunk_size size, __clunk_size count,
-                                     void *stream)
+static void __clunk_c_fwrite(const void *items, __clunk_size size, __clunk_size count, void *stream)
 {
     __clunk_request(CLUNK_REQUEST_WRITE, (unsigned long)stream,
                     (unsigned long)__clunk_copy_for_host(items, size * count), size * count,
                     size * count + 1);
-    return size ? count : 0;
 }
 
-static int __clunk_c_fputs(const char *text, void *stream)
+static void __clunk_c_fputs(const char *text, void *stream)
 {
     __clunk_c_fwrite(text, 1, __clunk_c_strlen(text), stream);
-    return 1;
 }
 
-static int __clunk_c_puts(const char *text)
+static void __clunk_c_puts(const char *text)
 {
     __clunk_size length = __clunk_c_strlen(text);
     char *line = __clunk_copy_for_host(text, length);
     line[length++] = '\n';
     __clunk_request(CLUNK_REQUEST_WRITE, CLUNK_STANDARD_OUTPUT, (unsigned long)line, length,
                     length);
-    return length;
 }
 
-static int __clunk_c_fputc(unsigned char character, void *stream)
+static void __clunk_c_fputc(unsigned char character, void *stream)
 {
     __clunk_request(CLUNK_REQUEST_PUT, (unsigned long)stream, character, 0, 0);
-    return character;
 }
 
-static int __clunk_c_putc(int character, void *stream)
+static void __clunk_c_putc(int character, void *stream)
 {
-    return __clunk_c_fputc(character, stream);
+    __clunk_c_fputc(character, stream);
 }
 
-static int __clunk_c_putchar(int character)
+static void __clunk_c_putchar(int character)
 {
-    return __clunk_c_fputc(character, (void *)CLUNK_STANDARD_OUTPUT);
+    __clunk_c_fputc(character, (void *)CLUNK_STANDARD_OUTPUT);
 }
 
-static int __clunk_c_fflush(void *stream)
+static void __clunk_c_fflush(void *stream)
 {
     __clunk_request(CLUNK_REQUEST_FLUSH, (unsigned long)stream, 0, 0, 0);
-    return 0;
 }
 
 static void __clunk_c_perror(const char *text)

@@ -21,6 +21,7 @@ typedef struct {
     pthread_once_t hooks_once; // For installing the runtime's handlers of fork, exit and signals.
     ClunkHandlerHooks handler_hooks;
     const sigset_t *(*program_mask)(void); // See interpose/children.h.
+    void (*before_ending)(void);           // See interpose/endings.h.
     ClunkAddressSpace address_space;
     ClunkTaskStacks task_stacks;
     ClunkThreadKey opencl_stacks, signal_stacks; // They free those of a thread that ends.
@@ -31,6 +32,7 @@ typedef struct {
     ClunkOutsiders outsiders;
     ClunkThreadCounts census;
     bool has_debugger;
+    atomic_bool has_memory_streams, has_conversions; // See interpose/streams.h.
 } ClunkOs;
 
 typedef struct {
