@@ -1,24 +1,41 @@
 // Stands in front of exit, longjmp and their relatives, which may leave a job half way or data on
-// the device, and of raise. A signal handler's jump may come at any moment, as when an alarm ends a
-// search.
+// the device, and of raise and setrlimit. A signal handler's jump may come at any moment, as when
+// an alarm ends a search.
 #include "abi/interposers.h"
 
 #include "abi/dispatch.h"
 #include "os/in_runtime.h"
+#include "os/interpose/endings.h"
 #include "os/interpose/signal_handlers.h"
+#include "os/memory/address_space.h"
 #include "os/signals/crashes.h"
 #include "os/signals/interruptions.h"
 #include "os/signals/jumps.h"
 #include "support/symbols.h"
 #include "threads/process.h"
 
+#include <pthread.h>
+#include <sys/resource.h>
+
 typedef void Exit(int status);
 typedef void ThreadExit(void *result);
+typedef void StandardThreadExit(int result);
 typedef int Raise(int number);
+typedef int KillThread(pthread_t thread, int number);
+typedef int SetLimit(int resource, const struct rlimit *limit);
+typedef int SwapLimit(pid_t process, int resource, const struct rlimit *limit, struct rlimit *old);
 
 static Exit *library_exit;
 static ThreadExit *library_thread_exit;
 static Raise *library_raise;
+static KillThread *library_kill_thread;
+static SwapLimit *library_swap_limit;
+
+static void finish_children(void)
+{
+    clunk_run_batched_children_unless_signalled();
+    clunk_threads_catch_up();
+}
 
 void clunk_find_interposed(void)
 {
@@ -27,6 +44,9 @@ void clunk_find_interposed(void)
         return;
     clunk_find_next((void *)&library_thread_exit, "pthread_exit");
     clunk_find_next((void *)&library_raise, "raise");
+    clunk_find_next((void *)&library_kill_thread, "pthread_kill");
+    clunk_find_next((void *)&library_swap_limit, "prlimit");
+    clunk_call_before_endings(finish_children);
     clunk_find_next((void *)&library_exit, "exit");
 }
 
@@ -87,6 +107,11 @@ static void own_thread_exit(void *result)
     library_thread_exit(result);
 }
 
+static void own_standard_thread_exit(int result)
+{
+    own_thread_exit(clunk_pointer((uintptr_t)result));
+}
+
 static int own_raise(int number)
 {
     clunk_find_interposed();
@@ -98,6 +123,31 @@ static int own_raise(int number)
     return status;
 }
 
+static int own_kill_thread(pthread_t thread, int number)
+{
+    clunk_find_interposed();
+    int status = library_kill_thread(thread, number);
+    if (status == 0 && number != 0 && pthread_equal(thread, pthread_self()))
+        clunk_threads_take_signal(number);
+    return status;
+}
+
+static int own_swap_limit(pid_t process, int resource, const struct rlimit *limit,
+                          struct rlimit *old)
+{
+    clunk_find_interposed();
+    int status = library_swap_limit(process, resource, limit, old);
+    if (status == 0 && limit && (resource == RLIMIT_AS || resource == RLIMIT_DATA) &&
+        clunk_has_address_limit() && !clunk_thread_is_in_runtime() && !clunk_is_vfork_child())
+        clunk_threads_release_stacks();
+    return status;
+}
+
+static int own_set_limit(int resource, const struct rlimit *limit)
+{
+    return own_swap_limit(0, resource, limit, NULL);
+}
+
 // Weak, so that a sanitizer may have its own. Protected, so that they serve other shared objects if
 // they come before the C library, and their own in any case.
 #define STAND_IN(function) __attribute__((weak, visibility("protected"), alias(#function)))
@@ -107,6 +157,12 @@ ClunkJumpFunction clunk_siglongjmp __asm__("siglongjmp") STAND_IN(own_jump);
 ClunkJumpFunction clunk_longjmp_chk __asm__("__longjmp_chk") STAND_IN(own_checked_jump);
 ThreadExit clunk_pthread_exit __asm__("pthread_exit") STAND_IN(own_thread_exit);
 Raise clunk_raise __asm__("raise") STAND_IN(own_raise);
+StandardThreadExit clunk_thrd_exit __asm__("thrd_exit") STAND_IN(own_standard_thread_exit);
+KillThread clunk_pthread_kill __asm__("pthread_kill") STAND_IN(own_kill_thread);
+SetLimit clunk_setrlimit __asm__("setrlimit") STAND_IN(own_set_limit);
+SetLimit clunk_setrlimit64 __asm__("setrlimit64") STAND_IN(own_set_limit);
+SwapLimit clunk_prlimit __asm__("prlimit") STAND_IN(own_swap_limit);
+SwapLimit clunk_prlimit64 __asm__("prlimit64") STAND_IN(own_swap_limit);
 
 // An exit handler of ours sees the calls of other shared objects.
 Exit clunk_exit __asm__("exit") __attribute__((weak, visibility("hidden"), alias("own_exit")));

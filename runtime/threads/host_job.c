@@ -4,6 +4,7 @@
 
 #include "os/memory/alternate_stack.h"
 #include "os/signals/crashes.h"
+#include "os/signals/signal_masks.h"
 #include "support/clock.h"
 #include "support/error.h"
 #include "support/settings.h"
@@ -138,6 +139,9 @@ void clunk_host_job_begin(ClunkJobPlan plan, const ClunkLoop *loop)
     bool forces_steals = clunk_settings()->forces_steals;
     bool is_tiny = !forces_steals && (loop ? clunk_loop_starts_closed(loop, job->serial + 1)
                                            : is_expected_to_be_tiny(plan.site));
+    job->has_mask = size > 1 && traits & CLUNK_USES_STREAMS;
+    if (job->has_mask)
+        job->mask = clunk_signal_mask();
     worker->signals = traits & CLUNK_MAY_BE_LEFT ? CLUNK_MASKS_SIGNALS : 0;
     clunk_enter_scheduler(worker);
     clunk_pool_resize(size, clunk_search);

@@ -13,6 +13,7 @@
 
 #include <limits.h>
 #include <pthread.h>
+#include <string.h>
 #include <sys/mman.h>
 
 static ClunkPool *const pool = &clunk_scheduler.pool;
@@ -54,21 +55,30 @@ static void sleep_until_needed(const ClunkWorker *worker)
 
 const sigset_t *clunk_program_signal_mask(void)
 {
-    return &pool->program_mask;
+    return &clunk_thread.clunk_worker->program_mask;
 }
 
 void clunk_reset_signal_mask(void)
 {
     sigset_t mask = clunk_asynchronous_signals();
-    sigorset(&mask, &mask, &pool->program_mask);
+    sigorset(&mask, &mask, clunk_program_signal_mask());
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
+}
+
+void clunk_adopt_signal_mask(ClunkWorker *worker, const ClunkHostJob *job)
+{
+    if (worker->number == 0 || !job || !job->has_mask ||
+        memcmp(&worker->program_mask, &job->mask, sizeof job->mask) == 0)
+        return;
+    worker->program_mask = job->mask;
+    clunk_reset_signal_mask();
 }
 
 static void *run_member(void *argument)
 {
     ClunkWorker *worker = argument;
-    clunk_reset_signal_mask(); // The watcher's, which it may have inherited, blocks more.
     clunk_become_worker(worker);
+    clunk_reset_signal_mask(); // The watcher's, which it may have inherited, blocks more.
     clunk_explain_overflows();
     // What tasks allocate, and the threads that they start, are the program's.
     if (clunk_thread_is_in_runtime())
@@ -185,13 +195,24 @@ void clunk_pool_resize(unsigned worker_count, ClunkSearch *search)
     if (pool->worker_count != worker_count) {
         end_members();
         pool->search = search;
-        bool is_masked =
-            clunk_thread.clunk_worker && clunk_thread.clunk_worker->signals & CLUNK_MASKS_SIGNALS;
-        pool->program_mask =
-            is_masked ? clunk_thread.clunk_worker->program_mask : clunk_signal_mask();
         set_size(worker_count - 1);
         // Pairs with the load above.
         pool->worker_count = worker_count;
+    }
+    pthread_mutex_unlock(&pool->resizing);
+}
+
+void clunk_pool_release_stacks(void)
+{
+    pthread_mutex_lock(&pool->resizing);
+    end_members();
+    pool->worker_count = 1;
+    for (unsigned number = 1; number < CLUNK_MAX_WORKERS; number++) {
+        ClunkWorker *worker = pool->members[number].worker;
+        if (worker && clunk_range_size(worker->stack)) {
+            munmap(clunk_pointer(worker->stack.start), clunk_range_size(worker->stack));
+            worker->stack = (ClunkRange){0};
+        }
     }
     pthread_mutex_unlock(&pool->resizing);
 }

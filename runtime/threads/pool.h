@@ -27,7 +27,6 @@ typedef struct {
     atomic_uint worker_count;
     ClunkSearch *search;
     pthread_mutex_t resizing;
-    sigset_t program_mask; // Of the root that has set the size.
     atomic_bool is_ending;
     atomic_uint living;  // Threads, including those that are being created.
     atomic_uint tickets; // Each lets one sleeper go.
@@ -41,15 +40,20 @@ typedef struct {
 // Makes the pool one smaller than `worker_count`. Quick if it is; otherwise waits for its threads.
 void clunk_pool_resize(unsigned worker_count, ClunkSearch *search);
 
+// Ends its threads, until the next resizing.
+void clunk_pool_release_stacks(void);
+
 // Wakes or starts up to so many. If threads cannot be had, the pool stays smaller.
 void clunk_pool_wake(unsigned count);
 
 // Whether it has no thread, and can get none.
 bool clunk_pool_is_empty(void);
 
-// A thread of the pool has the program's mask of signals, and blocks the asynchronous ones too.
+// A thread of the pool has its job's mask of signals, and blocks the asynchronous ones too.
 const sigset_t *clunk_program_signal_mask(void);
 void clunk_reset_signal_mask(void);
+// The job may be NULL.
+void clunk_adopt_signal_mask(ClunkWorker *worker, const ClunkHostJob *job);
 
 // For the child of a fork, in which the threads start anew.
 void clunk_pool_forget(void);

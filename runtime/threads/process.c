@@ -2,6 +2,7 @@
 
 #include "os/interpose/children.h"
 #include "os/interpose/signal_handlers.h"
+#include "os/memory/alternate_stack.h"
 #include "os/memory/stack.h"
 #include "os/signals/crashes.h"
 #include "os/signals/interruptions.h"
@@ -15,9 +16,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
-// In the serial elision a driver's children have run by now. But a signal does not wait for them.
-// Returns whether it has waited.
-static bool catch_up_with_driver(void)
+bool clunk_threads_catch_up(void)
 {
     const ClunkWorker *worker = clunk_thread.clunk_worker;
     bool waits = worker && !clunk_thread.clunk_in_task && worker->frames &&
@@ -37,7 +36,7 @@ static bool needs_lock_to_fork(void)
 
 static void before_fork(void)
 {
-    catch_up_with_driver();
+    clunk_threads_catch_up();
     if (needs_lock_to_fork())
         clunk_spin_lock(&clunk_thread.clunk_worker->lock);
 }
@@ -88,7 +87,7 @@ void clunk_threads_prepare_exit(void)
 {
     if (!clunk_host_job_is_active())
         return;
-    catch_up_with_driver();
+    clunk_threads_catch_up();
     if (!clunk_stop_other_tasks(clunk_thread.clunk_worker))
         for (;;)
             pause();
@@ -105,7 +104,18 @@ void clunk_threads_prepare_thread_exit(void)
 {
     if (clunk_thread.clunk_in_task && !clunk_thread.clunk_is_alone)
         clunk_end_at_once("a task has called pthread_exit; let it return instead");
-    catch_up_with_driver();
+    clunk_threads_catch_up();
+}
+
+// ==== setrlimit ====
+
+void clunk_threads_release_stacks(void)
+{
+    if (clunk_host_job_is_active())
+        return;
+    clunk_pool_release_stacks();
+    clunk_release_alternate_stack();
+    clunk_resize_task_stacks();
 }
 
 // ==== raise ====
@@ -175,7 +185,7 @@ void clunk_threads_prepare_jump(ClunkJump jump)
     if (!target || !worker || !worker->job)
         return;
     bool stays = stays_in_strand(worker, target);
-    bool has_waited = catch_up_with_driver();
+    bool has_waited = clunk_threads_catch_up();
     if (stays && !clunk_abandons_frame(worker, target))
         return;
     while (has_waited && clunk_abandons_frame(worker, target))

@@ -6,6 +6,13 @@
 // Called once, before main.
 void clunk_prepare_threads(void);
 
+// In the serial elision a driver's children have run by now, so this waits for them, unless a
+// signal's handler calls it. Returns whether it has waited.
+bool clunk_threads_catch_up(void);
+
+// After the program has limited its address space. Later jobs map stacks that suit the limit.
+void clunk_threads_release_stacks(void);
+
 // Before a call of exit. Does not return if another task is exiting already.
 void clunk_threads_prepare_exit(void);
 

@@ -138,6 +138,7 @@ static void run_stolen(ClunkWorker *worker, ClunkChild *child)
     errno = 0;
     worker->job = frame->job;
     worker->depth = frame->depth;
+    clunk_adopt_signal_mask(worker, frame->job);
     clunk_thread.clunk_grouping = frame->job->grouping;
     __atomic_store_n(&clunk_thread.clunk_wants_tasks, true, __ATOMIC_RELAXED);
     clunk_set_float_state(child->modes, 0);
@@ -162,6 +163,7 @@ static void run_stolen(ClunkWorker *worker, ClunkChild *child)
     (frame->finish_child ? frame->finish_child : clunk_leave_child)(child);
     worker->job = job;
     worker->depth = depth;
+    clunk_adopt_signal_mask(worker, job);
 }
 
 static void pause_briefly(ClunkWorker *worker, uint64_t idle)

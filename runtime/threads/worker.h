@@ -60,6 +60,8 @@ typedef struct {
     bool needs_reminders; // See Note [Catching up].
     unsigned long serial; // Tells it from its root's other jobs.
     uint64_t start;       // In nanoseconds.
+    bool has_mask;        // Only tasks that print or call other libraries can tell theirs.
+    sigset_t mask;        // Of its root's signals.
 
     uint64_t wakes_at; // Unless 0, it wakes no worker until then. Under the root's lock.
 
@@ -171,7 +173,7 @@ struct ClunkWorker {
     bool has_met_hidden_queue;      // In its latest look for a task.
     volatile bool is_scheduling;    // Its data may be half changed.
     volatile unsigned char signals; // What becomes of them while it is.
-    sigset_t program_mask;
+    sigset_t program_mask; // A root's while it masks signals; any other's, that of its job.
     ClunkWindow window;
     unsigned long forks, nested_loops;
     size_t last_span; // In the trace.

@@ -1,6 +1,7 @@
 #include "os/interpose/children.h"
 
 #include "os/context.h"
+#include "os/interpose/endings.h"
 #include "os/interpose/opencl_children.h"
 #include "support/symbols.h"
 
@@ -87,26 +88,31 @@ static int own_posix_spawnp(pid_t *child, const char *file,
 
 static int own_execv(const char *path, char *const arguments[])
 {
+    clunk_announce_ending();
     RETURN_UNMASKED(execv, path, arguments);
 }
 
 static int own_execvp(const char *file, char *const arguments[])
 {
+    clunk_announce_ending();
     RETURN_UNMASKED(execvp, file, arguments);
 }
 
 static int own_execve(const char *path, char *const arguments[], char *const environment[])
 {
+    clunk_announce_ending();
     RETURN_UNMASKED(execve, path, arguments, environment);
 }
 
 static int own_execvpe(const char *file, char *const arguments[], char *const environment[])
 {
+    clunk_announce_ending();
     RETURN_UNMASKED(execvpe, file, arguments, environment);
 }
 
 static int own_fexecve(int file, char *const arguments[], char *const environment[])
 {
+    clunk_announce_ending();
     RETURN_UNMASKED(fexecve, file, arguments, environment);
 }
 

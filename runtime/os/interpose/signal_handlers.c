@@ -1,5 +1,6 @@
 #include "os/interpose/signal_handlers.h"
 
+#include "os/context.h"
 #include "os/in_runtime.h"
 #include "os/signals/interruptions.h"
 #include "os/signals/signal_masks.h"
@@ -83,6 +84,11 @@ static void relay(int number, siginfo_t *information, void *context)
     library.sigaction(number, &action, NULL);
 }
 
+bool clunk_is_vfork_child(void)
+{
+    return getpid() != process;
+}
+
 static void set_bit(_Atomic uint64_t *bits, int number, bool is_set)
 {
     if (is_set)
@@ -100,6 +106,8 @@ static int get_action(int number, Action *action)
         if (!(with_information & clunk_signal_bit(number)))
             action->sa_flags &= ~SA_SIGINFO;
     }
+    if (status == 0 && action->sa_sigaction && action->sa_sigaction == clunk_os.crashes.handler)
+        *action = (Action){.sa_handler = SIG_DFL};
     return status;
 }
 
@@ -114,7 +122,7 @@ static int set_action(int number, Action action)
     }
     int status = library.sigaction(number, &action, NULL);
     // The child of vfork has handlers of its own, but shares these bits.
-    if (status == 0 && !clunk_is_fault(number) && (is_relayed || getpid() == process))
+    if (status == 0 && !clunk_is_fault(number) && (is_relayed || !clunk_is_vfork_child()))
         set_bit(&handled, number, is_relayed);
     return status;
 }

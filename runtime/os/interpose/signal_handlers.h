@@ -23,3 +23,6 @@ void clunk_set_raised_signal(int number);
 
 // Whether this thread may be in a handler, other than of a signal that it has raised.
 bool clunk_may_be_interrupted(void);
+
+// Whether this process has come without the handlers of fork, and so may share its parent's memory.
+bool clunk_is_vfork_child(void);

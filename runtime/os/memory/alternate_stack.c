@@ -39,18 +39,24 @@ static size_t stack_bytes(void)
     return stacks->bytes;
 }
 
+void clunk_resize_task_stacks(void)
+{
+    clunk_os.task_stacks.bytes = 0;
+}
+
 ClunkRange clunk_map_task_stack(void)
 {
     int program_errno = errno;
-    char *stack = mmap(NULL, stack_bytes(), PROT_READ | PROT_WRITE,
+    size_t bytes = stack_bytes();
+    char *stack = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
     if (stack != MAP_FAILED) {
         mprotect(stack, GUARD_BYTES, PROT_NONE);
         // Page faults are most of what a very deep recursion costs.
-        madvise(stack, stack_bytes() - SHALLOW_BYTES, MADV_HUGEPAGE);
+        madvise(stack, bytes - SHALLOW_BYTES, MADV_HUGEPAGE);
     }
     errno = program_errno;
-    return stack == MAP_FAILED ? (ClunkRange){0} : clunk_range(stack, stack_bytes());
+    return stack == MAP_FAILED ? (ClunkRange){0} : clunk_range(stack, bytes);
 }
 
 #if defined __x86_64__ || defined __aarch64__
@@ -131,43 +137,45 @@ static void call_under_sanitizer(void *argument)
     __sanitizer_start_switch_fiber(NULL, bottom, size);
 }
 
-static void call_on(char *stack, void (*function)(void *), void *argument)
+static void call_on(ClunkRange range, void (*function)(void *), void *argument)
 {
+    char *stack = clunk_pointer(range.start);
+    size_t bytes = clunk_range_size(range);
     if (!__sanitizer_start_switch_fiber) {
-        clunk_call_on_stack(argument, function, stack, stack_bytes());
+        clunk_call_on_stack(argument, function, stack, bytes);
         return;
     }
     void *fake_stack;
-    __sanitizer_start_switch_fiber(&fake_stack, stack, stack_bytes());
-    clunk_call_on_stack(&(Call){function, argument}, call_under_sanitizer, stack, stack_bytes());
+    __sanitizer_start_switch_fiber(&fake_stack, stack, bytes);
+    clunk_call_on_stack(&(Call){function, argument}, call_under_sanitizer, stack, bytes);
     __sanitizer_finish_switch_fiber(fake_stack, NULL, NULL);
 }
 
 void clunk_run_on_alternate_stack(void (*function)(void *), void *argument)
 {
     ClunkAlternateStack *own = &clunk_os_thread.alternate_stack;
-    if (!own->bottom)
-        own->bottom = clunk_pointer(clunk_map_task_stack().start);
-    if (!own->bottom || own->is_in_use) {
+    if (!own->range.start)
+        own->range = clunk_map_task_stack();
+    if (!own->range.start || own->is_in_use) {
         function(argument);
         return;
     }
     own->is_in_use = true;
-    call_on(own->bottom, function, argument);
+    call_on(own->range, function, argument);
     own->is_in_use = false;
 }
 
 void clunk_release_alternate_stack(void)
 {
     ClunkAlternateStack *own = &clunk_os_thread.alternate_stack;
-    if (!own->bottom || own->is_in_use)
+    if (!own->range.start || own->is_in_use)
         return;
-    munmap(own->bottom, stack_bytes());
-    own->bottom = NULL;
+    munmap(clunk_pointer(own->range.start), clunk_range_size(own->range));
+    own->range = (ClunkRange){0};
 }
 
 ClunkRange clunk_alternate_stack(void)
 {
     ClunkAlternateStack *own = &clunk_os_thread.alternate_stack;
-    return own->is_in_use ? clunk_range(own->bottom, stack_bytes()) : (ClunkRange){0};
+    return own->is_in_use ? own->range : (ClunkRange){0};
 }

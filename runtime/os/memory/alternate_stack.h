@@ -12,7 +12,7 @@ typedef struct {
 } ClunkTaskStacks;
 
 typedef struct {
-    char *bottom; // NULL until it is first needed.
+    ClunkRange range; // Empty until it is first needed.
     bool is_in_use;
 #if !defined __x86_64__ && !defined __aarch64__
     void (*function)(void *), *argument; // What is about to start on it.
@@ -21,6 +21,9 @@ typedef struct {
 
 // A stack of that kind, or an empty range if there is no room for one.
 ClunkRange clunk_map_task_stack(void);
+
+// The next are to suit the limits as they are then.
+void clunk_resize_task_stacks(void);
 
 // Calls the function where it stands if the thread is on that stack already, or there is none.
 void clunk_run_on_alternate_stack(void (*function)(void *), void *argument);

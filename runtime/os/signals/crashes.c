@@ -76,7 +76,8 @@ void clunk_explain_crashes(void)
     if (clunk_system_sigaction(SIGSEGV, NULL, &action) != 0 || action.sa_handler != SIG_DFL)
         return;
     action = (struct sigaction){.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK};
-    crashes->has_handler = clunk_system_sigaction(SIGSEGV, &action, NULL) == 0;
+    if (clunk_system_sigaction(SIGSEGV, &action, NULL) == 0)
+        crashes->handler = on_fault;
 }
 
 void clunk_explain_overflows(void)
@@ -84,7 +85,7 @@ void clunk_explain_overflows(void)
     if (clunk_os_thread.explains_overflows)
         return;
     clunk_os_thread.explains_overflows = true;
-    if (crashes->has_handler)
+    if (crashes->handler)
         clunk_provide_signal_stack();
 }
 

@@ -1,13 +1,14 @@
 // Turns what would crash or hang a job into a message.
 #pragma once
 
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 
 #include <clunk/host.h>
 
 typedef struct {
-    atomic_bool has_handler;
+    void (*_Atomic handler)(int, siginfo_t *, void *); // NULL unless ours has been installed.
     const char *_Atomic shared_job;
     atomic_int exiting_thread; // 0 if none is.
     atomic_flag is_ending;     // With a message.
