@@ -36,19 +36,41 @@ static inline Offset scale_offset(Offset offset, uint64_t factor)
     return offset;
 }
 
+// The text of an access that can be made to guard itself.
+typedef struct {
+    enum {
+        ACCESS_NONE,
+        ACCESS_PLACE,   // An lvalue whose address can stand in for it.
+        ACCESS_CALL,    // Of a function that <clunk/residency.h> has a version of.
+        ACCESS_MESSAGE, // Likewise in <clunk/mpi.h>.
+    } kind;
+    TokenRange tokens; // For a call, its name and parenthesis.
+    size_t value_end;  // If the place is assigned to, the assignment's last token.
+} Access;
+
 // The object that an access or a pointer goes to.
 typedef struct {
     enum {
         REFERENT_NEAR,     // A local or small variable, a literal, or nothing.
         REFERENT_VARIABLE, // Any other variable.
         REFERENT_POINTEE,  // What a variable points into.
+        REFERENT_THREADS,  // An atomic or volatile object, as a means of synchronising.
         REFERENT_UNKNOWN,
     } kind;
     Named variable;
-    // Of a pointee, in bytes from the pointer. That may itself lie in another object, as with
-    // `a - 1000`, so a guard needs to know where the accesses fall.
+    uint64_t size; // Of a variable.
+    // In bytes from the variable, or from the pointer. That may itself lie in another object, as
+    // with `a - 1000`, so a guard needs to know where the accesses fall.
     Offset start, end;
+    bool is_loose; // They take in more than is accessed.
+
+    // Of a touch:
     size_t token; // Of the use.
+    bool writes;
+    bool goes_onwards; // From the start, as far as the object does.
+    Access access;
+    bool follows_job;    // Perhaps, within the passage that is being considered.
+    unsigned loop_depth; // Likewise.
 } Referent;
 
 typedef LIST(Referent) Referents;
@@ -81,7 +103,8 @@ typedef struct Passage {
     bool stores_numbers; // Perhaps, and not in a variable that it names.
     bool has_statements; // In an expression or under a pragma, so its order is not its text's.
     bool has_label;
-    bool makes_object; // It is an expression with a compound literal, which outlives it.
+    bool sends_messages; // By a call that has an ACCESS_MESSAGE.
+    bool makes_object;   // It is an expression with a compound literal, which outlives it.
     LIST(struct Passage *) parts;
     // Of a loop that counts upwards in ones: the counter's declaration, or 0, and its range.
     size_t counter;

@@ -16,14 +16,15 @@ typedef struct {
     const Observer *observer;
     const JobSites *sites;
     Conduct conduct;
+    unsigned loop_depth;
     bool ends_by_storing_pointer; // Perhaps, in any of the passages so far.
 } Tally;
 
 static const Referent unknown = {.kind = REFERENT_UNKNOWN};
 
-Observer start_observing(const Program *program, const JobSites *sites, const bool *is_guarded)
+Observer start_observing(const Program *program, const JobSites *sites, const Guarding *guarding)
 {
-    return (Observer){program->arena, sites, is_guarded,
+    return (Observer){program->arena, sites, guarding,
                       NEW_ARRAY(program->arena, Helper, program->functions.count)};
 }
 
@@ -50,10 +51,10 @@ static bool is_foreseeable_offset(const Conduct *conduct, const Passage *passage
 
 bool is_foreseeable(const Conduct *conduct, const Passage *passage, Referent touch)
 {
-    if (touch.kind != REFERENT_POINTEE)
-        return touch.kind == REFERENT_VARIABLE &&
-               !range_holds(passage->tokens, touch.variable.declaration);
-    return keeps_value(conduct, passage, touch.variable, conduct->stores_pointers) &&
+    if (touch.kind == REFERENT_THREADS || touch.kind == REFERENT_UNKNOWN)
+        return touch.kind == REFERENT_THREADS;
+    return keeps_value(conduct, passage, touch.variable,
+                       touch.kind == REFERENT_POINTEE && conduct->stores_pointers) &&
            is_foreseeable_offset(conduct, passage, touch.start) &&
            is_foreseeable_offset(conduct, passage, touch.end);
 }
@@ -90,9 +91,19 @@ static Helper describe_helper(const Observer *observer, const Function *function
     return *helper;
 }
 
+bool has_tight_summary(const Observer *observer, const Function *function)
+{
+    Helper helper = describe_helper(observer, function);
+    FOR_EACH (touch, helper.touches)
+        if (touch.loop_depth > 0)
+            return false;
+    return !helper.touches_anything;
+}
+
 static void add_touch(Tally *tally, Referent referent, size_t token)
 {
     referent.token = token;
+    referent.loop_depth = tally->loop_depth;
     if (referent.kind != REFERENT_NEAR)
         LIST_PUSH(tally->observer->arena, tally->conduct.touches, referent);
 }
@@ -114,6 +125,8 @@ static void add_helper_call(Tally *tally, const PassageCall *call)
         Referent argument = call->arguments.items[touch.variable.parameter];
         argument.start = add_offsets(argument.start, offset_at_call(call, touch.start));
         argument.end = add_offsets(argument.end, offset_at_call(call, touch.end));
+        argument.writes = touch.writes;
+        argument.goes_onwards = touch.goes_onwards;
         add_touch(tally, argument, call->tokens.last);
     }
 }
@@ -121,7 +134,7 @@ static void add_helper_call(Tally *tally, const PassageCall *call)
 static bool is_job(const Tally *tally, const PassageCall *call)
 {
     return offloaded_spawn(tally->sites, call) || call->callee->offloads_calls ||
-           tally->observer->is_guarded[call->callee->index];
+           tally->observer->guarding[call->callee->index] == GUARDS_JOBS;
 }
 
 // Only a call's arguments are surely evaluated before it. The runtime itself guards the target of a
@@ -144,7 +157,8 @@ static void order_touches(Tally *tally, const Passage *passage, size_t first)
     }
     Conduct *conduct = &tally->conduct;
     for (size_t i = first; i < conduct->touches.count; i++) {
-        conduct->touches_after_job |= !range_holds(before_jobs, conduct->touches.items[i].token);
+        conduct->touches.items[i].follows_job =
+            !range_holds(before_jobs, conduct->touches.items[i].token);
         conduct->stores_pointers |= !range_holds(before_calls, conduct->touches.items[i].token);
     }
 }
@@ -158,11 +172,18 @@ static void add_own(Tally *tally, const Passage *passage)
     FOR_EACH (touch, passage->touches)
         add_touch(tally, touch, touch.token);
     FOR_EACH (call, passage->calls) {
-        if (is_job(tally, &call))
+        if (is_job(tally, &call)) {
             conduct->has_job = true;
-        else
+            conduct->job_token = call.tokens.last;
+        } else if (tally->observer->guarding[call.callee->index] == GUARDS_NONE) {
             add_helper_call(tally, &call);
+        }
     }
+    // A request is remembered only while residents are allowed, so a message counts as a job.
+    conduct->has_job |= passage->sends_messages;
+    FOR_EACH (touch, passage->touches)
+        if (touch.access.kind == ACCESS_MESSAGE)
+            conduct->job_token = touch.token;
     order_touches(tally, passage, first_touch);
     FOR_EACH (declaration, passage->assigned)
         LIST_PUSH(tally->observer->arena, conduct->assigned, declaration);
@@ -188,11 +209,13 @@ static void add_whole(Tally *tally, const Passage *passage)
     Conduct *conduct = &tally->conduct;
     size_t first_touch = 0, first_assigned = 0;
     add_own(tally, passage);
+    tally->loop_depth += passage->kind == PASSAGE_LOOP;
     FOR_EACH (part, passage->parts) {
         first_touch = conduct->touches.count;
         first_assigned = conduct->assigned.count;
         add_whole(tally, part);
     }
+    tally->loop_depth -= passage->kind == PASSAGE_LOOP;
     if (passage->counter && !conduct->has_label &&
         !assigns(conduct, first_assigned, passage->counter))
         for (size_t i = first_touch; i < conduct->touches.count; i++)
@@ -205,8 +228,8 @@ static Conduct conclude(const Tally *tally, bool waits, bool is_sequence)
     Conduct conduct = tally->conduct;
     conduct.has_job |= waits;
     conduct.stores_pointers |= is_sequence && tally->ends_by_storing_pointer;
-    conduct.touches_after_job |=
-        conduct.touches.count && (waits || (is_sequence && conduct.has_job));
+    for (size_t i = 0; i < conduct.touches.count; i++)
+        conduct.touches.items[i].follows_job |= waits || (is_sequence && conduct.has_job);
     return conduct;
 }
 

@@ -1,19 +1,26 @@
 // Data may be resident from a passage with a job to the next guard that writes back, or to the end
 // of the outermost function that has guards. So every passage of such a function must be quiet,
-// which is to touch no memory but the stack and small variables, or else have a guard. A function
-// without jobs has no guards, and its callers answer for it.
+// which is to touch no memory but the stack and small variables, or else have a guard. That goes
+// before the passage if the bytes can be foreseen there. Otherwise the access guards itself or,
+// failing that, all is written back. For a helper without guards, its callers answer.
 #include "place/guards.h"
 
 #include "place/conduct.h"
 #include "support/graph.h"
 
+#include <string.h>
+
+// An access that guards itself slows its loop down, even where nothing is ever resident. The edges
+// of a grid take no more loops than this.
+enum { MAX_GUARDED_DEPTH = 2 };
+
 // Works through one function in the order of its text.
 typedef struct {
     Observer observer;
-    GuardFits *fits;
-    void *context;
+    GuardRoom room;
     const Function *function;
     bool is_written_back; // Surely nothing is resident here.
+    bool is_repeated;     // Jobs may come both before and after.
     Guards result;
 } Planner;
 
@@ -23,34 +30,81 @@ static bool same_offset(Offset a, Offset b)
            (!a.factor || a.variable.declaration == b.variable.declaration);
 }
 
-static Guard guard_for(Arena *arena, const Passage *passage, const Conduct *conduct)
+static bool same_touch(Referent a, Referent b)
 {
-    Guard guard = {.passage = passage, .allows_residents = conduct->has_job};
-    FOR_EACH (touch, conduct->touches) {
-        if (conduct->touches_after_job || !is_foreseeable(conduct, passage, touch))
-            return (Guard){.passage = passage, .writes_back = true};
-        bool is_new = true;
-        FOR_EACH (other, guard.touches)
-            is_new &= other.variable.declaration != touch.variable.declaration ||
-                      other.kind != touch.kind || !same_offset(other.start, touch.start) ||
-                      !same_offset(other.end, touch.end);
-        if (is_new)
-            LIST_PUSH(arena, guard.touches, touch);
+    return a.kind == b.kind && a.variable.declaration == b.variable.declaration &&
+           same_offset(a.start, b.start) && same_offset(a.end, b.end) &&
+           a.goes_onwards == b.goes_onwards;
+}
+
+static void foresee(Arena *arena, Guard *guard, Referent touch)
+{
+    FOR_EACH (other, guard->touches) {
+        if (same_touch(other, touch)) {
+            guard->touches.items[other_index].writes |= touch.writes;
+            return;
+        }
     }
+    LIST_PUSH(arena, guard->touches, touch);
+}
+
+// A job ends the host's right to write, so only an assignment can renew it in time.
+static bool can_guard_itself(const Planner *planner, const Referent *touch)
+{
+    if (touch->access.kind == ACCESS_PLACE &&
+        (touch->loop_depth > (planner->is_repeated ? MAX_GUARDED_DEPTH : 0) ||
+         (touch->writes && touch->follows_job && !touch->access.value_end)))
+        return false;
+    return touch->access.kind != ACCESS_NONE &&
+           planner->room.fits_access(touch, planner->room.context);
+}
+
+static Referent whole_variable(Referent touch)
+{
+    touch.start = (Offset){0};
+    touch.end = (Offset){.is_unknown = touch.size == 0, .constant = touch.size};
+    touch.goes_onwards = false;
+    return touch;
+}
+
+// Returns false if the touch needs everything written back.
+static bool guard_touch(const Planner *planner, const Conduct *conduct, Guard *guard,
+                        Referent touch)
+{
+    Arena *arena = planner->observer.arena;
+    bool is_foreseen = !touch.follows_job && is_foreseeable(conduct, guard->passage, touch);
+    // A record's other members may be large, but a guard in a loop costs more.
+    if ((!is_foreseen || (touch.is_loose && !touch.loop_depth)) &&
+        can_guard_itself(planner, &touch)) {
+        LIST_PUSH(arena, guard->accesses, touch);
+        return true;
+    }
+    if (!is_foreseen && touch.kind == REFERENT_VARIABLE && !touch.follows_job) {
+        touch = whole_variable(touch);
+        is_foreseen = is_foreseeable(conduct, guard->passage, touch);
+    }
+    if (is_foreseen)
+        foresee(arena, guard, touch);
+    return is_foreseen;
+}
+
+static Guard guard_for(const Planner *planner, const Passage *passage, const Conduct *conduct)
+{
+    Guard guard = {planner->function, passage, .allows_residents = conduct->has_job};
+    FOR_EACH (touch, conduct->touches)
+        if (!guard_touch(planner, conduct, &guard, touch))
+            return (Guard){planner->function, passage, .writes_back = true};
     return guard;
 }
 
 // Returns false if the passage needs a guard and has no room for one.
 static bool add_guard(Planner *planner, const Passage *passage, const Conduct *conduct)
 {
-    Guard guard = guard_for(planner->observer.arena, passage, conduct);
-    bool is_needed =
-        guard.allows_residents || (!planner->is_written_back && conduct->touches.count);
-    if (!is_needed)
+    Guard guard = guard_for(planner, passage, conduct);
+    if (!guard.allows_residents && (planner->is_written_back || !conduct->touches.count))
         return true;
-    if (!planner->fits(passage, planner->context))
+    if (precedes_passage(&guard) && !planner->room.fits_passage(passage, planner->room.context))
         return false;
-    guard.function = planner->function;
     LIST_PUSH(planner->observer.arena, planner->result.guards, guard);
     planner->is_written_back = guard.writes_back;
     return true;
@@ -79,53 +133,110 @@ static bool guard_parts(Planner *planner, const Passage *passage)
 
 // Guards go as far in as they can, where they may never run; but not into a loop without jobs,
 // which they would slow down. A jump to a label would pass over a guard before the whole.
+static bool place_within(Planner *planner, const Passage *passage, const Conduct *whole)
+{
+    bool is_one_piece = !whole->has_job && !whole->has_label &&
+                        (planner->is_written_back || passage->kind == PASSAGE_LOOP);
+    return passage->parts.count && !is_one_piece && guard_parts(planner, passage);
+}
+
 static bool guard_passage(Planner *planner, const Passage *passage)
 {
     Conduct whole = whole_conduct(&planner->observer, planner->function, passage);
-    bool is_one_piece = !whole.has_job && !whole.has_label &&
-                        (planner->is_written_back || passage->kind == PASSAGE_LOOP);
-    if (passage->parts.count && !is_one_piece && guard_parts(planner, passage))
-        return true;
-    return !whole.has_label && add_guard(planner, passage, &whole);
-}
-
-// For each function by index, whether it can take guards and leads to a job by way of others that
-// can.
-static const bool *find_guarded_functions(const Program *program, const JobSites *sites,
-                                          GuardFits *fits, void *context)
-{
-    bool *is_guarded = NEW_ARRAY(program->arena, bool, program->functions.count);
-    Graph calls = make_graph(program->arena, program->functions.count);
-    FOR_EACH (function, program->functions) {
-        size_t index = function->index;
-        if (!function->passage || !function->runs_on_host || !fits(function->passage, context))
-            continue;
-        is_guarded[index] = sites[index].offloads;
-        FOR_EACH (callee, sites[index].callees) {
-            is_guarded[index] |= callee->offloads_calls;
-            add_edge(&calls, index, callee->index);
-        }
-    }
-    spread_backwards(&calls, is_guarded);
+    bool was_repeated = planner->is_repeated;
+    planner->is_repeated |= passage->kind == PASSAGE_LOOP && whole.has_job;
+    bool is_guarded = place_within(planner, passage, &whole);
+    // The host's code keeps its macros, unless one would have the data cross at each job.
+    if (!is_guarded && whole.job_token && guard_for(planner, passage, &whole).writes_back &&
+        planner->room.expand(whole.job_token, planner->room.context))
+        is_guarded = place_within(planner, passage, &whole);
+    is_guarded = is_guarded || (!whole.has_label && add_guard(planner, passage, &whole));
+    planner->is_repeated = was_repeated;
     return is_guarded;
 }
 
-Guards place_guards(const Program *program, GuardFits *fits, void *context)
+static bool sends_messages(const Passage *passage)
+{
+    FOR_EACH (part, passage->parts)
+        if (sends_messages(part))
+            return true;
+    return passage->sends_messages;
+}
+
+static bool can_take_guards(const Function *function, GuardRoom room)
+{
+    return function->passage && function->runs_on_host &&
+           room.fits_passage(function->passage, room.context);
+}
+
+// Those that lead to a job by way of others that can take guards.
+static void find_leaders(const Program *program, const JobSites *sites, GuardRoom room,
+                         Guarding *guarding)
+{
+    bool *has_job = NEW_ARRAY(program->arena, bool, program->functions.count);
+    Graph calls = make_graph(program->arena, program->functions.count);
+    FOR_EACH (function, program->functions) {
+        size_t index = function->index;
+        if (!can_take_guards(function, room))
+            continue;
+        has_job[index] = sites[index].offloads || sends_messages(function->passage);
+        FOR_EACH (callee, sites[index].callees) {
+            has_job[index] |= callee->offloads_calls;
+            add_edge(&calls, index, callee->index);
+        }
+    }
+    spread_backwards(&calls, has_job);
+    FOR_EACH (function, program->functions)
+        guarding[function->index] = has_job[function->index] ? GUARDS_JOBS : GUARDS_NONE;
+}
+
+// A helper gets guards of its own where they can do better than its callers'. They would slow down
+// a recursion or a task, which may be where the program spends its time.
+static void find_helpers(const Observer *unguarded, const Passage *passage, GuardRoom room,
+                         Guarding *guarding)
+{
+    FOR_EACH (call, passage->calls) {
+        const Function *callee = call.callee;
+        if (guarding[callee->index] != GUARDS_NONE || !can_take_guards(callee, room) ||
+            callee->is_recursive || callee->is_on_device || callee->spawns ||
+            has_tight_summary(unguarded, callee))
+            continue;
+        guarding[callee->index] = GUARDS_TOUCHES;
+        find_helpers(unguarded, callee->passage, room, guarding);
+    }
+    FOR_EACH (part, passage->parts)
+        find_helpers(unguarded, part, room, guarding);
+}
+
+static const Guarding *choose_guarding(const Program *program, const JobSites *sites,
+                                       GuardRoom room)
+{
+    Guarding *guarding = NEW_ARRAY(program->arena, Guarding, program->functions.count);
+    Observer unguarded = start_observing(
+        program, sites, NEW_ARRAY(program->arena, Guarding, program->functions.count));
+    find_leaders(program, sites, room, guarding);
+    FOR_EACH (function, program->functions)
+        if (guarding[function->index] == GUARDS_JOBS)
+            find_helpers(&unguarded, function->passage, room, guarding);
+    return guarding;
+}
+
+Guards place_guards(const Program *program, GuardRoom room)
 {
     const JobSites *sites = find_job_sites(program);
-    const bool *is_guarded = find_guarded_functions(program, sites, fits, context);
-    Planner planner = {
-        .observer = start_observing(program, sites, is_guarded), .fits = fits, .context = context};
+    const Guarding *guarding = choose_guarding(program, sites, room);
+    Planner planner = {.observer = start_observing(program, sites, guarding), .room = room};
     FOR_EACH (function, program->functions) {
-        if (!is_guarded[function->index])
+        if (guarding[function->index] == GUARDS_NONE)
             continue;
-        LIST_PUSH(program->arena, planner.result.functions, function);
+        if (guarding[function->index] == GUARDS_JOBS)
+            LIST_PUSH(program->arena, planner.result.functions, function);
         planner.function = function;
         planner.is_written_back = false;
+        planner.is_repeated = strcmp(function->name, "main") != 0;
         if (!guard_parts(&planner, function->passage))
-            LIST_PUSH(
-                program->arena, planner.result.guards,
-                (Guard){.function = function, .passage = function->passage, .writes_back = true});
+            LIST_PUSH(program->arena, planner.result.guards,
+                      (Guard){function, function->passage, .writes_back = true});
     }
     return planner.result;
 }

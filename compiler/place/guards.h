@@ -4,22 +4,34 @@
 
 #include "ir/passage.h"
 
-// What is done before a passage.
+// What is done before a passage, and within it.
 typedef struct {
     const Function *function;
     const Passage *passage;
     bool writes_back;  // If so, nothing else.
-    Referents touches; // Variables and pointees.
+    Referents touches; // Those that are foreseen.
     bool allows_residents;
+    Referents accesses; // Touches that guard themselves.
 } Guard;
+
+static inline bool precedes_passage(const Guard *guard)
+{
+    return guard->writes_back || guard->touches.count || guard->allows_residents;
+}
 
 typedef struct {
     LIST(Guard) guards;
-    FunctionList functions; // Those that a caller may enter while data is resident.
+    FunctionList functions; // Those that allow residents.
 } Guards;
 
-// Whether text can be put around the passage.
-typedef bool GuardFits(const Passage *passage, void *context);
+// Where the text has room for guards.
+typedef struct {
+    bool (*fits_passage)(const Passage *passage, void *context);
+    bool (*fits_access)(const Referent *touch, void *context);
+    // Makes room in the use of a macro that has the token. Returns whether that is new.
+    bool (*expand)(size_t token, void *context);
+    void *context;
+} GuardRoom;
 
 // Needs the functions' placement.
-Guards place_guards(const Program *program, GuardFits *fits, void *context);
+Guards place_guards(const Program *program, GuardRoom room);

@@ -456,6 +456,18 @@ bool rewriter_can_enclose(Rewriter *rewriter, size_t first, size_t last)
     return can_insert(rewriter, first, first - 1) && can_insert(rewriter, last, last + 1);
 }
 
+bool rewriter_expand(Rewriter *rewriter, size_t token)
+{
+    const Span *span = rewriter->expansions[token];
+    if (!span || has_clang_builtin(rewriter, span))
+        return false;
+    for (size_t i = span->tokens.start; i < span->tokens.end; i++)
+        if (is_edited_inside(rewriter, span, i) || find_obstacle(rewriter, i))
+            return false;
+    rewriter_replace(rewriter, token, rewriter->stream->tokens.items[token].text);
+    return true;
+}
+
 // Reports each run of such edits once.
 static bool check_edits(const Rewriter *rewriter, Diagnostics *diagnostics)
 {

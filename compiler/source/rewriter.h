@@ -31,6 +31,10 @@ void rewriter_forbid(Rewriter *rewriter, const struct RawToken *token);
 // Whether text can go before the first token and after the last, with no more macros expanded than
 // the replacements so far have made necessary.
 bool rewriter_can_enclose(Rewriter *rewriter, size_t first, size_t last);
+// Has the use of a macro that gives the token replaced by its tokens, so that text can go among
+// them. Returns false if there is none, if that is so already, or if the host compiler might read
+// them otherwise. Call rewriter_can_enclose first.
+bool rewriter_expand(Rewriter *rewriter, size_t token);
 
 // Ends with a newline. Returns false after reporting an edit that has no place in the text.
 bool rewriter_write(Rewriter *rewriter, Diagnostics *diagnostics, FILE *out);

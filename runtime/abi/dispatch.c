@@ -194,7 +194,7 @@ int clunk_device_takes(ClunkSite *site, const ClunkEntry *entry, int can_wait)
         return true;
     if (can_wait && !clunk_device_has_failed() && clunk_is_promising(profile))
         return true;
-    CLUNK_WRITE_BACK(); // The child has no guards.
+    CLUNK_WRITE_BACK_FOR(NULL); // The child has no guards.
     return false;
 }
 

@@ -4,6 +4,7 @@
 #include "abi/interposers.h"
 
 #include "abi/dispatch.h"
+#include "jobs/residents.h"
 #include "os/in_runtime.h"
 #include "os/interpose/endings.h"
 #include "os/interpose/signal_handlers.h"

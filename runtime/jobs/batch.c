@@ -1,8 +1,8 @@
 #include "jobs/batch.h"
 
+#include "jobs/context.h"
 #include "jobs/residents.h"
 #include "os/in_runtime.h"
-#include "os/interpose/threads.h"
 #include "support/numbers.h"
 
 #include <errno.h>
@@ -13,6 +13,8 @@
 enum { MAX_BATCH_BYTES = 1 << 28, MAX_SPARE_BYTES = 1 << 24 };
 // A job's image has whole multiples of this, so that the next job's tasks mostly fit it too.
 enum { ROOM_BYTES = 256 };
+// A result may be converted to any scalar type.
+enum { MAX_SCALAR_BYTES = sizeof(long double _Complex) };
 
 static size_t record_size(const ClunkEntry *entry)
 {
@@ -46,17 +48,43 @@ ClunkBatch *clunk_batch_take(ClunkBatch **spare)
     return batch;
 }
 
-// A thread that ends would leak its spare.
-void clunk_batch_release(ClunkBatch **spare, ClunkBatch *batch)
+static void free_batch(ClunkBatch *batch)
 {
-    if (!*spare && batch->task_bytes <= MAX_SPARE_BYTES && !clunk_program_has_live_threads()) {
-        batch->count = batch->stride = batch->finished = batch->entry_count = 0;
-        *spare = batch;
-        return;
-    }
     free_tasks(batch);
     free(batch->destinations);
     free(batch);
+}
+
+// A thread that is cancelled may still have residents, too.
+static void free_spare(void *place)
+{
+    ClunkBatch **spare = (ClunkBatch **)place;
+    if (*spare)
+        free_batch(*spare);
+    *spare = NULL;
+}
+
+static void create_key(void)
+{
+    ClunkThreadKey *key = &clunk_jobs.spare_batches;
+    key->exists = pthread_key_create(&key->key, free_spare) == 0;
+}
+
+static bool free_with_thread(ClunkBatch **spare)
+{
+    ClunkThreadKey *key = &clunk_jobs.spare_batches;
+    pthread_once(&key->once, create_key);
+    return key->exists && pthread_setspecific(key->key, (void *)spare) == 0;
+}
+
+void clunk_batch_release(ClunkBatch **spare, ClunkBatch *batch)
+{
+    if (*spare || batch->task_bytes > MAX_SPARE_BYTES || !free_with_thread(spare)) {
+        free_batch(batch);
+        return;
+    }
+    batch->count = batch->stride = batch->finished = batch->entry_count = 0;
+    *spare = batch;
 }
 
 bool clunk_batch_has_room(const ClunkBatch *batch, const ClunkEntry *entry)
@@ -121,7 +149,9 @@ void clunk_batch_deliver_next(ClunkBatch *batch)
     ClunkTask task = clunk_batch_task(batch, batch->finished);
     ClunkDestination destination = batch->destinations[batch->finished++];
     if (destination.target)
-        CLUNK_TOUCH(destination.target, 0, 0);
+        CLUNK_TOUCH_FOR(NULL, destination.target, 0,
+                        clunk_larger(task.entry->clunk_result_size, MAX_SCALAR_BYTES),
+                        CLUNK_WRITES);
     if (destination.deliver)
         destination.deliver(destination.target, task.result);
     else if (destination.target)

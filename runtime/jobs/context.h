@@ -3,8 +3,10 @@
 
 #include "jobs/device_context.h"
 #include "jobs/library_state.h"
+#include "jobs/mpi.h"
 #include "jobs/opener.h"
 #include "jobs/readiness.h"
+#include "os/thread_key.h"
 #include "residency/statics.h"
 
 typedef struct {
@@ -13,6 +15,8 @@ typedef struct {
     ClunkOpener opener;
     ClunkStaticRegistry statics;
     ClunkLibraryState library;
+    ClunkMpi mpi;
+    ClunkThreadKey spare_batches; // It frees that of a thread that ends.
 } ClunkJobs;
 
 extern ClunkJobs clunk_jobs;

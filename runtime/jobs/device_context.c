@@ -24,14 +24,6 @@ bool clunk_open_device_context(ClunkDeviceContext *context, ClunkError *error)
     return device != NULL;
 }
 
-bool clunk_end_residency(ClunkDeviceContext *context, ClunkError *error)
-{
-    clunk_lock_jobs(context);
-    bool is_sound = clunk_journal_end(&context->journal, error);
-    clunk_unlock_jobs(context);
-    return is_sound;
-}
-
 void clunk_trim_device_context(ClunkDeviceContext *context)
 {
     if (pthread_mutex_trylock(&context->lock) != 0)

@@ -1,6 +1,7 @@
 // All that jobs keep on one device, and about it, from one to the next.
 #pragma once
 
+#include "jobs/causes.h"
 #include "jobs/journal.h"
 
 #include <pthread.h>
@@ -21,6 +22,7 @@ struct ClunkDeviceContext {
     ClunkDevice copying_device; // The same, for jobs that must not share the host's memory.
     ClunkBuffers buffers;
     ClunkJournal journal;
+    ClunkTransferCauses causes;
     ClunkTable directory, regions;
     void *scratch; // Room for the next of those.
     size_t scratch_capacity;
@@ -37,10 +39,6 @@ void clunk_unlock_jobs(ClunkDeviceContext *context);
 
 // Gives it the settings' candidate, which is opened on first use.
 bool clunk_open_device_context(ClunkDeviceContext *context, ClunkError *error);
-
-// Writes back what jobs have left on the device, as must be done before the host runs one. The
-// bytes count towards clunk_thread_traffic (device/traffic.h), as those of jobs do.
-bool clunk_end_residency(ClunkDeviceContext *context, ClunkError *error);
 
 // Gives up what the program may lack before the next job, unless that has begun.
 void clunk_trim_device_context(ClunkDeviceContext *context);

@@ -282,6 +282,7 @@ ClunkOutcome clunk_run_job_in(ClunkDeviceContext *context, const ClunkJob *job,
                  !(job->allows_residents || clunk_has_residents()));
     ClunkTraffic before = clunk_thread_traffic();
     clunk_lock_jobs(context);
+    clunk_evict_residents(&context->journal);
     ClunkAttempt attempt = clunk_new_attempt(context, job, error);
     attempt.run.effort = clunk_settings()->waits_for_builds ? CLUNK_FROM_SOURCE : CLUNK_IF_LOADED;
     ClunkReplay replay;

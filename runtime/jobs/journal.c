@@ -1,9 +1,10 @@
 // A job that fails half way spoils the image, which by then may hold the only copy of what earlier
-// jobs wrote. So those are kept in a journal. Apart from the exchanged bytes, which the journal has
-// too, the host's memory is as it was before the first of them, and running them again restores the
-// image.
+// jobs wrote. So those are kept in a journal, with what the host has sent between them: the
+// exchanged bytes, and its other changes (Note [Coherence] in residency/coherence.h). Running them
+// again restores the image. A journal that grows too long is emptied, by a download.
 #include "jobs/journal.h"
 
+#include "heap/blocks.h"
 #include "jobs/device_context.h"
 #include "jobs/roots.h"
 #include "os/process/outsiders.h"
@@ -17,9 +18,12 @@ enum { MAX_JOURNAL_BYTES = 64 << 20 };
 // A loop that keeps meeting new objects would drag all the old ones along. After so many
 // extensions of one image, the next jobs that need more start afresh.
 enum { MAX_EXTENSIONS = 16, FRESH_STARTS = 256 };
+// Nor is an image extended if it has more than this in freed blocks, and they are most of it.
+enum { MAX_FREED_BYTES = 16 << 20 };
 
 typedef struct ClunkJournalRecord {
     ClunkExchange *exchange;     // As it was before the job.
+    size_t changes;              // How many had been sent by then.
     ClunkJob job;                // Has no entries if there is only an exchange.
     const ClunkKernels *kernels; // Others might round floats otherwise.
 } Record;
@@ -29,9 +33,14 @@ bool clunk_journal_exists(const ClunkJournal *journal)
     return journal->image != NULL;
 }
 
-bool clunk_journal_needs_write_back(const ClunkJournal *journal, ClunkRange range)
+static ClunkResidence residence_of(const ClunkJournal *journal)
 {
-    return journal->image && clunk_resident_needs_write_back(journal->image, range);
+    return (ClunkResidence){journal->image, journal->device, journal->memory};
+}
+
+static bool has_room(const ClunkJournal *journal, size_t bytes)
+{
+    return journal->bytes + journal->coherence.history_bytes + bytes < MAX_JOURNAL_BYTES;
 }
 
 static void clear_journal(ClunkJournal *journal)
@@ -49,7 +58,8 @@ static bool add_record(ClunkJournal *journal, const ClunkAttempt *attempt)
     const ClunkJob *job = attempt ? attempt->job : NULL;
     size_t size = 0, entry_bytes = job ? job->entry_count * sizeof(const ClunkEntry *) : 0;
     Record record = {
-        .exchange = clunk_resident_save(journal->image, !job || !journal->records.count, &size)};
+        .exchange = clunk_resident_save(journal->image, !job || !journal->records.count, &size),
+        .changes = journal->coherence.changes.count};
     void *entries = job ? malloc(entry_bytes) : NULL;
     if (!record.exchange || (job && !entries) || !CLUNK_MAKE_ROOM(&journal->records)) {
         free(record.exchange);
@@ -66,16 +76,28 @@ static bool add_record(ClunkJournal *journal, const ClunkAttempt *attempt)
     }
     journal->records.items[journal->records.count++] = record;
     journal->bytes += size + entry_bytes + sizeof record;
+    journal->coherence.keeps_history = true;
     return true;
 }
 
 static bool download(ClunkJournal *journal, ClunkError *error)
 {
-    ClunkRegionSet writes = journal->writes;
-    journal->writes = 0;
     clear_journal(journal);
-    return !writes || clunk_image_download_writes(journal->image, journal->device, journal->memory,
-                                                  writes, error);
+    clunk_discard_freed_bytes(&journal->freed, &journal->coherence);
+    return clunk_coherence_download(&journal->coherence, residence_of(journal), error);
+}
+
+// Before the history gets so many more bytes.
+static bool make_room(ClunkJournal *journal, size_t bytes, ClunkError *error)
+{
+    return journal->records.count == 0 || has_room(journal, bytes) || download(journal, error);
+}
+
+bool clunk_journal_acquire(ClunkJournal *journal, ClunkRange range, bool writes, ClunkError *error)
+{
+    return make_room(journal, clunk_coherence_measure(journal->image, range), error) &&
+           clunk_coherence_acquire(&journal->coherence, residence_of(journal), range, writes,
+                                   error);
 }
 
 static void forget(ClunkJournal *journal)
@@ -83,7 +105,9 @@ static void forget(ClunkJournal *journal)
     clear_journal(journal);
     clunk_image_destroy(journal->image);
     journal->image = NULL;
-    journal->writes = 0;
+    journal->owner = NULL;
+    clunk_coherence_release(&journal->coherence);
+    clunk_release_freed_blocks(&journal->freed);
     journal->extensions = 0;
     journal->memory->precious = 0;
 }
@@ -102,8 +126,7 @@ static bool run_again(ClunkDeviceContext *context, const Record *record, bool is
                       ClunkError *error)
 {
     const ClunkJournal *journal = &context->journal;
-    if (!clunk_resident_restore(journal->image, record->exchange, journal->device, journal->memory,
-                                error))
+    if (!clunk_resident_restore(residence_of(journal), record->exchange, error))
         return false;
     if (!record->job.entries)
         return true;
@@ -120,9 +143,15 @@ static bool run_again(ClunkDeviceContext *context, const Record *record, bool is
 static bool run_all_again(ClunkDeviceContext *context, bool is_checked, ClunkError *error)
 {
     ClunkJournal *journal = &context->journal;
-    bool is_sound = true;
-    for (size_t i = 0; is_sound && i < journal->records.count; i++)
-        is_sound = run_again(context, &journal->records.items[i], is_checked, error);
+    ClunkResidence residence = residence_of(journal);
+    bool is_sound = clunk_coherence_rewind(&journal->coherence, residence, error);
+    for (size_t i = 0, changes = 0; is_sound && i < journal->records.count; i++) {
+        const Record *record = &journal->records.items[i];
+        is_sound =
+            clunk_coherence_redo(&journal->coherence, residence, changes, record->changes, error) &&
+            run_again(context, record, is_checked, error);
+        changes = record->changes;
+    }
     return is_sound;
 }
 
@@ -130,14 +159,16 @@ static bool run_all_again(ClunkDeviceContext *context, bool is_checked, ClunkErr
 static bool restore_image(ClunkDeviceContext *context, ClunkError *error)
 {
     ClunkJournal *journal = &context->journal;
-    if (!clunk_image_upload(journal->image, journal->device, journal->memory, error))
-        return false;
     if (!add_record(journal, NULL))
         return clunk_fail(error, "out of memory");
     return run_all_again(context, false, error) ||
-           (journal->extensions > 0 &&
-            clunk_image_upload(journal->image, journal->device, journal->memory, error) &&
-            run_all_again(context, true, error));
+           (journal->extensions > 0 && run_all_again(context, true, error));
+}
+
+static ClunkJournalOutcome lose(ClunkJournal *journal)
+{
+    forget(journal);
+    return CLUNK_JOURNAL_LOST;
 }
 
 static ClunkJournalOutcome give_up(ClunkAttempt *attempt)
@@ -147,25 +178,23 @@ static ClunkJournalOutcome give_up(ClunkAttempt *attempt)
     if ((!is_spoilt || restore_image(attempt->context, attempt->error)) &&
         clunk_journal_end(journal, attempt->error))
         return CLUNK_JOURNAL_ENDED;
-    forget(journal);
     clunk_fail(attempt->error, "the results of earlier jobs are lost on the device: %s",
                attempt->error->message);
-    return CLUNK_JOURNAL_LOST;
+    return lose(journal);
 }
 
-// Large objects go from the old buffer to a new one without crossing the bus.
+// What the image has already goes from the old buffer to a new one without crossing the bus.
 static bool move_image(ClunkAttempt *attempt)
 {
     ClunkJournal *journal = &attempt->context->journal;
     ClunkBuffer *memory = journal->memory, earlier = *memory;
-    if (!clunk_resident_send(journal->image, journal->device, memory, attempt->error) ||
-        (journal->records.count > 0 && !add_record(journal, NULL)))
-        return false;
     *memory = (ClunkBuffer){0};
-    bool has_moved = clunk_attempt_lay_out(attempt) &&
-                     clunk_resident_move(attempt->image, journal->device, memory, journal->image,
-                                         &earlier, attempt->error) &&
-                     clunk_resident_adopt(attempt->image);
+    ClunkResidence residence = {attempt->image, journal->device, memory};
+    bool has_moved =
+        clunk_attempt_lay_out(attempt) &&
+        clunk_resident_move(residence, (ClunkResidence){journal->image, journal->device, &earlier},
+                            &journal->coherence, attempt->error) &&
+        clunk_resident_send(residence, attempt->error);
     clunk_buffer_release(has_moved ? &earlier : memory);
     if (!has_moved)
         *memory = earlier;
@@ -185,6 +214,9 @@ static bool upload_image(ClunkAttempt *attempt)
 static bool extend_image(ClunkAttempt *attempt, bool can_move)
 {
     ClunkJournal *journal = &attempt->context->journal;
+    if (journal->freed.bytes > MAX_FREED_BYTES &&
+        2 * journal->freed.bytes > clunk_image_layout(journal->image)->end)
+        return false;
     if (journal->extensions++ == MAX_EXTENSIONS)
         journal->fresh_starts = FRESH_STARTS;
     if (journal->fresh_starts > 0) {
@@ -194,10 +226,6 @@ static bool extend_image(ClunkAttempt *attempt, bool can_move)
     if (!(attempt->image = clunk_resident_extend(journal->image, attempt->job->stack_floor)))
         return false;
     bool is_extended = can_move ? move_image(attempt) : upload_image(attempt);
-    if (is_extended)
-        journal->writes =
-            clunk_layout_translate(clunk_image_layout(journal->image), journal->writes,
-                                   clunk_image_layout(attempt->image));
     clunk_image_destroy(is_extended ? journal->image : attempt->image);
     if (is_extended) {
         journal->image = attempt->image;
@@ -206,28 +234,49 @@ static bool extend_image(ClunkAttempt *attempt, bool can_move)
     return is_extended;
 }
 
-static bool refresh_image(ClunkAttempt *attempt)
+static size_t written_bytes(const ClunkJournal *journal)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; i < journal->coherence.written.count; i++)
+        bytes += clunk_range_size(journal->coherence.written.items[i]);
+    return bytes;
+}
+
+// Sends what the host has changed, and finds whether the image has all that the job needs.
+static bool refresh_image(ClunkAttempt *attempt, bool *suffices)
 {
     ClunkJournal *journal = &attempt->context->journal;
-    attempt->image = journal->image;
-    return clunk_attempt_prepare(attempt) &&
-           clunk_resident_send(journal->image, journal->device, journal->memory, attempt->error);
+    clunk_blocks_begin_read();
+    bool is_fresh = !clunk_resident_has_lost_block(journal->image);
+    if (is_fresh) {
+        clunk_resident_reopen(journal->image, attempt->job->stack_floor);
+        clunk_job_add_roots(attempt->job, journal->image);
+        *suffices = clunk_resident_suffices(journal->image, &journal->coherence.written,
+                                            attempt->needs & CLUNK_LOADS_POINTERS);
+        is_fresh =
+            clunk_coherence_send(&journal->coherence, residence_of(journal), attempt->error) &&
+            clunk_resident_send(residence_of(journal), attempt->error);
+    }
+    clunk_blocks_end_read();
+    return is_fresh;
 }
 
 ClunkJournalOutcome clunk_journal_run(ClunkAttempt *attempt)
 {
     ClunkJournal *journal = &attempt->context->journal;
-    CLUNK_ASSERT(clunk_has_job_lock(attempt->context) && journal->image);
-    clunk_resident_reopen(journal->image, attempt->job->stack_floor);
-    clunk_job_add_roots(attempt->job, journal->image);
-    bool suffices = clunk_resident_suffices(journal->image, attempt->needs & CLUNK_LOADS_POINTERS);
-    bool can_move = !suffices && clunk_resident_can_move(journal->image);
-    if (!suffices && !can_move && !download(journal, attempt->error)) {
-        forget(journal);
-        return CLUNK_JOURNAL_LOST;
-    }
+    CLUNK_ASSERT(clunk_has_job_lock(attempt->context) && journal->owner == &clunk_thread);
+    if (!make_room(journal, written_bytes(journal), attempt->error))
+        return lose(journal);
+    bool suffices = false;
+    if (!refresh_image(attempt, &suffices))
+        return give_up(attempt);
+    // A small image crosses again in less time than a second buffer takes.
+    bool can_move = clunk_image_layout(journal->image)->end >= CLUNK_LARGE_OBJECT;
+    if (!suffices && !can_move && !download(journal, attempt->error))
+        return lose(journal);
     ClunkAttempt unused = *attempt;
-    if ((suffices ? refresh_image(attempt) : extend_image(attempt, can_move)) &&
+    attempt->image = journal->image;
+    if ((suffices ? clunk_attempt_prepare(attempt) : extend_image(attempt, can_move)) &&
         clunk_attempt_launch(attempt) && clunk_attempt_has_finished(attempt))
         return CLUNK_JOURNAL_RAN;
     ClunkJournalOutcome outcome = give_up(attempt);
@@ -247,6 +296,7 @@ static bool may_be_resident(const ClunkAttempt *attempt)
            !attempt->run.status.stop && !attempt->run.status.last_request &&
            !(attempt->run.module->clunk_needs & CLUNK_RUNS_BY_LEVELS) &&
            !(attempt->needs & CLUNK_ALLOCATES) &&
+           (attempt->context->journal.image || clunk_survey_mappings()) &&
            !clunk_attempt_has_region(attempt, clunk_outsiders_may_read);
 }
 
@@ -256,7 +306,7 @@ static bool put_in_journal(const ClunkAttempt *attempt)
     ClunkJournal *journal = &attempt->context->journal;
     return !(attempt->needs & (CLUNK_TAKES_LOCKS | CLUNK_SYNCHRONIZES | CLUNK_NEEDS_WORKER_NUMBERS |
                                CLUNK_MAY_VARY)) &&
-           journal->bytes < MAX_JOURNAL_BYTES && add_record(journal, attempt);
+           has_room(journal, 0) && add_record(journal, attempt);
 }
 
 bool clunk_journal_conclude(ClunkAttempt *attempt)
@@ -271,20 +321,24 @@ bool clunk_journal_conclude(ClunkAttempt *attempt)
     journal->device = attempt->run.device;
     journal->memory = &attempt->run.buffers->memory;
     journal->image = attempt->image;
+    journal->owner = &clunk_thread;
+    journal->guards = 0;
     attempt->image = NULL;
     journal->memory->precious = clunk_image_layout(journal->image)->end;
 
     ClunkRegionSet writes = attempt->writes;
     ClunkRange results = clunk_job_results(job);
-    journal->writes |= writes ? attempt->run.launch.writable : 0;
     bool is_sound = true;
-    if (!writes)
+    if (writes && !clunk_coherence_note_writes(&journal->coherence, journal->image,
+                                               attempt->run.launch.writable, error))
+        is_sound = false;
+    else if (!writes)
         is_sound = clunk_image_download(journal->image, journal->device, journal->memory,
                                         results.start, clunk_range_size(results), error);
     else if (!is_resident || !put_in_journal(attempt))
         is_sound = download(journal, error);
     else if (clunk_resident_exchanges(journal->image, attempt->run.launch.writable))
-        is_sound = clunk_resident_fetch(journal->image, journal->device, journal->memory, error);
+        is_sound = clunk_resident_fetch(residence_of(journal), error);
     if (is_resident && is_sound)
         return true;
     return clunk_journal_end(journal, error) && is_sound;

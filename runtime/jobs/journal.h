@@ -3,14 +3,18 @@
 #pragma once
 
 #include "jobs/attempt.h"
+#include "jobs/freed_blocks.h"
 
 // A zeroed journal has no image.
 typedef struct {
     ClunkDevice *device;
     ClunkBuffer *memory; // Where the image is.
     ClunkImage *image;
+    const ClunkThread *owner; // Whose jobs have left it.
     unsigned extensions, fresh_starts;
-    ClunkRegionSet writes; // Since the last download.
+    size_t guards; // That have run since the last job.
+    ClunkCoherence coherence;
+    ClunkFreedBlocks freed;
     struct {
         struct ClunkJournalRecord *items;
         size_t count, capacity;
@@ -19,7 +23,9 @@ typedef struct {
 } ClunkJournal;
 
 bool clunk_journal_exists(const ClunkJournal *journal);
-bool clunk_journal_needs_write_back(const ClunkJournal *journal, ClunkRange range);
+
+// Lets the host access the range until the next job. Needs a resident image.
+bool clunk_journal_acquire(ClunkJournal *journal, ClunkRange range, bool writes, ClunkError *error);
 
 typedef enum {
     CLUNK_JOURNAL_RAN,   // The attempt has finished, on the resident image.

@@ -1,33 +1,101 @@
 #include "jobs/residents.h"
 
+#include "heap/blocks.h"
+#include "heap/heap.h"
 #include "jobs/context.h"
 #include "os/in_runtime.h"
 #include "os/process/opencl_use.h"
+#include "os/process/outsiders.h"
 #include "os/signals/interruptions.h"
+#include "support/numbers.h"
+#include "support/sanitizer.h"
 
 #include <errno.h>
+#include <stdlib.h>
+#include <string.h>
 
-static void write_back_residents(void *unused)
+// A guard takes about as long as so many bytes take to cross. Once the guards since the last job
+// have cost what the whole image would, and more than a few, it comes back, and they cost nothing.
+enum { BYTES_PER_GUARD = 256, FREE_GUARDS = 4096 };
+
+static ClunkDeviceContext *const context = &clunk_jobs.candidate;
+static ClunkJournal *const journal = &clunk_jobs.candidate.journal;
+
+static _Noreturn void lose_results(const ClunkError *error)
 {
-    (void)unused;
+    clunk_die("the results of earlier jobs are lost on the device: %s", error->message);
+}
+
+// Returns whether the thread still has its image. A handler or another thread may have ended that.
+static bool lock_journal(void)
+{
+    clunk_enter_runtime();
+    clunk_lock_jobs(context);
+    clunk_note_residents(journal->owner == &clunk_thread);
+    return clunk_has_residents();
+}
+
+static void unlock_journal(void)
+{
+    clunk_unlock_jobs(context);
+    clunk_leave_runtime();
+}
+
+typedef struct {
+    const char *line;
+    bool ends_residency; // If so, it needs no more than that.
+    ClunkRange range;
+    bool writes;
+} Demand;
+
+static void meet_demand(void *argument)
+{
+    const Demand *demand = argument;
     ClunkError error;
-    // A handler may have come first.
-    bool is_sound = !clunk_has_residents() || clunk_end_residency(&clunk_jobs.candidate, &error);
-    clunk_thread.clunk_residency = 0;
+    bool is_sound = true;
+    if (lock_journal()) {
+        ClunkTransferCause cause = {demand->line, demand->ends_residency, .times = 1};
+        if (demand->writes)
+            cause.traffic.bytes_to_device = clunk_coherence_measure(journal->image, demand->range);
+        size_t before = clunk_thread_traffic().bytes_to_host;
+        is_sound = demand->ends_residency
+                       ? clunk_journal_end(journal, &error)
+                       : clunk_journal_acquire(journal, demand->range, demand->writes, &error);
+        cause.traffic.bytes_to_host = clunk_thread_traffic().bytes_to_host - before;
+        clunk_count_cause(&context->causes, cause);
+    }
+    if (demand->ends_residency || !is_sound)
+        clunk_thread.clunk_residency = 0;
+    unlock_journal();
     if (!is_sound)
-        clunk_die("the results of earlier jobs are lost on the device: %s", error.message);
+        lose_results(&error);
+}
+
+static void make_demand(Demand demand)
+{
+    int program_errno = errno;
+    clunk_use_opencl(meet_demand, &demand);
+    errno = program_errno;
 }
 
 // A handler interrupts a job only while the host's memory is current.
+void clunk_write_back_for(const char *line)
+{
+    if (!clunk_has_residents())
+        clunk_thread.clunk_residency = 0;
+    else if (!clunk_has_interrupted_runtime())
+        make_demand((Demand){line, .ends_residency = true});
+}
+
 void clunk_write_back(void)
 {
-    if (!clunk_has_residents()) {
-        clunk_thread.clunk_residency = 0;
-    } else if (!clunk_has_interrupted_runtime()) {
-        int program_errno = errno;
-        clunk_use_opencl(write_back_residents, NULL);
-        errno = program_errno;
-    }
+    clunk_write_back_for(NULL);
+}
+
+void clunk_synchronize(const char *line)
+{
+    if (clunk_has_other_threads())
+        clunk_write_back_for(line);
 }
 
 static void write_back_for_handler(void)
@@ -41,22 +109,110 @@ void clunk_prepare_residency(void)
     clunk_call_before_handlers(write_back_for_handler);
 }
 
-// There are residents only while this is the program's one thread, so no job is running.
-void clunk_touch(unsigned long start, unsigned long end)
+void clunk_evict_residents(ClunkJournal *others)
+{
+    ClunkError error;
+    if (others->owner != &clunk_thread && !clunk_journal_end(others, &error))
+        lose_results(&error);
+}
+
+static bool has_too_many_guards(void)
+{
+    size_t bytes = clunk_image_layout(journal->image)->end;
+    return ++journal->guards > FREE_GUARDS + bytes / BYTES_PER_GUARD;
+}
+
+// A region holds whole objects.
+static uintptr_t end_of_object(uintptr_t address)
+{
+    const ClunkPlacedRegion *region =
+        clunk_layout_find(clunk_image_layout(journal->image), address);
+    return region ? region->host.end : address;
+}
+
+// A range that ends before it starts has wrapped round, so it could be anything.
+void clunk_acquire(unsigned long start, unsigned long end, int access, const char *line)
 {
     if (clunk_has_interrupted_runtime())
         return;
-    clunk_enter_runtime();
-    bool is_stale = clunk_journal_needs_write_back(
-        &clunk_jobs.candidate.journal, (ClunkRange){start, end > start ? end : start + 1});
-    clunk_leave_runtime();
-    if (is_stale)
-        clunk_write_back();
+    Demand demand = {line, .range = {start, end}, .writes = access & CLUNK_WRITES};
+    bool is_met = true;
+    if (lock_journal()) {
+        if (access & CLUNK_ONWARDS)
+            demand.range.end = end_of_object(start);
+        demand.ends_residency = demand.range.end < start || has_too_many_guards();
+        is_met =
+            !demand.ends_residency && clunk_coherence_allows(&journal->coherence, journal->image,
+                                                             demand.range, demand.writes);
+        if (!is_met && !demand.ends_residency)
+            demand.range = clunk_coherence_widen(&journal->coherence, journal->image, demand.range);
+    }
+    unlock_journal();
+    if (!is_met)
+        make_demand(demand);
+}
+
+// Another allocator may keep its state in the image, and a sanitizer has to hear of each free.
+static bool knows_heap(void)
+{
+    return clunk_heap_can_adopt() && !clunk_has_address_sanitizer();
+}
+
+// A new block may lie between two objects of a region, or where another thread has freed one. The
+// mirror then differs from it.
+void *clunk_allocate_beside_residents(unsigned long size, int clears, const char *line)
+{
+    void *block = NULL;
+    if (!knows_heap()) {
+        clunk_write_back_for(line);
+    } else if (!clunk_has_interrupted_runtime()) {
+        if (lock_journal())
+            block = clunk_reuse_freed_block(&journal->freed, size);
+        unlock_journal();
+    }
+    bool is_reused = block;
+    if (!is_reused)
+        block = clears ? calloc(1, size) : malloc(size);
+    if (block && (clears || !is_reused))
+        CLUNK_TOUCH_FOR(line, block, 0, size, CLUNK_WRITES);
+    return is_reused && clears ? memset(block, 0, size) : block;
+}
+
+// Returns false if the residents have to go first. Otherwise `*block` is what is left to free.
+static bool free_block(void **block)
+{
+    ClunkRange range;
+    clunk_blocks_begin_read();
+    bool is_known = clunk_blocks_find((uintptr_t)*block, &range) != CLUNK_OWNER_NONE &&
+                    range.start == (uintptr_t)*block;
+    clunk_blocks_end_read();
+    if (!is_known || !clunk_layout_overlapping(clunk_image_layout(journal->image), range))
+        return is_known;
+    if (!clunk_keep_freed_block(&journal->freed, range))
+        return false;
+    clunk_discard_freed_bytes(&journal->freed, &journal->coherence);
+    *block = NULL;
+    return true;
+}
+
+void clunk_free_beside_residents(void *block, const char *line)
+{
+    if (block && !clunk_has_interrupted_runtime()) {
+        bool can_stay = !lock_journal() || (knows_heap() && free_block(&block));
+        unlock_journal();
+        if (!can_stay)
+            clunk_write_back_for(line);
+    }
+    free(block);
 }
 
 bool clunk_has_resident_results(void)
 {
-    return clunk_has_residents() && clunk_jobs.candidate.journal.records.count > 0;
+    if (!clunk_has_residents())
+        return false;
+    bool has_results = lock_journal() && journal->records.count > 0;
+    unlock_journal();
+    return has_results;
 }
 
 void clunk_note_residents(bool has_left_image)

@@ -8,10 +8,19 @@
 // The program's guards go from unguarded to guarded. All other changes are made in residents.c: a
 // job leads from guarded to resident or back, and clunk_write_back from any state to unguarded.
 //
-// Between jobs, a thread is resident exactly if journal.c has an image, and it is then the
-// program's only thread. Tasks and the bodies of loops have no guards, so the runtime writes back
-// before it lets the host run one.
+// Between jobs, a thread is resident if it owns the image of journal.c. Tasks and the bodies of
+// loops have no guards, so the runtime writes back before it lets the host run one.
+//
+// Note [Residents and other threads]
+//
+// Another thread may use what this one's jobs write, or write what they use, only if the two
+// synchronise in between. This one can do that only by a foreign call or through an atomic or
+// volatile object, and the guards of those write back. Until then, copying back changes only the
+// bytes that jobs have changed (os/process/outsiders.h). So a thread that needs the device may also
+// write back another's image at any time. The owner finds out when it next takes the lock on jobs.
 #pragma once
+
+#include "jobs/journal.h"
 
 #include <clunk/residency.h>
 #include <stdbool.h>
@@ -25,6 +34,12 @@ static inline bool clunk_has_residents(void)
 {
     return clunk_thread.clunk_residency & CLUNK_HAS_RESIDENTS;
 }
+
+// For the runtime's own sake.
+void clunk_write_back(void);
+
+// Writes back the image if it is another thread's. The caller holds the lock on jobs.
+void clunk_evict_residents(ClunkJournal *others);
 
 // Called before main. From then on, a thread writes back before it runs a signal handler.
 void clunk_prepare_residency(void);

@@ -1,5 +1,6 @@
 #include "policy/report.h"
 
+#include "jobs/context.h"
 #include "support/profile.h"
 #include "support/settings.h"
 
@@ -90,6 +91,24 @@ static void print_rows(const ClunkProfile *profile, int width)
     print_row(profile, true, width);
 }
 
+// Another thread may be in a job as the program ends.
+static void print_causes(ClunkDeviceContext *context, int width)
+{
+    if (pthread_mutex_trylock(&context->lock) != 0)
+        return;
+    const ClunkTransferCauses *causes = &context->causes;
+    if (causes->count > 0)
+        fprintf(stderr, "%-*s  %-7s %9s %11s %13s %13s\n", width, "host code", "needs", "times", "",
+                "bytes in", "bytes out");
+    for (size_t i = 0; i < causes->count; i++) {
+        ClunkTransferCause cause = causes->items[i];
+        fprintf(stderr, "%-*s  %-7s %9zu %11s %13zu %13zu\n", width, cause.line,
+                cause.ends_residency ? "all" : "part", cause.times, "",
+                cause.traffic.bytes_to_device, cause.traffic.bytes_to_host);
+    }
+    pthread_mutex_unlock(&context->lock);
+}
+
 void clunk_print_report(ClunkLastCount *last)
 {
     if (!clunk_settings()->reports)
@@ -106,4 +125,5 @@ void clunk_print_report(ClunkLastCount *last)
             "bytes in", "bytes out", "why");
     print_rows(profiles, width);
     clunk_unlock_history();
+    print_causes(&clunk_jobs.candidate, width);
 }

@@ -1,4 +1,4 @@
-// CLUNK_REPORT: where the jobs of each site ran, and why.
+// CLUNK_REPORT: where the jobs of each site ran and why, and which lines made their data cross.
 #pragma once
 
 #include "device/traffic.h"

@@ -94,8 +94,9 @@ bool clunk_image_upload(ClunkImage *image, ClunkDevice *device, const ClunkBuffe
 {
     ClunkHostObjects placed = {.items = image->reach.objects.items, .count = image->placed_objects};
     clunk_enter_runtime();
-    bool uploaded = clunk_transfer_prepare(&image->transfer, &image->layout, &placed, error) &&
-                    clunk_transfer_send(&image->transfer, device, buffer, NULL, NULL, error);
+    bool uploaded =
+        clunk_transfer_prepare(&image->transfer, &image->layout, &placed, NULL, error) &&
+        clunk_transfer_send(&image->transfer, &(ClunkRanges){0}, device, buffer, error);
     if (!uploaded)
         clunk_transfer_release(&image->transfer);
     clunk_leave_runtime();
@@ -107,18 +108,7 @@ bool clunk_image_download(ClunkImage *image, ClunkDevice *device, const ClunkBuf
 {
     ClunkRange wanted = {start, size > UINT64_MAX - start ? UINT64_MAX : start + size};
     clunk_enter_runtime();
-    bool downloaded =
-        clunk_transfer_download(&image->transfer, wanted, UINT64_MAX, device, buffer, error);
-    clunk_leave_runtime();
-    return downloaded;
-}
-
-bool clunk_image_download_writes(ClunkImage *image, ClunkDevice *device, const ClunkBuffer *buffer,
-                                 ClunkRegionSet writes, ClunkError *error)
-{
-    clunk_enter_runtime();
-    bool downloaded = clunk_transfer_download(&image->transfer, (ClunkRange){0, UINTPTR_MAX},
-                                              writes, device, buffer, error);
+    bool downloaded = clunk_transfer_fetch(&image->transfer, &wanted, 1, device, buffer, error);
     clunk_leave_runtime();
     return downloaded;
 }

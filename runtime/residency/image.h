@@ -37,6 +37,3 @@ bool clunk_image_upload(ClunkImage *image, ClunkDevice *device, const ClunkBuffe
 // whatever the host has put there since the upload.
 bool clunk_image_download(ClunkImage *image, ClunkDevice *device, const ClunkBuffer *buffer,
                           uint64_t start, uint64_t size, ClunkError *error);
-// Likewise for whole regions.
-bool clunk_image_download_writes(ClunkImage *image, ClunkDevice *device, const ClunkBuffer *buffer,
-                                 ClunkRegionSet writes, ClunkError *error);

@@ -1,13 +1,8 @@
-// The inside of an image, for image.c and resident.c.
+// The inside of an image, for the files of this folder.
 #pragma once
 
 #include "residency/reach.h"
 #include "residency/transfer.h"
-
-typedef struct {
-    ClunkRange *items;
-    size_t count, capacity;
-} ClunkRanges;
 
 struct ClunkImage {
     ClunkReach reach;
@@ -17,8 +12,11 @@ struct ClunkImage {
     ClunkTransfer transfer;
 
     // Of a resident image:
-    ClunkRanges exchanged; // Sorted, and apart from each other.
-    ClunkRanges watched;   // The objects in those, where the host may put new pointers.
+    ClunkRanges exchanged;
+    struct {
+        ClunkRange *items;
+        size_t count, capacity;
+    } watched; // The objects in those, where the host may put new pointers.
     size_t checked_objects;
     unsigned char *saved; // The exchanged bytes at the last save, end to end.
 };

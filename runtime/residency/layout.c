@@ -160,16 +160,6 @@ ClunkRegionSet clunk_layout_overlapping(const ClunkLayout *layout, ClunkRange ra
     return set;
 }
 
-ClunkRegionSet clunk_layout_translate(const ClunkLayout *from, ClunkRegionSet set,
-                                      const ClunkLayout *to)
-{
-    ClunkRegionSet translated = 0;
-    for (size_t i = 0; i < from->count; i++)
-        if (set & clunk_region_bit(i))
-            translated |= clunk_layout_overlapping(to, from->items[i].host);
-    return translated;
-}
-
 size_t clunk_layout_tabulate(const ClunkLayout *layout, ClunkRegion *table)
 {
     size_t count = 0;

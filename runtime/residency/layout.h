@@ -43,9 +43,6 @@ size_t clunk_layout_offset(const ClunkLayout *layout, uintptr_t address);
 // Those that the kernel expects the pointer to lead to.
 ClunkRegionSet clunk_layout_near(const ClunkLayout *layout, uintptr_t pointer);
 ClunkRegionSet clunk_layout_overlapping(const ClunkLayout *layout, ClunkRange range);
-// Those of the second layout that overlap a set of the first's.
-ClunkRegionSet clunk_layout_translate(const ClunkLayout *from, ClunkRegionSet set,
-                                      const ClunkLayout *to);
 
 // Fills in the table that the kernel searches, which has room for two entries for each region, and
 // returns their number.

@@ -218,7 +218,7 @@ static void scan(ClunkReach *reach, ClunkRange range)
     }
 }
 
-static void scan_carefully(ClunkReach *reach, ClunkRange range)
+void clunk_reach_follow_carefully(ClunkReach *reach, ClunkRange range)
 {
     enum { STEP = 32 << 10 };
     void *copy = malloc(STEP);
@@ -338,7 +338,7 @@ void clunk_reach_close(ClunkReach *reach)
             add_chunks(reach, &chunks, object.range);
             bytes += size;
         } else if (!object.is_scanned && object.kind == CLUNK_OBJECT_MAPPING) {
-            scan_carefully(reach, object.range);
+            clunk_reach_follow_carefully(reach, object.range);
         }
         if (i + 1 < reach->objects.count)
             continue;

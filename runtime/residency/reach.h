@@ -31,6 +31,8 @@ bool clunk_reach_add_pointer(ClunkReach *reach, uintptr_t address);
 bool clunk_reach_add_missing(ClunkReach *reach, uintptr_t address);
 // Scans an object again.
 void clunk_reach_follow(ClunkReach *reach, ClunkRange object);
+// Likewise any bytes, some of which may be unreadable.
+void clunk_reach_follow_carefully(ClunkReach *reach, ClunkRange range);
 
 // Adds all that the objects' words lead to.
 void clunk_reach_close(ClunkReach *reach);

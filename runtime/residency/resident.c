@@ -19,22 +19,11 @@ static bool is_small(const ClunkHostObject *object)
     return clunk_range_size(object->range) < CLUNK_SMALL_OBJECT;
 }
 
-static bool add_range(ClunkRanges *ranges, ClunkRange range)
+static bool watch(ClunkImage *image, ClunkRange object)
 {
-    if (!CLUNK_MAKE_ROOM(ranges))
+    if (!CLUNK_MAKE_ROOM(&image->watched))
         return false;
-    ranges->items[ranges->count++] = range;
-    return true;
-}
-
-// `range` starts no earlier than any before it.
-static bool exchange(ClunkImage *image, ClunkRange range)
-{
-    ClunkRanges *all = &image->exchanged;
-    ClunkRange *last = all->count ? &all->items[all->count - 1] : NULL;
-    if (!last || range.start > last->end)
-        return add_range(all, range);
-    last->end = clunk_larger(last->end, range.end);
+    image->watched.items[image->watched.count++] = object;
     return true;
 }
 
@@ -52,13 +41,6 @@ static void choose_exchanged(ClunkImage *image)
             object->is_exchanged = object->kind == CLUNK_OBJECT_MIXED ||
                                    (object->kind == CLUNK_OBJECT_VARIABLE && is_small(object));
     }
-}
-
-static bool is_exchanged(const ClunkImage *image, ClunkRange range)
-{
-    const ClunkRanges *all = &image->exchanged;
-    size_t rank = clunk_range_rank(all->items, all->count, sizeof *all->items, range.start);
-    return rank > 0 && range.end <= all->items[rank - 1].end;
 }
 
 // A gap within a region may have small objects that the host uses. It has guards for heap blocks.
@@ -86,9 +68,10 @@ bool clunk_resident_adopt(ClunkImage *image)
         const ClunkHostObject *object = &image->reach.objects.items[i];
         ClunkRange range = object->range, gap = {reached, range.start};
         if (object->kind == CLUNK_OBJECT_MAPPING ||
-            (should_exchange_gap(image, gap, object) && !exchange(image, gap)) ||
+            (should_exchange_gap(image, gap, object) &&
+             !clunk_ranges_add(&image->exchanged, gap)) ||
             (object->is_exchanged &&
-             !(exchange(image, range) && add_range(&image->watched, range))))
+             !(clunk_ranges_add(&image->exchanged, range) && watch(image, range))))
             return false;
         reached = clunk_larger(reached, range.end);
     }
@@ -98,16 +81,11 @@ bool clunk_resident_adopt(ClunkImage *image)
     return true;
 }
 
-bool clunk_resident_needs_write_back(const ClunkImage *image, ClunkRange range)
+bool clunk_resident_has_lost_block(const ClunkImage *image)
 {
-    const ClunkPlacedRegion *regions = image->layout.items;
-    for (size_t rank =
-             clunk_range_rank(regions, image->layout.count, sizeof *regions, range.end - 1);
-         rank > 0 && regions[rank - 1].host.end > range.start; rank--) {
-        ClunkRange part = clunk_range_overlap(range, regions[rank - 1].host);
-        const ClunkPiece *piece = clunk_statics_find(image->reach.statics, part.start);
-        bool is_constant = piece && !piece->is_writable && part.end <= piece->range.end;
-        if (!is_constant && !is_exchanged(image, part))
+    for (size_t i = 0; i < image->checked_objects; i++) {
+        const ClunkHostObject *object = &image->reach.objects.items[i];
+        if ((object->is_exchanged || i >= image->placed_objects) && !clunk_object_is_stable(object))
             return true;
     }
     return false;
@@ -124,18 +102,20 @@ static bool watch_new_objects(ClunkImage *image)
     const ClunkHostObjects *objects = &image->reach.objects;
     for (; image->checked_objects < objects->count; image->checked_objects++) {
         ClunkRange range = objects->items[image->checked_objects].range;
-        if (!is_exchanged(image, range) || !add_range(&image->watched, range))
+        if (!clunk_ranges_cover(&image->exchanged, range) || !watch(image, range))
             return false;
     }
     return !image->reach.failure;
 }
 
 // The host's copy of the rest is stale, so a job may yet find something missing.
-static bool follow_watched(ClunkImage *image)
+static bool follow_watched(ClunkImage *image, const ClunkRanges *written)
 {
     if (!image->is_followed)
         clunk_reach_close(&image->reach);
     image->is_followed = true;
+    for (size_t i = 0; i < written->count; i++)
+        clunk_reach_follow_carefully(&image->reach, written->items[i]);
     for (size_t i = 0; watch_new_objects(image); i++) {
         if (i == image->watched.count)
             return true;
@@ -144,10 +124,10 @@ static bool follow_watched(ClunkImage *image)
     return false;
 }
 
-bool clunk_resident_suffices(ClunkImage *image, bool follow_pointers)
+bool clunk_resident_suffices(ClunkImage *image, const ClunkRanges *written, bool follow_pointers)
 {
     clunk_image_begin_search();
-    bool suffices = follow_pointers ? follow_watched(image) : watch_new_objects(image);
+    bool suffices = follow_pointers ? follow_watched(image, written) : watch_new_objects(image);
     clunk_image_end_search();
     return suffices && clunk_range_size(image->reach.stack) > 0;
 }
@@ -169,46 +149,52 @@ ClunkImage *clunk_resident_extend(const ClunkImage *image, const void *stack_flo
     return extended;
 }
 
-bool clunk_resident_can_move(const ClunkImage *image)
+// The journal restores exchanged bytes in the snapshot, so they have to stay exchanged. Those that
+// have just become so need their originals.
+static bool hand_over_exchange(ClunkResidence residence, const ClunkImage *earlier,
+                               ClunkCoherence *coherence, ClunkError *error)
 {
-    bool has_large = false;
-    for (size_t i = 0; i < image->placed_objects; i++) {
-        const ClunkHostObject *object = &image->reach.objects.items[i];
-        if (object->is_exchanged || object->kind == CLUNK_OBJECT_CONSTANT)
-            continue;
-        if (clunk_transfer_snapshot_of(&image->transfer, object->range))
-            return false;
-        has_large = true;
-    }
-    return has_large;
-}
-
-bool clunk_resident_move(ClunkImage *image, ClunkDevice *device, const ClunkBuffer *buffer,
-                         const ClunkImage *earlier, const ClunkBuffer *earlier_buffer,
-                         ClunkError *error)
-{
-    ClunkHostObjects placed = {.items = image->reach.objects.items, .count = image->placed_objects};
-    return clunk_transfer_prepare(&image->transfer, &image->layout, &placed, error) &&
-           clunk_transfer_send(&image->transfer, device, buffer, &earlier->transfer, earlier_buffer,
-                               error);
-}
-
-bool clunk_resident_send(ClunkImage *image, ClunkDevice *device, const ClunkBuffer *buffer,
-                         ClunkError *error)
-{
-    for (size_t i = 0; i < image->exchanged.count; i++) {
-        ClunkRange range = image->exchanged.items[i];
-        if (!clunk_transfer_update(&image->transfer, range, device, buffer, error))
-            return false;
+    const ClunkRanges *now = &residence.image->exchanged;
+    for (size_t i = 0; i < earlier->exchanged.count; i++)
+        if (!clunk_ranges_cover(now, earlier->exchanged.items[i]))
+            return clunk_fail(error, "there are too many small blocks to exchange");
+    for (size_t i = 0; i < now->count; i++) {
+        CLUNK_EACH_PART (part, clunk_ranges_first_outside, &earlier->exchanged, now->items[i]) {
+            if (!clunk_coherence_acquire(coherence, residence, part, false, error))
+                return false;
+        }
     }
     return true;
 }
 
-bool clunk_resident_fetch(ClunkImage *image, ClunkDevice *device, const ClunkBuffer *buffer,
-                          ClunkError *error)
+bool clunk_resident_move(ClunkResidence residence, ClunkResidence earlier,
+                         ClunkCoherence *coherence, ClunkError *error)
 {
+    ClunkImage *image = residence.image;
+    const ClunkTransfer *old = &earlier.image->transfer;
+    ClunkHostObjects placed = {.items = image->reach.objects.items, .count = image->placed_objects};
+    return clunk_transfer_prepare(&image->transfer, &image->layout, &placed, old, error) &&
+           clunk_resident_adopt(image) &&
+           clunk_transfer_move(&image->transfer, residence.device, residence.buffer, old,
+                               earlier.buffer, error) &&
+           hand_over_exchange(residence, earlier.image, coherence, error);
+}
+
+bool clunk_resident_send(ClunkResidence residence, ClunkError *error)
+{
+    ClunkImage *image = residence.image;
+    for (size_t i = 0; i < image->exchanged.count; i++)
+        if (!clunk_transfer_update(&image->transfer, image->exchanged.items[i], residence.device,
+                                   residence.buffer, error))
+            return false;
+    return true;
+}
+
+bool clunk_resident_fetch(ClunkResidence residence, ClunkError *error)
+{
+    ClunkImage *image = residence.image;
     return clunk_transfer_fetch(&image->transfer, image->exchanged.items, image->exchanged.count,
-                                device, buffer, error);
+                                residence.device, residence.buffer, error);
 }
 
 bool clunk_resident_exchanges(const ClunkImage *image, ClunkRegionSet writes)
@@ -276,9 +262,10 @@ ClunkExchange *clunk_resident_save(ClunkImage *image, bool is_whole, size_t *siz
 }
 
 // The job before may have written to any of the range.
-bool clunk_resident_restore(ClunkImage *image, const ClunkExchange *exchange, ClunkDevice *device,
-                            const ClunkBuffer *buffer, ClunkError *error)
+bool clunk_resident_restore(ClunkResidence residence, const ClunkExchange *exchange,
+                            ClunkError *error)
 {
+    const ClunkImage *image = residence.image;
     const char *bytes = (const char *)&exchange->ranges[exchange->count];
     for (size_t i = 0; i < exchange->count; i++) {
         SavedRange saved = exchange->ranges[i];
@@ -288,7 +275,8 @@ bool clunk_resident_restore(ClunkImage *image, const ClunkExchange *exchange, Cl
         memcpy(copy + (saved.changed.start - saved.range.start), bytes,
                clunk_range_size(saved.changed));
         bytes += clunk_range_size(saved.changed);
-        if (!clunk_transfer_resend(&image->transfer, saved.range, device, buffer, error))
+        if (!clunk_transfer_resend(&image->transfer, saved.range, residence.device,
+                                   residence.buffer, error))
             return false;
     }
     return true;

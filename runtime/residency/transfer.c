@@ -8,6 +8,7 @@
 #include "residency/transfer.h"
 
 #include "heap/blocks.h"
+#include "os/process/outsiders.h"
 #include "support/array.h"
 #include "support/bytes.h"
 #include "support/numbers.h"
@@ -42,6 +43,35 @@ void clunk_transfer_release(ClunkTransfer *transfer)
 static size_t end_offset(const ClunkSpan *span)
 {
     return span->offset + clunk_range_size(span->host);
+}
+
+static size_t offset_in(const ClunkSpan *span, uintptr_t address)
+{
+    return span->offset + (address - span->host.start);
+}
+
+// The index of the first span that ends after the address.
+static size_t first_after(const ClunkTransfer *transfer, uintptr_t address)
+{
+    const ClunkSpan *spans = transfer->items;
+    size_t rank = clunk_range_rank(spans, transfer->count, sizeof *spans, address);
+    return rank - (rank > 0 && spans[rank - 1].host.end > address);
+}
+
+// The one span that has all of the range, or NULL.
+static ClunkSpan *find_span(const ClunkTransfer *transfer, ClunkRange range)
+{
+    ClunkSpan *spans = transfer->items;
+    size_t rank = clunk_range_rank(spans, transfer->count, sizeof *spans, range.start);
+    return rank > 0 && range.end <= spans[rank - 1].host.end ? &spans[rank - 1] : NULL;
+}
+
+static unsigned char *mirror_at(const ClunkTransfer *transfer, const ClunkSpan *span,
+                                uintptr_t address)
+{
+    return span->route == CLUNK_BY_SNAPSHOT
+               ? transfer->snapshot + span->position + (address - span->host.start)
+               : clunk_pointer(address);
 }
 
 // The index after the batch that starts at `first`. Any other span stands alone.
@@ -92,8 +122,30 @@ static bool take_snapshot(ClunkTransfer *transfer, ClunkError *error)
     return true;
 }
 
-static bool prepare(ClunkTransfer *transfer, const ClunkLayout *layout,
-                    const ClunkHostObjects *objects, ClunkError *error)
+// The gaps of an earlier snapshot may have changed on the host, so they cannot go directly now.
+static bool inherit_routes(ClunkTransfer *transfer, const ClunkTransfer *earlier, ClunkError *error)
+{
+    for (size_t i = 0; i < earlier->count; i++) {
+        ClunkSpan *span = find_span(transfer, earlier->items[i].host);
+        if (!span)
+            return clunk_fail(error, "a region has been split");
+        if (earlier->items[i].route == CLUNK_BY_SNAPSHOT)
+            span->route = CLUNK_BY_SNAPSHOT;
+    }
+    return true;
+}
+
+static void inherit_snapshot(ClunkTransfer *transfer, const ClunkTransfer *earlier)
+{
+    for (size_t i = 0; i < earlier->count; i++) {
+        ClunkRange range = earlier->items[i].host;
+        if (earlier->items[i].route == CLUNK_BY_SNAPSHOT)
+            clunk_transfer_copy_mirror(earlier, range, clunk_transfer_snapshot_of(transfer, range));
+    }
+}
+
+static bool plan(ClunkTransfer *transfer, const ClunkLayout *layout,
+                 const ClunkHostObjects *objects, ClunkError *error)
 {
     if (!clunk_array_reserve((void *)&transfer->items, &transfer->capacity, layout->count,
                              sizeof *transfer->items))
@@ -107,80 +159,118 @@ static bool prepare(ClunkTransfer *transfer, const ClunkLayout *layout,
             span.route = CLUNK_BY_SNAPSHOT;
         transfer->items[transfer->count] = span;
     }
-    lay_out_snapshot(transfer);
-    return take_snapshot(transfer, error);
+    return true;
 }
 
 bool clunk_transfer_prepare(ClunkTransfer *transfer, const ClunkLayout *layout,
-                            const ClunkHostObjects *objects, ClunkError *error)
+                            const ClunkHostObjects *objects, const ClunkTransfer *earlier,
+                            ClunkError *error)
 {
     clunk_transfer_release(transfer);
     // Sending needs no read of the heap's blocks: a block goes directly only if there is no other
     // thread to free it.
     clunk_blocks_begin_read();
-    bool is_prepared = prepare(transfer, layout, objects, error);
+    bool is_prepared = plan(transfer, layout, objects, error) &&
+                       (!earlier || inherit_routes(transfer, earlier, error));
+    if (is_prepared) {
+        lay_out_snapshot(transfer);
+        is_prepared = take_snapshot(transfer, error);
+    }
     clunk_blocks_end_read();
+    if (is_prepared && earlier)
+        inherit_snapshot(transfer, earlier);
     return is_prepared;
 }
 
-// The one span that has all of the range, or NULL.
-static const ClunkSpan *find_span(const ClunkTransfer *transfer, ClunkRange range)
+bool clunk_transfer_send(const ClunkTransfer *transfer, const ClunkRanges *skipped,
+                         ClunkDevice *device, const ClunkBuffer *buffer, ClunkError *error)
 {
-    const ClunkSpan *spans = transfer->items;
-    size_t rank = clunk_range_rank(spans, transfer->count, sizeof *spans, range.start);
-    return rank > 0 && range.end <= spans[rank - 1].host.end ? &spans[rank - 1] : NULL;
+    for (size_t i = 0; i < transfer->count; i = after_batch(transfer, i)) {
+        const ClunkSpan *span = &transfer->items[i];
+        const unsigned char *bytes = mirror_at(transfer, span, span->host.start);
+        ClunkRange batch = {span->offset, span->batch_end};
+        CLUNK_EACH_PART (part, clunk_ranges_first_outside, skipped, batch) {
+            if (!clunk_buffer_write(device, buffer, part.start, clunk_range_size(part),
+                                    bytes + (part.start - batch.start), error))
+                return false;
+        }
+    }
+    return true;
 }
 
-static size_t offset_in(const ClunkSpan *span, uintptr_t address)
+// The index after the earlier spans, from `first` on, that have nothing new between them.
+static size_t after_unchanged(const ClunkTransfer *transfer, const ClunkTransfer *earlier,
+                              size_t first)
 {
-    return span->offset + (address - span->host.start);
+    const ClunkSpan *old = earlier->items, *span = find_span(transfer, old[first].host);
+    size_t next = first + 1;
+    for (; next < earlier->count && span + 1 < transfer->items + transfer->count; next++, span++)
+        if (span->host.end != old[next - 1].host.end ||
+            span[1].host.start != old[next].host.start ||
+            span[1].offset - end_offset(span) != old[next].offset - end_offset(&old[next - 1]))
+            break;
+    return next;
 }
 
-static bool send_span(const ClunkTransfer *transfer, const ClunkSpan *span, ClunkDevice *device,
-                      const ClunkBuffer *buffer, ClunkError *error)
-{
-    const void *bytes = span->route == CLUNK_BY_SNAPSHOT ? transfer->snapshot + span->position
-                                                         : clunk_pointer(span->host.start);
-    return clunk_buffer_write(device, buffer, span->offset, span->batch_end - span->offset, bytes,
-                              error);
-}
-
-bool clunk_transfer_send(const ClunkTransfer *transfer, ClunkDevice *device,
+bool clunk_transfer_move(const ClunkTransfer *transfer, ClunkDevice *device,
                          const ClunkBuffer *buffer, const ClunkTransfer *earlier,
                          const ClunkBuffer *earlier_buffer, ClunkError *error)
 {
-    size_t left_behind = 0;
-    for (size_t i = 0; earlier && i < earlier->count; i++)
-        left_behind += earlier->items[i].route != CLUNK_BY_SNAPSHOT;
-    for (size_t i = 0; i < transfer->count; i = after_batch(transfer, i)) {
-        const ClunkSpan *span = &transfer->items[i];
-        const ClunkSpan *old =
-            earlier && span->route != CLUNK_BY_SNAPSHOT ? find_span(earlier, span->host) : NULL;
-        bool is_there = old && old->route == span->route && old->host.start == span->host.start &&
-                        old->host.end == span->host.end;
-        if (is_there ? !clunk_buffer_copy(device, earlier_buffer, old->offset, buffer, span->offset,
-                                          clunk_range_size(span->host), error)
-                     : !send_span(transfer, span, device, buffer, error))
-            return false;
-        left_behind -= is_there;
+    ClunkRanges copied = {0};
+    bool is_sound = true;
+    for (size_t first = 0, next; is_sound && first < earlier->count; first = next) {
+        const ClunkSpan *old = &earlier->items[first];
+        next = after_unchanged(transfer, earlier, first);
+        size_t size = end_offset(&earlier->items[next - 1]) - old->offset;
+        size_t offset = offset_in(find_span(transfer, old->host), old->host.start);
+        is_sound =
+            clunk_buffer_copy(device, earlier_buffer, old->offset, buffer, offset, size, error) &&
+            (clunk_ranges_add(&copied, (ClunkRange){offset, offset + size}) ||
+             clunk_fail(error, "out of memory"));
     }
-    return left_behind == 0 || clunk_fail(error, "large objects overlap");
+    is_sound = is_sound && clunk_transfer_send(transfer, &copied, device, buffer, error);
+    free(copied.items);
+    return is_sound;
+}
+
+ClunkRange clunk_transfer_first_variable(const ClunkTransfer *transfer, ClunkRange range)
+{
+    for (size_t i = first_after(transfer, range.start); i < transfer->count; i++)
+        if (transfer->items[i].route != CLUNK_ONE_WAY)
+            return clunk_range_overlap(range, transfer->items[i].host);
+    return (ClunkRange){0};
+}
+
+void clunk_transfer_copy_mirror(const ClunkTransfer *transfer, ClunkRange range, void *to)
+{
+    const unsigned char *mirror = mirror_at(transfer, find_span(transfer, range), range.start);
+    clunk_bytes_copy(to, clunk_range(mirror, clunk_range_size(range)));
+}
+
+// The range may reach into a block that another thread has freed.
+bool clunk_transfer_send_part(ClunkTransfer *transfer, ClunkRange range, ClunkDevice *device,
+                              const ClunkBuffer *buffer, ClunkError *error)
+{
+    unsigned char *copy = clunk_transfer_snapshot_of(transfer, range);
+    if (copy && !clunk_has_other_threads())
+        clunk_bytes_copy(copy, range);
+    else if (copy && !clunk_bytes_copy_carefully(copy, range))
+        return clunk_fail(error, "the system does not let the process read its own mappings");
+    return clunk_transfer_resend(transfer, range, device, buffer, error);
 }
 
 unsigned char *clunk_transfer_snapshot_of(const ClunkTransfer *transfer, ClunkRange range)
 {
     const ClunkSpan *span = find_span(transfer, range);
-    if (!span || span->route != CLUNK_BY_SNAPSHOT)
-        return NULL;
-    return transfer->snapshot + span->position + (range.start - span->host.start);
+    return span && span->route == CLUNK_BY_SNAPSHOT ? mirror_at(transfer, span, range.start) : NULL;
 }
 
 bool clunk_transfer_resend(const ClunkTransfer *transfer, ClunkRange range, ClunkDevice *device,
                            const ClunkBuffer *buffer, ClunkError *error)
 {
-    return clunk_buffer_write(device, buffer, offset_in(find_span(transfer, range), range.start),
-                              clunk_range_size(range), clunk_transfer_snapshot_of(transfer, range),
-                              error);
+    const ClunkSpan *span = find_span(transfer, range);
+    return clunk_buffer_write(device, buffer, offset_in(span, range.start), clunk_range_size(range),
+                              mirror_at(transfer, span, range.start), error);
 }
 
 bool clunk_transfer_update(ClunkTransfer *transfer, ClunkRange range, ClunkDevice *device,
@@ -247,41 +337,56 @@ static bool fetch_directly(const ClunkSpan *span, ClunkRange part, const Window 
                              clunk_range_size(part), clunk_pointer(part.start), error);
 }
 
-bool clunk_transfer_download(ClunkTransfer *transfer, ClunkRange wanted, ClunkRegionSet writes,
-                             ClunkDevice *device, const ClunkBuffer *buffer, ClunkError *error)
+// Steps through the stretches that sorted ranges have in common with the spans.
+typedef struct {
+    const ClunkTransfer *transfer;
+    const ClunkRange *ranges, *end;
+    ClunkRange part;
+    const ClunkSpan *span;
+} Walk;
+
+static bool step(Walk *walk)
 {
-    Window window = {.device = device, .buffer = buffer};
-    bool succeeded = true;
-    for (size_t i = 0; succeeded && i < transfer->count; i++) {
-        const ClunkSpan *span = &transfer->items[i];
-        ClunkRange part = clunk_range_overlap(span->host, wanted);
-        if (part.start == part.end || span->route == CLUNK_ONE_WAY ||
-            !(writes & clunk_region_bit(i)))
-            continue;
-        size_t limit = part.end < span->host.end ? offset_in(span, part.end) : span->batch_end;
-        succeeded = span->route == CLUNK_DIRECTLY
-                        ? fetch_directly(span, part, &window, error)
-                        : merge_changes(transfer, span, part, limit, &window, error);
+    for (; walk->ranges < walk->end; walk->ranges++) {
+        ClunkRange rest =
+            clunk_range_overlap(*walk->ranges, (ClunkRange){walk->part.end, UINTPTR_MAX});
+        ClunkRange part = clunk_transfer_first_variable(walk->transfer, rest);
+        if (part.start < part.end) {
+            walk->part = part;
+            walk->span = find_span(walk->transfer, part);
+            return true;
+        }
     }
-    free(window.bytes);
-    return succeeded;
+    return false;
+}
+
+// The offset up to which one read serves this part and those after it.
+static size_t limit_of_read(Walk walk)
+{
+    size_t limit = offset_in(walk.span, walk.part.end);
+    while (step(&walk) && walk.span->route == CLUNK_BY_SNAPSHOT &&
+           offset_in(walk.span, walk.part.start) <= limit + NEAR_BYTES)
+        limit = offset_in(walk.span, walk.part.end);
+    return limit;
 }
 
 bool clunk_transfer_fetch(ClunkTransfer *transfer, const ClunkRange *ranges, size_t count,
                           ClunkDevice *device, const ClunkBuffer *buffer, ClunkError *error)
 {
+    if (count == 0)
+        return true;
     Window window = {.device = device, .buffer = buffer};
+    Walk walk = {.transfer = transfer, .ranges = ranges, .end = ranges + count};
     bool succeeded = true;
     size_t limit = 0;
-    for (size_t i = 0, next = 0; succeeded && i < count; i++) {
-        for (; next < count; next++) {
-            const ClunkSpan *span = find_span(transfer, ranges[next]);
-            if (next > i && offset_in(span, ranges[next].start) > limit + NEAR_BYTES)
-                break;
-            limit = offset_in(span, ranges[next].end);
+    while (succeeded && step(&walk)) {
+        if (walk.span->route == CLUNK_DIRECTLY) {
+            succeeded = fetch_directly(walk.span, walk.part, &window, error);
+            continue;
         }
-        succeeded = merge_changes(transfer, find_span(transfer, ranges[i]), ranges[i], limit,
-                                  &window, error);
+        if (offset_in(walk.span, walk.part.start) >= limit)
+            limit = limit_of_read(walk);
+        succeeded = merge_changes(transfer, walk.span, walk.part, limit, &window, error);
     }
     free(window.bytes);
     return succeeded;

@@ -1,9 +1,10 @@
 // The host may index other arrays between jobs, in loops and helpers too, and the data stays.
+// What is freed there never comes back.
 // RUN: %clunkcc -O1 %s -o %t
 // RUN: env -u CLUNK_TUNE CLUNK_DEVICE=cpu CLUNK_MEMORY=copy CLUNK_STATS=%t.json %t | FileCheck %s
 // RUN: FileCheck %s --check-prefix=STATS --input-file %t.json
 // CHECK: 10 2640
-// STATS: "bytes_to_device": 1{{[0-9][0-9][0-9][0-9][0-9][0-9]}}, "bytes_to_host": 1{{[0-9][0-9][0-9][0-9][0-9][0-9]}},
+// STATS: "bytes_to_device": 1{{[0-9][0-9][0-9][0-9][0-9][0-9]}}, "bytes_to_host": {{[0-9][0-9][0-9][0-9]}},
 #include <cilk/cilk.h>
 #include <stdio.h>
 #include <stdlib.h>

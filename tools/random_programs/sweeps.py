@@ -145,11 +145,57 @@ class Sweeps(Expressions):
                   "sizeof *c));"] * self.is_c_on_heap
         return [self.random.choice(forms)]
 
+    def edge(self) -> list[str]:
+        """Serial code that moves only a part of an array that is resident on the device."""
+        pick = self.random.choice
+        array, other = pick(ARRAYS), pick(ARRAYS)
+        row = pick(["0", "(rows - 1) * columns", "(hash >> 9) % rows * columns"])
+        index = pick(["n", f"{row} + n", "n % rows * columns", "columns - 1 - n"])
+        copied = f"(short){hash_of(self.element(other, pick(['n', 'n % rows * columns'])))}"
+        loop = f"for ({self.head('n', 'columns')})"
+        lines = pick([
+            block(loop, [f"{array}[{index}] = {copied};"]),
+            block(loop, [f"hash = mix(hash, {hash_of(self.element(array, index))});"]),
+            [f"{array}[rows - 1] = {array}[columns - 1];"],
+            [f"memmove({array} + {row}, {array} + rows / 2 * columns, columns * sizeof *{array});"],
+            [f"memset(&{array}[{row}], 0, columns * sizeof *{array});"]])
+        if self.random.random() < 0.7:
+            return lines
+        name = self.fresh("edge")
+        self.program.define(f"unsigned long {name}({self.parameters})", [*lines, "return hash;"])
+        return [f"hash = {name}({ARGUMENTS});"]
+
+    def scratch(self) -> list[str]:
+        """A job uses a new block. If its address is disguised, the jobs before it run again."""
+        pick = self.random.choice
+        name, size = self.fresh("scratch"), pick([3, 900, 1100, 70000])
+        disguise = pick(["", "", "~"])
+        parameters = f"{self.parameters}, unsigned long address, int depth"
+        self.program.define(f"cilk int {name}({parameters})", [
+            f"if (depth) {{ int deeper = spawn {name}({ARGUMENTS}, address, depth - 1); sync;",
+            "    return deeper; }",
+            f"int *block = (int *){disguise}address;",
+            f"block[{size - 1}] = (short){hash_of(self.element('a', '0'))};",
+            "b[columns - 1] = block[1];", "return block[1] + 1;"])
+        call = f"{name}({ARGUMENTS}, address, 1)"
+        target = pick(["result", "c[rows - 1]", "((int *)(" + disguise + "address))[0]"])
+        is_plain = self.style.is_opencilk and self.random.random() < 0.7
+        allocation = pick([f"malloc({size} * sizeof(int))", f"calloc({size}, sizeof(int))"])
+        block_text = f"((int *){disguise}address)"
+        return block("", [
+            f"unsigned long address = {disguise}(unsigned long){allocation};", "int result = 0;",
+            f"{block_text}[1] = hash % 99;",
+            f"{target} = {call};" if is_plain else f"{target} = spawn {call}; sync;",
+            f"hash = mix(hash + result, {block_text}[{size - 1}]);", f"free({block_text});"])
+
+    def between(self) -> list[str]:
+        return self.random.choice([self.touch] * 4 + [self.edge] * 4 + [self.scratch])()
+
     def steps(self, how_many: int) -> list[str]:
         lines: list[str] = []
         for _ in range(how_many):
             lines += self.sweep()
-            lines += [line for _ in range(self.random.randrange(3)) for line in self.touch()]
+            lines += [line for _ in range(self.random.randrange(4)) for line in self.between()]
         return lines
 
     def allocate(self, array: str, size: int, is_on_heap: bool) -> list[str]:

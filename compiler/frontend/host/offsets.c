@@ -42,6 +42,9 @@ Offset describe_offset(Body *body, CXCursor integer)
     enum CXBinaryOperatorKind binary = clang_getCursorBinaryOperatorKind(integer);
     if (binary != CXBinaryOperator_Add && binary != CXBinaryOperator_Sub)
         return evaluate_integer(integer, &value) ? (Offset){.constant = value} : unknown_offset;
+    // It may wrap round where a guard's 64 bits would not.
+    if (clang_getCanonicalType(clang_getCursorType(integer)).kind == CXType_UInt)
+        return unknown_offset;
     CursorList operands = children_of(body->syntax, integer);
     return add_offsets(describe_offset(body, operands.items[0]),
                        scale_offset(describe_offset(body, operands.items[1]),

@@ -1,7 +1,7 @@
 // Describes a function's statements as passages (see ir/passage.h). This works on the syntax and
 // not on the IR, since it must also be right about code that a device cannot run.
-#include "frontend/lifter.h"
-#include "ir/passage.h"
+#include "frontend/host/library_touches.h"
+#include "frontend/host/referents.h"
 
 #include <string.h>
 
@@ -10,148 +10,27 @@ typedef struct {
     Syntax *syntax;
     Passage *passage;
     CXCursor root; // The passage's expression.
+    bool has_spawn;
 } Survey;
 
-static const Referent near = {.kind = REFERENT_NEAR}, unknown = {.kind = REFERENT_UNKNOWN};
+static const Referent unknown = {.kind = REFERENT_UNKNOWN};
 
 static CKind kind_of(const Survey *survey, CXCursor cursor)
 {
     return type_of(survey->body, cursor)->kind;
 }
 
-static bool is_address(const Survey *survey, CXCursor cursor)
-{
-    return kind_of(survey, cursor) == C_POINTER || kind_of(survey, cursor) == C_ARRAY;
-}
-
-// If `a` is a parameter declared as an array, libclang gives that type to `*&a` too.
-static bool is_array(const Survey *survey, CXCursor cursor)
-{
-    CursorList operands = children_of(survey->syntax, cursor);
-    if (cursor.kind == CXCursor_ArraySubscriptExpr || cursor.kind == CXCursor_UnaryOperator)
-        FOR_EACH (operand, operands)
-            if (is_address(survey, operand))
-                return type_of(survey->body, operand)->element->kind == C_ARRAY;
-    return kind_of(survey, cursor) == C_ARRAY;
-}
-
-static bool is_true_array(const Survey *survey, CXCursor cursor)
-{
-    cursor = skip_wrappers(survey->syntax, cursor);
-    return is_place_syntax(cursor) && clang_getCursorReferenced(cursor).kind != CXCursor_ParmDecl &&
-           is_array(survey, cursor);
-}
-
-static Referent named(const Survey *survey, CXCursor declaration, bool is_pointee)
-{
-    Referent referent = {.kind = is_pointee ? REFERENT_POINTEE : REFERENT_VARIABLE,
-                         .variable = describe_variable(survey->body, declaration)};
-    CXCursor owner = clang_getCursorSemanticParent(declaration);
-    // It may get another name; see thread_locals.c.
-    if (owner.kind == CXCursor_FunctionDecl && clang_getCursorTLSKind(declaration) != CXTLS_None)
-        referent.kind = REFERENT_UNKNOWN;
-    return referent;
-}
-
-static Referent variable_referent(const Survey *survey, CXCursor declaration)
-{
-    if (declaration.kind != CXCursor_VarDecl || !clang_Cursor_hasVarDeclGlobalStorage(declaration))
-        return near;
-    uint64_t size = object_size(type_of(survey->body, declaration));
-    bool is_small = size > 0 && size < SMALL_OBJECT_BYTES;
-    return is_small && clang_getCursorTLSKind(declaration) == CXTLS_None
-               ? near
-               : named(survey, declaration, false);
-}
-
-static Referent pointee_of(const Survey *survey, CXCursor pointer);
-
-static uint64_t element_size(const Survey *survey, CXCursor pointer)
-{
-    return object_size(type_of(survey->body, pointer)->element);
-}
-
-// Of a subscript or of pointer arithmetic. That on an array stays within it.
-static Referent pointee_of_operands(const Survey *survey, CXCursor cursor)
-{
-    CursorList operands = children_of(survey->syntax, cursor);
-    FOR_EACH (operand, operands) {
-        if (!is_address(survey, operand) || operands.count != 2)
-            continue;
-        Referent referent = pointee_of(survey, operand);
-        if (referent.kind != REFERENT_POINTEE || is_true_array(survey, operand))
-            return referent;
-        uint64_t size = element_size(survey, operand);
-        bool subtracts = clang_getCursorBinaryOperatorKind(cursor) == CXBinaryOperator_Sub;
-        Offset distance =
-            scale_offset(describe_offset(survey->body, operands.items[!operand_index]),
-                         subtracts ? -size : size);
-        distance.is_unknown |= size == 0;
-        referent.start = add_offsets(referent.start, distance);
-        referent.end = add_offsets(referent.end, distance);
-        return referent;
-    }
-    return unknown;
-}
-
-// With all of the element that the pointer points at.
-static Referent whole_element(const Survey *survey, CXCursor pointer, Referent referent)
-{
-    if (!is_true_array(survey, pointer))
-        referent.end.constant += element_size(survey, pointer);
-    return referent;
-}
-
-static Referent referent_of(const Survey *survey, CXCursor place)
-{
-    place = skip_wrappers(survey->syntax, place);
-    CXCursor operand = last_child(survey->syntax, place);
-    if (place.kind == CXCursor_DeclRefExpr)
-        return variable_referent(survey, clang_getCursorReferenced(place));
-    if (place.kind == CXCursor_ArraySubscriptExpr) {
-        CXCursor first = children_of(survey->syntax, place).items[0];
-        return whole_element(survey, is_address(survey, first) ? first : operand,
-                             pointee_of_operands(survey, place));
-    }
-    if (place.kind == CXCursor_StringLiteral || place.kind == CXCursor_CompoundLiteralExpr)
-        return near;
-    if (!is_place_syntax(place) || clang_Cursor_isNull(operand))
-        return unknown;
-    return is_address(survey, operand) ? whole_element(survey, operand, pointee_of(survey, operand))
-                                       : referent_of(survey, operand);
-}
-
-static Referent pointee_of(const Survey *survey, CXCursor pointer)
-{
-    pointer = skip_wrappers(survey->syntax, pointer);
-    CXCursor operand = last_child(survey->syntax, pointer);
-    CXCursor declaration = clang_getCursorReferenced(pointer);
-    enum CXBinaryOperatorKind binary = clang_getCursorBinaryOperatorKind(pointer);
-    bool is_name = pointer.kind == CXCursor_DeclRefExpr;
-    uint64_t value = 0;
-    // libclang gives a parameter the array type that it was declared with.
-    if (is_name && (declaration.kind == CXCursor_ParmDecl || kind_of(survey, pointer) == C_POINTER))
-        return is_address(survey, pointer) ? named(survey, declaration, true) : unknown;
-    if (pointer.kind == CXCursor_CStyleCastExpr)
-        return pointee_of(survey, operand);
-    if (binary == CXBinaryOperator_Add || binary == CXBinaryOperator_Sub)
-        return pointee_of_operands(survey, pointer);
-    if (clang_getCursorUnaryOperatorKind(pointer) == CXUnaryOperator_AddrOf)
-        return referent_of(survey, operand);
-    if (is_array(survey, pointer))
-        return referent_of(survey, pointer);
-    bool is_null = pointer.kind == CXCursor_IntegerLiteral && evaluate_integer(pointer, &value);
-    return is_null && value == 0 ? near : unknown;
-}
-
 static void touch(Survey *survey, CXCursor use, Referent referent)
 {
     referent.token = tokens_of(survey->syntax, use).last;
+    // A spawn's text is taken apart.
+    if (survey->has_spawn)
+        referent.access.kind = ACCESS_NONE;
     if (referent.kind != REFERENT_NEAR)
         LIST_PUSH(survey->body->arena, survey->passage->touches, referent);
 }
 
-static void survey_value(Survey *survey, CXCursor cursor);
+static void survey_value(Survey *survey, CXCursor written);
 
 static void survey_operands(Survey *survey, CXCursor cursor)
 {
@@ -170,23 +49,10 @@ static void survey_address(Survey *survey, CXCursor place)
     if (!is_place_syntax(place))
         survey_value(survey, place);
     else if (place.kind == CXCursor_MemberRefExpr && !clang_Cursor_isNull(operand) &&
-             !is_address(survey, operand))
+             !is_address(survey->body, operand))
         survey_address(survey, operand);
     else
         survey_operands(survey, place);
-}
-
-// Those that drivers use between jobs, and that touch only what their arguments point into.
-static bool is_plain_library_function(const char *name)
-{
-    const char *rest = after_prefix(name, "__builtin_");
-    return is_among(
-        rest ? rest : name,
-        " printf fprintf puts fputs putchar fflush clock_gettime gettimeofday clock time"
-        " Cilk_get_wall_time Cilk_wall_time_to_sec memcpy memmove memset memcmp strlen"
-        " abs labs fabs fabsf sqrt sqrtf exp expf log logf log2 pow powf sin sinf cos"
-        " cosf floor ceil round fmin fminf fmax fmaxf fmod isnan isfinite huge_val inff"
-        " expect rand ");
 }
 
 static bool is_standard_stream(const Survey *survey, CXCursor argument)
@@ -196,42 +62,110 @@ static bool is_standard_stream(const Survey *survey, CXCursor argument)
            is_among(spelling_of(survey->syntax, argument), " stdout stderr ");
 }
 
+static Referent argument_referent(const Survey *survey, CXCursor argument)
+{
+    return is_address(survey->body, argument) ? pointee_of(survey->body, argument) : unknown;
+}
+
+static bool mentions(const Survey *survey, CXCursor cursor, const char *text)
+{
+    TokenRange tokens = tokens_of(survey->syntax, cursor);
+    for (size_t i = tokens.first; i <= tokens.last; i++)
+        if (strstr(token_text(survey->syntax, i), text))
+            return true;
+    return false;
+}
+
+// A format may store a count in any integer but, short of `%hhn`, not in a character.
+static bool may_take_count(const Survey *survey, CXCursor call, CXCursor argument)
+{
+    const CType *element = type_of(survey->body, argument)->element;
+    return element->kind == C_NUMBER && (element->ir.size > 1 || mentions(survey, call, "hhn"));
+}
+
+static void survey_pointer_arguments(Survey *survey, CXCursor call, const char *name)
+{
+    LibraryTouch kind = library_touch(name);
+    for (int i = 0; i < clang_Cursor_getNumArguments(call); i++) {
+        CXCursor argument = clang_Cursor_getArgument(call, (unsigned)i);
+        if (!is_address(survey->body, argument) || is_standard_stream(survey, argument))
+            continue;
+        // Another stream may have its buffer anywhere.
+        bool is_stream = *name == 'f' && i == (strcmp(name, "fputs") == 0);
+        Referent referent = is_stream ? unknown : argument_referent(survey, argument);
+        referent.goes_onwards = true;
+        referent.writes = kind == LIBRARY_WRITES ||
+                          (kind == LIBRARY_PRINTS && may_take_count(survey, call, argument));
+        survey->passage->stores_numbers |= referent.writes;
+        touch(survey, call, referent);
+    }
+}
+
+static bool has_far_argument(const Survey *survey, CXCursor call)
+{
+    for (int i = 0; i < clang_Cursor_getNumArguments(call); i++) {
+        CXCursor argument = clang_Cursor_getArgument(call, (unsigned)i);
+        if (is_address(survey->body, argument) &&
+            pointee_of(survey->body, argument).kind != REFERENT_NEAR)
+            return true;
+    }
+    return false;
+}
+
+static void survey_library_call(Survey *survey, CXCursor call, const char *name)
+{
+    Passage *passage = survey->passage;
+    LibraryTouch kind = library_touch(name);
+    if (kind == LIBRARY_READS || kind == LIBRARY_PRINTS || kind == LIBRARY_WRITES) {
+        survey_pointer_arguments(survey, call, name);
+        return;
+    }
+    bool stores = kind == LIBRARY_BYTES || kind == LIBRARY_MESSAGE;
+    passage->stores_pointers |= stores;
+    passage->stores_numbers |= stores;
+    passage->sends_messages |= kind == LIBRARY_MESSAGE;
+    Referent referent = unknown;
+    size_t first = first_token(survey->syntax, call);
+    if (kind != LIBRARY_UNKNOWN && strcmp(token_text(survey->syntax, first), name) == 0)
+        referent.access = (Access){.kind = kind == LIBRARY_MESSAGE ? ACCESS_MESSAGE : ACCESS_CALL,
+                                   .tokens = {first, first + 1}};
+    if (kind != LIBRARY_BYTES || has_far_argument(survey, call))
+        touch(survey, call, referent);
+}
+
+// MPI's header seldom counts as the system's.
+static bool is_library_function(const Survey *survey, CXCursor callee, const char *name)
+{
+    return may_be_builtin(survey->syntax, callee) ||
+           (after_prefix(name, "MPI_") && clang_Cursor_isNull(clang_getCursorDefinition(callee)));
+}
+
 static void survey_call(Survey *survey, CXCursor call)
 {
     Body *body = survey->body;
     CXCursor callee = direct_callee(body, call);
     bool is_function = callee.kind == CXCursor_FunctionDecl;
     const char *name = is_function ? spelling_of(survey->syntax, callee) : "";
-    bool is_library = may_be_builtin(survey->syntax, callee);
+    bool is_library = !is_function || is_library_function(survey, callee, name);
     if (is_library && strcmp(name, "__assert_fail") == 0)
         return;
     // The name of a builtin has a type that libclang cannot measure.
     CursorList operands = children_of(survey->syntax, call);
     for (size_t i = is_function; i < operands.count; i++)
         survey_value(survey, operands.items[i]);
-    if (!is_function || (is_library && !is_plain_library_function(name))) {
-        touch(survey, call, unknown);
+    if (is_library) {
+        survey_library_call(survey, call, name);
         return;
     }
-    PassageCall record = {.tokens = tokens_of(survey->syntax, call)};
+    PassageCall record = {.callee = function_for(body->lifter, callee),
+                          .tokens = tokens_of(survey->syntax, call)};
     for (int i = 0; i < clang_Cursor_getNumArguments(call); i++) {
         CXCursor argument = clang_Cursor_getArgument(call, (unsigned)i);
-        Referent referent = is_address(survey, argument) ? pointee_of(survey, argument) : unknown;
-        // Another stream may have its buffer anywhere.
-        bool is_stream = *name == 'f' && i == (strcmp(name, "fputs") == 0);
-        if (!is_library) {
-            LIST_PUSH(body->arena, record.arguments, referent);
-            LIST_PUSH(body->arena, record.numbers, describe_offset(body, argument));
-        } else if (is_address(survey, argument) && !is_standard_stream(survey, argument)) {
-            touch(survey, call, is_stream ? unknown : referent);
-        }
+        LIST_PUSH(body->arena, record.arguments, argument_referent(survey, argument));
+        LIST_PUSH(body->arena, record.numbers, describe_offset(body, argument));
     }
-    survey->passage->stores_pointers |= is_library && strstr(name, "mem");
-    survey->passage->stores_numbers |= !is_library || strstr(name, "mem") || strstr(name, "time");
-    if (!is_library) {
-        record.callee = function_for(body->lifter, callee);
-        LIST_PUSH(body->arena, survey->passage->calls, record);
-    }
+    survey->passage->stores_numbers = true;
+    LIST_PUSH(body->arena, survey->passage->calls, record);
 }
 
 // Of an assignment, an increment or `&`.
@@ -261,30 +195,67 @@ static bool hides_access(const Survey *survey, CXCursor cursor)
     return !strchr(".[", *start) && strcmp(start, "__builtin_offsetof") != 0;
 }
 
-static void survey_value(Survey *survey, CXCursor cursor)
+// `written` is the place with its parentheses, which may be a macro's. `change` is the assignment
+// or increment that it is the target of, or else a null cursor.
+static void survey_place(Survey *survey, CXCursor written, CXCursor change)
 {
-    cursor = skip_wrappers(survey->syntax, cursor);
+    Body *body = survey->body;
+    CXCursor place = skip_wrappers(survey->syntax, written);
+    if (kind_of(survey, place) != C_ARRAY && kind_of(survey, place) != C_FUNCTION) {
+        Referent referent = referent_of(body, place);
+        referent.writes = !clang_Cursor_isNull(change);
+        // A compound literal would end with the guard's block.
+        CXCursor enclosed = referent.writes ? change : written;
+        if (referent.kind != REFERENT_NEAR && has_plain_address(body, place) &&
+            !mentions(survey, enclosed, "{"))
+            referent.access =
+                (Access){.kind = ACCESS_PLACE, .tokens = tokens_of(survey->syntax, written)};
+        if (referent.writes && !is_increment(change))
+            referent.access.value_end = tokens_of(survey->syntax, change).last;
+        touch(survey, place, referent);
+        if (may_synchronise(body, place))
+            touch(survey, place, (Referent){.kind = REFERENT_THREADS});
+    }
+    survey_address(survey, place);
+}
+
+static void survey_change(Survey *survey, CXCursor change)
+{
+    note_change(survey, change);
+    CursorList operands = children_of(survey->syntax, change);
+    // A target may also be a selection, as by _Generic, whose alternatives count only as reads.
+    if (is_place_syntax(skip_wrappers(survey->syntax, operands.items[0]))) {
+        survey_place(survey, operands.items[0], change);
+    } else {
+        touch(survey, change, unknown);
+        survey_value(survey, operands.items[0]);
+    }
+    if (operands.count > 1)
+        survey_value(survey, operands.items[1]);
+}
+
+static void survey_value(Survey *survey, CXCursor written)
+{
+    CXCursor cursor = skip_wrappers(survey->syntax, written);
     Passage *passage = survey->passage;
     uint64_t constant = 0;
     passage->has_statements |=
         cursor.kind == CXCursor_StmtExpr || cursor.kind == CXCursor_UnexposedStmt;
     passage->has_label |= cursor.kind == CXCursor_LabelStmt || cursor.kind == CXCursor_CaseStmt ||
                           cursor.kind == CXCursor_DefaultStmt;
-    if (clang_getCursorBinaryOperatorKind(cursor) == CXBinaryOperator_Assign ||
-        cursor.kind == CXCursor_CompoundAssignOperator || is_increment(cursor))
-        note_change(survey, cursor);
     if (hides_access(survey, cursor))
         touch(survey, cursor, unknown);
 
     if (cursor.kind == CXCursor_CallExpr) {
         survey_call(survey, cursor);
+    } else if (clang_getCursorBinaryOperatorKind(cursor) == CXBinaryOperator_Assign ||
+               cursor.kind == CXCursor_CompoundAssignOperator || is_increment(cursor)) {
+        survey_change(survey, cursor);
     } else if (clang_getCursorUnaryOperatorKind(cursor) == CXUnaryOperator_AddrOf) {
         note_change(survey, cursor);
         survey_address(survey, last_child(survey->syntax, cursor));
     } else if (is_place_syntax(cursor)) {
-        if (kind_of(survey, cursor) != C_ARRAY && kind_of(survey, cursor) != C_FUNCTION)
-            touch(survey, cursor, referent_of(survey, cursor));
-        survey_address(survey, cursor);
+        survey_place(survey, written, clang_getNullCursor());
     } else if (cursor.kind != CXCursor_UnaryExpr || !evaluate_integer(cursor, &constant)) {
         survey_operands(survey, cursor);
     }
@@ -292,8 +263,13 @@ static void survey_value(Survey *survey, CXCursor cursor)
 
 static void survey_own(Body *body, Passage *passage, CXCursor cursor)
 {
-    if (!clang_Cursor_isNull(cursor))
-        survey_value(&(Survey){body, body->syntax, passage, cursor}, cursor);
+    if (clang_Cursor_isNull(cursor))
+        return;
+    Survey survey = {body, body->syntax, passage, cursor, false};
+    TokenRange tokens = tokens_of(body->syntax, cursor);
+    for (size_t i = tokens.first - 1; i <= tokens.last; i++)
+        survey.has_spawn |= body->syntax->marked.keywords[i] == KEYWORD_SPAWN;
+    survey_value(&survey, cursor);
 }
 
 static Passage *new_passage(Body *body, PassageKind kind, TokenRange tokens)

@@ -1,6 +1,7 @@
 // Puts the guards of place/guards.h into the user's text.
 #include "place/guards.h"
 #include "ir/token_ranges.h"
+#include "source/origins.h"
 #include "target/host/host_writer.h"
 
 #include <clunk/residency.h>
@@ -29,11 +30,49 @@ static bool starts_cleanly(const HostWriter *writer, const Passage *passage)
            strcmp(before, "else") == 0 || strcmp(before, "do") == 0;
 }
 
-static bool fits(const Passage *passage, void *context)
+static bool fits_passage(const Passage *passage, void *context)
 {
     const HostWriter *writer = context;
     return starts_cleanly(writer, passage) &&
            rewriter_can_enclose(writer->rewriter, passage->tokens.first, passage->tokens.last);
+}
+
+// An assignment that follows a job has its operator replaced.
+static bool stores_after_job(const Referent *touch)
+{
+    return touch->access.kind == ACCESS_PLACE && touch->writes && touch->follows_job;
+}
+
+static bool is_macro(const HostWriter *writer, const char *name)
+{
+    return macro_traits(&writer->stream->origins->macros, name) & MACRO_EXISTS;
+}
+
+// Stubs of MPI may lack what <clunk/mpi.h> calls. Most implementations derive from these two.
+static bool has_whole_mpi(const HostWriter *writer)
+{
+    return is_macro(writer, "OPEN_MPI") || is_macro(writer, "MPICH_VERSION");
+}
+
+static bool fits_access(const Referent *touch, void *context)
+{
+    const HostWriter *writer = context;
+    Rewriter *rewriter = writer->rewriter;
+    TokenRange tokens = touch->access.tokens;
+    if (touch->access.kind != ACCESS_PLACE)
+        return (touch->access.kind == ACCESS_CALL || has_whole_mpi(writer)) &&
+               rewriter_can_enclose(rewriter, tokens.first, tokens.first) &&
+               rewriter_can_enclose(rewriter, tokens.last, tokens.last);
+    return rewriter_can_enclose(rewriter, tokens.first, tokens.last) &&
+           (!stores_after_job(touch) ||
+            (rewriter_can_enclose(rewriter, tokens.last + 1, tokens.last + 1) &&
+             rewriter_can_enclose(rewriter, tokens.first, touch->access.value_end)));
+}
+
+static bool expand(size_t token, void *context)
+{
+    const HostWriter *writer = context;
+    return rewriter_expand(writer->rewriter, token);
 }
 
 // The innermost function that has been made of a statement round the token.
@@ -60,12 +99,14 @@ static const char *offset_text(const HostWriter *writer, const Function *place, 
 
 static const char *touch_text(const HostWriter *writer, const Function *place, Referent touch)
 {
-    const char *name = name_at(writer, place, touch.variable);
-    if (touch.kind == REFERENT_VARIABLE)
-        return arena_format(writer->arena, "CLUNK_TOUCH(&%s, 0, 0)", name);
-    return arena_format(writer->arena, "CLUNK_TOUCH(%s, %s, %s)", name,
-                        offset_text(writer, place, touch.start),
-                        offset_text(writer, place, touch.end));
+    if (touch.kind == REFERENT_THREADS)
+        return "CLUNK_SYNCHRONIZE()";
+    return arena_format(
+        writer->arena, "CLUNK_TOUCH(%s%s, %s, %s, %s%s)",
+        touch.kind == REFERENT_VARIABLE ? "&" : "", name_at(writer, place, touch.variable),
+        offset_text(writer, place, touch.start), offset_text(writer, place, touch.end),
+        touch.writes ? "CLUNK_WRITES" : "CLUNK_READS",
+        touch.goes_onwards ? " | CLUNK_ONWARDS" : "");
 }
 
 static const char *guard_text(const HostWriter *writer, const Guard *guard)
@@ -98,15 +139,53 @@ static Wrapping wrapping_for(const HostWriter *writer, const Guard *guard, size_
     return wrapping;
 }
 
+static void guard_call(HostWriter *writer, const Function *function, Access access)
+{
+    static const char header[] = "\n#include <clunk/mpi.h>\n";
+    const char *name = writer->stream->tokens.items[access.tokens.first].text;
+    if (strncmp(name, "__builtin_", strlen("__builtin_")) == 0)
+        name += strlen("__builtin_");
+    rewriter_replace(writer->rewriter, access.tokens.first,
+                     arena_format(writer->arena, "clunk_guard_%s", name));
+    rewriter_replace(writer->rewriter, access.tokens.last, "(CLUNK_HERE, ");
+    const char *key = arena_format(writer->arena, "%zu %s", function->index, header);
+    if (access.kind == ACCESS_MESSAGE && !map_find_text(&writer->declared, key)) {
+        map_set_text(writer->arena, &writer->declared, key, writer);
+        rewriter_insert_before(writer->rewriter, function->first_token, header);
+    }
+}
+
+static void guard_access(HostWriter *writer, const Function *function, Referent touch)
+{
+    TokenRange tokens = touch.access.tokens;
+    if (touch.access.kind != ACCESS_PLACE) {
+        guard_call(writer, function, touch.access);
+    } else if (stores_after_job(&touch)) {
+        const char *assignment = writer->stream->tokens.items[tokens.last + 1].text;
+        rewriter_replace(writer->rewriter, tokens.last + 1, " CLUNK_GETS ");
+        wrap(writer, (TokenRange){tokens.first, touch.access.value_end}, WRAPS_ACCESS,
+             " CLUNK_TARGET ", arena_format(writer->arena, " CLUNK_STORED_BY(%s) ", assignment));
+    } else {
+        wrap(writer, tokens, WRAPS_ACCESS, " CLUNK_PLACE ",
+             touch.writes ? " CLUNK_IS_WRITTEN " : " CLUNK_IS_READ ");
+    }
+}
+
 void add_guards(HostWriter *writer)
 {
     // Guards answer only for the code that clang has seen.
     if (writer->program->runs_by_levels || writer->asks_which_compiler)
         return;
-    Guards plan = place_guards(writer->program, fits, writer);
+    Guards plan =
+        place_guards(writer->program, (GuardRoom){fits_passage, fits_access, expand, writer});
+    writer->has_guards = plan.functions.count > 0;
     FOR_EACH (function, plan.functions)
         LIST_PUSH(writer->arena, writer->wrappings,
                   (Wrapping){function->tokens, "{ CLUNK_GUARDED ", " }", WRAPS_FUNCTION});
-    FOR_EACH (guard, plan.guards)
-        LIST_PUSH(writer->arena, writer->wrappings, wrapping_for(writer, &guard, guard_index));
+    FOR_EACH (guard, plan.guards) {
+        if (precedes_passage(&guard))
+            LIST_PUSH(writer->arena, writer->wrappings, wrapping_for(writer, &guard, guard_index));
+        FOR_EACH (touch, guard.accesses)
+            guard_access(writer, guard.function, touch);
+    }
 }

@@ -132,7 +132,7 @@ static void undefine_spawned_names(const HostWriter *writer, Writer *out)
 // Whether the edits have made the file depend on the runtime.
 static bool has_module(const HostWriter *writer, const HostRequest *request)
 {
-    return request->kernel || writer->declared.entries ||
+    return request->kernel || writer->declared.entries || writer->has_guards ||
            (!request->is_serial && has_reducer_edits(writer));
 }
 

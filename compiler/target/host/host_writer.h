@@ -25,6 +25,7 @@ typedef struct {
         WRAPS_SYNC,
         WRAPS_GUARD,
         WRAPS_OPERAND,
+        WRAPS_ACCESS,
         WRAPS_CILK,
         WRAPS_REDUCER
     } depth;
@@ -45,6 +46,7 @@ typedef struct HostWriter {
     bool asks_which_compiler; // See source/directives.h.
     bool mentions_setjmp;
     bool is_serial, has_pedigrees; // As in the request.
+    bool has_guards;
 } HostWriter;
 
 // edits.c

@@ -22,19 +22,28 @@ static unsigned long count_other_pages(void)
     return fields[TOTAL] - fields[DATA];
 }
 
+static bool survey_mappings(void)
+{
+    unsigned long other_pages = count_other_pages();
+    if (other_pages != 0 && other_pages == survey->other_pages)
+        return true;
+    clunk_mappings_release(&survey->shared);
+    bool is_loaded = clunk_mappings_load_shared(&survey->shared);
+    survey->other_pages = is_loaded ? other_pages : 0;
+    survey->has_requests = clunk_mappings_have_request_queue(&survey->shared);
+    return is_loaded;
+}
+
 void clunk_survey_outsiders(void)
 {
     clunk_os_thread.had_company =
-        clunk_program_has_live_threads() || clunk_take_census().has_unknown;
-    if (clunk_os_thread.had_company)
-        return;
-    unsigned long other_pages = count_other_pages();
-    if (other_pages != 0 && other_pages == survey->other_pages)
-        return;
-    clunk_mappings_release(&survey->shared);
-    clunk_os_thread.had_company = !clunk_mappings_load_shared(&survey->shared);
-    survey->other_pages = clunk_os_thread.had_company ? 0 : other_pages;
-    survey->has_requests = clunk_mappings_have_request_queue(&survey->shared);
+        clunk_program_has_live_threads() || clunk_take_census().has_unknown || !survey_mappings();
+}
+
+// Without company, the survey of outsiders has done it.
+bool clunk_survey_mappings(void)
+{
+    return !clunk_has_other_threads() || survey_mappings();
 }
 
 bool clunk_has_other_threads(void)
@@ -42,25 +51,30 @@ bool clunk_has_other_threads(void)
     return clunk_os_thread.had_company || clunk_program_has_live_threads();
 }
 
-static bool runs_beside(ClunkRange range)
+static bool is_shared(ClunkRange range)
 {
-    return clunk_has_other_threads() || survey->has_requests ||
-           clunk_mappings_overlap(&survey->shared, range);
+    return survey->has_requests || clunk_mappings_overlap(&survey->shared, range);
 }
+
+// Another rank or a network card may fill the buffer of a request at any time.
+int clunk_mpi_wait(void *request, void *status) __asm__("MPI_Wait") __attribute__((weak));
+int clunk_mpi_init(int *count, char ***arguments) __asm__("MPI_Init") __attribute__((weak));
 
 bool clunk_outsiders_may_write(ClunkRange range)
 {
-    return clunk_program_has_threads() || clunk_outsiders_may_synchronize(range);
+    return clunk_program_has_threads() || clunk_mpi_init || clunk_mpi_wait ||
+           clunk_outsiders_may_synchronize(range);
 }
 
 // A timer's handler would have it brought back all the time, and may be meant to end a launch that
-// never does.
+// never does. Any handler may run on another thread, which cannot bring it back first.
 bool clunk_outsiders_may_read(ClunkRange range)
 {
-    return runs_beside(range) || clunk_program_has_timer_handlers();
+    return is_shared(range) || clunk_program_has_timer_handlers() ||
+           (clunk_has_other_threads() && clunk_program_has_handlers());
 }
 
 bool clunk_outsiders_may_synchronize(ClunkRange range)
 {
-    return runs_beside(range) || clunk_program_has_handlers();
+    return clunk_has_other_threads() || is_shared(range) || clunk_program_has_handlers();
 }

@@ -1,0 +1,23 @@
+#include "frontend/host/library_touches.h"
+
+static const char *const names[] = {
+    [LIBRARY_READS] = " puts fputs putchar fflush clock strlen getenv Cilk_get_wall_time"
+                      " Cilk_wall_time_to_sec omp_get_wtime MPI_Wtime abs labs fabs fabsf sqrt"
+                      " sqrtf exp expf log logf log2 pow powf sin sinf cos cosf floor ceil round"
+                      " fmin fminf fmax fmaxf fmod isnan isfinite huge_val inff expect rand ",
+    [LIBRARY_PRINTS] = " printf fprintf ",
+    [LIBRARY_WRITES] = " clock_gettime gettimeofday time MPI_Comm_rank MPI_Comm_size ",
+    [LIBRARY_BYTES] = " memcpy memmove memset memcmp ",
+    [LIBRARY_ALLOCATES] = " malloc calloc free ",
+    [LIBRARY_MESSAGE] = " MPI_Send MPI_Recv MPI_Sendrecv MPI_Isend MPI_Irecv MPI_Wait MPI_Waitall"
+                        " MPI_Test MPI_Barrier MPI_Bcast MPI_Reduce MPI_Allreduce ",
+};
+
+LibraryTouch library_touch(const char *name)
+{
+    const char *rest = after_prefix(name, "__builtin_");
+    for (LibraryTouch touch = LIBRARY_READS; touch <= LIBRARY_MESSAGE; touch++)
+        if (is_among(rest ? rest : name, names[touch]))
+            return touch;
+    return LIBRARY_UNKNOWN;
+}
