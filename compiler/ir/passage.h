@@ -67,7 +67,7 @@ typedef struct {
     // Of a touch:
     size_t token; // Of the use.
     bool writes;
-    bool goes_onwards; // From the start, as far as the object does.
+    bool goes_onwards; // Past the end, as far as the object does.
     Access access;
     bool follows_job;    // Perhaps, within the passage that is being considered.
     unsigned loop_depth; // Likewise.

@@ -15,7 +15,7 @@
 /* The bits of clunk_thread.clunk_residency. For the last, see runtime/jobs/mpi.c. */
 enum { CLUNK_ALLOWS_RESIDENTS = 1, CLUNK_HAS_RESIDENTS = 2, CLUNK_KNOWS_REQUESTS = 4 };
 
-/* What the host does to some bytes. With the last, they go on to the end of their object. */
+/* What the host does to some bytes. With the last, they go on to the end of the last object. */
 enum { CLUNK_READS = 0, CLUNK_WRITES = 1, CLUNK_ONWARDS = 2 };
 
 /* Each `clunk_line` is for CLUNK_REPORT. It is null where the runtime itself is the cause. */

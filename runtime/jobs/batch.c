@@ -55,9 +55,10 @@ static void free_batch(ClunkBatch *batch)
     free(batch);
 }
 
-// A thread that is cancelled may still have residents, too.
+// A thread that some library has cancelled may still have residents, too.
 static void free_spare(void *place)
 {
+    clunk_write_back();
     ClunkBatch **spare = (ClunkBatch **)place;
     if (*spare)
         free_batch(*spare);
@@ -79,7 +80,7 @@ static bool free_with_thread(ClunkBatch **spare)
 
 void clunk_batch_release(ClunkBatch **spare, ClunkBatch *batch)
 {
-    if (*spare || batch->task_bytes > MAX_SPARE_BYTES || !free_with_thread(spare)) {
+    if (!free_with_thread(spare) || *spare || batch->task_bytes > MAX_SPARE_BYTES) {
         free_batch(batch);
         return;
     }

@@ -139,7 +139,7 @@ void clunk_acquire(unsigned long start, unsigned long end, int access, const cha
     bool is_met = true;
     if (lock_journal()) {
         if (access & CLUNK_ONWARDS)
-            demand.range.end = end_of_object(start);
+            demand.range.end = end_of_object(end);
         demand.ends_residency = demand.range.end < start || has_too_many_guards();
         is_met =
             !demand.ends_residency && clunk_coherence_allows(&journal->coherence, journal->image,

@@ -41,7 +41,7 @@ typedef struct {
     ClunkAlternateStack alternate_stack;
     ClunkKnownStack stack;
     bool explains_overflows;
-    bool had_company; // At its last survey of outsiders.
+    bool had_company, may_be_cancelled; // At its last survey of outsiders.
 } ClunkOsThread;
 
 extern ClunkOs clunk_os;

@@ -4,7 +4,7 @@
 // RUN: %clunkcc -O2 --serial -pthread %s -o %t.serial
 // DEFINE: %{copied} = env -u CLUNK_TUNE CLUNK_DEVICE=cpu CLUNK_MEMORY=copy CLUNK_STATS=%t.json
 // DEFINE: %{case} =
-// DEFINE: %{compare} = %t.serial %{case} > %t.expected && %{copied} CLUNK_REPORT=1 %t %{case} 2> %t.report | diff %t.expected -
+// DEFINE: %{compare} = %t.serial %{case} > %t.expected && %{copied} CLUNK_REPORT=1 %t %{case} 2> %t.report | cmp %t.expected -
 //
 // The grid has 8 MB, which cross once each way in over 100 jobs, also beside an idle thread.
 // REDEFINE: %{case} = parts
@@ -168,6 +168,27 @@ static void odd_places(unsigned *cells)
     }
 }
 
+static void bump(unsigned *counts, unsigned char index) { counts[index]++; }
+
+// What a guard would work out in 64 bits is not where these fall.
+static void odd_ranges(unsigned *cells, signed char negative, size_t no_limit)
+{
+    for (int t = 0; t < STEPS; t++) {
+        stir(cells, NULL, CELLS);
+        bump(cells + 3000, negative);
+        stir(cells, NULL, CELLS);
+        for (size_t i = 0; i <= no_limit; i++)
+            if (see(cells[i]), i == 900)
+                break;
+        cells[t] = cells[9000 + t] += stir(cells, NULL, CELLS);
+        cells[2] = 0;
+        stir(cells, NULL, 2);
+        const char *text = (const char *)cells;
+        for (int i = 0; i < 1003; i++)
+            see(i >= 1000 ? printf("%.1s\n", text + i - 1000) : 0);
+    }
+}
+
 static sem_t go;
 static atomic_int turn;
 static unsigned *lent;
@@ -235,6 +256,7 @@ int main(int argc, char **argv)
         run_again(cells, CELLS);
         run_again(few, 5000);
         odd_places(few);
+        odd_ranges(cells, -argc, -1ul / (argc - 1));
         threads(cells, few);
     } else {
         parts(cells, WIDTH);

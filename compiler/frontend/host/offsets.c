@@ -30,12 +30,31 @@ static bool is_plain_integer(Body *body, CXCursor declaration)
            !is_reducer(body->lifter, declaration);
 }
 
+static enum CXTypeKind kind_of_type(CXCursor cursor)
+{
+    return clang_getCanonicalType(clang_getCursorType(cursor)).kind;
+}
+
+// Whether the conversion may give other bits than one to a guard's 64 would.
+static bool may_change_value(Body *body, CXCursor converted, CXCursor original)
+{
+    const CType *to = type_of(body, converted), *from = type_of(body, original);
+    if (to->kind != C_NUMBER || from->kind != C_NUMBER)
+        return true;
+    if (to->ir.size >= sizeof(uint64_t) || kind_of_type(converted) == kind_of_type(original))
+        return false;
+    return to->ir.size <= from->ir.size || (from->ir.is_signed && !to->ir.is_signed);
+}
+
 Offset describe_offset(Body *body, CXCursor integer)
 {
     if (clang_Cursor_isNull(integer))
         return unknown_offset;
     uint64_t value = 0;
-    integer = skip_wrappers(body->syntax, integer);
+    CXCursor written = integer;
+    integer = skip_wrappers(body->syntax, written);
+    if (may_change_value(body, written, integer))
+        return evaluate_integer(written, &value) ? (Offset){.constant = value} : unknown_offset;
     CXCursor declaration = clang_getCursorReferenced(integer);
     if (integer.kind == CXCursor_DeclRefExpr && is_plain_integer(body, declaration))
         return (Offset){.variable = describe_variable(body, declaration), .factor = 1};
@@ -43,7 +62,7 @@ Offset describe_offset(Body *body, CXCursor integer)
     if (binary != CXBinaryOperator_Add && binary != CXBinaryOperator_Sub)
         return evaluate_integer(integer, &value) ? (Offset){.constant = value} : unknown_offset;
     // It may wrap round where a guard's 64 bits would not.
-    if (clang_getCanonicalType(clang_getCursorType(integer)).kind == CXType_UInt)
+    if (kind_of_type(integer) == CXType_UInt)
         return unknown_offset;
     CursorList operands = children_of(body->syntax, integer);
     return add_offsets(describe_offset(body, operands.items[0]),
@@ -69,10 +88,19 @@ static Offset first_value(Body *body, CXCursor start, size_t counter)
     return assigns ? describe_offset(body, parts.items[1]) : unknown_offset;
 }
 
+// The limit of such a loop may stand for infinity, and wrap round in a guard.
+static bool may_end_early(const Syntax *syntax, const Passage *loop)
+{
+    for (size_t i = loop->tokens.first; i <= loop->tokens.last; i++)
+        if (is_among(token_text(syntax, i), " break goto return "))
+            return true;
+    return false;
+}
+
 void describe_counter(Body *body, ForClauses clauses, Passage *loop)
 {
     if (clang_Cursor_isNull(clauses.start) || clang_Cursor_isNull(clauses.condition) ||
-        clang_Cursor_isNull(clauses.step))
+        clang_Cursor_isNull(clauses.step) || may_end_early(body->syntax, loop))
         return;
     enum CXUnaryOperatorKind step = clang_getCursorUnaryOperatorKind(clauses.step);
     enum CXBinaryOperatorKind test = clang_getCursorBinaryOperatorKind(clauses.condition);
@@ -81,14 +109,17 @@ void describe_counter(Body *body, ForClauses clauses, Passage *loop)
         return;
     CXCursor stepped = last_child(body->syntax, clauses.step);
     CursorList sides = children_of(body->syntax, clauses.condition);
+    // Where a conversion changes a side, the loop runs not at all or nearly for ever.
+    CXCursor tested = skip_wrappers(body->syntax, sides.items[0]);
+    CXCursor limit = skip_wrappers(body->syntax, sides.items[1]);
     Offset counter = describe_offset(body, stepped);
     size_t declaration = counter.variable.declaration;
     if (!is_counter(counter, declaration) || counter.variable.is_exposed ||
         type_of(body, stepped)->ir.size < 4 ||
-        !is_counter(describe_offset(body, sides.items[0]), declaration))
+        !is_counter(describe_offset(body, tested), declaration))
         return;
     loop->counter = declaration;
     loop->first = first_value(body, clauses.start, declaration);
-    loop->last = add_offsets(describe_offset(body, sides.items[1]),
+    loop->last = add_offsets(describe_offset(body, limit),
                              (Offset){.constant = test == CXBinaryOperator_LT ? UINT64_MAX : 0});
 }

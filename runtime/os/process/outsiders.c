@@ -4,6 +4,7 @@
 #include "os/interpose/signal_handlers.h"
 #include "os/interpose/threads.h"
 #include "os/process/census.h"
+#include "os/process/imports.h"
 #include "os/small_file.h"
 
 #include <stdlib.h>
@@ -38,6 +39,8 @@ void clunk_survey_outsiders(void)
 {
     clunk_os_thread.had_company =
         clunk_program_has_live_threads() || clunk_take_census().has_unknown || !survey_mappings();
+    clunk_os_thread.may_be_cancelled =
+        clunk_os_thread.had_company && clunk_program_imports(survey, "pthread_cancel");
 }
 
 // Without company, the survey of outsiders has done it.
@@ -67,11 +70,13 @@ bool clunk_outsiders_may_write(ClunkRange range)
 }
 
 // A timer's handler would have it brought back all the time, and may be meant to end a launch that
-// never does. Any handler may run on another thread, which cannot bring it back first.
+// never does. Any handler may run on another thread, which cannot bring it back first. A
+// thread that is cancelled in a call such as printf passes no guard on its way out.
 bool clunk_outsiders_may_read(ClunkRange range)
 {
     return is_shared(range) || clunk_program_has_timer_handlers() ||
-           (clunk_has_other_threads() && clunk_program_has_handlers());
+           (clunk_has_other_threads() &&
+            (clunk_program_has_handlers() || clunk_os_thread.may_be_cancelled));
 }
 
 bool clunk_outsiders_may_synchronize(ClunkRange range)
