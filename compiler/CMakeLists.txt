@@ -52,7 +52,7 @@ add_executable(clunkcc driver/main.c)
 target_link_libraries(clunkcc PRIVATE clunk_driver)
 add_dependencies(clunkcc clunk clunk-devices)
 
-add_executable(clunk-speedup speedup/main.c "${runtime}/os/processors.c")
+add_executable(clunk-speedup speedup/main.c "${runtime}/os/processors.c" "${runtime}/support/ranks.c")
 target_link_libraries(clunk-speedup PRIVATE clunk_speedup)
 target_link_options(clunk-speedup PRIVATE -Wl,--as-needed) # It uses neither libclang nor libelf.
 add_dependencies(clunk-speedup clunkcc)

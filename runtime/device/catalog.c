@@ -3,6 +3,7 @@
 #include "device/needs.h"
 #include "device/status.h"
 #include "support/array.h"
+#include "support/ranks.h"
 
 #include <CL/cl_ext.h>
 #include <stdlib.h>
@@ -179,7 +180,8 @@ static void add_platform(ClunkCatalog *catalog, cl_platform_id platform, ClunkEr
 
 bool clunk_catalog_load(ClunkCatalog *catalog, ClunkError *error)
 {
-    *catalog = (ClunkCatalog){.needs = clunk_settle_process_needs()};
+    *catalog = (ClunkCatalog){.needs = clunk_settle_process_needs(),
+                              .local_rank = clunk_local_rank().index};
     if (!clunk_opencl_load(error))
         return false;
     ClunkError cause = {.message = "no OpenCL driver is installed"};
@@ -236,7 +238,7 @@ static bool is_better(const ClunkCandidate *candidate, const ClunkCandidate *riv
     return candidate->device.compute_units > rival->device.compute_units;
 }
 
-ClunkCandidate *clunk_catalog_choose(const ClunkCatalog *catalog, const char *wanted)
+static ClunkCandidate *find_best(const ClunkCatalog *catalog, const char *wanted)
 {
     ClunkCandidate *best = NULL;
     for (size_t i = 0; i < catalog->count; i++) {
@@ -246,6 +248,29 @@ ClunkCandidate *clunk_catalog_choose(const ClunkCatalog *catalog, const char *wa
             best = candidate;
     }
     return best;
+}
+
+// Another platform may list the same hardware again.
+static bool is_peer(const ClunkCandidate *candidate, const ClunkCandidate *best, unsigned needs)
+{
+    return !candidate->obstacle && candidate->platform == best->platform &&
+           rank(candidate) == rank(best) &&
+           clunk_count_missing_features(&candidate->device, needs) ==
+               clunk_count_missing_features(&best->device, needs);
+}
+
+ClunkCandidate *clunk_catalog_choose(const ClunkCatalog *catalog, const char *wanted)
+{
+    ClunkCandidate *best = find_best(catalog, wanted);
+    if (!best)
+        return NULL;
+    size_t index = (size_t)(best - catalog->items);
+    for (unsigned turns = catalog->local_rank; turns > 0;) {
+        index = (index + 1) % catalog->count;
+        const ClunkCandidate *next = &catalog->items[index];
+        turns -= is_peer(next, best, catalog->needs) && fits(next, index, wanted);
+    }
+    return &catalog->items[index];
 }
 
 static const char *type_name(const ClunkCandidate *candidate)

@@ -17,7 +17,8 @@ typedef struct {
 typedef struct {
     ClunkCandidate *items;
     size_t count, capacity;
-    unsigned needs; // Of the process; see needs.h.
+    unsigned needs;      // Of the process; see needs.h.
+    unsigned local_rank; // Likewise; see support/ranks.h.
 } ClunkCatalog;
 
 // Skips broken platforms and devices, and fails only if that leaves nothing.
@@ -25,7 +26,8 @@ bool clunk_catalog_load(ClunkCatalog *catalog, ClunkError *error);
 void clunk_catalog_release(ClunkCatalog *catalog);
 
 // The best usable candidate that fits `wanted`, a value of CLUNK_DEVICE or NULL; NULL if none does.
-// One that lacks fewer of the needs is better, whatever its size.
+// One that lacks fewer of the needs is better, whatever its size. The MPI ranks of a node take
+// the best and the others of its kind in turn.
 ClunkCandidate *clunk_catalog_choose(const ClunkCatalog *catalog, const char *wanted);
 
 // One line for each candidate.

@@ -2,6 +2,7 @@
 
 #include "device/context.h"
 #include "os/small_file.h"
+#include "support/ranks.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -119,6 +120,7 @@ static void make_machine_key(void)
     add_gpus(&survey);
     add_files(&survey, "/proc/driver/nvidia/gpus", all_files);
     add_contents(&survey, "/proc/driver/nvidia/version");
+    add_item(&survey, "local rank", clunk_local_rank().index); // It chooses among the GPUs.
     for (char **variable = environ; variable && *variable; variable++)
         if (matches(opencl_variables, *variable))
             add_item(&survey, *variable, 0);

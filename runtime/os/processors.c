@@ -3,6 +3,8 @@
 #include "os/processors.h"
 
 #include "os/small_file.h"
+#include "support/numbers.h"
+#include "support/ranks.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -108,20 +110,43 @@ unsigned clunk_processor_quota(const char *root)
     return quota;
 }
 
-static unsigned allowed_processors(void)
+static unsigned allowed_processors(pid_t process)
 {
     // The kernel refuses a mask that is shorter than its own, which has at most 8,192 bits.
     cpu_set_t mask[8192 / CPU_SETSIZE];
-    long count = sched_getaffinity(0, sizeof mask, mask) == 0 ? CPU_COUNT_S(sizeof mask, mask)
-                                                              : sysconf(_SC_NPROCESSORS_ONLN);
+    long count = sched_getaffinity(process, sizeof mask, mask) == 0 ? CPU_COUNT_S(sizeof mask, mask)
+                                                                    : sysconf(_SC_NPROCESSORS_ONLN);
     return count > 1 ? (unsigned)count : 1;
+}
+
+// A launcher puts its ranks into new process groups. A script may stand between it and us.
+static pid_t find_launcher(void)
+{
+    char folder[32], text[256];
+    snprintf(folder, sizeof folder, "/proc/%d", (int)getpgrp());
+    read_text(folder, "stat", text, sizeof text);
+    const char *fields = strrchr(text, ')'); // It reads PID (NAME) STATE PARENT.
+    size_t skipped = strlen(") S ");
+    return fields && strlen(fields) > skipped ? (pid_t)strtol(fields + skipped, NULL, 10)
+                                              : getppid();
+}
+
+// A rank's mask may be its own, a socket that it shares with some others, or the whole node. The
+// launcher's is what they have between them.
+static unsigned share_among_ranks(unsigned allowed, unsigned quota)
+{
+    unsigned ranks = clunk_local_rank().count;
+    if (ranks == 1)
+        return quota;
+    unsigned node = clunk_larger(allowed, allowed_processors(find_launcher()));
+    return clunk_larger(clunk_smaller(node, quota) / ranks, 1);
 }
 
 unsigned clunk_usable_processors(void)
 {
     int saved_errno = errno;
-    unsigned allowed = allowed_processors();
-    unsigned quota = allowed > 1 ? clunk_processor_quota("") : UINT_MAX;
+    unsigned allowed = allowed_processors(0);
+    unsigned share = allowed > 1 ? share_among_ranks(allowed, clunk_processor_quota("")) : 1;
     errno = saved_errno;
-    return quota < allowed ? quota : allowed;
+    return clunk_smaller(allowed, share);
 }

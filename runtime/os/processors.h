@@ -1,7 +1,8 @@
 // How many processors this process can keep busy.
 #pragma once
 
-// Those in the calling thread's affinity mask, or fewer if a CPU quota says so. At least 1.
+// Those in the calling thread's affinity mask, or fewer if a CPU quota says so or other MPI ranks
+// have a claim on them. At least 1.
 unsigned clunk_usable_processors(void);
 
 // The tightest quota of the process's control group and its ancestors, in processors, rounded up;

@@ -171,10 +171,19 @@ static void guard_access(HostWriter *writer, const Function *function, Referent 
     }
 }
 
+// Guards answer only for the code that clang has seen. A header such as <mpi.h> may ask which
+// compiler reads it, and still come out the same for both.
+static bool may_have_unseen_code(const HostWriter *writer)
+{
+    FOR_EACH (dispute, writer->stream->disputes)
+        if (writer->asks_which_compiler || dispute.reach != REACHES_CODE)
+            return true;
+    return false;
+}
+
 void add_guards(HostWriter *writer)
 {
-    // Guards answer only for the code that clang has seen.
-    if (writer->program->runs_by_levels || writer->asks_which_compiler)
+    if (writer->program->runs_by_levels || may_have_unseen_code(writer))
         return;
     Guards plan =
         place_guards(writer->program, (GuardRoom){fits_passage, fits_access, expand, writer});

@@ -64,6 +64,23 @@ static void a_device_with_what_the_program_needs_comes_first(void **state)
     assert_int_equal(choice_for(CLUNK_NEEDS_DOUBLES, "4090"), 4);
 }
 
+static ptrdiff_t choice_of_rank(unsigned local_rank, const char *wanted)
+{
+    ClunkCatalog shared = catalog;
+    shared.local_rank = local_rank;
+    return clunk_catalog_choose(&shared, wanted) - candidates;
+}
+
+static void ranks_take_the_discrete_gpus_in_turn(void **state)
+{
+    (void)state;
+    assert_int_equal(choice_of_rank(1, "gpu"), 3);
+    assert_int_equal(choice_of_rank(2, "gpu"), 4);
+    assert_int_equal(choice_of_rank(3, "geforce"), 3);
+    assert_int_equal(choice_of_rank(1, "4"), 4);
+    assert_int_equal(choice_of_rank(1, "cpu"), 0);
+}
+
 static void the_list_marks_the_default_and_the_unusable(void **state)
 {
     (void)state;
@@ -86,6 +103,7 @@ int main(void)
         cmocka_unit_test(a_device_is_named_by_type_index_or_name),
         cmocka_unit_test(missing_and_unusable_devices_are_not_chosen),
         cmocka_unit_test(a_device_with_what_the_program_needs_comes_first),
+        cmocka_unit_test(ranks_take_the_discrete_gpus_in_turn),
         cmocka_unit_test(the_list_marks_the_default_and_the_unusable),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
