@@ -2,6 +2,9 @@
 // jobs wrote. So those are kept in a journal, with what the host has sent between them: the
 // exchanged bytes, and its other changes (Note [Coherence] in residency/coherence.h). Running them
 // again restores the image. A journal that grows too long is emptied, by a download.
+//
+// A job that cannot be run again empties it too, or else starts it anew from a *checkpoint*: a copy
+// of the image within the device.
 #include "jobs/journal.h"
 
 #include "heap/blocks.h"
@@ -20,6 +23,10 @@ enum { MAX_JOURNAL_BYTES = 64 << 20 };
 enum { MAX_EXTENSIONS = 16, FRESH_STARTS = 256 };
 // Nor is an image extended if it has more than this in freed blocks, and they are most of it.
 enum { MAX_FREED_BYTES = 16 << 20 };
+// A GPU copies within itself about so many times as fast as across the bus.
+enum { COPY_ADVANTAGE = 32 };
+// An image that fills more of the device leaves the rest to the scheduler, and to its extensions.
+enum { CHECKPOINT_SHARE = 4 };
 
 typedef struct ClunkJournalRecord {
     ClunkExchange *exchange;     // As it was before the job.
@@ -83,8 +90,36 @@ static bool add_record(ClunkJournal *journal, const ClunkAttempt *attempt)
 static bool download(ClunkJournal *journal, ClunkError *error)
 {
     clear_journal(journal);
+    clunk_buffer_release(&journal->checkpoint);
     clunk_discard_freed_bytes(&journal->freed, &journal->coherence);
     return clunk_coherence_download(&journal->coherence, residence_of(journal), error);
+}
+
+static size_t image_bytes(const ClunkJournal *journal)
+{
+    return clunk_image_layout(journal->image)->end;
+}
+
+// The host has sent all its changes. On failure the image is sound, but cannot be restored.
+static bool take_checkpoint(ClunkJournal *journal)
+{
+    ClunkError ignored;
+    size_t size = image_bytes(journal);
+    clear_journal(journal);
+    clunk_coherence_end_history(&journal->coherence);
+    return size <= journal->device->global_memory / CHECKPOINT_SHARE &&
+           clunk_buffer_reserve(journal->device, &journal->checkpoint, size, 0, &ignored) &&
+           clunk_buffer_copy(journal->device, journal->memory, 0, &journal->checkpoint, 0, size,
+                             &ignored) &&
+           add_record(journal, NULL);
+}
+
+static bool rewind_image(const ClunkJournal *journal, ClunkError *error)
+{
+    return journal->checkpoint.memory
+               ? clunk_buffer_copy(journal->device, &journal->checkpoint, 0, journal->memory, 0,
+                                   image_bytes(journal), error)
+               : clunk_coherence_rewind(&journal->coherence, residence_of(journal), error);
 }
 
 // Before the history gets so many more bytes.
@@ -144,7 +179,7 @@ static bool run_all_again(ClunkDeviceContext *context, bool is_checked, ClunkErr
 {
     ClunkJournal *journal = &context->journal;
     ClunkResidence residence = residence_of(journal);
-    bool is_sound = clunk_coherence_rewind(&journal->coherence, residence, error);
+    bool is_sound = rewind_image(journal, error);
     for (size_t i = 0, changes = 0; is_sound && i < journal->records.count; i++) {
         const Record *record = &journal->records.items[i];
         is_sound =
@@ -214,8 +249,7 @@ static bool upload_image(ClunkAttempt *attempt)
 static bool extend_image(ClunkAttempt *attempt, bool can_move)
 {
     ClunkJournal *journal = &attempt->context->journal;
-    if (journal->freed.bytes > MAX_FREED_BYTES &&
-        2 * journal->freed.bytes > clunk_image_layout(journal->image)->end)
+    if (journal->freed.bytes > MAX_FREED_BYTES && 2 * journal->freed.bytes > image_bytes(journal))
         return false;
     if (journal->extensions++ == MAX_EXTENSIONS)
         journal->fresh_starts = FRESH_STARTS;
@@ -225,21 +259,16 @@ static bool extend_image(ClunkAttempt *attempt, bool can_move)
     }
     if (!(attempt->image = clunk_resident_extend(journal->image, attempt->job->stack_floor)))
         return false;
+    // It has the old layout. No job has started, so the image itself serves until there is another.
+    bool had_checkpoint = journal->checkpoint.memory != NULL;
+    clunk_buffer_release(&journal->checkpoint);
     bool is_extended = can_move ? move_image(attempt) : upload_image(attempt);
     clunk_image_destroy(is_extended ? journal->image : attempt->image);
     if (is_extended) {
         journal->image = attempt->image;
-        journal->memory->precious = clunk_image_layout(journal->image)->end;
+        journal->memory->precious = image_bytes(journal);
     }
-    return is_extended;
-}
-
-static size_t written_bytes(const ClunkJournal *journal)
-{
-    size_t bytes = 0;
-    for (size_t i = 0; i < journal->coherence.written.count; i++)
-        bytes += clunk_range_size(journal->coherence.written.items[i]);
-    return bytes;
+    return is_extended && (!had_checkpoint || take_checkpoint(journal));
 }
 
 // Sends what the host has changed, and finds whether the image has all that the job needs.
@@ -265,13 +294,13 @@ ClunkJournalOutcome clunk_journal_run(ClunkAttempt *attempt)
 {
     ClunkJournal *journal = &attempt->context->journal;
     CLUNK_ASSERT(clunk_has_job_lock(attempt->context) && journal->owner == &clunk_thread);
-    if (!make_room(journal, written_bytes(journal), attempt->error))
+    if (!make_room(journal, clunk_ranges_size(&journal->coherence.written), attempt->error))
         return lose(journal);
     bool suffices = false;
     if (!refresh_image(attempt, &suffices))
         return give_up(attempt);
     // A small image crosses again in less time than a second buffer takes.
-    bool can_move = clunk_image_layout(journal->image)->end >= CLUNK_LARGE_OBJECT;
+    bool can_move = image_bytes(journal) >= CLUNK_LARGE_OBJECT;
     if (!suffices && !can_move && !download(journal, attempt->error))
         return lose(journal);
     ClunkAttempt unused = *attempt;
@@ -288,25 +317,45 @@ ClunkJournalOutcome clunk_journal_run(ClunkAttempt *attempt)
     return outcome;
 }
 
-// Blocks that tasks allocate or free change what the image should have. Printing for them changes
-// streams that may be in it.
+// Blocks that tasks leave behind, or ask the host to free, change what the image should have.
+// Printing for them changes streams that may be in it.
 static bool may_be_resident(const ClunkAttempt *attempt)
 {
     return attempt->job->allows_residents && !attempt->context->device->shares_memory &&
            !attempt->run.status.stop && !attempt->run.status.last_request &&
            !(attempt->run.module->clunk_needs & CLUNK_RUNS_BY_LEVELS) &&
-           !(attempt->needs & CLUNK_ALLOCATES) &&
+           !attempt->run.status.live_blocks &&
            (attempt->context->journal.image || clunk_survey_mappings()) &&
            !clunk_attempt_has_region(attempt, clunk_outsiders_may_read);
 }
 
-// Tasks that synchronise, or can tell the schedule, may do otherwise when they are run again.
+// Tasks that synchronise, or can tell the schedule as by the addresses of their blocks, may do
+// otherwise when they are run again.
 static bool put_in_journal(const ClunkAttempt *attempt)
 {
     ClunkJournal *journal = &attempt->context->journal;
     return !(attempt->needs & (CLUNK_TAKES_LOCKS | CLUNK_SYNCHRONIZES | CLUNK_NEEDS_WORKER_NUMBERS |
-                               CLUNK_MAY_VARY)) &&
+                               CLUNK_MAY_VARY | CLUNK_ALLOCATES)) &&
            has_room(journal, 0) && add_record(journal, attempt);
+}
+
+static bool is_worth_checkpoint(const ClunkJournal *journal)
+{
+    size_t stale = clunk_ranges_size(&journal->coherence.stale);
+    return stale >= CLUNK_LARGE_OBJECT && stale >= image_bytes(journal) / COPY_ADVANTAGE;
+}
+
+// Fetches what the host may look at, and sees to it that a failure of the next job loses nothing.
+static bool keep_results(const ClunkAttempt *attempt)
+{
+    ClunkJournal *journal = &attempt->context->journal;
+    bool is_recorded = put_in_journal(attempt);
+    if (!is_recorded && !is_worth_checkpoint(journal))
+        return download(journal, attempt->error);
+    if (clunk_resident_exchanges(journal->image, attempt->run.launch.writable) &&
+        !clunk_resident_fetch(residence_of(journal), attempt->error))
+        return false;
+    return is_recorded || take_checkpoint(journal) || download(journal, attempt->error);
 }
 
 bool clunk_journal_conclude(ClunkAttempt *attempt)
@@ -324,7 +373,7 @@ bool clunk_journal_conclude(ClunkAttempt *attempt)
     journal->owner = &clunk_thread;
     journal->guards = 0;
     attempt->image = NULL;
-    journal->memory->precious = clunk_image_layout(journal->image)->end;
+    journal->memory->precious = image_bytes(journal);
 
     ClunkRegionSet writes = attempt->writes;
     ClunkRange results = clunk_job_results(job);
@@ -335,10 +384,8 @@ bool clunk_journal_conclude(ClunkAttempt *attempt)
     else if (!writes)
         is_sound = clunk_image_download(journal->image, journal->device, journal->memory,
                                         results.start, clunk_range_size(results), error);
-    else if (!is_resident || !put_in_journal(attempt))
-        is_sound = download(journal, error);
-    else if (clunk_resident_exchanges(journal->image, attempt->run.launch.writable))
-        is_sound = clunk_resident_fetch(residence_of(journal), error);
+    else
+        is_sound = is_resident ? keep_results(attempt) : download(journal, error);
     if (is_resident && is_sound)
         return true;
     return clunk_journal_end(journal, error) && is_sound;

@@ -12,7 +12,8 @@ typedef struct {
     ClunkImage *image;
     const ClunkThread *owner; // Whose jobs have left it.
     unsigned extensions, fresh_starts;
-    size_t guards; // That have run since the last job.
+    size_t guards;          // That have run since the last job.
+    ClunkBuffer checkpoint; // If there is one, the records start from it.
     ClunkCoherence coherence;
     ClunkFreedBlocks freed;
     struct {

@@ -31,7 +31,7 @@ static void release_patches(ClunkPatches *patches)
     *patches = (ClunkPatches){0};
 }
 
-static void end_history(ClunkCoherence *coherence)
+void clunk_coherence_end_history(ClunkCoherence *coherence)
 {
     release_patches(&coherence->originals);
     release_patches(&coherence->changes);
@@ -41,7 +41,7 @@ static void end_history(ClunkCoherence *coherence)
 
 void clunk_coherence_release(ClunkCoherence *coherence)
 {
-    end_history(coherence);
+    clunk_coherence_end_history(coherence);
     free(coherence->stale.items);
     free(coherence->written.items);
     free(coherence->saved.items);
@@ -168,7 +168,7 @@ bool clunk_coherence_send(ClunkCoherence *coherence, ClunkResidence residence, C
 bool clunk_coherence_download(ClunkCoherence *coherence, ClunkResidence residence,
                               ClunkError *error)
 {
-    end_history(coherence);
+    clunk_coherence_end_history(coherence);
     bool has_fetched = fetch(residence, &coherence->stale, error);
     coherence->stale.count = 0;
     return has_fetched;

@@ -70,6 +70,7 @@ bool clunk_coherence_send(ClunkCoherence *coherence, ClunkResidence residence, C
 bool clunk_coherence_download(ClunkCoherence *coherence, ClunkResidence residence,
                               ClunkError *error);
 
+void clunk_coherence_end_history(ClunkCoherence *coherence);
 // Makes the device's image what it was when the history began, apart from exchanged bytes.
 bool clunk_coherence_rewind(const ClunkCoherence *coherence, ClunkResidence residence,
                             ClunkError *error);

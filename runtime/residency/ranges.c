@@ -58,6 +58,14 @@ bool clunk_ranges_remove(ClunkRanges *set, ClunkRange range)
     return true;
 }
 
+size_t clunk_ranges_size(const ClunkRanges *set)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < set->count; i++)
+        size += clunk_range_size(set->items[i]);
+    return size;
+}
+
 ClunkRange clunk_ranges_first_inside(const ClunkRanges *set, ClunkRange range)
 {
     size_t index = first_after(set, range.start);

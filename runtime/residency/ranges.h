@@ -13,6 +13,8 @@ typedef struct {
 bool clunk_ranges_add(ClunkRanges *set, ClunkRange range);
 bool clunk_ranges_remove(ClunkRanges *set, ClunkRange range);
 
+size_t clunk_ranges_size(const ClunkRanges *set);
+
 // The first stretch of `range` that is in the set, or that is not. Empty if there is none.
 ClunkRange clunk_ranges_first_inside(const ClunkRanges *set, ClunkRange range);
 ClunkRange clunk_ranges_first_outside(const ClunkRanges *set, ClunkRange range);
