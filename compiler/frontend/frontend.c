@@ -168,6 +168,8 @@ static void lift_files(Lifter *lifters, const FileSet *set)
             if (function->file == lifter->file && function->kind != FUNCTION_LIBRARY &&
                 function->blocks.count) {
                 apply_disputes(lifter->syntax->marked.stream, function);
+                if (file->obstacle.reason)
+                    function->passage = NULL; // Its types may have another layout.
                 match_host_rounding(lifter->arena, file->arithmetic, function);
             }
     }

@@ -105,6 +105,7 @@ typedef struct Passage {
     bool has_label;
     bool sends_messages; // By a call that has an ACCESS_MESSAGE.
     bool makes_object;   // It is an expression with a compound literal, which outlives it.
+    bool is_exported;    // It is the body of a function that other files can call.
     LIST(struct Passage *) parts;
     // Of a loop that counts upwards in ones: the counter's declaration, or 0, and its range.
     size_t counter;

@@ -1,5 +1,6 @@
 #include "place/conduct.h"
 
+#include "ir/primitives.h"
 #include "ir/token_ranges.h"
 
 enum { MAX_TOUCHES_OF_HELPER = 32 };
@@ -21,6 +22,11 @@ typedef struct {
 } Tally;
 
 static const Referent unknown = {.kind = REFERENT_UNKNOWN};
+
+bool is_checked_callee(const Function *callee)
+{
+    return callee->file != 0 && !callee->is_unknown_to_host && callee->effects & EFFECT_SPAWNS;
+}
 
 Observer start_observing(const Program *program, const JobSites *sites, const Guarding *guarding)
 {
@@ -80,7 +86,7 @@ static Helper describe_helper(const Observer *observer, const Function *function
         return *helper;
     // This is also what a recursive call finds.
     *helper = (Helper){.is_described = true, .touches_anything = true};
-    if (!function->passage)
+    if (!function->passage || (function->file != 0 && function->spawns))
         return *helper;
     Conduct conduct = whole_conduct(observer, function, function->passage);
     helper->touches = conduct.touches;
@@ -134,6 +140,7 @@ static void add_helper_call(Tally *tally, const PassageCall *call)
 static bool is_job(const Tally *tally, const PassageCall *call)
 {
     return offloaded_spawn(tally->sites, call) || call->callee->offloads_calls ||
+           is_checked_callee(call->callee) ||
            tally->observer->guarding[call->callee->index] == GUARDS_JOBS;
 }
 
@@ -175,6 +182,8 @@ static void add_own(Tally *tally, const Passage *passage)
         if (is_job(tally, &call)) {
             conduct->has_job = true;
             conduct->job_token = call.tokens.last;
+            if (is_checked_callee(call.callee) && !offloaded_spawn(tally->sites, &call))
+                LIST_PUSH(tally->observer->arena, conduct->checked_callees, call.callee);
         } else if (tally->observer->guarding[call.callee->index] == GUARDS_NONE) {
             add_helper_call(tally, &call);
         }

@@ -6,7 +6,8 @@
 typedef struct {
     Referents touches; // Apart from the stack and small variables.
     bool has_job;
-    size_t job_token; // If it has one: a token of a call that leads to it, or else 0.
+    size_t job_token;             // If it has one: a token of a call that leads to it, or else 0.
+    FunctionList checked_callees; // See is_checked_callee.
     bool has_label;
     IndexList assigned;   // Declarations of the variables that it may change.
     bool stores_pointers; // Perhaps, and before one of its touches.
@@ -27,6 +28,10 @@ typedef struct {
     const Guarding *guarding;
     struct Helper *helpers; // What is known of those without guards.
 } Observer;
+
+// Whether the function is another file's and leads to a job. Only that file's host code knows if it
+// has guards, so a call counts as a job after a check at run time.
+bool is_checked_callee(const Function *callee);
 
 Observer start_observing(const Program *program, const JobSites *sites, const Guarding *guarding);
 

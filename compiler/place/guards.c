@@ -90,7 +90,8 @@ static bool guard_touch(const Planner *planner, const Conduct *conduct, Guard *g
 
 static Guard guard_for(const Planner *planner, const Passage *passage, const Conduct *conduct)
 {
-    Guard guard = {planner->function, passage, .allows_residents = conduct->has_job};
+    Guard guard = {planner->function, passage, .allows_residents = conduct->has_job,
+                   .checked_callees = conduct->checked_callees};
     FOR_EACH (touch, conduct->touches)
         if (!guard_touch(planner, conduct, &guard, touch))
             return (Guard){planner->function, passage, .writes_back = true};
@@ -155,12 +156,18 @@ static bool guard_passage(Planner *planner, const Passage *passage)
     return is_guarded;
 }
 
-static bool sends_messages(const Passage *passage)
+// Returns whether the passage itself has what counts as a job. This goes by the text as the guards
+// do, since the blocks lack calls that can never run.
+static bool add_calls(Graph *calls, size_t caller, const Passage *passage)
 {
+    bool has_job = passage->sends_messages;
+    FOR_EACH (call, passage->calls) {
+        has_job |= call.callee->offloads_calls || is_checked_callee(call.callee);
+        add_edge(calls, caller, call.callee->index);
+    }
     FOR_EACH (part, passage->parts)
-        if (sends_messages(part))
-            return true;
-    return passage->sends_messages;
+        has_job |= add_calls(calls, caller, part);
+    return has_job;
 }
 
 static bool can_take_guards(const Function *function, GuardRoom room)
@@ -179,7 +186,7 @@ static void find_leaders(const Program *program, const JobSites *sites, GuardRoo
         size_t index = function->index;
         if (!can_take_guards(function, room))
             continue;
-        has_job[index] = sites[index].offloads || sends_messages(function->passage);
+        has_job[index] = add_calls(&calls, index, function->passage) || sites[index].offloads;
         FOR_EACH (callee, sites[index].callees) {
             has_job[index] |= callee->offloads_calls;
             add_edge(&calls, index, callee->index);
@@ -227,6 +234,9 @@ Guards place_guards(const Program *program, GuardRoom room)
     const Guarding *guarding = choose_guarding(program, sites, room);
     Planner planner = {.observer = start_observing(program, sites, guarding), .room = room};
     FOR_EACH (function, program->functions) {
+        if (function->passage && function->passage->is_exported &&
+            (function->offloads_calls || guarding[function->index] == GUARDS_JOBS))
+            LIST_PUSH(program->arena, planner.result.exported, function);
         if (guarding[function->index] == GUARDS_NONE)
             continue;
         if (guarding[function->index] == GUARDS_JOBS)

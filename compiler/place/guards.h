@@ -11,7 +11,8 @@ typedef struct {
     bool writes_back;  // If so, nothing else.
     Referents touches; // Those that are foreseen.
     bool allows_residents;
-    Referents accesses; // Touches that guard themselves.
+    FunctionList checked_callees; // Unless all of them have guards, it writes back instead.
+    Referents accesses;           // Touches that guard themselves.
 } Guard;
 
 static inline bool precedes_passage(const Guard *guard)
@@ -22,6 +23,7 @@ static inline bool precedes_passage(const Guard *guard)
 typedef struct {
     LIST(Guard) guards;
     FunctionList functions; // Those that allow residents.
+    FunctionList exported;  // Those that other files may call while data is resident.
 } Guards;
 
 // Where the text has room for guards.

@@ -2,6 +2,7 @@
 
 #include "analysis/calls.h"
 #include "ir/walk.h"
+#include "place/job_sites.h"
 
 #include <string.h>
 
@@ -85,6 +86,7 @@ Imports find_imports(Program *program)
 {
     analyse_calls(program);
     FunctionList tasks = find_tasks(program);
+    add_calls_between_jobs(program, &tasks);
     const bool *is_reached = find_reachable(program, &tasks);
     Imports imports = {0};
     FOR_EACH (function, program->functions) {

@@ -1,5 +1,6 @@
 #include "place/job_sites.h"
 
+#include "ir/primitives.h"
 #include "ir/token_ranges.h"
 
 // `member` is the function itself, or was outlined from it.
@@ -59,4 +60,33 @@ bool is_offloaded_loop(const JobSites *sites, const Passage *loop)
         if (range_holds(loop->tokens, function->tokens.first))
             return function->offloads_calls;
     return false;
+}
+
+static bool may_start_job(const Passage *passage)
+{
+    FOR_EACH (call, passage->calls)
+        if (call.callee->effects & EFFECT_SPAWNS)
+            return true;
+    FOR_EACH (part, passage->parts)
+        if (may_start_job(part))
+            return true;
+    return passage->kind == PASSAGE_PARALLEL_LOOP;
+}
+
+static void add_repeated_calls(Arena *arena, const Passage *passage, bool is_between,
+                               FunctionList *callees)
+{
+    FOR_EACH (call, passage->calls)
+        if (is_between)
+            LIST_PUSH(arena, *callees, call.callee);
+    is_between = is_between || (passage->kind == PASSAGE_LOOP && may_start_job(passage));
+    FOR_EACH (part, passage->parts)
+        add_repeated_calls(arena, part, is_between, callees);
+}
+
+void add_calls_between_jobs(const Program *program, FunctionList *callees)
+{
+    FOR_EACH (function, program->functions)
+        if (function->file == 0 && function->passage)
+            add_repeated_calls(program->arena, function->passage, false, callees);
 }

@@ -21,3 +21,7 @@ bool waits_within(const JobSites *sites, TokenRange tokens);
 // NULL if the call is not one.
 const Spawn *offloaded_spawn(const JobSites *sites, const PassageCall *call);
 bool is_offloaded_loop(const JobSites *sites, const Passage *loop);
+
+// Adds the functions that are called in a loop with jobs. If another file defines one, guards need
+// to see that. It needs only the analysis of calls.
+void add_calls_between_jobs(const Program *program, FunctionList *callees);

@@ -80,6 +80,20 @@ CLUNK_WRAPPER void clunk_leave_guarded(const char *const *clunk_line)
     const char *clunk_outermost __attribute__((__cleanup__(clunk_leave_guarded), __unused__)) = \
         clunk_thread.clunk_residency ? (const char *)0 : CLUNK_HERE;
 
+/* A function that other files may call while data is resident has a mark. That holds its address,
+ * since the linker may send their calls elsewhere, as for --wrap. */
+#define CLUNK_IMPORT_MARK(function) \
+    extern void (*clunk_mark_of_##function)(void) \
+        __attribute__((__weak__, __visibility__("hidden")))
+#define CLUNK_EXPORT_MARK(function) \
+    CLUNK_IMPORT_MARK(function); \
+    __attribute__((__section__(".data.clunk_mark_of_" #function))) void ( \
+        *clunk_mark_of_##function)(void) = (void (*)(void))function
+#define CLUNK_IF_GUARDED(function, guard) \
+    (&clunk_mark_of_##function && clunk_mark_of_##function == (void (*)(void))function \
+         ? (guard) \
+         : CLUNK_WRITE_BACK())
+
 /* ==== Calls of the C library that guard themselves ==== */
 
 /* These two are for a thread that has residents. */

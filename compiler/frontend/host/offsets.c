@@ -12,6 +12,10 @@ Named describe_variable(Body *body, CXCursor declaration)
     named.is_exposed = clang_Cursor_hasVarDeclGlobalStorage(declaration) == 1 ||
                        find_by_token(body->addressed, named.declaration);
     CXCursor owner = clang_getCursorSemanticParent(declaration);
+    // An old-style definition narrows its argument itself.
+    const CType *type = type_of(body, declaration);
+    if (type->kind == C_NUMBER && type->ir.size < sizeof(int))
+        return named;
     for (int i = 0; i < clang_Cursor_getNumArguments(owner); i++)
         if (clang_equalCursors(clang_Cursor_getArgument(owner, (unsigned)i), declaration))
             named.parameter = i;

@@ -380,8 +380,12 @@ static bool has_far_sizes(Body *body, CXCursor definition)
 void survey_function(Body *body, CXCursor definition, CXCursor statement)
 {
     Function *function = body->builder.function;
-    if (function->kind == FUNCTION_SOURCE && function->file == 0 &&
-        !has_hidden_code(body->syntax, function) && !is_weak(body->syntax, definition) &&
-        !has_far_sizes(body, definition))
-        function->passage = survey_statement(body, statement);
+    if (function->kind != FUNCTION_SOURCE || has_hidden_code(body->syntax, function) ||
+        is_weak(body->syntax, definition) || has_far_sizes(body, definition) ||
+        (function->file != 0 && body->syntax->marked.stream->disputes.count))
+        return;
+    function->passage = survey_statement(body, statement);
+    function->passage->is_exported = clang_getCursorLinkage(definition) == CXLinkage_External &&
+                                     !clang_Cursor_isFunctionInlined(definition) &&
+                                     strcmp(function->name, "main") != 0;
 }

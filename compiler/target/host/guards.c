@@ -115,11 +115,12 @@ static const char *guard_text(const HostWriter *writer, const Guard *guard)
     const Function *place = function_at(guard->function, guard->passage->tokens.first);
     const char *text = guard->writes_back ? "CLUNK_WRITE_BACK()" : "";
     FOR_EACH (touch, guard->touches)
-        text = arena_format(arena, "%s%s%s", text, *text ? ", " : "",
-                            touch_text(writer, place, touch));
-    return guard->allows_residents
-               ? arena_format(arena, "%s%sCLUNK_ALLOW_RESIDENTS()", text, *text ? ", " : "")
-               : text;
+        text = append_item(arena, text, touch_text(writer, place, touch));
+    if (guard->allows_residents)
+        text = append_item(arena, text, "CLUNK_ALLOW_RESIDENTS()");
+    FOR_EACH (callee, guard->checked_callees)
+        text = arena_format(arena, "CLUNK_IF_GUARDED(%s, (%s))", callee->name, text);
+    return text;
 }
 
 static Wrapping wrapping_for(const HostWriter *writer, const Guard *guard, size_t number)
@@ -188,13 +189,24 @@ void add_guards(HostWriter *writer)
     Guards plan =
         place_guards(writer->program, (GuardRoom){fits_passage, fits_access, expand, writer});
     writer->has_guards = plan.functions.count > 0;
+    writer->guarded_exports = plan.exported;
     FOR_EACH (function, plan.functions)
         LIST_PUSH(writer->arena, writer->wrappings,
                   (Wrapping){function->tokens, "{ CLUNK_GUARDED ", " }", WRAPS_FUNCTION});
     FOR_EACH (guard, plan.guards) {
         if (precedes_passage(&guard))
             LIST_PUSH(writer->arena, writer->wrappings, wrapping_for(writer, &guard, guard_index));
+        FOR_EACH (callee, guard.checked_callees)
+            declare(writer, guard.function,
+                    arena_format(writer->arena, "CLUNK_IMPORT_MARK(%s)", callee->name));
         FOR_EACH (touch, guard.accesses)
             guard_access(writer, guard.function, touch);
     }
+}
+
+void mark_guarded_exports(const HostWriter *writer, Writer *out)
+{
+    FOR_EACH (function, writer->guarded_exports)
+        if (!is_macro(writer, function->name))
+            write_line(out, "CLUNK_EXPORT_MARK(%s);", function->name);
 }

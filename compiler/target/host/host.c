@@ -156,6 +156,7 @@ static void write_appendix(HostWriter *writer, Writer *out, const HostRequest *r
         fputs(stubs, out->file);
         write_blank_line(out);
         define_sites(writer, out);
+        mark_guarded_exports(writer, out);
         write_host_module(writer, out, request->kernel);
     }
     if (request->module_symbol)

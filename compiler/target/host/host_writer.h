@@ -47,6 +47,7 @@ typedef struct HostWriter {
     bool mentions_setjmp;
     bool is_serial, has_pedigrees; // As in the request.
     bool has_guards;
+    FunctionList guarded_exports;
 } HostWriter;
 
 // edits.c
@@ -118,6 +119,7 @@ void define_sites(const HostWriter *writer, Writer *out);
 
 // guards.c: lets data stay on the device between jobs.
 void add_guards(HostWriter *writer);
+void mark_guarded_exports(const HostWriter *writer, Writer *out);
 
 // reducers.c: gives each strand its own views.
 bool has_reducer_edits(const HostWriter *writer);
