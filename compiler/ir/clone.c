@@ -42,6 +42,15 @@ void clone_instruction(Cloner *cloner, Builder *builder, const Instruction *inst
     build_instruction(builder, copy);
 }
 
+Exit clone_exit(Cloner *cloner, const Block *block, Block *const *targets)
+{
+    Exit exit = block->exit;
+    exit.value = clone_expression(cloner, exit.value);
+    for (unsigned i = 0; i < successor_count(block); i++)
+        exit.targets[i] = targets[exit.targets[i]->index];
+    return exit;
+}
+
 // Variables and expressions never change, so both programs can have the same.
 static VariableList copy_variables(Arena *arena, const VariableList *variables)
 {

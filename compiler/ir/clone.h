@@ -18,6 +18,8 @@ Variable *clone_variable(Cloner *cloner, const Variable *variable);
 Expression *clone_expression(Cloner *cloner, const Expression *expression);
 // Not for spawns.
 void clone_instruction(Cloner *cloner, Builder *builder, const Instruction *instruction);
+// `targets` has the new one for each of the source's blocks by index.
+Exit clone_exit(Cloner *cloner, const Block *block, Block *const *targets);
 
 // A copy, from before suspensions are made, whose code can be changed apart from the original's.
 // Only the functions with `is_wanted` set, by index, have code and are on the device.

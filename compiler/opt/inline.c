@@ -1,6 +1,3 @@
-// A variable whose address is passed to a helper would have to live in global memory. With
-// the helper inlined, its loads through that address usually become parts of the variable, which
-// can then stay private. Other calls are left for the device's compiler to inline.
 #include "opt/inline.h"
 
 #include "analysis/calls.h"
@@ -10,7 +7,7 @@
 #include "opt/passes.h"
 
 // In instructions and blocks.
-enum { MAX_CALLEE_SIZE = 120, MAX_GROWTH = 2000 };
+enum { MAX_CALLEE_SIZE = 400, MAX_GROWTH = 2000 };
 
 static bool is_variable_address(Expression *value)
 {
@@ -34,19 +31,10 @@ static bool is_only_read(Arena *arena, const Function *function, const Variable 
     return !find_escaping_variables(arena, function)[variable->index];
 }
 
-static bool is_worth_inlining(Arena *arena, const Instruction *call)
+bool can_inline(const Function *callee)
 {
-    if (call->kind != INSTRUCTION_CALL)
-        return false;
-    const Function *callee = call->callee;
-    if (callee->is_recursive || callee->effects & EFFECT_SPAWNS ||
-        size_of_function(callee) > MAX_CALLEE_SIZE)
-        return false;
-    FOR_EACH (argument, call->arguments)
-        if (is_variable_address(argument) &&
-            is_only_read(arena, callee, callee->parameters.items[argument_index]))
-            return true;
-    return false;
+    return callee->blocks.count && !callee->is_recursive && !(callee->effects & EFFECT_SPAWNS) &&
+           size_of_function(callee) <= MAX_CALLEE_SIZE;
 }
 
 static void pass_arguments(Cloner *cloner, Builder *builder, const Instruction *call)
@@ -66,7 +54,8 @@ static Location inlined_location(const Instruction *call, Location location)
     return location.file && location.file->is_library ? call->location : location;
 }
 
-void inline_call(Arena *arena, Function *function, Block *block, size_t position)
+// Returns the block that holds what followed the call.
+static Block *inline_call(Arena *arena, Function *function, Block *block, size_t position)
 {
     const Instruction *call = block->instructions.items[position];
     const Function *callee = call->callee;
@@ -87,31 +76,41 @@ void inline_call(Arena *arena, Function *function, Block *block, size_t position
             located.location = inlined_location(call, instruction->location);
             clone_instruction(&cloner, &builder, &located);
         }
-        Exit exit = original->exit;
+        Exit exit = clone_exit(&cloner, original, copies);
         exit.location = inlined_location(call, exit.location);
-        exit.value = clone_expression(&cloner, exit.value);
-        for (unsigned i = 0; i < successor_count(original); i++)
-            exit.targets[i] = copies[exit.targets[i]->index];
         builder.block->exit = exit;
         if (exit.kind == EXIT_RETURN && call->target)
             build_assign(&builder, call->target, exit.value);
         if (exit.kind == EXIT_RETURN)
             build_jump(&builder, after);
     }
+    return after;
 }
 
-// New blocks are visited too, so an address that is handed on is followed.
-static void inline_in(Arena *arena, Function *function)
+void inline_instruction(Arena *arena, Function *function, const Instruction *call)
 {
-    size_t growth = 0;
-    FOR_EACH (block, function->blocks)
-        FOR_EACH (instruction, block->instructions)
-            if (growth < MAX_GROWTH && is_worth_inlining(arena, instruction)) {
-                growth += size_of_function(instruction->callee);
-                inline_call(arena, function, block, instruction_index);
-                break;
-            }
+    size_t position = 0;
+    Block *block = find_instruction(function, call, &position);
+    inline_call(arena, function, block, position);
+}
+
+bool inline_calls(Arena *arena, Function *function, Inliner *inliner)
+{
+    size_t old_growth = inliner->growth;
+    for (size_t index = 0, count = function->blocks.count; index < count; index++) {
+        Block *block = function->blocks.items[index], *rest = block;
+        for (size_t i = 0; i < rest->instructions.count && inliner->growth < MAX_GROWTH;) {
+            const Instruction *call = rest->instructions.items[i++];
+            if (call->kind != INSTRUCTION_CALL || !can_inline(call->callee) ||
+                !inliner->wants(call, block, inliner->context))
+                continue;
+            inliner->growth += size_of_function(call->callee);
+            rest = inline_call(arena, function, rest, i - 1);
+            i = 0;
+        }
+    }
     tidy_blocks(arena, function);
+    return inliner->growth > old_growth;
 }
 
 void drop_unreached_functions(Program *program)
@@ -126,10 +125,24 @@ void drop_unreached_functions(Program *program)
         function->is_on_device = is_reached[function->index];
 }
 
+// A variable whose address is passed to a helper would have to live in global memory. With the
+// helper inlined, its loads through that address usually become parts of the variable.
+static bool passes_address(const Instruction *call, const Block *block, void *arena)
+{
+    (void)block;
+    FOR_EACH (argument, call->arguments)
+        if (is_variable_address(argument) &&
+            is_only_read(arena, call->callee, call->callee->parameters.items[argument_index]))
+            return true;
+    return false;
+}
+
 void inline_helpers(Program *program)
 {
-    FOR_EACH (function, program->functions)
-        if (function->is_on_device)
-            inline_in(program->arena, function);
+    FOR_EACH (function, program->functions) {
+        Inliner inliner = {passes_address, program->arena, 0};
+        while (function->is_on_device && inline_calls(program->arena, function, &inliner))
+            continue;
+    }
     drop_unreached_functions(program);
 }

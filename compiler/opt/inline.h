@@ -1,4 +1,5 @@
-// Replaces a call by the callee's code.
+// The inliner. A device's compiler inlines for speed, so calls are inlined here only where a pass
+// has to see into the callee. That pass says which those are, and this file what they may cost.
 #pragma once
 
 #include "ir/ir.h"
@@ -6,9 +7,25 @@
 // In instructions and blocks.
 size_t size_of_function(const Function *function);
 
-// The block ends at the call. The callee's blocks, and the rest of this one, join the function's
-// list, which the caller has to tidy.
-void inline_call(Arena *arena, Function *function, Block *block, size_t position);
+// Whether it is a plain function, and small enough.
+bool can_inline(const Function *callee);
+
+// `block` is the one that held the call when the round began.
+typedef bool InliningRule(const Instruction *call, const Block *block, void *context);
+
+// For one caller.
+typedef struct {
+    InliningRule *wants;
+    void *context;
+    size_t growth;
+} Inliner;
+
+// One round, which leaves the function tidy. Returns whether it has inlined anything, which may
+// have brought in calls for another.
+bool inline_calls(Arena *arena, Function *function, Inliner *inliner);
+
+// Whatever it costs. The caller has to tidy the function.
+void inline_instruction(Arena *arena, Function *function, const Instruction *call);
 
 // Takes off the device what no entry calls any more.
 void drop_unreached_functions(Program *program);

@@ -3,6 +3,7 @@
 
 #include "analysis/definitions.h"
 #include "ir/builder.h"
+#include "opt/inline.h"
 #include "target/loops/loop_kernel.h"
 
 typedef struct {
@@ -26,7 +27,6 @@ enum { SERIAL = -1 };
 // all. Returns the call of the body.
 Instruction *expand_parallel_for(Arena *arena, Function *function, const Instruction *parallel_for,
                                  int level);
-void inline_instruction(Arena *arena, Function *function, const Instruction *call);
 // Makes every parallel_for but `kept` a serial loop.
 void serialise_parallel_fors(Arena *arena, Function *function, const Instruction *kept);
 // Estimates are counts of iterations, or NULL if unknown. This takes one in terms of the parameters

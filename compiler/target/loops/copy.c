@@ -11,8 +11,8 @@
 
 #include <string.h>
 
-// In instructions and blocks. Larger helpers are inlined only if they hold loops or use reducers.
-enum { MAX_HELPER_SIZE = 200, MAX_SIZE_WITH_HELPERS = 1500, MAX_SIZE = 6000 };
+// In instructions and blocks.
+enum { MAX_SIZE = 6000 };
 
 static Function *refuse(KernelMaker *maker, const char *obstacle)
 {
@@ -56,16 +56,6 @@ static Function *start_copy(KernelMaker *maker, const Function *source, Cloner *
     return copy;
 }
 
-static void copy_exit(Cloner *cloner, const Block *original)
-{
-    Block **blocks = cloner->destination->blocks.items;
-    Exit *exit = &blocks[original->index]->exit;
-    *exit = original->exit;
-    exit->value = clone_expression(cloner, exit->value);
-    for (unsigned i = 0; i < successor_count(original); i++)
-        exit->targets[i] = blocks[exit->targets[i]->index];
-}
-
 Function *duplicate_function(KernelMaker *maker, const Function *function)
 {
     Cloner cloner;
@@ -74,7 +64,7 @@ Function *duplicate_function(KernelMaker *maker, const Function *function)
         Builder builder = {maker->arena, copy, copy->blocks.items[block->index], copy->location};
         FOR_EACH (instruction, block->instructions)
             clone_instruction(&cloner, &builder, instruction);
-        copy_exit(&cloner, block);
+        builder.block->exit = clone_exit(&cloner, block, copy->blocks.items);
     }
     return copy;
 }
@@ -125,29 +115,30 @@ static bool has_spin(Arena *arena, const Function *function)
     return false;
 }
 
-static bool wants_inlining(const Instruction *call, size_t size_so_far)
+// Its loads may be hoisted, and its loops shared.
+static bool is_any_call(const Instruction *call, const Block *block, void *context)
 {
-    if (call->kind != INSTRUCTION_CALL || call->callee->monoid.reduce)
-        return false;
-    return call->callee->effects & (EFFECT_SPAWNS | EFFECT_USES_VIEWS) ||
-           (size_of_function(call->callee) <= MAX_HELPER_SIZE &&
-            size_so_far < MAX_SIZE_WITH_HELPERS);
+    (void)call, (void)block, (void)context;
+    return true;
 }
 
+// A kernel has to see every parallel_for and every use of a reducer.
 static void inline_helpers_of(KernelMaker *maker, Function *function)
 {
     size_t size = size_of_function(function);
     InstructionList instructions = all_instructions(maker->arena, function);
-    FOR_EACH (instruction, instructions) {
-        if (!wants_inlining(instruction, size))
+    FOR_EACH (call, instructions) {
+        if (call->kind != INSTRUCTION_CALL || call->callee->monoid.reduce ||
+            !(call->callee->effects & (EFFECT_SPAWNS | EFFECT_USES_VIEWS)))
             continue;
-        size += size_of_function(instruction->callee);
+        size += size_of_function(call->callee);
         if (size > MAX_SIZE) {
             refuse(maker, "it is too large");
             return;
         }
-        inline_instruction(maker->arena, function, instruction);
+        inline_instruction(maker->arena, function, call);
     }
+    inline_calls(maker->arena, function, &(Inliner){.wants = is_any_call});
     forward_values(maker->arena, function);
 }
 
@@ -187,7 +178,7 @@ static Function *make_copy(KernelMaker *maker, const Function *source)
                 break;
             copy_instruction(maker, &cloner, &builder, instruction);
         }
-        copy_exit(&cloner, block);
+        builder.block->exit = clone_exit(&cloner, block, copy->blocks.items);
     }
     if (maker->loop->obstacle)
         return NULL;

@@ -3,15 +3,7 @@
 #include "ir/iterations.h"
 #include "ir/walk.h"
 #include "opt/forward.h"
-#include "opt/inline.h"
 #include "target/loops/builder.h"
-
-void inline_instruction(Arena *arena, Function *function, const Instruction *call)
-{
-    size_t position = 0;
-    Block *block = find_instruction(function, call, &position);
-    inline_call(arena, function, block, position);
-}
 
 Expression *build_support(Builder *builder, Primitive model, Type result, ExpressionList arguments)
 {

@@ -14,9 +14,7 @@
 #include "opt/inline.h"
 #include "target/tasks/passes.h"
 
-// Sizes are in instructions and blocks.
-enum { MAX_HELPER_SIZE = 400, MAX_GROWTH = 2000, MAX_SAFEPOINTS = 64 };
-enum { MAX_YIELD_WORDS = 32 };
+enum { MAX_SAFEPOINTS = 64, MAX_YIELD_WORDS = 32 };
 
 typedef enum { LENGTH_UNKNOWN, LENGTH_SHORT, LENGTH_LONG } Length;
 
@@ -67,11 +65,10 @@ static bool wants_safepoint(const Loops *loops, const Block *block)
 }
 
 // Inlining must not give the caller anything that it would have to move to the pool.
-static bool can_inline(const Function *helper)
+static bool suits_a_task(const Function *helper)
 {
-    if (helper->kind == FUNCTION_LIBRARY || helper->is_recursive ||
-        helper->effects & (EFFECT_SPAWNS | EFFECT_POLLS | EFFECT_SUSPENDS) ||
-        size_of_function(helper) > MAX_HELPER_SIZE || has_escaping_variable(helper))
+    if (helper->kind == FUNCTION_LIBRARY || helper->effects & (EFFECT_POLLS | EFFECT_SUSPENDS) ||
+        has_escaping_variable(helper))
         return false;
     FOR_EACH (variable, helper->variables)
         if (variable->type.size > MAX_SAVED_BYTES)
@@ -84,7 +81,7 @@ static bool is_long_helper(Arena *arena, Function *helper, Length *lengths)
 {
     if (lengths[helper->index] == LENGTH_UNKNOWN) {
         lengths[helper->index] = LENGTH_SHORT;
-        if (!helper->blocks.count || !can_inline(helper))
+        if (!can_inline(helper) || !suits_a_task(helper))
             return false;
         Loops loops = find_loops(arena, helper);
         bool is_long = false;
@@ -99,24 +96,25 @@ static bool is_long_helper(Arena *arena, Function *helper, Length *lengths)
     return lengths[helper->index] == LENGTH_LONG;
 }
 
-// Returns by how much the function has grown.
-static size_t inline_long_helpers(Arena *arena, Function *function, Length *lengths, size_t room)
+typedef struct {
+    Loops loops;
+    Length *lengths;
+} Caller;
+
+static bool hides_long_loop(const Instruction *call, const Block *block, void *context)
 {
-    Loops loops = find_loops(arena, function);
-    size_t growth = 0;
-    for (size_t index = 0, count = function->blocks.count; index < count; index++) {
-        Block *block = function->blocks.items[index];
-        for (size_t i = block->instructions.count; i-- > 0 && growth < room;) {
-            const Instruction *call = block->instructions.items[i];
-            if (call->kind == INSTRUCTION_CALL && is_loose(&loops, loops.data.flow[index].loop) &&
-                is_long_helper(arena, call->callee, lengths)) {
-                growth += size_of_function(call->callee);
-                inline_call(arena, function, block, i);
-            }
-        }
-    }
-    tidy_blocks(arena, function);
-    return growth;
+    const Caller *caller = context;
+    const DataFlow *data = &caller->loops.data;
+    return is_loose(&caller->loops, data->flow[block->index].loop) &&
+           is_long_helper(data->arena, call->callee, caller->lengths);
+}
+
+static void inline_long_helpers(Arena *arena, Function *function, Length *lengths)
+{
+    Caller caller = {find_loops(arena, function), lengths};
+    Inliner inliner = {hides_long_loop, &caller, 0};
+    while (inline_calls(arena, function, &inliner))
+        caller.loops = find_loops(arena, function);
 }
 
 static bool fits_a_frame(const Function *function, const Liveness *liveness, const Block *header)
@@ -182,9 +180,8 @@ void add_safepoints(Program *program)
     const bool *is_task = find_tasks(program);
     Length *lengths = NEW_ARRAY(arena, Length, program->functions.count);
     FOR_EACH (function, program->functions)
-        for (size_t growth = 0, more = is_task[function->index]; more; growth += more)
-            more = inline_long_helpers(arena, function, lengths,
-                                       growth < MAX_GROWTH ? MAX_GROWTH - growth : 0);
+        if (is_task[function->index])
+            inline_long_helpers(arena, function, lengths);
     FOR_EACH (function, program->functions)
         if (is_task[function->index])
             add_safepoints_to(arena, function);

@@ -131,12 +131,9 @@ static void copy_block(Copy *copy, const Block *block)
                  instruction->primitive != primitive(PRIMITIVE_YIELD))
             clone_instruction(&copy->cloner, builder, instruction);
     }
-    Exit exit = block->exit;
-    exit.value = clone_expression(&copy->cloner, exit.value);
+    Exit exit = clone_exit(&copy->cloner, block, copy->arrivals);
     if (exit.kind == EXIT_RETURN && !exit.value)
         exit.value = copy->total;
-    for (unsigned i = 0; i < successor_count(block); i++)
-        exit.targets[i] = copy->arrivals[exit.targets[i]->index];
     builder->block->exit = exit;
 }
 
