@@ -2,9 +2,6 @@
 
 #include "ir/walk.h"
 
-// Variables share their definitions, so a tree that spells them out may be exponentially large.
-enum { MAX_EXPANDED_NODES = 100 };
-
 static void add_writes(Definitions *definitions, const Instruction *instruction, Position position,
                        bool is_received)
 {
@@ -78,31 +75,6 @@ const Instruction *sole_write(const Definitions *definitions, const Expression *
 Expression *sole_value(const Definitions *definitions, const Expression *expression)
 {
     return assigned_value(sole_write(definitions, expression));
-}
-
-static Expression *expand(const Definitions *definitions, Expression *expression, int *budget)
-{
-    if (!expression || --*budget < 0)
-        return NULL;
-    if (is_fixed_parameter(definitions, expression))
-        return expression;
-    if (expression->kind == EXPRESSION_VARIABLE)
-        return expand(definitions, sole_value(definitions, expression), budget);
-    if (is_place(expression) || expression->kind == EXPRESSION_ADDRESS ||
-        (expression->kind == EXPRESSION_PRIMITIVE && expression->primitive->kind != PRIMITIVE_PURE))
-        return NULL;
-    Expression *operands[MAX_OPERANDS] = {0};
-    for (unsigned i = 0; i < expression->operand_count; i++) {
-        operands[i] = expand(definitions, expression->operands[i], budget);
-        if (!operands[i])
-            return NULL;
-    }
-    return remake_expression(definitions->arena, expression, operands);
-}
-
-Expression *in_terms_of_parameters(const Definitions *definitions, Expression *expression)
-{
-    return expand(definitions, expression, &(int){MAX_EXPANDED_NODES});
 }
 
 Expression *captured_value(Arena *arena, const Function *function, const Expression *expression)

@@ -42,8 +42,6 @@ bool is_fixed_parameter(const Definitions *definitions, const Expression *expres
 const Instruction *sole_write(const Definitions *definitions, const Expression *expression);
 // If that is an assignment, its value.
 Expression *sole_value(const Definitions *definitions, const Expression *expression);
-// The same value as arithmetic on constants and fixed parameters, or NULL if it is not that.
-Expression *in_terms_of_parameters(const Definitions *definitions, Expression *expression);
 
 // If the expression is a parameter by which an outlined function takes something from its parent,
 // what the parent passes. The control variable of a cilk_for is no such parameter.

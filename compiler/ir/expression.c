@@ -522,3 +522,11 @@ bool same_expression(const Expression *a, const Expression *b)
             return false;
     return true;
 }
+
+size_t position_in(const ExpressionList *list, const Expression *expression)
+{
+    FOR_EACH (member, *list)
+        if (same_expression(member, expression))
+            return member_index;
+    return list->count;
+}

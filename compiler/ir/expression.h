@@ -77,3 +77,5 @@ bool is_test(const Expression *value);
 bool is_place(const Expression *expression);
 bool is_integer_constant(const Expression *expression, uint64_t value);
 bool same_expression(const Expression *a, const Expression *b);
+// Of the first that is the same, or else the list's length.
+size_t position_in(const ExpressionList *list, const Expression *expression);

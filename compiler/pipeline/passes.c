@@ -46,7 +46,7 @@ static const Pass lowering[] = {
     {"make-loop-kernels", make_loop_kernels, .forms = USUAL, .makes = FORM_LOOP_KERNELS},
     {"move-escaping-variables", move_escaping_variables, .forms = LOOP_KERNELS,
      .reaches = IR_ADDRESSLESS},
-    {"hoist-serial-loads", hoist_serial_loads, .forms = LOOP_KERNELS},
+    {"hoist-serial-loads", .run_on_each = hoist_from_serial_loops, .forms = LOOP_KERNELS},
     {"lower-parallel-loops", lower_parallel_loops, .forms = USUAL, .reaches = IR_TASKS},
     {"keep-totals", keep_totals, .forms = USUAL},
     // Inlining hides an array's memset, but may reveal the loop that sums it.

@@ -14,6 +14,8 @@ typedef struct {
     IrStage reaches;   // It takes them to this stage, if they are at an earlier one.
     ProgramForm makes; // If not the usual form. A new form starts at IR_TASKS.
     bool reads_source; // It needs more from the front end than the IR's text has.
+    // In place of `run`, for a pass that takes each function on the device by itself.
+    void (*run_on_each)(Arena *arena, Function *function);
 } Pass;
 
 typedef struct {

@@ -57,8 +57,12 @@ static bool inspect(const Pipeline *pipeline, const Pass *pass, ProgramForm form
 
 bool run_pass(Pipeline *pipeline, const Pass *pass, ProgramForm form)
 {
+    Program *program = find_form(pipeline->program, form);
     if (pass->run)
-        pass->run(find_form(pipeline->program, form));
+        pass->run(program);
+    FOR_EACH (function, program->functions)
+        if (pass->run_on_each && function->is_on_device)
+            pass->run_on_each(program->arena, function);
     if (pass->reaches > pipeline->stages[form])
         pipeline->stages[form] = pass->reaches;
     if (pass->makes == FORM_USUAL)

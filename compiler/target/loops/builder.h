@@ -1,7 +1,7 @@
 // What the files that make loop kernels share. Each section below names the file behind it.
 #pragma once
 
-#include "analysis/definitions.h"
+#include "analysis/induction.h"
 #include "ir/builder.h"
 #include "opt/inline.h"
 #include "target/loops/loop_kernel.h"
@@ -42,6 +42,9 @@ Expression *ask(Builder *builder, const char *name, Type type, int level);
 #define ACTION(name, effects) ((Primitive){name, PRIMITIVE_ACTION, effects})
 
 // hoist.c
+// The same load in terms of values before the loop, if it is of a plain scalar at an invariant
+// address; otherwise NULL.
+Expression *find_invariant_load(const Loop *loop, const Expression *load, Position where);
 // Moves the loads that give every iteration the same from the parallel_for's body to its arguments.
 void hoist_loads(Arena *arena, Instruction *parallel_for);
 // Makes a load in terms of the body's parameters one of those, and returns it.
@@ -60,10 +63,6 @@ typedef struct {
 // variable, which it advances.
 void build_interleaved_loop(Builder *builder, const Function *body, Stepping stepping,
                             const ExpressionList *arguments);
-
-// serial.c
-// For a function that takes no variable's address.
-void hoist_from_serial_loops(Arena *arena, Function *function);
 
 // shared_loops.c
 // Shares out the serial loops over columns in a body without parallel_fors, as that level of the

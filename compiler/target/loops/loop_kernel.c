@@ -26,15 +26,26 @@ static Estimates estimate_from_outside(Arena *arena, const Instruction *parallel
     return inner;
 }
 
+// For a value at a parallel_for of the function. NULL if it is not arithmetic on them, or is NULL.
+static Expression *in_terms_of_parameters(const DataFlow *data, const Instruction *parallel_for,
+                                          const Expression *value)
+{
+    Position where = {0};
+    where.block = find_instruction(data->function, parallel_for, &where.index);
+    return value && where.block
+               ? find_invariant(&(Loop){.data = data, .may_trap = true}, value, where)
+               : NULL;
+}
+
 static Expression *widest_inner_loop(Arena *arena, const Function *body)
 {
-    Definitions definitions = find_definitions(arena, body);
+    DataFlow data = find_data_flow(arena, body);
     Expression *widest = make_integer(arena, ulong_type, 1);
     InstructionList parallel_fors = find_parallel_loops(arena, body);
     FOR_EACH (parallel_for, parallel_fors)
         widest = larger_count(
             arena, widest,
-            in_terms_of_parameters(&definitions, parallel_for->arguments.items[LOOP_COUNT]));
+            in_terms_of_parameters(&data, parallel_for, parallel_for->arguments.items[LOOP_COUNT]));
     return widest;
 }
 
@@ -115,9 +126,9 @@ static Estimates share_nest(KernelMaker *maker, Instruction *parallel_for, int l
         if (find_parallel_loops(arena, body).count)
             cover_inner_loop(maker->program, body, inner, &outside, &reach->extents);
         estimates = estimate_from_outside(arena, inner, estimates, level + 1);
-        Definitions definitions = find_definitions(arena, body);
+        DataFlow data = find_data_flow(arena, body);
         for (int i = 0; i <= CLUNK_MAX_DEPTH; i++)
-            estimates.counts[i] = in_terms_of_parameters(&definitions, estimates.counts[i]);
+            estimates.counts[i] = in_terms_of_parameters(&data, inner, estimates.counts[i]);
         if (find_parallel_loops(arena, body).count)
             inline_instruction(arena, body, expand_parallel_for(arena, body, inner, level + 1));
         forward_values(arena, body);
@@ -196,9 +207,9 @@ static Expression *pass_object(Expression *expression, void *context)
     const Passing *pass = context;
     if (expression->kind != EXPRESSION_OBJECT || expression->type.kind != TYPE_POINTER)
         return expression;
-    FOR_EACH (value, *pass->values)
-        if (same_expression(value, expression))
-            return make_variable(pass->arena, pass->tile->parameters.items[value_index]);
+    size_t known = position_in(pass->values, expression);
+    if (known < pass->values->count)
+        return make_variable(pass->arena, pass->tile->parameters.items[known]);
     LIST_PUSH(pass->arena, *pass->values, expression);
     const Object *object = expression->object;
     const char *name = object->kind == OBJECT_STRING ? "string" : object->name;
@@ -399,11 +410,4 @@ void make_loop_kernels(Program *program)
             keep_code_of(kernels, entry->loop_kernel);
             program->loop_kernels = kernels;
         }
-}
-
-void hoist_serial_loads(Program *kernels)
-{
-    FOR_EACH (function, kernels->functions)
-        if (function->is_on_device)
-            hoist_from_serial_loops(kernels->arena, function);
 }

@@ -31,4 +31,4 @@ static inline bool has_loop_kernel(const Function *entry)
 void make_loop_kernels(Program *program);
 
 // Moves loads out of the serial loops of that program.
-void hoist_serial_loads(Program *kernels);
+void hoist_from_serial_loops(Arena *arena, Function *function);

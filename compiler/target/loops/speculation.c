@@ -59,13 +59,12 @@ static Expression *load_early(Expression *load, bool is_certain, void *context)
     Speculator *pass = context;
     Builder *prologue = &pass->speculation.prologue;
     Arena *arena = prologue->arena;
-    Expression *address =
-        find_invariant(&(Loop){.data = &pass->data}, load->operands[0], pass->position);
-    if (!address || load->is_volatile || load->type.kind == TYPE_BYTES)
+    Expression *fixed = find_invariant_load(&(Loop){.data = &pass->data}, load, pass->position);
+    if (!fixed)
         return load;
+    Expression *address = fixed->operands[0];
     bool is_common = !find_in_expression(address, may_differ, &pass->data);
     Expression *guard = is_certain ? find_guard(&pass->data, pass->position.block) : NULL;
-    Expression *fixed = make_load_like(arena, load, address);
     FOR_EACH (early, pass->made)
         if (same_expression(early.load, fixed) &&
             (is_integer_constant(early.guard, 1) || (guard && same_expression(early.guard, guard))))
