@@ -8,8 +8,8 @@
 
 static void add_origin(Trace *trace, Origin origin)
 {
-    trace->is_lost |= trace->origin_count == MAX_ORIGINS;
-    if (!trace->is_lost)
+    trace->is_cut_short |= trace->origin_count == MAX_ORIGINS;
+    if (!trace->is_cut_short)
         trace->origins[trace->origin_count++] = origin;
 }
 
@@ -32,9 +32,10 @@ static void follow(Trace *trace, const Definitions *definitions, const Loop *loo
         if (trace->variables[i]->variable == variable)
             return;
     const Definition *definition = &definitions->of[variable->index];
-    trace->is_lost |= definition->escapes || trace->variable_count == MAX_TRACED_VARIABLES ||
-                      definition->writes.count > MAX_ORIGINS;
-    if (trace->is_lost)
+    trace->is_lost |= definition->escapes;
+    trace->is_cut_short |=
+        trace->variable_count == MAX_TRACED_VARIABLES || definition->writes.count > MAX_ORIGINS;
+    if (trace->is_cut_short)
         return;
     trace->variables[trace->variable_count++] = pointer;
     if (!loop && definition->is_parameter)
@@ -53,8 +54,9 @@ void trace_pointer(const Definitions *definitions, const Loop *loop, const Expre
                    Trace *trace)
 {
     trace->origin_count = trace->variable_count = 0;
-    trace->is_lost = false;
+    trace->is_lost = trace->is_cut_short = false;
     follow(trace, definitions, loop, pointer);
+    trace->is_lost |= trace->is_cut_short;
 }
 
 // The pointer's only origin, or else the pointer itself.

@@ -8,7 +8,7 @@
 // What a pointer is an offset from. Just one of these is set.
 typedef struct {
     const Expression *value; // Such as an object, an address, a load or a parameter.
-    const Instruction *call; // Whose result it is.
+    const Instruction *call; // Whose result it is, or which sets a part of it.
 } Origin;
 
 enum { MAX_ORIGINS = 64, MAX_TRACED_VARIABLES = 32 };
@@ -17,11 +17,13 @@ typedef struct {
     Origin origins[MAX_ORIGINS];
     const Expression *variables[MAX_TRACED_VARIABLES]; // Those that it has passed through.
     size_t origin_count, variable_count;
-    bool is_lost; // It may have other origins too.
+    bool is_lost;      // It may have other origins too: a variable on the way escapes, or else
+    bool is_cut_short; // they are too many to list.
 } Trace;
 
 // Follows a pointer back through assignments, without regard to their order. Given a loop, it
-// follows only those inside, and what the variables held before is the caller's concern.
+// follows only those inside, and what the variables held before is the caller's concern. Any other
+// value can be traced too, through copies and selections.
 void trace_pointer(const Definitions *definitions, const Loop *loop, const Expression *pointer,
                    Trace *trace);
 

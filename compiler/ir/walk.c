@@ -281,6 +281,14 @@ bool has_escaping_variable(const Function *function)
     return find_in_function(function, has_kind, &(ExpressionKind){EXPRESSION_ADDRESS});
 }
 
+size_t parameter_position(const Function *function, const Variable *variable)
+{
+    FOR_EACH (parameter, function->parameters)
+        if (parameter == variable)
+            return parameter_index;
+    return SIZE_MAX;
+}
+
 ExpressionList callee_arguments(const Instruction *call)
 {
     ExpressionList all = call->arguments;

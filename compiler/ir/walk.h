@@ -16,6 +16,8 @@ InstructionList find_parallel_loops(Arena *arena, const Function *function);
 // The block that holds the instruction, and its place there.
 Block *find_instruction(const Function *function, const Instruction *instruction, size_t *position);
 
+// SIZE_MAX if it is no parameter of the function.
+size_t parameter_position(const Function *function, const Variable *variable);
 // Those of its arguments that match the callee's parameters.
 ExpressionList callee_arguments(const Instruction *call);
 

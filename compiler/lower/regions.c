@@ -49,14 +49,6 @@ Expression *make_lookup(Arena *arena, Expression *pointer)
     return make_primitive(arena, region_type, primitive(PRIMITIVE_FIND_REGION), &pointer, 1);
 }
 
-static size_t parameter_position(const Function *function, const Variable *variable)
-{
-    FOR_EACH (parameter, function->parameters)
-        if (parameter == variable)
-            return parameter_index;
-    return SIZE_MAX;
-}
-
 static bool meet_base(const Assigner *pass, const Expression **base, const Expression *value)
 {
     *base = *base ? *base : value;

@@ -24,6 +24,23 @@ void wraps_local(struct link above, int n)
     if (n) cilk_spawn wraps_local(link, n - 1);
 }
 
+static long disguise(const struct link *link) { return (long)link->value ^ 1; }
+
+void disguises_local(long above, int n)
+{
+    int mine = n;
+    struct link link = {&mine};
+    // CHECK-DAG: :[[@LINE+1]]:{{.*}} error: {{.*}} a pointer to a parent's local
+    if (n) cilk_spawn disguises_local(disguise(&link), n - 1);
+}
+
+// What comes through a pointer, or from comparing one, is no address.
+void keeps_local(long above, int n)
+{
+    int mine[2] = {n, 1}, *last = same(mine) + 1;
+    if (n) cilk_spawn keeps_local(*last + (last - mine) + (last != mine), mine[0] - 1);
+}
+
 void stores_local(struct link *links, int n)
 {
     int mine = *links->value + 1;

@@ -30,5 +30,5 @@ static inline bool has_loop_kernel(const Function *entry)
 // suspends. That code is a program of its own, `program->loop_kernels`.
 void make_loop_kernels(Program *program);
 
-// Moves loads out of the serial loops of that program.
+// Moves loads out of the serial loops of such a function, which takes no variable's address.
 void hoist_from_serial_loops(Arena *arena, Function *function);
