@@ -89,7 +89,24 @@ BlockFlow *find_flow(Arena *arena, const Function *function)
     return flow;
 }
 
-const bool *find_blocks_before(Arena *arena, const Function *function, InstructionTest *test)
+BlockList find_blocks_from(Arena *arena, const Function *function, const Block *start,
+                           BlockTest *is_end, const void *context)
+{
+    bool *is_found = NEW_ARRAY(arena, bool, function->blocks.count);
+    BlockList found = {0};
+    LIST_PUSH(arena, found, (Block *)start);
+    is_found[start->index] = true;
+    FOR_EACH (block, found)
+        for (unsigned i = 0; i < successor_count(block) && !is_end(block, context); i++) {
+            Block *next = block->exit.targets[i];
+            if (!is_found[next->index])
+                LIST_PUSH(arena, found, next);
+            is_found[next->index] = true;
+        }
+    return found;
+}
+
+bool *find_blocks_before(Arena *arena, const Function *function, InstructionTest *test)
 {
     bool *has_one = NEW_ARRAY(arena, bool, function->blocks.count);
     bool *is_before = NEW_ARRAY(arena, bool, function->blocks.count);

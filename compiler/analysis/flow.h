@@ -20,6 +20,12 @@ BlockFlow *find_flow(Arena *arena, const Function *function);
 bool dominates(const BlockFlow *flow, const Block *dominator, const Block *block);
 bool loop_contains(const BlockFlow *flow, const Block *header, const Block *block);
 
+// The start and the blocks that it leads to, nearest first, up to and with those that pass the
+// test.
+typedef bool BlockTest(const Block *block, const void *context);
+BlockList find_blocks_from(Arena *arena, const Function *function, const Block *start,
+                           BlockTest *is_end, const void *context);
+
 // For each block by index, whether an instruction that passes the test can run after its end.
 typedef bool InstructionTest(const Function *function, const Instruction *instruction);
-const bool *find_blocks_before(Arena *arena, const Function *function, InstructionTest *test);
+bool *find_blocks_before(Arena *arena, const Function *function, InstructionTest *test);

@@ -127,13 +127,9 @@ void add_preheaders(Arena *arena, Function *function)
 
 bool is_light(const Function *body)
 {
-    FOR_EACH (block, body->blocks) {
+    FOR_EACH (block, body->blocks)
         FOR_EACH (instruction, block->instructions)
             if (instruction->primitive || (instruction->callee && !finds_view(instruction)))
                 return false;
-        for (unsigned i = 0; i < successor_count(block); i++)
-            if (block->exit.targets[i]->index <= block->index)
-                return false;
-    }
-    return true;
+    return !has_cycle(body);
 }

@@ -240,9 +240,7 @@ typedef struct {
 
 static Expression *try_unknown(Trial *trial, Expression *unknown)
 {
-    size_t index = 0;
-    while (index < trial->unknowns.count && !same_expression(trial->unknowns.items[index], unknown))
-        index++;
+    size_t index = position_in(&trial->unknowns, unknown);
     if (index == trial->unknowns.count)
         LIST_PUSH(trial->arena, trial->unknowns, unknown);
     Type type = unknown->type;

@@ -19,17 +19,9 @@ void reset_values(Values *values)
     values->assigned.count = 0;
 }
 
-static Expression *substitute(Expression *expression, void *context)
-{
-    const Values *values = context;
-    Expression *held =
-        expression->kind == EXPRESSION_VARIABLE ? values->held[expression->variable->index] : NULL;
-    return held ? held : expression;
-}
-
 Expression *value_now(const Values *values, Expression *expression)
 {
-    return rewrite_expression(values->arena, expression, substitute, (void *)values);
+    return substitute_variables(values->arena, expression, values->held);
 }
 
 void step_values(Values *values, const Instruction *instruction)

@@ -127,10 +127,9 @@ static void add_result(Gatherer *gatherer, const Instruction *call)
 
 static ObjectSet pointees_of(const Function *function, const Expression *origin)
 {
-    FOR_EACH (parameter, function->parameters)
-        if (origin->kind == EXPRESSION_VARIABLE && origin->variable == parameter &&
-            parameter_index < MAX_TRACKED_PARAMETERS)
-            return (ObjectSet){.parameters = UINT64_C(1) << parameter_index};
+    size_t position = parameter_position(function, variable_of(origin));
+    if (origin->kind == EXPRESSION_VARIABLE && position < MAX_TRACKED_PARAMETERS)
+        return (ObjectSet){.parameters = UINT64_C(1) << position};
     bool is_harmless = origin->kind == EXPRESSION_ADDRESS || is_integer_constant(origin, 0);
     return is_harmless ? (ObjectSet){0} : anything;
 }

@@ -199,33 +199,20 @@ static void run_instruction(Evaluator *run, const Instruction *instruction)
     }
 }
 
-// The blocks that `start` leads to without passing `avoided`, nearest first.
-static BlockList blocks_after(Arena *arena, const Function *function, const Block *start,
-                              const Block *avoided)
+static bool is_block(const Block *block, const void *wanted)
 {
-    bool *is_seen = NEW_ARRAY(arena, bool, function->blocks.count);
-    BlockList reached = {0};
-    is_seen[start->index] = is_seen[avoided->index] = true;
-    LIST_PUSH(arena, reached, (Block *)start);
-    FOR_EACH (block, reached)
-        for (unsigned i = 0; i < successor_count(block); i++) {
-            Block *next = block->exit.targets[i];
-            if (!is_seen[next->index])
-                LIST_PUSH(arena, reached, next);
-            is_seen[next->index] = true;
-        }
-    return reached;
+    return block == wanted;
 }
 
 // The first block on every way from the branch to a return; NULL if there is none.
 static const Block *find_meeting(Arena *arena, const Function *function, const Block *branch)
 {
-    BlockList candidates = blocks_after(arena, function, branch, branch);
+    BlockList candidates = find_blocks_from(arena, function, branch, is_block, NULL);
     FOR_EACH (candidate, candidates) {
-        BlockList others = blocks_after(arena, function, branch, candidate);
+        BlockList others = find_blocks_from(arena, function, branch, is_block, candidate);
         bool returns = false;
         FOR_EACH (other, others)
-            returns |= other->exit.kind == EXIT_RETURN;
+            returns |= other != candidate && other->exit.kind == EXIT_RETURN;
         if (!returns && candidate != branch)
             return candidate;
     }

@@ -96,14 +96,6 @@ static void report_shared_store(const DataFlow *data, const Instruction *store,
                           "use a cilk_reducer");
 }
 
-static bool contains_expression(const ExpressionList *list, const Expression *expression)
-{
-    FOR_EACH (member, *list)
-        if (same_expression(member, expression))
-            return true;
-    return false;
-}
-
 static void check_iterations(Arena *arena, const Function *body, Diagnostics *diagnostics)
 {
     enum { MAX_REPORTS = 16 };
@@ -114,7 +106,7 @@ static void check_iterations(Arena *arena, const Function *body, Diagnostics *di
     FOR_EACH (store, stores) {
         const Expression *target = store.instruction->target;
         Expression *address = find_invariant(&loop, target->operands[0], store.position);
-        if (!address || target->is_volatile || contains_expression(&reported, address) ||
+        if (!address || target->is_volatile || position_in(&reported, address) < reported.count ||
             !is_reached_by_all(&loop, store.position.block))
             continue;
         if (reported.count == MAX_REPORTS || (!reported.count && !may_repeat(arena, body)))

@@ -76,18 +76,9 @@ InstructionList find_early_waits(Arena *arena, const Function *function)
     return early;
 }
 
-static Expression *substitute_constant(Expression *expression, void *context)
-{
-    const Search *search = context;
-    Expression *constant = expression->kind == EXPRESSION_VARIABLE
-                               ? search->now.constants[expression->variable->index]
-                               : NULL;
-    return constant ? constant : expression;
-}
-
 static Expression *fold(Search *search, Expression *expression)
 {
-    return rewrite_expression(search->arena, expression, substitute_constant, search);
+    return substitute_variables(search->arena, expression, search->now.constants);
 }
 
 typedef struct {

@@ -64,6 +64,13 @@ Block *new_block(Builder *builder)
     return add_block(builder->arena, builder->function);
 }
 
+InstructionList take_instructions(Block *block)
+{
+    InstructionList instructions = block->instructions;
+    block->instructions = (InstructionList){0};
+    return instructions;
+}
+
 ExpressionList make_arguments(Arena *arena, Expression *const *arguments, size_t count)
 {
     ExpressionList list = {0};

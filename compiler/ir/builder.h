@@ -23,6 +23,8 @@ Builder start_building(Arena *arena, Function *function);
 // A builder whose block belongs to no function: a way to make a list of instructions.
 Builder start_fragment(Arena *arena, Function *function, Location location);
 Block *new_block(Builder *builder);
+// Empties the block, so that it can be built again from what it held.
+InstructionList take_instructions(Block *block);
 
 #define ARGUMENTS(builder, ...) \
     make_arguments((builder)->arena, (Expression *[]){__VA_ARGS__}, \

@@ -23,6 +23,15 @@ unsigned successor_count(const Block *block)
     return (block->exit.targets[0] != NULL) + (block->exit.targets[1] != NULL);
 }
 
+bool has_cycle(const Function *function)
+{
+    FOR_EACH (block, function->blocks)
+        for (unsigned i = 0; i < successor_count(block); i++)
+            if (block->exit.targets[i]->index <= block->index)
+                return true;
+    return false;
+}
+
 InstructionList all_instructions(Arena *arena, const Function *function)
 {
     InstructionList all = {0};
@@ -84,6 +93,19 @@ Expression *rewrite_expression(Arena *arena, Expression *expression, RewriteRule
         changed |= operands[i] != expression->operands[i];
     }
     return rule(changed ? remake_expression(arena, expression, operands) : expression, context);
+}
+
+static Expression *substitute(Expression *expression, void *values)
+{
+    Expression *value = expression->kind == EXPRESSION_VARIABLE
+                            ? ((Expression **)values)[expression->variable->index]
+                            : NULL;
+    return value ? value : expression;
+}
+
+Expression *substitute_variables(Arena *arena, Expression *expression, Expression **values)
+{
+    return rewrite_expression(arena, expression, substitute, (void *)values);
 }
 
 static void rewrite_list(Arena *arena, ExpressionList *list, RewriteRule *rule, void *context)

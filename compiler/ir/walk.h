@@ -4,6 +4,8 @@
 #include "ir/expression.h"
 
 unsigned successor_count(const Block *block);
+// Its blocks have to be in order.
+bool has_cycle(const Function *function);
 
 // The lists of code inside a spawn. Those of any other instruction are empty.
 enum { SPAWN_PARTS = 3 };
@@ -39,6 +41,8 @@ Expression *rewrite_expression(Arena *arena, Expression *expression, RewriteRule
 void rewrite_instruction(Arena *arena, Instruction *instruction, RewriteRule *rule, void *context);
 void rewrite_exit(Arena *arena, Exit *exit, RewriteRule *rule, void *context);
 void rewrite_block(Arena *arena, Block *block, RewriteRule *rule, void *context);
+// `values` has what stands for each variable by index, or NULL.
+Expression *substitute_variables(Arena *arena, Expression *expression, Expression **values);
 
 // Rewrites the loads that an instruction or an exit makes, operands first, but not a target itself.
 // `is_certain` says that the load is made whenever the code runs, if that was so of the code.

@@ -132,8 +132,7 @@ static void reserve_if(const Escapes *pass, Builder *builder, bool is_used, bool
 static bool reserve_in_block(const Escapes *pass, Block *block, bool is_reserved)
 {
     Builder builder = {pass->arena, pass->function, block, block->exit.location};
-    InstructionList instructions = block->instructions;
-    block->instructions = (InstructionList){0};
+    InstructionList instructions = take_instructions(block);
     FOR_EACH (instruction, instructions) {
         Expression *target = instruction->target;
         bool stores = target && target->kind == EXPRESSION_LOAD;

@@ -90,11 +90,7 @@ static BlockList split_returning_edges(Arena *arena, Function *function, const B
 static bool loops_or_suspends(Arena *arena, const Function *function)
 {
     (void)arena;
-    FOR_EACH (block, function->blocks)
-        for (unsigned i = 0; i < successor_count(block); i++)
-            if (block->exit.targets[i]->index <= block->index)
-                return true;
-    return function->is_coroutine;
+    return function->is_coroutine || has_cycle(function);
 }
 
 const bool *find_functions_with_loops(Program *program)

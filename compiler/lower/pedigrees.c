@@ -134,8 +134,7 @@ static void thread_instruction(Strand *strand, Instruction *instruction)
 static void thread_blocks(Strand strand)
 {
     FOR_EACH (block, strand.builder.function->blocks) {
-        InstructionList instructions = block->instructions;
-        block->instructions = (InstructionList){0};
+        InstructionList instructions = take_instructions(block);
         strand.builder.block = block;
         FOR_EACH (instruction, instructions)
             thread_instruction(&strand, instruction);

@@ -260,8 +260,7 @@ static void assign_callees_first(const Assignment *all, Function *function);
 static void give_regions_to_callees(const Assignment *all, Function *function, Block *block)
 {
     Arena *arena = all->program->arena;
-    InstructionList instructions = block->instructions;
-    block->instructions = (InstructionList){0};
+    InstructionList instructions = take_instructions(block);
     FOR_EACH (call, instructions) {
         if (call->kind == INSTRUCTION_CALL) {
             assign_callees_first(all, call->callee);

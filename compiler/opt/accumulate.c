@@ -242,8 +242,7 @@ static void pass_running_total(Accumulator *pass)
     pass->total =
         make_variable(pass->arena, add_parameter(pass->arena, function, "total", function->result));
     FOR_EACH (block, function->blocks) {
-        InstructionList instructions = block->instructions;
-        block->instructions = (InstructionList){0};
+        InstructionList instructions = take_instructions(block);
         FOR_EACH (instruction, instructions)
             accumulate_in(pass, block, instruction);
         if (block->exit.kind == EXIT_RETURN)

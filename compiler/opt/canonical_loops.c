@@ -226,8 +226,7 @@ static bool widen_counter(Function *function, const Loop *loop)
     FOR_EACH (block, function->blocks) {
         if (!is_in_loop(loop, block))
             continue;
-        InstructionList instructions = block->instructions;
-        block->instructions = (InstructionList){0};
+        InstructionList instructions = take_instructions(block);
         FOR_EACH (instruction, instructions) {
             Builder builder = {arena, function, block, instruction->location};
             if (target_variable(instruction) != old) {

@@ -31,20 +31,16 @@ static Expression *find_combination(Arena *arena, const Function *function)
     ExpressionList terms = {0};
     if (find_reduction(arena, result, &terms) == NO_REDUCTION)
         return NULL;
-    FOR_EACH (term, terms) {
-        bool is_parameter = false;
-        FOR_EACH (parameter, function->parameters)
-            is_parameter |= term->kind == EXPRESSION_VARIABLE && term->variable == parameter;
-        if (!is_parameter)
+    FOR_EACH (term, terms)
+        if (term->kind != EXPRESSION_VARIABLE ||
+            parameter_position(function, term->variable) == SIZE_MAX)
             return NULL;
-    }
     return result;
 }
 
 static void inline_combinations(Builder builder, Expression *const *combinations)
 {
-    InstructionList instructions = builder.block->instructions;
-    builder.block->instructions = (InstructionList){0};
+    InstructionList instructions = take_instructions(builder.block);
     FOR_EACH (call, instructions) {
         if (call->kind != INSTRUCTION_CALL || !call->target || !combinations[call->callee->index]) {
             LIST_PUSH(builder.arena, builder.block->instructions, call);
@@ -172,8 +168,7 @@ static void sink_fixed_values(Arena *arena, Function *function)
                 is_used_from(block, instruction_index + 1, variable)) {
                 LIST_PUSH(arena, kept, instruction);
             } else if (may_be_read(&liveness, user, variable)) {
-                InstructionList rest = user->instructions;
-                user->instructions = (InstructionList){0};
+                InstructionList rest = take_instructions(user);
                 LIST_PUSH(arena, user->instructions, instruction);
                 FOR_EACH (later, rest)
                     LIST_PUSH(arena, user->instructions, later);

@@ -20,13 +20,13 @@ void inline_helpers(Program *program);
 
 // A spawn in a loop is synced at once if it is handed the address of a variable that would go out
 // of scope before the sync.
-void sync_loop_locals(Program *program);
+void sync_loop_locals(Arena *arena, Function *function);
 
 // A spawn just before a sync leaves nothing to run beside it, and becomes a call.
-void call_last_spawns(Program *program);
+void call_last_spawns(Arena *arena, Function *function);
 
 // Makes a function sync before it changes a variable on which ordered implicit inlets are due.
-void order_updates(Program *program);
+void order_updates(Arena *arena, Function *function);
 
 // A function that returns an integer reduction of its children's results and its
 // own terms instead passes one running total from child to child.

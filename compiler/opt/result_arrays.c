@@ -349,8 +349,7 @@ static void add_on_store(const Gathering *pass, Instruction *store, Expression *
 static void rewrite_stores(Gathering *pass, Block *block, Expression *gathered)
 {
     Builder builder = {pass->arena, pass->function, block, block->exit.location};
-    InstructionList instructions = block->instructions;
-    block->instructions = (InstructionList){0};
+    InstructionList instructions = take_instructions(block);
     reset_values(&pass->values);
     FOR_EACH (instruction, instructions) {
         Use use = use_of(pass, instruction);

@@ -48,8 +48,7 @@ static void split(Splitter *splitter, const Variable *array)
 static void rewrite(Splitter *splitter, Block *block)
 {
     Arena *arena = splitter->arena;
-    InstructionList instructions = block->instructions;
-    block->instructions = (InstructionList){0};
+    InstructionList instructions = take_instructions(block);
     FOR_EACH (instruction, instructions) {
         const Variable *array = target_variable(instruction);
         if (!array || !splitter->elements[array->index] || !only_declares(instruction)) {

@@ -12,8 +12,7 @@ typedef enum { BEFORE, AFTER } Side;
 static void insert_syncs(Arena *arena, Function *function, Side side, const AddressSet *chosen)
 {
     FOR_EACH (block, function->blocks) {
-        InstructionList instructions = block->instructions;
-        block->instructions = (InstructionList){0};
+        InstructionList instructions = take_instructions(block);
         FOR_EACH (instruction, instructions) {
             Builder builder = {arena, function, block, instruction->location};
             if (side == BEFORE && address_set_has(chosen, instruction))
@@ -26,7 +25,7 @@ static void insert_syncs(Arena *arena, Function *function, Side side, const Addr
 }
 
 // The next turn of the loop would overwrite the variable under the child.
-static void sync_loop_locals_in(Arena *arena, Function *function)
+void sync_loop_locals(Arena *arena, Function *function)
 {
     AddressSet hasty = {0};
     SpawnExtents extents = find_spawn_extents(arena, function);
@@ -36,13 +35,6 @@ static void sync_loop_locals_in(Arena *arena, Function *function)
     insert_syncs(arena, function, AFTER, &hasty);
 }
 
-void sync_loop_locals(Program *program)
-{
-    FOR_EACH (function, program->functions)
-        if (function->is_on_device && function->spawns)
-            sync_loop_locals_in(program->arena, function);
-}
-
 // An ordered result may not overtake earlier ones, and an abort has to find its siblings running.
 static bool can_become_call(const Function *function, const Instruction *instruction)
 {
@@ -50,17 +42,18 @@ static bool can_become_call(const Function *function, const Instruction *instruc
            !(function->effects & EFFECT_ABORTS);
 }
 
-static void call_last_spawns_in(Arena *arena, Function *function)
+void call_last_spawns(Arena *arena, Function *function)
 {
+    if (!function->spawns)
+        return;
     AddressSet last = {0};
     SpawnExtents extents = find_spawn_extents(arena, function);
     FOR_EACH (extent, extents)
         if (extent.is_last)
             address_set_add(arena, &last, extent.spawn);
     FOR_EACH (block, function->blocks) {
-        InstructionList instructions = block->instructions;
+        InstructionList instructions = take_instructions(block);
         Builder builder = {.arena = arena, .function = function, .block = block};
-        block->instructions = (InstructionList){0};
         FOR_EACH (instruction, instructions) {
             LIST_PUSH(arena, block->instructions, instruction);
             // A branch on the way to the sync could still be a long loop, or a test of SYNCHED.
@@ -78,13 +71,6 @@ static void call_last_spawns_in(Arena *arena, Function *function)
     }
     prune_syncs(arena, function);
     tidy_blocks(arena, function);
-}
-
-void call_last_spawns(Program *program)
-{
-    FOR_EACH (function, program->functions)
-        if (function->is_on_device && function->spawns)
-            call_last_spawns_in(program->arena, function);
 }
 
 // Whether `may_overlap` says the same of both.
@@ -122,7 +108,7 @@ static Destinations find_destinations(Arena *arena, const Function *function)
 }
 
 // Otherwise `x += spawn f(); x += 1.0` would round differently whenever the child is late.
-static void order_updates_in(Arena *arena, Function *function)
+void order_updates(Arena *arena, Function *function)
 {
     AddressSet clashes = {0};
     const bool *escapes = find_escaping_variables(arena, function);
@@ -136,11 +122,4 @@ static void order_updates_in(Arena *arena, Function *function)
         arena_destroy(scratch);
     }
     insert_syncs(arena, function, BEFORE, &clashes);
-}
-
-void order_updates(Program *program)
-{
-    FOR_EACH (function, program->functions)
-        if (function->is_on_device && function->spawns)
-            order_updates_in(program->arena, function);
 }

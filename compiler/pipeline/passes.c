@@ -56,9 +56,9 @@ static const Pass lowering[] = {
     {"gather-inlined-arrays", gather_result_arrays, .forms = USUAL},
     {"add-roots", add_roots, .forms = USUAL},
     // Before any pass moves the syncs, whose places in the source it needs.
-    {"sync-loop-locals", sync_loop_locals, .forms = USUAL},
-    {"call-last-spawns", call_last_spawns, .forms = USUAL},
-    {"order-updates", order_updates, .forms = USUAL},
+    {"sync-loop-locals", .run_on_each = sync_loop_locals, .forms = USUAL},
+    {"call-last-spawns", .run_on_each = call_last_spawns, .forms = USUAL},
+    {"order-updates", .run_on_each = order_updates, .forms = USUAL},
     {"accumulate", accumulate_results, .forms = USUAL},
     {"add-safepoints", add_safepoints, .forms = USUAL},
     {"make-warp-stacks", make_warp_stacks, .forms = USUAL},

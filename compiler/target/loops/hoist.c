@@ -207,10 +207,8 @@ bool can_repeat(Arena *arena, const Function *body)
         return false;
     Stores stores = {0};
     add_stores_of(arena, body, &stores);
-    const BlockFlow *flow = find_flow(arena, body);
     FOR_EACH (block, body->blocks) {
-        // To repeat a loop would be right, but wasteful.
-        if (last_latch(flow, block) || may_read_any(block, &stores))
+        if (may_read_any(block, &stores))
             return false;
         FOR_EACH (instruction, block->instructions) {
             const Block *next = block->exit.kind == EXIT_JUMP ? block->exit.targets[0] : NULL;
@@ -223,5 +221,6 @@ bool can_repeat(Arena *arena, const Function *body)
                 return false;
         }
     }
-    return true;
+    // To repeat a loop would be right, but wasteful.
+    return !has_cycle(body);
 }

@@ -184,6 +184,12 @@ static void build_for_leader(Builder *builder, Instruction *instruction)
     build_barrier(builder);
 }
 
+static bool is_parallel_for(const Function *function, const Instruction *instruction)
+{
+    (void)function;
+    return instruction->kind == INSTRUCTION_PARALLEL_FOR;
+}
+
 // For each block by index, whether a parallel_for lies in it or ahead. Each parallel_for ends its
 // block afterwards.
 static bool *find_common_blocks(Arena *arena, Function *body, const InnerLoops *loops)
@@ -193,18 +199,9 @@ static bool *find_common_blocks(Arena *arena, Function *body, const InnerLoops *
         Builder builder = split_after(arena, body, loop.parallel_for, &after);
         build_jump(&builder, after);
     }
-    bool *is_common = NEW_ARRAY(arena, bool, body->blocks.count);
-    for (bool has_changed = true; has_changed;) {
-        has_changed = false;
-        FOR_EACH (block, body->blocks) {
-            bool is = block->instructions.count &&
-                      LIST_LAST(block->instructions)->kind == INSTRUCTION_PARALLEL_FOR;
-            for (unsigned i = 0; i < successor_count(block); i++)
-                is |= is_common[block->exit.targets[i]->index];
-            has_changed |= is != is_common[block->index];
-            is_common[block->index] = is;
-        }
-    }
+    bool *is_common = find_blocks_before(arena, body, is_parallel_for);
+    FOR_EACH (loop, *loops)
+        is_common[find_instruction(body, loop.parallel_for, &(size_t){0})->index] = true;
     return is_common;
 }
 

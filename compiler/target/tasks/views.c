@@ -62,8 +62,7 @@ static void keep_views_across(Builder *builder, Instruction *instruction)
 static void thread_block(Builder *builder, Views views)
 {
     Expression *none = make_zero(builder->arena, pointer_type);
-    InstructionList instructions = builder->block->instructions;
-    builder->block->instructions = (InstructionList){0};
+    InstructionList instructions = take_instructions(builder->block);
     if (builder->block->index == 0)
         build_set(builder, views.earlier, none);
     FOR_EACH (instruction, instructions) {

@@ -247,9 +247,7 @@ static Expression *use_constant(Expression *expression, void *context)
         address->kind != EXPRESSION_OBJECT || !address->object->is_defined_here ||
         address->object->size != int_type.size)
         return expression;
-    size_t index = 0;
-    while (index < constants->count && !same_expression(constants->items[index], expression))
-        index++;
+    size_t index = position_in(constants, expression);
     if (index == MAX_CONSTANTS)
         return expression;
     if (index == constants->count)

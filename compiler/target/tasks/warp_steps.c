@@ -112,29 +112,20 @@ static bool starts_child(const Cuts *cuts, const Block *block)
     return block->instructions.count && LIST_LAST(block->instructions)->callee == cuts->function;
 }
 
-// The blocks that can come after the start of `from`, up to and with the first that is a cut, that
-// starts a child or that is `end`.
-static BlockList stretch_from(const Cuts *cuts, Block *from, const Block *end)
+static bool ends_stretch(const Block *block, const void *context)
 {
-    bool *is_found = NEW_ARRAY(cuts->arena, bool, cuts->function->blocks.count);
-    BlockList found = {0};
-    LIST_PUSH(cuts->arena, found, from);
-    is_found[from->index] = true;
-    FOR_EACH (block, found) {
-        bool stops = block == end || cuts->is_cut[block->index] || starts_child(cuts, block);
-        for (unsigned i = 0; !stops && i < successor_count(block); i++) {
-            Block *next = block->exit.targets[i];
-            if (!is_found[next->index])
-                LIST_PUSH(cuts->arena, found, next);
-            is_found[next->index] = true;
-        }
-    }
-    return found;
+    const Cuts *cuts = context;
+    return cuts->is_cut[block->index] || starts_child(cuts, block);
+}
+
+static BlockList stretch_from(const Cuts *cuts, const Block *from)
+{
+    return find_blocks_from(cuts->arena, cuts->function, from, ends_stretch, cuts);
 }
 
 static bool leads_to(const Cuts *cuts, Block *from, const Block *site)
 {
-    BlockList stretch = stretch_from(cuts, from, NULL);
+    BlockList stretch = stretch_from(cuts, from);
     FOR_EACH (block, stretch)
         if (block == site)
             return !cuts->is_cut[site->index];
@@ -143,9 +134,9 @@ static bool leads_to(const Cuts *cuts, Block *from, const Block *site)
 
 static bool is_last(const Cuts *cuts, const Block *site)
 {
-    BlockList stretch = stretch_from(cuts, site->exit.targets[0], NULL);
+    BlockList stretch = stretch_from(cuts, site->exit.targets[0]);
     FOR_EACH (block, stretch)
-        if (cuts->is_cut[block->index] || starts_child(cuts, block))
+        if (ends_stretch(block, cuts))
             return false;
     return true;
 }
@@ -167,10 +158,9 @@ static bool needs_cut(const Cuts *cuts, const Block *site)
 
 static bool is_inevitable(const Cuts *cuts, Block *from, const Block *site)
 {
-    BlockList stretch = stretch_from(cuts, from, site);
+    BlockList stretch = stretch_from(cuts, from);
     FOR_EACH (block, stretch)
-        if (block != site && (cuts->is_cut[block->index] || starts_child(cuts, block) ||
-                              block->exit.kind == EXIT_RETURN))
+        if (block != site && (ends_stretch(block, cuts) || block->exit.kind == EXIT_RETURN))
             return false;
     return true;
 }
