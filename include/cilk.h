@@ -7,6 +7,11 @@
 #include <clunk/workers.h>
 #include <stddef.h>
 
+/* clunkcc defines the first for a .cilk file that needs this. */
+#if defined CLUNK_USES_CONTEXTS || !defined __CILK__
+#include <clunk/contexts.h>
+#endif
+
 #define cilk_main main
 #define Self clunk_worker_number()
 #define Cilk_active_size clunk_worker_count()

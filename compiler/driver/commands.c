@@ -372,8 +372,10 @@ static void add_keyword_macro(Command *command)
     const Options *options = command->driver->options;
     FOR_EACH (input, options->inputs)
         if (options->stage != STAGE_PREPROCESS && is_untranslated_source(input)) {
-            ADD(command, options->serial && !options->tool ? "-DCLUNK_ELIDES_KEYWORDS"
-                                                           : "-DCLUNK_REFUSES_KEYWORDS");
+            bool elides = options->serial && !options->tool;
+            ADD(command, elides ? "-DCLUNK_ELIDES_KEYWORDS" : "-DCLUNK_REFUSES_KEYWORDS");
+            if (elides && options->has_plain_keywords)
+                ADD(command, "-includecilk/cilk.h");
             return;
         }
 }

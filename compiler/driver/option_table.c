@@ -36,6 +36,9 @@ static const OptionRule rules[] = {
     {"-cilk-profile", FORM_FLAG, OWN, ACTION_CILK5_PROFILE},
     {"-cilk-span", FORM_FLAG, OWN, ACTION_CILK5_PROFILE},
     {"-cilk-critical-path", FORM_FLAG, OWN, ACTION_CILK5_PROFILE},
+    // These are for Cilk-5's translator, and change no result.
+    {"-cilk-debug", FORM_FLAG, OWN, ACTION_NONE},
+    {"-cilk-hint", FORM_FLAG, OWN, ACTION_NONE},
     {"--explain", FORM_FLAG, OWN, ACTION_EXPLAIN},
     {"--strict", FORM_FLAG, OWN, ACTION_STRICT},
     {"-fapprox-func", FORM_FLAG, OWN, ACTION_APPROXIMATE},

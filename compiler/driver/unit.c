@@ -201,6 +201,17 @@ bool make_host_code(Unit *unit)
     return unit->input->translation.host != NULL;
 }
 
+// A quick test for array notation, which `a[b ? c : d]` and some strings pass too.
+static bool has_colon_in_brackets(const char *text)
+{
+    for (size_t depth = 0; *(text += strcspn(text, "[]:;")); text++) {
+        if (*text == ':' && depth > 0)
+            return true;
+        depth = *text == '[' ? depth + 1 : *text == ']' && depth > 0 ? depth - 1 : 0;
+    }
+    return false;
+}
+
 // A C file in which the word "cilk" never occurs, not even in the name of a header, is not parsed
 // by clang. That is quicker, and lets it use whatever only the host compiler understands.
 static bool may_have_cilk(const Unit *unit, bool *answer)
@@ -214,7 +225,8 @@ static bool may_have_cilk(const Unit *unit, bool *answer)
     size_t size = 0;
     if (!run_process(driver->arena, &command, &text, &size))
         return false;
-    *answer = strlen(text) != size || strcasestr(text, "cilk");
+    *answer = strlen(text) != size || strcasestr(text, "cilk") ||
+              (driver->options->cilk_everywhere && has_colon_in_brackets(text));
     return true;
 }
 

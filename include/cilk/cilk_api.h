@@ -29,6 +29,24 @@ CLUNK_API_FUNCTION int __cilkrts_is_initialized(void)
     return 1;
 }
 
+/* As in OpenCilk once it has started, it is too late for this. */
+CLUNK_API_FUNCTION int __cilkrts_atinit(void (*callback)(void))
+{
+    (void)callback;
+    return -1;
+}
+
+#ifdef __cplusplus
+extern "C" int atexit(void (*)(void)) __THROW;
+#else
+extern int atexit(void (*)(void));
+#endif
+
+CLUNK_API_FUNCTION int __cilkrts_atexit(void (*callback)(void))
+{
+    return atexit(callback);
+}
+
 /* The rest is from Cilk Plus. */
 enum __cilkrts_set_param_status {
     __CILKRTS_SET_PARAM_SUCCESS = CLUNK_PARAMETER_SET,
@@ -41,6 +59,11 @@ enum __cilkrts_set_param_status {
 CLUNK_API_FUNCTION int __cilkrts_get_total_workers(void)
 {
     return clunk_worker_count();
+}
+
+CLUNK_API_FUNCTION int __cilkrts_get_force_reduce(void)
+{
+    return 0;
 }
 
 CLUNK_API_FUNCTION void __cilkrts_init(void)

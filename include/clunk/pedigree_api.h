@@ -39,7 +39,13 @@ CLUNK_PEDIGREE_FUNCTION __cilkrts_pedigree __cilkrts_get_pedigree(void)
     return __leaf;
 }
 
-/* These two have the result that they have in Cilk Plus. */
+/* These have the results that they have in Cilk Plus. */
+CLUNK_PEDIGREE_FUNCTION int __cilkrts_get_worker_rank(ClunkPedigree *__rank)
+{
+    *__rank = clunk_advance_pedigree(0);
+    return 0;
+}
+
 CLUNK_PEDIGREE_FUNCTION int __cilkrts_bump_worker_rank(void)
 {
     clunk_advance_pedigree(1);
@@ -48,7 +54,7 @@ CLUNK_PEDIGREE_FUNCTION int __cilkrts_bump_worker_rank(void)
 
 CLUNK_PEDIGREE_FUNCTION int __cilkrts_bump_loop_rank(void)
 {
-    return __cilkrts_bump_worker_rank();
+    return 0; /* Each iteration has its own pedigree anyway. */
 }
 
 #endif

@@ -53,17 +53,21 @@ static bool takes_pointers(const Lifter *lifter, const Function *function, int c
     return clang_getNumArgTypes(type) == count;
 }
 
+// Which function an expression such as `a ? b : c` gives is left to the host compiler.
 static void check_callback(Lifter *lifter, TokenRange tokens, int parameter_count)
 {
     Location location = token_location(lifter->syntax, tokens.first);
-    const Function *callback = named_callback(lifter, tokens);
-    if (!functions_named_in(lifter, tokens).count)
+    FunctionList named = functions_named_in(lifter, tokens);
+    FOR_EACH (function, named)
+        if (takes_pointers(lifter, function, parameter_count))
+            return;
+    if (!named.count)
         report_error(lifter->diagnostics, location,
                      "a reducer's callback must name a function that is declared at file scope");
-    else if (callback && !takes_pointers(lifter, callback, parameter_count))
+    else
         report_error(lifter->diagnostics, location, "as a reducer's %s, '%s' must take %s",
-                     parameter_count == 1 ? "identity function" : "reduce function", callback->name,
-                     parameter_count == 1 ? "one pointer" : "two pointers");
+                     parameter_count == 1 ? "identity function" : "reduce function",
+                     LIST_LAST(named)->name, parameter_count == 1 ? "one pointer" : "two pointers");
 }
 
 bool split_callbacks(const Syntax *syntax, size_t keyword, TokenRange *identity, TokenRange *reduce)

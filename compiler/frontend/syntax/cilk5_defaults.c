@@ -12,7 +12,13 @@ static const char *const macros[] = {
     "FILE_IDENTITY(name,text)=static const char *name __attribute__((__unused__)) = text",
     "UNUSED(declaration)=declaration __attribute__((__unused__))",
     "USE_UNUSED(variable)=(void)(variable)",
+    "EXPORT(procedure)=procedure CLUNK_WITHOUT_CONTEXT",
+    "Cilk_xchg(word,value)=__atomic_exchange_n(word, value, __ATOMIC_SEQ_CST)",
+    "CILK_MB()=__sync_synchronize()",
+    "CILK_RMB()=__sync_synchronize()",
+    "CILK_WMB()=__sync_synchronize()",
     "CILK_CACHE_LINE=64",
+    "CILK_CACHE_LINE_ALIGNED(declaration)=declaration __attribute__((__aligned__(64)))",
     "CILK_CACHE_LINE_PAD=char __dummy[64]",
 };
 
@@ -55,6 +61,9 @@ static Mentions find_mentions(const TokenStream *stream, const char *name)
 TextList choose_cilk5_defaults(Arena *arena, const TokenStream *stream)
 {
     TextList options = {0};
+    if (find_mentions(stream, "CilkContext").is_named ||
+        find_mentions(stream, "Cilk_init").is_called || find_mentions(stream, "EXPORT").is_called)
+        LIST_PUSH(arena, options, "-DCLUNK_USES_CONTEXTS");
     for (size_t i = 0; i < COUNT_OF(functions); i++)
         if (find_mentions(stream, functions[i]).is_defined)
             LIST_PUSH(arena, options, arena_format(arena, "-DCLUNK_HAS_OWN_%s", functions[i]));

@@ -73,11 +73,13 @@ void respell_plain_keywords(TokenStream *stream)
                 token->text = opencilk_keywords[i].text;
 }
 
-static bool is_cilk_pragma(const char *text)
+static bool is_pragma(const Token *token, const char *name)
 {
-    text += strlen("#pragma");
+    if (token->kind != TOKEN_PRAGMA)
+        return false;
+    const char *text = token->text + strlen("#pragma");
     text += strspn(text, " \t");
-    return strncmp(text, "cilk", 4) == 0 && (text[4] == ' ' || text[4] == '\t');
+    return strcspn(text, " \t") == strlen(name) && strncmp(text, name, strlen(name)) == 0;
 }
 
 Keyword *find_keywords(Arena *arena, const TokenStream *stream)
@@ -86,7 +88,7 @@ Keyword *find_keywords(Arena *arena, const TokenStream *stream)
     const Token *tokens = stream->tokens.items;
     Keyword *keywords = NEW_ARRAY(arena, Keyword, stream->tokens.count);
     for (size_t i = 0; tokens[i].kind != TOKEN_END; i++) {
-        if (tokens[i].kind == TOKEN_PRAGMA && is_cilk_pragma(tokens[i].text))
+        if (is_pragma(&tokens[i], "cilk") || (stream->is_cilk5 && is_pragma(&tokens[i], "lang")))
             keywords[i] = KEYWORD_IGNORED;
         if (tokens[i].kind != TOKEN_IDENTIFIER)
             continue;

@@ -4,6 +4,8 @@
 #include "ir/reducers.h"
 #include "target/host/host_writer.h"
 
+#include <string.h>
+
 static const char *monoid_name(const HostWriter *writer, const MonoidSyntax *monoid)
 {
     size_t number = 0;
@@ -181,8 +183,13 @@ void define_monoids(const HostWriter *writer, Writer *out)
     FOR_EACH (monoid, reducers->monoids) {
         const char *identity = shield_callback(writer, out, monoid->identity, false);
         const char *reduce = shield_callback(writer, out, monoid->reduce, true);
+        // The host compiler is the one to find that a callback is not constant.
+        Location place = writer->stream->tokens.items[monoid->keyword].location;
+        write_line(out, "#line %u %s", place.line,
+                   quote_bytes(writer->arena, place.file->path, strlen(place.file->path)));
         write_line(out, "static const ClunkMonoid %s = {%s, %s};", monoid_name(writer, monoid),
                    identity, reduce);
+        write_line(out, "#line 1 \"<clunkcc>\"");
         is_inexact |= monoid->is_inexact;
     }
     if (!is_inexact && !reducers->may_be_in_heap)
