@@ -10,7 +10,7 @@ set(CLUNK_CROSS_COMPILERS "" CACHE STRING "C compilers for whose targets to buil
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
     set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
 elseif(NOT PROJECT_IS_TOP_LEVEL)
-    add_compile_options(-O2) # The outer project's build type is for its own code.
+    include(tools/cmake/Subproject.cmake)
 endif()
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_C_STANDARD 11)

@@ -80,7 +80,9 @@ function(_clunk_adopt_target target)
 
     foreach(source IN LISTS ARGN)
         if(source MATCHES "\\.(cilk|CILK)$")
-            set_property(SOURCE "${source}" TARGET_DIRECTORY ${target} PROPERTY LANGUAGE C)
+            # A unity build would include it in a .c file.
+            set_source_files_properties("${source}" TARGET_DIRECTORY ${target}
+                                        PROPERTIES LANGUAGE C SKIP_UNITY_BUILD_INCLUSION ON)
         endif()
         if(source MATCHES "\\.(c|cilk|CILK)$")
             set_property(SOURCE "${source}" TARGET_DIRECTORY ${target}
