@@ -75,10 +75,15 @@ static const char *find_looseness(const Options *options, const Input *input,
                                                                              : NULL;
 }
 
-static bool folds_powers(const Options *options, const TokenStream *stream)
+static bool folds_calls(const Options *options)
 {
     const char *level = options->optimisation;
-    if (!level || same_text(level, "0") || same_text(level, "g") || options->keeps_library_calls)
+    return level && !same_text(level, "0") && !options->keeps_library_calls;
+}
+
+static bool folds_powers(const Options *options, const TokenStream *stream)
+{
+    if (!folds_calls(options) || same_text(options->optimisation, "g"))
         return false;
     FOR_EACH (token, stream->tokens)
         if (!token.in_system_header && token.kind != TOKEN_STRING &&
@@ -94,6 +99,7 @@ HostArithmetic host_arithmetic(const Options *options, const Input *input,
     return (HostArithmetic){.loosened_by = find_looseness(options, input, stream),
                             .fuses =
                                 has_fused_instructions(stream) && contracts(options, input, stream),
+                            .folds_calls = input->has_cilk && folds_calls(options),
                             .folds_powers = folds_powers(options, stream),
                             .negates_zero = stream->gcc_version >= 12};
 }

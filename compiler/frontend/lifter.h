@@ -353,6 +353,10 @@ UnseenNames find_straddling_names(Body *body, TokenRange range);
 // sync. The reason is NULL if not.
 Obstacle find_unseen_obstacle(Body *body, TokenRange range, bool needs_sync);
 
+// math_arguments.c
+// Sets the program's `math_arguments`. The file's functions must have been lifted.
+void settle_math_arguments(Lifter *lifter);
+
 // thread_locals.c
 // Moves a thread-local variable of the function to file scope. Returns false if it cannot be.
 bool hoist_thread_local(Body *body, CXCursor declaration);

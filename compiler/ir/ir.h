@@ -376,6 +376,11 @@ typedef struct {
     const char *replacement;
 } Edit;
 
+typedef struct {
+    TokenRange tokens;
+    const char *before, *after;
+} Enclosure;
+
 // A reducer of which each worker keeps a running total, in place of views.
 typedef struct {
     Object *object;
@@ -393,6 +398,7 @@ typedef struct Program {
     bool runs_by_levels;            // --schedule=levels
     TextList library_names;         // The C library's functions that the device's stand in for.
     LIST(Edit) elision;             // Makes the source its serial elision.
+    LIST(Enclosure) math_arguments; // Note [Folded calls] in frontend/host/math_arguments.c.
     struct Reducers *reducers;      // NULL if the file has none; see ir/reducers.h.
     bool converts_reducer_pointers; // From or to other pointers, so reducers may be in the heap.
     // The device library's functions that lowering calls; NULL if there are no reducers.

@@ -419,6 +419,11 @@ static const char *find_obstacle(const Rewriter *rewriter, size_t token)
     return NULL;
 }
 
+bool rewriter_can_edit(const Rewriter *rewriter, size_t token)
+{
+    return !find_obstacle(rewriter, token);
+}
+
 static void find_expansions(Rewriter *rewriter, const Inclusion *inclusion)
 {
     FOR_EACH (span, inclusion->spans)

@@ -28,6 +28,9 @@ void rewriter_enclose_name(Rewriter *rewriter, size_t token, const char *before,
 // Makes it an error for the host compiler to reach a token that clang has skipped.
 void rewriter_forbid(Rewriter *rewriter, const struct RawToken *token);
 
+// False if an edit of the token would be an error.
+bool rewriter_can_edit(const Rewriter *rewriter, size_t token);
+
 // Whether text can go before the first token and after the last, with no more macros expanded than
 // the replacements so far have made necessary.
 bool rewriter_can_enclose(Rewriter *rewriter, size_t first, size_t last);

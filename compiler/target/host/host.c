@@ -167,6 +167,21 @@ static void write_appendix(HostWriter *writer, Writer *out, const HostRequest *r
         write_notice(writer->arena, out, request->notice);
 }
 
+// See Note [Folded calls] in frontend/host/math_arguments.c. The variable is not static, since an
+// inline definition may use it.
+static void edit_math_arguments(HostWriter *writer, Writer *out)
+{
+    if (writer->program->math_arguments.count == 0)
+        return;
+    write_line(out, "extern unsigned char clunk_one;");
+    write_line(out, "__attribute__((__weak__, __used__, __visibility__(\"hidden\"))) "
+                    "unsigned char clunk_one = 1;");
+    FOR_EACH (edit, writer->program->math_arguments)
+        if (rewriter_can_edit(writer->rewriter, edit.tokens.first) &&
+            rewriter_can_edit(writer->rewriter, edit.tokens.last))
+            wrap(writer, edit.tokens, WRAPS_MATH, edit.before, edit.after);
+}
+
 // Returns the definitions of the stubs.
 static const char *edit_text(HostWriter *writer, const HostRequest *request)
 {
@@ -229,6 +244,7 @@ const char *emit_host(const Program *program, Diagnostics *diagnostics, HostRequ
     if (request.has_pedigrees)
         write_line(&out, "#include <clunk/pedigrees.h>");
     hide_runtime_options(&writer, &out);
+    edit_math_arguments(&writer, &out);
     const char *stubs = edit_text(&writer, &request);
     fputs(request.preamble, text.file);
     if (has_module(&writer, &request) || request.exports.count)

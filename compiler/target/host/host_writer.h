@@ -27,6 +27,7 @@ typedef struct {
         WRAPS_OPERAND,
         WRAPS_ACCESS,
         WRAPS_CILK,
+        WRAPS_MATH,
         WRAPS_REDUCER
     } depth;
 } Wrapping;
