@@ -48,6 +48,7 @@ typedef struct Inclusion {
 typedef struct {
     bool follows_space; // In clang's output.
     bool has_span;
+    const struct Contraction *contraction; // One that starts here, or NULL.
 } TokenOrigin;
 
 typedef struct Origins {

@@ -207,9 +207,11 @@ static void read_definition(ProbeReader *reader, const LexemeList *line)
         return;
     }
     MacroHistory *macro = map_find_text(&reader->reading.macros, name);
-    if (!macro)
-        map_set_text(reader->arena, &reader->reading.macros, name,
-                     macro = NEW(reader->arena, MacroHistory));
+    if (!macro) {
+        macro = NEW(reader->arena, MacroHistory);
+        map_set_text(reader->arena, &reader->reading.macros, name, macro);
+        LIST_PUSH(reader->arena, reader->reading.macro_names, name);
+    }
     macro->option = spell_as_option(reader, line);
     macro->path = reader->path;
     for (size_t i = 3; i < line->count; i++) {

@@ -57,6 +57,7 @@ typedef struct {
     bool *has_passed;       // By mark.
     LexemeList *expansions; // By use; empty if it was skipped.
     Map macros;             // By name, to a MacroHistory.
+    TextList macro_names;
     Map headers_by_path;
     LIST(ForeignHeader *) headers;
 } Reading;

@@ -1,5 +1,6 @@
 #include "source/readings.h"
 
+#include "source/contractions.h"
 #include "source/directives.h"
 
 #include <stdlib.h>
@@ -200,7 +201,7 @@ static bool adopt_literals(const Readings *readings, Range range, const LexemeLi
     return true;
 }
 
-static void reconcile_use(const Readings *readings, MacroUse use, const LexemeList *expansion)
+static void reconcile_use(const Readings *readings, const Contractor *contractor, MacroUse use, const LexemeList *expansion)
 {
     Range raw = use.span->raw, tokens = use.span->tokens;
     Map seen = {0};
@@ -211,8 +212,10 @@ static void reconcile_use(const Readings *readings, MacroUse use, const LexemeLi
     if (leads & LEADS_TO_MOMENT)
         add_dispute(readings, (Dispute){"this macro may have another value in each compilation",
                                         location, tokens, REACHES_CODE});
-    if (!adopt_literals(readings, tokens, expansion) &&
-        (leads & LEADS_TO_RIVAL || !(leads & LEADS_TO_SYNONYM)))
+    if (adopt_literals(readings, tokens, expansion))
+        return;
+    find_contractions(contractor, readings->stream, tokens, expansion);
+    if (leads & LEADS_TO_RIVAL || !(leads & LEADS_TO_SYNONYM))
         add_dispute(readings, (Dispute){"the host compiler expands this otherwise than clang does",
                                         location, tokens, REACHES_DEFINITION});
 }
@@ -267,7 +270,8 @@ void reconcile_readings(const Readings *readings)
     FOR_EACH (choice, readings->probe.choices)
         if (is_disputed(readings, &choice))
             dispute_choice(readings, &choice);
+    const Contractor *contractor = contractor_create(readings->arena, &readings->clang, &readings->host);
     FOR_EACH (use, readings->probe.uses)
-        reconcile_use(readings, use, &readings->host.expansions[use_index]);
+        reconcile_use(readings, contractor, use, &readings->host.expansions[use_index]);
     dispute_libraries(readings);
 }

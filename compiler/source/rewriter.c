@@ -2,6 +2,7 @@
 // that use of the macro, and no more, replaced by its tokens.
 #include "source/rewriter.h"
 
+#include "source/contractions.h"
 #include "source/directives.h"
 #include "source/moves.h"
 #include "support/address_set.h"
@@ -188,25 +189,103 @@ static void paste_token(const Rewriter *rewriter, Copier *copier, size_t index)
     put_all(copier, &edit.after);
 }
 
+static bool is_edited_inside(const Rewriter *rewriter, Range range, size_t token)
+{
+    const Edit *edit = rewriter->edits[token];
+    return edit && (edit->replacement || (edit->before.count && token > range.start) ||
+                    (edit->after.count && token + 1 < range.end));
+}
+
+// An edit of an argument may take in the parentheses that the macro has put round it.
+static Range with_edited_parentheses(const Rewriter *rewriter, Range argument, Range whole)
+{
+    const Token *tokens = rewriter->stream->tokens.items;
+    for (Range wider = argument; same_text(tokens[--wider.start].text, "(") &&
+                                 same_text(tokens[wider.end++].text, ")") && wider.start > whole.start;)
+        if (rewriter->edits[wider.start] && rewriter->edits[wider.end - 1])
+            argument = wider;
+    return argument;
+}
+
+// Of the copies of each argument, chooses the last that has edits. Returns NULL if the macro's own
+// tokens have some.
+static const Range *choose_arguments(const Rewriter *rewriter, const Contraction *contraction)
+{
+    Range *arguments = NEW_ARRAY(rewriter->arena, Range, contraction->parameter_count + 1);
+    size_t token = contraction->tokens.start;
+    FOR_EACH (substitution, contraction->substitutions) {
+        Range copy = with_edited_parentheses(rewriter, substitution.tokens, contraction->tokens);
+        for (; token < copy.start; token++)
+            if (is_edited_inside(rewriter, contraction->tokens, token))
+                return NULL;
+        bool is_chosen = arguments[substitution.parameter].end == 0;
+        for (; token < copy.end; token++)
+            is_chosen |= rewriter->edits[token] != NULL;
+        if (is_chosen)
+            arguments[substitution.parameter] = copy;
+    }
+    for (; token < contraction->tokens.end; token++)
+        if (is_edited_inside(rewriter, contraction->tokens, token))
+            return NULL;
+    return arguments;
+}
+
+static void paste_tokens(const Rewriter *rewriter, Copier *copier, Range range);
+
+// Braces do not keep the commas of an initialiser from parting a macro's arguments.
+static void paste_argument(const Rewriter *rewriter, Copier *copier, Range argument)
+{
+    bool needs_parentheses = false;
+    for (size_t i = argument.start; i < argument.end; i++)
+        needs_parentheses |= same_text(rewriter->stream->tokens.items[i].text, "{");
+    copier_put(copier, needs_parentheses ? "(" : "");
+    paste_tokens(rewriter, copier, argument);
+    copier_put(copier, needs_parentheses ? ")" : "");
+}
+
+static bool paste_contraction(const Rewriter *rewriter, Copier *copier, const Contraction *contraction)
+{
+    const Range *arguments = choose_arguments(rewriter, contraction);
+    if (!arguments)
+        return false;
+    const Edit *first = rewriter->edits[contraction->tokens.start];
+    const Edit *last = rewriter->edits[contraction->tokens.end - 1];
+    if (first)
+        put_all(copier, &first->before);
+    copier_put(copier, contraction->macro);
+    copier_put(copier, contraction->has_parentheses ? "(" : "");
+    for (size_t i = 0; i < contraction->parameter_count; i++) {
+        copier_put(copier, i ? ", " : "");
+        paste_argument(rewriter, copier, arguments[i]);
+    }
+    copier_put(copier, contraction->has_parentheses ? ")" : "");
+    if (last)
+        put_all(copier, &last->after);
+    return true;
+}
+
+static void paste_tokens(const Rewriter *rewriter, Copier *copier, Range range)
+{
+    for (size_t i = range.start; i < range.end; i++) {
+        TokenOrigin origin = rewriter->stream->origins->tokens.items[i];
+        copier_move_down(copier, rewriter->stream->tokens.items[i].location.line);
+        if (i > range.start && origin.follows_space)
+            copier_put(copier, " ");
+        if (origin.contraction && origin.contraction->tokens.end <= range.end &&
+            paste_contraction(rewriter, copier, origin.contraction))
+            i = origin.contraction->tokens.end - 1;
+        else
+            paste_token(rewriter, copier, i);
+    }
+}
+
 static void paste_expansion(const Rewriter *rewriter, Copier *copier, const Span *span)
 {
     const RawToken *raw = copier->inclusion->file->tokens.items;
     copier_copy_to(copier, &raw[span->raw.start].lexeme);
-    for (size_t i = span->tokens.start; i < span->tokens.end; i++) {
-        copier_move_down(copier, rewriter->stream->tokens.items[i].location.line);
-        if (i > span->tokens.start && rewriter->stream->origins->tokens.items[i].follows_space)
-            copier_put(copier, " ");
-        paste_token(rewriter, copier, i);
-    }
+    paste_tokens(rewriter, copier, span->tokens);
     copier_drop_through(copier, &raw[span->raw.end - 1].lexeme);
     copier->is_displaced = rewriter->keeps_columns;
-}
-
-static bool is_edited_inside(const Rewriter *rewriter, const Span *span, size_t token)
-{
-    const Edit *edit = rewriter->edits[token];
-    return edit && (edit->replacement || (edit->before.count && token > span->tokens.start) ||
-                    (edit->after.count && token + 1 < span->tokens.end));
 }
 
 static void edit_around_expansion(const Rewriter *rewriter, Copier *copier, const Span *span)
@@ -257,7 +336,7 @@ static bool find_renamings(const Rewriter *rewriter, const Span *span, IndexList
     Map replacements = {0};
     for (size_t i = span->tokens.start; i < span->tokens.end; i++) {
         Edit *edit = rewriter->edits[i];
-        if (!is_edited_inside(rewriter, span, i))
+        if (!is_edited_inside(rewriter, span->tokens, i))
             continue;
         if (!edit->is_renaming || edit->before.count || edit->after.count)
             return false;
@@ -267,7 +346,7 @@ static bool find_renamings(const Rewriter *rewriter, const Span *span, IndexList
     }
     for (size_t i = span->tokens.start; i < span->tokens.end; i++) {
         const Edit *model = map_find_text(&replacements, tokens[i].text);
-        if (model && !(is_edited_inside(rewriter, span, i) &&
+        if (model && !(is_edited_inside(rewriter, span->tokens, i) &&
                        same_text(model->replacement, rewriter->edits[i]->replacement)))
             return false;
     }
@@ -315,7 +394,7 @@ static void write_expansion(const Rewriter *rewriter, Copier *copier, const Span
 {
     bool is_edited = false;
     for (size_t i = span->tokens.start; i < span->tokens.end; i++)
-        is_edited |= is_edited_inside(rewriter, span, i);
+        is_edited |= is_edited_inside(rewriter, span->tokens, i);
     IndexList renamed = {0};
     if (counts(rewriter, copier->inclusion->file->tokens.items, span) ||
         (is_edited && !find_renamings(rewriter, span, &renamed)))
@@ -443,7 +522,7 @@ static bool can_insert(const Rewriter *rewriter, size_t token, size_t neighbour)
     if (!span || span != rewriter->expansions[neighbour])
         return true;
     for (size_t i = span->tokens.start; i < span->tokens.end; i++)
-        if (is_edited_inside(rewriter, span, i))
+        if (is_edited_inside(rewriter, span->tokens, i))
             return true;
     return false;
 }

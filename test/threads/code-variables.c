@@ -305,6 +305,7 @@ static void statements(void)
         if (!setjmp(escape))
             longjmp(escape, 1);
         assert(limits[0] == 50 && strcmp(__func__, "statements") == 0);
+        assert(strcmp(__builtin_FUNCTION(), "statements") == 0);
     }
     EXPECT(sum_of(out, N) + seen, 49 * 50 / 2 + 50);
     int line = __LINE__;

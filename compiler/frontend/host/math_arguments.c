@@ -86,20 +86,26 @@ static bool is_global_constant(CXCursor variable)
     return is_constant_variable(variable) && clang_getCursorLinkage(variable) != CXLinkage_NoLinkage;
 }
 
+// Whether it names a variable that no closure or fork has brought there.
+static bool is_own_variable(Settler *settler, CXCursor name)
+{
+    name = skip_parentheses(settler->syntax, name);
+    CXCursor variable = clang_getCursorReferenced(name);
+    if (name.kind != CXCursor_DeclRefExpr || source_of(&settler->sources, variable)->escapes)
+        return false;
+    if (variable.kind == CXCursor_ParmDecl)
+        return is_plain_function(settler, clang_getCursorSemanticParent(variable));
+    return outline_at(settler, variable) == outline_at(settler, name) &&
+           (clang_Cursor_hasVarDeclGlobalStorage(variable) == 0 || is_constant_variable(variable));
+}
+
 static bool is_direct_name(Trace *trace, CXCursor name)
 {
-    Settler *settler = trace->settler;
     CXCursor variable = clang_getCursorReferenced(name);
     if (variable.kind == CXCursor_EnumConstantDecl || is_global_constant(variable))
         return true;
-    bool is_in_reach = variable.kind == CXCursor_ParmDecl
-                           ? is_plain_function(settler, clang_getCursorSemanticParent(variable))
-                           : outline_at(settler, variable) == outline_at(settler, name) &&
-                                 (clang_Cursor_hasVarDeclGlobalStorage(variable) == 0 ||
-                                  is_constant_variable(variable));
-    return is_in_reach && !source_of(&settler->sources, variable)->escapes
-               ? has_direct_values(trace, variable)
-               : take_constant(trace, name);
+    return is_own_variable(trace->settler, name) ? has_direct_values(trace, variable)
+                                                 : take_constant(trace, name);
 }
 
 static bool is_aggregate_cursor(CXCursor cursor)
@@ -153,13 +159,23 @@ static bool has_direct_operands(Trace *trace, CXCursor operation)
     if (kind == CXUnaryOperator_Deref || kind == CXUnaryOperator_AddrOf)
         return false;
     CursorList operands = children_of(trace->settler->syntax, operation);
-    size_t earlier = trace->constants.count;
+    uint64_t choice;
+    if (operation.kind == CXCursor_ConditionalOperator && evaluate_integer(operands.items[0], &choice))
+        return is_direct(trace, operands.items[0]) && is_direct(trace, operands.items[choice ? 1 : 2]);
     FOR_EACH (operand, operands) {
         bool is_target = operand_index == 0 && (is_assignment(operation) || is_increment(operation));
-        if (!is_direct(trace, operand) || (is_target && trace->constants.count > earlier))
+        if ((is_target && !is_own_variable(trace->settler, operand)) || !is_direct(trace, operand))
             return false;
     }
     return true;
+}
+
+// As `0 && x` can. A kernel may fold it too, so it must not be hidden.
+static bool can_be_evaluated(CXCursor expression)
+{
+    uint64_t integer;
+    double real;
+    return clang_isExpression(expression.kind) && (evaluate_integer(expression, &integer) || evaluate_float(expression, &real));
 }
 
 static bool is_direct(Trace *trace, CXCursor expression)
@@ -187,9 +203,11 @@ static bool is_direct(Trace *trace, CXCursor expression)
     case CXCursor_BinaryOperator:
     case CXCursor_CompoundAssignOperator:
     case CXCursor_ConditionalOperator:
-        return has_direct_operands(trace, expression);
+        return has_direct_operands(trace, expression) || can_be_evaluated(expression);
+    case CXCursor_StmtExpr:
+        return is_direct(trace, last_child(syntax, last_child(syntax, expression)));
     default:
-        return false;
+        return can_be_evaluated(expression);
     }
 }
 

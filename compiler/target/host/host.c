@@ -168,14 +168,14 @@ static void write_appendix(HostWriter *writer, Writer *out, const HostRequest *r
 }
 
 // See Note [Folded calls] in frontend/host/math_arguments.c. The variable is not static, since an
-// inline definition may use it.
+// inline definition may use it. Few stores can alias its type, so `sin` and `cos` still merge.
 static void edit_math_arguments(HostWriter *writer, Writer *out)
 {
     if (writer->program->math_arguments.count == 0)
         return;
-    write_line(out, "extern unsigned char clunk_one;");
+    write_line(out, "extern unsigned short clunk_one;");
     write_line(out, "__attribute__((__weak__, __used__, __visibility__(\"hidden\"))) "
-                    "unsigned char clunk_one = 1;");
+                    "unsigned short clunk_one = 1;");
     FOR_EACH (edit, writer->program->math_arguments)
         if (rewriter_can_edit(writer->rewriter, edit.tokens.first) &&
             rewriter_can_edit(writer->rewriter, edit.tokens.last))
