@@ -228,6 +228,7 @@ TranslationRequest translation_request(const Driver *driver, const Input *input)
         .explain = options->explain,
         .strict = options->strict,
         .may_approximate = options->may_approximate,
+        .is_covered = options->counting == COUNTS_COVERAGE,
         .is_profiled = options->counting != COUNTS_NOTHING,
     };
 }
@@ -270,9 +271,11 @@ TextList compile_command(const Driver *driver, const Input *input, const char *h
     // Defaults, which the user's options override. The standard is the one libclang assumes.
     if (input->has_cilk)
         ADD(&command, "-std=gnu17");
-    // Tools for coverage would look for a file of that name.
+    // Only the user's code counts. If the user overrides the list of files, tools for coverage must
+    // still find them all.
     if (driver->options->counting == COUNTS_COVERAGE)
-        ADD(&command, "-ffile-prefix-map=<clunkcc>=/dev/null");
+        ADD(&command, "-DCLUNK_COVERAGE", "-fprofile-exclude-files=<clunkcc>$;/clunk/[a-z_]*\\.h$",
+            "-ffile-prefix-map=<clunkcc>=/dev/null");
     ADD(&command, "-iquote", source_folder);
     if (input->kind == INPUT_CILK5)
         ADD(&command, "-Wno-error=implicit-int", "-Wno-error=implicit-function-declaration");

@@ -21,6 +21,7 @@ typedef struct {
     bool disabled[WARNING_COUNT];
     AsError as_error[WARNING_COUNT];
     bool sanitizes[COUNT_OF(sanitizers)];
+    TextList late_macros; // Those for the preprocessor itself follow all others, as in cc.
 } Parser;
 
 // `-x c` leaves a .cilk file Cilk-5, because CMake writes it for every unusual suffix.
@@ -327,6 +328,28 @@ static bool take_sanitizers(Parser *parser, const char *word)
     return true;
 }
 
+static bool is_macro_option(const char *word)
+{
+    return word && word[0] == '-' && (word[1] == 'D' || word[1] == 'U') && word[2];
+}
+
+// Takes -Wp,LIST, and sets its -D and -U aside.
+static bool take_preprocessor_list(Parser *parser, const char *word)
+{
+    if (!skip_prefix(&word, "-Wp,") || !*word)
+        return false;
+    char *rest = arena_format(parser->arena, "%s", word);
+    const char *others = "";
+    for (const char *item; (item = strsep(&rest, ","));)
+        if (is_macro_option(item))
+            LIST_PUSH(parser->arena, parser->late_macros, item);
+        else
+            others = arena_format(parser->arena, "%s,%s", others, item);
+    if (*others)
+        take_option(parser, arena_format(parser->arena, "-Wp%s", others), NULL);
+    return true;
+}
+
 static void choose_race_detector(Parser *parser)
 {
     for (size_t i = 1; i < COUNT_OF(sanitizers); i++)
@@ -364,9 +387,14 @@ bool parse_options(Arena *arena, Diagnostics *diagnostics, const TextList *words
             add_input(&parser, word);
         else if (take_own_warning(&parser, word))
             LIST_PUSH(arena, options->source_options, word);
-        else if (!take_sanitizers(&parser, word) && take_option(&parser, word, next))
+        else if (strcmp(word, "-Xpreprocessor") == 0 && is_macro_option(next))
+            LIST_PUSH(arena, parser.late_macros, words->items[++i]);
+        else if (!take_sanitizers(&parser, word) && !take_preprocessor_list(&parser, word) &&
+                 take_option(&parser, word, next))
             i++;
     }
+    FOR_EACH (option, parser.late_macros)
+        take_option(&parser, option, NULL);
     settle(&parser);
     return diagnostics->error_count == earlier_errors;
 }

@@ -29,6 +29,7 @@ static bool analyse(Pipeline *pipeline, const TranslationRequest *request)
     unsigned earlier_errors = pipeline->diagnostics->error_count;
     pipeline->program->runs_by_levels = request->schedule == SCHEDULE_LEVELS && !request->serial;
     pipeline->program->may_approximate = request->may_approximate;
+    pipeline->program->is_covered = request->is_covered;
     pipeline->program->is_profiled = request->is_profiled;
     if (!run_passes(pipeline, analysis_passes))
         return false;

@@ -13,6 +13,7 @@ typedef struct {
     const char *dump_after;  // --dump-ir=PASS[:FORM], or NULL.
     Schedule schedule;
     bool serial, explain, strict, may_approximate;
+    bool is_covered;  // --coverage
     bool is_profiled; // The host compiler makes some of its code count executions.
 } TranslationRequest;
 

@@ -395,6 +395,7 @@ typedef struct Program {
     bool signed_overflow_wraps;
     bool may_approximate;           // -fapprox-func
     bool is_profiled;               // -fprofile-generate
+    bool is_covered;                // --coverage
     bool runs_by_levels;            // --schedule=levels
     TextList library_names;         // The C library's functions that the device's stand in for.
     LIST(Edit) elision;             // Makes the source its serial elision.

@@ -173,8 +173,9 @@ static void order_results(Arena *arena, const Function *function, const SpawnExt
     }
 }
 
-static void plan_spawns(Arena *arena, Function *function)
+static void plan_spawns(const Program *program, Function *function)
 {
+    Arena *arena = program->arena;
     HostForm *form = function->host;
     SpawnExtents extents = find_spawn_extents(arena, function);
     const bool *escapes = find_escaping_variables(arena, function);
@@ -206,7 +207,9 @@ static void plan_spawns(Arena *arena, Function *function)
         if (spawn->is_ordered && spawn->syntax.fork && spawn->syntax.fork->is_parallel)
             order_results(arena, function, &extent, escapes);
     }
-    form->is_cloned = form->forks.count && form->can_be_inlined && function->is_recursive;
+    // Coverage would count the entries of both versions, and of what chooses between them.
+    form->is_cloned =
+        !program->is_covered && form->forks.count && form->can_be_inlined && function->is_recursive;
 }
 
 // ==== Parents that may wait for their children ====
@@ -281,7 +284,7 @@ void plan_forks(Program *program)
         if (function->kind == FUNCTION_INLET)
             function->is_outlined = function->file == 0 && !form->outline->obstacle;
         if (function->spawns && function->file == 0)
-            plan_spawns(program->arena, function);
+            plan_spawns(program, function);
         if (leads_to_wait[function->index])
             form->traits |= CLUNK_MAY_WAIT;
         remove_placeholders(function);

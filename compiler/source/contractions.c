@@ -1,6 +1,6 @@
 // Each macro that the compilers define differently is expanded to a *pattern*, with holes for its
-// parameters. Whatever matches one means the same to clang as a use of that macro, whether or not it
-// came from one.
+// parameters. Whatever matches one means the same to clang as a use of that macro, whether or not
+// it came from one.
 #include "source/contractions.h"
 
 enum { NO_PARAMETER = -1 };

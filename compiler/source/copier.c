@@ -82,6 +82,12 @@ void copier_drop_through(Copier *copier, const Lexeme *token)
     copier_move_down(copier, token->end_line);
 }
 
+void copier_drop(Copier *copier, const Lexeme *token)
+{
+    copier_copy_to(copier, token);
+    copier_drop_through(copier, token);
+}
+
 void copier_put(Copier *copier, const char *text)
 {
     put_apart(copier, text, strlen(text));

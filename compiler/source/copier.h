@@ -26,6 +26,8 @@ void copier_finish(Copier *copier);
 void copier_copy_to(Copier *copier, const Lexeme *token);
 // Leaves out the raw text up to the end of the token, except for its newlines.
 void copier_drop_through(Copier *copier, const Lexeme *token);
+// Copies up to the token, and leaves out just that.
+void copier_drop(Copier *copier, const Lexeme *token);
 
 // `text` has no newline.
 void copier_put(Copier *copier, const char *text);

@@ -4,12 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void drop(Copier *copier, const RawToken *directive)
-{
-    copier_copy_to(copier, &directive->lexeme);
-    copier_drop_through(copier, &directive->lexeme);
-}
-
 // clang does not say which file a skipped #include named, only that it had been entered before.
 // Skipped system headers matter: gcc's headers need not include each other as clang's do.
 static bool names_system_header(const Origins *origins, const Include *include)
@@ -27,7 +21,7 @@ void adapt_include(Copier *copier, const Origins *origins, const Include *includ
 {
     const RawToken *directive = &copier->inclusion->file->tokens.items[include->directive];
     if (!names_system_header(origins, include)) {
-        drop(copier, directive);
+        copier_drop(copier, &directive->lexeme);
     } else if (same_text(directive_name(directive), "include_next")) {
         copier_copy_to(copier, &directive->lexeme);
         copier_put(copier, arena_format(copier->arena, "#include <%s>", include->name));
@@ -87,7 +81,7 @@ static void answer_include_tests(Copier *copier, const Origins *origins, const L
 void adapt_directive(Copier *copier, const Origins *origins, const RawToken *directive)
 {
     if (is_for_headers_only(directive->words))
-        drop(copier, directive);
+        copier_drop(copier, &directive->lexeme);
     else
         answer_include_tests(copier, origins, directive->words);
 }

@@ -27,7 +27,7 @@ typedef struct {
     const char *path;
 } Numbering;
 
-// An #include that the preprocessor obeyed, or an -include option.
+// An #include that the preprocessor obeyed, or an -include or -imacros option.
 typedef struct {
     size_t directive; // Indexes the raw tokens.
     const char *name; // With macros expanded, and without its delimiters.
@@ -39,6 +39,7 @@ typedef struct {
 // One pass of the preprocessor through one of the user's files. The lists are in textual order.
 typedef struct Inclusion {
     RawFile *file;
+    bool is_for_macros; // By -imacros, so only its directives count.
     LIST(OutputLine) lines;
     LIST(Span) spans;
     LIST(Numbering) numberings; // Never empty.

@@ -39,8 +39,15 @@ static ProbedFile *enter_file(ProbeWriter *writer, const RawFile *raw)
     }
     if (!contains_text(&file->paths, source.path))
         LIST_PUSH(writer->arena, file->paths, source.path);
+    map_set(writer->arena, &writer->probe.files_by_raw_file, (const void *)&raw,
+            sizeof(const RawFile *), file);
     file->inclusion_count++;
     return file;
+}
+
+const ProbedFile *probed_file(const Probe *probe, const RawFile *raw)
+{
+    return map_find(&probe->files_by_raw_file, (const void *)&raw, sizeof(const RawFile *));
 }
 
 static void copy_through(Copier *copier, const Lexeme *token)
@@ -126,6 +133,8 @@ static void write_inclusion(ProbeWriter *writer, const Inclusion *inclusion)
             locate_header(&copier, token);
             if (is_conditional_directive(token) && !file->is_ours && writer->open_choices.count)
                 mark_branch(writer, &copier, token);
+        } else if (inclusion->is_for_macros) {
+            copier_drop(&copier, &token->lexeme);
         }
     }
     copier_finish(&copier);

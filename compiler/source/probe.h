@@ -32,10 +32,14 @@ typedef struct {
 typedef struct {
     const char *text;
     LIST(ProbedFile *) files;
+    Map files_by_raw_file;
     LIST(Choice) choices;
     LIST(MacroUse) uses;
     size_t mark_count;
 } Probe;
+
+// Files with the same text are one.
+const ProbedFile *probed_file(const Probe *probe, const RawFile *raw);
 
 Probe write_probe(Arena *arena, const TokenStream *stream, const char *own_headers);
 

@@ -201,7 +201,8 @@ static bool adopt_literals(const Readings *readings, Range range, const LexemeLi
     return true;
 }
 
-static void reconcile_use(const Readings *readings, const Contractor *contractor, MacroUse use, const LexemeList *expansion)
+static void reconcile_use(const Readings *readings, const Contractor *contractor, MacroUse use,
+                          const LexemeList *expansion)
 {
     Range raw = use.span->raw, tokens = use.span->tokens;
     Map seen = {0};
@@ -270,7 +271,8 @@ void reconcile_readings(const Readings *readings)
     FOR_EACH (choice, readings->probe.choices)
         if (is_disputed(readings, &choice))
             dispute_choice(readings, &choice);
-    const Contractor *contractor = contractor_create(readings->arena, &readings->clang, &readings->host);
+    const Contractor *contractor =
+        contractor_create(readings->arena, &readings->clang, &readings->host);
     FOR_EACH (use, readings->probe.uses)
         reconcile_use(readings, contractor, use, &readings->host.expansions[use_index]);
     dispute_libraries(readings);

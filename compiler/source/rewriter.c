@@ -201,7 +201,8 @@ static Range with_edited_parentheses(const Rewriter *rewriter, Range argument, R
 {
     const Token *tokens = rewriter->stream->tokens.items;
     for (Range wider = argument; same_text(tokens[--wider.start].text, "(") &&
-                                 same_text(tokens[wider.end++].text, ")") && wider.start > whole.start;)
+                                 same_text(tokens[wider.end++].text, ")") &&
+                                 wider.start > whole.start;)
         if (rewriter->edits[wider.start] && rewriter->edits[wider.end - 1])
             argument = wider;
     return argument;
@@ -243,7 +244,8 @@ static void paste_argument(const Rewriter *rewriter, Copier *copier, Range argum
     copier_put(copier, needs_parentheses ? ")" : "");
 }
 
-static bool paste_contraction(const Rewriter *rewriter, Copier *copier, const Contraction *contraction)
+static bool paste_contraction(const Rewriter *rewriter, Copier *copier,
+                              const Contraction *contraction)
 {
     const Range *arguments = choose_arguments(rewriter, contraction);
     if (!arguments)
@@ -458,6 +460,8 @@ static void write_inclusion(const Rewriter *rewriter, FILE *out, const Inclusion
             write_include(rewriter, &copier, &inclusion->includes.items[include++]);
         else if (token->role == ROLE_DIRECTIVE)
             adapt_directive(&copier, rewriter->stream->origins, token);
+        else if (inclusion->is_for_macros)
+            copier_drop(&copier, &token->lexeme);
         else if (address_set_has(&rewriter->forbidden, token) &&
                  (!span || inclusion->spans.items[span - 1].raw.end <= i))
             write_trap(&copier, token);

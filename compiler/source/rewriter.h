@@ -2,8 +2,9 @@
 //
 // What clang has preprocessed does not compile with gcc, so the host file is the original text,
 // comments and directives included. Only a macro use with an edit inside is replaced by its
-// tokens (but see source/contractions.h), which lets edits reach into macros. The user's own headers are written in place of their
-// #include, and #line keeps every line at its original file and number.
+// tokens (but see source/contractions.h), which lets edits reach into macros. The user's own
+// headers are written in place of their #include, and #line keeps every line at its original file
+// and number.
 #pragma once
 
 #include "source/tokens.h"

@@ -12,7 +12,7 @@
 // A file that the preprocessor is in the middle of.
 typedef struct {
     LineTracker tracker; // Has no inclusion in a system header or in clang's predefined text.
-    bool is_predefined, is_system;
+    bool is_predefined, is_system, is_for_macros;
     unsigned pretended_depth; // Of files entered only according to markers written in this one.
 } Frame;
 
@@ -31,6 +31,7 @@ typedef struct {
     Include pending;              // Has a name from an #include until the next marker or token.
     Location pending_location;
     LIST(Location) packings; // Of each `#pragma pack`.
+    bool is_pending_for_macros;
     bool has_seen_predefined, follows_pragma, has_failed;
 } Reader;
 
@@ -59,7 +60,7 @@ static bool is_pack_pragma(const LexemeList *line)
 static bool is_include_name(const char *name)
 {
     return same_text(name, "include") || same_text(name, "include_next") ||
-           same_text(name, "import");
+           same_text(name, "import") || same_text(name, "__include_macros");
 }
 
 // Between tokens, null bytes are blanks.
@@ -155,6 +156,7 @@ static void read_include(Reader *reader, const LexemeList *line)
     size_t length = strcspn(opening + 1, is_angled ? ">\n" : "\"\n");
     reader->pending = (Include){.name = arena_copy_text(reader->arena, opening + 1, length),
                                 .is_angled = is_angled};
+    reader->is_pending_for_macros = same_text(word_at(line, 1), "__include_macros");
     reader->pending_location = stated_location(reader, &line->items[0]);
 }
 
@@ -174,8 +176,10 @@ static void enter_header(Reader *reader, const LineMarker *marker)
 {
     Origins *origins = reader->origins;
     Inclusion *entered = NULL;
+    bool is_for_macros = reader->is_pending_for_macros || current_frame(reader)->is_for_macros;
     if (is_users_header(reader, marker)) {
         entered = add_inclusion(reader, marker->path);
+        entered->is_for_macros = is_for_macros;
         map_set_text(reader->arena, &origins->user_base_names, basename(marker->path), origins);
     }
     map_set_text(reader->arena, entered ? &origins->user_names : &origins->system_names,
@@ -183,7 +187,8 @@ static void enter_header(Reader *reader, const LineMarker *marker)
     reader->pending.path = marker->path;
     reader->pending.entered = entered;
     settle_include(reader);
-    LIST_PUSH(reader->arena, reader->frames, (Frame){.tracker.inclusion = entered});
+    LIST_PUSH(reader->arena, reader->frames,
+              (Frame){.tracker.inclusion = entered, .is_for_macros = is_for_macros});
 }
 
 // Between an #include and the marker that enters its header, clang names the current line again.

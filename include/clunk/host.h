@@ -6,7 +6,12 @@
 #include <clunk/residency.h>
 #include <clunk/traits.h>
 
+/* Inlined, our lines would be counted with the user's. */
+#ifdef CLUNK_COVERAGE
+#define CLUNK_INLINE static __attribute__((__noinline__, __unused__))
+#else
 #define CLUNK_INLINE static __inline__ __attribute__((__always_inline__, __unused__))
+#endif
 
 /* A function that spawns or is spawned by a driver, or a cilk_for. Jobs start at these. */
 typedef struct ClunkSite {

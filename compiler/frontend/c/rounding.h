@@ -8,7 +8,7 @@
 typedef struct {
     const char *loosened_by; // The option or pragma that lets it regroup floats, or NULL.
     bool fuses;              // It may add a product without rounding that.
-    bool folds_calls; // It propagates constants into calls of libm, and the file has Cilk.
+    bool folds_calls;        // It propagates constants into calls of libm, and the file has Cilk.
     bool folds_powers;       // pow(x, 2) is x * x, and pow(x, -1) is 1 / x.
     bool negates_zero;       // It may get -0 for `0.0 - (double)i`, as gcc does from version 12.
 } HostArithmetic;

@@ -178,11 +178,10 @@ static const char *spell_operation(ValueSources *sources, CXCursor operation)
     if (operands.count == 3)
         return arena_format(arena, "%s ? %s : %s", texts[0], texts[1], texts[2]);
     if (operands.count == 2)
-        return arena_format(
-            arena, "%s %s %s", texts[0],
-            take_string(arena, clang_getBinaryOperatorKindSpelling(
-                                   clang_getCursorBinaryOperatorKind(operation))),
-            texts[1]);
+        return arena_format(arena, "%s %s %s", texts[0],
+                            take_string(arena, clang_getBinaryOperatorKindSpelling(
+                                                   clang_getCursorBinaryOperatorKind(operation))),
+                            texts[1]);
     const char *sign = token_text(syntax, first_token(syntax, operation));
     return is_among(sign, " + - ~ ! ") ? arena_format(arena, "%s%s", sign, texts[0]) : NULL;
 }
@@ -225,7 +224,7 @@ const char *spell_constant(ValueSources *sources, CXCursor expression)
     const char *text = type ? spell_unconverted(sources, expression) : NULL;
     // Reading a variable is an implicit cast too, and mostly to the type that the text has.
     bool has_type = text && is_implicit_cast(sources->body.syntax, expression) &&
-                    spell_arithmetic_type(clang_getCursorType(
-                        last_child(sources->body.syntax, expression))) == type;
+                    spell_arithmetic_type(
+                        clang_getCursorType(last_child(sources->body.syntax, expression))) == type;
     return has_type ? text : convert(sources->body.arena, expression, text);
 }

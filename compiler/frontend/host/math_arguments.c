@@ -1,8 +1,8 @@
 // Note [Folded calls]
 //
 // gcc folds `cbrt(3375.0)` to 15 and `pow(x, 2.0)` to `x * x`, where the C library gets other last
-// bits. So a result depends on whether a constant reaches the call, which it may in the elision, and
-// in an unforked spawn, but not through a closure or a fork. Each argument of such a call is
+// bits. So a result depends on whether a constant reaches the call, which it may in the elision,
+// and in an unforked spawn, but not through a closure or a fork. Each argument of such a call is
 // therefore made one of these, in the elision and in parallel code alike:
 //
 // - *Direct*. It comes from literals by way of variables and calls that Cilk does not touch, so the
@@ -10,8 +10,8 @@
 //   too, wherever it comes from, and is replaced by that constant.
 // - *Hidden*, if it is not direct. It is multiplied by a 1 that the host compiler cannot see.
 //
-// A direct argument may depend on a plain function's parameter. What is passed for that parameter is
-// then treated like an argument of the call itself.
+// A direct argument may depend on a plain function's parameter. What is passed for that parameter
+// is then treated like an argument of the call itself.
 #include "frontend/host/value_sources.h"
 #include "source/lexer.h"
 #include "support/address_set.h"
@@ -83,7 +83,8 @@ static bool take_constant(Trace *trace, CXCursor expression)
 
 static bool is_global_constant(CXCursor variable)
 {
-    return is_constant_variable(variable) && clang_getCursorLinkage(variable) != CXLinkage_NoLinkage;
+    return is_constant_variable(variable) &&
+           clang_getCursorLinkage(variable) != CXLinkage_NoLinkage;
 }
 
 // Whether it names a variable that no closure or fork has brought there.
@@ -160,10 +161,13 @@ static bool has_direct_operands(Trace *trace, CXCursor operation)
         return false;
     CursorList operands = children_of(trace->settler->syntax, operation);
     uint64_t choice;
-    if (operation.kind == CXCursor_ConditionalOperator && evaluate_integer(operands.items[0], &choice))
-        return is_direct(trace, operands.items[0]) && is_direct(trace, operands.items[choice ? 1 : 2]);
+    if (operation.kind == CXCursor_ConditionalOperator &&
+        evaluate_integer(operands.items[0], &choice))
+        return is_direct(trace, operands.items[0]) &&
+               is_direct(trace, operands.items[choice ? 1 : 2]);
     FOR_EACH (operand, operands) {
-        bool is_target = operand_index == 0 && (is_assignment(operation) || is_increment(operation));
+        bool is_target =
+            operand_index == 0 && (is_assignment(operation) || is_increment(operation));
         if ((is_target && !is_own_variable(trace->settler, operand)) || !is_direct(trace, operand))
             return false;
     }
@@ -175,7 +179,8 @@ static bool can_be_evaluated(CXCursor expression)
 {
     uint64_t integer;
     double real;
-    return clang_isExpression(expression.kind) && (evaluate_integer(expression, &integer) || evaluate_float(expression, &real));
+    return clang_isExpression(expression.kind) &&
+           (evaluate_integer(expression, &integer) || evaluate_float(expression, &real));
 }
 
 static bool is_direct(Trace *trace, CXCursor expression)

@@ -64,16 +64,16 @@ static void note_variable(ValueSources *sources, CXCursor variable)
     CXCursor initializer = clang_Cursor_getVarDeclInitializer(variable);
     if (!clang_Cursor_isNull(initializer))
         add_value(sources, variable, initializer);
-    bool starts_unknown =
-        clang_Cursor_hasVarDeclGlobalStorage(variable) == 1 &&
-        (clang_Cursor_isNull(clang_getCursorDefinition(variable)) ||
-         clang_Cursor_isNull(
-             clang_Cursor_getVarDeclInitializer(clang_getCursorDefinition(variable))));
-    bool is_reachable = clang_getCursorLinkage(variable) == CXLinkage_External &&
-                        !is_constant_variable(variable);
-    source_of(sources, variable)->escapes |=
-        starts_unknown || is_reachable || clang_Cursor_hasAttrs(variable) ||
-        is_reducer(sources->body.lifter, variable) || is_inlet_parameter(sources->body.lifter, variable);
+    bool starts_unknown = clang_Cursor_hasVarDeclGlobalStorage(variable) == 1 &&
+                          (clang_Cursor_isNull(clang_getCursorDefinition(variable)) ||
+                           clang_Cursor_isNull(clang_Cursor_getVarDeclInitializer(
+                               clang_getCursorDefinition(variable))));
+    bool is_reachable =
+        clang_getCursorLinkage(variable) == CXLinkage_External && !is_constant_variable(variable);
+    source_of(sources, variable)->escapes |= starts_unknown || is_reachable ||
+                                             clang_Cursor_hasAttrs(variable) ||
+                                             is_reducer(sources->body.lifter, variable) ||
+                                             is_inlet_parameter(sources->body.lifter, variable);
 }
 
 static void note_call(ValueSources *sources, CXCursor call)

@@ -106,12 +106,12 @@ void drop_register_keywords(HostWriter *writer, const Function *function)
     }
 }
 
-// Text that has gone into another function still reports the name of its own.
-static void mark_definition(HostWriter *writer, const Function *function)
+void mark_definition(HostWriter *writer, const Function *function)
 {
-    static const char *const names[] = {"__func__", "__FUNCTION__", "__PRETTY_FUNCTION__", "__builtin_FUNCTION"};
+    static const char *const names[] = {"__func__", "__FUNCTION__", "__PRETTY_FUNCTION__",
+                                        "__builtin_FUNCTION"};
     bool has_moves = writer->has_moves[function->index];
-    if (!has_moves && !function->host->is_cloned)
+    if (!has_moves && !function->host->is_cloned && !function->host->inlets.count)
         return;
     const char *before = has_moves ? BEGIN_DEFINITION : "",
                *after = has_moves ? END_DEFINITION : "";
@@ -122,8 +122,10 @@ static void mark_definition(HostWriter *writer, const Function *function)
         if (token == function->tokens.last)
             continue;
         bool is_called = strcmp(names[i], "__builtin_FUNCTION") == 0;
-        before = arena_format(writer->arena, is_called ? "\n#define %s() ((const char *)\"%s\")\n%s" : "\n#define %s \"%s\"\n%s", names[i], function->name,
-                              before);
+        before = arena_format(writer->arena,
+                              is_called ? "\n#define %s() ((const char *)\"%s\")\n%s"
+                                        : "\n#define %s \"%s\"\n%s",
+                              names[i], function->name, before);
         after = arena_format(writer->arena, "%s\n#undef %s\n", after, names[i]);
     }
     wrap(writer, (TokenRange){function->first_token, function->tokens.last}, WRAPS_MOVE, before,

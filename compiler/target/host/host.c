@@ -203,6 +203,8 @@ static const char *edit_text(HostWriter *writer, const HostRequest *request)
     } else {
         if (request->instrument)
             request->instrument(writer);
+        FOR_EACH (function, writer->program->functions)
+            mark_definition(writer, function);
         apply_wrappings(writer);
     }
     writer->stubs = NULL;

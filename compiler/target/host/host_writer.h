@@ -55,6 +55,8 @@ typedef struct HostWriter {
 void edit_host_code(HostWriter *writer);
 void wrap(HostWriter *writer, TokenRange tokens, int depth, const char *before, const char *after);
 void apply_wrappings(HostWriter *writer);
+// Text that has gone into another function, or is in an inlet, still reports the name of its own.
+void mark_definition(HostWriter *writer, const Function *function);
 void drop_register_keywords(HostWriter *writer, const Function *function);
 // Puts the text and a semicolon before the definition that `user` belongs to, once.
 void declare(HostWriter *writer, const Function *user, const char *declaration);
