@@ -68,6 +68,39 @@ CASE(helpers, (void))
     }
 }
 
+CASE(parts, (void))
+{
+    struct {
+        const char *name;
+        int pair[2];
+        double volume;
+    } shape = {"cube", {1, 2}, 3375}, other = {.volume = 27000, .name = "large"};
+    double table[2][2] = {{1, 3}, {2, 4}};
+    cilk_for (int i = 0; i < COUNT; i++) {
+        y[i] = i % 2 ? pow(x[i], shape.pair[1]) : pow(x[i], table[1][0]);
+        sides[i] = (int)cbrt(shape.volume) + (int)cbrt(other.volume);
+    }
+}
+
+// None of these is the constant that it may seem to be.
+CASE(impostors, (double p))
+{
+    double flat[2][2] = {{1}, {2, 3}}, written[2] = {8, 8}, lent[2] = {8, 8}, *pointer = lent;
+    struct {
+        double value;
+    } member = {8}, whole = {8}, other = {64};
+    union {
+        double real;
+        long bits;
+    } both = {.bits = 0};
+    written[0] = pointer[1] = member.value = p;
+    whole = other;
+    p *= 8;
+    cilk_for (int i = 0; i < 1; i++)
+        printf("%.0f %.0f %.0f %.0f %.0f %.0f %.0f ", cbrt(flat[0][1]), cbrt(written[0]),
+               cbrt(lent[1]), cbrt(member.value), cbrt(whole.value), cbrt(both.real), cbrt(p));
+}
+
 static double default_volume = 3375;
 
 CASE(recursion, (int low, int high, double p))
@@ -113,8 +146,9 @@ CASE(changing, (void))
 {
     struct {
         double p;
-    } options = {2};
+    } options = {3};
     int volume = 1000;
+    options.p = 2;
     setting = 3375;
     cilk_for (int i = 0; i < COUNT; i++) {
         y[i] = pow(x[i], options.p);
@@ -137,6 +171,8 @@ int main(void)
         x[i] = i + 1.0 / (i + 3);
     locals(), print_results();
     helpers(), print_results();
+    parts(), print_results();
+    impostors(125);
     recursion(0, COUNT, 2), print_results();
     spawned();
     puts("");

@@ -1,6 +1,7 @@
 // Spells a constant with literals alone, so that it means the same anywhere in the file. The host
 // compiler does the arithmetic, just as it would for the original.
 #include "frontend/host/value_sources.h"
+#include "frontend/syntax/reducer_types.h"
 #include "source/lexer.h"
 #include "support/address_set.h"
 
@@ -144,6 +145,102 @@ static const char *spell_evaluated(Arena *arena, CXCursor expression)
                : NULL;
 }
 
+// ==== Members and elements ====
+
+// Whether the item initialises all of the part, and no more.
+static bool fills(CXCursor item, CXType part)
+{
+    enum CXTypeKind kind = clang_getCanonicalType(part).kind;
+    return item.kind == CXCursor_InitListExpr || kind == CXType_Pointer ||
+           spell_arithmetic_type(part);
+}
+
+// An item `.name = value` has the member's name and the value as its children.
+static bool is_designated(const Syntax *syntax, CXCursor item)
+{
+    size_t first = first_token(syntax, item);
+    return is_among(token_text(syntax, first), " . [ ") ||
+           token_is(&syntax->marked, first + 1, ":");
+}
+
+static CXCursor find_designated(const Syntax *syntax, CursorList items, CXCursor field)
+{
+    CXCursor found = clang_getNullCursor();
+    FOR_EACH (item, items) {
+        CursorList parts = children_of(syntax, item);
+        if (!is_designated(syntax, item) || parts.count != 2 ||
+            parts.items[0].kind != CXCursor_MemberRef)
+            return clang_getNullCursor();
+        if (clang_equalCursors(clang_getCursorReferenced(parts.items[0]), field))
+            found = parts.items[1];
+    }
+    return found;
+}
+
+static CXCursor find_member(const Syntax *syntax, CursorList items, CXCursor member)
+{
+    CXCursor record = clang_getCursorSemanticParent(member);
+    if (record.kind != CXCursor_StructDecl || clang_Cursor_isBitField(member))
+        return clang_getNullCursor();
+    FOR_EACH (item, items)
+        if (is_designated(syntax, item))
+            return find_designated(syntax, items, member);
+    CursorList fields = fields_of(syntax, clang_getCursorType(record));
+    FOR_EACH (field, fields) {
+        if (field_index == items.count || !*spelling_of(syntax, field) ||
+            !fills(items.items[field_index], clang_getCursorType(field)))
+            break;
+        if (clang_equalCursors(field, member))
+            return items.items[field_index];
+    }
+    return clang_getNullCursor();
+}
+
+static CXCursor find_element(const Syntax *syntax, CursorList items, CXCursor place)
+{
+    uint64_t index;
+    if (!evaluate_integer(last_child(syntax, place), &index) || index >= items.count)
+        return clang_getNullCursor();
+    FOR_EACH (item, items)
+        if (is_designated(syntax, item) || !fills(item, clang_getCursorType(place)))
+            return clang_getNullCursor();
+    return items.items[index];
+}
+
+// What gives the place its only value. A null cursor also where braces are left out, or designators
+// are mixed with positions.
+static CXCursor find_initializer(ValueSources *sources, CXCursor place)
+{
+    const Syntax *syntax = sources->body.syntax;
+    if (place.kind == CXCursor_DeclRefExpr) {
+        CXCursor variable = clang_getCursorReferenced(place);
+        const CursorList *values = &source_of(sources, variable)->values;
+        return has_known_values(sources, variable) && values->count == 1 ? values->items[0]
+                                                                         : clang_getNullCursor();
+    }
+    CXCursor whole = whole_of(syntax, place);
+    CXCursor list = clang_Cursor_isNull(whole) ? whole : find_initializer(sources, whole);
+    if (list.kind != CXCursor_InitListExpr)
+        return clang_getNullCursor();
+    return place.kind == CXCursor_MemberRefExpr
+               ? find_member(syntax, children_of(syntax, list), clang_getCursorReferenced(place))
+               : find_element(syntax, children_of(syntax, list), place);
+}
+
+// Going only backwards in the text ends the search, since an initialiser may read its own variable.
+static const char *spell_part(ValueSources *sources, CXCursor place)
+{
+    const Syntax *syntax = sources->body.syntax;
+    CXCursor item = find_initializer(sources, place);
+    if (clang_Cursor_isNull(item) ||
+        clang_isVolatileQualifiedType(clang_getCanonicalType(clang_getCursorType(place))) ||
+        tokens_of(syntax, item).last >= first_token(syntax, place))
+        return spell_evaluated(syntax->arena, place);
+    return spell_constant(sources, item);
+}
+
+// ==== Expressions ====
+
 static const char *spell_call(ValueSources *sources, CXCursor call)
 {
     Body *body = &sources->body;
@@ -203,9 +300,10 @@ static const char *spell_unconverted(ValueSources *sources, CXCursor expression)
     case CXCursor_IntegerLiteral:
     case CXCursor_CharacterLiteral:
     case CXCursor_UnaryExpr:
+        return spell_evaluated(syntax->arena, expression);
     case CXCursor_MemberRefExpr:
     case CXCursor_ArraySubscriptExpr:
-        return spell_evaluated(syntax->arena, expression);
+        return spell_part(sources, expression);
     case CXCursor_UnaryOperator:
     case CXCursor_BinaryOperator:
     case CXCursor_ConditionalOperator:

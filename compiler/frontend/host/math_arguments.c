@@ -109,12 +109,6 @@ static bool is_direct_name(Trace *trace, CXCursor name)
                                                  : take_constant(trace, name);
 }
 
-static bool is_aggregate_cursor(CXCursor cursor)
-{
-    enum CXTypeKind kind = clang_getCanonicalType(clang_getCursorType(cursor)).kind;
-    return kind == CXType_Record || kind == CXType_ConstantArray;
-}
-
 static bool is_part_of_global_constant(Trace *trace, CXCursor place)
 {
     const Syntax *syntax = trace->settler->syntax;
@@ -122,9 +116,7 @@ static bool is_part_of_global_constant(Trace *trace, CXCursor place)
         if (place.kind == CXCursor_ArraySubscriptExpr &&
             !is_direct(trace, last_child(syntax, place)))
             return false;
-        place = skip_wrappers(syntax, children_of(syntax, place).items[0]);
-        if (!is_aggregate_cursor(place))
-            return false;
+        place = whole_of(syntax, place);
     }
     return place.kind == CXCursor_DeclRefExpr &&
            is_global_constant(clang_getCursorReferenced(place));

@@ -36,6 +36,21 @@ bool is_spawned_call(const Syntax *syntax, CXCursor call)
     return syntax->marked.keywords[token] == KEYWORD_SPAWN;
 }
 
+static bool has_kind(CXCursor cursor, enum CXTypeKind kind)
+{
+    return clang_getCanonicalType(clang_getCursorType(cursor)).kind == kind;
+}
+
+CXCursor whole_of(const Syntax *syntax, CXCursor place)
+{
+    if (place.kind != CXCursor_MemberRefExpr && place.kind != CXCursor_ArraySubscriptExpr)
+        return clang_getNullCursor();
+    CXCursor whole = skip_wrappers(syntax, children_of(syntax, place).items[0]);
+    return has_kind(whole, CXType_Record) || has_kind(whole, CXType_ConstantArray)
+               ? whole
+               : clang_getNullCursor();
+}
+
 bool is_constant_variable(CXCursor declaration)
 {
     CXType type = clang_getCanonicalType(clang_getCursorType(declaration));
@@ -102,6 +117,17 @@ static void note_assignment(ValueSources *sources, CXCursor cursor)
                   cursor.kind == CXCursor_BinaryOperator ? sides.items[1] : cursor);
 }
 
+static void note_read(ValueSources *sources, CXCursor cast)
+{
+    Body *body = &sources->body;
+    CXCursor place = skip_parentheses(body->syntax, last_child(body->syntax, cast));
+    if (!spell_arithmetic_type(clang_getCursorType(place)))
+        return;
+    while (!clang_Cursor_isNull(place = whole_of(body->syntax, place)))
+        if (place.kind == CXCursor_DeclRefExpr)
+            set_by_token(body, &sources->part_reads, name_token(body->syntax, place), sources);
+}
+
 typedef struct {
     ValueSources *sources;
     CXCursor declaration; // At file scope.
@@ -116,6 +142,8 @@ static enum CXChildVisitResult note_values(CXCursor cursor, CXCursor parent, CXC
         note_call(visitor->sources, cursor);
     else if (is_assignment(cursor) || is_increment(cursor))
         note_assignment(visitor->sources, cursor);
+    else if (is_implicit_cast(visitor->sources->body.syntax, cursor))
+        note_read(visitor->sources, cursor);
     if (parent.kind == CXCursor_ReturnStmt)
         add_value(visitor->sources, visitor->declaration, cursor);
     return CXChildVisit_Recurse;
@@ -129,8 +157,10 @@ static void note_escapes(ValueSources *sources, CXCursor declaration)
         ValueSource *source = source_of(sources, use.declaration);
         if (use.declaration.kind == CXCursor_FunctionDecl)
             source->escapes |= source->call_count-- == 0;
-        else if (use.kind == USE_ADDRESS || use.kind == USE_OTHER)
-            source->escapes |= !is_constant_variable(use.declaration);
+        else if (use.kind == USE_ADDRESS || use.kind == USE_OTHER ||
+                 has_kind(use.declaration, CXType_ConstantArray))
+            source->escapes |= !is_constant_variable(use.declaration) &&
+                               !find_by_token(&sources->part_reads, use.token);
     }
 }
 

@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
     Body body; // Of no function.
     Map by_token;
+    Map part_reads; // A set of the tokens at which an aggregate is named only to read a part.
     CursorList calls;
     bool has_aliases; // So other files may reach what is static.
 } ValueSources;
@@ -29,6 +30,9 @@ ValueSource *source_of(ValueSources *sources, CXCursor declaration);
 // The definition of a function of the user's, or a null cursor.
 CXCursor users_definition(const Syntax *syntax, CXCursor function);
 bool is_spawned_call(const Syntax *syntax, CXCursor call);
+// The struct or array of which the place is a member or an element; a null cursor if it is reached
+// through a pointer, or is neither.
+CXCursor whole_of(const Syntax *syntax, CXCursor place);
 bool is_constant_variable(CXCursor declaration);
 
 // constant_text.c
