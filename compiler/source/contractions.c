@@ -92,23 +92,24 @@ static Pieces substitute(const Contractor *contractor, const Pattern *macro, Pie
                          size_t *at, const Active *active)
 {
     Arena *arena = contractor->arena;
-    LIST(Pieces) arguments = {0};
+    Pieces *arguments = NEW_ARRAY(arena, Pieces, macro->parameters.count + 1);
+    size_t count = 0;
     for (int depth = 0; macro->has_parentheses && *at + 1 < pieces.count;) {
         Piece piece = pieces.items[++*at];
         depth += nesting_change(piece.text);
         if (depth == 0)
             break;
         if (depth == 1 && is_among(piece.text, " ( , "))
-            LIST_PUSH(arena, arguments, (Pieces){0});
-        else
-            LIST_PUSH(arena, LIST_LAST(arguments), piece);
+            count++;
+        else if (count <= macro->parameters.count)
+            LIST_PUSH(arena, arguments[count - 1], piece);
     }
     Pieces result = {0};
     FOR_EACH (piece, macro->body)
         if (piece.parameter == NO_PARAMETER)
             LIST_PUSH(arena, result, piece);
-        else if ((size_t)piece.parameter < arguments.count)
-            append(arena, &result, expand(contractor, arguments.items[piece.parameter], active));
+        else
+            append(arena, &result, expand(contractor, arguments[piece.parameter], active));
     return result;
 }
 
@@ -224,8 +225,9 @@ static bool match(Arena *arena, const Pattern *pattern, const Token *tokens, Ran
     size_t *at = &found->tokens.end;
     FOR_EACH (piece, pattern->body) {
         if (piece.parameter == NO_PARAMETER) {
-            if (*at == range.end || !same_text(tokens[(*at)++].text, piece.text))
+            if (*at == range.end || !same_text(tokens[*at].text, piece.text))
                 return false;
+            ++*at;
             continue;
         }
         Substitution hole = {

@@ -200,9 +200,10 @@ static bool is_edited_inside(const Rewriter *rewriter, Range range, size_t token
 static Range with_edited_parentheses(const Rewriter *rewriter, Range argument, Range whole)
 {
     const Token *tokens = rewriter->stream->tokens.items;
-    for (Range wider = argument; same_text(tokens[--wider.start].text, "(") &&
-                                 same_text(tokens[wider.end++].text, ")") &&
-                                 wider.start > whole.start;)
+    for (Range wider = {argument.start - 1, argument.end + 1};
+         wider.start > whole.start && same_text(tokens[wider.start].text, "(") &&
+         same_text(tokens[wider.end - 1].text, ")");
+         wider.start--, wider.end++)
         if (rewriter->edits[wider.start] && rewriter->edits[wider.end - 1])
             argument = wider;
     return argument;
@@ -550,7 +551,7 @@ bool rewriter_expand(Rewriter *rewriter, size_t token)
     if (!span || has_clang_builtin(rewriter, span))
         return false;
     for (size_t i = span->tokens.start; i < span->tokens.end; i++)
-        if (is_edited_inside(rewriter, span, i) || find_obstacle(rewriter, i))
+        if (is_edited_inside(rewriter, span->tokens, i) || find_obstacle(rewriter, i))
             return false;
     rewriter_replace(rewriter, token, rewriter->stream->tokens.items[token].text);
     return true;
