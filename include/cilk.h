@@ -23,9 +23,15 @@
 #define Cilk_free __builtin_free
 #define Cilk_fence() __sync_synchronize()
 
+#ifdef __cplusplus
+extern "C" {
+#endif
 extern void exit(int) __attribute__((__nothrow__, __noreturn__));
 extern void __assert_fail(const char *, const char *, unsigned, const char *)
     __attribute__((__nothrow__, __noreturn__));
+#ifdef __cplusplus
+}
+#endif
 
 #define Cilk_exit(status) exit(status)
 #define Cilk_die(...) (fprintf(stderr, __VA_ARGS__), exit(1))

@@ -358,8 +358,7 @@ static bool has_cilk5_input(const Options *options)
     return false;
 }
 
-// C++, or C from a pipe.
-static bool is_untranslated_source(const Input *input)
+bool is_untranslated_source(const Input *input)
 {
     static const char *suffixes[] = {"c", "C", "cc", "cp", "cpp", "CPP", "cxx", "c++"};
     if (input->kind != INPUT_OTHER)

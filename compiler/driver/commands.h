@@ -37,3 +37,6 @@ TextList remainder_command(const Driver *driver);
 
 // The path of what is linked in place of the runtime, if the options name a tool.
 const char *tool_library(const Driver *driver);
+
+// C++, or C from a pipe.
+bool is_untranslated_source(const Input *input);

@@ -211,8 +211,8 @@ static void explain_failure(const Driver *driver)
         Bytes content = map_file(input->path);
         if (input->kind != INPUT_OTHER && content.size == 0)
             report_note(driver->diagnostics, (Location){0}, "'%s' is empty", input->path);
-        else if (input->kind == INPUT_OTHER && !input->language && content.size &&
-                 !memchr(content.data, '\0', content.size) &&
+        else if (input->kind == INPUT_OTHER && !input->language && !is_untranslated_source(input) &&
+                 content.size && !memchr(content.data, '\0', content.size) &&
                  memmem(content.data, content.size, "cilk", strlen("cilk")) &&
                  !read_archive(driver->arena, input->path, content).count)
             report_note(driver->diagnostics, (Location){0},
