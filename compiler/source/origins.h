@@ -49,6 +49,8 @@ typedef struct Inclusion {
 typedef struct {
     bool follows_space; // In clang's output.
     bool has_span;
+    bool is_clangs_answer; // Its macro use asks which compiler reads it, and the host's answer is
+                           // lost.
     const struct Contraction *contraction; // One that starts here, or NULL.
 } TokenOrigin;
 

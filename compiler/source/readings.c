@@ -139,9 +139,10 @@ static bool is_in_library(const Readings *readings, const char *path)
 
 // What is among the names that a use of a macro may lead to.
 typedef enum {
-    LEADS_TO_SYNONYM = 1 << 0, // A trusted macro that each compiler spells in its own way.
-    LEADS_TO_RIVAL = 1 << 1,   // One that may mean something else to each.
-    LEADS_TO_MOMENT = 1 << 2,  // One that may change from one compilation to the next.
+    LEADS_TO_SYNONYM = 1 << 0,  // A trusted macro that each compiler spells in its own way.
+    LEADS_TO_RIVAL = 1 << 1,    // One that may mean something else to each.
+    LEADS_TO_MOMENT = 1 << 2,   // One that may change from one compilation to the next.
+    LEADS_TO_COMPILER = 1 << 3, // A rival that names the compiler or its version.
 } Lead;
 
 static bool changes_with_compilation(const char *name)
@@ -156,7 +157,7 @@ static unsigned find_leads(const Readings *readings, const char *name, Map *seen
     if (changes_with_compilation(name))
         return LEADS_TO_MOMENT;
     if (names_compiler(name))
-        return LEADS_TO_RIVAL;
+        return LEADS_TO_RIVAL | LEADS_TO_COMPILER;
     const MacroHistory *macros[] = {map_find_text(&readings->host.macros, name),
                                     map_find_text(&readings->clang.macros, name)};
     if ((!macros[0] && !macros[1]) || map_find_text(seen, name))
@@ -215,6 +216,8 @@ static void reconcile_use(const Readings *readings, const Contractor *contractor
                                         location, tokens, REACHES_CODE});
     if (adopt_literals(readings, tokens, expansion))
         return;
+    for (size_t i = tokens.start; i < tokens.end; i++)
+        readings->stream->origins->tokens.items[i].is_clangs_answer = leads & LEADS_TO_COMPILER;
     find_contractions(contractor, readings->stream, tokens, expansion);
     if (leads & LEADS_TO_RIVAL || !(leads & LEADS_TO_SYNONYM))
         add_dispute(readings, (Dispute){"the host compiler expands this otherwise than clang does",

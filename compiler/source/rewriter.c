@@ -532,7 +532,7 @@ static bool can_insert(const Rewriter *rewriter, size_t token, size_t neighbour)
     return false;
 }
 
-bool rewriter_can_enclose(Rewriter *rewriter, size_t first, size_t last)
+static void find_all_expansions(Rewriter *rewriter)
 {
     const TokenStream *stream = rewriter->stream;
     if (!rewriter->expansions) {
@@ -542,13 +542,19 @@ bool rewriter_can_enclose(Rewriter *rewriter, size_t first, size_t last)
             if (include.entered)
                 find_expansions(rewriter, include.entered);
     }
+}
+
+bool rewriter_can_enclose(Rewriter *rewriter, size_t first, size_t last)
+{
+    find_all_expansions(rewriter);
     return can_insert(rewriter, first, first - 1) && can_insert(rewriter, last, last + 1);
 }
 
 bool rewriter_expand(Rewriter *rewriter, size_t token)
 {
     const Span *span = rewriter->expansions[token];
-    if (!span || has_clang_builtin(rewriter, span))
+    if (!span || has_clang_builtin(rewriter, span) ||
+        rewriter->stream->origins->tokens.items[token].is_clangs_answer)
         return false;
     for (size_t i = span->tokens.start; i < span->tokens.end; i++)
         if (is_edited_inside(rewriter, span->tokens, i) || find_obstacle(rewriter, i))
@@ -557,13 +563,25 @@ bool rewriter_expand(Rewriter *rewriter, size_t token)
     return true;
 }
 
+// Why the token's edit cannot be made, or NULL.
+static const char *judge_edit(const Rewriter *rewriter, size_t token)
+{
+    const Span *span = rewriter->expansions[token];
+    if (span && rewriter->stream->origins->tokens.items[token].is_clangs_answer &&
+        is_edited_inside(rewriter, span->tokens, token) &&
+        !find_renamings(rewriter, span, &(IndexList){0}))
+        return "this use of a macro also asks which compiler reads it; put the answer in a "
+               "constant first";
+    return find_obstacle(rewriter, token);
+}
+
 // Reports each run of such edits once.
 static bool check_edits(const Rewriter *rewriter, Diagnostics *diagnostics)
 {
     bool is_sound = true;
     const char *previous = NULL;
     for (size_t i = 0; i + 1 < rewriter->stream->tokens.count; i++) {
-        const char *obstacle = rewriter->edits[i] ? find_obstacle(rewriter, i) : NULL;
+        const char *obstacle = rewriter->edits[i] ? judge_edit(rewriter, i) : NULL;
         if (obstacle && obstacle != previous) {
             report_error(diagnostics, rewriter->stream->tokens.items[i].location,
                          "cannot rewrite this code: %s", obstacle);
@@ -582,6 +600,7 @@ bool rewriter_write(Rewriter *rewriter, Diagnostics *diagnostics, FILE *out)
                      "cannot find this #include: the #line directives before it are ambiguous");
         return false;
     }
+    find_all_expansions(rewriter);
     if (!check_edits(rewriter, diagnostics))
         return false;
     TextStream text;

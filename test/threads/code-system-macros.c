@@ -1,6 +1,9 @@
 // A macro with Cilk in it may use those that gcc's and clang's headers define differently.
 // RUN: %threads %s -O2 -Wall -Werror -Wno-host-only -Wno-inexact-math
 // RUN: %clunkcc -Wall -Werror -Wno-host-only -Wno-inexact-math %s -lm -o %t && %run_threads %t
+//
+// Where the host compiler's value of a macro cannot be told from the rest, clang's is not used.
+// RUN: not %clunkcc --host-cc=gcc -fsyntax-only -w -DASKS %s 2>&1 | FileCheck %s
 #include "code-checks.h"
 
 #include <assert.h>
@@ -54,6 +57,10 @@ static void atomics(void)
     FORALL(i, 100, while (atomic_flag_test_and_set(&lock)); guarded += atomic_exchange(slots + i, 0);
            atomic_thread_fence(memory_order_seq_cst);
            atomic_flag_clear_explicit(&lock, memory_order_release));
+#ifdef ASKS
+    // CHECK: :[[@LINE+1]]:{{.*}} error: cannot rewrite this code: this use of a macro also asks
+    FORALL(i, 100, atomic_store(&slots[i], __GNUC__));
+#endif
     EXPECT(count, 100);
     EXPECT(bits, 255);
     EXPECT(guarded, 4950);
