@@ -10,8 +10,8 @@
 
 #include <string.h>
 
-// An access that guards itself slows its loop down, even where nothing is ever resident. The edges
-// of a grid take no more loops than this.
+// An access that guards itself slows its loop down. The edges of a grid take no more loops than
+// this.
 enum { MAX_GUARDED_DEPTH = 2 };
 
 // Works through one function in the order of its text.
@@ -151,7 +151,13 @@ static bool guard_passage(Planner *planner, const Passage *passage)
     if (!is_guarded && whole.job_token && guard_for(planner, passage, &whole).writes_back &&
         planner->room.expand(whole.job_token, planner->room.context))
         is_guarded = place_within(planner, passage, &whole);
-    is_guarded = is_guarded || (!whole.has_label && add_guard(planner, passage, &whole));
+    if (!is_guarded && !whole.has_label) {
+        size_t count = planner->result.guards.count;
+        is_guarded = add_guard(planner, passage, &whole);
+        if (planner->result.guards.count > count)
+            LIST_LAST(planner->result.guards).is_whole_loop =
+                passage->kind == PASSAGE_LOOP && !whole.has_job;
+    }
     planner->is_repeated = was_repeated;
     return is_guarded;
 }

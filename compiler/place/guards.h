@@ -13,6 +13,7 @@ typedef struct {
     bool allows_residents;
     FunctionList checked_callees; // Unless all of them have guards, it writes back instead.
     Referents accesses;           // Touches that guard themselves.
+    bool is_whole_loop; // One without jobs or labels, so data cannot become resident within it.
 } Guard;
 
 static inline bool precedes_passage(const Guard *guard)

@@ -5,6 +5,7 @@
 #include "source/contractions.h"
 #include "source/directives.h"
 #include "source/moves.h"
+#include "source/versions.h"
 #include "support/address_set.h"
 #include "support/writer.h"
 
@@ -612,6 +613,8 @@ bool rewriter_write(Rewriter *rewriter, Diagnostics *diagnostics, FILE *out)
         write_forced_include(rewriter, text.file, &include);
     write_inclusion(rewriter, text.file, origins->main);
     write_end(rewriter, text.file);
-    write_with_moves(rewriter->arena, text_stream_close(rewriter->arena, &text), out);
+    const char *edited = text_stream_close(rewriter->arena, &text);
+    write_with_moves(rewriter->arena, write_versions(rewriter->arena, &origins->macros, edited),
+                     out);
     return true;
 }

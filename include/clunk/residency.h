@@ -54,11 +54,18 @@ void clunk_acquire(unsigned long clunk_start, unsigned long clunk_end, int clunk
 /* An access that guards itself: `CLUNK_PLACE a[b[i]] CLUNK_IS_READ`. The user's text is no argument
  * of a macro, since it may hold directives. */
 #define CLUNK_PLACE (*__extension__({ __auto_type clunk_place = &(
-#define CLUNK_TOUCH_PLACE(access) CLUNK_TOUCH(clunk_place, 0, sizeof *clunk_place, access)
+#define CLUNK_TOUCH_PLACE(access) \
+    (clunk_guards_places ? CLUNK_TOUCH(clunk_place, 0, sizeof *clunk_place, access) : (void)0)
 #define CLUNK_IS_READ ); CLUNK_TOUCH_PLACE(CLUNK_READS); clunk_place; }))
 #define CLUNK_IS_WRITTEN ); CLUNK_TOUCH_PLACE(CLUNK_WRITES); clunk_place; }))
 
-/* Likewise a store that follows a job: `CLUNK_TARGET *p CLUNK_GETS f() CLUNK_STORED_BY(+=)`. */
+/* Round the two versions of a loop with such accesses. In the second they are plain ones. */
+enum { clunk_guards_places = 1 };
+#define CLUNK_IF_RESIDENT { if (CLUNK_IS_RESIDENT) {
+#define CLUNK_OTHERWISE } else { CLUNK_QUIET enum { clunk_guards_places = 0 }; CLUNK_LOUD
+#define CLUNK_END_IF } }
+
+/* A store that follows a job, and guards itself: `CLUNK_TARGET *p CLUNK_GETS f() CLUNK_STORED_BY(+=)`. */
 #define CLUNK_TARGET __extension__({ __auto_type clunk_place = &(
 #define CLUNK_GETS ); __auto_type clunk_value = (
 #define CLUNK_STORED_BY(operator) \
@@ -98,7 +105,7 @@ CLUNK_WRAPPER void clunk_leave_guarded(const char *const *clunk_line)
 
 /* These two are for a thread that has residents. */
 void *clunk_allocate_beside_residents(unsigned long clunk_size, int clunk_clears,
-                                      const char *clunk_line);
+                                      const char *clunk_line) __attribute__((__malloc__));
 void clunk_free_beside_residents(void *clunk_block, const char *clunk_line);
 
 CLUNK_WRAPPER __attribute__((__alloc_size__(2))) void *clunk_guard_malloc(const char *clunk_line,

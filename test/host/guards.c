@@ -4,6 +4,7 @@
 // RUN: %clunkcc --serial %s -lm -o %t.serial && %t.serial > %t.expected
 // RUN: %unoptimised CLUNK_DEVICE=cpu CLUNK_MEMORY=copy %t | diff %t.expected -
 // RUN: %unoptimised CLUNK_DEVICE=cpu CLUNK_MEMORY=copy CLUNK_MOVE=7 %t | diff %t.expected -
+// RUN: %clunkcc --emit=%t.out %s && grep -c 'READ  *+ __LINE__' %t.out/guards.spec.c | grep -x 2
 #include <cilk/cilk.h>
 #include <limits.h>
 #include <stdatomic.h>
@@ -180,6 +181,32 @@ static void headers(void)
         cells[i] *= 2;
 }
 
+// The first loop has two versions. A second reading of the others would change their meaning.
+static int versions(void)
+{
+    int seen = 0;
+    for (int round = 0; round < 2; round++) {
+        bump();
+        for (int i = 0; i < 9; i++) {
+            if (cells[i * i] < 0)
+                break;
+            seen += cells[i * i] + __LINE__;
+        }
+        for (int i = 0; i < 9; i++) {
+            static int calls;
+            seen += cells[i * i] * ++calls;
+        }
+        for (int i = 0; i < 9; i++)
+            seen += cells[i * i] + __COUNTER__;
+#define FACTOR 2
+        for (int i = 0; i < 9; i++) {
+            seen += cells[i * i] * FACTOR;
+#undef FACTOR
+        }
+    }
+    return seen + __COUNTER__;
+}
+
 int main(void)
 {
     printf("%d\n", macros());
@@ -197,6 +224,7 @@ int main(void)
     printf("%d\n", unset_array());
     printf("%d\n", loop_after_spawn(30));
     printf("%d\n", redefined());
+    printf("%d\n", versions());
     printf("%d\n", unset_pointer(cells[0] > 0));
     headers();
     unsigned hash = tally;

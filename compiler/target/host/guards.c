@@ -2,6 +2,7 @@
 #include "place/guards.h"
 #include "ir/token_ranges.h"
 #include "source/origins.h"
+#include "source/versions.h"
 #include "target/host/host_writer.h"
 
 #include <clunk/residency.h>
@@ -172,6 +173,21 @@ static void guard_access(HostWriter *writer, const Function *function, Referent 
     }
 }
 
+// Accesses that guard themselves make a loop several times slower, so it gets a second version for
+// when nothing is resident.
+static bool takes_versions(HostWriter *writer, const Guard *guard)
+{
+    bool guards_places = false;
+    FOR_EACH (touch, guard->accesses)
+        guards_places |= touch.access.kind == ACCESS_PLACE;
+    if (!guard->is_whole_loop || !guards_places)
+        return false;
+    for (size_t i = guard->passage->tokens.first; i <= guard->passage->tokens.last; i++)
+        if (is_among(writer->stream->tokens.items[i].text, " static asm __asm __asm__ "))
+            return false;
+    return fits_passage(guard->passage, writer);
+}
+
 // Guards answer only for the code that clang has seen. A header such as <mpi.h> may ask which
 // compiler reads it, and still come out the same for both.
 static bool may_have_unseen_code(const HostWriter *writer)
@@ -196,6 +212,8 @@ void add_guards(HostWriter *writer)
     FOR_EACH (guard, plan.guards) {
         if (precedes_passage(&guard))
             LIST_PUSH(writer->arena, writer->wrappings, wrapping_for(writer, &guard, guard_index));
+        if (takes_versions(writer, &guard))
+            wrap(writer, guard.passage->tokens, WRAPS_VERSIONS, BEGIN_VERSIONS, END_VERSIONS);
         FOR_EACH (callee, guard.checked_callees)
             declare(writer, guard.function,
                     arena_format(writer->arena, "CLUNK_IMPORT_MARK(%s)", callee->name));

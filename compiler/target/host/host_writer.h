@@ -24,6 +24,7 @@ typedef struct {
         WRAPS_FUNCTION,
         WRAPS_SYNC,
         WRAPS_GUARD,
+        WRAPS_VERSIONS,
         WRAPS_OPERAND,
         WRAPS_ACCESS,
         WRAPS_CILK,
