@@ -62,7 +62,9 @@ typedef struct {
     // In bytes from the variable, or from the pointer. That may itself lie in another object, as
     // with `a - 1000`, so a guard needs to know where the accesses fall.
     Offset start, end;
-    bool is_loose; // They take in more than is accessed.
+    bool is_loose;    // They take in more than is accessed.
+    bool is_in_array; // It comes from an array, which arithmetic may not leave.
+    bool strays;      // See displace.
 
     // Of a touch:
     size_t token; // Of the use.
@@ -74,6 +76,19 @@ typedef struct {
 } Referent;
 
 typedef LIST(Referent) Referents;
+
+// A distance from null or from what is no array may lead to any object, as a relative pointer does.
+// Only a guard that starts from a pointer's value follows it there.
+static inline Referent displace(Referent referent, Offset start, Offset end, bool may_stray)
+{
+    referent.start = add_offsets(referent.start, start);
+    referent.end = add_offsets(referent.end, end);
+    referent.strays |= may_stray && !referent.is_in_array &&
+                       (start.is_unknown || start.factor || end.is_unknown || end.factor);
+    if (referent.strays && referent.kind != REFERENT_POINTEE)
+        referent.kind = REFERENT_UNKNOWN;
+    return referent;
+}
 
 typedef struct {
     Function *callee;
@@ -104,7 +119,8 @@ typedef struct Passage {
     bool has_statements; // In an expression or under a pragma, so its order is not its text's.
     bool has_label;
     bool sends_messages; // By a call that has an ACCESS_MESSAGE.
-    bool makes_object;   // It is an expression with a compound literal, which outlives it.
+    bool declares;       // It is an expression with a compound literal or a type, which outlive it.
+    bool is_verbatim;    // No guard may go before it.
     bool is_exported;    // It is the body of a function that other files can call.
     LIST(struct Passage *) parts;
     // Of a loop that counts upwards in ones: the counter's declaration, or 0, and its range.

@@ -128,9 +128,9 @@ static void add_helper_call(Tally *tally, const PassageCall *call)
         return;
     }
     FOR_EACH (touch, helper.touches) {
-        Referent argument = call->arguments.items[touch.variable.parameter];
-        argument.start = add_offsets(argument.start, offset_at_call(call, touch.start));
-        argument.end = add_offsets(argument.end, offset_at_call(call, touch.end));
+        Referent argument = displace(call->arguments.items[touch.variable.parameter],
+                                     offset_at_call(call, touch.start),
+                                     offset_at_call(call, touch.end), touch.strays);
         argument.writes = touch.writes;
         argument.goes_onwards = touch.goes_onwards;
         add_touch(tally, argument, call->tokens.last);

@@ -67,21 +67,34 @@ static Referent whole_variable(Referent touch)
     return touch;
 }
 
+static bool can_name(const Planner *planner, Named variable)
+{
+    return !variable.name || planner->room.can_name(variable, planner->room.context);
+}
+
+static bool can_foresee(const Planner *planner, const Conduct *conduct, const Passage *passage,
+                        Referent touch)
+{
+    return !touch.follows_job && is_foreseeable(conduct, passage, touch) &&
+           can_name(planner, touch.variable) && can_name(planner, touch.start.variable) &&
+           can_name(planner, touch.end.variable);
+}
+
 // Returns false if the touch needs everything written back.
 static bool guard_touch(const Planner *planner, const Conduct *conduct, Guard *guard,
                         Referent touch)
 {
     Arena *arena = planner->observer.arena;
-    bool is_foreseen = !touch.follows_job && is_foreseeable(conduct, guard->passage, touch);
+    bool is_foreseen = can_foresee(planner, conduct, guard->passage, touch);
     // A record's other members may be large, but a guard in a loop costs more.
     if ((!is_foreseen || (touch.is_loose && !touch.loop_depth)) &&
         can_guard_itself(planner, &touch)) {
         LIST_PUSH(arena, guard->accesses, touch);
         return true;
     }
-    if (!is_foreseen && touch.kind == REFERENT_VARIABLE && !touch.follows_job) {
+    if (!is_foreseen && touch.kind == REFERENT_VARIABLE) {
         touch = whole_variable(touch);
-        is_foreseen = is_foreseeable(conduct, guard->passage, touch);
+        is_foreseen = can_foresee(planner, conduct, guard->passage, touch);
     }
     if (is_foreseen)
         foresee(arena, guard, touch);

@@ -31,6 +31,7 @@ typedef struct {
 typedef struct {
     bool (*fits_passage)(const Passage *passage, void *context);
     bool (*fits_access)(const Referent *touch, void *context);
+    bool (*can_name)(Named variable, void *context);
     // Makes room in the use of a macro that has the token. Returns whether that is new.
     bool (*expand)(size_t token, void *context);
     void *context;

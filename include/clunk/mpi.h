@@ -10,7 +10,7 @@
 
 #include <clunk/residency.h>
 
-/* Whether MPI may reach memory that a call does not name, through a window or a handler. */
+/* Whether MPI may reach memory that a call does not name: by a window, handler or freed request. */
 int clunk_mpi_reaches_further(void);
 /* The request's handle is a number here, and it will write the bytes between the addresses. */
 void clunk_note_request(unsigned long clunk_handle, unsigned long clunk_start,

@@ -65,9 +65,11 @@ enum { clunk_guards_places = 1 };
 #define CLUNK_OTHERWISE } else { CLUNK_QUIET enum { clunk_guards_places = 0 }; CLUNK_LOUD
 #define CLUNK_END_IF } }
 
-/* A store that follows a job, and guards itself: `CLUNK_TARGET *p CLUNK_GETS f() CLUNK_STORED_BY(+=)`. */
+/* A store that guards itself after a job: `CLUNK_TARGET *p CLUNK_GETS f() CLUNK_STORED_BY(=)`.
+ * A compound assignment has an operand, which is promoted in case it is a bit-field. */
 #define CLUNK_TARGET __extension__({ __auto_type clunk_place = &(
-#define CLUNK_GETS ); __auto_type clunk_value = (
+#define CLUNK_GETS ); __typeof__(*clunk_place) clunk_value = (
+#define CLUNK_GETS_OPERAND ); __auto_type clunk_value = +(
 #define CLUNK_STORED_BY(operator) \
     ); CLUNK_TOUCH_PLACE(CLUNK_WRITES); *clunk_place operator clunk_value; })
 /* clang-format on */

@@ -5,6 +5,7 @@
 #include "jobs/library_state.h"
 #include "jobs/mpi.h"
 #include "jobs/opener.h"
+#include "jobs/quiet_calls.h"
 #include "jobs/readiness.h"
 #include "os/thread_key.h"
 #include "residency/statics.h"
@@ -16,6 +17,7 @@ typedef struct {
     ClunkStaticRegistry statics;
     ClunkLibraryState library;
     ClunkMpi mpi;
+    ClunkQuietCalls quiet_calls;
     ClunkThreadKey spare_batches; // It frees that of a thread that ends.
 } ClunkJobs;
 

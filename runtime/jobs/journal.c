@@ -9,6 +9,7 @@
 
 #include "heap/blocks.h"
 #include "jobs/device_context.h"
+#include "jobs/quiet_calls.h"
 #include "jobs/roots.h"
 #include "os/process/outsiders.h"
 #include "residency/resident.h"
@@ -325,7 +326,9 @@ static bool may_be_resident(const ClunkAttempt *attempt)
            !attempt->run.status.stop && !attempt->run.status.last_request &&
            !(attempt->run.module->clunk_needs & CLUNK_RUNS_BY_LEVELS) &&
            !attempt->run.status.live_blocks &&
-           (attempt->context->journal.image || clunk_survey_mappings()) &&
+           (attempt->context->journal.image ||
+            (clunk_survey_mappings() && !clunk_quiet_calls_reach_further())) &&
+           !clunk_attempt_has_region(attempt, clunk_has_stream_buffer) &&
            !clunk_attempt_has_region(attempt, clunk_outsiders_may_read);
 }
 

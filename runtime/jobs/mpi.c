@@ -9,12 +9,14 @@
 
 static ClunkMpi *const mpi = &clunk_jobs.mpi;
 
-// With a window, any message may tell another rank that it can read or write ours.
+// With a window, any message may tell another rank that it can read or write ours. It may also
+// be the only sign that a freed request has filled its buffer.
 int clunk_mpi_reaches_further(void)
 {
     unsigned long long loads = clunk_count_loads();
     if (atomic_exchange(&mpi->loads, loads) != loads)
         mpi->reaches_further = clunk_clients_may_import("MPI_Init", "MPI_Win_") ||
+                               clunk_clients_may_import("MPI_Init", "MPI_Request_free") ||
                                clunk_clients_may_import("MPI_Init", "MPI_Comm_create_errhandler");
     return mpi->reaches_further;
 }

@@ -3,6 +3,7 @@
 #include "heap/blocks.h"
 #include "heap/heap.h"
 #include "jobs/context.h"
+#include "jobs/quiet_calls.h"
 #include "os/in_runtime.h"
 #include "os/process/opencl_use.h"
 #include "os/process/outsiders.h"
@@ -106,6 +107,7 @@ static void write_back_for_handler(void)
 
 void clunk_prepare_residency(void)
 {
+    clunk_note_outputs();
     clunk_call_before_handlers(write_back_for_handler);
 }
 
@@ -140,7 +142,8 @@ void clunk_acquire(unsigned long start, unsigned long end, int access, const cha
     if (lock_journal()) {
         if (access & CLUNK_ONWARDS)
             demand.range.end = end_of_object(end);
-        demand.ends_residency = demand.range.end < start || has_too_many_guards();
+        demand.ends_residency = demand.range.end < start || has_too_many_guards() ||
+                                (demand.writes && clunk_has_stream_variable(demand.range));
         is_met =
             !demand.ends_residency && clunk_coherence_allows(&journal->coherence, journal->image,
                                                              demand.range, demand.writes);

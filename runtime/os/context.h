@@ -32,7 +32,7 @@ typedef struct {
     ClunkOutsiders outsiders;
     ClunkThreadCounts census;
     bool has_debugger;
-    atomic_bool has_memory_streams, has_conversions; // See interpose/streams.h.
+    atomic_bool has_memory_streams, has_conversions, has_generator; // See interpose/streams.h.
 } ClunkOs;
 
 typedef struct {

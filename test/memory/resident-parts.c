@@ -23,19 +23,28 @@
 // REDEFINE: %{case} = hazards
 // RUN: %{compare} && FileCheck %s --check-prefix=DEVICE < %t.json
 // DEVICE: "host_jobs": 0,
+// REDEFINE: %{case} = library
+// RUN: %{compare} && FileCheck %s --check-prefix=DEVICE < %t.json
+// REDEFINE: %{case} = conversion
+// RUN: %{compare} && FileCheck %s --check-prefix=DEVICE < %t.json
+#define _GNU_SOURCE
 #include <cilk/cilk.h>
+#include <printf.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdatomic.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
 
 enum { WIDTH = 512, HEIGHT = 4000, CELLS = WIDTH * HEIGHT, STEPS = 6 };
 
 #define AT(y, x) (cells[(y) * width + (x)])
-#define SECTION(name, ...) do { if (!getenv("SKIP_" name)) { puts(name); __VA_ARGS__; } } while (0)
+#define SECTION(name, ...) do { if (strlen(name) < seen % 2 + 9) { puts(name); __VA_ARGS__; } } while (0)
 
 struct Grid { unsigned *cells; int width; };
 struct __attribute__((packed)) Packed { char tag; unsigned value; };
@@ -189,6 +198,144 @@ static void odd_ranges(unsigned *cells, signed char negative, size_t no_limit)
     }
 }
 
+static unsigned load_at(const void *base, uintptr_t distance)
+{
+    return *(const unsigned *)((const char *)base + distance);
+}
+
+unsigned shadowed[3000];
+
+// Neither the text of these nor its names say where they fall.
+static void odd_routes(unsigned *cells, const char *format)
+{
+    static uintptr_t distance;
+    uintptr_t address = (uintptr_t)(cells + 900000);
+    distance = address - (uintptr_t)&distance;
+    stir(cells, NULL, CELLS);
+    see(*(unsigned *)((char *)&distance + distance));
+    stir(cells, NULL, CELLS);
+    see(load_at(&distance, distance));
+    stir(cells, NULL, CELLS);
+    see(load_at(NULL, address));
+    stir(cells, NULL, CELLS);
+    printf(format, (signed char *)(cells + 700000));
+    printf("abc%" "hh" "n\n", (signed char *)(cells + 800000));
+    stir(shadowed, NULL, 3000);
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wshadow"
+    unsigned shadowed = 1;
+    for (int i = 0; i < 9; i++) {
+        extern unsigned shadowed[3000];
+        seen += shadowed[2000 + i];
+    }
+#pragma GCC diagnostic pop
+    see(shadowed);
+}
+
+static int step = 5;
+#define step (step + 1)
+
+// Guards must not change what the text round them means.
+static void odd_texts(unsigned *cells, struct Bits bits, unsigned **rows)
+{
+    for (int t = 0; t < 2; t++) {
+        if (stir(cells, NULL, 5000) && (cells[3] = bits.low))
+            stir(cells, NULL, 5000), cells[4] += bits.low;
+        stir(cells, NULL, 5000), rows[t] = 0;
+        struct { struct Opaque *inner; } holder = {0}, *outer = &holder;
+        __typeof__(*outer->inner) *inner = outer->inner;
+        seen += cells[1] * sizeof(enum { FOUR = 4 });
+        seen += FOUR + !inner + !rows[t];
+        seen += cells[step];
+#pragma GCC unroll 2
+        for (unsigned i = 0; i < cells[cells[t] % 5000] % 3; i++)
+            stir(cells, NULL, 1);
+    }
+}
+
+static ssize_t see_on_write(void *cells, const char *text, size_t length)
+{
+    see(((unsigned *)cells)[500000] + *text);
+    return length;
+}
+
+static int ends[2];
+
+static void *see_on_output(void *cells)
+{
+    char letter;
+    if (read(ends[0], &letter, 1) == 1)
+        see(((unsigned *)cells)[600000]);
+    return NULL;
+}
+
+static void print_between_jobs(unsigned *cells)
+{
+    stir(cells, NULL, CELLS);
+    fputs("x", stderr);
+    fflush(stderr);
+    for (clock_t start = clock(); clock() - start < CLOCKS_PER_SEC / 50;) {
+    }
+}
+
+// The C library reaches the grid through what it has been given earlier.
+static void library(unsigned *cells)
+{
+    FILE *first = stderr, *own = fopencookie(cells, "w", (cookie_io_functions_t){.write = see_on_write});
+    stir(cells, NULL, CELLS);
+    stderr = own;
+    print_between_jobs(cells);
+    stderr = first;
+
+    pthread_t thread;
+    int original = dup(2);
+    if (pipe(ends) != 0 || dup2(ends[1], 2) != 2)
+        abort();
+    pthread_create(&thread, NULL, see_on_output, cells);
+    print_between_jobs(cells);
+    pthread_join(thread, NULL);
+    dup2(original, 2);
+
+    char *setting = strcpy((char *)(cells + 100000), "A=1");
+    putenv(setting);
+    stir(cells + 100000, NULL, 1);
+    see(!getenv("A"));
+    strcpy(setting, "A=1");
+    unsetenv("A");
+
+    setvbuf(stdout, (char *)(cells + CELLS - 5000), _IOFBF, 8192);
+    for (int t = 0; t < 2; t++)
+        printf("%u\n", stir(cells, NULL, CELLS - 5000));
+    fflush(stdout);
+    setvbuf(stdout, NULL, _IONBF, 0);
+
+    char *state = initstate(1, (char *)(cells + CELLS - 5000), 128);
+    for (int i = 0; i < 100; i++)
+        see(i % 50 ? (unsigned)rand() : stir(cells, NULL, CELLS - 5000));
+    setstate(state);
+}
+
+static int print_cell(FILE *stream, const struct printf_info *info, const void *const *arguments)
+{
+    return fprintf(stream, "%u", (**(unsigned **const *)*arguments)[info->width]);
+}
+
+static int describe_cell(const struct printf_info *info, size_t count, int *types, int *sizes)
+{
+    (void)info, (void)sizes;
+    if (count)
+        *types = PA_POINTER;
+    return 1;
+}
+
+static void conversion(unsigned *cells, const char *format)
+{
+    unsigned *grid = cells;
+    register_printf_specifier('W', print_cell, describe_cell);
+    stir(cells, NULL, CELLS);
+    printf(format, &grid);
+}
+
 static sem_t go;
 static atomic_int turn;
 static unsigned *lent;
@@ -257,7 +404,13 @@ int main(int argc, char **argv)
         run_again(few, 5000);
         odd_places(few);
         odd_ranges(cells, -argc, -1ul / (argc - 1));
+        odd_routes(cells, "abcd%hhn\n");
+        odd_texts(few, (struct Bits){5, 0}, malloc(2 * sizeof(unsigned *)));
         threads(cells, few);
+    } else if (strcmp(name, "library") == 0) {
+        library(cells);
+    } else if (strcmp(name, "conversion") == 0) {
+        conversion(cells, "%500000W\n");
     } else {
         parts(cells, WIDTH);
     }

@@ -10,6 +10,9 @@
 // RUN: %if thorough %{ %mpicc -O2 -DWINDOW %s -o %t && %mpicc --serial -DWINDOW %s -o %t.serial %}
 // RUN: %if thorough %{ %mpirun -n 2 %t.serial > %t.expected %}
 // RUN: %if thorough %{ %copied %mpirun -n 2 %t | diff %t.expected - %}
+// RUN: %if thorough %{ %mpicc -O2 -DFREED %s -o %t && %mpicc --serial -DFREED %s -o %t.serial %}
+// RUN: %if thorough %{ %mpirun -n 2 %t.serial > %t.expected %}
+// RUN: %if thorough %{ %copied %mpirun -n 2 %t | diff %t.expected - %}
 #include <cilk/cilk.h>
 #include <mpi.h>
 #include <stdio.h>
@@ -96,9 +99,22 @@ static void persistent(unsigned *cells)
         MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
     }
     stir(cells, 0, 0);
-    MPI_Request_free(&requests[0]);
-    MPI_Request_free(&requests[1]);
 }
+
+#ifdef FREED
+// Only a later message tells that the first has arrived.
+static void freed(unsigned *cells)
+{
+    MPI_Request request;
+    MPI_Irecv(cells + 9 * ROW, 1, MPI_UNSIGNED, peer, 4, WORLD, &request);
+    MPI_Request_free(&request);
+    stir(cells, 20, 0);
+    MPI_Barrier(WORLD);
+    MPI_Send(&peer, 1, MPI_UNSIGNED, peer, 4, WORLD);
+    MPI_Sendrecv(NULL, 0, MPI_INT, peer, 4, NULL, 0, MPI_INT, peer, 4, WORLD, MPI_STATUS_IGNORE);
+    stir(cells, 0, 0);
+}
+#endif
 
 #ifdef WINDOW
 // Only a barrier tells that the other rank has written here.
@@ -134,6 +150,9 @@ int main(int argc, char **argv)
         columns(cells, column);
         persistent(cells);
     }
+#ifdef FREED
+    freed(cells);
+#endif
 #ifdef WINDOW
     one_sided(cells);
 #endif

@@ -1,10 +1,12 @@
 #include "frontend/host/library_touches.h"
 
+// runtime/jobs/quiet_calls.c keeps data from staying where one of these could reach further.
 static const char *const names[] = {
-    [LIBRARY_READS] = " puts fputs putchar fflush clock strlen getenv Cilk_get_wall_time"
+    [LIBRARY_READS] = " puts fputs putchar fflush clock strlen Cilk_get_wall_time"
                       " Cilk_wall_time_to_sec omp_get_wtime MPI_Wtime abs labs fabs fabsf sqrt"
                       " sqrtf exp expf log logf log2 pow powf sin sinf cos cosf floor ceil round"
-                      " fmin fminf fmax fmaxf fmod isnan isfinite huge_val inff expect rand ",
+                      " fmin fminf fmax fmaxf fmod isnan isfinite rand"
+                      " __builtin_huge_val __builtin_inff __builtin_expect ",
     [LIBRARY_PRINTS] = " printf fprintf ",
     [LIBRARY_WRITES] = " clock_gettime gettimeofday time MPI_Comm_rank MPI_Comm_size ",
     [LIBRARY_BYTES] = " memcpy memmove memset memcmp ",
@@ -17,7 +19,7 @@ LibraryTouch library_touch(const char *name)
 {
     const char *rest = after_prefix(name, "__builtin_");
     for (LibraryTouch touch = LIBRARY_READS; touch <= LIBRARY_MESSAGE; touch++)
-        if (is_among(rest ? rest : name, names[touch]))
+        if (is_among(name, names[touch]) || (rest && is_among(rest, names[touch])))
             return touch;
     return LIBRARY_UNKNOWN;
 }

@@ -1,6 +1,5 @@
 // Reads subscripts and the headers of loops as far as a guard can repeat them; see ir/passage.h.
-#include "frontend/lifter.h"
-#include "ir/passage.h"
+#include "frontend/host/referents.h"
 
 static const Offset unknown_offset = {.is_unknown = true};
 
@@ -29,7 +28,7 @@ static bool is_plain_integer(Body *body, CXCursor declaration)
         return false;
     CXType type = clang_getCanonicalType(clang_getCursorType(declaration));
     return type.kind >= CXType_Bool && type.kind <= CXType_LongLong &&
-           !clang_isVolatileQualifiedType(type) &&
+           !clang_isVolatileQualifiedType(type) && !is_local_extern(declaration) &&
            clang_getCursorTLSKind(declaration) == CXTLS_None &&
            !is_reducer(body->lifter, declaration);
 }

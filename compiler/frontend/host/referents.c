@@ -23,6 +23,19 @@ static bool is_array(Body *body, CXCursor cursor)
     return kind_of(body, cursor) == C_ARRAY;
 }
 
+bool is_local_extern(CXCursor declaration)
+{
+    return clang_Cursor_hasVarDeclExternalStorage(declaration) == 1 &&
+           clang_getCursorLexicalParent(declaration).kind != CXCursor_TranslationUnit;
+}
+
+bool is_standard_stream(Body *body, CXCursor declaration)
+{
+    return declaration.kind == CXCursor_VarDecl &&
+           clang_getCursorLinkage(declaration) == CXLinkage_External &&
+           is_among(spelling_of(body->syntax, declaration), " stdout stderr ");
+}
+
 static Referent named(Body *body, CXCursor declaration, bool is_pointee)
 {
     Referent referent = {.kind = is_pointee ? REFERENT_POINTEE : REFERENT_VARIABLE,
@@ -31,6 +44,8 @@ static Referent named(Body *body, CXCursor declaration, bool is_pointee)
     // It may get another name; see thread_locals.c.
     if (owner.kind == CXCursor_FunctionDecl && clang_getCursorTLSKind(declaration) != CXTLS_None)
         referent.kind = REFERENT_UNKNOWN;
+    if (is_local_extern(declaration))
+        referent.kind = REFERENT_UNKNOWN;
     return referent;
 }
 
@@ -38,6 +53,9 @@ static Referent variable_referent(Body *body, CXCursor declaration)
 {
     if (declaration.kind != CXCursor_VarDecl || !clang_Cursor_hasVarDeclGlobalStorage(declaration))
         return near;
+    // The runtime has to hear of a store there; see runtime/jobs/quiet_calls.h.
+    if (is_standard_stream(body, declaration))
+        return unknown;
     uint64_t size = object_size(type_of(body, declaration));
     if (size > 0 && size < SMALL_OBJECT_BYTES && clang_getCursorTLSKind(declaration) == CXTLS_None)
         return near;
@@ -66,15 +84,12 @@ static Referent pointee_of_operands(Body *body, CXCursor cursor)
     FOR_EACH (operand, operands) {
         if (!is_address(body, operand) || operands.count != 2)
             continue;
-        Referent referent = pointee_of(body, operand);
         uint64_t size = element_size(body, operand);
         bool subtracts = clang_getCursorBinaryOperatorKind(cursor) == CXBinaryOperator_Sub;
         Offset distance = scale_offset(describe_offset(body, operands.items[!operand_index]),
                                        subtracts ? -size : size);
         distance.is_unknown |= size == 0;
-        referent.start = add_offsets(referent.start, distance);
-        referent.end = add_offsets(referent.end, distance);
-        return referent;
+        return displace(pointee_of(body, operand), distance, distance, true);
     }
     return unknown;
 }
@@ -97,6 +112,7 @@ static Referent start_of(Body *body, CXCursor place)
     bool is_arrow = is_address(body, operand);
     Referent record = is_arrow ? pointee_of(body, operand) : start_of(body, operand);
     record.is_loose = true;
+    record.is_in_array = false;
     return whole(record,
                  is_arrow ? element_size(body, operand) : object_size(type_of(body, operand)));
 }
@@ -112,6 +128,25 @@ Referent referent_of(Body *body, CXCursor place)
         if (place.kind != CXCursor_DeclRefExpr && is_address(body, operand))
             return whole(start, element_size(body, operand));
     return whole(start, object_size(type_of(body, place)));
+}
+
+static Referent address_of(Body *body, CXCursor place)
+{
+    Referent referent = start_of(body, place);
+    referent.is_in_array |= is_array(body, skip_wrappers(body->syntax, place));
+    return referent;
+}
+
+// Of `c ? a : b`.
+static Referent pointee_of_choice(Body *body, CXCursor choice)
+{
+    CursorList operands = children_of(body->syntax, choice);
+    Referent first = pointee_of(body, operands.items[1]);
+    Referent second = pointee_of(body, operands.items[2]);
+    if (first.kind != REFERENT_NEAR || second.kind != REFERENT_NEAR)
+        return unknown;
+    first.is_in_array &= second.is_in_array;
+    return first;
 }
 
 Referent pointee_of(Body *body, CXCursor pointer)
@@ -130,9 +165,11 @@ Referent pointee_of(Body *body, CXCursor pointer)
     if (binary == CXBinaryOperator_Add || binary == CXBinaryOperator_Sub)
         return pointee_of_operands(body, pointer);
     if (clang_getCursorUnaryOperatorKind(pointer) == CXUnaryOperator_AddrOf)
-        return start_of(body, operand);
+        return address_of(body, operand);
+    if (pointer.kind == CXCursor_ConditionalOperator)
+        return pointee_of_choice(body, pointer);
     if (is_array(body, pointer))
-        return start_of(body, pointer);
+        return address_of(body, pointer);
     bool is_null = pointer.kind == CXCursor_IntegerLiteral && evaluate_integer(pointer, &value);
     return is_null && value == 0 ? near : unknown;
 }

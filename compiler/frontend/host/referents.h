@@ -7,6 +7,11 @@
 // Whether the expression is a pointer or an array.
 bool is_address(Body *body, CXCursor cursor);
 
+// Whether it is an `extern` in a block. Before that block, the name may mean something else.
+bool is_local_extern(CXCursor declaration);
+// Whether it declares the C library's stdout or stderr.
+bool is_standard_stream(Body *body, CXCursor declaration);
+
 // The place has no parentheses round it.
 Referent referent_of(Body *body, CXCursor place);
 // It ends where it starts, unless it is loose.

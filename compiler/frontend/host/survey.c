@@ -9,8 +9,8 @@ typedef struct {
     Body *body;
     Syntax *syntax;
     Passage *passage;
-    CXCursor root; // The passage's expression.
-    bool has_spawn;
+    CXCursor root;    // The passage's expression.
+    bool is_verbatim; // No access here can guard itself.
 } Survey;
 
 static const Referent unknown = {.kind = REFERENT_UNKNOWN};
@@ -23,8 +23,7 @@ static CKind kind_of(const Survey *survey, CXCursor cursor)
 static void touch(Survey *survey, CXCursor use, Referent referent)
 {
     referent.token = tokens_of(survey->syntax, use).last;
-    // A spawn's text is taken apart.
-    if (survey->has_spawn)
+    if (survey->is_verbatim)
         referent.access.kind = ACCESS_NONE;
     if (referent.kind != REFERENT_NEAR)
         LIST_PUSH(survey->body->arena, survey->passage->touches, referent);
@@ -32,11 +31,73 @@ static void touch(Survey *survey, CXCursor use, Referent referent)
 
 static void survey_value(Survey *survey, CXCursor written);
 
+static void survey_verbatim(const Survey *survey, CXCursor cursor)
+{
+    Survey verbatim = *survey;
+    verbatim.is_verbatim = true;
+    survey_value(&verbatim, cursor);
+}
+
+static bool is_variably_modified(CXType type)
+{
+    type = clang_getCanonicalType(type);
+    if (type.kind == CXType_VariableArray || type.kind == CXType_Invalid)
+        return type.kind == CXType_VariableArray;
+    return is_variably_modified(clang_getPointeeType(type)) ||
+           is_variably_modified(clang_getArrayElementType(type)) ||
+           is_variably_modified(clang_getResultType(type)) ||
+           is_variably_modified(clang_Type_getValueType(type));
+}
+
+// Of a declaration, a cast or a compound literal: the operand that is neither a part of its type
+// nor a constant. It may be a null cursor.
+static CXCursor value_operand(const Survey *survey, CXCursor cursor)
+{
+    if (!clang_isDeclaration(cursor.kind))
+        return last_child(survey->syntax, cursor);
+    return clang_Cursor_hasVarDeclGlobalStorage(cursor) == 0
+               ? clang_Cursor_getVarDeclInitializer(cursor)
+               : clang_getNullCursor();
+}
+
+// The expressions in a type are evaluated only for a variable length (C11 6.8).
+static void survey_typed(Survey *survey, CXCursor cursor)
+{
+    CXCursor value = value_operand(survey, cursor);
+    CursorList operands = children_of(survey->syntax, cursor);
+    if (is_variably_modified(clang_getCursorType(cursor)))
+        FOR_EACH (operand, operands)
+            if (clang_Cursor_isNull(value) ||
+                first_token(survey->syntax, operand) != first_token(survey->syntax, value))
+                survey_verbatim(survey, operand);
+    if (!clang_Cursor_isNull(value))
+        survey_value(survey, value);
+}
+
+// gcc drops a loop's pragma, with a warning, if the condition has branches.
+static bool is_loop_under_pragma(const Syntax *syntax, CXCursor cursor)
+{
+    return (cursor.kind == CXCursor_ForStmt || cursor.kind == CXCursor_WhileStmt ||
+            cursor.kind == CXCursor_DoStmt) &&
+           syntax->marked.tokens.items[first_token(syntax, cursor) - 1].kind == TOKEN_PRAGMA;
+}
+
 static void survey_operands(Survey *survey, CXCursor cursor)
 {
+    if (clang_isDeclaration(cursor.kind) || cursor.kind == CXCursor_CStyleCastExpr ||
+        cursor.kind == CXCursor_CompoundLiteralExpr) {
+        survey_typed(survey, cursor);
+        return;
+    }
     CursorList operands = children_of(survey->syntax, cursor);
-    FOR_EACH (operand, operands)
-        survey_value(survey, operand);
+    bool has_pragma = is_loop_under_pragma(survey->syntax, cursor);
+    size_t loop_body = cursor.kind == CXCursor_DoStmt ? 0 : operands.count - 1;
+    FOR_EACH (operand, operands) {
+        if (has_pragma && operand_index != loop_body)
+            survey_verbatim(survey, operand);
+        else
+            survey_value(survey, operand);
+    }
 }
 
 // What it takes to find the place, without accessing it.
@@ -44,7 +105,7 @@ static void survey_address(Survey *survey, CXCursor place)
 {
     place = skip_parentheses(survey->syntax, place);
     CXCursor operand = last_child(survey->syntax, place);
-    survey->passage->makes_object |=
+    survey->passage->declares |=
         place.kind == CXCursor_CompoundLiteralExpr && clang_isExpression(survey->root.kind);
     if (!is_place_syntax(place))
         survey_value(survey, place);
@@ -55,11 +116,11 @@ static void survey_address(Survey *survey, CXCursor place)
         survey_operands(survey, place);
 }
 
-static bool is_standard_stream(const Survey *survey, CXCursor argument)
+static bool names_standard_stream(const Survey *survey, CXCursor cursor)
 {
-    argument = skip_wrappers(survey->syntax, argument);
-    return argument.kind == CXCursor_DeclRefExpr &&
-           is_among(spelling_of(survey->syntax, argument), " stdout stderr ");
+    cursor = skip_wrappers(survey->syntax, cursor);
+    return cursor.kind == CXCursor_DeclRefExpr &&
+           is_standard_stream(survey->body, clang_getCursorReferenced(cursor));
 }
 
 static Referent argument_referent(const Survey *survey, CXCursor argument)
@@ -76,27 +137,40 @@ static bool mentions(const Survey *survey, CXCursor cursor, const char *text)
     return false;
 }
 
-// A format may store a count in any integer but, short of `%hhn`, not in a character.
-static bool may_take_count(const Survey *survey, CXCursor call, CXCursor argument)
+// Whether the format may have a `%n`.
+static bool may_store_count(const Survey *survey, CXCursor format)
 {
-    const CType *element = type_of(survey->body, argument)->element;
-    return element->kind == C_NUMBER && (element->ir.size > 1 || mentions(survey, call, "hhn"));
+    format = skip_wrappers(survey->syntax, format);
+    if (format.kind != CXCursor_StringLiteral)
+        return true;
+    for (const char *text = spelling_of(survey->syntax, format); (text = strchr(text, '%'));) {
+        text += 1 + strspn(text + 1, "0123456789$.*-+ #'IhljztqLZwf");
+        if (*text == 'n')
+            return true;
+    }
+    return false;
 }
 
 static void survey_pointer_arguments(Survey *survey, CXCursor call, const char *name)
 {
     LibraryTouch kind = library_touch(name);
+    int format = strstr(name, "fprintf") != NULL;
     for (int i = 0; i < clang_Cursor_getNumArguments(call); i++) {
         CXCursor argument = clang_Cursor_getArgument(call, (unsigned)i);
-        if (!is_address(survey->body, argument) || is_standard_stream(survey, argument))
+        if (!is_address(survey->body, argument) || names_standard_stream(survey, argument))
             continue;
         // Another stream may have its buffer anywhere.
-        bool is_stream = *name == 'f' && i == (strcmp(name, "fputs") == 0);
+        bool is_stream =
+            strstr(name, "fputs") ? i == 1 : i == 0 && (format || strstr(name, "fflush"));
         Referent referent = is_stream ? unknown : argument_referent(survey, argument);
         referent.goes_onwards = true;
-        referent.writes = kind == LIBRARY_WRITES ||
-                          (kind == LIBRARY_PRINTS && may_take_count(survey, call, argument));
+        referent.writes =
+            kind == LIBRARY_WRITES ||
+            (kind == LIBRARY_PRINTS && i > format &&
+             may_store_count(survey, clang_Cursor_getArgument(call, (unsigned)format)));
         survey->passage->stores_numbers |= referent.writes;
+        survey->passage->stores_pointers |=
+            referent.writes && (kind == LIBRARY_PRINTS || survey->body->lifter->puns_types);
         touch(survey, call, referent);
     }
 }
@@ -154,7 +228,9 @@ static void survey_call(Survey *survey, CXCursor call)
     for (size_t i = is_function; i < operands.count; i++)
         survey_value(survey, operands.items[i]);
     if (is_library) {
-        survey_library_call(survey, call, name);
+        // A header of the system's may have a function of its own by a name that we know.
+        survey_library_call(survey, call,
+                            clang_getCursorLinkage(callee) == CXLinkage_Internal ? "" : name);
         return;
     }
     PassageCall record = {.callee = function_for(body->lifter, callee),
@@ -168,17 +244,32 @@ static void survey_call(Survey *survey, CXCursor call)
     LIST_PUSH(body->arena, survey->passage->calls, record);
 }
 
+// The file's own uses of the attribute are in `puns_types`, but not those of the system's headers.
+static bool has_aliasing_type(const Survey *survey, CXType type)
+{
+    CXCursor name = clang_getTypeDeclaration(type);
+    return name.kind == CXCursor_TypedefDecl &&
+           (has_attribute(survey->syntax, name, "may_alias") ||
+            has_aliasing_type(survey, clang_getTypedefDeclUnderlyingType(name)));
+}
+
+static bool may_overlay_pointer(const Survey *survey, CXCursor place)
+{
+    const CType *type = type_of(survey->body, place);
+    return type->kind != C_NUMBER || type->ir.size == 1 || survey->body->lifter->puns_types ||
+           has_aliasing_type(survey, clang_getCursorType(place));
+}
+
 // Of an assignment, an increment or `&`.
 static void note_change(Survey *survey, CXCursor change)
 {
     CXCursor place = skip_parentheses(survey->syntax, children_of(survey->syntax, change).items[0]);
-    const CType *type = type_of(survey->body, place);
     bool takes_address = clang_getCursorUnaryOperatorKind(change) == CXUnaryOperator_AddrOf;
     survey->passage->stores_numbers |= place.kind != CXCursor_DeclRefExpr && !takes_address;
     if (place.kind == CXCursor_DeclRefExpr)
         LIST_PUSH(survey->body->arena, survey->passage->assigned,
                   describe_variable(survey->body, clang_getCursorReferenced(place)).declaration);
-    else if (takes_address || (type->kind == C_NUMBER && type->ir.size > 1))
+    else if (takes_address || !may_overlay_pointer(survey, place))
         return;
     else if (clang_equalCursors(change, survey->root))
         survey->passage->ends_by_storing_pointer = true;
@@ -254,6 +345,8 @@ static void survey_value(Survey *survey, CXCursor written)
     } else if (clang_getCursorUnaryOperatorKind(cursor) == CXUnaryOperator_AddrOf) {
         note_change(survey, cursor);
         survey_address(survey, last_child(survey->syntax, cursor));
+    } else if (names_standard_stream(survey, cursor)) {
+        return;
     } else if (is_place_syntax(cursor)) {
         survey_place(survey, written, clang_getNullCursor());
     } else if (cursor.kind != CXCursor_UnaryExpr || !evaluate_integer(cursor, &constant)) {
@@ -265,10 +358,15 @@ static void survey_own(Body *body, Passage *passage, CXCursor cursor)
 {
     if (clang_Cursor_isNull(cursor))
         return;
-    Survey survey = {body, body->syntax, passage, cursor, false};
+    Survey survey = {body, body->syntax, passage, cursor, passage->is_verbatim};
     TokenRange tokens = tokens_of(body->syntax, cursor);
-    for (size_t i = tokens.first - 1; i <= tokens.last; i++)
-        survey.has_spawn |= body->syntax->marked.keywords[i] == KEYWORD_SPAWN;
+    for (size_t i = tokens.first - 1; i <= tokens.last; i++) {
+        // A spawn's text is taken apart.
+        survey.is_verbatim |= body->syntax->marked.keywords[i] == KEYWORD_SPAWN;
+        passage->declares |= i >= tokens.first && clang_isExpression(cursor.kind) &&
+                             is_among(token_text(body->syntax, i), " enum struct union ") &&
+                             mentions(&survey, cursor, "{");
+    }
     survey_value(&survey, cursor);
 }
 
@@ -279,11 +377,12 @@ static Passage *new_passage(Body *body, PassageKind kind, TokenRange tokens)
     return passage;
 }
 
-static void add_clause(Body *body, Passage *loop, CXCursor clause)
+static void add_clause(Body *body, Passage *loop, CXCursor clause, bool is_verbatim)
 {
     if (clang_Cursor_isNull(clause))
         return;
     Passage *passage = new_passage(body, PASSAGE_CLAUSE, tokens_of(body->syntax, clause));
+    passage->is_verbatim = is_verbatim;
     survey_own(body, passage, clause);
     LIST_PUSH(body->arena, loop->parts, passage);
 }
@@ -296,8 +395,8 @@ static void survey_loop(Body *body, Passage *passage, CXCursor loop)
     passage->kind = PASSAGE_LOOP;
     survey_own(body, passage, clauses.start);
     describe_counter(body, clauses, passage);
-    add_clause(body, passage, clauses.condition);
-    add_clause(body, passage, clauses.step);
+    add_clause(body, passage, clauses.condition, is_loop_under_pragma(body->syntax, loop));
+    add_clause(body, passage, clauses.step, false);
     LIST_PUSH(body->arena, passage->parts, survey_statement(body, clauses.body));
 }
 

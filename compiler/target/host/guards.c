@@ -11,11 +11,11 @@
 
 _Static_assert(SMALL_OBJECT_BYTES == CLUNK_SMALL_OBJECT, "the runtime has another limit");
 
-// Braces would end the life of a compound literal.
+// Braces would end the life of a compound literal, or the scope of a type.
 static bool takes_comma(const Passage *passage)
 {
     return passage->kind == PASSAGE_CLAUSE ||
-           (passage->kind == PASSAGE_STATEMENT && passage->makes_object && !passage->parts.count);
+           (passage->kind == PASSAGE_STATEMENT && passage->declares && !passage->parts.count);
 }
 
 // Attributes and `__extension__` come before a statement's tokens, and must stay with it.
@@ -34,7 +34,7 @@ static bool starts_cleanly(const HostWriter *writer, const Passage *passage)
 static bool fits_passage(const Passage *passage, void *context)
 {
     const HostWriter *writer = context;
-    return starts_cleanly(writer, passage) &&
+    return !passage->is_verbatim && starts_cleanly(writer, passage) &&
            rewriter_can_enclose(writer->rewriter, passage->tokens.first, passage->tokens.last);
 }
 
@@ -47,6 +47,13 @@ static bool stores_after_job(const Referent *touch)
 static bool is_macro(const HostWriter *writer, const char *name)
 {
     return macro_traits(&writer->stream->origins->macros, name) & MACRO_EXISTS;
+}
+
+// A macro would be expanded once more than in the user's text.
+static bool can_name(Named variable, void *context)
+{
+    const HostWriter *writer = context;
+    return !is_redefined(writer->stream, variable.name);
 }
 
 // Stubs of MPI may lack what <clunk/mpi.h> calls. Most implementations derive from these two.
@@ -164,7 +171,8 @@ static void guard_access(HostWriter *writer, const Function *function, Referent 
         guard_call(writer, function, touch.access);
     } else if (stores_after_job(&touch)) {
         const char *assignment = writer->stream->tokens.items[tokens.last + 1].text;
-        rewriter_replace(writer->rewriter, tokens.last + 1, " CLUNK_GETS ");
+        rewriter_replace(writer->rewriter, tokens.last + 1,
+                         strcmp(assignment, "=") == 0 ? " CLUNK_GETS " : " CLUNK_GETS_OPERAND ");
         wrap(writer, (TokenRange){tokens.first, touch.access.value_end}, WRAPS_ACCESS,
              " CLUNK_TARGET ", arena_format(writer->arena, " CLUNK_STORED_BY(%s) ", assignment));
     } else {
@@ -202,8 +210,8 @@ void add_guards(HostWriter *writer)
 {
     if (writer->program->runs_by_levels || may_have_unseen_code(writer))
         return;
-    Guards plan =
-        place_guards(writer->program, (GuardRoom){fits_passage, fits_access, expand, writer});
+    Guards plan = place_guards(writer->program,
+                               (GuardRoom){fits_passage, fits_access, can_name, expand, writer});
     writer->has_guards = plan.functions.count > 0;
     writer->guarded_exports = plan.exported;
     FOR_EACH (function, plan.functions)

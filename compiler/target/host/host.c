@@ -119,9 +119,12 @@ static void undefine(const HostWriter *writer, Writer *out, const char *name)
         write_line(out, "#undef %s", name);
 }
 
-// The user's text may have made macros of the names in a spawn by the time that it ends.
-static void undefine_spawned_names(const HostWriter *writer, Writer *out)
+// The user's text may have made macros of the names of objects, or in a spawn, by its end.
+static void undefine_used_names(const HostWriter *writer, Writer *out)
 {
+    FOR_EACH (object, writer->program->objects)
+        if (object->kind != OBJECT_STRING && object->file == 0)
+            undefine(writer, out, object->name);
     FOR_EACH (function, writer->program->functions)
         FOR_EACH (fork, function->host->forks) {
             undefine(writer, out, fork->callee);
@@ -146,7 +149,7 @@ static void write_appendix(HostWriter *writer, Writer *out, const HostRequest *r
         // The program may end with its structs still packed.
         write_line(out, "#pragma pack()");
         reset_target(writer, out);
-        undefine_spawned_names(writer, out);
+        undefine_used_names(writer, out);
         define_monoids(writer, out);
         declare_sites(writer, out);
         if (request->kernel)

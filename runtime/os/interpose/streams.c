@@ -16,6 +16,11 @@ bool clunk_program_has_conversions(void)
     return clunk_os.has_conversions;
 }
 
+bool clunk_program_has_generator(void)
+{
+    return clunk_os.has_generator;
+}
+
 // Weak, so that a sanitizer may have its own. Protected, so that they serve other shared objects if
 // they come before the C library, and their own in any case.
 #define STAND_IN(flag, type, name, parameters, ...) \
@@ -43,4 +48,7 @@ STAND_IN(has_conversions, int, register_printf_specifier,
 STAND_IN(has_conversions, int, register_printf_function,
          (int letter, printf_function *print, printf_arginfo_function *describe),
          letter, print, describe);
+STAND_IN(has_generator, char *, initstate, (unsigned seed, char *state, size_t size),
+         seed, state, size);
+STAND_IN(has_generator, char *, setstate, (char *state), state);
 // clang-format on
