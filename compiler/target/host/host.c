@@ -113,23 +113,18 @@ static void reset_target(const HostWriter *writer, Writer *out)
         }
 }
 
-static void undefine(const HostWriter *writer, Writer *out, const char *name)
-{
-    if (name && is_redefined(writer->stream, name))
-        write_line(out, "#undef %s", name);
-}
-
-// The user's text may have made macros of the names of objects, or in a spawn, by its end.
+// What follows the user's text spells names as they were after preprocessing. By then the text may
+// have made macros of them.
 static void undefine_used_names(const HostWriter *writer, Writer *out)
 {
-    FOR_EACH (object, writer->program->objects)
-        if (object->kind != OBJECT_STRING && object->file == 0)
-            undefine(writer, out, object->name);
-    FOR_EACH (function, writer->program->functions)
-        FOR_EACH (fork, function->host->forks) {
-            undefine(writer, out, fork->callee);
-            undefine(writer, out, fork->member);
-        }
+    Map seen = {0};
+    FOR_EACH (token, writer->stream->tokens) {
+        if (token.kind != TOKEN_IDENTIFIER || !is_redefined(writer->stream, token.text) ||
+            map_find_text(&seen, token.text))
+            continue;
+        map_set_text(writer->arena, &seen, token.text, out);
+        write_line(out, "#undef %s", token.text);
+    }
 }
 
 // Whether the edits have made the file depend on the runtime.
@@ -142,14 +137,15 @@ static bool has_module(const HostWriter *writer, const HostRequest *request)
 static void write_appendix(HostWriter *writer, Writer *out, const HostRequest *request,
                            const char *stubs)
 {
-    if (has_module(writer, request) || request->exports.count || request->notice)
+    if (has_module(writer, request) || request->exports.count || request->notice) {
         ignore_warnings(out);
+        undefine_used_names(writer, out);
+    }
     mention_callbacks(writer, out);
     if (has_module(writer, request)) {
         // The program may end with its structs still packed.
         write_line(out, "#pragma pack()");
         reset_target(writer, out);
-        undefine_used_names(writer, out);
         define_monoids(writer, out);
         declare_sites(writer, out);
         if (request->kernel)
