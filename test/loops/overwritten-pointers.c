@@ -3,6 +3,7 @@
 // RUN: %unoptimised %compare %s -O2
 // RUN: %clunkcc -fsyntax-only --explain %s | FileCheck %s
 #include <cilk/cilk.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -47,6 +48,16 @@ static void shorten(int *cells, const int *width, int rows)
     printf("%d %d %d\n", cells[29], cells[30], cells[31]);
 }
 
+// The limit that it starts with would take the stores round the address space.
+static void shorten_from_afar(long *cells, int rows)
+{
+    cilk_for (int i = 0; i < rows; i++)
+        for (long j = 0; j < cells[20]; j++)
+            if (j < 50)
+                cells[j] = j == 20 ? 30 : -1;
+    printf("%ld %ld\n", cells[29], cells[30]);
+}
+
 // The first loop mends the pointer that the second follows twice.
 static void repoint(double ***slots, double ***const *table, double **target, int rows)
 {
@@ -67,6 +78,8 @@ int main(void)
 
     static int cells[COLUMNS] = {[20] = COLUMNS};
     shorten(cells, &cells[20], 1);
+    static long wide_cells[50] = {[20] = LONG_MAX};
+    shorten_from_afar(wide_cells, 1);
     static double **slots[20], *target = weights;
     repoint(slots, &(double ***){slots}, &target, 1);
 

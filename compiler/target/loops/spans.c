@@ -5,6 +5,7 @@
 #include "ir/walk.h"
 
 enum { MAX_PAIRS = 48, MAX_ASSUMPTIONS = 32 };
+#define BEYOND_MEMORY (INT64_C(1) << 56)
 
 bool is_in_row(const Row *row, const Block *block)
 {
@@ -27,13 +28,28 @@ typedef struct {
     Reach each;          // In one iteration of that loop.
 } Span;
 
-static Reach widen(Arena *arena, Reach reach, Expression *step, Expression *last)
+// A limit that has been read early may be one that the loop never gets to, and so be of any size.
+static Expression *saturate(Arena *arena, Expression *far, Expression *falls, Expression *last)
 {
+    Type count = integer_type(8, false);
+    Expression *is_huge = make_binary(arena, OPERATOR_GREATER, make_convert(arena, count, last),
+                                      make_integer(arena, count, UINT32_MAX));
+    Expression *beyond =
+        make_select(arena, falls, make_integer(arena, long_type, (uint64_t)-BEYOND_MEMORY),
+                    make_integer(arena, long_type, BEYOND_MEMORY));
+    return make_select(arena, is_huge, beyond, far);
+}
+
+static Reach widen(const Row *row, Reach reach, Expression *step, Expression *last)
+{
+    Arena *arena = row->data.arena;
     // What a loop without iterations would reach does not matter.
     Expression *zero = make_zero(arena, long_type);
     Expression *falls = make_binary(arena, OPERATOR_LESS, step, zero);
     Expression *far =
         make_binary(arena, OPERATOR_MULTIPLY, make_convert(arena, long_type, last), step);
+    if (row->watched.count)
+        far = saturate(arena, far, falls, last);
     return (Reach){
         make_binary(arena, OPERATOR_ADD, reach.below, make_select(arena, falls, far, zero)),
         make_binary(arena, OPERATOR_ADD, reach.above, make_select(arena, falls, zero, far))};
@@ -72,8 +88,8 @@ static bool find_span(const Row *row, Expression *value, Position where, Assumpt
             return false;
         span->first = first.start;
         if (first.step)
-            *span = (Span){first.start, widen(data->arena, span->whole, first.step, trips.last),
-                           header, first.step, span->whole};
+            *span = (Span){first.start, widen(row, span->whole, first.step, trips.last), header,
+                           first.step, span->whole};
         where = exit_of(find_preheader(data->flow, header));
     }
     Loop before = {.data = data, .since = row->preheader};
