@@ -34,6 +34,27 @@ static const char *choose_host_compiler(const char *own_name, const Options *opt
     return is_cxx ? "c++" : "cc";
 }
 
+// MPI's wrappers add options that libclang needs too, and may themselves run clunkcc. So their
+// command is taken apart, and the options are read again with the rest of it.
+static bool unwrap_mpi(Arena *arena, Diagnostics *diagnostics, const char *own_name,
+                       TextList *words, Options *options)
+{
+    const char *question[] = {choose_host_compiler(own_name, options), "-show"};
+    const char *name = basename(question[0]);
+    char *answer = NULL;
+    size_t size = 0;
+    if (options->task != TASK_BUILD || strncmp(name, "mpi", strlen("mpi")) != 0 ||
+        !run_process(arena, &(TextList){question, COUNT_OF(question), 0}, &answer, &size))
+        return true;
+    TextList command = split_response_file(arena, answer);
+    FOR_EACH (word, command) {
+        if (word_index == 0 && strncmp(basename(word), "clunk", strlen("clunk")) == 0)
+            word = strstr(word, "++") ? "c++" : "cc";
+        LIST_PUSH(arena, *words, word_index ? word : arena_format(arena, "--host-cc=%s", word));
+    }
+    return parse_options(arena, diagnostics, words, options);
+}
+
 static bool run_task(Arena *arena, Diagnostics *diagnostics, const char *own_name,
                      const Options *options)
 {
@@ -75,6 +96,7 @@ int main(int argc, char **argv)
     Options options;
     bool succeeded = expand_response_files(arena, &diagnostics, &arguments, &words) &&
                      parse_options(arena, &diagnostics, &words, &options) &&
+                     unwrap_mpi(arena, &diagnostics, argv[0], &words, &options) &&
                      run_task(arena, &diagnostics, argv[0], &options) && flush_output(&diagnostics);
     clean_up(succeeded);
     arena_destroy(arena);

@@ -36,9 +36,11 @@ static const OptionRule rules[] = {
     {"-cilk-profile", FORM_FLAG, OWN, ACTION_CILK5_PROFILE},
     {"-cilk-span", FORM_FLAG, OWN, ACTION_CILK5_PROFILE},
     {"-cilk-critical-path", FORM_FLAG, OWN, ACTION_CILK5_PROFILE},
-    // These are for Cilk-5's translator, and change no result.
+    // These are for Cilk-5's translator or OpenCilk's optimiser, and change no result.
     {"-cilk-debug", FORM_FLAG, OWN, ACTION_NONE},
     {"-cilk-hint", FORM_FLAG, OWN, ACTION_NONE},
+    {"-fstripmine", FORM_FLAG, OWN, ACTION_NONE},
+    {"-fno-stripmine", FORM_FLAG, OWN, ACTION_NONE},
     {"--explain", FORM_FLAG, OWN, ACTION_EXPLAIN},
     {"--strict", FORM_FLAG, OWN, ACTION_STRICT},
     {"-fapprox-func", FORM_FLAG, OWN, ACTION_APPROXIMATE},
@@ -48,6 +50,7 @@ static const OptionRule rules[] = {
     // The runtime takes the place of these.
     {"-lcilk", FORM_FLAG, OWN, ACTION_NONE},
     {"-lcilkrts", FORM_FLAG, OWN, ACTION_NONE},
+    {"-Wl,-lcilkrts", FORM_FLAG, OWN, ACTION_NONE},
     {"-lopencilk", FORM_FLAG, OWN, ACTION_NONE},
     {"-lopencilk-pedigrees", FORM_FLAG, OWN, ACTION_PEDIGREES},
     {"-fopencilk-enable-pedigrees", FORM_FLAG, OWN, ACTION_PEDIGREES},
@@ -112,6 +115,10 @@ static const OptionRule rules[] = {
     {"--std=", FORM_JOINED, LANGUAGE, ACTION_NONE},
     {"-std=c++", FORM_JOINED, TO_CC, ACTION_NONE},
     {"-std=gnu++", FORM_JOINED, TO_CC, ACTION_NONE},
+    {"-frtti", FORM_FLAG, TO_CC, ACTION_NONE},
+    {"-fno-rtti", FORM_FLAG, TO_CC, ACTION_NONE},
+    {"-fpermissive", FORM_FLAG, TO_CC, ACTION_NONE},
+    {"-fvisibility-inlines-hidden", FORM_FLAG, TO_CC, ACTION_NONE},
     {"-ansi", FORM_FLAG, LANGUAGE, ACTION_NONE},
     {"-fsigned-char", FORM_FLAG, LANGUAGE, ACTION_NONE},
     {"-fno-signed-char", FORM_FLAG, LANGUAGE, ACTION_NONE},

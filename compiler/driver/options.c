@@ -389,6 +389,8 @@ bool parse_options(Arena *arena, Diagnostics *diagnostics, const TextList *words
             LIST_PUSH(arena, options->source_options, word);
         else if (strcmp(word, "-Xpreprocessor") == 0 && is_macro_option(next))
             LIST_PUSH(arena, parser.late_macros, words->items[++i]);
+        else if (strcmp(word, "-l") == 0 && next)
+            take_option(&parser, arena_format(arena, "-l%s", words->items[++i]), NULL);
         else if (!take_sanitizers(&parser, word) && !take_preprocessor_list(&parser, word) &&
                  take_option(&parser, word, next))
             i++;

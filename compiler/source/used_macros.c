@@ -206,6 +206,9 @@ static void pin_saved_names(Finder *finder, const ProbedFile *file)
 // An #undef stays with any use of its name, since it may part two definitions.
 static void drop_directives(const Finder *finder, const ProbedFile *file)
 {
+    // <clunk/mpi.h>, which only the host's code includes, uses more of these.
+    if (same_text(basename(file->raw->source.path), "mpi.h"))
+        return;
     FOR_EACH (token, file->raw->tokens) {
         const char *macro = macro_of(&token);
         if (!macro || finder->is_used[file->index][token_index])
