@@ -118,6 +118,7 @@ typedef struct Passage {
     bool stores_numbers; // Perhaps, and not in a variable that it names.
     bool has_statements; // In an expression or under a pragma, so its order is not its text's.
     bool has_label;
+    size_t spawn_count;  // Of the keyword.
     bool sends_messages; // By a call that has an ACCESS_MESSAGE.
     bool declares;       // It is an expression with a compound literal or a type, which outlive it.
     bool is_verbatim;    // No guard may go before it.

@@ -1,5 +1,6 @@
 #include "place/conduct.h"
 
+#include "ir/host_form.h"
 #include "ir/primitives.h"
 #include "ir/token_ranges.h"
 
@@ -170,14 +171,28 @@ static void order_touches(Tally *tally, const Passage *passage, size_t first)
     }
 }
 
+// A spawn's text is taken apart, unless it is only a call that becomes a job.
+static bool keeps_text(const Tally *tally, const Passage *passage)
+{
+    size_t plain_spawns = 0;
+    FOR_EACH (call, passage->calls) {
+        const Spawn *spawn = offloaded_spawn(tally->sites, &call);
+        plain_spawns += spawn && !spawn->is_deferred && !spawn->syntax.fork->is_parallel;
+    }
+    return plain_spawns == passage->spawn_count;
+}
+
 static void add_own(Tally *tally, const Passage *passage)
 {
     Conduct *conduct = &tally->conduct;
     if (passage->kind == PASSAGE_PARALLEL_LOOP && !is_offloaded_loop(tally->sites, passage))
         add_touch(tally, unknown, passage->tokens.first);
     size_t first_touch = conduct->touches.count;
-    FOR_EACH (touch, passage->touches)
+    bool has_room = keeps_text(tally, passage);
+    FOR_EACH (touch, passage->touches) {
+        touch.access.kind = has_room ? touch.access.kind : ACCESS_NONE;
         add_touch(tally, touch, touch.token);
+    }
     FOR_EACH (call, passage->calls) {
         if (is_job(tally, &call)) {
             conduct->has_job = true;

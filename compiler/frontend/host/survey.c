@@ -361,8 +361,7 @@ static void survey_own(Body *body, Passage *passage, CXCursor cursor)
     Survey survey = {body, body->syntax, passage, cursor, passage->is_verbatim};
     TokenRange tokens = tokens_of(body->syntax, cursor);
     for (size_t i = tokens.first - 1; i <= tokens.last; i++) {
-        // A spawn's text is taken apart.
-        survey.is_verbatim |= body->syntax->marked.keywords[i] == KEYWORD_SPAWN;
+        passage->spawn_count += body->syntax->marked.keywords[i] == KEYWORD_SPAWN;
         passage->declares |= i >= tokens.first && clang_isExpression(cursor.kind) &&
                              is_among(token_text(body->syntax, i), " enum struct union ") &&
                              mentions(&survey, cursor, "{");
