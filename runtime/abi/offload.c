@@ -11,7 +11,7 @@
 #include "os/signals/interruptions.h"
 #include "policy/report.h"
 #include "support/clock.h"
-#include "support/profile.h"
+#include "support/recorder.h"
 #include "support/sanitizer.h"
 #include "support/settings.h"
 
@@ -194,13 +194,13 @@ __attribute__((noinline)) bool clunk_offload(ClunkBatch *batch, ClunkProfile *pr
                               : "CLUNK_DEVICE names it";
     warn_of_unchecked_tasks();
     clunk_count_write_back(&clunk_driver.last_count);
-    double start_ms = clunk_profile_now();
+    double start_ms = clunk_now_ms();
     job.deadline_ms = is_chosen ? start_ms + allowance_ms : 0;
     job.costs = &costs;
     ClunkOutcome outcome = run_on_device(batch, profile, &job);
     while (outcome == CLUNK_JOB_DONE && batch->finished < batch->count)
         clunk_batch_deliver_next(batch);
-    double total_ms = clunk_profile_now() - start_ms;
+    double total_ms = clunk_now_ms() - start_ms;
     if (is_chosen) {
         take_new_bytes_to_host(); // The job's own transfers are in its time.
         clunk_note_device_job(profile, outcome, total_ms, costs, 1 - headway.done);

@@ -16,7 +16,7 @@
 #include "os/signals/crashes.h"
 #include "policy/history.h"
 #include "support/error.h"
-#include "support/profile.h"
+#include "support/recorder.h"
 #include "threads/process.h"
 
 #include <clunk/runtime.h>
@@ -44,7 +44,7 @@ static void finish_process(void)
 
 static void prepare_process(void)
 {
-    clunk_profile_start();
+    clunk_start_recording();
     clunk_find_generator();
     clunk_find_interposed();
     clunk_find_child_functions();

@@ -11,7 +11,7 @@
 #include "exec/run.h"
 #include "os/process/detached.h"
 #include "os/small_file.h"
-#include "support/profile.h"
+#include "support/recorder.h"
 #include "support/settings.h"
 
 #include <fcntl.h>
@@ -131,7 +131,7 @@ static double hindered_ms(void)
 // A clock that leaves that out, since a program may open the device on a quiet machine.
 static double unhindered_now(void)
 {
-    return clunk_profile_now() - hindered_ms();
+    return clunk_now_ms() - hindered_ms();
 }
 
 static bool has_candidate(ClunkError *error)
@@ -189,7 +189,7 @@ static bool measure_if_needed(Builder *builder, ClunkForm form)
     if (has_earlier && !earlier.is_provisional)
         return true;
     builder->loaded.clunk_state = NULL;
-    double start_ms = clunk_profile_now(), unhindered_ms = unhindered_now();
+    double start_ms = clunk_now_ms(), unhindered_ms = unhindered_now();
     const ClunkKernels *kernels = obtain(builder, &builder->loaded, form, CLUNK_IF_CACHED);
     if (!rehearse(builder, kernels))
         return false;
@@ -199,8 +199,7 @@ static bool measure_if_needed(Builder *builder, ClunkForm form)
     if (!clunk_measure_costs(builder->device, &builder->loaded, kernels, &builder->buffers,
                              &fresh.costs, &builder->error))
         return false;
-    fresh.is_provisional =
-        unhindered_now() - unhindered_ms < 0.75 * (clunk_profile_now() - start_ms);
+    fresh.is_provisional = unhindered_now() - unhindered_ms < 0.75 * (clunk_now_ms() - start_ms);
     if (has_earlier)
         keep_best(&fresh.costs, &earlier.costs);
     clunk_ledger_write_costs(&builder->ledger, &fresh);

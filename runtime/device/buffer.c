@@ -5,8 +5,8 @@
 #include "device/timing.h"
 #include "device/traffic.h"
 #include "support/numbers.h"
-#include "support/profile.h"
 #include "support/range.h"
+#include "support/recorder.h"
 
 void clunk_set_rehearsing(bool is_rehearsing)
 {
@@ -36,7 +36,7 @@ bool clunk_buffer_reserve(ClunkDevice *device, ClunkBuffer *buffer, size_t size,
 {
     if (size <= buffer->size)
         return true;
-    double start_ms = clunk_profile_now();
+    double start_ms = clunk_now_ms();
     cl_int status;
     cl_mem memory = clunk_devices.opencl.clCreateBuffer(device->context, CL_MEM_READ_WRITE, size,
                                                         NULL, &status);
@@ -50,7 +50,7 @@ bool clunk_buffer_reserve(ClunkDevice *device, ClunkBuffer *buffer, size_t size,
     }
     clunk_buffer_release(buffer);
     *buffer = (ClunkBuffer){.memory = memory, .size = size, .precious = precious};
-    clunk_profile_span("allocate", start_ms);
+    clunk_record_span("allocate", start_ms);
     return true;
 }
 
@@ -114,7 +114,7 @@ bool clunk_buffer_write(ClunkDevice *device, const ClunkBuffer *buffer, size_t o
 {
     if (size == 0)
         return true;
-    double start_ms = clunk_profile_now();
+    double start_ms = clunk_now_ms();
     for (size_t done = 0; done < size;) {
         Piece piece = piece_at(device, buffer, offset + done, size - done);
         if (!clunk_staging_write(device, piece.memory, piece.offset, piece.size,
@@ -124,7 +124,7 @@ bool clunk_buffer_write(ClunkDevice *device, const ClunkBuffer *buffer, size_t o
     }
     clunk_device_thread.traffic.bytes_to_device += size;
     if (!clunk_device_thread.is_rehearsing)
-        clunk_profile_transfer(true, size, start_ms);
+        clunk_record_transfer(true, size, start_ms);
     return true;
 }
 
@@ -133,7 +133,7 @@ bool clunk_buffer_read(ClunkDevice *device, const ClunkBuffer *buffer, size_t of
 {
     if (size == 0)
         return true;
-    double start_ms = clunk_profile_now();
+    double start_ms = clunk_now_ms();
     for (size_t done = 0; done < size;) {
         Piece piece = piece_at(device, buffer, offset + done, size - done);
         if (!clunk_staging_read(device, piece.memory, piece.offset, piece.size, (char *)to + done,
@@ -143,7 +143,7 @@ bool clunk_buffer_read(ClunkDevice *device, const ClunkBuffer *buffer, size_t of
     }
     clunk_device_thread.traffic.bytes_to_host += size;
     if (!clunk_device_thread.is_rehearsing)
-        clunk_profile_transfer(false, size, start_ms);
+        clunk_record_transfer(false, size, start_ms);
     return clunk_timing_collect(device->timer, error);
 }
 

@@ -8,7 +8,7 @@
 #include "device/staging.h"
 #include "device/status.h"
 #include "device/timing.h"
-#include "support/profile.h"
+#include "support/recorder.h"
 #include "support/settings.h"
 
 #include <pthread.h>
@@ -27,7 +27,7 @@ static bool create_queue(const ClunkCandidate *candidate, ClunkDevice *device, C
         clunk_devices.opencl.clCreateContext(properties, 1, &device->id, NULL, NULL, &status);
     if (!clunk_check(status, "clCreateContext", error))
         return false;
-    cl_command_queue_properties timed = clunk_profile_is_on() ? CL_QUEUE_PROFILING_ENABLE : 0;
+    cl_command_queue_properties timed = clunk_is_recording() ? CL_QUEUE_PROFILING_ENABLE : 0;
     device->queue =
         clunk_devices.opencl.clCreateCommandQueue(device->context, device->id, timed, &status);
     if (clunk_check(status, "clCreateCommandQueue", error))
@@ -75,8 +75,8 @@ static void note_fork(void)
 
 static bool open_device(const char *wanted, ClunkDevice *device, ClunkError *error)
 {
-    clunk_profile_start();
-    double start_ms = clunk_profile_now();
+    clunk_start_recording();
+    double start_ms = clunk_now_ms();
     ClunkCatalog catalog;
     bool found = clunk_catalog_load(&catalog, error) && open_best(&catalog, wanted, device, error);
     clunk_catalog_release(&catalog);
@@ -86,7 +86,7 @@ static bool open_device(const char *wanted, ClunkDevice *device, ClunkError *err
         return clunk_fail(error, "out of memory");
     device->shares_memory =
         device->is_cpu && !clunk_settings()->copy_memory && clunk_device_sees_host_memory(device);
-    clunk_profile_open(device->name, start_ms);
+    clunk_record_open(device->name, start_ms);
     return true;
 }
 

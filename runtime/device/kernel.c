@@ -2,7 +2,7 @@
 
 #include "device/status.h"
 #include "device/timing.h"
-#include "support/profile.h"
+#include "support/recorder.h"
 
 bool clunk_kernel_create(cl_program program, const char *name, cl_kernel *kernel, ClunkError *error)
 {
@@ -33,13 +33,13 @@ bool clunk_kernel_limit_group(const ClunkDevice *device, cl_kernel kernel, size_
 bool clunk_kernel_launch(ClunkDevice *device, cl_kernel kernel, const char *name, size_t width,
                          size_t group_size, ClunkError *error)
 {
-    bool is_timed = clunk_profile_is_on();
-    double queued_ms = is_timed ? clunk_profile_now() : 0;
+    bool is_timed = clunk_is_recording();
+    double queued_ms = is_timed ? clunk_now_ms() : 0;
     cl_event event = NULL;
     if (!CLUNK_CALL(error, clEnqueueNDRangeKernel, device->queue, kernel, 1, NULL, &width,
                     group_size ? &group_size : NULL, 0, NULL, is_timed ? &event : NULL))
         return false;
     if (!clunk_device_thread.is_rehearsing)
-        clunk_profile_launch();
+        clunk_record_launch();
     return !is_timed || clunk_timing_watch(device->timer, event, name, queued_ms, error);
 }

@@ -6,7 +6,7 @@
 #include "device/kernel_cache.h"
 #include "device/opencl_thread.h"
 #include "device/status.h"
-#include "support/profile.h"
+#include "support/recorder.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -273,22 +273,22 @@ bool clunk_program_obtain(ClunkDevice *device, const char *const *sources, unsig
 bool clunk_program_build(ClunkDevice *device, const char *const *sources, unsigned source_count,
                          const char *options, cl_program *program, ClunkError *error)
 {
-    double start_ms = clunk_profile_now();
+    double start_ms = clunk_now_ms();
     bool from_cache;
     bool built =
         clunk_program_obtain(device, sources, source_count, options, program, &from_cache, error);
-    clunk_profile_build(from_cache, start_ms);
+    clunk_record_build(from_cache, start_ms);
     return built;
 }
 
 bool clunk_program_load(ClunkDevice *device, const char *const *sources, unsigned source_count,
                         const char *options, cl_program *program)
 {
-    double start_ms = clunk_profile_now();
+    double start_ms = clunk_now_ms();
     ClunkError ignored;
     Order order = {{device, sources, source_count, NULL}, .error = &ignored};
     bool is_loaded = place_order(&order, options, program);
     if (is_loaded)
-        clunk_profile_build(true, start_ms);
+        clunk_record_build(true, start_ms);
     return is_loaded;
 }

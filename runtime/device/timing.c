@@ -2,7 +2,7 @@
 
 #include "device/status.h"
 #include "support/array.h"
-#include "support/profile.h"
+#include "support/recorder.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -62,14 +62,14 @@ static bool report(const Launch *launch, ClunkError *error)
     // The moment of enqueueing is known on both clocks, and so links them.
     double waited_ms = 1e-6 * (double)(cl_long)(started - queued);
     if (!clunk_device_thread.is_rehearsing)
-        clunk_profile_kernel(launch->name, launch->queued_ms + waited_ms,
-                             1e-6 * (double)(ended - started));
+        clunk_record_kernel(launch->name, launch->queued_ms + waited_ms,
+                            1e-6 * (double)(ended - started));
     return true;
 }
 
 bool clunk_timing_collect(ClunkTimer *timer, ClunkError *error)
 {
-    if (!clunk_profile_is_on())
+    if (!clunk_is_recording())
         return true;
     pthread_mutex_lock(&timer->lock);
     bool succeeded = true;

@@ -3,7 +3,7 @@
 #include "device/traffic.h"
 #include "exec/run.h"
 #include "support/numbers.h"
-#include "support/profile.h"
+#include "support/recorder.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -14,7 +14,7 @@ enum { JOB_SAMPLES = 16, TRANSFER_SAMPLES = 4, SAMPLE_BYTES = 64 << 20 };
 
 static void keep_shortest(double *best_ms, double start_ms)
 {
-    double spent_ms = clunk_profile_now() - start_ms;
+    double spent_ms = clunk_now_ms() - start_ms;
     *best_ms = spent_ms < *best_ms ? spent_ms : *best_ms;
 }
 
@@ -25,12 +25,12 @@ static bool time_transfers(ClunkDevice *device, const ClunkBuffer *buffer, char 
     double in_ms = HUGE_VAL, out_ms = HUGE_VAL;
     memset(bytes, 1, buffer->size);
     for (int sample = 0; sample < TRANSFER_SAMPLES; sample++) {
-        double start_ms = clunk_profile_now();
+        double start_ms = clunk_now_ms();
         if (!clunk_buffer_write(device, buffer, 0, buffer->size, bytes, error) ||
             !clunk_buffer_read(device, buffer, 0, 1, bytes, error))
             return false;
         keep_shortest(&in_ms, start_ms);
-        start_ms = clunk_profile_now();
+        start_ms = clunk_now_ms();
         if (!clunk_buffer_read(device, buffer, 0, buffer->size, bytes, error))
             return false;
         keep_shortest(&out_ms, start_ms);
@@ -61,7 +61,7 @@ bool clunk_measure_costs(ClunkDevice *device, ClunkModule *module, const ClunkKe
 {
     costs->job_ms = costs->bytes_per_ms_in = costs->bytes_per_ms_out = HUGE_VAL;
     for (int sample = 0; sample < JOB_SAMPLES; sample++) {
-        double start_ms = clunk_profile_now();
+        double start_ms = clunk_now_ms();
         if (!clunk_rehearse(device, module, kernels, buffers, error))
             return false;
         keep_shortest(&costs->job_ms, start_ms);

@@ -52,13 +52,13 @@ typedef struct {
 // Kept from job to job, and used by one run at a time.
 typedef struct {
     ClunkBuffer control, memory, queue, states, spills, directory, regions;
-    void *window;            // Host addresses for the pool; with shared memory, the pool itself.
-    size_t window_size;      // What is left of it,
-    size_t window_spent;     // and what has gone to the host's heap.
-    const void *kept_window; // If it is `window`, that is not to be given back between jobs.
-    bool queue_is_empty;     // As a job that finishes leaves it.
+    void *reservation;        // Host addresses for the pool; with shared memory, the pool itself.
+    size_t reservation_size;  // What is left of it,
+    size_t reservation_spent; // and what has gone to the host's heap.
+    const void *kept_reservation; // If the same, it is not given back between jobs.
+    bool queue_is_empty;          // As a job that finishes leaves it.
     ClunkBuffer loop_status, loop_plan;
-    void *loop_window; // As `window`, for loop kernels.
+    void *loop_reservation; // As `reservation`, for loop kernels.
 } ClunkBuffers;
 
 // Why a run has failed although the device is sound. The host's memory is then as it was.

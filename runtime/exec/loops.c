@@ -5,7 +5,7 @@
 #include "exec/source.h"
 #include "exec/tiling.h"
 #include "support/numbers.h"
-#include "support/profile.h"
+#include "support/recorder.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -69,16 +69,16 @@ static void discard_loop(ClunkKernels *kernels)
 static bool prepare_loop(ClunkRun *run, ClunkError *error)
 {
     ClunkBuffers *buffers = run->buffers;
-    if (!buffers->loop_window) {
+    if (!buffers->loop_reservation) {
         // With a page more, so that a pointer just past the pool is not one to the program's data.
-        void *window = mmap(NULL, POOL_BYTES + CLUNK_PAGE, PROT_READ | PROT_WRITE,
-                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-        if (window == MAP_FAILED)
+        void *reservation = mmap(NULL, POOL_BYTES + CLUNK_PAGE, PROT_READ | PROT_WRITE,
+                                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        if (reservation == MAP_FAILED)
             return clunk_fail(error, "no address space is left for a loop's pool");
-        buffers->loop_window = window;
+        buffers->loop_reservation = reservation;
     }
     ClunkDevice *device = run->device;
-    return clunk_place_pool(run, (uintptr_t)buffers->loop_window,
+    return clunk_place_pool(run, (uintptr_t)buffers->loop_reservation,
                             clunk_within_allowance(POOL_BYTES), run->pool_offset, error) &&
            clunk_buffer_reserve(device, &buffers->loop_status, sizeof(ClunkLoopStatus), 0, error) &&
            clunk_buffer_reserve(device, &buffers->loop_plan, sizeof(ClunkPlan), 0, error);
@@ -154,11 +154,11 @@ static bool run_tiles(ClunkRun *run, ClunkLoopLaunch *next, ClunkLoopStatus *sta
     next->earlier_claims = status->claims;
     ClunkLoopLaunch delivery = {.phase = CLUNK_DELIVER, .is_guess = next->is_guess};
     bool delivers = loop->shape.reduces && next->end == loop->tiling.tile_count;
-    double start_ms = clunk_profile_now();
+    double start_ms = clunk_now_ms();
     if (!launch(run, *next, groups, error) || (delivers && !launch(run, delivery, 1, error)) ||
         !read_status(run, status, error))
         return false;
-    double growth = loop->launch_ms / (clunk_profile_now() - start_ms + 1e-6);
+    double growth = loop->launch_ms / (clunk_now_ms() - start_ms + 1e-6);
     uint64_t fitting =
         (uint64_t)((double)tiles * (growth < MAX_LAUNCH_GROWTH ? growth : MAX_LAUNCH_GROWTH));
     if (!next->is_guess || status->is_as_guessed)

@@ -5,8 +5,8 @@
 #include "exec/source.h"
 #include "os/memory/address_space.h"
 #include "support/numbers.h"
-#include "support/profile.h"
 #include "support/progress.h"
+#include "support/recorder.h"
 #include "support/settings.h"
 
 #include <stdio.h>
@@ -99,7 +99,7 @@ size_t clunk_rounds_pool_limit(const ClunkRun *run)
     size_t others = sizeof(ClunkControl) + stack_bytes(run) + run->width * CLUNK_STATE_BYTES +
                     run->queue_entries * sizeof(ClunkWord);
     // Growing holds the old buffer and the new one at once.
-    size_t limit = clunk_smaller(run->buffers->window_size, run->device->global_memory / 2);
+    size_t limit = clunk_smaller(run->buffers->reservation_size, run->device->global_memory / 2);
     if (!run->device->shares_memory)
         limit = clunk_smaller(limit, clunk_room_for_pool(run));
     if (clunk_settings()->max_memory)
@@ -109,24 +109,25 @@ size_t clunk_rounds_pool_limit(const ClunkRun *run)
 
 // Pages are committed only as they are touched. The inaccessible ends keep the mapping from
 // merging with one of the program's.
-static bool map_window(ClunkBuffers *buffers, ClunkError *error)
+static bool map_reservation(ClunkBuffers *buffers, ClunkError *error)
 {
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    size_t size = buffers->window ? 0 : clunk_smaller(MAX_POOL_BYTES, clunk_mappable_bytes() / 4);
-    for (; !buffers->window && size >= 1 << 20; size /= 2) {
+    size_t size =
+        buffers->reservation ? 0 : clunk_smaller(MAX_POOL_BYTES, clunk_mappable_bytes() / 4);
+    for (; !buffers->reservation && size >= 1 << 20; size /= 2) {
         size -= size % page;
         char *start = mmap(NULL, size + 2 * page, PROT_NONE,
                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         if (start == MAP_FAILED)
             continue;
         if (mprotect(start + page, size, PROT_READ | PROT_WRITE) == 0) {
-            buffers->window = start + page;
-            buffers->window_size = size;
+            buffers->reservation = start + page;
+            buffers->reservation_size = size;
         } else {
             munmap(start, size + 2 * page);
         }
     }
-    return buffers->window ||
+    return buffers->reservation ||
            clunk_fail(error, "no address space is left for the scheduler's pool");
 }
 
@@ -138,7 +139,7 @@ static bool size_pool(ClunkRun *run, size_t bytes, size_t kept, ClunkError *erro
     // An earlier job may have left a larger buffer.
     bytes = clunk_larger(
         bytes, clunk_smaller(left_of(run->buffers->memory.size, run->pool_offset), limit));
-    if (!clunk_place_pool(run, (uintptr_t)run->buffers->window, bytes, kept, error))
+    if (!clunk_place_pool(run, (uintptr_t)run->buffers->reservation, bytes, kept, error))
         return false;
     ClunkLaunch *launch = &run->launch;
     launch->pool_alarm = bytes < limit ? launch->pool_units / 2 : launch->pool_units;
@@ -177,7 +178,7 @@ static bool prepare_rounds(ClunkRun *run, ClunkError *error)
     while (entries < run->queue_entries || entries < per_worker * run->width || entries < 4 * tasks)
         entries *= 2;
     size_t root_bytes = (CLUNK_FIRST_ROOT + 2 * tasks) * CLUNK_UNIT_BYTES;
-    if (!map_window(buffers, error) || !size_queue(run, entries, error) ||
+    if (!map_reservation(buffers, error) || !size_queue(run, entries, error) ||
         !size_pool(run, run->pool_bytes + 2 * root_bytes, 0, error))
         return false;
     if (run->pool_bytes < root_bytes) {
@@ -265,8 +266,8 @@ static void report_progress(ClunkRun *run, const ClunkRound *last)
 {
     int64_t queued = backlog(last),
             busy = (int64_t)run->width + (queued < 0 ? queued * run->kernels->lanes : 0);
-    clunk_profile_counter("queued tasks", queued > 0 ? (double)queued : 0);
-    clunk_profile_counter("busy work-items", run->status.roots_left ? (double)busy : 0);
+    clunk_record_counter("queued tasks", queued > 0 ? (double)queued : 0);
+    clunk_record_counter("busy work-items", run->status.roots_left ? (double)busy : 0);
     if (run->status.roots_left)
         clunk_progress_update(&run->progress, run->launch.round,
                               busy > 0 ? (double)busy / (double)run->width : 0);

@@ -3,7 +3,7 @@
 #include "device/traffic.h"
 #include "os/signals/interruptions.h"
 #include "support/numbers.h"
-#include "support/profile.h"
+#include "support/recorder.h"
 #include "support/settings.h"
 
 // Shorter launches would spend much of their time on starting and ending.
@@ -26,7 +26,7 @@ void clunk_use_kernels(ClunkRun *run, const ClunkKernels *kernels)
 
 bool clunk_check_deadline(ClunkRun *run, ClunkError *error)
 {
-    bool is_late = run->deadline_ms != 0 && clunk_profile_now() >= run->deadline_ms;
+    bool is_late = run->deadline_ms != 0 && clunk_now_ms() >= run->deadline_ms;
     if (!is_late && (run->must_finish || !clunk_signal_stops_job()))
         return true;
     run->interruption = CLUNK_PAST_DEADLINE;
@@ -39,7 +39,7 @@ double clunk_launch_allowance_ms(const ClunkRun *run, double usual_ms)
         usual_ms = run->attendant->launch_ms;
     if (run->deadline_ms == 0)
         return usual_ms;
-    double left_ms = run->deadline_ms - clunk_profile_now();
+    double left_ms = run->deadline_ms - clunk_now_ms();
     if (left_ms < SHORTEST_LAUNCH_MS)
         left_ms = SHORTEST_LAUNCH_MS;
     return left_ms < usual_ms ? left_ms : usual_ms;

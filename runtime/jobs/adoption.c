@@ -29,7 +29,7 @@ uint64_t clunk_next_heap_key(uint64_t key)
 
 static bool find_blocks(const ClunkRun *run, size_t units, Blocks *blocks)
 {
-    ClunkHeapHeader *pool = run->buffers->window;
+    ClunkHeapHeader *pool = run->buffers->reservation;
     for (size_t unit = 0; unit < units; unit++) {
         ClunkHeapHeader header = pool[unit];
         if (header.seal != CLUNK_HEAP_SEAL(run->launch.heap_key, unit))
@@ -81,22 +81,23 @@ static bool adopt_pieces(ClunkRange mapping, const Blocks *blocks, size_t page)
     return true;
 }
 
-// Returns the window's first `bytes` with the guard page before them. The guard moves up instead of
-// multiplying, since the system allows only so many mappings.
-static ClunkRange split_window(ClunkBuffers *buffers, size_t bytes, size_t page)
+// Returns the reservation's first `bytes` with the guard page before them. The guard moves up
+// instead of multiplying, since the system allows only so many mappings.
+static ClunkRange split_reservation(ClunkBuffers *buffers, size_t bytes, size_t page)
 {
-    char *start = (char *)buffers->window - page;
+    char *start = (char *)buffers->reservation - page;
     size_t size = (bytes / page + 2) * page;
     mprotect(start, page, PROT_READ | PROT_WRITE);
-    buffers->window_spent += size;
-    if (2 * size < buffers->window_size && 4 * buffers->window_spent < buffers->window_size) {
+    buffers->reservation_spent += size;
+    if (2 * size < buffers->reservation_size &&
+        4 * buffers->reservation_spent < buffers->reservation_size) {
         mprotect(start + size, page, PROT_NONE);
-        buffers->window = start + size + page;
-        buffers->window_size -= size;
+        buffers->reservation = start + size + page;
+        buffers->reservation_size -= size;
     } else {
-        munmap(start + size, buffers->window_size + 2 * page - size);
-        buffers->window = NULL;
-        buffers->window_spent = 0;
+        munmap(start + size, buffers->reservation_size + 2 * page - size);
+        buffers->reservation = NULL;
+        buffers->reservation_spent = 0;
     }
     return clunk_range(start, size);
 }
@@ -109,11 +110,11 @@ bool clunk_adopt_blocks(const ClunkRun *run, ClunkError *error)
     size_t bytes = units * CLUNK_UNIT_BYTES, page = (size_t)sysconf(_SC_PAGESIZE);
     if (!run->device->shares_memory &&
         !clunk_buffer_read(run->device, &run->buffers->memory, run->pool_offset, bytes,
-                           run->buffers->window, error))
+                           run->buffers->reservation, error))
         return false;
     Blocks blocks = {0};
     bool is_adopted = find_blocks(run, units, &blocks) &&
-                      adopt_pieces(split_window(run->buffers, bytes, page), &blocks, page);
+                      adopt_pieces(split_reservation(run->buffers, bytes, page), &blocks, page);
     free(blocks.items);
     if (!is_adopted)
         return clunk_fail(error, "out of memory for the blocks that tasks have allocated");
@@ -122,16 +123,16 @@ bool clunk_adopt_blocks(const ClunkRun *run, ClunkError *error)
 }
 
 // One that has been split stays, so that the next blocks lie beside the last.
-void clunk_release_scarce_window(ClunkBuffers *buffers)
+void clunk_release_scarce_reservation(ClunkBuffers *buffers)
 {
-    if (!buffers->window || buffers->window == buffers->kept_window)
+    if (!buffers->reservation || buffers->reservation == buffers->kept_reservation)
         return;
-    if (buffers->window_spent || clunk_mappable_bytes() == SIZE_MAX) {
-        buffers->kept_window = buffers->window;
+    if (buffers->reservation_spent || clunk_mappable_bytes() == SIZE_MAX) {
+        buffers->kept_reservation = buffers->reservation;
         return;
     }
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    munmap((char *)buffers->window - page, buffers->window_size + 2 * page);
-    buffers->window = NULL;
-    buffers->kept_window = NULL;
+    munmap((char *)buffers->reservation - page, buffers->reservation_size + 2 * page);
+    buffers->reservation = NULL;
+    buffers->kept_reservation = NULL;
 }

@@ -6,9 +6,10 @@
 // For ClunkLaunch.heap_key. `key` is the last one, or 0.
 uint64_t clunk_next_heap_key(uint64_t key);
 
-// The blocks keep their addresses, so the part of the window that they lie in is given up. The
+// The blocks keep their addresses, so the part of the reservation that they lie in is given up. The
 // caller holds the lock on jobs.
 bool clunk_adopt_blocks(const ClunkRun *run, ClunkError *error);
 
-// Between jobs, gives the window's addresses back if the process has a limit on them. Likewise.
-void clunk_release_scarce_window(ClunkBuffers *buffers);
+// Between jobs, gives the reservation's addresses back if the process has a limit on them.
+// Likewise.
+void clunk_release_scarce_reservation(ClunkBuffers *buffers);

@@ -7,7 +7,7 @@
 #include "os/signals/crashes.h"
 #include "support/array.h"
 #include "support/numbers.h"
-#include "support/profile.h"
+#include "support/recorder.h"
 #include "support/settings.h"
 
 #include <string.h>
@@ -181,12 +181,12 @@ bool clunk_attempt_launch(ClunkAttempt *attempt)
     ClunkRun *run = &attempt->run;
     if (!clunk_check_deadline(run, attempt->error))
         return false;
-    double start_ms = clunk_profile_now();
+    double start_ms = clunk_now_ms();
     clunk_set_shared_job(attempt->image ? NULL : attempt->job->entries[0]->clunk_name);
     bool has_run = clunk_execute(run, attempt->error);
     clunk_set_shared_job(NULL);
     if (attempt->job->costs)
-        attempt->job->costs->running_ms += clunk_profile_now() - start_ms;
+        attempt->job->costs->running_ms += clunk_now_ms() - start_ms;
     return has_run;
 }
 

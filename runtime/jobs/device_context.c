@@ -28,6 +28,6 @@ void clunk_trim_device_context(ClunkDeviceContext *context)
 {
     if (pthread_mutex_trylock(&context->lock) != 0)
         return;
-    clunk_release_scarce_window(&context->buffers);
+    clunk_release_scarce_reservation(&context->buffers);
     pthread_mutex_unlock(&context->lock);
 }

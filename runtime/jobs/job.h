@@ -24,7 +24,7 @@ typedef struct {
     const void *stack_floor; // The program's part of this thread's stack ends here.
     int program_errno;
     bool allows_residents; // Its data may stay on the device, and `tasks` is not freed meanwhile.
-    // On clunk_profile_now's clock; 0 for none. It has no effect with shared memory, where a job
+    // On clunk_now_ms's clock; 0 for none. It has no effect with shared memory, where a job
     // cannot be undone, and is not looked at between the launches of --schedule=levels.
     double deadline_ms;
     ClunkJobCosts *costs; // Unless NULL, this job's are added to them.

@@ -13,7 +13,7 @@
 #include "os/process/opencl_use.h"
 #include "support/array.h"
 #include "support/own_threads.h"
-#include "support/profile.h"
+#include "support/recorder.h"
 #include "support/settings.h"
 
 #include <errno.h>
@@ -235,9 +235,9 @@ static void revise_open_time(const Record *record, double open_ms)
 // Takes the lock. Only the opener loads, so nothing else changes the record meanwhile.
 static void load_wanted(Record *record)
 {
-    double start_ms = clunk_profile_now();
+    double start_ms = clunk_now_ms();
     ClunkLoad load = clunk_load_form(record->entry->clunk_module, record->wanted);
-    double open_ms = clunk_profile_now() - start_ms;
+    double open_ms = clunk_now_ms() - start_ms;
     lock_board();
     if (load == CLUNK_LOADED)
         revise_open_time(record, open_ms);
@@ -349,14 +349,14 @@ static void begin_building(Record *record)
         pthread_detach(thread);
     else
         record->is_handed_over = true;
-    record->next_look_ms = clunk_profile_now() + LOOK_EVERY_MS;
+    record->next_look_ms = clunk_now_ms() + LOOK_EVERY_MS;
     set_state(record, record->is_launching ? CLUNK_BUILDING : CLUNK_NO_DEVICE);
 }
 
 // A builder gives its verdict before it lets go of the lock, so they are read in the other order.
 static void look_at_builder(Record *record)
 {
-    record->next_look_ms = clunk_profile_now() + LOOK_EVERY_MS;
+    record->next_look_ms = clunk_now_ms() + LOOK_EVERY_MS;
     if (!clunk_kernel_cache())
         return;
     ClunkCacheLock lock = clunk_ledger_lock(&record->ledger, record->wanted);
@@ -383,7 +383,7 @@ __attribute__((destructor)) static void finish_launching(void)
 
 static bool is_due_for_look(const Record *record)
 {
-    return record->state == CLUNK_BUILDING && clunk_profile_now() >= record->next_look_ms;
+    return record->state == CLUNK_BUILDING && clunk_now_ms() >= record->next_look_ms;
 }
 
 ClunkReadiness clunk_readiness(const ClunkEntry *entry)

@@ -5,9 +5,9 @@
 #include "library/requests.h"
 #include "support/array.h"
 #include "support/numbers.h"
-#include "support/profile.h"
 #include "support/progress.h"
 #include "support/range.h"
+#include "support/recorder.h"
 
 #include <errno.h>
 #include <stdio_ext.h>
@@ -20,20 +20,20 @@ _Noreturn void fail_assertion(const char *expression, const char *file, unsigned
 
 // ==== Collecting requests ====
 
-// A few requests may be scattered over a large pool, so it is copied to its window in chunks.
+// A few requests may be scattered over a large pool, so it is copied to its reservation in chunks.
 enum { CHUNK_BYTES = 1 << 18 };
 
-// `has_slice` is NULL with shared memory.
+// `has_chunk` is NULL with shared memory.
 static bool fetch(const ClunkRun *run, bool *has_chunk, const void *start, size_t size,
                   ClunkError *error)
 {
-    char *window = run->buffers->window;
-    size_t offset = (size_t)((const char *)start - window);
+    char *reservation = run->buffers->reservation;
+    size_t offset = (size_t)((const char *)start - reservation);
     for (size_t at = offset - offset % CHUNK_BYTES; has_chunk && size && at < offset + size;
          at += CHUNK_BYTES) {
         if (!has_chunk[at / CHUNK_BYTES] &&
             !clunk_buffer_read(run->device, &run->buffers->memory, run->pool_offset + at,
-                               clunk_smaller(run->pool_bytes - at, CHUNK_BYTES), window + at,
+                               clunk_smaller(run->pool_bytes - at, CHUNK_BYTES), reservation + at,
                                error))
             return false;
         has_chunk[at / CHUNK_BYTES] = true;
@@ -278,13 +278,13 @@ static bool serve_early(ClunkReplay *replay, double now_ms, ClunkError *error)
 static bool attend(ClunkAttendant *attendant, ClunkError *error)
 {
     ClunkReplay *replay = (ClunkReplay *)attendant;
-    double now_ms = clunk_profile_now();
+    double now_ms = clunk_now_ms();
     size_launches(attendant, now_ms - replay->launched_ms);
     bool is_time =
         replay->run->device->shares_memory || now_ms - replay->collected_ms >= INTERVAL_MS;
     bool is_sound =
         !is_time || !replay->run->status.last_request || serve_early(replay, now_ms, error);
-    replay->launched_ms = clunk_profile_now();
+    replay->launched_ms = clunk_now_ms();
     return is_sound;
 }
 
@@ -307,7 +307,7 @@ void clunk_replay_begin(ClunkReplay *replay, ClunkRun *run, const ClunkJob *job)
                             .program_errno = job->program_errno};
     if (!may_print(job))
         return;
-    replay->launched_ms = replay->collected_ms = clunk_profile_now();
+    replay->launched_ms = replay->collected_ms = clunk_now_ms();
     run->attendant = &replay->attendant;
 }
 

@@ -2,7 +2,7 @@
 #include "device/status.h"
 #include "levels/spec.h"
 #include "os/process/opencl_use.h"
-#include "support/profile.h"
+#include "support/recorder.h"
 
 #include <stdlib.h>
 
@@ -17,7 +17,7 @@ ClunkCode clunk_context_open(ClunkContext **context)
     ClunkContext *opened = *context = calloc(1, sizeof *opened);
     if (!opened)
         return CLUNK_ERROR_MEMORY;
-    clunk_profile_start(); // Its exit handler must not pass for the OpenCL driver's.
+    clunk_start_recording(); // Its exit handler must not pass for the OpenCL driver's.
     clunk_use_opencl(open_device, opened);
     return opened->device ? CLUNK_OK : CLUNK_ERROR_NO_DEVICE;
 }

@@ -3,7 +3,7 @@
 #include "device/status.h"
 #include "support/array.h"
 #include "support/numbers.h"
-#include "support/profile.h"
+#include "support/recorder.h"
 #include "support/settings.h"
 
 #include <errno.h>
@@ -204,19 +204,20 @@ static bool set_arguments(const ClunkGroup *group, cl_uint max_tid)
     return is_set;
 }
 
-static bool fill_arrays(const ClunkGroup *group, ClunkSlice slice)
+static bool fill_arrays(const ClunkGroup *group, ClunkSection section)
 {
     const ClunkSpec *spec = group->spec;
     ClunkContext *context = spec->context;
     bool is_filled = true;
     for (size_t array = 0; is_filled && array < spec->arguments.count + 2; array++) {
         const ClunkBuffer *buffer = &context->arrays.items[array];
-        size_t size = slice.count * bytes_per_task(spec, array);
+        size_t size = section.count * bytes_per_task(spec, array);
         is_filled =
             array < spec->arguments.count
-                ? clunk_buffer_write(context->device, buffer, 0, size,
-                                     clunk_level_argument(spec, slice.level, array, slice.first),
-                                     &context->error)
+                ? clunk_buffer_write(
+                      context->device, buffer, 0, size,
+                      clunk_level_argument(spec, section.level, array, section.first),
+                      &context->error)
                 : clunk_buffer_clear(context->device, buffer, 0, words_for(size), &context->error);
     }
     return is_filled;
@@ -254,26 +255,26 @@ static bool ask_for_callback(ClunkGroup *group)
 // Waiting on the marker too is what reports a kernel that has crashed.
 static bool await_callback(ClunkGroup *group)
 {
-    double start_ms = clunk_profile_now();
+    double start_ms = clunk_now_ms();
     if (!CLUNK_CALL(error_of(group), clWaitForEvents, 1, &group->marker))
         return abandon_marker(group);
     while (sem_wait(group->has_ended) != 0 && errno == EINTR) {
     }
     CLUNK_RELEASE(clReleaseEvent, group->marker);
-    clunk_profile_span("wait", start_ms);
+    clunk_record_span("wait", start_ms);
     return true;
 }
 
-ClunkCode clunk_group_launch(ClunkGroup *group, ClunkSlice slice)
+ClunkCode clunk_group_launch(ClunkGroup *group, ClunkSection section)
 {
     ClunkDevice *device = group->spec->context->device;
-    if (slice.count > group->width && !widen(group, slice.count))
+    if (section.count > group->width && !widen(group, section.count))
         return CLUNK_ERROR_MEMORY;
-    if (!set_arguments(group, (cl_uint)slice.count))
+    if (!set_arguments(group, (cl_uint)section.count))
         return CLUNK_ERROR_SPEC;
     size_t size = group->work_group_size;
-    if (!fill_arrays(group, slice) ||
-        !clunk_kernel_launch(device, group->kernel, "level", clunk_round_up(slice.count, size),
+    if (!fill_arrays(group, section) ||
+        !clunk_kernel_launch(device, group->kernel, "level", clunk_round_up(section.count, size),
                              size, error_of(group)))
         return CLUNK_ERROR_DEVICE;
     group->spec->has_launched = true;
@@ -287,13 +288,13 @@ static bool read_array(const ClunkGroup *group, size_t array, size_t count, void
                              count * bytes_per_task(group->spec, array), to, &context->error);
 }
 
-ClunkCode clunk_group_wait(ClunkGroup *group, ClunkSlice slice)
+ClunkCode clunk_group_wait(ClunkGroup *group, ClunkSection section)
 {
     const ClunkSpec *spec = group->spec;
-    char *results = slice.level->results + slice.first * spec->result_size;
+    char *results = section.level->results + section.first * spec->result_size;
     bool is_read = await_callback(group) &&
-                   read_array(group, spec->arguments.count, slice.count, results) &&
-                   read_array(group, spec->arguments.count + 1, slice.count, group->spawn_flags);
+                   read_array(group, spec->arguments.count, section.count, results) &&
+                   read_array(group, spec->arguments.count + 1, section.count, group->spawn_flags);
     return is_read ? CLUNK_OK : CLUNK_ERROR_DEVICE;
 }
 

@@ -1,4 +1,4 @@
-// A task group: the slice of a level that is on the device, and the arrays that carry it.
+// A task group: the section of a level that is on the device, and the arrays that carry it.
 #pragma once
 
 #include "levels/tree.h"
@@ -26,8 +26,8 @@ ClunkCode clunk_group_copy_back(ClunkGroup *group);
 void clunk_group_close(ClunkGroup *group);
 
 // Returns without waiting. After CLUNK_OK, clunk_group_wait must follow.
-ClunkCode clunk_group_launch(ClunkGroup *group, ClunkSlice slice);
-// Then reads the spawn flags, and the results into the slice's level.
-ClunkCode clunk_group_wait(ClunkGroup *group, ClunkSlice slice);
+ClunkCode clunk_group_launch(ClunkGroup *group, ClunkSection section);
+// Then reads the spawn flags, and the results into the section's level.
+ClunkCode clunk_group_wait(ClunkGroup *group, ClunkSection section);
 // Reads one argument of the children of the group's first `count` tasks.
 ClunkCode clunk_group_read_children(ClunkGroup *group, size_t argument, size_t count);

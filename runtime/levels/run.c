@@ -1,21 +1,22 @@
 // OpenCLunk's original scheduler. When a group has run, the host moves its spawning tasks to the
 // front, launches their children, and meanwhile delivers the other tasks' results.
 //
-// Note [Slices]
+// Note [Sections]
 // A level can outgrow the device, and the levels that wait can outgrow the host. So a launch takes
-// only a slice of the deepest waiting level, whose descendants all run before the next slice. A
-// slice's children may fill a fixed share of what is left of the host's budget. Slices therefore
-// narrow as the backlog grows, which also starves a flood fill of work-items to repeat itself on.
+// only a section of the deepest waiting level, whose descendants all run before the next section. A
+// section's children may fill a fixed share of what is left of the host's budget. Sections
+// therefore narrow as the backlog grows, which also starves a flood fill of work-items to repeat
+// itself on.
 #include "levels/group.h"
 #include "os/interpose/signal_handlers.h"
 #include "support/numbers.h"
-#include "support/profile.h"
+#include "support/recorder.h"
 #include "support/settings.h"
 
 #include <string.h>
 
-enum { BACKLOG_BUDGET = 256 << 20, SHARES_OF_BUDGET = 16, NARROWEST_SLICE = 256 };
-// Only the narrowest slices add to a backlog that is over budget, so this takes a vast depth.
+enum { BACKLOG_BUDGET = 256 << 20, SHARES_OF_BUDGET = 16, NARROWEST_SECTION = 256 };
+// Only the narrowest sections add to a backlog that is over budget, so this takes a vast depth.
 #define MAX_BACKLOG (UINT64_C(2) << 30)
 
 typedef struct {
@@ -31,38 +32,38 @@ static ClunkCode out_of_memory(const Run *run)
     return CLUNK_ERROR_MEMORY;
 }
 
-static size_t slice_width(const Run *run)
+static size_t section_width(const Run *run)
 {
     size_t cap = clunk_settings()->max_memory;
     size_t budget = cap && cap < BACKLOG_BUDGET ? cap : BACKLOG_BUDGET;
     size_t left = budget > run->tree.bytes ? budget - run->tree.bytes : 0;
     size_t width = left / SHARES_OF_BUDGET / clunk_tree_bytes_per_parent(run->spec);
-    return clunk_smaller(clunk_larger(width, NARROWEST_SLICE), run->group.max_width);
+    return clunk_smaller(clunk_larger(width, NARROWEST_SECTION), run->group.max_width);
 }
 
-// The slice is empty afterwards unless it has been launched.
-static ClunkCode launch_next(Run *run, ClunkSlice *slice)
+// The section is empty afterwards unless it has been launched.
+static ClunkCode launch_next(Run *run, ClunkSection *section)
 {
-    *slice = (ClunkSlice){0};
+    *section = (ClunkSection){0};
     if (!run->tree.waiting)
         return CLUNK_OK;
     const ClunkHooks *hooks = &run->spec->hooks;
     if (hooks->before_launch && !hooks->before_launch(hooks->state, run->error))
         return CLUNK_ERROR_DEVICE;
-    ClunkSlice next = clunk_tree_take(&run->tree, slice_width(run));
-    clunk_profile_counter("queued tasks", (double)run->tree.waiting_count);
-    clunk_profile_counter("busy work-items", (double)next.count);
+    ClunkSection next = clunk_tree_take(&run->tree, section_width(run));
+    clunk_record_counter("queued tasks", (double)run->tree.waiting_count);
+    clunk_record_counter("busy work-items", (double)next.count);
     ClunkCode code = clunk_group_launch(&run->group, next);
     if (code == CLUNK_OK)
-        *slice = next;
+        *section = next;
     return code;
 }
 
-static ClunkCode wait_for(Run *run, ClunkSlice slice)
+static ClunkCode wait_for(Run *run, ClunkSection section)
 {
     const ClunkHooks *hooks = &run->spec->hooks;
-    ClunkCode code = clunk_group_wait(&run->group, slice);
-    clunk_profile_counter("busy work-items", 0);
+    ClunkCode code = clunk_group_wait(&run->group, section);
+    clunk_record_counter("busy work-items", 0);
     if (code != CLUNK_OK)
         return code;
     if (hooks->after_launch && !hooks->after_launch(hooks->state, run->error))
@@ -73,28 +74,28 @@ static ClunkCode wait_for(Run *run, ClunkSlice slice)
     return CLUNK_STOPPED;
 }
 
-static ClunkCode gather_children(Run *run, ClunkSlice slice, ClunkLevel *level, size_t argument)
+static ClunkCode gather_children(Run *run, ClunkSection section, ClunkLevel *level, size_t argument)
 {
     size_t parent_count = level->unfinished_parents;
-    size_t span = level->parents[parent_count - 1].task - slice.first + 1;
+    size_t span = level->parents[parent_count - 1].task - section.first + 1;
     ClunkCode code = clunk_group_read_children(&run->group, argument, span);
-    double start_ms = clunk_profile_now();
+    double start_ms = clunk_now_ms();
     size_t size = run->spec->spawn_count * run->spec->arguments.items[argument].size;
     char *front = clunk_level_argument(run->spec, level, argument, 0);
     for (size_t i = 0; code == CLUNK_OK && i < parent_count; i++)
         memcpy(front + i * size,
-               run->group.child_arguments + (level->parents[i].task - slice.first) * size, size);
-    clunk_profile_span("reorder", start_ms);
+               run->group.child_arguments + (level->parents[i].task - section.first) * size, size);
+    clunk_record_span("reorder", start_ms);
     return code;
 }
 
-// Makes a level of the children of the slice's spawning tasks.
-static ClunkCode reorder(Run *run, ClunkSlice slice)
+// Makes a level of the children of the section's spawning tasks.
+static ClunkCode reorder(Run *run, ClunkSection section)
 {
-    double start_ms = clunk_profile_now();
+    double start_ms = clunk_now_ms();
     const cl_int *flags = run->group.spawn_flags;
     size_t parent_count = 0;
-    for (size_t i = 0; i < slice.count; i++)
+    for (size_t i = 0; i < section.count; i++)
         parent_count += flags[i] != 0;
     if (parent_count == 0)
         return CLUNK_OK;
@@ -102,36 +103,36 @@ static ClunkCode reorder(Run *run, ClunkSlice slice)
         clunk_fail(run->error, "a task has set its spawn flag, but the spawn count is 0");
         return CLUNK_ERROR_SPEC;
     }
-    ClunkLevel *level = clunk_tree_add_level(&run->tree, slice.level, parent_count);
+    ClunkLevel *level = clunk_tree_add_level(&run->tree, section.level, parent_count);
     if (!level || run->tree.bytes > MAX_BACKLOG)
         return out_of_memory(run);
-    for (size_t i = 0, rank = 0; i < slice.count; i++)
+    for (size_t i = 0, rank = 0; i < section.count; i++)
         if (flags[i])
-            level->parents[rank++].task = slice.first + i;
-    clunk_profile_span("reorder", start_ms);
-    clunk_profile_counter("queued tasks", (double)run->tree.waiting_count);
+            level->parents[rank++].task = section.first + i;
+    clunk_record_span("reorder", start_ms);
+    clunk_record_counter("queued tasks", (double)run->tree.waiting_count);
     ClunkCode code = CLUNK_OK;
     for (size_t i = 0; code == CLUNK_OK && i < run->spec->arguments.count; i++)
-        code = gather_children(run, slice, level, i);
+        code = gather_children(run, section, level, i);
     return code;
 }
 
-static void deliver_results(Run *run, ClunkSlice slice)
+static void deliver_results(Run *run, ClunkSection section)
 {
-    double start_ms = clunk_profile_now();
-    for (size_t i = 0; i < slice.count; i++)
+    double start_ms = clunk_now_ms();
+    for (size_t i = 0; i < section.count; i++)
         if (!run->group.spawn_flags[i])
-            clunk_tree_finish_task(&run->tree, slice.level, slice.first + i);
-    clunk_profile_span("reduce", start_ms);
+            clunk_tree_finish_task(&run->tree, section.level, section.first + i);
+    clunk_record_span("reduce", start_ms);
 }
 
 static ClunkCode run_levels(Run *run)
 {
     bool overlaps = !run->spec->hooks.reductions_share_memory;
-    ClunkSlice running;
+    ClunkSection running;
     ClunkCode code = launch_next(run, &running);
     while (running.count) {
-        ClunkSlice finished = running;
+        ClunkSection finished = running;
         if ((code = wait_for(run, finished)) != CLUNK_OK ||
             (code = reorder(run, finished)) != CLUNK_OK)
             break;

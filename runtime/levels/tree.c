@@ -57,18 +57,18 @@ char *clunk_level_argument(const ClunkSpec *spec, const ClunkLevel *level, size_
     return array + task * spec->arguments.items[argument].size;
 }
 
-ClunkSlice clunk_tree_take(ClunkTree *tree, size_t width)
+ClunkSection clunk_tree_take(ClunkTree *tree, size_t width)
 {
     ClunkLevel *level = tree->waiting;
     if (!level)
-        return (ClunkSlice){0};
+        return (ClunkSection){0};
     size_t left = level->task_count - level->launched_count;
-    ClunkSlice slice = {level, level->launched_count, clunk_smaller(left, width)};
-    level->launched_count += slice.count;
-    tree->waiting_count -= slice.count;
-    if (slice.count == left)
+    ClunkSection section = {level, level->launched_count, clunk_smaller(left, width)};
+    level->launched_count += section.count;
+    tree->waiting_count -= section.count;
+    if (section.count == left)
         tree->waiting = level->next_waiting;
-    return slice;
+    return section;
 }
 
 void clunk_tree_finish_task(ClunkTree *tree, ClunkLevel *level, size_t task)

@@ -26,7 +26,7 @@ typedef struct ClunkLevel {
 typedef struct {
     ClunkLevel *level;
     size_t first, count;
-} ClunkSlice;
+} ClunkSection;
 
 typedef struct {
     const ClunkSpec *spec;
@@ -44,7 +44,7 @@ char *clunk_level_argument(const ClunkSpec *spec, const ClunkLevel *level, size_
                            size_t task);
 
 // Takes up to `width` tasks from the deepest level that has any. The count is 0 if none has.
-ClunkSlice clunk_tree_take(ClunkTree *tree, size_t width);
+ClunkSection clunk_tree_take(ClunkTree *tree, size_t width);
 
 // Reports that a task's result is final. Reduces each ancestor that this completes, and frees the
 // levels that it leaves with nothing to do, except the roots'.

@@ -9,7 +9,7 @@
 #include "jobs/residents.h"
 #include "os/process/debugger.h"
 #include "os/small_file.h"
-#include "support/profile.h"
+#include "support/recorder.h"
 #include "support/sanitizer.h"
 #include "support/settings.h"
 #include "threads/count.h"
@@ -164,11 +164,11 @@ static double round_trip_ms(double bytes)
 // Finding a job's data may mean reading all of it, so that gets a small share of the time.
 static void measure_transfer(ClunkProfile *profile, const ClunkJob *job)
 {
-    double start_ms = clunk_profile_now();
+    double start_ms = clunk_now_ms();
     if (start_ms < profile->next_measure_ms)
         return;
     profile->transfer_ms = round_trip_ms((double)clunk_measure_job(job));
-    profile->next_measure_ms = start_ms + 100 * (clunk_profile_now() - start_ms);
+    profile->next_measure_ms = start_ms + 100 * (clunk_now_ms() - start_ms);
 }
 
 // For a job that cannot be looked at now: its data is at most all that the process has in memory.

@@ -1,7 +1,7 @@
 #include "policy/report.h"
 
 #include "jobs/context.h"
-#include "support/profile.h"
+#include "support/recorder.h"
 #include "support/settings.h"
 
 #include <stdio.h>
@@ -18,8 +18,8 @@ static void count_traffic(ClunkLastCount *last, ClunkProfile *profile)
 // Needs the lock.
 static void count_job(ClunkLastCount *last, ClunkProfile *profile, bool on_device, double ms)
 {
-    if (clunk_profile_is_on())
-        clunk_profile_job(profile->site, on_device, clunk_profile_now() - ms);
+    if (clunk_is_recording())
+        clunk_record_job(profile->site, on_device, clunk_now_ms() - ms);
     if (!clunk_settings()->reports)
         return;
     ClunkTally *tally = on_device ? &profile->on_device : &profile->on_host;
@@ -32,7 +32,7 @@ static void count_job(ClunkLastCount *last, ClunkProfile *profile, bool on_devic
 
 static bool counts_jobs(void)
 {
-    return clunk_profile_is_on() || clunk_settings()->reports;
+    return clunk_is_recording() || clunk_settings()->reports;
 }
 
 void clunk_count_job(ClunkLastCount *last, ClunkProfile *profile, bool on_device, double ms)

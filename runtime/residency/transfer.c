@@ -17,7 +17,7 @@
 #include <string.h>
 
 // Small enough to be compared while it is still in the cache.
-enum { WINDOW_SIZE = 4 << 20 };
+enum { EXCERPT_SIZE = 4 << 20 };
 // Reading this much takes about as long as starting another read.
 enum { NEAR_BYTES = 64 << 10 };
 
@@ -291,49 +291,50 @@ typedef struct {
     unsigned char *bytes;
     size_t capacity;
     ClunkRange offsets;
-} Window;
+} Excerpt;
 
-static bool move_window(Window *window, size_t start, size_t limit, ClunkError *error)
+static bool move_excerpt(Excerpt *excerpt, size_t start, size_t limit, ClunkError *error)
 {
-    size_t size = clunk_smaller(limit - start, WINDOW_SIZE);
-    if (size > window->capacity) {
-        free(window->bytes);
-        window->bytes = malloc(size);
-        window->capacity = size;
+    size_t size = clunk_smaller(limit - start, EXCERPT_SIZE);
+    if (size > excerpt->capacity) {
+        free(excerpt->bytes);
+        excerpt->bytes = malloc(size);
+        excerpt->capacity = size;
     }
-    if (!window->bytes)
+    if (!excerpt->bytes)
         return clunk_fail(error, "out of memory");
-    window->offsets = (ClunkRange){start, start + size};
-    return clunk_buffer_read(window->device, window->buffer, start, size, window->bytes, error);
+    excerpt->offsets = (ClunkRange){start, start + size};
+    return clunk_buffer_read(excerpt->device, excerpt->buffer, start, size, excerpt->bytes, error);
 }
 
 // What the buffer has up to `limit` will be wanted too.
 static bool merge_changes(ClunkTransfer *transfer, const ClunkSpan *span, ClunkRange part,
-                          size_t limit, Window *window, ClunkError *error)
+                          size_t limit, Excerpt *excerpt, ClunkError *error)
 {
     size_t offset = offset_in(span, part.start), end = offset_in(span, part.end);
     while (offset < end) {
-        if (!clunk_range_has(window->offsets, offset) && !move_window(window, offset, limit, error))
+        if (!clunk_range_has(excerpt->offsets, offset) &&
+            !move_excerpt(excerpt, offset, limit, error))
             return false;
-        size_t size = clunk_smaller(window->offsets.end, end) - offset;
+        size_t size = clunk_smaller(excerpt->offsets.end, end) - offset;
         size_t within = offset - span->offset;
         uintptr_t host = span->host.start + within;
         clunk_bytes_merge((ClunkRange){host, host + size},
                           transfer->snapshot + span->position + within,
-                          window->bytes + (offset - window->offsets.start));
+                          excerpt->bytes + (offset - excerpt->offsets.start));
         offset += size;
     }
     return true;
 }
 
-static bool fetch_directly(const ClunkSpan *span, ClunkRange part, const Window *window,
+static bool fetch_directly(const ClunkSpan *span, ClunkRange part, const Excerpt *excerpt,
                            ClunkError *error)
 {
     clunk_blocks_begin_read();
     bool is_freed = !clunk_object_is_stable(&span->object);
     clunk_blocks_end_read();
     return is_freed ||
-           clunk_buffer_read(window->device, window->buffer, offset_in(span, part.start),
+           clunk_buffer_read(excerpt->device, excerpt->buffer, offset_in(span, part.start),
                              clunk_range_size(part), clunk_pointer(part.start), error);
 }
 
@@ -375,19 +376,19 @@ bool clunk_transfer_fetch(ClunkTransfer *transfer, const ClunkRange *ranges, siz
 {
     if (count == 0)
         return true;
-    Window window = {.device = device, .buffer = buffer};
+    Excerpt excerpt = {.device = device, .buffer = buffer};
     Walk walk = {.transfer = transfer, .ranges = ranges, .end = ranges + count};
     bool succeeded = true;
     size_t limit = 0;
     while (succeeded && step(&walk)) {
         if (walk.span->route == CLUNK_DIRECTLY) {
-            succeeded = fetch_directly(walk.span, walk.part, &window, error);
+            succeeded = fetch_directly(walk.span, walk.part, &excerpt, error);
             continue;
         }
         if (offset_in(walk.span, walk.part.start) >= limit)
             limit = limit_of_read(walk);
-        succeeded = merge_changes(transfer, walk.span, walk.part, limit, &window, error);
+        succeeded = merge_changes(transfer, walk.span, walk.part, limit, &excerpt, error);
     }
-    free(window.bytes);
+    free(excerpt.bytes);
     return succeeded;
 }

@@ -4,7 +4,7 @@
 
 ClunkSupport clunk_support = {
     .settings = {.once = PTHREAD_ONCE_INIT},
-    .profiler = {.once = PTHREAD_ONCE_INIT, .lock = PTHREAD_MUTEX_INITIALIZER}};
+    .recorder = {.once = PTHREAD_ONCE_INIT, .lock = PTHREAD_MUTEX_INITIALIZER}};
 
 // It lies beneath every layer, as the headers of the emitted code do.
 CLUNK_THREAD_LOCAL ClunkThread clunk_thread = {.clunk_wants_tasks = 1};

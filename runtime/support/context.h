@@ -8,12 +8,12 @@
 // are exported like the functions, so copies of the runtime that share those share the state too.
 #pragma once
 
-#include "support/profile.h"
+#include "support/recorder.h"
 #include "support/settings.h"
 
 typedef struct {
     ClunkSettingsCache settings;
-    ClunkProfiler profiler;
+    ClunkRecorder recorder;
 } ClunkSupport;
 
 extern ClunkSupport clunk_support;

@@ -1,6 +1,6 @@
 #include "support/progress.h"
 
-#include "support/profile.h"
+#include "support/recorder.h"
 #include "support/settings.h"
 
 #include <stdio.h>
@@ -11,7 +11,7 @@ enum { DELAY_MS = 2000, INTERVAL_MS = 250 };
 void clunk_progress_begin(ClunkProgressLine *line, const char *device_name)
 {
     line->device_name = device_name;
-    line->start_ms = clunk_profile_now();
+    line->start_ms = clunk_now_ms();
     line->next_ms = clunk_settings()->progress == CLUNK_PROGRESS_AT_ONCE ? 0 : DELAY_MS;
 }
 
@@ -19,7 +19,7 @@ void clunk_progress_begin(ClunkProgressLine *line, const char *device_name)
 // cursor goes back to where it was.
 void clunk_progress_update(ClunkProgressLine *line, unsigned rounds, double busy)
 {
-    double elapsed_ms = clunk_profile_now() - line->start_ms;
+    double elapsed_ms = clunk_now_ms() - line->start_ms;
     if (elapsed_ms < line->next_ms || clunk_settings()->progress == CLUNK_PROGRESS_OFF)
         return;
     line->next_ms = elapsed_ms + INTERVAL_MS;

@@ -5,8 +5,8 @@
 #include "threads/cells.h"
 #include "threads/count.h"
 #include "threads/host_job.h"
-#include "threads/pool.h"
 #include "threads/strand.h"
+#include "threads/thread_pool.h"
 #include "threads/views.h"
 #include "threads/watcher.h"
 #include "threads/worker.h"
@@ -18,11 +18,11 @@ typedef struct {
     ClunkCellLists cell_lists;
     ClunkDepartures departures;
 
-    ClunkPoolCounts idle;
+    ClunkIdleCounts idle;
     alignas(CLUNK_CACHE_LINE) ClunkWatcher watcher;
     alignas(CLUNK_CACHE_LINE) ClunkRoots roots;
     alignas(CLUNK_CACHE_LINE) ClunkWorkerList workers;
-    alignas(CLUNK_CACHE_LINE) ClunkPool pool;
+    alignas(CLUNK_CACHE_LINE) ClunkThreadPool pool;
 } ClunkScheduler;
 
 extern ClunkScheduler clunk_scheduler;
@@ -33,7 +33,7 @@ static inline unsigned clunk_hungry_workers(void)
 }
 
 // Whether a task that is queued now would go unnoticed.
-static inline bool clunk_pool_needs_waking(void)
+static inline bool clunk_threads_need_waking(void)
 {
     return CLUNK_PEEK(clunk_scheduler.idle.searching) == 0 &&
            CLUNK_PEEK(clunk_scheduler.idle.spare) > 0;

@@ -210,7 +210,7 @@ static inline void finish_children(void *argument)
         clunk_check_strand(worker);
         if (!clunk_reclaim_child(worker, child))
             continue;
-        if (child->spawn->clunk_site == worker->window.fine_site)
+        if (child->spawn->clunk_site == worker->period.fine_site)
             leave_decoy(worker, frame);
         run_own_child(worker, child);
     }
@@ -299,7 +299,7 @@ static __attribute__((noinline)) void follow_up(ClunkWorker *worker, ClunkFrame 
         hand_over(worker, child, HAND_OVER_NANOSECONDS);
         if (CLUNK_PEEK(child->queueing))
             run_oldest_child(frame);
-    } else if ((frame->traits & CLUNK_MAY_WAIT && clunk_pool_is_empty()) ||
+    } else if ((frame->traits & CLUNK_MAY_WAIT && clunk_thread_pool_is_empty()) ||
                (frame->finish_child && clunk_has_surplus(worker, 0))) {
         // No thief will come, or children started far ahead would miss what the earlier ones find.
         as_task(worker, run_oldest_child, frame);
@@ -343,7 +343,7 @@ static void add_child(ClunkWorker *worker, ClunkFrame *frame, const ClunkSpawn *
     else
         clunk_offer_child(worker, child);
     if (clunk_count_fork(worker))
-        clunk_end_window(worker, frame, spawn->clunk_site, fork_nothing);
+        clunk_end_period(worker, frame, spawn->clunk_site, fork_nothing);
     if (!is_plain)
         follow_up(worker, frame, child);
 }
@@ -367,7 +367,7 @@ bool clunk_frame_fork(ClunkFrame **slot, const ClunkSpawn *spawn, const void *re
     ClunkHostJob *job = worker->job;
     unsigned traits = spawn->clunk_site->clunk_traits;
     clunk_enter_scheduler(worker);
-    if (worker->window.job != job || worker->window.serial != job->serial)
+    if (worker->period.job != job || worker->period.serial != job->serial)
         clunk_start_throttling(worker);
     if (worker->number == 0 && job->plan.fork_limit && ++job->forks >= job->plan.fork_limit)
         clunk_cancel_job(job);

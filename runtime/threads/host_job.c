@@ -10,9 +10,9 @@
 #include "support/settings.h"
 #include "threads/context.h"
 #include "threads/count.h"
-#include "threads/pool.h"
 #include "threads/steal.h"
 #include "threads/strand.h"
+#include "threads/thread_pool.h"
 #include "threads/watcher.h"
 
 #include <pthread.h>
@@ -53,7 +53,7 @@ static void end_root(void *unused)
     }
     if (roots->count == 0 && roots->has_main_ended) {
         clunk_end_watcher();
-        clunk_pool_resize(1, clunk_search);
+        clunk_resize_thread_pool(1, clunk_search);
     }
     pthread_mutex_unlock(&roots->lock);
 }
@@ -64,7 +64,7 @@ static void create_key(void)
     roots->has_main_ended = gettid() != getpid(); // Nothing would tell.
 }
 
-void clunk_end_pool_with_program(void)
+void clunk_end_threads_with_program(void)
 {
     pthread_once(&roots->once, create_key);
     if (roots->has_key)
@@ -80,7 +80,7 @@ void clunk_forget_other_roots(void)
 
 static __attribute__((noinline)) ClunkWorker *become_root(void)
 {
-    clunk_end_pool_with_program();
+    clunk_end_threads_with_program();
     clunk_explain_overflows();
     pthread_mutex_lock(&roots->lock);
     ClunkWorker *worker = NULL;
@@ -144,7 +144,7 @@ void clunk_host_job_begin(ClunkJobPlan plan, const ClunkLoop *loop)
         job->mask = clunk_signal_mask();
     worker->signals = traits & CLUNK_MAY_BE_LEFT ? CLUNK_MASKS_SIGNALS : 0;
     clunk_enter_scheduler(worker);
-    clunk_pool_resize(size, clunk_search);
+    clunk_resize_thread_pool(size, clunk_search);
     clunk_thread.clunk_is_alone = false;
     clunk_thread.clunk_grouping =
         (char)(size == 1 ? 0

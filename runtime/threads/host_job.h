@@ -43,6 +43,6 @@ unsigned long clunk_host_job_loop(const ClunkLoop *loop, bool is_whole_job);
 bool clunk_run_on_root(ClunkWorker *worker, void (*function)(void *), void *argument);
 
 // Makes the pool end once the calling thread has, if it is the main one, and all other roots too.
-void clunk_end_pool_with_program(void);
+void clunk_end_threads_with_program(void);
 // For the child of a fork.
 void clunk_forget_other_roots(void);

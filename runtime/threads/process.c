@@ -9,8 +9,8 @@
 #include "os/signals/signal_masks.h"
 #include "threads/frames.h"
 #include "threads/host_job.h"
-#include "threads/pool.h"
 #include "threads/strand.h"
+#include "threads/thread_pool.h"
 #include "threads/watcher.h"
 
 #include <pthread.h>
@@ -62,7 +62,7 @@ static void after_fork_in_child(void)
     clunk_forget_other_workers();
     clunk_forget_other_roots();
     clunk_forget_watcher();
-    clunk_pool_forget();
+    clunk_forget_thread_pool();
 }
 
 static const sigset_t *mask_for_children(void)
@@ -76,7 +76,7 @@ void clunk_prepare_threads(void)
     clunk_ask_before_children(mask_for_children);
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
     clunk_ask_before_handlers(clunk_scheduler_postpones_signal);
-    clunk_end_pool_with_program();
+    clunk_end_threads_with_program();
 }
 
 // ==== exit ====

@@ -36,7 +36,7 @@ static inline void clunk_publish_children(ClunkWorker *worker)
 // Without the lock, clunk_wants_tasks cannot be changed, so it has to stay true.
 static inline bool clunk_may_stay_private(const ClunkWorker *worker)
 {
-    return CLUNK_PEEK(worker->queue.length) >= worker->window.public_reserve &&
+    return CLUNK_PEEK(worker->queue.length) >= worker->period.public_reserve &&
            clunk_queued_children(worker) + 1 < CLUNK_PEEK(worker->limit) &&
            __atomic_load_n(&clunk_thread.clunk_wants_tasks, __ATOMIC_RELAXED);
 }
@@ -50,10 +50,10 @@ static inline __attribute__((always_inline)) void clunk_offer_child(ClunkWorker 
     clunk_enqueue(&worker->queue, child, CLUNK_PUBLIC);
     clunk_update_wants(worker);
     bool wakes =
-        clunk_pool_needs_waking() && CLUNK_PEEK(worker->is_open) && !worker->own_job.wakes_at;
+        clunk_threads_need_waking() && CLUNK_PEEK(worker->is_open) && !worker->own_job.wakes_at;
     clunk_spin_unlock(&worker->lock);
     if (wakes)
-        clunk_pool_wake(1);
+        clunk_wake_threads(1);
 }
 
 // Takes a child back. Returns false if a thief has it.

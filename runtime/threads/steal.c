@@ -8,7 +8,7 @@
 #include "os/futex.h"
 #include "support/clock.h"
 #include "support/error.h"
-#include "support/profile.h"
+#include "support/recorder.h"
 #include "support/settings.h"
 #include "threads/context.h"
 #include "threads/queue.h"
@@ -130,10 +130,10 @@ static void run_stolen(ClunkWorker *worker, ClunkChild *child)
     ClunkFrame *frame = child->frame;
     ClunkHostJob *job = worker->job;
     bool is_traced = !job && clunk_settings()->trace_path; // Others lie within a task or a job.
-    double start_ms = is_traced ? clunk_profile_now() : 0;
+    double start_ms = is_traced ? clunk_now_ms() : 0;
     unsigned depth = worker->depth, flags = clunk_float_flags();
     ClunkFloatState modes = clunk_float_state();
-    worker->window.is_disturbed = true;
+    worker->period.is_disturbed = true;
     int own_errno = errno;
     errno = 0;
     worker->job = frame->job;
@@ -158,7 +158,7 @@ static void run_stolen(ClunkWorker *worker, ClunkChild *child)
         CLUNK_POKE(child->error, (unsigned short)errno);
     // Before the parent can go on, and perhaps exit.
     if (is_traced)
-        clunk_profile_work(frame->job->plan.site, worker->number, &worker->last_span, start_ms);
+        clunk_record_work(frame->job->plan.site, worker->number, &worker->last_span, start_ms);
     errno = own_errno;
     (frame->finish_child ? frame->finish_child : clunk_leave_child)(child);
     worker->job = job;
@@ -182,7 +182,7 @@ static void stop_searching(unsigned tasks_left)
 {
     unsigned others = --clunk_scheduler.idle.searching;
     if (others <= tasks_left && CLUNK_PEEK(clunk_scheduler.idle.spare))
-        clunk_pool_wake(tasks_left - others + 1);
+        clunk_wake_threads(tasks_left - others + 1);
 }
 
 // Each theft costs the victim a cache miss or two. From a loop that spawns tiny tasks, that is more
@@ -271,7 +271,7 @@ void clunk_await_child(ClunkWorker *worker, ClunkChild *child)
     uint64_t since = 0, idle = 0;
     // Pairs with clunk_leave_child.
     while (atomic_load_explicit(&child->pending, memory_order_acquire)) {
-        worker->window.is_disturbed = true;
+        worker->period.is_disturbed = true;
         clunk_check_thief(child);
         clunk_check_strand(worker);
         ClunkChild *task = find_work(worker, child, idle);
@@ -287,7 +287,7 @@ void clunk_await_child(ClunkWorker *worker, ClunkChild *child)
             pause_briefly(worker, idle);
         clunk_enter_scheduler(worker);
         uint64_t now = clunk_nanoseconds();
-        worker->window.start += since ? now - since - idle : 0; // It counts only working time.
+        worker->period.start += since ? now - since - idle : 0; // It counts only working time.
         since = since ? since : now;
         idle = now - since;
     }

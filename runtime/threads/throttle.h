@@ -4,7 +4,7 @@
 //
 // A serial activation hides its remaining work until it returns. In a bushy recursion that does no
 // harm, and a few tasks on offer are enough. In a deep and narrow one, nearly every spawn has to
-// fork. So each worker adapts its limit, after each *window* of forks: up while others are short of
+// fork. So each worker adapts its limit, after each *period* of forks: up while others are short of
 // work, and down whenever forking takes half of its time.
 //
 // Note [Fine grain]
@@ -23,7 +23,7 @@
 
 #include "threads/context.h"
 
-enum { CLUNK_WINDOW = 64 };
+enum { CLUNK_PERIOD = 64 };
 
 // Forks a child that does nothing, and joins it.
 typedef void ClunkEmptyFork(ClunkWorker *worker);
@@ -31,7 +31,7 @@ typedef void ClunkEmptyFork(ClunkWorker *worker);
 // All of these are called within the scheduler.
 
 void clunk_start_throttling(ClunkWorker *worker);
-void clunk_end_window(ClunkWorker *worker, const ClunkFrame *frame, const ClunkSite *site,
+void clunk_end_period(ClunkWorker *worker, const ClunkFrame *frame, const ClunkSite *site,
                       ClunkEmptyFork *fork_nothing);
 // Shows the queue again, and ends the verdict that the worker's grain is fine.
 void clunk_admit_thieves(ClunkWorker *worker);
@@ -48,16 +48,16 @@ static inline void clunk_announce_fork(ClunkWorker *worker, const ClunkFrame *fr
 {
     if (frame->traits & CLUNK_MAY_WAIT)
         clunk_admit_thieves(worker);
-    else if (worker->window.is_contended && !clunk_queued_children(worker) &&
+    else if (worker->period.is_contended && !clunk_queued_children(worker) &&
              !CLUNK_PEEK(worker->hidden_until))
         clunk_hide_queue_briefly(worker);
 }
 
-// Returns true if the fork is the last of its window.
+// Returns true if the fork is the last of its period.
 static inline bool clunk_count_fork(ClunkWorker *worker)
 {
-    worker->window.starved_forks += clunk_hungry_workers() > 0;
-    return ++worker->forks % CLUNK_WINDOW == 0;
+    worker->period.starved_forks += clunk_hungry_workers() > 0;
+    return ++worker->forks % CLUNK_PERIOD == 0;
 }
 
 // Whether the queue has so many tasks more than the worker should offer.
@@ -65,5 +65,5 @@ static inline bool clunk_has_surplus(const ClunkWorker *worker, unsigned surplus
 {
     unsigned length = clunk_queued_children(worker), enough = CLUNK_PEEK(worker->limit) + surplus;
     return __builtin_expect(length >= enough, 0) &&
-           (worker->window.is_fine || length >= enough + clunk_hungry_workers());
+           (worker->period.is_fine || length >= enough + clunk_hungry_workers());
 }

@@ -62,7 +62,7 @@ static uint64_t inspect(ClunkWorker *root)
         consult_monitor(root, now);
     clunk_spin_unlock(&root->lock);
     if (opens)
-        clunk_pool_wake(1);
+        clunk_wake_threads(1);
     if (reminds)
         clunk_remind_workers();
     return tick;

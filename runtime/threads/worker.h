@@ -134,14 +134,14 @@ typedef struct {
     unsigned long serial;
     uint64_t start;
     uint64_t hiding_end;        // Of a sample, or of a fine grain.
-    const ClunkSite *last_site; // Where the last window ended.
+    const ClunkSite *last_site; // Where the last period ended.
     const ClunkSite *fine_site; // That, if the grain is fine and the one before ended there too.
     unsigned first_length;      // Of the queue.
-    unsigned starved_forks, calm_windows, starved_windows, next_sample;
+    unsigned starved_forks, calm_periods, starved_periods, next_sample;
     unsigned public_reserve; // So many public children let the next be private.
     bool is_contended, is_sample, is_fine;
     bool is_disturbed; // By a theft: the worker has waited for a child, or has run another's.
-} ClunkWindow;
+} ClunkPeriod;
 
 struct ClunkWorker {
     // Under the lock. Thieves look at the count without it.
@@ -174,7 +174,7 @@ struct ClunkWorker {
     volatile bool is_scheduling;    // Its data may be half changed.
     volatile unsigned char signals; // What becomes of them while it is.
     sigset_t program_mask; // A root's while it masks signals; any other's, that of its job.
-    ClunkWindow window;
+    ClunkPeriod period;
     unsigned long forks, nested_loops;
     size_t last_span; // In the trace.
 

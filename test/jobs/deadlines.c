@@ -2,7 +2,7 @@
 // before it have made it.
 // RUN: %cc -c -I %root/runtime -I %root/include %S/Inputs/deadlines.c -o %t.o
 // RUN: %clunkcc -O2 -Werror=host-only %s %t.o -o %t \
-// RUN:   -Wl,--wrap=clunk_run_job,--wrap=clunk_kernel_launch,--wrap=clunk_profile_now
+// RUN:   -Wl,--wrap=clunk_run_job,--wrap=clunk_kernel_launch,--wrap=clunk_now_ms
 // DEFINE: %{shared} = env CLUNK_DEVICE=cpu CLUNK_TUNE=budget=3000,burst=100,loop_time=1
 // DEFINE: %{copied} = %{shared} CLUNK_MEMORY=copy
 // DEFINE: %{check} = FileCheck %s --check-prefixes

@@ -11,9 +11,9 @@ Process clunk_process = {.heap_lock = PTHREAD_MUTEX_INITIALIZER,
 
 static void destroy_detector(void *detector)
 {
-    Pool pool = ((Detector *)detector)->pool;
+    Arena arena = ((Detector *)detector)->arena;
     clunk_thread.detector = clunk_thread.checking = NULL;
-    clunk_pool_destroy(&pool);
+    clunk_arena_destroy(&arena);
 }
 
 static void create_key(void)
@@ -23,12 +23,12 @@ static void create_key(void)
 
 Detector *clunk_create_detector(void)
 {
-    Pool pool = {0};
-    Detector *detector = clunk_pool_take(&pool, sizeof *detector);
-    detector->pool = pool;
+    Arena arena = {0};
+    Detector *detector = clunk_arena_take(&arena, sizeof *detector);
+    detector->arena = arena;
     detector->now = TICK;
-    *ARRAY_ADD(&detector->pool, detector->chains) = (Chain){0};
-    *ARRAY_ADD(&detector->pool, detector->origins) = 0;
+    *ARRAY_ADD(&detector->arena, detector->chains) = (Chain){0};
+    *ARRAY_ADD(&detector->arena, detector->origins) = 0;
     real_pthread_once(&clunk_process.once, create_key);
     pthread_setspecific(clunk_process.thread_key, detector);
     return clunk_thread.detector = detector;

@@ -146,7 +146,7 @@ typedef struct {
     // exits.c
     Table jump_buffers;
 
-    Pool pool;
+    Arena arena;
     CachedOrigin origin_cache[1 << ORIGIN_CACHE_BITS];
     uintptr_t *leaves[1 << (ADDRESS_BITS - LEAF_BITS - PAGE_BITS)]; // See shadow.h.
 } Detector;
@@ -160,11 +160,11 @@ typedef struct {
 
 typedef struct {
     pthread_mutex_t heap_lock; // For the next two.
-    Pool heap_pool;
+    Arena heap_arena;
     Table blocks; // From an address to the size, and the code that allocated it.
 
     pthread_mutex_t report_lock; // For the next three.
-    Pool report_pool;
+    Arena report_arena;
     Table reported_lines;
     struct backtrace_state *symbols;
 

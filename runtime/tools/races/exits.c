@@ -11,7 +11,7 @@ static void note_jump_buffer(const void *buffer)
     Detector *detector = clunk_thread.detector;
     if (!detector)
         return;
-    Slot *slot = clunk_table_add(&detector->pool, &detector->jump_buffers, (uintptr_t)buffer, 0);
+    Slot *slot = clunk_table_add(&detector->arena, &detector->jump_buffers, (uintptr_t)buffer, 0);
     slot->value = detector->frames.count;
     slot->detail = detector->now;
 }

@@ -18,7 +18,7 @@ static Process *const process = &clunk_process;
 void clunk_note_block(void *block, size_t size, uintptr_t code)
 {
     real_pthread_mutex_lock(&process->heap_lock);
-    Slot *slot = clunk_table_add(&process->heap_pool, &process->blocks, (uintptr_t)block, 0);
+    Slot *slot = clunk_table_add(&process->heap_arena, &process->blocks, (uintptr_t)block, 0);
     slot->value = size;
     slot->detail = code;
     real_pthread_mutex_unlock(&process->heap_lock);

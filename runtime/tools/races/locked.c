@@ -66,7 +66,7 @@ static void check_word(Detector *detector, const Access *access, uintptr_t word,
     if (entry)
         detector->spare_accesses = entry->next;
     else
-        entry = clunk_pool_take(&detector->pool, sizeof *entry);
+        entry = clunk_arena_take(&detector->arena, sizeof *entry);
     *entry = own;
     entry->stamp = make_stamp(detector, access->code);
     *link = entry;
@@ -76,7 +76,7 @@ void clunk_check_locked(Detector *detector, const Access *access, const LockSet 
 {
     uintptr_t start = access->address, end = start + access->size;
     for (uintptr_t word = start - start % WORD; word < end; word += WORD) {
-        Slot *slot = locks ? clunk_table_add(&detector->pool, &detector->locked_words, word, 0)
+        Slot *slot = locks ? clunk_table_add(&detector->arena, &detector->locked_words, word, 0)
                            : clunk_table_find(&detector->locked_words, word, 0);
         if (!slot)
             continue;

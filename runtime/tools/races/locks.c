@@ -18,9 +18,9 @@ enum { GUESS_OPEN, GUESS_RIGHT, GUESS_WRONG };
 static const LockSet *add_lock(Detector *detector, const LockSet *others, uintptr_t lock)
 {
     Slot *slot =
-        clunk_table_add(&detector->pool, &detector->lock_set_table, lock, (uintptr_t)others);
+        clunk_table_add(&detector->arena, &detector->lock_set_table, lock, (uintptr_t)others);
     if (!slot->value) {
-        LockSet *set = clunk_pool_take(&detector->pool, sizeof *set);
+        LockSet *set = clunk_arena_take(&detector->arena, sizeof *set);
         *set = (LockSet){others, lock};
         slot->value = (uintptr_t)set;
     }
@@ -37,7 +37,7 @@ static void add_to_sets(Detector *detector, HeldLock held)
 static void hold(Detector *detector, HeldLock held)
 {
     held.acquired = detector->now += TICK;
-    *ARRAY_ADD(&detector->pool, detector->held) = held;
+    *ARRAY_ADD(&detector->arena, detector->held) = held;
     add_to_sets(detector, held);
 }
 
@@ -61,7 +61,7 @@ void clunk_acquire(uintptr_t lock, bool is_shared)
 
 static uintptr_t *verdict_on(Detector *detector, uintptr_t code)
 {
-    return &clunk_table_add(&detector->pool, &detector->guesses, code, 0)->value;
+    return &clunk_table_add(&detector->arena, &detector->guesses, code, 0)->value;
 }
 
 bool clunk_release(uintptr_t lock)

@@ -64,7 +64,7 @@ static void close_interval(Detector *detector, Frame *frame)
     if (frame->extends_interval)
         ARRAY_LAST(detector->intervals).end = detector->now;
     else
-        *ARRAY_ADD(&detector->pool, detector->intervals) =
+        *ARRAY_ADD(&detector->arena, detector->intervals) =
             (Interval){frame->child_start, detector->now};
     detector->has_recorded = false;
     if (detector->held.count)
@@ -116,7 +116,7 @@ static ClunkToolFrame enter(const ClunkToolSite *site, void *top, uintptr_t bott
     if (!detector->frames.count)
         detector->stack_top = (uintptr_t)top;
     detector->now += TICK;
-    *ARRAY_ADD(&detector->pool, detector->frames) =
+    *ARRAY_ADD(&detector->arena, detector->frames) =
         (Frame){.site = site,
                 .top = (uintptr_t)top,
                 .first_bottom = bottom,

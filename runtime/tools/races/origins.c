@@ -9,7 +9,7 @@ static unsigned add_chain(Detector *detector, unsigned parent, const Frame *fram
 {
     if (detector->chains.count == MAX_CHAINS)
         return parent;
-    *ARRAY_ADD(&detector->pool, detector->chains) =
+    *ARRAY_ADD(&detector->arena, detector->chains) =
         (Chain){spawn, frame->site, parent, .is_loop = spawn == frame->site};
     return (unsigned)detector->chains.count - 1;
 }
@@ -26,7 +26,7 @@ static unsigned extend(Detector *detector, unsigned parent, const Frame *frame,
         turn = detector->chains.items[turn].parent;
     unsigned chain = turn ? extend(detector, detector->chains.items[turn].parent, frame, spawn)
                           : add_chain(detector, parent, frame, spawn);
-    clunk_table_add(&detector->pool, &detector->chain_numbers, (uintptr_t)spawn, parent)->value =
+    clunk_table_add(&detector->arena, &detector->chain_numbers, (uintptr_t)spawn, parent)->value =
         chain;
     return chain;
 }
@@ -40,10 +40,10 @@ uint64_t clunk_number_origin(Detector *detector, Origin origin)
 {
     if (detector->origins.count >= TICK / 2)
         origin = code_of(origin);
-    Slot *slot = clunk_table_add(&detector->pool, &detector->origin_numbers, origin, 0);
+    Slot *slot = clunk_table_add(&detector->arena, &detector->origin_numbers, origin, 0);
     if (!slot->value) {
         slot->value = detector->origins.count;
-        *ARRAY_ADD(&detector->pool, detector->origins) = origin;
+        *ARRAY_ADD(&detector->arena, detector->origins) = origin;
     }
     return slot->value;
 }

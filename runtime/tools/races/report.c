@@ -173,7 +173,7 @@ static uintptr_t hash_line(uintptr_t code)
 static bool is_first_of_lines(uintptr_t code, uintptr_t other_code)
 {
     uintptr_t one = hash_line(code), other = hash_line(other_code);
-    return !clunk_table_add(&process->report_pool, &process->reported_lines,
+    return !clunk_table_add(&process->report_arena, &process->reported_lines,
                             one < other ? one : other, one < other ? other : one)
                 ->value++;
 }
@@ -210,7 +210,7 @@ void clunk_report(Detector *detector, const Access *access, uintptr_t address, S
     Origin origin = origin_of(detector, earlier);
     if (is_private ||
         !clunk_excuse(detector, access, find_extent(detector, address, block), earlier)) {
-        clunk_table_add(&detector->pool, &detector->settled_pairs, access->code, code_of(origin));
+        clunk_table_add(&detector->arena, &detector->settled_pairs, access->code, code_of(origin));
         if (!is_private && is_first_of_lines(access->code, code_of(origin))) {
             process->race_count++;
             print_race(detector, access, address, block, origin, was_write);

@@ -7,13 +7,13 @@ static size_t stamp_count(unsigned shift)
 
 static ShadowPage split_cells(Detector *detector, ShadowPage old, unsigned shift)
 {
-    Stamp *stamps = clunk_pool_take(&detector->pool, stamp_count(shift) * sizeof *stamps);
+    Stamp *stamps = clunk_arena_take(&detector->arena, stamp_count(shift) * sizeof *stamps);
     if (old) {
         Stamp *wider = write_stamp(old, 0);
         for (size_t i = 0; i < stamp_count(shift); i++)
             if (wider[i >> (cell_shift(old) - shift)])
                 stamps[i] = wider[i >> (cell_shift(old) - shift)];
-        clunk_pool_discard(wider, stamp_count(cell_shift(old)) * sizeof *wider);
+        clunk_arena_discard(wider, stamp_count(cell_shift(old)) * sizeof *wider);
     }
     return (uintptr_t)stamps | (old & HAS_LOCKED_ACCESSES) | shift;
 }
@@ -22,7 +22,7 @@ ShadowPage *clunk_prepare_page(Detector *detector, uintptr_t start, uintptr_t en
 {
     uintptr_t **leaf = &detector->leaves[code_of(start) >> (LEAF_BITS + PAGE_BITS)];
     if (!*leaf)
-        *leaf = clunk_pool_take(&detector->pool, sizeof(ShadowPage) << LEAF_BITS);
+        *leaf = clunk_arena_take(&detector->arena, sizeof(ShadowPage) << LEAF_BITS);
     ShadowPage *page = find_page(detector, start);
     unsigned shift = (unsigned)__builtin_ctzl(start | end | 1 << WIDEST_SHIFT);
     if (!*page || shift < cell_shift(*page))

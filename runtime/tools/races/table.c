@@ -21,21 +21,21 @@ Slot *clunk_table_find(const Table *table, uintptr_t key, uintptr_t subkey)
     return slot && slot->key ? slot : NULL;
 }
 
-static void grow(Pool *pool, Table *table)
+static void grow(Arena *arena, Table *table)
 {
     Table old = *table, larger = {.count = old.count};
     larger.capacity = old.capacity ? 2 * old.capacity : 64;
-    larger.slots = clunk_pool_take(pool, larger.capacity * sizeof(Slot));
+    larger.slots = clunk_arena_take(arena, larger.capacity * sizeof(Slot));
     FOR_EACH_SLOT(slot, old)
     *probe(&larger, slot->key, slot->subkey) = *slot;
     *table = larger;
-    clunk_pool_discard(old.slots, old.capacity * sizeof(Slot));
+    clunk_arena_discard(old.slots, old.capacity * sizeof(Slot));
 }
 
-Slot *clunk_table_add(Pool *pool, Table *table, uintptr_t key, uintptr_t subkey)
+Slot *clunk_table_add(Arena *arena, Table *table, uintptr_t key, uintptr_t subkey)
 {
     if (4 * table->count >= 3 * table->capacity)
-        grow(pool, table);
+        grow(arena, table);
     Slot *slot = probe(table, key, subkey);
     if (!slot->key) {
         *slot = (Slot){.key = key, .subkey = subkey};

@@ -1,7 +1,7 @@
 // A hash table from two words to two words, with open addressing.
 #pragma once
 
-#include "tools/races/pool.h"
+#include "tools/races/arena.h"
 
 #include <stdint.h>
 
@@ -18,7 +18,7 @@ typedef struct {
 // A slot stays where it is until another is added or removed.
 Slot *clunk_table_find(const Table *table, uintptr_t key, uintptr_t subkey);
 // Finds it, or adds it with zeros.
-Slot *clunk_table_add(Pool *pool, Table *table, uintptr_t key, uintptr_t subkey);
+Slot *clunk_table_add(Arena *arena, Table *table, uintptr_t key, uintptr_t subkey);
 void clunk_table_remove(Table *table, Slot *slot);
 
 #define FOR_EACH_SLOT(slot, table) \

@@ -37,7 +37,7 @@ void clunk_races_add_variable(void *address, size_t size, const char *name,
     } else if (search(detector, frame->first_variable, detector->variables.count, variable.start)) {
         return;
     }
-    *ARRAY_ADD(&detector->pool, detector->variables) = variable;
+    *ARRAY_ADD(&detector->arena, detector->variables) = variable;
 }
 
 // The innermost one whose C function starts above the address.

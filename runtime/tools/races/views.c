@@ -19,7 +19,7 @@ void clunk_races_look_up(void *reducer, size_t size)
         return;
     if (!detector->last_view || detector->last_view->key != (uintptr_t)reducer)
         detector->last_view =
-            clunk_table_add(&detector->pool, &detector->views, (uintptr_t)reducer, 0);
+            clunk_table_add(&detector->arena, &detector->views, (uintptr_t)reducer, 0);
     detector->last_view->value = size;
     detector->last_view->detail = detector->last_lookup = detector->now;
 }
@@ -56,12 +56,12 @@ static bool is_mapped(uintptr_t start, size_t size)
 // A conservative search, breadth first.
 static bool views_lead_to(Detector *detector, Extent object, Stamp earlier)
 {
-    Pool pool = {0};
+    Arena arena = {0};
     Table seen = {0};
     ARRAY(HeapBlock) pending = {0};
     FOR_EACH_SLOT(view, detector->views)
     if (view->detail > earlier && is_mapped(view->key, view->value))
-        *ARRAY_ADD(&pool, pending) = (HeapBlock){.start = view->key, .size = view->value};
+        *ARRAY_ADD(&arena, pending) = (HeapBlock){.start = view->key, .size = view->value};
     detector->search_debt +=
         (long)(detector->views.capacity + pending.count * COST_OF_SYSTEM_CALLS);
     bool is_found = false;
@@ -73,11 +73,11 @@ static bool views_lead_to(Detector *detector, Extent object, Stamp earlier)
             is_found = word - object.start < object.size;
             detector->search_debt++;
             HeapBlock target = clunk_block_at(word);
-            if (target.start && !clunk_table_add(&pool, &seen, word, 0)->value++)
-                *ARRAY_ADD(&pool, pending) = target;
+            if (target.start && !clunk_table_add(&arena, &seen, word, 0)->value++)
+                *ARRAY_ADD(&arena, pending) = target;
         }
     }
-    clunk_pool_destroy(&pool);
+    clunk_arena_destroy(&arena);
     return is_found;
 }
 
@@ -96,7 +96,7 @@ bool clunk_excuse(Detector *detector, const Access *access, Extent object, Stamp
 {
     if (detector->last_lookup <= earlier || !views_lead_to(detector, object, earlier))
         return false;
-    Slot *pair = clunk_table_add(&detector->pool, &detector->excused_pairs, access->code,
+    Slot *pair = clunk_table_add(&detector->arena, &detector->excused_pairs, access->code,
                                  code_of(origin_of(detector, earlier)));
     pair->value = object.start;
     pair->detail = object.size;

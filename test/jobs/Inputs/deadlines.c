@@ -13,7 +13,7 @@ long checksum(void);
 
 static long launches;
 
-double __wrap_clunk_profile_now(void)
+double __wrap_clunk_now_ms(void)
 {
     return 1 + launches;
 }
@@ -32,7 +32,7 @@ ClunkOutcome __wrap_clunk_run_job(const ClunkJob *job, ClunkRequest *ending, Clu
         return __real_clunk_run_job(job, ending, error);
     ClunkJobCosts costs = {0};
     ClunkJob hurried = *job;
-    hurried.deadline_ms = __wrap_clunk_profile_now() + atoi(getenv("LAUNCHES"));
+    hurried.deadline_ms = __wrap_clunk_now_ms() + atoi(getenv("LAUNCHES"));
     hurried.costs = &costs;
     size_t received = clunk_thread_traffic().bytes_to_host;
     ClunkOutcome outcome = __real_clunk_run_job(&hurried, ending, error);

@@ -18,7 +18,7 @@ endfunction()
 set(memory_layers runtime_os runtime_heap runtime_device runtime_residency)
 
 add_runtime_test(settings)
-add_runtime_test(profile)
+add_runtime_test(recorder)
 add_runtime_test(processors)
 target_sources(runtime_processors_test PRIVATE "${PROJECT_SOURCE_DIR}/runtime/os/processors.c")
 foreach(name assembly cache catalog device program)

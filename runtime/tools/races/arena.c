@@ -1,4 +1,4 @@
-#include "tools/races/pool.h"
+#include "tools/races/arena.h"
 
 #include "tools/races/real.h"
 
@@ -12,7 +12,7 @@ struct Mapping {
     size_t size;
 };
 
-static char *map(Pool *pool, size_t size)
+static char *map(Arena *arena, size_t size)
 {
     static const char complaint[] = "clunk: error: the race detector is out of memory\n";
     struct Mapping *mapping = real_mmap(NULL, PAGE + size, PROT_READ | PROT_WRITE,
@@ -22,46 +22,46 @@ static char *map(Pool *pool, size_t size)
         real__exit(1);
         __builtin_unreachable();
     }
-    *mapping = (struct Mapping){pool->mappings, PAGE + size};
-    pool->mappings = mapping;
+    *mapping = (struct Mapping){arena->mappings, PAGE + size};
+    arena->mappings = mapping;
     return (char *)mapping + PAGE;
 }
 
-void *clunk_pool_take(Pool *pool, size_t size)
+void *clunk_arena_take(Arena *arena, size_t size)
 {
     size = (size + 7) & ~(size_t)7;
     if (size > MAPPING_SIZE / 4)
-        return map(pool, size);
+        return map(arena, size);
     int kind = size % PAGE == 0;
-    if ((size_t)(pool->end[kind] - pool->next[kind]) < size) {
-        pool->next[kind] = map(pool, MAPPING_SIZE);
-        pool->end[kind] = pool->next[kind] + MAPPING_SIZE;
+    if ((size_t)(arena->end[kind] - arena->next[kind]) < size) {
+        arena->next[kind] = map(arena, MAPPING_SIZE);
+        arena->end[kind] = arena->next[kind] + MAPPING_SIZE;
     }
-    pool->next[kind] += size;
-    return pool->next[kind] - size;
+    arena->next[kind] += size;
+    return arena->next[kind] - size;
 }
 
-void clunk_pool_discard(void *block, size_t size)
+void clunk_arena_discard(void *block, size_t size)
 {
     if (size && size % (size_t)getpagesize() == 0)
         madvise(block, size, MADV_DONTNEED);
 }
 
-void clunk_pool_destroy(Pool *pool)
+void clunk_arena_destroy(Arena *arena)
 {
-    for (struct Mapping *mapping = pool->mappings, *next; mapping; mapping = next) {
+    for (struct Mapping *mapping = arena->mappings, *next; mapping; mapping = next) {
         next = mapping->next;
         munmap(mapping, mapping->size);
     }
 }
 
-void *clunk_pool_grow(Pool *pool, void *items, size_t *capacity, size_t item_size)
+void *clunk_arena_grow(Arena *arena, void *items, size_t *capacity, size_t item_size)
 {
     size_t size = *capacity * item_size;
     *capacity = *capacity ? 2 * *capacity : 64;
-    void *larger = clunk_pool_take(pool, *capacity * item_size);
+    void *larger = clunk_arena_take(arena, *capacity * item_size);
     if (size)
         real_memcpy(larger, items, size);
-    clunk_pool_discard(items, size);
+    clunk_arena_discard(items, size);
     return larger;
 }

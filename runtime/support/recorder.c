@@ -1,4 +1,4 @@
-#include "support/profile.h"
+#include "support/recorder.h"
 
 #include "support/clock.h"
 #include "support/context.h"
@@ -10,8 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static ClunkProfiler *const profiler = &clunk_support.profiler;
-static ClunkTotals *const totals = &clunk_support.profiler.totals;
+static ClunkRecorder *const recorder = &clunk_support.recorder;
+static ClunkTotals *const totals = &clunk_support.recorder.totals;
 
 static void print_totals(FILE *out)
 {
@@ -32,76 +32,76 @@ static void print_totals(FILE *out)
 
 static void print_trace(FILE *out)
 {
-    clunk_trace_print(&profiler->trace, out);
+    clunk_trace_print(&recorder->trace, out);
 }
 
 static void save_files(void)
 {
-    if (!profiler->is_on)
+    if (!recorder->is_on)
         return;
     const ClunkSettings *settings = clunk_settings();
-    pthread_mutex_lock(&profiler->lock);
+    pthread_mutex_lock(&recorder->lock);
     if (settings->stats_path)
         clunk_json_save(settings->stats_path, print_totals);
     if (settings->trace_path)
         clunk_json_save(settings->trace_path, print_trace);
-    pthread_mutex_unlock(&profiler->lock);
+    pthread_mutex_unlock(&recorder->lock);
 }
 
 static void leave_files_to_parent(void)
 {
-    profiler->is_on = false;
+    recorder->is_on = false;
 }
 
 static void start(void)
 {
     const ClunkSettings *settings = clunk_settings();
-    profiler->is_tracing = settings->trace_path != NULL;
-    profiler->is_on = profiler->is_tracing || settings->stats_path;
-    profiler->origin_ms = clunk_profile_now();
-    if (profiler->is_on) {
+    recorder->is_tracing = settings->trace_path != NULL;
+    recorder->is_on = recorder->is_tracing || settings->stats_path;
+    recorder->origin_ms = clunk_now_ms();
+    if (recorder->is_on) {
         pthread_atfork(NULL, NULL, leave_files_to_parent);
         atexit(save_files);
     }
 }
 
-void clunk_profile_start(void)
+void clunk_start_recording(void)
 {
-    pthread_once(&profiler->once, start);
+    pthread_once(&recorder->once, start);
 }
 
-bool clunk_profile_is_on(void)
+bool clunk_is_recording(void)
 {
-    clunk_profile_start();
-    return profiler->is_on;
+    clunk_start_recording();
+    return recorder->is_on;
 }
 
-double clunk_profile_now(void)
+double clunk_now_ms(void)
 {
     return 1e-6 * (double)clunk_nanoseconds();
 }
 
 static bool begin_report(void)
 {
-    return clunk_profile_is_on() && pthread_mutex_lock(&profiler->lock) == 0;
+    return clunk_is_recording() && pthread_mutex_lock(&recorder->lock) == 0;
 }
 
 static void end_report(void)
 {
-    pthread_mutex_unlock(&profiler->lock);
+    pthread_mutex_unlock(&recorder->lock);
 }
 
 // Returns the span's duration.
 static double end_span(const char *name, double start_ms)
 {
-    double duration_ms = clunk_profile_now() - start_ms;
-    if (profiler->is_tracing)
-        clunk_trace_span(&profiler->trace, CLUNK_LANE_HOST, name, start_ms - profiler->origin_ms,
+    double duration_ms = clunk_now_ms() - start_ms;
+    if (recorder->is_tracing)
+        clunk_trace_span(&recorder->trace, CLUNK_LANE_HOST, name, start_ms - recorder->origin_ms,
                          duration_ms);
     return duration_ms;
 }
 
-void clunk_profile_span(const char *name, double start_ms)
+void clunk_record_span(const char *name, double start_ms)
 {
     if (!begin_report())
         return;
@@ -109,13 +109,12 @@ void clunk_profile_span(const char *name, double start_ms)
     end_report();
 }
 
-void clunk_profile_counter(const char *name, double value)
+void clunk_record_counter(const char *name, double value)
 {
     if (!begin_report())
         return;
-    if (profiler->is_tracing)
-        clunk_trace_counter(&profiler->trace, name, clunk_profile_now() - profiler->origin_ms,
-                            value);
+    if (recorder->is_tracing)
+        clunk_trace_counter(&recorder->trace, name, clunk_now_ms() - recorder->origin_ms, value);
     end_report();
 }
 
@@ -125,26 +124,26 @@ static void name_span(char *name, const char *kind, const ClunkSite *site)
              basename(site->clunk_file), site->clunk_line);
 }
 
-void clunk_profile_work(const ClunkSite *site, unsigned worker, size_t *last, double start_ms)
+void clunk_record_work(const ClunkSite *site, unsigned worker, size_t *last, double start_ms)
 {
     char name[CLUNK_SPAN_NAME_SIZE + 1];
     name_span(name, "tasks", site);
-    double duration_ms = clunk_profile_now() - start_ms;
+    double duration_ms = clunk_now_ms() - start_ms;
     if (!begin_report())
         return;
-    clunk_trace_work(&profiler->trace, worker, last, name, start_ms - profiler->origin_ms,
+    clunk_trace_work(&recorder->trace, worker, last, name, start_ms - recorder->origin_ms,
                      duration_ms);
     end_report();
 }
 
-void clunk_profile_job(const ClunkSite *site, bool on_device, double start_ms)
+void clunk_record_job(const ClunkSite *site, bool on_device, double start_ms)
 {
     if (!begin_report())
         return;
     totals->jobs++;
     totals->host_jobs += !on_device;
     char name[CLUNK_SPAN_NAME_SIZE + 1] = "";
-    if (profiler->is_tracing)
+    if (recorder->is_tracing)
         name_span(name, on_device ? "job" : "job on the host", site);
     double duration_ms = end_span(name, start_ms);
     totals->job_ms += duration_ms;
@@ -152,7 +151,7 @@ void clunk_profile_job(const ClunkSite *site, bool on_device, double start_ms)
     end_report();
 }
 
-void clunk_profile_open(const char *device_name, double start_ms)
+void clunk_record_open(const char *device_name, double start_ms)
 {
     if (!begin_report())
         return;
@@ -161,7 +160,7 @@ void clunk_profile_open(const char *device_name, double start_ms)
     end_report();
 }
 
-void clunk_profile_build(bool from_cache, double start_ms)
+void clunk_record_build(bool from_cache, double start_ms)
 {
     if (!begin_report())
         return;
@@ -170,7 +169,7 @@ void clunk_profile_build(bool from_cache, double start_ms)
     end_report();
 }
 
-void clunk_profile_transfer(bool to_device, size_t size, double start_ms)
+void clunk_record_transfer(bool to_device, size_t size, double start_ms)
 {
     if (!begin_report())
         return;
@@ -179,7 +178,7 @@ void clunk_profile_transfer(bool to_device, size_t size, double start_ms)
     end_report();
 }
 
-void clunk_profile_launch(void)
+void clunk_record_launch(void)
 {
     if (!begin_report())
         return;
@@ -187,13 +186,13 @@ void clunk_profile_launch(void)
     end_report();
 }
 
-void clunk_profile_kernel(const char *name, double start_ms, double duration_ms)
+void clunk_record_kernel(const char *name, double start_ms, double duration_ms)
 {
     if (!begin_report())
         return;
     totals->kernel_ms += duration_ms;
-    if (profiler->is_tracing)
-        clunk_trace_span(&profiler->trace, CLUNK_LANE_DEVICE, name, start_ms - profiler->origin_ms,
+    if (recorder->is_tracing)
+        clunk_trace_span(&recorder->trace, CLUNK_LANE_DEVICE, name, start_ms - recorder->origin_ms,
                          duration_ms);
     end_report();
 }

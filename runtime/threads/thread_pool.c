@@ -1,4 +1,4 @@
-#include "threads/pool.h"
+#include "threads/thread_pool.h"
 
 #include "os/futex.h"
 #include "os/in_runtime.h"
@@ -16,7 +16,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-static ClunkPool *const pool = &clunk_scheduler.pool;
+static ClunkThreadPool *const pool = &clunk_scheduler.pool;
 
 static void count_spares(void)
 {
@@ -45,7 +45,7 @@ static void sleep_until_needed(const ClunkWorker *worker)
     clunk_scheduler.idle.searching--;
     clunk_spin_unlock(&pool->lock);
     if (pool->is_ending || has_tasks_for(worker))
-        clunk_pool_wake(1);
+        clunk_wake_threads(1);
     for (unsigned tickets = pool->tickets;
          !tickets || !atomic_compare_exchange_weak(&pool->tickets, &tickets, tickets - 1);
          tickets = pool->tickets)
@@ -95,7 +95,7 @@ static void *run_member(void *argument)
 
 static bool start_member(unsigned number)
 {
-    ClunkPoolMember *member = &pool->members[number];
+    ClunkPooledThread *member = &pool->members[number];
     if (!member->worker)
         member->worker = clunk_add_worker(number);
     ClunkRange *stack = &member->worker->stack;
@@ -132,7 +132,7 @@ static void start_members(unsigned first, unsigned count)
     errno = program_errno;
 }
 
-void clunk_pool_wake(unsigned count)
+void clunk_wake_threads(unsigned count)
 {
     clunk_spin_lock(&pool->lock);
     unsigned woken = (unsigned)clunk_smaller(count, pool->asleep), first = pool->started + 1;
@@ -156,7 +156,7 @@ void clunk_pool_wake(unsigned count)
         start_members(first, fresh);
 }
 
-bool clunk_pool_is_empty(void)
+bool clunk_thread_pool_is_empty(void)
 {
     return !CLUNK_PEEK(pool->living) && !CLUNK_PEEK(clunk_scheduler.idle.spare);
 }
@@ -176,9 +176,9 @@ static void end_members(void)
     pool->is_ending = true;
     while (pool->starting)
         sched_yield();
-    clunk_pool_wake(UINT_MAX);
+    clunk_wake_threads(UINT_MAX);
     for (unsigned number = 1; number < pool->worker_count; number++) {
-        ClunkPoolMember *member = &pool->members[number];
+        ClunkPooledThread *member = &pool->members[number];
         if (member->is_running)
             pthread_join(member->thread, NULL);
         member->is_running = false;
@@ -186,7 +186,7 @@ static void end_members(void)
     pool->is_ending = false;
 }
 
-void clunk_pool_resize(unsigned worker_count, ClunkSearch *search)
+void clunk_resize_thread_pool(unsigned worker_count, ClunkSearch *search)
 {
     // Pairs with the store of the count below.
     if (atomic_load_explicit(&pool->worker_count, memory_order_acquire) == worker_count)
@@ -218,14 +218,14 @@ void clunk_pool_release_stacks(void)
 }
 
 // A task may be on one of the stacks, and its ancestors' variables on others.
-void clunk_pool_forget(void)
+void clunk_forget_thread_pool(void)
 {
     for (unsigned number = 1; number < pool->worker_count; number++) {
-        ClunkPoolMember *member = &pool->members[number];
+        ClunkPooledThread *member = &pool->members[number];
         if (member->is_running && !clunk_thread.clunk_in_task)
             munmap(clunk_pointer(member->worker->stack.start),
                    clunk_range_size(member->worker->stack));
-        *member = (ClunkPoolMember){0};
+        *member = (ClunkPooledThread){0};
     }
     pthread_mutex_init(&pool->resizing, NULL);
     pool->lock = (ClunkSpinLock){0};

@@ -6,15 +6,15 @@
 typedef struct {
     struct Mapping *mappings;
     char *next[2], *end[2]; // For small blocks, and for whole pages.
-} Pool;
+} Arena;
 
 // Zeroed, and aligned to a page if the size is a multiple of one. Never fails.
-void *clunk_pool_take(Pool *pool, size_t size);
+void *clunk_arena_take(Arena *arena, size_t size);
 // The kernel gets the block's pages back. Its addresses are not used again.
-void clunk_pool_discard(void *block, size_t size);
-void clunk_pool_destroy(Pool *pool);
+void clunk_arena_discard(void *block, size_t size);
+void clunk_arena_destroy(Arena *arena);
 
-void *clunk_pool_grow(Pool *pool, void *items, size_t *capacity, size_t item_size);
+void *clunk_arena_grow(Arena *arena, void *items, size_t *capacity, size_t item_size);
 
 #define ARRAY(Type) \
     struct { \
@@ -23,10 +23,10 @@ void *clunk_pool_grow(Pool *pool, void *items, size_t *capacity, size_t item_siz
     }
 
 // The address of a new last item.
-#define ARRAY_ADD(pool, array) \
+#define ARRAY_ADD(arena, array) \
     ((array).count == (array).capacity \
          ? (array).items = \
-               clunk_pool_grow(pool, (array).items, &(array).capacity, sizeof *(array).items) \
+               clunk_arena_grow(arena, (array).items, &(array).capacity, sizeof *(array).items) \
          : NULL, \
      &(array).items[(array).count++])
 

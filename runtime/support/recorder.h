@@ -23,26 +23,26 @@ typedef struct {
     pthread_mutex_t lock; // Over the rest.
     ClunkTotals totals;
     ClunkTrace trace;
-} ClunkProfiler;
+} ClunkRecorder;
 
 // Arranges for the files to be written, even if nothing is reported. May be called again.
-void clunk_profile_start(void);
-bool clunk_profile_is_on(void);
+void clunk_start_recording(void);
+bool clunk_is_recording(void);
 
 // Milliseconds on a steady clock.
-double clunk_profile_now(void);
+double clunk_now_ms(void);
 
 // Something that this thread did from `start_ms` until now.
-void clunk_profile_span(const char *name, double start_ms);
-void clunk_profile_counter(const char *name, double value);
-void clunk_profile_job(const struct ClunkSite *site, bool on_device, double start_ms);
+void clunk_record_span(const char *name, double start_ms);
+void clunk_record_counter(const char *name, double value);
+void clunk_record_job(const struct ClunkSite *site, bool on_device, double start_ms);
 // A thread of the pool has worked on that site's job. `last` is the worker's own, and starts at 0.
-void clunk_profile_work(const struct ClunkSite *site, unsigned worker, size_t *last,
-                        double start_ms);
+void clunk_record_work(const struct ClunkSite *site, unsigned worker, size_t *last,
+                       double start_ms);
 
 // Reports of the device layer.
-void clunk_profile_open(const char *device_name, double start_ms);
-void clunk_profile_build(bool from_cache, double start_ms);
-void clunk_profile_transfer(bool to_device, size_t size, double start_ms);
-void clunk_profile_launch(void);
-void clunk_profile_kernel(const char *name, double start_ms, double duration_ms);
+void clunk_record_open(const char *device_name, double start_ms);
+void clunk_record_build(bool from_cache, double start_ms);
+void clunk_record_transfer(bool to_device, size_t size, double start_ms);
+void clunk_record_launch(void);
+void clunk_record_kernel(const char *name, double start_ms, double duration_ms);

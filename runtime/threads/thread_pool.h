@@ -12,7 +12,7 @@ typedef struct {
     // fills a queue reads this under the same lock, so one of the two sees the other.
     alignas(CLUNK_CACHE_LINE) atomic_uint searching; // Including those that are being woken.
     atomic_uint spare;                               // Asleep, or not yet started.
-} ClunkPoolCounts;
+} ClunkIdleCounts;
 
 // Runs tasks until it has found none for a while. The thread counts as searching before and after.
 typedef void ClunkSearch(ClunkWorker *worker);
@@ -21,7 +21,7 @@ typedef struct {
     ClunkWorker *worker;
     pthread_t thread;
     bool is_running;
-} ClunkPoolMember;
+} ClunkPooledThread;
 
 typedef struct {
     atomic_uint worker_count;
@@ -34,20 +34,20 @@ typedef struct {
     ClunkSpinLock lock; // Over these, and changes to the spare count.
     unsigned asleep, started, size;
     atomic_uint starting; // Threads that are being created.
-    ClunkPoolMember members[CLUNK_MAX_WORKERS];
-} ClunkPool;
+    ClunkPooledThread members[CLUNK_MAX_WORKERS];
+} ClunkThreadPool;
 
 // Makes the pool one smaller than `worker_count`. Quick if it is; otherwise waits for its threads.
-void clunk_pool_resize(unsigned worker_count, ClunkSearch *search);
+void clunk_resize_thread_pool(unsigned worker_count, ClunkSearch *search);
 
 // Ends its threads, until the next resizing.
 void clunk_pool_release_stacks(void);
 
 // Wakes or starts up to so many. If threads cannot be had, the pool stays smaller.
-void clunk_pool_wake(unsigned count);
+void clunk_wake_threads(unsigned count);
 
 // Whether it has no thread, and can get none.
-bool clunk_pool_is_empty(void);
+bool clunk_thread_pool_is_empty(void);
 
 // A thread of the pool has its job's mask of signals, and blocks the asynchronous ones too.
 const sigset_t *clunk_program_signal_mask(void);
@@ -56,4 +56,4 @@ void clunk_reset_signal_mask(void);
 void clunk_adopt_signal_mask(ClunkWorker *worker, const ClunkHostJob *job);
 
 // For the child of a fork, in which the threads start anew.
-void clunk_pool_forget(void);
+void clunk_forget_thread_pool(void);

@@ -1,5 +1,5 @@
 #include "fixture.h"
-#include "support/profile.h"
+#include "support/recorder.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -11,24 +11,24 @@ static void statistics_are_written_without_any_job(void **state)
 {
     (void)state;
     setenv("CLUNK_STATS", "stats.json", true);
-    assert_int_equal(run_in_child(clunk_profile_start), 0);
+    assert_int_equal(run_in_child(clunk_start_recording), 0);
     assert_contains(read_file("stats.json"), "{\"device\": \"host\", \"launches\": 0,");
 }
 
 static void report_a_little_of_everything(void)
 {
-    clunk_profile_start();
-    double now = clunk_profile_now();
-    clunk_profile_open("a \"quoted\" device", now);
-    clunk_profile_build(true, now);
-    clunk_profile_transfer(true, 100, now);
-    clunk_profile_transfer(false, 30, now);
+    clunk_start_recording();
+    double now = clunk_now_ms();
+    clunk_record_open("a \"quoted\" device", now);
+    clunk_record_build(true, now);
+    clunk_record_transfer(true, 100, now);
+    clunk_record_transfer(false, 30, now);
     for (int i = 0; i < 2; i++) {
-        clunk_profile_launch();
-        clunk_profile_kernel("round", now, 1.25);
-        clunk_profile_job(&(ClunkSite){.clunk_file = "a.c", .clunk_name = "f"}, i == 0, now);
+        clunk_record_launch();
+        clunk_record_kernel("round", now, 1.25);
+        clunk_record_job(&(ClunkSite){.clunk_file = "a.c", .clunk_name = "f"}, i == 0, now);
     }
-    clunk_profile_counter("queued", 42);
+    clunk_record_counter("queued", 42);
     assert_int_equal(mkdir("elsewhere", 0700) || chdir("elsewhere"), 0);
 }
 
@@ -59,8 +59,8 @@ static void the_trace_has_two_lanes(void **state)
 
 static void fork_after_starting(void)
 {
-    clunk_profile_start();
-    assert_int_equal(run_in_child(clunk_profile_launch), 0);
+    clunk_start_recording();
+    assert_int_equal(run_in_child(clunk_record_launch), 0);
     assert_int_equal(access("stats.json", F_OK), -1);
 }
 
@@ -76,7 +76,7 @@ static void an_unwritable_file_is_a_warning(void **state)
 {
     (void)state;
     setenv("CLUNK_STATS", "missing/stats.json", true);
-    assert_int_equal(run_in_child(clunk_profile_start), 0);
+    assert_int_equal(run_in_child(clunk_start_recording), 0);
     assert_contains(read_file("stderr"), "clunk: warning: cannot write");
 }
 
