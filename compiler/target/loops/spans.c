@@ -29,27 +29,28 @@ typedef struct {
 } Span;
 
 // A limit that has been read early may be one that the loop never gets to, and so be of any size.
-static Expression *saturate(Arena *arena, Expression *far, Expression *falls, Expression *last)
+static Expression *saturate(Arena *arena, Expression *far, Expression *falls,
+                            const TripCount *trips)
 {
-    Type count = integer_type(8, false);
-    Expression *is_huge = make_binary(arena, OPERATOR_GREATER, make_convert(arena, count, last),
-                                      make_integer(arena, count, UINT32_MAX));
+    Expression *most = make_integer(arena, trips->last->type, UINT32_MAX);
+    Expression *is_huge = make_binary(arena, OPERATOR_AND, trips->runs,
+                                      make_binary(arena, OPERATOR_GREATER, trips->last, most));
     Expression *beyond =
         make_select(arena, falls, make_integer(arena, long_type, (uint64_t)-BEYOND_MEMORY),
                     make_integer(arena, long_type, BEYOND_MEMORY));
     return make_select(arena, is_huge, beyond, far);
 }
 
-static Reach widen(const Row *row, Reach reach, Expression *step, Expression *last)
+static Reach widen(const Row *row, Reach reach, Expression *step, const TripCount *trips)
 {
     Arena *arena = row->data.arena;
     // What a loop without iterations would reach does not matter.
     Expression *zero = make_zero(arena, long_type);
     Expression *falls = make_binary(arena, OPERATOR_LESS, step, zero);
     Expression *far =
-        make_binary(arena, OPERATOR_MULTIPLY, make_convert(arena, long_type, last), step);
-    if (row->watched.count)
-        far = saturate(arena, far, falls, last);
+        make_binary(arena, OPERATOR_MULTIPLY, make_convert(arena, long_type, trips->last), step);
+    if (row->watched.count && trips->test->operands[0]->type.size == 8)
+        far = saturate(arena, far, falls, trips);
     return (Reach){
         make_binary(arena, OPERATOR_ADD, reach.below, make_select(arena, falls, far, zero)),
         make_binary(arena, OPERATOR_ADD, reach.above, make_select(arena, falls, zero, far))};
@@ -88,7 +89,7 @@ static bool find_span(const Row *row, Expression *value, Position where, Assumpt
             return false;
         span->first = first.start;
         if (first.step)
-            *span = (Span){first.start, widen(row, span->whole, first.step, trips.last), header,
+            *span = (Span){first.start, widen(row, span->whole, first.step, &trips), header,
                            first.step, span->whole};
         where = exit_of(find_preheader(data->flow, header));
     }
