@@ -17,6 +17,8 @@
 
 #include <pthread.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 typedef void Exit(int status);
 typedef void ThreadExit(void *result);
@@ -30,7 +32,6 @@ static Exit *library_exit;
 static ThreadExit *library_thread_exit;
 static Raise *library_raise;
 static KillThread *library_kill_thread;
-static SwapLimit *library_swap_limit;
 
 static void finish_children(void)
 {
@@ -46,7 +47,6 @@ void clunk_find_interposed(void)
     clunk_find_next((void *)&library_thread_exit, "pthread_exit");
     clunk_find_next((void *)&library_raise, "raise");
     clunk_find_next((void *)&library_kill_thread, "pthread_kill");
-    clunk_find_next((void *)&library_swap_limit, "prlimit");
     clunk_call_before_endings(finish_children);
     clunk_find_next((void *)&library_exit, "exit");
 }
@@ -136,8 +136,8 @@ static int own_kill_thread(pthread_t thread, int number)
 static int own_swap_limit(pid_t process, int resource, const struct rlimit *limit,
                           struct rlimit *old)
 {
-    clunk_find_interposed();
-    int status = library_swap_limit(process, resource, limit, old);
+    // A sanitizer calls this too early for a search of the libraries.
+    int status = (int)syscall(SYS_prlimit64, process, resource, limit, old);
     if (status == 0 && limit && (resource == RLIMIT_AS || resource == RLIMIT_DATA) &&
         clunk_has_address_limit() && !clunk_thread_is_in_runtime() && !clunk_is_vfork_child())
         clunk_threads_release_stacks();
