@@ -111,7 +111,8 @@ void mark_definition(HostWriter *writer, const Function *function)
     static const char *const names[] = {"__func__", "__FUNCTION__", "__PRETTY_FUNCTION__",
                                         "__builtin_FUNCTION"};
     bool has_moves = writer->has_moves[function->index];
-    if (!has_moves && !function->host->is_cloned && !function->host->inlets.count)
+    if (function->file != 0 ||
+        (!has_moves && !function->host->is_cloned && !function->host->inlets.count))
         return;
     const char *before = has_moves ? BEGIN_DEFINITION : "",
                *after = has_moves ? END_DEFINITION : "";
