@@ -133,10 +133,12 @@ static int own_kill_thread(pthread_t thread, int number)
     return status;
 }
 
-static int own_swap_limit(pid_t process, int resource, const struct rlimit *limit,
-                          struct rlimit *old)
+// A sanitizer calls these too early for instrumented code, or for a search of the libraries.
+#define UNINSTRUMENTED __attribute__((no_sanitize("address", "thread")))
+
+UNINSTRUMENTED static int own_swap_limit(pid_t process, int resource, const struct rlimit *limit,
+                                         struct rlimit *old)
 {
-    // A sanitizer calls this too early for a search of the libraries.
     int status = (int)syscall(SYS_prlimit64, process, resource, limit, old);
     if (status == 0 && limit && (resource == RLIMIT_AS || resource == RLIMIT_DATA) &&
         clunk_has_address_limit() && !clunk_thread_is_in_runtime() && !clunk_is_vfork_child())
@@ -144,7 +146,7 @@ static int own_swap_limit(pid_t process, int resource, const struct rlimit *limi
     return status;
 }
 
-static int own_set_limit(int resource, const struct rlimit *limit)
+UNINSTRUMENTED static int own_set_limit(int resource, const struct rlimit *limit)
 {
     return own_swap_limit(0, resource, limit, NULL);
 }

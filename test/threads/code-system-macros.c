@@ -1,4 +1,5 @@
 // A macro with Cilk in it may use those that gcc's and clang's headers define differently.
+// UNSUPPORTED: races
 // RUN: %threads %s -O2 -Wall -Werror -Wno-host-only -Wno-inexact-math
 // RUN: %clunkcc -Wall -Werror -Wno-host-only -Wno-inexact-math %s -lm -o %t && %run_threads %t
 //

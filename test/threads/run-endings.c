@@ -1,8 +1,10 @@
 // Whichever way a driver ends its process, its children have run. Tasks have its mask of signals,
 // and a limit that it sets after a job leaves it its address space.
 // RUN: %clunkcc -O2 -Wno-host-only -Werror=serial-spawns %s -o %t
+// ThreadSanitizer has a thread of its own, which would outlive main.
+// UNSUPPORTED: races
 // RUN: %run_threads %t endings signals | FileCheck %s
-// RUN: %if !sanitized && !races %{ %run_threads %t limits | FileCheck %s --check-prefix=LIMITS %}
+// RUN: %if !sanitized %{ %run_threads %t limits | FileCheck %s --check-prefix=LIMITS %}
 #undef NDEBUG
 #include "Inputs/scenes.h"
 
