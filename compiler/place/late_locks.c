@@ -101,14 +101,6 @@ static int change_by_body(const Function *function, Changes changes)
     return change;
 }
 
-static bool calls_changer(const Function *function, Changes changes)
-{
-    FOR_EACH (callee, function->callees)
-        if (changes[callee->index])
-            return true;
-    return false;
-}
-
 static Changes find_changes(const Program *program, bool counts_semaphores)
 {
     int *changes = NEW_ARRAY(program->arena, int, program->functions.count);
@@ -117,7 +109,7 @@ static Changes find_changes(const Program *program, bool counts_semaphores)
     FOR_EACH (index, callees_first) {
         const Function *function = program->functions.items[index];
         changes[index] = lock_change_by_name(function, counts_semaphores);
-        if (!changes[index] && calls_changer(function, changes))
+        if (!changes[index] && has_unbalanced_callee(function, changes))
             changes[index] = change_by_body(function, changes);
     }
     return changes;

@@ -98,7 +98,7 @@ static int follow_locks(Arena *arena, const Function *function, LockBalances bal
     return balance;
 }
 
-static bool has_unbalanced_callee(const Function *function, const int *balances)
+bool has_unbalanced_callee(const Function *function, const int *balances)
 {
     FOR_EACH (callee, function->callees)
         if (balances[callee->index])

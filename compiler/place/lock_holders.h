@@ -7,6 +7,9 @@
 // 1 for a library's function that takes a lock, and -1 for one that releases it.
 int lock_change_by_name(const Function *function, bool counts_semaphores);
 
+// Whether it calls a function that takes or releases locks, according to the balances.
+bool has_unbalanced_callee(const Function *function, const int *balances);
+
 // The most locks that a call may take and not release.
 const int *find_most_locks_kept(const Program *program);
 

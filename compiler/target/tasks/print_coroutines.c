@@ -297,11 +297,10 @@ static void change_partitions(Writer *out, uint64_t *current, uint64_t wanted)
     *current = wanted;
 }
 
-static void write_segments(KernelWriter *writer, const Segments *segments, bool cold,
-                           bool is_switch)
+static void write_segments(KernelWriter *writer, const Segments *segments,
+                           const uint64_t *partitions, bool cold, bool is_switch)
 {
     Writer *out = &writer->out;
-    const uint64_t *partitions = find_partitions(writer->program);
     uint64_t current = 0;
     if (is_switch)
         write_line(out, "switch (resume_point) {");
@@ -356,10 +355,11 @@ void write_coroutines(KernelWriter *writer)
     write_blank_line(out);
     write_line(out, "// Frames that come from the scheduler.");
     write_line(out, "uint resume_point = FRAME(-1);");
-    write_segments(writer, &segments, true, true);
+    const uint64_t *partitions = find_partitions(writer->program);
+    write_segments(writer, &segments, partitions, true, true);
     write_blank_line(out);
     write_open(out, "for (; resume_point != CLUNK_BOTTOM; clunk_count_step(w))");
-    write_segments(writer, &segments, false, hot_count > MAX_CHAINED_SEGMENTS);
+    write_segments(writer, &segments, partitions, false, hot_count > MAX_CHAINED_SEGMENTS);
     write_close(out, "");
     write_close(out, "");
     end_origins(writer);
